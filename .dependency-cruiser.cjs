@@ -1,0 +1,41 @@
+// Each folder of src/ and the folders that it may import. docs/architecture.md gives the reasons.
+const reading = ["values", "expr", "calendar", "spec", "format"];
+const storing = ["db", "warehouse"];
+const keeping = ["home", "control", "creds", "alerts"];
+const working = [...reading, "judge", ...storing, ...keeping, "load"];
+const mayUse = {
+  values: [],
+  expr: ["values"],
+  calendar: ["values"],
+  spec: ["values", "expr", "calendar"],
+  format: ["values", "spec"],
+  infer: reading,
+  judge: reading,
+  db: ["values"],
+  warehouse: ["values", "calendar", "spec", "db"],
+  home: ["values", "spec"],
+  control: ["values", "home"],
+  creds: ["values", "home", "control"],
+  alerts: ["values", "spec", "home", "control", "creds"],
+  load: [...reading, "judge", ...storing],
+  intake: working,
+  repair: [...working, "intake"],
+  audit: [...working, "intake"],
+  jobs: [...working, "intake", "audit"],
+  operations: [...working, "infer", "intake", "repair", "audit", "jobs"],
+  web: ["values", "operations"],
+  cli: ["values", "operations", "web"],
+};
+
+module.exports = {
+  forbidden: [
+    { name: "no-cycles", severity: "error", from: {}, to: { circular: true } },
+    ...Object.entries(mayUse).map(([folder, allowed]) => ({
+      name: `layer-${folder}`,
+      severity: "error",
+      from: { path: `^src/${folder}/` },
+      to: { path: "^src/", pathNot: `^src/(${[folder, ...allowed].join("|")})/` },
+    })),
+  ],
+  options: { doNotFollow: { path: "node_modules" } },
+};

@@ -1,0 +1,27 @@
+// Bundles src/ into dist/, so that a command starts by reading a few files and not hundreds.
+import { readdirSync, rmSync } from "node:fs";
+import { basename, join } from "node:path";
+import { build } from "esbuild";
+
+const root = join(import.meta.dirname, "..");
+const dist = join(root, "dist");
+
+// Threads and child processes are started by file name, so each `*-worker.ts` is an entry point of its own.
+const workers = readdirSync(join(root, "src"), { recursive: true }).filter((path) => path.endsWith("-worker.ts"));
+
+rmSync(dist, { recursive: true, force: true });
+await build({
+  absWorkingDir: root,
+  entryPoints: [
+    { in: "src/cli/main.ts", out: "gateway" },
+    ...workers.map((path) => ({ in: join("src", path), out: basename(path, ".ts") })),
+  ],
+  outdir: dist,
+  bundle: true,
+  splitting: true,
+  packages: "external",
+  platform: "node",
+  format: "esm",
+  target: "node20",
+  logLevel: "warning",
+});

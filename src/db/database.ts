@@ -1,0 +1,125 @@
+// All that the gateway asks of a database. A driver holds no meaning: it never decides whether a value changed.
+import type { Sql } from "sql-template-tag";
+import type { ColumnType, TypeName } from "../values/column-type.js";
+import type { RowBlock } from "../values/packed-rows.js";
+
+/** `imp` holds the import tables, and `ods` everything else. */
+export type Area = "imp" | "ods";
+
+/** How to reach a target. Plain JSON. */
+export type TargetConfig =
+  | { engine: "sqlite"; folder: string }
+  | {
+      engine: "postgres" | "mssql";
+      url: string;
+      user?: string;
+      password?: string;
+      schemas: Record<Area, string>;
+      distributed: boolean;
+    };
+
+export interface TableName {
+  area: Area;
+  name: string;
+}
+
+export interface TableColumn extends Omit<ColumnType, "type"> {
+  name: string;
+  /** Binary is at most 32 bytes. */
+  type: TypeName | "binary";
+  /** Part of an index, so compared byte for byte. Such text always has a `length`. */
+  indexed?: boolean;
+}
+
+export interface Index {
+  name: string;
+  table: TableName;
+  columns: string[];
+  unique?: boolean;
+  /** Carried in the index, so that reading them need not touch the table. */
+  covers?: string[];
+  /** Only rows in which this column is NULL. */
+  whereNull?: string;
+}
+
+/** A cell as exact text that `fromCanonical` reads, whatever the machine's zone. Binary is in hex. */
+export type Cell = string | null;
+
+export interface ResultBatch {
+  /** Any number that is not an integer is a `decimal`, and any type that the gateway lacks is `text`. */
+  columns: { name: string; type: TypeName }[];
+  rows: Cell[][];
+}
+
+/** The SQL that differs between engines. */
+export interface Dialect {
+  /** A table's quoted, qualified name. */
+  table(name: TableName): Sql;
+  /** A column's type in CREATE TABLE, with its collation. */
+  columnType(column: TableColumn): string;
+  /** A text parameter, or null, as a value of the column's type. */
+  typed(column: TableColumn, text: Cell): Sql;
+  /** These rows, sent as one parameter, as a subquery in brackets with the columns' names and types. */
+  rows(columns: TableColumn[], rows: (Cell | number)[][]): Sql;
+  /** Whether a decimal is stored as a double, so that a wide one needs its `_exact` column. */
+  decimalsAreDoubles: boolean;
+  /** A column, last in its table, that finds a row by `_load_id * 2^32 + _line` without an index. */
+  rowIdColumn: string | null;
+  /** Whatever must exist before any table does: the schemas, and the sequence of load ids. */
+  createAreas: Sql[];
+  /** Selects `id`: a load id that was never used. */
+  nextLoadId: Sql;
+  createIndex(index: Index): Sql;
+  addColumn(table: TableName, column: TableColumn): Sql;
+  /** The views and indexes on the column are dropped before these, and made again after. */
+  widenColumn(table: TableName, from: TableColumn, to: TableColumn): Sql[];
+  dropIndex(index: Index): Sql;
+  /** Spreads a new table over a cluster by this column. Empty on one machine. */
+  distribute(table: TableName, column: string): Sql[];
+  /** The quickest way to empty a large table inside a transaction. */
+  truncate(table: TableName): Sql;
+  /** Refreshes the planner's statistics after a large change, where the engine needs that. */
+  analyze(table: TableName): Sql[];
+  /** Ends a SELECT that has an ORDER BY. */
+  limit(rows: number): Sql;
+  /** `UPDATE table AS t SET … FROM source AS s WHERE …`, as the engine spells it. */
+  updateFrom(table: TableName, set: Sql, source: Sql, where: Sql): Sql;
+}
+
+export interface BulkInsert {
+  table: TableName;
+  /** The cells of each packed row, in order. */
+  columns: TableColumn[];
+  /** A block's bytes may be used again once the next one is asked for. */
+  blocks: AsyncIterable<RowBlock>;
+  /** With each row's line, this gives the `rowIdColumn` of a table that has one. */
+  loadId: number;
+}
+
+/** One connection. Calls are answered in the order made. Parameters are text, safe integers or null. */
+export interface Database {
+  dialect: Dialect;
+  /** Whether a call holds up the thread, so that work beside it needs a thread of its own. */
+  blocking: boolean;
+  query<Row = Record<string, Cell>>(statement: Sql): Promise<Row[]>;
+  /** Returns the number of rows changed. */
+  execute(statement: Sql): Promise<number>;
+  /** Bounded batches, and at least one, so that an empty result still names its columns. */
+  stream(statement: Sql): AsyncIterable<ResultBatch>;
+  /** Gives `take` the values of one binary column, joined end to end, a bounded page at a time, in any order. */
+  scanBinary(column: string, from: Sql, take: (page: Uint8Array) => void): Promise<void>;
+  /** Returns the number of rows added. Only inside a transaction. */
+  bulkInsert(insert: BulkInsert): Promise<number>;
+  /** The columns of a table or view in order, their types spelt as `columnType` does, or null if there is none. */
+  columnsOf(table: TableName): Promise<{ name: string; type: string }[] | null>;
+  begin(): Promise<void>;
+  /** Waits for a named lock, and holds it until the transaction ends or the connection dies. */
+  lock(name: string, mode: "shared" | "exclusive"): Promise<void>;
+  commit(): Promise<void>;
+  /** Never throws: a lost connection has rolled back already. */
+  rollback(): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** A connection writes to one area, or to neither: `read` sees `imp.` and `ods.` names and can change nothing. */
+export type Access = Area | "read";

@@ -1,0 +1,99 @@
+// What the rest of the gateway sees of a file, whatever form it came in.
+import type { EntitySpec } from "../spec/entity-spec.js";
+import type { Limits } from "../spec/limits.js";
+import type { IsoDate } from "../values/column-type.js";
+import type { Feed } from "../values/feed.js";
+import type { Problem } from "../values/problem.js";
+
+export interface ExtractFile {
+  /** Where the bytes are now. */
+  path: string;
+  /** What the sender called it. */
+  name: string;
+  /** Where its control file is now, if it came with one. */
+  sidecarPath?: string;
+}
+
+export interface ReadSettings {
+  limits: Limits;
+  /** The secret of the credential that a spec's `signedBy` names. Throws if there is none. */
+  signingKey(name: string): string;
+}
+
+export type ManifestHash =
+  { kind: "xxh64" | "sha256" | "hmac"; hex: string } | { kind: "sum"; column: string; total: string };
+
+export interface Manifest extends Feed {
+  /** The first date of a range; otherwise `date`. */
+  from: IsoDate;
+  /** The date on which the file takes effect. */
+  date: IsoDate;
+  /** Null where only a trailer gives it, or nothing does. */
+  count: number | null;
+  hash: ManifestHash | null;
+  /** Null where it is not in the file itself. */
+  line: number | null;
+}
+
+/** A file whose manifest has been read and whose spec is known. Plain JSON. */
+export interface Extract {
+  file: ExtractFile;
+  manifest: Manifest;
+  spec: EntitySpec;
+}
+
+/** How the file's columns match the spec's. */
+export interface Header {
+  /** As the file spells them; the spec's names where it has no column-name row. */
+  names: string[];
+  line: number | null;
+  delimiter: string;
+  /** For each of the spec's columns, its field's index, or -1 where `since` excuses it. */
+  fieldOf: number[];
+}
+
+/**
+ * Whole data records, as valid UTF-8 without NUL. Each array owns its buffer, so a batch can be moved to a thread.
+ * Blank and separator-only lines, the column-name row and trailers are not in it.
+ */
+export interface RecordBatch {
+  bytes: Uint8Array;
+  /** The line on which each record starts. Its length is the number of records. */
+  lines: Int32Array;
+  /**
+   * `width + 1` entries for each record. Field `f` of record `r` is the bytes after `bounds[r * (width + 1) + f]`
+   * up to the next entry, with its spaces and quotes. If it starts with the quote, spaces aside, it is well quoted.
+   */
+  bounds: Int32Array;
+  /** The number of the header's names. */
+  width: number;
+  /** The quote's byte, or -1 where this batch has no quoted field. */
+  quote: number;
+  /** `row-shape` and `encoding` problems of records that are left out of `lines`, one each, in line order. */
+  malformed: Problem[];
+}
+
+/** What only the end of a file can tell. */
+export interface Ending {
+  /** Malformed ones included. */
+  records: number;
+  /** SHA-256, in hex, of the body. A resend has the same. */
+  bodyDigest: string;
+  /** Faults of the whole file, the most telling first: `limit`, `encoding`, hash, columns, count. */
+  problems: Problem[];
+  /** Why the file may still be arriving, if it may. */
+  cutShort: string | null;
+}
+
+export interface Records {
+  /** Null where no column-name row could be read. */
+  header: Header | null;
+  /** Empty where the columns do not match the spec. */
+  batches: AsyncIterable<RecordBatch>;
+  /** Reads whatever `batches` has not, and closes the file. */
+  finish(): Promise<Ending>;
+  /** Closes the file without reading on. */
+  close(): Promise<void>;
+  /** From 0 to 1. */
+  progress(): number;
+}

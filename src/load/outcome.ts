@@ -1,0 +1,41 @@
+import type { Extract, Header } from "../format/extract.js";
+import type { Counts } from "../values/feed.js";
+import type { Problem, ProblemCode, ProblemGroup } from "../values/problem.js";
+
+/** One claimed file, ready to load. */
+export interface LoadRequest {
+  extract: Extract;
+  /** Names this file for good, in every home. The load row keeps it, so a crash after the commit is recognised. */
+  fileKey: string;
+  /** Problems that an admin has approved. */
+  waived: ProblemCode[];
+  /** Today in the home's time zone. */
+  today: string;
+  /** Holds a feed's first file: an earlier-dated one that is arriving or quarantined. */
+  earlierFile?: { name: string; date: string };
+  /** The body's digest, where an earlier outcome found its hash, columns and count sound under this same spec. */
+  soundDigest?: string;
+  /** Judge everything, and change nothing. */
+  dryRun?: boolean;
+  onProgress?(stage: "reading" | "writing", share: number): void;
+}
+
+/** What a judged file showed. */
+export interface Findings {
+  counts: Counts | null;
+  /** The first, up to the limit; faults of the whole file come before those of rows. */
+  problems: Problem[];
+  /** Every problem, counted. */
+  groups: ProblemGroup[];
+  header: Header | null;
+  /** The records found, to show beside the manifest's count. Null where the file was not read to its end. */
+  records: number | null;
+  /** Set once the hash, columns and count have been found sound. */
+  bodyDigest: string | null;
+}
+
+export interface Outcome extends Findings {
+  status: "loaded" | "duplicate" | "held" | "quarantined";
+  /** The target's id of this file's load or, for a duplicate, of the load in force. */
+  loadId: number | null;
+}

@@ -1,0 +1,126 @@
+// A checked spec with its defaults filled in. Plain JSON, so that it can cross threads and be recorded with a load.
+import type { Calendar } from "../calendar/calendar.js";
+import type { ColumnType, IsoDate } from "../values/column-type.js";
+
+/** A column of the entity's tables. */
+export interface NamedColumn extends ColumnType {
+  /** As the spec spells it. */
+  name: string;
+  /** In tables, and for matching: `GICS Sector` is `gics_sector`. */
+  sqlName: string;
+}
+
+/** A column that files bring. */
+export interface ColumnSpec extends NamedColumn {
+  /** True for every key column. */
+  required: boolean;
+  /** Other names in a file, in the form of `sqlName`. */
+  aliases: string[];
+  strip?: string;
+  /** A code that maps to null becomes NULL. */
+  map?: [from: string, to: string | null][];
+  /** Canonical text, like `min`, `max` and `values`. */
+  default?: string;
+  /** For a date or timestamp, this may be relative to the file's date: `-75y`, `+3m`, `0d`. */
+  min?: string;
+  max?: string;
+  values?: string[];
+  pattern?: string;
+  format?: string;
+  zone?: string;
+  /** The column's own, else the spec's. */
+  decimalMark?: "." | ",";
+  since?: IsoDate;
+  /** Fixed-width records: the first character, counted from 1, and how many. */
+  position?: { start: number; width: number };
+}
+
+export interface DerivedSpec extends NamedColumn {
+  from: string;
+}
+
+export interface LookupSpec {
+  name: string;
+  entity: string;
+  /** The other entity's key columns in its key's order, each with the column of this entity that gives it. */
+  on: { theirs: NamedColumn; ours: string }[];
+  /** The other entity's columns that expressions read. */
+  reads: NamedColumn[];
+  /** The file's date, the latest version, or the date in a column. */
+  asOf: "file" | "latest" | { column: string };
+  when?: string;
+  missing: "reject" | "warn" | "allow";
+}
+
+export interface CheckSpec {
+  name: string;
+  when?: string;
+  assert: string;
+  level: "reject" | "warn";
+}
+
+/** A count of rows, or a share of them. */
+export type Allowance = { rows: number } | { percent: number };
+
+/** Columns are referred to by `sqlName` throughout. */
+export interface EntitySpec {
+  /** In upper case, like `sources`. */
+  entity: string;
+  /** The entity's name in the form of `sqlName`. */
+  table: string;
+  /** The spec's file, relative to the home. */
+  file: string;
+  mode: "snapshot" | "delta" | "append";
+  key: string[];
+  columns: ColumnSpec[];
+  /** In the order written; each may use those before it. */
+  derive: DerivedSpec[];
+  /** A column's `references` is here too, as a lookup that reads nothing. */
+  lookups: LookupSpec[];
+  checks: CheckSpec[];
+  deleteWhen?: string;
+  id?: NamedColumn;
+  sources: string[] | null;
+
+  calendar: Calendar;
+  start?: IsoDate;
+  /** `HH:mm`, or null for `never`. */
+  due: string | null;
+
+  maxRejects: Allowance;
+  maxDeleted: Allowance;
+  duplicates: "refuse" | "last";
+  extraColumns: "refuse" | "ignore";
+  import: "all" | "changes";
+  reconcile: { by: string[] };
+
+  delimiter?: string;
+  /** Null for `none`. */
+  quote: string | null;
+  encoding: string;
+  header: boolean;
+  /** Excel workbooks: the sheet to read. */
+  sheet?: string;
+  nulls: string[];
+  hash: "optional" | "required";
+  signedBy?: string;
+  /** Set where files have no manifest line. */
+  manifest?: { name?: string; trailer: string[]; sidecar?: string };
+}
+
+/** Every spec of a home. */
+export interface Specs {
+  /** By entity, parents before the entities that look them up. */
+  entities: Map<string, EntitySpec>;
+  /** Each message starts with its file and line. `entity` is null where even that could not be read. */
+  broken: { file: string; entity: string | null; message: string }[];
+}
+
+/** The columns that hold a row's values, in table order. */
+export function valueColumns(spec: EntitySpec): NamedColumn[] {
+  return [...spec.columns, ...spec.derive];
+}
+
+export function keyColumns(spec: EntitySpec): ColumnSpec[] {
+  return spec.key.map((name) => spec.columns.find((column) => column.sqlName === name)!);
+}

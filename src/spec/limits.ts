@@ -1,0 +1,18 @@
+/** The `limits:` of gateway.yaml. Input past one is a `limit` problem. */
+export interface Limits {
+  recordBytes: number;
+  columns: number;
+  fileBytes: number;
+  /** How many times its own size an archive may unpack to. */
+  unpackRatio: number;
+  /** How many problems a report lists; it counts the rest. */
+  problems: number;
+}
+
+export const DEFAULT_LIMITS: Limits = {
+  recordBytes: 2 ** 20,
+  columns: 1000,
+  fileBytes: 100 * 2 ** 30,
+  unpackRatio: 200,
+  problems: 1000,
+};

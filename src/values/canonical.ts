@@ -1,0 +1,40 @@
+// A value's one spelling, in which it crosses to databases, threads and exported files.
+import type { ColumnType, Value } from "./column-type.js";
+
+export function scaledText(units: bigint, scale: number): string {
+  if (scale === 0) return units.toString();
+  const digits = (units < 0n ? -units : units).toString().padStart(scale + 1, "0");
+  return `${units < 0n ? "-" : ""}${digits.slice(0, -scale)}.${digits.slice(-scale)}`;
+}
+
+export function canonicalText(column: ColumnType, value: Value): string | null {
+  if (value === null) return null;
+  return typeof value === "bigint" ? scaledText(value, column.scale ?? 0) : String(value);
+}
+
+/** Reads canonical text, and a database's looser spelling of it: `1` for true, other numbers of trailing zeros. */
+export function fromCanonical(column: ColumnType, text: string | null): Value {
+  if (text === null) return null;
+  switch (column.type) {
+    case "integer":
+    case "decimal": {
+      const scale = column.scale ?? 0;
+      const [whole, fraction = ""] = text.split(".");
+      return BigInt(whole + fraction.padEnd(scale, "0").slice(0, scale));
+    }
+    case "boolean":
+      return text === "true" || text === "1";
+    case "timestamp": {
+      const fraction = text.slice(20, 26).padEnd(6, "0");
+      return fraction === "000000" ? text.slice(0, 19) : `${text.slice(0, 19)}.${fraction}`;
+    }
+    default:
+      return text;
+  }
+}
+
+/** A double's shortest digits, never with an exponent. */
+export function plainNumber(value: number): string {
+  const text = String(value);
+  return text.includes("e") ? value.toLocaleString("en", { useGrouping: false, maximumSignificantDigits: 21 }) : text;
+}

@@ -1,0 +1,27 @@
+export type TypeName = "text" | "integer" | "decimal" | "date" | "timestamp" | "boolean";
+
+export interface ColumnType {
+  type: TypeName;
+  /** Text: the most characters. */
+  length?: number;
+  /** Always set for a decimal. */
+  precision?: number;
+  /** Always set for a decimal. */
+  scale?: number;
+}
+
+/**
+ * A typed value. An integer is a bigint, and so is a decimal, scaled by its type (1.50 at scale 2 is `150n`).
+ * A date is `YYYY-MM-DD`. A timestamp is `YYYY-MM-DD HH:mm:ss`, then `.ffffff` unless that is zero.
+ */
+export type Value = string | bigint | boolean | null;
+
+/** `YYYY-MM-DD`, which sorts as text in date order. */
+export type IsoDate = string;
+
+/** A double keeps any number of up to this many digits. */
+export const DOUBLE_DIGITS = 15;
+
+export function isWideDecimal(column: { type: string; precision?: number }): boolean {
+  return column.type === "decimal" && (column.precision ?? DOUBLE_DIGITS) > DOUBLE_DIGITS;
+}

@@ -1,0 +1,71 @@
+export type ProblemCode =
+  | "manifest-missing"
+  | "manifest-invalid"
+  | "unknown-entity"
+  | "unknown-source"
+  | "count-mismatch"
+  | "hash-mismatch"
+  | "columns-mismatch"
+  | "encoding"
+  | "row-shape"
+  | "bad-value"
+  | "duplicate-key"
+  | "no-parent"
+  | "check-failed"
+  | "limit"
+  | "date-overlap"
+  | "date-passed"
+  | "mass-delete"
+  | "repeat-body"
+  | "date-unexpected"
+  | "date-gap"
+  | "parent-behind";
+
+/** The problems that `gateway approve` waives. */
+export const WAIVABLE_CODES: readonly ProblemCode[] = ["mass-delete", "repeat-body", "date-unexpected"];
+
+/** Something wrong with a file. A bad file is data, never an exception. */
+export interface Problem {
+  code: ProblemCode;
+  /** What was found, what was expected and what to do. It may quote data, and leaves out the line and column. */
+  message: string;
+  /** Where the record starts, as an editor shows it. */
+  line: number | null;
+  /** As the spec spells it. */
+  column: string | null;
+  value: string | null;
+  /** A warning lets its row load. */
+  level?: "warn";
+  /** What like problems share, free of data values (`not a date`), so that they can be counted together. */
+  cause?: string;
+  /** The record as the file has it, cut to a length that a report can show. */
+  record?: string;
+  /** The record's values, in the order of the file's column names, cut likewise. */
+  fields?: string[];
+}
+
+/** Every problem with one code, column and cause, counted in full even where only the first are listed. */
+export interface ProblemGroup {
+  code: ProblemCode;
+  column: string | null;
+  cause: string | null;
+  level: "reject" | "warn";
+  count: number;
+  /** The likely reason, where the group as a whole shows one. */
+  hint?: string;
+}
+
+export function problem(code: ProblemCode, message: string, details: Partial<Problem> = {}): Problem {
+  return { code, message, line: null, column: null, value: null, ...details };
+}
+
+/** Why one value cannot be taken. Returned, not thrown: a file may hold millions. */
+export class Refusal {
+  readonly cause: string;
+  readonly message: string;
+
+  constructor(cause: string, message: string) {
+    this.cause = cause;
+    this.message = message;
+  }
+}
