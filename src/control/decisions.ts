@@ -1,0 +1,27 @@
+import type { Home } from "../home/home.js";
+import { statement } from "./control.js";
+
+/** Something that an admin chose to do. */
+export interface Decision {
+  at: string;
+  who: string;
+  /** The command: `approve`, `skip`. */
+  action: string;
+  /** What it was done to: a file's name, a feed and date. */
+  subject: string;
+  fileId: number | null;
+  reason: string | null;
+}
+
+export function recordDecision(home: Home, decision: Omit<Decision, "at">): void {
+  statement(
+    home,
+    `INSERT INTO decisions (at, who, action, subject, fileId, reason)
+     VALUES (:at, :who, :action, :subject, :fileId, :reason)`,
+  ).run({ ...decision, at: new Date().toISOString() });
+}
+
+export function decisionsAbout(home: Home, fileId: number): Decision[] {
+  const sql = "SELECT at, who, action, subject, fileId, reason FROM decisions WHERE fileId = ? ORDER BY id";
+  return statement<Decision>(home, sql).all(fileId);
+}

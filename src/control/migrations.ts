@@ -1,0 +1,57 @@
+/** The steps that build data/control.db. Its `user_version` is the number of steps applied, so add only at the end. */
+export const MIGRATIONS: string[] = [
+  `CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+
+   CREATE TABLE files (
+     id INTEGER PRIMARY KEY AUTOINCREMENT,
+     key TEXT NOT NULL UNIQUE,
+     name TEXT NOT NULL,
+     origin TEXT NOT NULL,
+     status TEXT NOT NULL,
+     entity TEXT,
+     source TEXT,
+     date TEXT,
+     manifest TEXT,
+     size INTEGER NOT NULL,
+     path TEXT,
+     movingFrom TEXT,
+     sidecar TEXT,
+     entities TEXT,
+     sighting TEXT,
+     waived TEXT NOT NULL,
+     counts TEXT,
+     loadId INTEGER,
+     sound TEXT,
+     reason TEXT,
+     crashes INTEGER NOT NULL,
+     arrivedAt TEXT NOT NULL,
+     changedAt TEXT NOT NULL
+   );
+   CREATE INDEX files_by_status ON files (status, entity, source, date);
+   CREATE INDEX files_moving ON files (id) WHERE movingFrom IS NOT NULL;
+
+   CREATE TABLE file_findings (
+     fileId INTEGER PRIMARY KEY REFERENCES files ON DELETE CASCADE,
+     findings TEXT NOT NULL
+   );
+
+   CREATE TABLE file_history (
+     fileId INTEGER NOT NULL REFERENCES files ON DELETE CASCADE,
+     status TEXT NOT NULL,
+     at TEXT NOT NULL
+   );
+   CREATE INDEX file_history_by_file ON file_history (fileId);
+
+   CREATE TABLE left_in_inbox (origin TEXT PRIMARY KEY, signature TEXT NOT NULL) WITHOUT ROWID;
+
+   CREATE TABLE decisions (
+     id INTEGER PRIMARY KEY,
+     at TEXT NOT NULL,
+     who TEXT NOT NULL,
+     action TEXT NOT NULL,
+     subject TEXT NOT NULL,
+     fileId INTEGER,
+     reason TEXT
+   );
+   CREATE INDEX decisions_by_file ON decisions (fileId);`,
+];

@@ -1,0 +1,2 @@
+// Front ends reach a home through here, and hand it to the other operations.
+export { isHome, openHome, type Home } from "../home/home.js";
