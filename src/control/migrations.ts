@@ -54,4 +54,14 @@ export const MIGRATIONS: string[] = [
      reason TEXT
    );
    CREATE INDEX decisions_by_file ON decisions (fileId);`,
+
+  `CREATE TABLE credentials (
+     name TEXT PRIMARY KEY COLLATE NOCASE,
+     user TEXT NOT NULL,
+     sealed TEXT NOT NULL,
+     setAt TEXT NOT NULL,
+     expires TEXT,
+     refusedAt TEXT,
+     refusal TEXT
+   );`,
 ];
