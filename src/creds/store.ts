@@ -2,7 +2,7 @@
 import { recordRefusal, storeCredential, storedCredential, type StoredCredential } from "../control/credentials.js";
 import { isLoginRefused } from "../db/login.js";
 import type { Home } from "../home/home.js";
-import { withLock } from "../home/lock.js";
+import { withLock } from "../home/locks.js";
 import type { IsoDate } from "../values/column-type.js";
 import { UsageError } from "../values/errors.js";
 import { seal, unseal } from "./cipher.js";
