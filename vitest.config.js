@@ -1,5 +1,8 @@
 import { defineConfig } from "vitest/config";
 
+// Under fuzzing, every property runs for this long on top of its usual allowance.
+const fuzzMs = Number(process.env.GATEWAY_FUZZ_SECONDS ?? 0) * 1000;
+
 export default defineConfig({
-  test: { include: ["test/**/*.test.ts"], testTimeout: 120_000, hookTimeout: 120_000, maxWorkers: 2 },
+  test: { include: ["test/**/*.test.ts"], testTimeout: 120_000 + fuzzMs, hookTimeout: 120_000, maxWorkers: 2 },
 });

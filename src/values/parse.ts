@@ -1,0 +1,54 @@
+// A file's text to typed values. Nothing is rounded, cut, wrapped or guessed.
+import type { ColumnType, Value } from "./column-type.js";
+import { dateParser, timestampParser } from "./parse-date.js";
+import { numberParser } from "./parse-number.js";
+import { Refusal } from "./problem.js";
+import { characterCount, quoted } from "./text.js";
+import { unreadable } from "./unreadable.js";
+
+const BOOLEANS = new Map([
+  ...["true", "yes", "y", "t", "1"].map((word) => [word, true] as const),
+  ...["false", "no", "n", "f", "0"].map((word) => [word, false] as const),
+]);
+
+function parseBoolean(text: string): boolean | Refusal {
+  const word = text.trim();
+  return (
+    BOOLEANS.get(word.toLowerCase()) ??
+    unreadable(word, "a boolean", "Write true/false, yes/no, Y/N, T/F or 1/0, or give the column a `map`.")
+  );
+}
+
+function textParser(length = Infinity): (text: string) => string | Refusal {
+  return (text) => {
+    if (text.length <= length) return text;
+    const count = characterCount(text);
+    if (count <= length) return text;
+    return new Refusal(
+      "too long",
+      `${quoted(text)} has ${count} characters, and the column takes ${length}. Shorten it, or set \`length: ${count}\`.`,
+    );
+  };
+}
+
+/**
+ * Picks a column's parser, once. It takes text that is not empty; every type but text ignores spaces around it.
+ * Throws `UsageError` for a bad `format` or `zone`.
+ */
+export function valueParser(
+  column: ColumnType & { format?: string; zone?: string; decimalMark?: "." | "," },
+): (text: string) => NonNullable<Value> | Refusal {
+  switch (column.type) {
+    case "text":
+      return textParser(column.length);
+    case "integer":
+    case "decimal":
+      return numberParser(column, column.decimalMark);
+    case "date":
+      return dateParser(column.format, column.zone);
+    case "timestamp":
+      return timestampParser(column.format, column.zone);
+    case "boolean":
+      return parseBoolean;
+  }
+}

@@ -1,0 +1,24 @@
+const LONGEST_QUOTED = 60;
+
+/** Counts characters as SQL does: by code point, not by UTF-16 unit. */
+export function characterCount(text: string): number {
+  let count = 0;
+  for (let at = 0; at < text.length; at += text.codePointAt(at)! > 0xffff ? 2 : 1) count++;
+  return count;
+}
+
+/** The UTF-16 index that is `count` characters after `start`, or the text's end. */
+export function skipCharacters(text: string, start: number, count: number): number {
+  let at = start;
+  for (; count > 0 && at < text.length; count--) at += text.codePointAt(at)! > 0xffff ? 2 : 1;
+  return at;
+}
+
+/** A value as a message shows it: in quotes, on one line, shortened, and with invisible characters spelt out. */
+export function quoted(text: string): string {
+  const end = skipCharacters(text, 0, LONGEST_QUOTED);
+  const shown = text
+    .slice(0, end)
+    .replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, (hidden) => `\\u${hidden.codePointAt(0)!.toString(16).padStart(4, "0")}`);
+  return `"${shown}${end < text.length ? "…" : ""}"`;
+}
