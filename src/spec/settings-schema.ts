@@ -1,0 +1,87 @@
+// What gateway.yaml may say. The descriptions are what an editor shows.
+import * as z from "zod";
+import { CALENDAR_DAYS } from "../calendar/calendar.js";
+import { isTimezone } from "../calendar/clock.js";
+import { DEFAULT_LIMITS } from "./limits.js";
+import { duration, filledText, isoDate, size, textThat, timeOfDay, urlOf } from "./setting-types.js";
+
+const count = z.int().min(1);
+const someBytes = size.refine((bytes) => bytes > 0, { params: { expected: "more than 0" } });
+const creds = filledText.optional().describe("The name of a credential that `gateway creds set` stored.");
+const schemaName = textThat((name) => /^[A-Za-z_]\w{0,62}$/.test(name), "a name of letters, digits and _");
+const list = z.array(filledText).transform((items) => items.flatMap((item) => item.split(/\s*,\s*/)));
+
+const target = z.strictObject({
+  url: urlOf("postgres", "postgresql", "mssql").optional().describe("Left out: SQLite, under data/."),
+  creds,
+  schemas: z.strictObject({ imp: schemaName.default("imp"), ods: schemaName.default("ods") }).prefault({}),
+  distributed: z.boolean().default(false).describe("Spread the tables over a Citus cluster."),
+  parallel: count.default(4).describe("How many feeds may load into a server at once."),
+});
+
+const inbox = z.strictObject({
+  path: filledText,
+  entities: z.array(filledText).min(1).optional().describe("The only entities that this inbox may send."),
+  settle: duration.optional(),
+  stall: duration.optional(),
+});
+
+const calendar = z.strictObject({
+  days: z.enum(CALENDAR_DAYS).default("daily"),
+  monthEnd: z.boolean().default(false).describe("The last day of each month counts too, whatever day it is."),
+  holidays: z.array(isoDate).default([]),
+});
+
+const limits = z.strictObject({
+  recordBytes: someBytes.default(DEFAULT_LIMITS.recordBytes),
+  columns: count.default(DEFAULT_LIMITS.columns),
+  fileBytes: someBytes.default(DEFAULT_LIMITS.fileBytes),
+  unpackRatio: count.default(DEFAULT_LIMITS.unpackRatio).describe("How many times its size an archive may unpack to."),
+  problems: count.default(DEFAULT_LIMITS.problems).describe("How many problems a report lists."),
+});
+
+const web = z.strictObject({
+  host: filledText.default("127.0.0.1"),
+  port: z.int().min(0).max(65535).default(8080),
+  tls: z.strictObject({ cert: filledText, key: filledText }).optional().describe("PEM files, to serve HTTPS."),
+  trustProxy: z
+    .union([z.boolean(), z.int().min(0), filledText])
+    .default(false)
+    .describe("Behind a reverse proxy: true, the number of proxies, or their addresses."),
+  hosts: list.default([]).describe("Other host names by which the page is reached."),
+});
+
+const proxy = z.strictObject({
+  url: urlOf("http", "https").optional(),
+  creds,
+  noProxy: list.default([]).describe("Hosts that are reached directly."),
+  ca: filledText.optional().describe("A PEM file of further certificate authorities to trust."),
+});
+
+const connection = z.strictObject({ url: urlOf("oracle", "mssql", "postgres", "postgresql", "sqlite"), creds });
+
+const alerts = z.strictObject({
+  email: z
+    .strictObject({ url: urlOf("smtp", "smtps"), from: filledText, to: z.array(filledText).min(1), creds })
+    .optional(),
+  webhook: z.strictObject({ url: urlOf("http", "https") }).optional(),
+  summary: timeOfDay.optional().describe("When to send a daily summary."),
+  heldFor: duration.prefault("6h").describe("How long a file may be held before an alert goes out."),
+});
+
+export const settingsSchema = z.strictObject({
+  target: target.prefault({}).describe("The database that holds the import and ODS tables."),
+  inboxes: z
+    .array(z.union([filledText, inbox]))
+    .default(["inbox"])
+    .describe("The folders into which files are dropped."),
+  settle: duration.prefault("2s").describe("How long a file must be unchanged before it is taken."),
+  stall: duration.prefault("5m").describe("How long a file that may be cut short is waited for."),
+  timezone: textThat(isTimezone, "a time zone such as Europe/Warsaw or UTC").optional(),
+  calendars: z.map(z.string(), calendar).optional(),
+  limits: limits.prefault({}),
+  web: web.prefault({}),
+  proxy: proxy.optional().describe("How downloads reach the internet."),
+  connections: z.map(z.string(), connection).optional().describe("The databases that jobs read."),
+  alerts: alerts.prefault({}),
+});

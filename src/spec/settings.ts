@@ -1,0 +1,91 @@
+import { existsSync } from "node:fs";
+import { join, relative, resolve, sep } from "node:path";
+import type * as z from "zod";
+import { builtInCalendars, type Calendar } from "../calendar/calendar.js";
+import { UsageError } from "../values/errors.js";
+import { settingsSchema } from "./settings-schema.js";
+import { readYamlFile, readYamlText, type YamlFile } from "./yaml-file.js";
+
+type Written = z.output<typeof settingsSchema>;
+
+export interface Inbox {
+  path: string;
+  /** In upper case. Null lets it send any. */
+  entities: string[] | null;
+  settle: number;
+  stall: number;
+}
+
+/** gateway.yaml with its defaults filled in. Paths are absolute, and lengths of time are in milliseconds. */
+export interface Settings extends Omit<Written, "target" | "inboxes" | "calendars" | "connections"> {
+  /** `url` is set unless the engine is SQLite. */
+  target: Written["target"] & { engine: "sqlite" | "postgres" | "mssql" };
+  inboxes: Inbox[];
+  /** The built-in ones too. */
+  calendars: Map<string, Calendar>;
+  connections: NonNullable<Written["connections"]>;
+}
+
+const FILE = "gateway.yaml";
+
+export function readSettings(homeDir: string): Settings {
+  const home = resolve(homeDir);
+  const file = settingsFile(home);
+  const { web, proxy, connections = new Map() } = file.value;
+  if (connections.has("target")) {
+    throw file.errorAt(["connections", "target"], "the connection named target is built in. Choose another name.");
+  }
+  return {
+    ...file.value,
+    target: targetOf(file),
+    inboxes: inboxesOf(file, home),
+    calendars: calendarsOf(file),
+    connections,
+    web: { ...web, tls: web.tls && { cert: resolve(home, web.tls.cert), key: resolve(home, web.tls.key) } },
+    proxy: proxy && { ...proxy, ca: proxy.ca && resolve(home, proxy.ca) },
+  };
+}
+
+function settingsFile(home: string): YamlFile<Written> {
+  if (existsSync(join(home, FILE))) return readYamlFile(join(home, FILE), FILE, settingsSchema);
+  // Passing over one of these would load into SQLite what was meant for a server.
+  const misnamed = ["gateway.yml", "gateway.yaml.txt"].find((name) => existsSync(join(home, name)));
+  if (misnamed) throw new UsageError(`${misnamed} is not read. Rename it to ${FILE}.`);
+  return readYamlText("", FILE, settingsSchema);
+}
+
+function targetOf({ value: { target }, errorAt }: YamlFile<Written>): Settings["target"] {
+  const engine = target.url === undefined ? "sqlite" : target.url.startsWith("mssql") ? "mssql" : "postgres";
+  if (engine === "sqlite" && target.creds) throw errorAt(["target"], "target has creds but no url. Add the url.");
+  if (engine !== "postgres" && target.distributed) {
+    throw errorAt(["target", "distributed"], "distributed needs a postgres:// target that runs Citus.");
+  }
+  if (target.schemas.imp.toLowerCase() === target.schemas.ods.toLowerCase()) {
+    throw errorAt(["target", "schemas"], "imp and ods must be different schemas: each has a table for every entity.");
+  }
+  return { ...target, engine };
+}
+
+function inboxesOf({ value, errorAt }: YamlFile<Written>, home: string): Inbox[] {
+  const paths = new Set<string>();
+  return value.inboxes.map((written, index) => {
+    const inbox = typeof written === "string" ? { path: written } : written;
+    const path = resolve(home, inbox.path);
+    if (["", "spec", "archive", "quarantine", "data"].includes(relative(home, path).split(sep)[0]!.toLowerCase())) {
+      throw errorAt(["inboxes", index], `${inbox.path} holds the gateway's own files, so it cannot be an inbox.`);
+    }
+    if (paths.has(path)) throw errorAt(["inboxes", index], `the inbox ${inbox.path} is listed twice. Remove one.`);
+    paths.add(path);
+    const entities = inbox.entities?.map((entity) => entity.toUpperCase()) ?? null;
+    return { path, entities, settle: inbox.settle ?? value.settle, stall: inbox.stall ?? value.stall };
+  });
+}
+
+function calendarsOf({ value, errorAt }: YamlFile<Written>): Map<string, Calendar> {
+  const calendars = builtInCalendars();
+  for (const [name, calendar] of value.calendars ?? []) {
+    if (calendars.has(name)) throw errorAt(["calendars", name], `${name} is a built-in calendar. Choose another name.`);
+    calendars.set(name, { name, ...calendar, holidays: [...new Set(calendar.holidays)].sort() });
+  }
+  return calendars;
+}

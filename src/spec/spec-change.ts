@@ -1,0 +1,48 @@
+import { valueColumns, type EntitySpec, type NamedColumn } from "./entity-spec.js";
+
+export interface SpecChange {
+  added: NamedColumn[];
+  widened: { from: NamedColumn; to: NamedColumn }[];
+  /** A sentence for each change that needs `gateway rebuild`. */
+  breaking: string[];
+}
+
+/** What a new spec asks of the tables that were loaded under an earlier one. */
+export function compareSpecs(before: EntitySpec, after: EntitySpec): SpecChange {
+  const earlier = new Map(valueColumns(before).map((column) => [column.sqlName, column]));
+  const change: SpecChange = { added: [], widened: [], breaking: breakingSettings(before, after) };
+  for (const to of valueColumns(after)) {
+    const from = earlier.get(to.sqlName);
+    earlier.delete(to.sqlName);
+    if (!from) change.added.push(to);
+    else if (from.type !== to.type)
+      change.breaking.push(`The type of ${to.name} changed from ${from.type} to ${to.type}.`);
+    else if (!holds(to, from)) change.breaking.push(`${to.name} narrowed from ${sizeOf(from)} to ${sizeOf(to)}.`);
+    else if (!holds(from, to)) change.widened.push({ from, to });
+  }
+  for (const { name } of earlier.values()) change.breaking.push(`The column ${name} was removed.`);
+  return change;
+}
+
+function breakingSettings(before: EntitySpec, after: EntitySpec): string[] {
+  const settings: Record<string, (spec: EntitySpec) => string> = {
+    mode: (spec) => spec.mode,
+    key: (spec) => `[${spec.key.join(", ")}]`,
+    id: (spec) => spec.id?.sqlName ?? "none",
+    sources: (spec) => (spec.sources ? "a list" : "none"),
+  };
+  return Object.entries(settings)
+    .filter(([, valueIn]) => valueIn(before) !== valueIn(after))
+    .map(([name, valueIn]) => `The ${name} changed from ${valueIn(before)} to ${valueIn(after)}.`);
+}
+
+/** Whether every value of `other` fits `column`, which is of the same type. */
+function holds(column: NamedColumn, other: NamedColumn): boolean {
+  if (column.type !== "decimal") return (column.length ?? Infinity) >= (other.length ?? Infinity);
+  return column.scale! >= other.scale! && column.precision! - column.scale! >= other.precision! - other.scale!;
+}
+
+function sizeOf({ type, length, precision, scale }: NamedColumn): string {
+  if (type === "decimal") return `${precision! - scale!} digits before the mark and ${scale} after`;
+  return length === undefined ? "any length" : `${length} characters`;
+}
