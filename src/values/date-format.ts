@@ -88,7 +88,7 @@ function piecesOf(format: string): (Token | string)[] {
 
 const fieldsOf = (pieces: (Token | string)[]) =>
   pieces.flatMap((piece) => (typeof piece === "string" ? [] : piece.field));
-const escaped = (literal: string): string => literal.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
+export const escaped = (literal: string): string => literal.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
 
 /** Picks the writer of dates, or timestamps, in one format. */
 export function dateFormatter(format: string): (date: string) => string {

@@ -1,0 +1,120 @@
+// Turns tokens into batches of well-formed records, and the others into problems.
+import { isUtf8 } from "node:buffer";
+import type { EntitySpec } from "../spec/entity-spec.js";
+import { type Problem, problem } from "../values/problem.js";
+import type { Header, RecordBatch } from "./extract.js";
+import { endOf, isBlank, startOf, tokenDetails, tokenField, widthOf } from "./fields.js";
+import type { Layout } from "./layout.js";
+import { QUOTE_ADVICE } from "./token-stream.js";
+import { NONE, type Tokens } from "./tokenizer.js";
+
+export interface BatchOptions {
+  spec: EntitySpec;
+  layout: Layout;
+  header: Header;
+  encoding: string;
+  /** How many malformed records are described in full. No report or rejects table has room for more. */
+  described: number;
+}
+
+/** What is wrong with a record, short of saying it: most of a wholly malformed file is only counted. */
+type Flaw = "NUL" | "bad bytes" | "stray quote" | "too many fields" | "too few fields";
+
+export function strayQuoteMessage(line: number, swallowed: number): string {
+  const lines = swallowed === 1 ? "the next line" : `the next ${swallowed} lines`;
+  const finding = swallowed > 0 ? `runs on over ${lines}` : "is not closed at the end of its field";
+  return `The quote that opens on line ${line} ${finding}. Within a quoted value, a quote is written twice. ${QUOTE_ADVICE}`;
+}
+
+function describe(flaw: Flaw, tokens: Tokens, record: number, options: BatchOptions): Partial<Problem> {
+  const { spec, layout, header, encoding } = options;
+  const details = tokenDetails(tokens, record, layout.dialect.quote);
+  const line = tokens.lines[record]!;
+  const lastLine = tokens.lines[record + 1]! - 1;
+  if (flaw === "stray quote") {
+    const opened = tokens.faults.get(record)!.line;
+    return { ...details, message: strayQuoteMessage(opened, lastLine - opened) };
+  }
+  if (flaw === "NUL" || flaw === "bad bytes") {
+    const field = details.fields.findIndex((text) => text.includes(flaw === "NUL" ? "␀" : "\ufffd"));
+    const message =
+      flaw === "NUL"
+        ? "The record holds a NUL character, which no text may. Have the sender remove it."
+        : `The record has bytes that ${encoding} does not allow. State the file's "encoding" in ${spec.file}, such as "encoding: windows-1252", or have it sent as UTF-8.`;
+    const column = field < 0 ? null : (spec.columns[header.fieldOf.indexOf(field)]?.name ?? null);
+    return { ...details, message, column };
+  }
+  const width = widthOf(tokens, record);
+  const expected = header.line === null ? "the spec has" : `line ${header.line} has`;
+  const advice =
+    lastLine > line
+      ? strayQuoteMessage(line, lastLine - line)
+      : flaw === "too many fields"
+        ? "A value that holds the separator must be in quotes."
+        : "A field is missing, or a value holds a line break and is not in quotes.";
+  const message = `The record has ${width} field${width === 1 ? "" : "s"}, but ${expected} ${layout.paddedWidth}. ${advice}`;
+  return { ...details, message };
+}
+
+function textFlaw(bytes: Buffer): Flaw | null {
+  return bytes.includes(0) ? "NUL" : isUtf8(bytes) ? null : "bad bytes";
+}
+
+/** The batches take over the tokens' arrays. */
+export function createBatcher(options: BatchOptions): (tokens: Tokens) => RecordBatch {
+  const { spec, layout, header } = options;
+  const { dialect, paddedWidth } = layout;
+  const width = header.names.length;
+  let described = 0;
+
+  /** Where the column-name row ends in separators, a record ends in as many, or plainly in none. */
+  function shapeFlaw(tokens: Tokens, record: number, fields: number): Flaw | null {
+    const isEmpty = (field: number): boolean => tokenField(tokens, record, field, dialect.quote) === "";
+    if (fields === width && !isEmpty(width - 1)) return null;
+    if (fields !== paddedWidth) return fields > paddedWidth ? "too many fields" : "too few fields";
+    if (spec.extraColumns === "ignore") return null;
+    const at = tokens.firsts[record]!;
+    if (tokens.bounds[at + fields]! - tokens.bounds[at + width]! === fields - width) return null;
+    for (let field = width; field < fields; field++) if (!isEmpty(field)) return "too many fields";
+    return null;
+  }
+
+  function problemOf(flaw: Flaw, tokens: Tokens, record: number): Problem {
+    const code = flaw === "NUL" || flaw === "bad bytes" ? "encoding" : "row-shape";
+    const cause = flaw === "bad bytes" ? `not ${options.encoding}` : flaw;
+    const found = problem(code, cause, { line: tokens.lines[record]!, cause });
+    return described++ < options.described ? { ...found, ...describe(flaw, tokens, record, options) } : found;
+  }
+
+  return (tokens) => {
+    const { bytes, bounds, firsts, lines, faults } = tokens;
+    const suspect = textFlaw(bytes.subarray(0, tokens.end)) !== null;
+    const malformed: Problem[] = [];
+    let kept = 0;
+    for (let record = 0; record < tokens.count; record++) {
+      if (isBlank(tokens, record, dialect.delimiter)) continue;
+      const fields = widthOf(tokens, record);
+      const flaw =
+        (suspect ? textFlaw(bytes.subarray(startOf(tokens, record), endOf(tokens, record))) : null) ??
+        (faults.size > 0 && faults.has(record) ? "stray quote" : null) ??
+        (fields === width && width === paddedWidth ? null : shapeFlaw(tokens, record, fields));
+      if (flaw) {
+        malformed.push(problemOf(flaw, tokens, record));
+        continue;
+      }
+      // In a clean file every record is in its place already.
+      const from = firsts[record]!;
+      const to = kept * (width + 1);
+      if (from !== to) for (let bound = 0; bound <= width; bound++) bounds[to + bound] = bounds[from + bound]!;
+      lines[kept++] = lines[record]!;
+    }
+    return {
+      bytes: new Uint8Array(bytes.buffer, 0, tokens.end),
+      lines: lines.subarray(0, kept),
+      bounds: bounds.subarray(0, kept * (width + 1)),
+      width,
+      quote: tokens.quoted ? dialect.quote : NONE,
+      malformed,
+    };
+  };
+}

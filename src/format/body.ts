@@ -1,0 +1,76 @@
+// The part of a file that a hash covers, as pieces of whole records. Reading and stamping count through this alike.
+import type { EntitySpec } from "../spec/entity-spec.js";
+import type { Limits } from "../spec/limits.js";
+import type { IsoDate } from "../values/column-type.js";
+import { type Content, readHead, rejoined } from "./content.js";
+import type { Encoding } from "./encoding.js";
+import { withoutFinalCtrlZ } from "./fields.js";
+import { type Layout, layoutOf, plainLayout } from "./layout.js";
+import { type Piece, tokenStream } from "./token-stream.js";
+import { CR, LF } from "./tokenizer.js";
+
+export interface BodyOptions {
+  encoding: Encoding;
+  /** Where the body starts in the content, and on which line. */
+  start: number;
+  firstLine: number;
+  spec: EntitySpec | undefined;
+  date: IsoDate;
+  limits: Limits;
+  /** Sees each byte of the body once, before it is decoded. */
+  onBytes?: (bytes: Buffer) => void;
+}
+
+export interface Body {
+  layout: Layout;
+  pieces: AsyncGenerator<Piece>;
+  /** Passes what has not been read to `onBytes`. */
+  skipRest(): Promise<void>;
+  endsInLineBreak(): boolean;
+}
+
+export async function openBody(content: Content, options: BodyOptions): Promise<Body> {
+  const { encoding, spec, limits, onBytes } = options;
+  const unread = content.from(options.start);
+  let tail: Buffer = Buffer.alloc(0);
+
+  async function* bytes(): AsyncGenerator<Buffer> {
+    // A hash of the whole file covers its byte-order mark, which is no part of the text.
+    let skip = Math.max(encoding.mark.length - options.start, 0);
+    for await (const chunk of unread) {
+      onBytes?.(chunk);
+      yield chunk.subarray(skip);
+      skip = 0;
+    }
+  }
+  async function* text(): AsyncGenerator<Buffer> {
+    for await (const chunk of encoding.toUtf8(bytes())) {
+      tail = Buffer.concat([tail, chunk.subarray(-2)]).subarray(-2);
+      yield chunk;
+    }
+  }
+
+  const chunks = text();
+  const { head } = await readHead(chunks);
+  const top = { bytes: head, firstLine: options.firstLine, encoding: encoding.name, linePerRecord: content.workbook };
+  const layout = spec ? layoutOf(top, spec, options.date, limits) : plainLayout(top, limits);
+  return {
+    layout,
+    pieces: tokenStream(rejoined(head.subarray(layout.start), chunks), {
+      dialect: layout.dialect,
+      firstLine: layout.line,
+      recordBytes: limits.recordBytes,
+      keepBack: spec?.manifest?.trailer.length ?? 0,
+      linePerRecord: content.workbook,
+    }),
+    async skipRest() {
+      for await (const chunk of unread) onBytes?.(chunk);
+    },
+    endsInLineBreak() {
+      const last = withoutFinalCtrlZ(tail).at(-1);
+      if (last !== undefined) return last === LF || last === CR;
+      const before = content.head.subarray(0, options.start).subarray(-encoding.lf.length);
+      return before.equals(encoding.lf) || before.equals(encoding.cr);
+    },
+  };
+}

@@ -1,0 +1,71 @@
+// What a file's name says: its spec, date and source, and which control file goes with it.
+import type { EntitySpec, Specs } from "../spec/entity-spec.js";
+import { datePatternSource, escaped } from "../values/date-format.js";
+
+export interface NameMatch {
+  spec: EntitySpec;
+  /** As the name spells it, with the format to read it by. */
+  date?: { text: string; format: string };
+  source?: string;
+}
+
+const DEFAULT_DATE_FORMAT = "yyyyMMdd";
+
+function matchName(name: string, spec: EntitySpec): NameMatch | null {
+  const pattern = spec.manifest?.name;
+  if (pattern === undefined) return null;
+  const groups: string[] = [];
+  let format = DEFAULT_DATE_FORMAT;
+  const sourceOf = (sources: string): string => {
+    groups.length = 0;
+    const parts = pattern.normalize().split(/(\*+|\{source\}|\{date(?::[^}]*)?\})/);
+    const pieces = parts.map((part, at) => {
+      if (at % 2 === 0) return escaped(part);
+      if (part.startsWith("*")) return ".*?";
+      groups.push(part);
+      if (part === "{source}") return `(${sources})`;
+      format = part.slice("{date:".length, -1) || DEFAULT_DATE_FORMAT;
+      return `(${datePatternSource(format)})`;
+    });
+    return `^${pieces.join("")}(?:\\.gz|\\.zip)?$`;
+  };
+  // A listed source comes first, since it may hold the character that follows it in the pattern.
+  const listed = (spec.sources ?? []).toSorted((a, b) => b.length - a.length).map(escaped);
+  for (const sources of listed.length > 0 ? [listed.join("|"), ".+?"] : [".+?"]) {
+    const found = new RegExp(sourceOf(sources), "i").exec(name.normalize());
+    if (!found) continue;
+    const group = (start: string): string | undefined =>
+      found[groups.findIndex((part) => part.startsWith(start)) + 1 || -1];
+    const text = group("{date");
+    return { spec, date: text === undefined ? undefined : { text, format }, source: group("{source") };
+  }
+  return null;
+}
+
+/** The specs whose `manifest.name` fits this name. */
+export function specsByName(name: string, specs: Specs): NameMatch[] {
+  return [...specs.entities.values()].flatMap((spec) => matchName(name, spec) ?? []);
+}
+
+export function sidecarName(name: string, spec: EntitySpec): string | undefined {
+  return spec.manifest?.sidecar?.replace("{name}", () => name);
+}
+
+function dataName(name: string, pattern: string): string | undefined {
+  return new RegExp(`^${pattern.split("{name}").map(escaped).join("(.+)")}$`, "i").exec(name)?.[1];
+}
+
+/**
+ * Whether a file is a control file, or may have one, and the name of its partner. A spec with a `sidecar` and no
+ * `name` lets any file have one, so `{ sidecar }` does not mean that it must: `identify` says when one is missing.
+ */
+export function sidecarRole(name: string, specs: Specs): { sidecar: string } | { dataFile: string } | null {
+  const withSidecars = [...specs.entities.values()].filter((spec) => spec.manifest?.sidecar !== undefined);
+  const isAnyName = (spec: EntitySpec): boolean => spec.manifest!.name === undefined;
+  for (const spec of withSidecars) {
+    const dataFile = dataName(name, spec.manifest!.sidecar!);
+    if (dataFile !== undefined && (isAnyName(spec) || matchName(dataFile, spec))) return { dataFile };
+  }
+  const spec = withSidecars.find((each) => matchName(name, each)) ?? withSidecars.find(isAnyName);
+  return spec ? { sidecar: sidecarName(name, spec)! } : null;
+}

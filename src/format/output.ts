@@ -1,0 +1,60 @@
+// Where a written extract goes. A file appears whole or not at all.
+import { randomUUID } from "node:crypto";
+import { open, rename, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import type { Writable } from "node:stream";
+import { pipeline } from "node:stream/promises";
+
+export type Output = string | Writable;
+
+/** A name that inboxes leave alone, on the same disk as the output. */
+function draftPath(out: Output): string {
+  return join(typeof out === "string" ? dirname(out) : tmpdir(), `.gateway-${randomUUID()}.tmp`);
+}
+
+async function writeNew(path: string, chunks: AsyncIterable<Buffer>, { final }: { final: boolean }): Promise<void> {
+  const handle = await open(path, "wx", final ? 0o666 : 0o600);
+  try {
+    for await (const chunk of chunks) await handle.writeFile(chunk);
+    if (final) await handle.sync();
+  } finally {
+    await handle.close();
+  }
+}
+
+/** A manifest comes first but is known last, so a body that can be read only once waits in a file. */
+export async function withSpool<T>(
+  out: Output,
+  chunks: AsyncIterable<Buffer>,
+  use: (path: string) => Promise<T>,
+): Promise<T> {
+  const path = draftPath(out);
+  try {
+    await writeNew(path, chunks, { final: false });
+    return await use(path);
+  } finally {
+    await rm(path, { force: true });
+  }
+}
+
+async function syncFolder(folder: string): Promise<void> {
+  // Windows cannot open a folder, and some shares cannot sync one. The file itself is on disk already.
+  const handle = await open(folder).catch(() => null);
+  await handle?.sync().catch(() => {});
+  await handle?.close();
+}
+
+/** A stream is left open. */
+export async function deliver(out: Output, chunks: AsyncIterable<Buffer>): Promise<void> {
+  if (typeof out !== "string") return pipeline(chunks, out, { end: false });
+  const draft = draftPath(out);
+  try {
+    await writeNew(draft, chunks, { final: true });
+    await rename(draft, out);
+  } catch (error) {
+    await rm(draft, { force: true });
+    throw error;
+  }
+  await syncFolder(dirname(out));
+}

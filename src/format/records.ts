@@ -1,0 +1,171 @@
+// Reads an identified file once: its records as batches, and then what only its end can tell.
+import type { Problem } from "../values/problem.js";
+import { createBatcher } from "./batcher.js";
+import { type Body, openBody } from "./body.js";
+import { type Content, openContent } from "./content.js";
+import { countProblems } from "./counts.js";
+import type { Ending, Extract, Header, ReadSettings, RecordBatch, Records } from "./extract.js";
+import { createHasher } from "./hashes.js";
+import { type Opening, byteHasher, hashFormProblem, hashMismatch, openingOf, statedHex } from "./proof.js";
+import { type Tally, countRecords } from "./tally.js";
+import type { Piece } from "./token-stream.js";
+import { createTotal } from "./totals.js";
+import { type StatedCount, type StatedTotal, readTrailers, summedColumns } from "./trailers.js";
+import { Unreadable } from "./unreadable.js";
+
+export { matchesByteHash } from "./proof.js";
+
+/** What has been learnt of a file so far. */
+interface Findings extends Tally {
+  counts: StatedCount[];
+  totals: StatedTotal[];
+  noTrailer: Problem | null;
+  /** What stopped the reading. */
+  fault: Unreadable | null;
+}
+
+function statedBy({ manifest: { count, hash, line } }: Extract): Findings {
+  return {
+    records: 0,
+    strayQuote: null,
+    counts: count === null ? [] : [{ count, by: "manifest", line }],
+    totals: hash?.kind === "sum" ? [{ column: hash.column, total: hash.total, by: "manifest", line }] : [],
+    noTrailer: null,
+    fault: null,
+  };
+}
+
+/** Takes the trailers off the last piece. A file that a manifest line counts exactly, as an exported one, has none. */
+function takeTrailers(piece: Piece, { manifest, spec }: Extract, { layout }: Body, findings: Findings): void {
+  const patterns = spec.manifest?.trailer ?? [];
+  if (patterns.length === 0) return;
+  const withThem = { ...findings };
+  countRecords(withThem, piece, layout);
+  if (manifest.line !== null && spec.manifest?.name !== undefined && withThem.records === manifest.count) return;
+
+  const trailers = readTrailers(piece, patterns, layout.dialect.delimiter);
+  if ("code" in trailers) return void (findings.noTrailer = trailers);
+  piece.count = trailers.first;
+  findings.counts.push(...trailers.counts);
+  findings.totals.push(...trailers.totals);
+}
+
+/** As many as a report lists or a rejects table may take. */
+function problemsWorthDescribing({ manifest, spec: { maxRejects } }: Extract, settings: ReadSettings): number {
+  const allowed = "rows" in maxRejects ? maxRejects.rows : ((manifest.count ?? Infinity) * maxRejects.percent) / 100;
+  return Math.max(settings.limits.problems, Math.ceil(allowed) || 0);
+}
+
+async function readRecords(
+  content: Content,
+  opening: Opening,
+  extract: Extract,
+  settings: ReadSettings,
+): Promise<Records> {
+  const { manifest, spec } = extract;
+  const { limits } = settings;
+  const hasher = await byteHasher(extract, opening, settings);
+  const digest = manifest.hash?.kind === "sha256" && hasher && !content.hashed ? hasher : await createHasher("sha256");
+  const hashers = digest === hasher || !hasher || content.hashed ? [digest] : [digest, hasher];
+  const onBytes = (bytes: Buffer): void => hashers.forEach((each) => each.update(bytes));
+  for (const bytes of content.hashed?.() ?? []) hasher?.update(bytes);
+
+  const body = await openBody(content, { ...opening, spec, date: manifest.date, limits, onBytes });
+  const { layout } = body;
+  const header = !opening.problem && layout.problems.length === 0 ? layout.header : null;
+  const findings = statedBy(extract);
+  const summed = [...findings.totals.map(({ column }) => column), ...summedColumns(spec.manifest?.trailer ?? [])];
+  const totals = new Map(header ? summed.map((column) => [column, createTotal(column, spec, header)]) : []);
+  const described = problemsWorthDescribing(extract, settings);
+  const batchOf = header && createBatcher({ spec, layout, header, encoding: opening.encoding.name, described });
+  let wanted = true;
+
+  async function* read(): AsyncGenerator<RecordBatch> {
+    try {
+      for await (const piece of body.pieces) {
+        if (piece.last) takeTrailers(piece, extract, body, findings);
+        countRecords(findings, piece, layout);
+        if (!batchOf || (!wanted && totals.size === 0)) continue;
+        const batch = batchOf(piece);
+        for (const total of totals.values()) total.add(batch);
+        if (wanted && batch.lines.length + batch.malformed.length > 0) yield batch;
+      }
+    } catch (error) {
+      if (!(error instanceof Unreadable)) throw error;
+      findings.fault = error;
+    }
+  }
+  const batches = read();
+
+  async function finish(): Promise<Ending> {
+    wanted = false;
+    while (!(await batches.next()).done);
+    // Whether the file is still arriving hangs on its hash, even where its records cannot be read.
+    if (hasher) await body.skipRest();
+    const { records, counts, noTrailer } = findings;
+    const ending = { records, bodyDigest: digest.hex() };
+    const actual = hasher?.hex();
+    const intact = actual === undefined ? undefined : actual === statedHex(extract);
+
+    const fault = content.fault() ?? findings.fault;
+    if (fault) {
+      const failsHash = fault === findings.fault && intact === false ? "it does not match its hash" : null;
+      return { ...ending, problems: [fault.problem], cutShort: intact ? null : (fault.cutShort ?? failsHash) };
+    }
+    if (opening.problem)
+      return {
+        ...ending,
+        problems: [opening.problem],
+        cutShort: opening.problem.code === "encoding" ? null : "it is changing",
+      };
+
+    const short = counts.some(({ count }) => records < count);
+    const complete = !short && !noTrailer;
+    const unreadable = layout.problems.filter(({ code }) => code !== "columns-mismatch");
+    const problems = [
+      ...unreadable,
+      hashFormProblem(extract),
+      intact === false && (await hashMismatch(extract, opening, settings, { actual: actual!, complete })),
+      ...findings.totals.map((stated) => totals.get(stated.column)?.check(stated)),
+      ...layout.problems.filter((each) => !unreadable.includes(each)),
+      ...(layout.header || short ? (noTrailer ? [noTrailer] : countProblems(findings, counts)) : []),
+    ].filter((each) => !!each);
+
+    const reasons = {
+      "it is empty": content.head.length === 0,
+      "it has fewer records than its count": short,
+      "it does not match its hash": intact === false,
+      "it has no trailer yet": noTrailer !== null,
+      "it has neither a hash nor a final line break": intact === undefined && !body.endsInLineBreak(),
+      "its spec gives it no count": counts.length === 0,
+    };
+    const [cutShort = null] = intact ? [] : (Object.entries(reasons).find(([, applies]) => applies) ?? []);
+    return { ...ending, problems, cutShort };
+  }
+
+  let finished: Promise<Ending> | undefined;
+  return {
+    header: layout.header,
+    // Without `return`, leaving a loop early leaves the rest for `finish`.
+    batches: { [Symbol.asyncIterator]: () => ({ next: () => batches.next() }) },
+    finish: () => (finished ??= finish().finally(content.close)),
+    close: content.close,
+    progress: content.progress,
+  };
+}
+
+export async function openRecords(extract: Extract, settings: ReadSettings): Promise<Records> {
+  const content = await openContent(extract.file.path, settings.limits, extract.spec);
+  try {
+    return await readRecords(content, await openingOf(content, extract, settings), extract, settings);
+  } catch (error) {
+    await content.close();
+    throw error;
+  }
+}
+
+/** Every check of the whole file, without its rows. */
+export async function survey(extract: Extract, settings: ReadSettings): Promise<Ending & { header: Header | null }> {
+  const records = await openRecords(extract, settings);
+  return { ...(await records.finish()), header: records.header };
+}

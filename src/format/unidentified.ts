@@ -1,0 +1,60 @@
+// What can be said of a file that has no spec: why it has none, and whether it may still be arriving.
+import type { Specs } from "../spec/entity-spec.js";
+import type { Limits } from "../spec/limits.js";
+import { type Problem, problem } from "../values/problem.js";
+import type { Content } from "./content.js";
+import { UTF8, encodingOf, linesOf } from "./encoding.js";
+import type { Manifest } from "./extract.js";
+import { excerpt, withoutPadding } from "./fields.js";
+import { createHasher, hashOf } from "./hashes.js";
+import { SEARCHED_LINES } from "./manifest.js";
+import { foreignKind, nulAdvice, overLimit, sizeText } from "./unreadable.js";
+
+export function missingManifest({ head }: Content, name: string, specs: Specs, limits: Limits): Problem {
+  if (head.length === 0) return problem("manifest-missing", "The file is empty. Ask for it again.", { cause: "empty" });
+  const foreign = foreignKind(head);
+  if (foreign) return problem("manifest-missing", foreign, { cause: "not an extract" });
+  const hasMark = /^(fffe|feff|0000feff)/.test(head.toString("hex", 0, 4));
+  if (!hasMark && head.subarray(0, 1024).includes(0))
+    return problem("encoding", nulAdvice(head), { line: 1, cause: "NUL" });
+  for (const { number, start, end } of linesOf(head, UTF8)) {
+    if (end - start > limits.recordBytes) {
+      return overLimit(`The line is longer than ${sizeText(limits.recordBytes)}.`, "recordBytes", number).problem;
+    }
+    if (number === SEARCHED_LINES) break;
+  }
+
+  const forms = [...specs.entities.values()].flatMap((spec) => spec.manifest ?? []);
+  const patterns = forms.flatMap((form) => form.name ?? []);
+  const sidecar = forms.find((form) => form.name === undefined && form.sidecar !== undefined)?.sidecar;
+  const message = [
+    `None of the first ${SEARCHED_LINES} lines is a manifest, ENTITY|DATE|COUNT|HASH, such as CUSTOMER|20090701|2.`,
+    patterns.length > 0 && `The file's name fits none of ${excerpt(patterns.join(", "))}.`,
+    sidecar !== undefined && `No control file ${sidecar.replace("{name}", () => name)} came with it.`,
+    `Have the sender add the line, or add it with "gateway stamp", or describe the file's name under "manifest" in its spec.`,
+  ];
+  const record = hasMark ? undefined : excerpt(withoutPadding(head.toString("utf8", 0, 1024).split(/[\r\n]/, 1)[0]!));
+  return problem("manifest-missing", message.filter(Boolean).join(" "), { line: 1, record });
+}
+
+/** Only a file that fits in its head can be told from it. Lines stand in for records, and are never fewer. */
+export async function whyCutShort(
+  content: Content,
+  manifest: Partial<Manifest> | null,
+  bodyStart: number,
+): Promise<string | null> {
+  const { head, whole } = content;
+  if (head.length === 0) return "it is empty";
+  if (head.subarray(-16).equals(Buffer.alloc(16))) return "it has a stretch that is not written yet";
+  if (!whole || content.workbook) return null;
+  const hash = manifest?.hash;
+  if (hash?.kind === "xxh64" || hash?.kind === "sha256") {
+    const actual = await hashOf([head.subarray(bodyStart)], await createHasher(hash.kind));
+    return actual === hash.hex ? null : "it does not match its hash";
+  }
+  const encoding = await encodingOf(head, "utf-8");
+  const text = encoding.decodeLoosely(head);
+  if (!/[\r\n]\x1a?$/.test(text.slice(-2))) return "it has neither a hash nor a final line break";
+  const lines = text.split(/\r\n|\r|\n/).length - 1 - (manifest?.line ?? 0);
+  return lines < (manifest?.count ?? 0) ? "it has fewer records than its count" : null;
+}

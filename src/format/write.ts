@@ -1,0 +1,217 @@
+// Writes extracts: from rows, or by putting a manifest on a plain file.
+import { createReadStream } from "node:fs";
+import { stat } from "node:fs/promises";
+import type { Readable } from "node:stream";
+import type { EntitySpec } from "../spec/entity-spec.js";
+import { DEFAULT_LIMITS, type Limits } from "../spec/limits.js";
+import { escaped } from "../values/date-format.js";
+import { UsageError } from "../values/errors.js";
+import type { Problem } from "../values/problem.js";
+import { strayQuoteMessage } from "./batcher.js";
+import { openBody } from "./body.js";
+import { CHUNK_BYTES, type Content, openContent, withContent } from "./content.js";
+import { type Encoding, encodingOf } from "./encoding.js";
+import { withoutPadding } from "./fields.js";
+import { createHasher, hashOf } from "./hashes.js";
+import { type ManifestHeading, findManifest, formatManifest, headLines, parseManifest } from "./manifest.js";
+import { type Output, deliver, withSpool } from "./output.js";
+import { type Tally, countRecords } from "./tally.js";
+import { readTrailers } from "./trailers.js";
+import { Unreadable, foreignKind, nulAdvice } from "./unreadable.js";
+
+export interface HashOptions {
+  /** XXH64 by default. */
+  hash?: "xxh64" | "sha256";
+  /** Signs the manifest with `hmac:` instead. */
+  signingKey?: string;
+}
+
+export interface StampOptions extends HashOptions {
+  /** Lets the count allow for the spec's separator, quote, encoding, title lines and trailers. */
+  spec?: EntitySpec;
+  limits?: Limits;
+}
+
+/** Why a file cannot be stamped. A caller that judges files can treat its `problem` as the file's. */
+export class StampRefusal extends UsageError {
+  readonly problem: Pick<Problem, "message" | "line">;
+
+  constructor(message: string, line: number | null = null) {
+    super(line === null ? message : `Line ${line}: ${message}`);
+    this.problem = { message, line };
+  }
+}
+
+/** `body` is called twice: for the hash, and for the copy. */
+async function writeWithManifest(
+  out: Output,
+  fields: string[],
+  body: () => AsyncIterable<Buffer>,
+  options: HashOptions,
+  lineOf: (text: string) => Buffer = (text) => Buffer.from(`${text}\n`),
+): Promise<void> {
+  const { signingKey: key, hash = "xxh64" } = options;
+  const hasher = await (key === undefined ? createHasher(hash) : createHasher("hmac", { key, fields }));
+  const hex = await hashOf(body(), hasher);
+  async function* whole(): AsyncGenerator<Buffer> {
+    yield lineOf([...fields, key === undefined ? hex : `hmac:${hex}`].join("|"));
+    yield* body();
+  }
+  await deliver(out, whole());
+}
+
+function checkHeading(manifest: ManifestHeading): void {
+  const fields = formatManifest(manifest, 0);
+  const [invalid] = parseManifest(fields, null).problems;
+  if (invalid) throw new StampRefusal(invalid.message);
+  if (/[|"\p{Cc}]/u.test(fields[0]!))
+    throw new StampRefusal(`${JSON.stringify(fields[0])} cannot be the name of a feed.`);
+}
+
+/** Quotes whatever a reader would otherwise split, trim or take for a blank line. */
+function rowWriter(delimiter: string): (row: (string | null)[]) => string {
+  const needsQuotes = new RegExp(`["\\r\\n\\x1a${escaped(delimiter).replace("-", "\\-")}]|^[ \\t\\ufeff]|[ \\t]$`);
+  return (row) => {
+    let line = "";
+    for (let field = 0; field < row.length; field++) {
+      const value = row[field] ?? "";
+      if (field > 0) line += delimiter;
+      line += needsQuotes.test(value) ? `"${value.replaceAll('"', '""')}"` : value;
+    }
+    return line.length < row.length ? `""${line}\n` : `${line}\n`;
+  };
+}
+
+export async function writeExtract(
+  out: Output,
+  manifest: ManifestHeading,
+  names: string[],
+  rows: AsyncIterable<(string | null)[][]>,
+  options: HashOptions & { delimiter?: string } = {},
+): Promise<{ count: number }> {
+  checkHeading(manifest);
+  const lineOf = rowWriter(options.delimiter ?? "|");
+  let count = 0;
+  async function* body(): AsyncGenerator<Buffer> {
+    let text = lineOf(names);
+    for await (const batch of rows) {
+      count += batch.length;
+      for (const row of batch) {
+        text += lineOf(row);
+        if (text.length < CHUNK_BYTES) continue;
+        yield Buffer.from(text);
+        text = "";
+      }
+    }
+    yield Buffer.from(text);
+  }
+  await withSpool(out, body(), (path) =>
+    writeWithManifest(
+      out,
+      formatManifest(manifest, count),
+      () => createReadStream(path, { highWaterMark: CHUNK_BYTES }),
+      options,
+    ),
+  );
+  return { count };
+}
+
+function checkPlain(
+  { head }: Content,
+  encoding: Encoding,
+  { entity }: ManifestHeading,
+  spec: EntitySpec | undefined,
+): void {
+  const foreign = foreignKind(head);
+  if (foreign) throw new StampRefusal(foreign);
+  if (encoding.lf.length === 1 && head.subarray(0, 16).includes(0)) throw new StampRefusal(nulAdvice(head));
+  const found = findManifest(head, encoding, (name) => name === entity);
+  if (!found || parseManifest(found.fields, null).problems.length > 0) return;
+  // A data row can look like a manifest, but lies below the column names, or lacks both the entity and a hash.
+  const isFirst = [...headLines(head, encoding)]
+    .slice(0, found.line - 1)
+    .every(({ text }) => withoutPadding(text) === "");
+  const { entity: named, hash } = parseManifest(found.fields, null).manifest;
+  if ((isFirst && (spec?.header !== false || named === entity)) || (named === entity && hash)) {
+    throw new StampRefusal("The file has a manifest already. To stamp it anew, remove that line first.", found.line);
+  }
+}
+
+/** Counts through the same code as the reader, so that the two cannot disagree. */
+async function countPlain(
+  content: Content,
+  encoding: Encoding,
+  { date }: ManifestHeading,
+  options: StampOptions,
+): Promise<number> {
+  const { spec, limits = DEFAULT_LIMITS } = options;
+  const { layout, pieces } = await openBody(content, {
+    encoding,
+    start: encoding.mark.length,
+    firstLine: 1,
+    spec,
+    date,
+    limits,
+  });
+  const tally: Tally = { records: 0, strayQuote: null };
+  for await (const piece of pieces) {
+    const trailers = piece.last && readTrailers(piece, spec?.manifest?.trailer ?? [], layout.dialect.delimiter);
+    if (trailers && "code" in trailers) throw new Unreadable(trailers);
+    if (trailers) piece.count = trailers.first;
+    countRecords(tally, piece, layout);
+  }
+  const fault = content.fault();
+  if (fault) throw fault;
+  if (content.head.length === encoding.mark.length || (!spec && layout.problems.length > 0))
+    throw new StampRefusal("The file is empty.");
+  const { strayQuote } = tally;
+  if (strayQuote?.certain) throw new StampRefusal(strayQuoteMessage(strayQuote.line, strayQuote.swallowed));
+  return tally.records;
+}
+
+async function stampPath(
+  path: string,
+  out: Output,
+  manifest: ManifestHeading,
+  options: StampOptions,
+): Promise<{ count: number }> {
+  const { spec, limits = DEFAULT_LIMITS } = options;
+  const { encoding, count, ending } = await withContent(openContent(path, limits, spec), async (content) => {
+    const encoding = await encodingOf(content.head, content.workbook ? "utf-8" : (spec?.encoding ?? "utf-8"));
+    checkPlain(content, encoding, manifest, spec);
+    const firstBreak = /\r?\n/.exec(encoding.decodeLoosely(content.head.subarray(0, 65_536)))?.[0];
+    return { encoding, count: await countPlain(content, encoding, manifest, options), ending: firstBreak ?? "\n" };
+  });
+  async function* body(): AsyncGenerator<Buffer> {
+    const content = await openContent(path, limits, spec);
+    try {
+      yield* content.from(encoding.mark.length);
+    } finally {
+      await content.close();
+    }
+  }
+  const lineOf = (text: string): Buffer => Buffer.concat([encoding.mark, encoding.encode(text + ending)]);
+  await writeWithManifest(out, formatManifest(manifest, count), body, options, lineOf);
+  return { count };
+}
+
+/**
+ * Puts a manifest on a plain file, in the file's own encoding and after its byte-order mark. The body keeps its bytes,
+ * unpacked if it was packed. Throws `StampRefusal` for a file that cannot be counted, or has a manifest already.
+ */
+export async function stampFile(
+  input: string | Readable,
+  out: Output,
+  manifest: ManifestHeading,
+  options: StampOptions = {},
+): Promise<{ count: number }> {
+  checkHeading(manifest);
+  try {
+    if (typeof input === "string" && (await stat(input)).isFile())
+      return await stampPath(input, out, manifest, options);
+    const stream = typeof input === "string" ? createReadStream(input) : input;
+    return await withSpool(out, stream, (path) => stampPath(path, out, manifest, options));
+  } catch (error) {
+    throw error instanceof Unreadable ? new StampRefusal(error.message, error.problem.line) : error;
+  }
+}
