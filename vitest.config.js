@@ -4,5 +4,11 @@ import { defineConfig } from "vitest/config";
 const fuzzMs = Number(process.env.GATEWAY_FUZZ_SECONDS ?? 0) * 1000;
 
 export default defineConfig({
-  test: { include: ["test/**/*.test.ts"], testTimeout: 120_000 + fuzzMs, hookTimeout: 120_000, maxWorkers: 2 },
+  test: {
+    globalSetup: "test/support/global-setup.ts",
+    include: ["test/**/*.test.ts"],
+    testTimeout: 120_000 + fuzzMs,
+    hookTimeout: 120_000,
+    maxWorkers: 2,
+  },
 });

@@ -18,6 +18,8 @@ export type TargetConfig =
       distributed: boolean;
     };
 
+export type ServerConfig = Exclude<TargetConfig, { engine: "sqlite" }>;
+
 export interface TableName {
   area: Area;
   name: string;
@@ -25,7 +27,7 @@ export interface TableName {
 
 export interface TableColumn extends Omit<ColumnType, "type"> {
   name: string;
-  /** Binary is at most 32 bytes. */
+  /** Binary is at most 32 bytes, and is written only by `bulkInsert`. */
   type: TypeName | "binary";
   /** Part of an index, so compared byte for byte. Such text always has a `length`. */
   indexed?: boolean;
@@ -40,6 +42,8 @@ export interface Index {
   covers?: string[];
   /** Only rows in which this column is NULL. */
   whereNull?: string;
+  /** Only rows in which this column is not NULL. */
+  whereNotNull?: string;
 }
 
 /** A cell as exact text that `fromCanonical` reads, whatever the machine's zone. Binary is in hex. */

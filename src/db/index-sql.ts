@@ -1,0 +1,14 @@
+import { raw, type Sql } from "sql-template-tag";
+import type { Index } from "./database.js";
+import { identifiers, quoted } from "./identifiers.js";
+
+/** PostgreSQL and SQL Server spell an index alike. */
+export function createIndex({ name, columns, unique, covers = [], whereNull, whereNotNull }: Index, table: Sql): Sql {
+  const parts = [
+    `CREATE ${unique ? "UNIQUE " : ""}INDEX ${quoted(name)} ON ${table.text} (${identifiers(columns).text})`,
+    covers.length > 0 && `INCLUDE (${identifiers(covers).text})`,
+    whereNull && `WHERE ${quoted(whereNull)} IS NULL`,
+    whereNotNull && `WHERE ${quoted(whereNotNull)} IS NOT NULL`,
+  ];
+  return raw(parts.filter(Boolean).join(" "));
+}

@@ -1,0 +1,74 @@
+import sql, { join, raw, type Sql } from "sql-template-tag";
+import type { Dialect, ServerConfig, TableColumn, TableName } from "../database.js";
+import { identifier, quoted } from "../identifiers.js";
+import { createIndex } from "../index-sql.js";
+import { jsonRows } from "./json-rows.js";
+import { SHORT_TEXT } from "./requests.js";
+
+const TYPES = { integer: "bigint", date: "date", timestamp: "datetime2(6)", boolean: "bit", binary: "varbinary(32)" };
+
+const literal = (text: string) => `N'${text.replaceAll("'", "''")}'`;
+
+/** A length counts characters, and one may take two UTF-16 units. */
+const fitsShortText = ({ type, length = Infinity }: TableColumn) => type !== "text" || 2 * length <= SHORT_TEXT;
+
+/** How a value of any type travels. Never the column's own size, which would cut a longer text to match a wrong key. */
+export const carrierLength = (column: TableColumn) => (fitsShortText(column) ? SHORT_TEXT : Infinity);
+export const carrierType = (column: TableColumn) => `nvarchar(${fitsShortText(column) ? SHORT_TEXT : "max"})`;
+
+function typeOf(column: TableColumn): string {
+  if (column.type === "decimal") return `decimal(${column.precision},${column.scale})`;
+  if (column.type === "text") return `nvarchar(${fitsShortText(column) ? 2 * column.length! : "max"})`;
+  return TYPES[column.type];
+}
+
+/** The server reads the text, since the driver would pass a decimal through a double and a time through a `Date`. */
+export function fromText(column: TableColumn, text: Sql): Sql {
+  return sql`CAST(${text} AS ${raw(column.type === "text" ? carrierType(column) : typeOf(column))})`;
+}
+
+/** `keyCollation` is empty in a database whose own collation is binary already. */
+export function mssqlDialect({ schemas }: ServerConfig, keyCollation: string): Dialect {
+  const nameOf = ({ area, name }: TableName) => `${quoted(schemas[area])}.${quoted(name)}`;
+  const table = (name: TableName) => raw(nameOf(name));
+  const collation = (column: TableColumn) => (column.type === "text" && column.indexed ? keyCollation : "");
+  const columnType = (column: TableColumn) => typeOf(column) + collation(column);
+  const cast = (column: TableColumn, text: Sql) => sql`${fromText(column, text)}${raw(collation(column))}`;
+  const loadIds = nameOf({ area: "ods", name: "gateway_load_ids" });
+  const createSchema = (name: string) =>
+    raw(`IF SCHEMA_ID(${literal(name)}) IS NULL EXEC(${literal(`CREATE SCHEMA ${quoted(name)}`)})`);
+
+  return {
+    table,
+    columnType,
+    typed: (column, text) => cast(column, sql`${text}`),
+    // The planner takes OPENJSON to give 50 rows, so it joins through an index and never scans a large table.
+    rows(columns, rows) {
+      const { from, texts } = jsonRows(columns.length, rows);
+      const cells = columns.map((column, i) => sql`${cast(column, texts[i]!)} AS ${identifier(column.name)}`);
+      return sql`(SELECT ${join(cells, ", ")} FROM ${from})`;
+    },
+    decimalsAreDoubles: false,
+    rowIdColumn: null,
+    createAreas: [
+      createSchema(schemas.imp),
+      createSchema(schemas.ods),
+      raw(`IF OBJECT_ID(${literal(loadIds)}) IS NULL CREATE SEQUENCE ${loadIds} AS bigint START WITH 1 MINVALUE 1`),
+    ],
+    nextLoadId: raw(`SELECT NEXT VALUE FOR ${loadIds} AS id`),
+    createIndex: (index) => createIndex(index, table(index.table)),
+    addColumn: (name, column) => raw(`ALTER TABLE ${nameOf(name)} ADD ${quoted(column.name)} ${columnType(column)}`),
+    widenColumn: (name, _from, to) => [
+      raw(`ALTER TABLE ${nameOf(name)} ALTER COLUMN ${quoted(to.name)} ${columnType(to)}`),
+    ],
+    dropIndex: (index) => sql`DROP INDEX IF EXISTS ${identifier(index.name)} ON ${table(index.table)}`,
+    distribute: () => [],
+    // TRUNCATE needs the right to alter the table.
+    truncate: (name) =>
+      sql`IF HAS_PERMS_BY_NAME(${raw(literal(nameOf(name)))}, 'OBJECT', 'ALTER') = 1 TRUNCATE TABLE ${table(name)} ELSE DELETE FROM ${table(name)}`,
+    analyze: () => [],
+    limit: (rows) => raw(`OFFSET 0 ROWS FETCH NEXT ${rows} ROWS ONLY`),
+    updateFrom: (name, set, source, where) =>
+      sql`UPDATE t SET ${set} FROM ${table(name)} AS t, ${source} AS s WHERE ${where}`,
+  };
+}

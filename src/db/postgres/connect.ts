@@ -1,0 +1,140 @@
+import { createHash } from "node:crypto";
+import pg from "pg";
+import sql, { type Sql } from "sql-template-tag";
+import type { Access, Database, ServerConfig } from "../database.js";
+import { identifier } from "../identifiers.js";
+import { LoginRefused } from "../login.js";
+import { CONNECT_TIMEOUT_MS, connectionFailure, serverAddress } from "../server-address.js";
+import { takeTurns } from "../turns.js";
+import { copyIn, copyOut } from "./copy.js";
+import { postgresDialect } from "./dialect.js";
+import { exactTypes, fetchBatches, oneStatement } from "./results.js";
+
+const WRONG_PASSWORD = "28P01";
+
+// Whatever the server's defaults: one spelling of values, and a commit that is on disk when it is answered.
+// The server's keep-alive frees the locks of a gateway whose machine has gone.
+const SESSION = `
+  SET client_encoding = 'UTF8'; SET standard_conforming_strings = on; SET DateStyle = 'ISO'; SET TimeZone = 'UTC';
+  SET bytea_output = 'hex'; SET extra_float_digits = 3; SET cursor_tuple_fraction = 1; SET tcp_keepalives_idle = 60;
+  SELECT set_config('synchronous_commit', 'local', false) WHERE current_setting('synchronous_commit') = 'off';
+  SELECT set_config(name, 'off', false) FROM pg_settings WHERE name = 'jit';`;
+
+async function openClient(config: ServerConfig, access: Access): Promise<pg.Client> {
+  const address = serverAddress(config, ["application_name"]);
+  const { host, port, database, user, password, tls, options } = address;
+  const client = new pg.Client({
+    host,
+    port: port ?? 5432,
+    database,
+    user,
+    password,
+    ssl: tls && { rejectUnauthorized: tls.verify, ca: tls.ca },
+    application_name: options.application_name ?? "gateway",
+    connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
+    keepAlive: true,
+    keepAliveInitialDelayMillis: 30_000,
+    types: exactTypes,
+  });
+  // A lost connection fails the call in hand, or the next one.
+  client.on("error", () => {});
+  try {
+    await client.connect();
+    await client.query(SESSION + (access === "read" ? "SET default_transaction_read_only = on" : ""));
+    return client;
+  } catch (error) {
+    void client.end();
+    const refused = error instanceof pg.DatabaseError && error.code === WRONG_PASSWORD;
+    throw new (refused ? LoginRefused : Error)(connectionFailure("PostgreSQL", address, error));
+  }
+}
+
+export async function connectPostgres(config: ServerConfig, access: Access): Promise<Database> {
+  const client = await openClient(config, access);
+  const dialect = postgresDialect(config);
+  const turns = takeTurns();
+  const reading = access === "read";
+  // A writer must see what was committed while it waited for a lock. A reader wants one moment's rows throughout.
+  const beginning = `BEGIN ISOLATION LEVEL ${reading ? "REPEATABLE READ READ ONLY" : "READ COMMITTED"}`;
+  let inTransaction = false;
+
+  async function rollback(): Promise<void> {
+    inTransaction = false;
+    await client.query("ROLLBACK").catch(() => {});
+  }
+
+  async function commit(): Promise<void> {
+    inTransaction = false;
+    const { command } = await client.query("COMMIT");
+    if (command !== "COMMIT") throw new Error("The transaction was rolled back, as one of its statements had failed.");
+  }
+
+  /** A reader's statement runs alone in a read-only transaction that is rolled back, settings and all. */
+  function run({ text, values }: Sql): Promise<pg.QueryResult | pg.QueryResult[]> {
+    return turns.run(async () => {
+      if (!reading) return client.query(text, values);
+      if (inTransaction) return client.query(oneStatement(text, values));
+      await client.query(beginning);
+      return client.query(oneStatement(text, values)).finally(rollback);
+    });
+  }
+
+  async function* stream(statement: Sql) {
+    if (inTransaction) return yield* fetchBatches(client, statement);
+    await client.query(beginning);
+    let committed = false;
+    try {
+      yield* fetchBatches(client, statement);
+      if (!reading) await commit().then(() => (committed = true));
+    } finally {
+      if (!committed) await rollback();
+    }
+  }
+
+  const lastResult = async (statement: Sql) => [await run(statement)].flat().at(-1)!;
+  const query = async <Row>(statement: Sql) => (await lastResult(statement)).rows as Row[];
+
+  return {
+    dialect,
+    blocking: false,
+    query,
+    execute: async (statement) => (await lastResult(statement)).rowCount ?? 0,
+    stream: (statement) => turns.stream(() => stream(statement)),
+    scanBinary: (column, from, take) =>
+      turns.run(() => copyOut(client, sql`SELECT ${identifier(column)} FROM ${from}`, take)),
+    bulkInsert: (insert) => turns.run(() => copyIn(client, dialect.table(insert.table).text, insert)),
+    async columnsOf({ area, name }) {
+      const columns = await query<{ name: string; type: string }>(columnsQuery(config.schemas[area], name));
+      return columns.length > 0 ? columns : null;
+    },
+    begin: () =>
+      turns.run(async () => {
+        await client.query(beginning);
+        inTransaction = true;
+      }),
+    async lock(name, mode) {
+      const key = String(createHash("sha256").update(`${config.schemas.ods}.${name}`).digest().readBigInt64BE());
+      await run(
+        mode === "shared"
+          ? sql`SELECT pg_advisory_xact_lock_shared(${key})`
+          : sql`SELECT pg_advisory_xact_lock(${key})`,
+      );
+    },
+    commit: () => turns.run(commit),
+    rollback: () => turns.run(rollback),
+    close: () => client.end(),
+  };
+}
+
+function columnsQuery(schema: string, table: string): Sql {
+  return sql`
+    SELECT a.attname AS name,
+      replace(replace(format_type(a.atttypid, a.atttypmod), 'character varying', 'varchar'), ' without time zone', '')
+        || coalesce(' COLLATE "' || nullif(o.collname, 'default') || '"', '') AS type
+    FROM pg_attribute a
+      JOIN pg_class c ON c.oid = a.attrelid
+      JOIN pg_namespace n ON n.oid = c.relnamespace
+      LEFT JOIN pg_collation o ON o.oid = a.attcollation
+    WHERE n.nspname = ${schema} AND c.relname = ${table} AND a.attnum > 0 AND NOT a.attisdropped
+    ORDER BY a.attnum`;
+}

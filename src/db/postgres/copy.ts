@@ -1,0 +1,46 @@
+// Many rows in, or one column of many rows out, by binary COPY.
+import { once } from "node:events";
+import { pipeline } from "node:stream/promises";
+import pg from "pg";
+import { from as copyFrom } from "pg-copy-streams";
+import type { Sql } from "sql-template-tag";
+import type { BulkInsert } from "../database.js";
+import { quoted } from "../identifiers.js";
+import { pagesFor } from "../pages.js";
+import { COPY_HEADER, COPY_TRAILER, copyRows } from "./copy-rows.js";
+import { literal } from "./dialect.js";
+
+/** A row of one cell starts with the number of cells and the cell's length. */
+const ROW_PREFIX = 6;
+
+export async function copyIn(client: pg.Client, table: string, { columns, blocks }: BulkInsert): Promise<number> {
+  const names = columns.map(({ name }) => quoted(name)).join(", ");
+  const copy = client.query(copyFrom(`COPY ${table} (${names}) FROM STDIN (FORMAT binary)`));
+  // The stream reports a lost connection even after it has ended.
+  copy.on("error", () => {});
+  await pipeline(async function* () {
+    yield COPY_HEADER;
+    for await (const block of blocks) yield copyRows(block, columns);
+    yield COPY_TRAILER;
+  }, copy);
+  return copy.rowCount;
+}
+
+/** COPY takes no parameters. */
+function withLiterals({ strings, values }: Sql): string {
+  const spell = (value: unknown) => (typeof value === "string" ? literal(value) : String(value));
+  return strings.reduce((text, part, i) => text + spell(values[i - 1]) + part);
+}
+
+/** The server sends a message a row. They are taken straight from the parser, with no stream between. */
+export async function copyOut(client: pg.Client, select: Sql, take: (page: Uint8Array) => void): Promise<void> {
+  const pages = pagesFor(take);
+  let start = COPY_HEADER.length + ROW_PREFIX;
+  function handleCopyData({ chunk }: { chunk: Buffer }): void {
+    pages.add(chunk, start);
+    start = ROW_PREFIX;
+  }
+  const query = new pg.Query(`COPY (${withLiterals(select)}) TO STDOUT (FORMAT binary)`);
+  await once(client.query(Object.assign(query, { handleCopyData })), "end");
+  pages.finish();
+}

@@ -1,0 +1,70 @@
+// Results as exact text. The driver's own parsers would turn dates into local `Date`s and lose microseconds.
+import pg from "pg";
+import type { Sql } from "sql-template-tag";
+import { plainNumber } from "../../values/canonical.js";
+import type { TypeName } from "../../values/column-type.js";
+import type { Cell, ResultBatch } from "../database.js";
+
+const { BOOL, BYTEA, DATE, FLOAT4, FLOAT8, INT2, INT4, INT8, NUMERIC, TIMESTAMP, TIMESTAMPTZ } = pg.types.builtins;
+
+const TYPE_NAMES: Record<number, TypeName> = {
+  [BOOL]: "boolean",
+  [DATE]: "date",
+  [FLOAT4]: "decimal",
+  [FLOAT8]: "decimal",
+  [INT2]: "integer",
+  [INT4]: "integer",
+  [INT8]: "integer",
+  [NUMERIC]: "decimal",
+  [TIMESTAMP]: "timestamp",
+};
+
+const asItIs = (text: string) => text;
+const withoutExponent = (text: string) => (text.includes("e") ? plainNumber(Number(text)) : text);
+const PARSERS: Record<number, (text: string) => string> = {
+  [BOOL]: (text) => String(text === "t"),
+  [BYTEA]: (text) => text.slice(2),
+  [FLOAT4]: withoutExponent,
+  [FLOAT8]: withoutExponent,
+  [TIMESTAMP]: (text) => text.replace(/\.\d+$/, (fraction) => fraction.padEnd(7, "0")),
+  [TIMESTAMPTZ]: (text) => text.replace(/\+00$/, "+00:00"),
+};
+
+export const exactTypes = { getTypeParser: (oid: number) => PARSERS[oid] ?? asItIs } as pg.CustomTypesConfig;
+
+/** The extended protocol takes one statement only, whatever the text holds. */
+export function oneStatement(text: string, values: unknown[]): pg.QueryConfig {
+  return { text, values, queryMode: "extended" } as pg.QueryConfig;
+}
+
+const BATCH_ROWS = 5000;
+const BATCH_CHARACTERS = 1 << 22;
+
+/** Reads through a cursor, so it must run inside a transaction. */
+export async function* fetchBatches(client: pg.Client, { text, values }: Sql): AsyncIterable<ResultBatch> {
+  async function batchOf(query: pg.QueryConfig): Promise<ResultBatch> {
+    const { fields, rows } = await client.query<Cell[]>({ ...query, rowMode: "array" });
+    return { columns: fields.map(({ name, dataTypeID }) => ({ name, type: TYPE_NAMES[dataTypeID] ?? "text" })), rows };
+  }
+  // These return a few rows, and no cursor can hold them.
+  if (/^\s*(explain|show|call)\b/i.test(text)) return yield await batchOf(oneStatement(text, values));
+
+  await client.query(oneStatement(`DECLARE gateway_rows NO SCROLL CURSOR FOR ${text}`, values)).catch((error) => {
+    if (!/^\s*(?!select|with|values|table)[a-z]/i.test(text) || error.code !== "42601") throw error;
+    throw Object.assign(error, { message: `Only a statement that returns rows can run here: ${error.message}` });
+  });
+  try {
+    // Batches start small and follow the size of the rows, so that wide ones stay within memory.
+    for (let wanted = 32; ;) {
+      const batch = await batchOf({ text: `FETCH ${wanted} FROM gateway_rows` });
+      let characters = 1;
+      for (const row of batch.rows) for (const cell of row) characters += 8 + (cell?.length ?? 0);
+      const last = batch.rows.length < wanted;
+      yield batch;
+      if (last) return;
+      wanted = Math.min(BATCH_ROWS, wanted * 8, Math.ceil((wanted * BATCH_CHARACTERS) / characters));
+    }
+  } finally {
+    await client.query("CLOSE gateway_rows").catch(() => {});
+  }
+}
