@@ -7,6 +7,7 @@ import { endOf, isBlank, startOf, tokenDetails, tokenField, widthOf } from "./fi
 import type { Layout } from "./layout.js";
 import { QUOTE_ADVICE } from "./token-stream.js";
 import { NONE, type Tokens } from "./tokenizer.js";
+import { encodingAdvice } from "./unreadable.js";
 
 export interface BatchOptions {
   spec: EntitySpec;
@@ -18,7 +19,7 @@ export interface BatchOptions {
 }
 
 /** What is wrong with a record, short of saying it: most of a wholly malformed file is only counted. */
-type Flaw = "NUL" | "bad bytes" | "stray quote" | "too many fields" | "too few fields";
+type Flaw = "NUL" | "bad bytes" | "stray quote" | "too many fields" | "too few fields" | "wrong length";
 
 export function strayQuoteMessage(line: number, swallowed: number): string {
   const lines = swallowed === 1 ? "the next line" : `the next ${swallowed} lines`;
@@ -26,25 +27,41 @@ export function strayQuoteMessage(line: number, swallowed: number): string {
   return `The quote that opens on line ${line} ${finding}. Within a quoted value, a quote is written twice. ${QUOTE_ADVICE}`;
 }
 
-function describe(flaw: Flaw, tokens: Tokens, record: number, options: BatchOptions): Partial<Problem> {
-  const { spec, layout, header, encoding } = options;
-  const details = tokenDetails(tokens, record, layout.dialect.quote);
-  const line = tokens.lines[record]!;
-  const lastLine = tokens.lines[record + 1]! - 1;
-  if (flaw === "stray quote") {
-    const opened = tokens.faults.get(record)!.line;
-    return { ...details, message: strayQuoteMessage(opened, lastLine - opened) };
-  }
-  if (flaw === "NUL" || flaw === "bad bytes") {
+type Description = { message: string; record: string; fields: string[] };
+
+export function textFlaw(bytes: Buffer): Flaw | null {
+  return bytes.includes(0) ? "NUL" : isUtf8(bytes) ? null : "bad bytes";
+}
+
+/** Gives the maker of one file's `row-shape` and `encoding` problems. */
+export function malformedProblems({ spec, header, encoding, described }: BatchOptions) {
+  let made = 0;
+  return (flaw: Flaw, line: number, describe: () => Description): Problem => {
+    const code = flaw === "NUL" || flaw === "bad bytes" ? "encoding" : "row-shape";
+    const cause = flaw === "bad bytes" ? `not ${encoding}` : flaw;
+    if (made++ >= described) return { code, message: cause, line, column: null, value: null, cause };
+    const { message, ...details } = describe();
+    if (code === "row-shape") return problem(code, message, { line, cause, ...details });
+
     const field = details.fields.findIndex((text) => text.includes(flaw === "NUL" ? "␀" : "\ufffd"));
-    const message =
+    const column = field < 0 ? null : (spec.columns[header.fieldOf.indexOf(field)]?.name ?? null);
+    const advice =
       flaw === "NUL"
         ? "The record holds a NUL character, which no text may. Have the sender remove it."
-        : `The record has bytes that ${encoding} does not allow. State the file's "encoding" in ${spec.file}, such as "encoding: windows-1252", or have it sent as UTF-8.`;
-    const column = field < 0 ? null : (spec.columns[header.fieldOf.indexOf(field)]?.name ?? null);
-    return { ...details, message, column };
-  }
+        : `The record has bytes that ${encoding} does not allow. ${encodingAdvice(spec)}`;
+    return problem(code, advice, { line, column, cause, ...details });
+  };
+}
+
+function shapeMessage(flaw: Flaw, tokens: Tokens, record: number, { layout, header }: BatchOptions): string {
+  const line = tokens.lines[record]!;
+  const lastLine = tokens.lines[record + 1]! - 1;
+  const opened = tokens.faults.get(record)?.line;
+  if (opened !== undefined) return strayQuoteMessage(opened, lastLine - opened);
   const width = widthOf(tokens, record);
+  if (width === layout.paddedWidth) {
+    return "The record has a value beyond the last named column. Remove it, or quote the value that holds a separator.";
+  }
   const expected = header.line === null ? "the spec has" : `line ${header.line} has`;
   const advice =
     lastLine > line
@@ -52,20 +69,15 @@ function describe(flaw: Flaw, tokens: Tokens, record: number, options: BatchOpti
       : flaw === "too many fields"
         ? "A value that holds the separator must be in quotes."
         : "A field is missing, or a value holds a line break and is not in quotes.";
-  const message = `The record has ${width} field${width === 1 ? "" : "s"}, but ${expected} ${layout.paddedWidth}. ${advice}`;
-  return { ...details, message };
-}
-
-function textFlaw(bytes: Buffer): Flaw | null {
-  return bytes.includes(0) ? "NUL" : isUtf8(bytes) ? null : "bad bytes";
+  return `The record has ${width} field${width === 1 ? "" : "s"}, but ${expected} ${layout.paddedWidth}. ${advice}`;
 }
 
 /** The batches take over the tokens' arrays. */
-export function createBatcher(options: BatchOptions): (tokens: Tokens) => RecordBatch {
+export function createBatcher(options: BatchOptions): (tokens: Tokens) => Iterable<RecordBatch> {
   const { spec, layout, header } = options;
   const { dialect, paddedWidth } = layout;
   const width = header.names.length;
-  let described = 0;
+  const problemOf = malformedProblems(options);
 
   /** Where the column-name row ends in separators, a record ends in as many, or plainly in none. */
   function shapeFlaw(tokens: Tokens, record: number, fields: number): Flaw | null {
@@ -79,12 +91,10 @@ export function createBatcher(options: BatchOptions): (tokens: Tokens) => Record
     return null;
   }
 
-  function problemOf(flaw: Flaw, tokens: Tokens, record: number): Problem {
-    const code = flaw === "NUL" || flaw === "bad bytes" ? "encoding" : "row-shape";
-    const cause = flaw === "bad bytes" ? `not ${options.encoding}` : flaw;
-    const found = problem(code, cause, { line: tokens.lines[record]!, cause });
-    return described++ < options.described ? { ...found, ...describe(flaw, tokens, record, options) } : found;
-  }
+  const describer = (flaw: Flaw, tokens: Tokens, record: number) => () => ({
+    ...tokenDetails(tokens, record, dialect.quote),
+    message: shapeMessage(flaw, tokens, record, options),
+  });
 
   return (tokens) => {
     const { bytes, bounds, firsts, lines, faults } = tokens;
@@ -99,7 +109,7 @@ export function createBatcher(options: BatchOptions): (tokens: Tokens) => Record
         (faults.size > 0 && faults.has(record) ? "stray quote" : null) ??
         (fields === width && width === paddedWidth ? null : shapeFlaw(tokens, record, fields));
       if (flaw) {
-        malformed.push(problemOf(flaw, tokens, record));
+        malformed.push(problemOf(flaw, lines[record]!, describer(flaw, tokens, record)));
         continue;
       }
       // In a clean file every record is in its place already.
@@ -108,13 +118,11 @@ export function createBatcher(options: BatchOptions): (tokens: Tokens) => Record
       if (from !== to) for (let bound = 0; bound <= width; bound++) bounds[to + bound] = bounds[from + bound]!;
       lines[kept++] = lines[record]!;
     }
-    return {
+    const arrays = {
       bytes: new Uint8Array(bytes.buffer, 0, tokens.end),
       lines: lines.subarray(0, kept),
       bounds: bounds.subarray(0, kept * (width + 1)),
-      width,
-      quote: tokens.quoted ? dialect.quote : NONE,
-      malformed,
     };
+    return [{ ...arrays, width, quote: tokens.quoted ? dialect.quote : NONE, malformed }];
   };
 }

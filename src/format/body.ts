@@ -4,10 +4,10 @@ import type { Limits } from "../spec/limits.js";
 import type { IsoDate } from "../values/column-type.js";
 import { type Content, readHead, rejoined } from "./content.js";
 import type { Encoding } from "./encoding.js";
-import { withoutFinalCtrlZ } from "./fields.js";
+import { sheetDelimiter, withoutFinalCtrlZ } from "./fields.js";
 import { type Layout, layoutOf, plainLayout } from "./layout.js";
-import { type Piece, tokenStream } from "./token-stream.js";
-import { CR, LF } from "./tokenizer.js";
+import { tokenStream } from "./token-stream.js";
+import { CR, LF, type Tokens } from "./tokenizer.js";
 
 export interface BodyOptions {
   encoding: Encoding;
@@ -23,14 +23,18 @@ export interface BodyOptions {
 
 export interface Body {
   layout: Layout;
-  pieces: AsyncGenerator<Piece>;
+  pieces: AsyncGenerator<Tokens>;
   /** Passes what has not been read to `onBytes`. */
   skipRest(): Promise<void>;
   endsInLineBreak(): boolean;
 }
 
 export async function openBody(content: Content, options: BodyOptions): Promise<Body> {
-  const { encoding, spec, limits, onBytes } = options;
+  const { encoding, limits, onBytes } = options;
+  const spec =
+    content.workbook && options.spec
+      ? { ...options.spec, delimiter: sheetDelimiter(options.spec), quote: '"' }
+      : options.spec;
   const unread = content.from(options.start);
   let tail: Buffer = Buffer.alloc(0);
 

@@ -1,5 +1,6 @@
 // A file's bytes, unpacked and within the limits, read once from start to end.
 import { type FileHandle, open } from "node:fs/promises";
+import { posix } from "node:path";
 import { Readable, pipeline } from "node:stream";
 import { createGunzip } from "node:zlib";
 import type { EntitySpec } from "../spec/entity-spec.js";
@@ -8,7 +9,7 @@ import { Unreadable, damagedArchive, overLimit, sizeText } from "./unreadable.js
 
 export const CHUNK_BYTES = 2 ** 18;
 /** How far into a file its manifest and its column-name row are looked for. */
-export const HEAD_BYTES = 2 ** 20 + 2 ** 16;
+const HEAD_BYTES = 2 ** 20 + 2 ** 16;
 /** Below this size nothing is a threat, however well it packs. */
 const ALWAYS_UNPACKED_BYTES = 2 ** 20;
 
@@ -17,19 +18,19 @@ export interface Content {
   head: Buffer;
   /** Whether `head` is all that there is. */
   whole: boolean;
-  /** A workbook's content is its sheet as comma-separated UTF-8, a record for each row. */
+  /** A workbook's content is its sheet as delimited UTF-8, a record for each row. */
   workbook: boolean;
   /** The bytes from a place in the head to the end. They end early on a fault. */
   from(offset: number): AsyncIterable<Buffer>;
-  /** What a hash covers, where that is not the content: a workbook's own bytes. */
-  hashed?: () => Buffer[];
+  /** The name of the data file within a zip. */
+  innerName: string | null;
   fault(): Unreadable | null;
   progress(): number;
   close(): Promise<void>;
 }
 
 /** Reads a chunk ahead, so that the disk works while the last one is tokenized. */
-export async function* chunksOf(handle: FileHandle, onRead?: (position: number) => void): AsyncGenerator<Buffer> {
+async function* chunksOf(handle: FileHandle, onRead?: (position: number) => void): AsyncGenerator<Buffer> {
   const { size } = await handle.stat();
   const readAt = (position: number): Promise<Buffer> => {
     const buffer = Buffer.allocUnsafeSlow(Math.min(CHUNK_BYTES, Math.max(size - position, 4096)));
@@ -47,6 +48,24 @@ export async function* chunksOf(handle: FileHandle, onRead?: (position: number) 
   }
 }
 
+/** Unpacking gives small chunks, and each chunk becomes a batch. */
+async function* gathered(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  let parts: Buffer[] = [];
+  let size = 0;
+  try {
+    for await (const chunk of chunks) {
+      parts.push(chunk);
+      if ((size += chunk.length) < CHUNK_BYTES) continue;
+      const whole = Buffer.concat(parts);
+      [parts, size] = [[], 0];
+      yield whole;
+    }
+  } finally {
+    // What came before a fault may still name the file's feed.
+    if (size > 0) yield Buffer.concat(parts);
+  }
+}
+
 async function* gunzipped(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
   const packed = Readable.from(chunks, { objectMode: false });
   try {
@@ -61,13 +80,32 @@ export async function openContent(path: string, limits: Limits, spec?: EntitySpe
   const handle = await open(path);
   let progress = 0;
   let workbook = false;
+  let innerName: string | null = null;
   let fault: Unreadable | null = null;
+
+  async function* unzipped(): AsyncGenerator<Buffer> {
+    const { dataEntry, isWorkbook, openZip } = await import("./zip.js");
+    const zip = await openZip(path);
+    try {
+      workbook = isWorkbook(zip);
+      if (workbook) return yield* (await import("./workbook.js")).workbookText(zip, spec, limits);
+      const entry = dataEntry(zip);
+      innerName = posix.basename(entry.fileName);
+      for await (const chunk of gathered(zip.read(entry))) {
+        progress += chunk.length / entry.uncompressedSize;
+        yield chunk;
+      }
+    } finally {
+      zip.close();
+    }
+  }
 
   async function* unpacked(size: number): AsyncGenerator<Buffer> {
     const { buffer } = await handle.read(Buffer.alloc(4), 0, 4, 0);
     const magic = buffer.toString("hex");
     const packed = chunksOf(handle, (position) => (progress = position / Math.max(size, position)));
-    if (magic.startsWith("1f8b")) yield* gunzipped(packed);
+    if (magic.startsWith("1f8b")) yield* gathered(gunzipped(packed));
+    else if (magic === "504b0304" || magic === "504b0506") yield* unzipped();
     else yield* packed;
   }
 
@@ -83,7 +121,7 @@ export async function openContent(path: string, limits: Limits, spec?: EntitySpe
       let total = 0;
       for await (const chunk of unpacked(size)) {
         check((total += chunk.length));
-        if (total > mostUnpacked) {
+        if (total > mostUnpacked && !workbook) {
           throw overLimit(`The archive unpacks to more than ${limits.unpackRatio} times its size.`, "unpackRatio");
         }
         yield chunk;
@@ -105,9 +143,10 @@ export async function openContent(path: string, limits: Limits, spec?: EntitySpe
       head,
       whole,
       workbook,
+      innerName,
       from: (offset) => rejoined(head.subarray(offset), chunks),
       fault: () => fault,
-      progress: () => progress,
+      progress: () => Math.min(progress, 1),
       close,
     };
   } catch (error) {

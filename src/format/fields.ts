@@ -1,4 +1,5 @@
 // The text of fields and records, for the places that need strings: names, totals and reports.
+import type { EntitySpec } from "../spec/entity-spec.js";
 import { bufferOf } from "../values/packed-rows.js";
 import type { RecordBatch } from "./extract.js";
 import { type Dialect, NONE, type Tokens, isSpace, tokenize } from "./tokenizer.js";
@@ -34,7 +35,7 @@ export function excerpt(text: string, characters = REPORT_FIELD_CHARACTERS): str
   return cut.includes("\0") ? cut.replaceAll("\0", "␀") : cut;
 }
 
-function details(record: string, fields: string[]): { record: string; fields: string[] } {
+export function detailsOf(record: string, fields: string[]): { record: string; fields: string[] } {
   return {
     record: excerpt(record, REPORT_RECORD_CHARACTERS),
     fields: fields.map((field) => excerpt(field)),
@@ -43,7 +44,7 @@ function details(record: string, fields: string[]): { record: string; fields: st
 
 export function recordDetails(batch: RecordBatch, record: number): { record: string; fields: string[] } {
   const fields = Array.from({ length: batch.width }, (_, field) => fieldText(batch, record, field));
-  return details(recordText(batch, record), fields);
+  return detailsOf(recordText(batch, record), fields);
 }
 
 export const widthOf = ({ firsts }: Tokens, record: number): number => firsts[record + 1]! - firsts[record]! - 1;
@@ -65,7 +66,7 @@ export function tokenFields(tokens: Tokens, record: number, quote: number, most 
 }
 
 export function tokenDetails(tokens: Tokens, record: number, quote: number): { record: string; fields: string[] } {
-  return details(tokenText(tokens, record), tokenFields(tokens, record, quote, REPORT_FIELDS));
+  return detailsOf(tokenText(tokens, record), tokenFields(tokens, record, quote, REPORT_FIELDS));
 }
 
 /** Whether a line holds only spaces and separators, or only an end-of-file mark, and so is no record. */
@@ -85,6 +86,11 @@ export function withoutFinalCtrlZ(bytes: Buffer): Buffer {
 
 /** The separators that need no setting. */
 export const DELIMITERS = ["|", ",", ";", "\t"];
+
+/** The separator of the text that a workbook's sheet is read as. */
+export function sheetDelimiter(spec: EntitySpec | undefined): string {
+  return DELIMITERS.find((delimiter) => delimiter === spec?.delimiter) ?? ",";
+}
 
 export function dialectOf(delimiter: string | null, quote: string | null): Dialect {
   return { delimiter: delimiter?.charCodeAt(0) ?? NONE, quote: quote?.charCodeAt(0) ?? NONE };

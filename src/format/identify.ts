@@ -7,9 +7,9 @@ import { closest } from "../values/spelling.js";
 import { type Content, openContent, withContent } from "./content.js";
 import { type Encoding, encodingOf } from "./encoding.js";
 import type { Extract, ExtractFile, Manifest, ReadSettings } from "./extract.js";
-import { excerpt, withoutPadding } from "./fields.js";
-import { type ManifestLine, findManifest, headLines, parseManifest } from "./manifest.js";
-import { type NameMatch, sidecarName, specsByName } from "./names.js";
+import { excerpt } from "./fields.js";
+import { type ManifestLine, findManifest, isFirstLine, parseManifest } from "./manifest.js";
+import { type NameMatch, sidecarRole, specsByName } from "./names.js";
 import { missingManifest, whyCutShort } from "./unidentified.js";
 
 export { sidecarRole } from "./names.js";
@@ -19,7 +19,7 @@ export type Identified =
   | { extract: null; manifest: Partial<Manifest> | null; problems: Problem[]; cutShort: string | null };
 
 type Found = ManifestLine & { encoding: Encoding };
-type Reading = { manifest: Partial<Manifest> | null; problems: Problem[] };
+type Reading = { manifest: Partial<Manifest> | null; problems: Problem[]; cutShort?: string };
 
 /** The spec is not known yet, so the head is read in each encoding that some spec states. */
 async function search(head: Buffer, specs: Specs): Promise<Found | null> {
@@ -78,7 +78,7 @@ function fromName(name: string, matches: NameMatch[]): Reading {
   };
 }
 
-async function fromSidecar(path: string, specs: Specs, settings: ReadSettings): Promise<Identified | Reading> {
+async function fromSidecar(path: string, specs: Specs, settings: ReadSettings): Promise<Reading> {
   const { head } = await withContent(openContent(path, settings.limits), async (content) => content);
   const found = await search(head, specs);
   const reading = found
@@ -88,29 +88,26 @@ async function fromSidecar(path: string, specs: Specs, settings: ReadSettings): 
         problems: [problem("manifest-missing", "The control file holds no line ENTITY|DATE|COUNT|HASH.")],
       };
   const mayGrow = reading.problems.length > 0 && !/[\r\n]\0*\x1a?$/.test(head.toString("latin1").slice(-8));
-  return mayGrow ? { extract: null, ...reading, cutShort: "its control file has no final line break" } : reading;
+  return mayGrow ? { ...reading, cutShort: "its control file has no final line break" } : reading;
 }
 
-/** A file that its name identifies may still bring a manifest, as an exported one does, but only as its first line. */
-function leads(found: Found, head: Buffer, specs: Specs): boolean {
-  const above = [...headLines(head, found.encoding)].slice(0, found.line - 1);
-  return (
-    above.every(({ text }) => withoutPadding(text) === "") &&
-    specs.entities.has(parseFeed(found.fields[0]!).entity) &&
-    parseManifest(found.fields, null).manifest.date !== undefined
-  );
+/**
+ * A file that its name identifies may still bring a manifest, as an exported one does. Its rows may look like one
+ * too, so only a line with a hash counts, or a first line that names a known entity and a date.
+ */
+function isManifest(found: Found, head: Buffer, specs: Specs): boolean {
+  const { entity = "", date, hash } = parseManifest(found.fields, null).manifest;
+  const isFirst = isFirstLine(head, found.encoding, found.line);
+  return date !== undefined && (specs.entities.has(entity) ? isFirst || !!hash : isFirst && !!hash);
 }
 
-function awaitedSidecar(name: string, spec: EntitySpec): Identified {
-  const sidecar = sidecarName(name, spec)!;
-  const message = `The control file ${sidecar} has not come. Have it sent, with this file again.`;
-  const manifest = { entity: spec.entity };
-  return {
-    extract: null,
-    manifest,
-    problems: [problem("manifest-missing", message)],
-    cutShort: `${sidecar} has not come`,
-  };
+/** One of a data file and its control file, without the other. */
+function alone(name: string, role: { sidecar: string } | { dataFile: string }, specs: Specs): Identified {
+  const [kind, other] = "sidecar" in role ? ["control", role.sidecar] : ["data", role.dataFile];
+  const { spec } = specsByName("sidecar" in role ? name : other, specs)[0]!;
+  const message = `The ${kind} file ${other} has not come. Have both files sent again.`;
+  const problems = [problem("manifest-missing", message, { cause: `no ${kind} file` })];
+  return { extract: null, manifest: { entity: spec.entity }, problems, cutShort: `${other} has not come` };
 }
 
 async function identifyContent(
@@ -119,18 +116,19 @@ async function identifyContent(
   specs: Specs,
   settings: ReadSettings,
 ): Promise<Identified> {
-  const named = specsByName(file.name, specs);
-  let found = await search(content.head, specs);
-  if (found && named.length > 0 && !leads(found, content.head, specs)) found = null;
-  if (file.sidecarPath !== undefined) found = null;
+  const role = sidecarRole(file.name, specs);
+  if (role && "dataFile" in role) return alone(file.name, role, specs);
+  const name = specsByName(file.name, specs).length > 0 ? file.name : (content.innerName ?? file.name);
+  const named = specsByName(name, specs);
+  let found = file.sidecarPath === undefined ? await search(content.head, specs) : null;
+  if (found && named.length > 0 && !isManifest(found, content.head, specs)) found = null;
 
-  let reading: Identified | Reading;
+  let reading: Reading;
   if (file.sidecarPath !== undefined) reading = await fromSidecar(file.sidecarPath, specs, settings);
   else if (found) reading = parseManifest(found.fields, found.line);
-  else if (named[0]?.spec.manifest?.sidecar !== undefined) return awaitedSidecar(file.name, named[0].spec);
-  else if (named.length > 0) reading = fromName(file.name, named);
-  else reading = { manifest: null, problems: [missingManifest(content, file.name, specs, settings.limits)] };
-  if ("extract" in reading) return reading;
+  else if (role) return alone(file.name, role, specs);
+  else if (named.some(({ spec }) => spec.manifest!.sidecar === undefined)) reading = fromName(name, named);
+  else reading = { manifest: null, problems: [missingManifest(content, specs, settings.limits)] };
 
   const { manifest } = reading;
   const stranger = manifest?.entity === undefined ? null : feedProblem(manifest, specs);
@@ -138,28 +136,31 @@ async function identifyContent(
   if (problems.length === 0) {
     return { extract: { file, manifest: manifest as Manifest, spec: specs.entities.get(manifest!.entity!)! } };
   }
-
   const fault = content.fault();
-  if (fault)
+  if (fault) {
     return {
       extract: null,
       manifest,
-      problems: manifest ? [fault.problem, ...problems] : [fault.problem],
+      problems: [fault.problem, ...(manifest ? problems : [])],
       cutShort: fault.cutShort,
     };
-  const anyName = [...specs.entities.values()].find(
-    ({ manifest: form }) => form?.sidecar !== undefined && form.name === undefined,
-  );
-  const mayGetSidecar =
-    anyName && file.sidecarPath === undefined && named.length === 0 && !specs.entities.has(manifest?.entity ?? "");
-  const cutShort = mayGetSidecar
-    ? `${sidecarName(file.name, anyName)} has not come`
-    : await whyCutShort(content, manifest, found?.bodyStart ?? 0);
+  }
+  const cutShort = reading.cutShort ?? (await whyCutShort(content, manifest, found?.bodyStart ?? 0));
   return { extract: null, manifest, problems, cutShort };
 }
 
 export async function identify(file: ExtractFile, specs: Specs, settings: ReadSettings): Promise<Identified> {
-  return withContent(openContent(file.path, settings.limits), (content) =>
-    identifyContent(content, file, specs, settings),
-  );
+  const inSheetOf = (spec?: EntitySpec) =>
+    withContent(openContent(file.path, settings.limits, spec), async (content) => ({
+      identified: await identifyContent(content, file, specs, settings),
+      workbook: content.workbook,
+    }));
+  const { identified, workbook } = await inSheetOf();
+  if (identified.extract || !workbook) return identified;
+  // A workbook's manifest is on the sheet that holds its data, which need not be the first.
+  for (const spec of specs.entities.values()) {
+    const other = spec.sheet === undefined ? null : (await inSheetOf(spec)).identified;
+    if (other?.extract?.spec === spec) return other;
+  }
+  return identified;
 }

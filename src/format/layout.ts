@@ -8,9 +8,10 @@ import { type ColumnMatch, columnProblems, matchColumns, mayLack } from "./colum
 import { UTF8, linesOf } from "./encoding.js";
 import type { Header } from "./extract.js";
 import { DELIMITERS, dialectOf, excerpt, tokenFields, tokenText, withoutPadding } from "./fields.js";
+import { cutLine, isFixedWidth } from "./fixed-width.js";
 import { SEARCHED_LINES } from "./manifest.js";
 import { type Dialect, type Tokens, tokenize } from "./tokenizer.js";
-import { foreignKind, nulAdvice, overLimit } from "./unreadable.js";
+import { encodingAdvice, foreignKind, nulAdvice, overLimit } from "./unreadable.js";
 
 export interface Layout {
   header: Header | null;
@@ -20,6 +21,7 @@ export interface Layout {
   line: number;
   /** How many fields a record has, with the empty ones that end every line. */
   paddedWidth: number;
+  fixedWidth?: true;
   /** With any, the records can be counted but not read. */
   problems: Problem[];
 }
@@ -90,7 +92,7 @@ function fromTop(
   return { header, dialect, start: 0, line: top.firstLine, paddedWidth, problems };
 }
 
-export function delimiterText(delimiter: string): string {
+function delimiterText(delimiter: string): string {
   return delimiter === "\t" ? "a tab" : JSON.stringify(delimiter);
 }
 
@@ -103,7 +105,7 @@ function explain(row: Row, match: ColumnMatch, top: Top, spec: EntitySpec, date:
   if (foreign) return [problem("columns-mismatch", foreign, { line, record, cause: "not an extract" })];
   if (bytes.includes(0)) return [problem("encoding", nulAdvice(bytes), { line, cause: "NUL" })];
   if (!isUtf8(bytes)) {
-    const message = `The column names have bytes that ${top.encoding} does not allow. State the file's "encoding" in ${spec.file}, such as "encoding: windows-1252".`;
+    const message = `The column names have bytes that ${top.encoding} does not allow. ${encodingAdvice(spec)}`;
     return [problem("encoding", message, { line, record, cause: `not ${top.encoding}` })];
   }
   if (row.names.length > limits.columns) {
@@ -171,12 +173,34 @@ function unnamedLayout(top: Top, spec: EntitySpec, date: IsoDate, limits: Limits
   return fromTop(top, dialectOf(delimiter, spec.quote), header, padded ? width : columns.length);
 }
 
-export function isFixedWidth(spec: EntitySpec): boolean {
-  return spec.columns.some((column) => column.position !== undefined);
+/** A line of names is held to the spec's, in their places or in their order, so that no record is skipped as one. */
+function fixedLayout(top: Top, spec: EntitySpec, date: IsoDate, limits: Limits): Layout {
+  const names = spec.columns.map(({ name }) => name);
+  const header = { names, line: null, delimiter: "|", fieldOf: names.map((_, index) => index) };
+  const dialect = dialectOf(null, null);
+  if (!spec.header) return { ...fromTop(top, dialect, header, 1), fixedWidth: true };
+  for (const [row] of rowsOf(top, ["|"], null, limits)) {
+    const text = tokenText(row!.tokens, 0);
+    const isNamed = [cutLine(text, spec.columns), text.trim().split(/\s+/, limits.columns)].some((found) => {
+      const { fieldOf } = matchColumns(found, spec, date);
+      return spec.columns.every(
+        (column, index) => fieldOf[index] === index || (fieldOf[index]! < 0 && mayLack(column, date)),
+      );
+    });
+    if (isNamed) return { ...below(row!, { ...header, line: row!.tokens.lines[0]! }), dialect, fixedWidth: true };
+  }
+  const message = `No line names the columns ${excerpt(names.join(", "))} in their places. If the file has no such line, put "header: false" in ${spec.file}.`;
+  const missing = problem("columns-mismatch", foreignKind(top.bytes) ?? message, { line: top.firstLine });
+  return fromTop(top, dialect, null, 1, [missing]);
 }
 
 export function layoutOf(top: Top, spec: EntitySpec, date: IsoDate, limits: Limits): Layout {
-  return spec.header ? namedLayout(top, spec, date, limits) : unnamedLayout(top, spec, date, limits);
+  const fixedWidth = isFixedWidth(spec) && !top.linePerRecord;
+  if (spec.header && !fixedWidth) return namedLayout(top, spec, date, limits);
+  // Whatever its sender's form, an entity's own export has a manifest line, and then a row of names.
+  const named = top.firstLine > 1 && spec.columns.length > 1 && namedLayout(top, spec, date, limits);
+  if (named && named.problems.length === 0 && named.header!.line === top.firstLine) return named;
+  return (fixedWidth ? fixedLayout : unnamedLayout)(top, spec, date, limits);
 }
 
 /** With no spec, the first line names the columns, and the separator is the one that makes the most of them. */

@@ -19,7 +19,7 @@ export interface ManifestLine {
 }
 
 /** The fields of a line that is a manifest, well formed or not. */
-export function manifestFields(text: string, isKnown: (entity: string) => boolean): string[] | null {
+function manifestFields(text: string, isKnown: (entity: string) => boolean): string[] | null {
   // A spreadsheet pads the line with its own separator, and quotes the whole of it if it took it for one cell.
   const bare = withoutPadding(text).replace(/^"([^"]*)"$/, "$1");
   for (const delimiter of DELIMITERS) {
@@ -32,12 +32,17 @@ export function manifestFields(text: string, isKnown: (entity: string) => boolea
   return null;
 }
 
-export function* headLines(head: Buffer, encoding: Encoding): Generator<{ text: string; line: number; next: number }> {
+function* headLines(head: Buffer, encoding: Encoding): Generator<{ text: string; line: number; next: number }> {
   for (const { number, start, end, next } of linesOf(head, encoding)) {
     if (number > SEARCHED_LINES) return;
     const text = encoding.decodeLoosely(head.subarray(start, Math.min(end, start + LONGEST_MANIFEST)));
     yield { text, line: number, next };
   }
+}
+
+/** Whether only blank lines come before this one. */
+export function isFirstLine(head: Buffer, encoding: Encoding, line: number): boolean {
+  return [...headLines(head, encoding)].slice(0, line - 1).every(({ text }) => withoutPadding(text) === "");
 }
 
 export function findManifest(
@@ -59,7 +64,7 @@ function parseDate(text: string): IsoDate | null {
 }
 
 /** Reads `DATE` or `FROM..TO`. */
-export function parseDates(text: string): { from: IsoDate; date: IsoDate } | null {
+function parseDates(text: string): { from: IsoDate; date: IsoDate } | null {
   const [from, date = from, ...more] = text.split("..").map(parseDate);
   return from && date && from <= date && more.length === 0 ? { from, date } : null;
 }

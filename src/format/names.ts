@@ -47,7 +47,7 @@ export function specsByName(name: string, specs: Specs): NameMatch[] {
   return [...specs.entities.values()].flatMap((spec) => matchName(name, spec) ?? []);
 }
 
-export function sidecarName(name: string, spec: EntitySpec): string | undefined {
+function sidecarName(name: string, spec: EntitySpec): string | undefined {
   return spec.manifest?.sidecar?.replace("{name}", () => name);
 }
 
@@ -55,17 +55,13 @@ function dataName(name: string, pattern: string): string | undefined {
   return new RegExp(`^${pattern.split("{name}").map(escaped).join("(.+)")}$`, "i").exec(name)?.[1];
 }
 
-/**
- * Whether a file is a control file, or may have one, and the name of its partner. A spec with a `sidecar` and no
- * `name` lets any file have one, so `{ sidecar }` does not mean that it must: `identify` says when one is missing.
- */
+/** Whether a file is a control file or has one, and the name of its partner. */
 export function sidecarRole(name: string, specs: Specs): { sidecar: string } | { dataFile: string } | null {
   const withSidecars = [...specs.entities.values()].filter((spec) => spec.manifest?.sidecar !== undefined);
-  const isAnyName = (spec: EntitySpec): boolean => spec.manifest!.name === undefined;
   for (const spec of withSidecars) {
     const dataFile = dataName(name, spec.manifest!.sidecar!);
-    if (dataFile !== undefined && (isAnyName(spec) || matchName(dataFile, spec))) return { dataFile };
+    if (dataFile !== undefined && matchName(dataFile, spec)) return { dataFile };
   }
-  const spec = withSidecars.find((each) => matchName(name, each)) ?? withSidecars.find(isAnyName);
+  const spec = withSidecars.find((each) => matchName(name, each));
   return spec ? { sidecar: sidecarName(name, spec)! } : null;
 }

@@ -1,4 +1,5 @@
 // Where a file's body starts, and whether its bytes are the ones that the sender hashed.
+import { createReadStream } from "node:fs";
 import { parseFeed } from "../values/feed.js";
 import { type Problem, problem } from "../values/problem.js";
 import { type Content, openContent, withContent } from "./content.js";
@@ -99,7 +100,9 @@ export async function matchesByteHash(extract: Extract, settings: ReadSettings):
   return withContent(openContent(extract.file.path, settings.limits, extract.spec), async (content) => {
     const opening = await openingOf(content, extract, settings);
     const hasher = await byteHasher(extract, opening, settings);
-    const hex = hasher && (await hashOf(content.hashed?.() ?? content.from(opening.start), hasher));
+    const hex =
+      hasher &&
+      (await hashOf(content.workbook ? createReadStream(extract.file.path) : content.from(opening.start), hasher));
     return hex === statedHex(extract) && content.fault() === null;
   });
 }

@@ -1,14 +1,16 @@
 // Reads an identified file once: its records as batches, and then what only its end can tell.
+import { createReadStream } from "node:fs";
 import type { Problem } from "../values/problem.js";
 import { createBatcher } from "./batcher.js";
 import { type Body, openBody } from "./body.js";
 import { type Content, openContent } from "./content.js";
 import { countProblems } from "./counts.js";
 import type { Ending, Extract, Header, ReadSettings, RecordBatch, Records } from "./extract.js";
-import { createHasher } from "./hashes.js";
+import { createFixedBatcher } from "./fixed-width.js";
+import { createHasher, hashOf } from "./hashes.js";
 import { type Opening, byteHasher, hashFormProblem, hashMismatch, openingOf, statedHex } from "./proof.js";
 import { type Tally, countRecords } from "./tally.js";
-import type { Piece } from "./token-stream.js";
+import type { Tokens } from "./tokenizer.js";
 import { createTotal } from "./totals.js";
 import { type StatedCount, type StatedTotal, readTrailers, summedColumns } from "./trailers.js";
 import { Unreadable } from "./unreadable.js";
@@ -36,12 +38,12 @@ function statedBy({ manifest: { count, hash, line } }: Extract): Findings {
 }
 
 /** Takes the trailers off the last piece. A file that a manifest line counts exactly, as an exported one, has none. */
-function takeTrailers(piece: Piece, { manifest, spec }: Extract, { layout }: Body, findings: Findings): void {
+function takeTrailers(piece: Tokens, { manifest, spec }: Extract, { layout }: Body, findings: Findings): void {
   const patterns = spec.manifest?.trailer ?? [];
   if (patterns.length === 0) return;
   const withThem = { ...findings };
   countRecords(withThem, piece, layout);
-  if (manifest.line !== null && spec.manifest?.name !== undefined && withThem.records === manifest.count) return;
+  if (manifest.line !== null && withThem.records === manifest.count) return;
 
   const trailers = readTrailers(piece, patterns, layout.dialect.delimiter);
   if ("code" in trailers) return void (findings.noTrailer = trailers);
@@ -65,10 +67,12 @@ async function readRecords(
   const { manifest, spec } = extract;
   const { limits } = settings;
   const hasher = await byteHasher(extract, opening, settings);
-  const digest = manifest.hash?.kind === "sha256" && hasher && !content.hashed ? hasher : await createHasher("sha256");
-  const hashers = digest === hasher || !hasher || content.hashed ? [digest] : [digest, hasher];
+  // A workbook's hash covers its own bytes, and its digest only its values, which saving it again leaves alike.
+  if (hasher && content.workbook) await hashOf(createReadStream(extract.file.path), hasher);
+  const bodyHasher = content.workbook ? null : hasher;
+  const digest = (manifest.hash?.kind === "sha256" && bodyHasher) || (await createHasher("sha256"));
+  const hashers = new Set([digest, bodyHasher ?? digest]);
   const onBytes = (bytes: Buffer): void => hashers.forEach((each) => each.update(bytes));
-  for (const bytes of content.hashed?.() ?? []) hasher?.update(bytes);
 
   const body = await openBody(content, { ...opening, spec, date: manifest.date, limits, onBytes });
   const { layout } = body;
@@ -77,7 +81,9 @@ async function readRecords(
   const summed = [...findings.totals.map(({ column }) => column), ...summedColumns(spec.manifest?.trailer ?? [])];
   const totals = new Map(header ? summed.map((column) => [column, createTotal(column, spec, header)]) : []);
   const described = problemsWorthDescribing(extract, settings);
-  const batchOf = header && createBatcher({ spec, layout, header, encoding: opening.encoding.name, described });
+  const options = header && { spec, layout, header, encoding: opening.encoding.name, described };
+  const batchesOf =
+    options && (layout.fixedWidth ? createFixedBatcher(options, manifest.date) : createBatcher(options));
   let wanted = true;
 
   async function* read(): AsyncGenerator<RecordBatch> {
@@ -85,10 +91,11 @@ async function readRecords(
       for await (const piece of body.pieces) {
         if (piece.last) takeTrailers(piece, extract, body, findings);
         countRecords(findings, piece, layout);
-        if (!batchOf || (!wanted && totals.size === 0)) continue;
-        const batch = batchOf(piece);
-        for (const total of totals.values()) total.add(batch);
-        if (wanted && batch.lines.length + batch.malformed.length > 0) yield batch;
+        if (!batchesOf || (!wanted && totals.size === 0)) continue;
+        for (const batch of batchesOf(piece)) {
+          for (const total of totals.values()) total.add(batch);
+          if (wanted && batch.lines.length + batch.malformed.length > 0) yield batch;
+        }
       }
     } catch (error) {
       if (!(error instanceof Unreadable)) throw error;

@@ -15,10 +15,6 @@ export interface StreamOptions {
   linePerRecord?: boolean;
 }
 
-export interface Piece extends Tokens {
-  last: boolean;
-}
-
 /** A buffer of its own, and never a part of Node's shared pool, so that it can be moved to a thread. */
 function joined(first: Buffer, second: Buffer): Buffer {
   const bytes = Buffer.allocUnsafeSlow(first.length + second.length);
@@ -48,7 +44,7 @@ function checkLengths(tokens: Tokens, most: number): void {
   if (bytes.length - end > most + 1) throw tooLong(bytes.subarray(end), lines[count]!, faults.get(count), most);
 }
 
-/** Where the last `wanted` records start, as far as there are so many. */
+/** The last `wanted` records, as far as there are so many. */
 export function lastRecords(tokens: Tokens, wanted: number, delimiter: number): number[] {
   const records: number[] = [];
   for (let record = tokens.count - 1; record >= 0 && records.length < wanted; record--) {
@@ -58,15 +54,15 @@ export function lastRecords(tokens: Tokens, wanted: number, delimiter: number): 
 }
 
 /** Throws `Unreadable` at a record that is too long. */
-export async function* tokenStream(chunks: AsyncIterable<Buffer>, options: StreamOptions): AsyncGenerator<Piece> {
+export async function* tokenStream(chunks: AsyncIterable<Buffer>, options: StreamOptions): AsyncGenerator<Tokens> {
   const { dialect, recordBytes, keepBack } = options;
   let line = options.firstLine;
   let rest: Buffer = Buffer.alloc(0);
-  const read = (bytes: Buffer, last: boolean): Piece => {
+  const read = (bytes: Buffer, last: boolean): Tokens => {
     const tokens = tokenize(bytes, dialect, line, last);
     if (options.linePerRecord) tokens.lines = tokens.lines.map((_, record) => line + record);
     checkLengths(tokens, recordBytes);
-    return { ...tokens, last };
+    return tokens;
   };
 
   for await (const chunk of chunks) {

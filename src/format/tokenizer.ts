@@ -30,6 +30,8 @@ export interface Tokens {
   count: number;
   /** Where the first record that is not whole yet starts. */
   end: number;
+  /** Whether these are the file's last. */
+  last: boolean;
   quoted: boolean;
   /** By record. The one at `count`, if any, is that of the record that is not whole yet. */
   faults: Map<number, QuoteFault>;
@@ -71,8 +73,8 @@ function firstByte(mask: number): number {
 /**
  * The hot loop. Fills in `tokens`. Its numbers are written out because a bundler turns named constants into variables.
  */
-function scan(bytes: Buffer, length: number, dialect: Dialect, last: boolean, most: number, tokens: Tokens): void {
-  const { bounds, firsts, lines, faults } = tokens;
+function scan(bytes: Buffer, length: number, dialect: Dialect, most: number, tokens: Tokens): void {
+  const { bounds, firsts, lines, last, faults } = tokens;
   const delimiter = dialect.delimiter | 0;
   const quote = dialect.quote | 0;
   const words = viewOf(bytes);
@@ -175,16 +177,13 @@ function closesField(bytes: Buffer, at: number, length: number, delimiter: numbe
 export function tokenize(bytes: Buffer, dialect: Dialect, line: number, last: boolean, most = bytes.length): Tokens {
   const length = !last && bytes.at(-1) === CR ? bytes.length - 1 : bytes.length;
   const { bounds, firsts, lines } = scratchFor(length);
-  const tokens: Tokens = { bytes, bounds, firsts, lines, count: 0, end: 0, quoted: false, faults: new Map() };
+  const tokens: Tokens = { bytes, bounds, firsts, lines, count: 0, end: 0, last, quoted: false, faults: new Map() };
   bounds[0] = -1;
   firsts[0] = 0;
   lines[0] = line;
-  scan(bytes, length, dialect, last, most, tokens);
-  const { count } = tokens;
-  return {
-    ...tokens,
-    bounds: bounds.slice(0, firsts[count]),
-    firsts: firsts.slice(0, count + 1),
-    lines: lines.slice(0, count + 1),
-  };
+  scan(bytes, length, dialect, most, tokens);
+  tokens.bounds = bounds.slice(0, firsts[tokens.count]);
+  tokens.firsts = firsts.slice(0, tokens.count + 1);
+  tokens.lines = lines.slice(0, tokens.count + 1);
+  return tokens;
 }

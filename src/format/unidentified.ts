@@ -10,7 +10,7 @@ import { createHasher, hashOf } from "./hashes.js";
 import { SEARCHED_LINES } from "./manifest.js";
 import { foreignKind, nulAdvice, overLimit, sizeText } from "./unreadable.js";
 
-export function missingManifest({ head }: Content, name: string, specs: Specs, limits: Limits): Problem {
+export function missingManifest({ head }: Content, specs: Specs, limits: Limits): Problem {
   if (head.length === 0) return problem("manifest-missing", "The file is empty. Ask for it again.", { cause: "empty" });
   const foreign = foreignKind(head);
   if (foreign) return problem("manifest-missing", foreign, { cause: "not an extract" });
@@ -24,13 +24,10 @@ export function missingManifest({ head }: Content, name: string, specs: Specs, l
     if (number === SEARCHED_LINES) break;
   }
 
-  const forms = [...specs.entities.values()].flatMap((spec) => spec.manifest ?? []);
-  const patterns = forms.flatMap((form) => form.name ?? []);
-  const sidecar = forms.find((form) => form.name === undefined && form.sidecar !== undefined)?.sidecar;
+  const patterns = [...specs.entities.values()].flatMap((spec) => spec.manifest?.name ?? []);
   const message = [
     `None of the first ${SEARCHED_LINES} lines is a manifest, ENTITY|DATE|COUNT|HASH, such as CUSTOMER|20090701|2.`,
     patterns.length > 0 && `The file's name fits none of ${excerpt(patterns.join(", "))}.`,
-    sidecar !== undefined && `No control file ${sidecar.replace("{name}", () => name)} came with it.`,
     `Have the sender add the line, or add it with "gateway stamp", or describe the file's name under "manifest" in its spec.`,
   ];
   const record = hasMark ? undefined : excerpt(withoutPadding(head.toString("utf8", 0, 1024).split(/[\r\n]/, 1)[0]!));

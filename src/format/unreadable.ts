@@ -1,4 +1,5 @@
 // Faults that stop the reading of a file. They are thrown only within this folder, and leave it as problems.
+import type { EntitySpec } from "../spec/entity-spec.js";
 import type { Limits } from "../spec/limits.js";
 import { messageOf } from "../values/errors.js";
 import { type Problem, problem } from "../values/problem.js";
@@ -41,6 +42,10 @@ export function foreignKind(head: Buffer): string | null {
     return "The file is an old (.xls) or password-protected Office document. Save it as .xlsx, without a password, or as CSV.";
   }
   return null;
+}
+
+export function encodingAdvice(spec: EntitySpec): string {
+  return `State the file's encoding in ${spec.file}, such as "encoding: windows-1252", or have it sent as UTF-8.`;
 }
 
 /** Why text that should be readable is full of NULs. */

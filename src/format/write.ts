@@ -4,17 +4,16 @@ import { stat } from "node:fs/promises";
 import type { Readable } from "node:stream";
 import type { EntitySpec } from "../spec/entity-spec.js";
 import { DEFAULT_LIMITS, type Limits } from "../spec/limits.js";
-import { escaped } from "../values/date-format.js";
 import { UsageError } from "../values/errors.js";
 import type { Problem } from "../values/problem.js";
 import { strayQuoteMessage } from "./batcher.js";
 import { openBody } from "./body.js";
 import { CHUNK_BYTES, type Content, openContent, withContent } from "./content.js";
 import { type Encoding, encodingOf } from "./encoding.js";
-import { withoutPadding } from "./fields.js";
 import { createHasher, hashOf } from "./hashes.js";
-import { type ManifestHeading, findManifest, formatManifest, headLines, parseManifest } from "./manifest.js";
+import { type ManifestHeading, findManifest, formatManifest, isFirstLine, parseManifest } from "./manifest.js";
 import { type Output, deliver, withSpool } from "./output.js";
+import { linesAsChunks, rowWriter } from "./row-text.js";
 import { type Tally, countRecords } from "./tally.js";
 import { readTrailers } from "./trailers.js";
 import { Unreadable, foreignKind, nulAdvice } from "./unreadable.js";
@@ -68,20 +67,6 @@ function checkHeading(manifest: ManifestHeading): void {
     throw new StampRefusal(`${JSON.stringify(fields[0])} cannot be the name of a feed.`);
 }
 
-/** Quotes whatever a reader would otherwise split, trim or take for a blank line. */
-function rowWriter(delimiter: string): (row: (string | null)[]) => string {
-  const needsQuotes = new RegExp(`["\\r\\n\\x1a${escaped(delimiter).replace("-", "\\-")}]|^[ \\t\\ufeff]|[ \\t]$`);
-  return (row) => {
-    let line = "";
-    for (let field = 0; field < row.length; field++) {
-      const value = row[field] ?? "";
-      if (field > 0) line += delimiter;
-      line += needsQuotes.test(value) ? `"${value.replaceAll('"', '""')}"` : value;
-    }
-    return line.length < row.length ? `""${line}\n` : `${line}\n`;
-  };
-}
-
 export async function writeExtract(
   out: Output,
   manifest: ManifestHeading,
@@ -93,17 +78,11 @@ export async function writeExtract(
   const lineOf = rowWriter(options.delimiter ?? "|");
   let count = 0;
   async function* body(): AsyncGenerator<Buffer> {
-    let text = lineOf(names);
+    yield Buffer.from(lineOf(names));
     for await (const batch of rows) {
       count += batch.length;
-      for (const row of batch) {
-        text += lineOf(row);
-        if (text.length < CHUNK_BYTES) continue;
-        yield Buffer.from(text);
-        text = "";
-      }
+      yield* linesAsChunks(batch.map(lineOf));
     }
-    yield Buffer.from(text);
   }
   await withSpool(out, body(), (path) =>
     writeWithManifest(
@@ -128,9 +107,7 @@ function checkPlain(
   const found = findManifest(head, encoding, (name) => name === entity);
   if (!found || parseManifest(found.fields, null).problems.length > 0) return;
   // A data row can look like a manifest, but lies below the column names, or lacks both the entity and a hash.
-  const isFirst = [...headLines(head, encoding)]
-    .slice(0, found.line - 1)
-    .every(({ text }) => withoutPadding(text) === "");
+  const isFirst = isFirstLine(head, encoding, found.line);
   const { entity: named, hash } = parseManifest(found.fields, null).manifest;
   if ((isFirst && (spec?.header !== false || named === entity)) || (named === entity && hash)) {
     throw new StampRefusal("The file has a manifest already. To stamp it anew, remove that line first.", found.line);

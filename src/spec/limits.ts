@@ -5,6 +5,8 @@ export interface Limits {
   fileBytes: number;
   /** How many times its own size an archive may unpack to. */
   unpackRatio: number;
+  /** How much an Excel workbook may unpack to. It is read in memory. */
+  workbookBytes: number;
   /** How many problems a report lists; it counts the rest. */
   problems: number;
 }
@@ -14,5 +16,6 @@ export const DEFAULT_LIMITS: Limits = {
   columns: 1000,
   fileBytes: 100 * 2 ** 30,
   unpackRatio: 200,
+  workbookBytes: 32 * 2 ** 20,
   problems: 1000,
 };

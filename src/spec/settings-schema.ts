@@ -37,6 +37,7 @@ const limits = z.strictObject({
   columns: count.default(DEFAULT_LIMITS.columns),
   fileBytes: someBytes.default(DEFAULT_LIMITS.fileBytes),
   unpackRatio: count.default(DEFAULT_LIMITS.unpackRatio).describe("How many times its size an archive may unpack to."),
+  workbookBytes: someBytes.default(DEFAULT_LIMITS.workbookBytes).describe("How much a workbook may unpack to."),
   problems: count.default(DEFAULT_LIMITS.problems).describe("How many problems a report lists."),
 });
 
