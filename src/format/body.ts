@@ -4,10 +4,10 @@ import type { Limits } from "../spec/limits.js";
 import type { IsoDate } from "../values/column-type.js";
 import { type Content, readHead, rejoined } from "./content.js";
 import type { Encoding } from "./encoding.js";
-import { sheetDelimiter, withoutFinalCtrlZ } from "./fields.js";
+import { endsInLineBreak, sheetDelimiter, withoutFinalCtrlZ } from "./fields.js";
 import { type Layout, layoutOf, plainLayout } from "./layout.js";
 import { tokenStream } from "./token-stream.js";
-import { CR, LF, type Tokens } from "./tokenizer.js";
+import type { Tokens } from "./tokenizer.js";
 
 export interface BodyOptions {
   encoding: Encoding;
@@ -71,8 +71,7 @@ export async function openBody(content: Content, options: BodyOptions): Promise<
       for await (const chunk of unread) onBytes?.(chunk);
     },
     endsInLineBreak() {
-      const last = withoutFinalCtrlZ(tail).at(-1);
-      if (last !== undefined) return last === LF || last === CR;
+      if (withoutFinalCtrlZ(tail).length > 0) return endsInLineBreak(tail);
       const before = content.head.subarray(0, options.start).subarray(-encoding.lf.length);
       return before.equals(encoding.lf) || before.equals(encoding.cr);
     },

@@ -2,7 +2,7 @@
 import type { EntitySpec } from "../spec/entity-spec.js";
 import { bufferOf } from "../values/packed-rows.js";
 import type { RecordBatch } from "./extract.js";
-import { type Dialect, NONE, type Tokens, isSpace, tokenize } from "./tokenizer.js";
+import { CR, type Dialect, LF, NONE, type Tokens, isSpace, tokenize } from "./tokenizer.js";
 
 const REPORT_RECORD_CHARACTERS = 2000;
 const REPORT_FIELD_CHARACTERS = 200;
@@ -82,6 +82,11 @@ export function isBlank(tokens: Tokens, record: number, delimiter: number): bool
 
 export function withoutFinalCtrlZ(bytes: Buffer): Buffer {
   return bytes.at(-1) === CTRL_Z ? bytes.subarray(0, -1) : bytes;
+}
+
+export function endsInLineBreak(bytes: Buffer): boolean {
+  const last = withoutFinalCtrlZ(bytes).at(-1);
+  return last === LF || last === CR;
 }
 
 /** The separators that need no setting. */

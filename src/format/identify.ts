@@ -7,7 +7,7 @@ import { closest } from "../values/spelling.js";
 import { type Content, openContent, withContent } from "./content.js";
 import { type Encoding, encodingOf } from "./encoding.js";
 import type { Extract, ExtractFile, Manifest, ReadSettings } from "./extract.js";
-import { excerpt } from "./fields.js";
+import { endsInLineBreak, excerpt } from "./fields.js";
 import { type ManifestLine, findManifest, isFirstLine, parseManifest } from "./manifest.js";
 import { type NameMatch, sidecarRole, specsByName } from "./names.js";
 import { missingManifest, whyCutShort } from "./unidentified.js";
@@ -87,7 +87,8 @@ async function fromSidecar(path: string, specs: Specs, settings: ReadSettings): 
         manifest: null,
         problems: [problem("manifest-missing", "The control file holds no line ENTITY|DATE|COUNT|HASH.")],
       };
-  const mayGrow = reading.problems.length > 0 && !/[\r\n]\0*\x1a?$/.test(head.toString("latin1").slice(-8));
+  const text = (await encodingOf(head, "utf-8")).decodeLoosely(head);
+  const mayGrow = reading.problems.length > 0 && !endsInLineBreak(Buffer.from(text));
   return mayGrow ? { ...reading, cutShort: "its control file has no final line break" } : reading;
 }
 

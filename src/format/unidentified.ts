@@ -5,7 +5,7 @@ import { type Problem, problem } from "../values/problem.js";
 import type { Content } from "./content.js";
 import { UTF8, encodingOf, linesOf } from "./encoding.js";
 import type { Manifest } from "./extract.js";
-import { excerpt, withoutPadding } from "./fields.js";
+import { endsInLineBreak, excerpt, withoutPadding } from "./fields.js";
 import { createHasher, hashOf } from "./hashes.js";
 import { SEARCHED_LINES } from "./manifest.js";
 import { foreignKind, nulAdvice, overLimit, sizeText } from "./unreadable.js";
@@ -51,7 +51,7 @@ export async function whyCutShort(
   }
   const encoding = await encodingOf(head, "utf-8");
   const text = encoding.decodeLoosely(head);
-  if (!/[\r\n]\x1a?$/.test(text.slice(-2))) return "it has neither a hash nor a final line break";
+  if (!endsInLineBreak(Buffer.from(text.slice(-2)))) return "it has neither a hash nor a final line break";
   const lines = text.split(/\r\n|\r|\n/).length - 1 - (manifest?.line ?? 0);
   return lines < (manifest?.count ?? 0) ? "it has fewer records than its count" : null;
 }

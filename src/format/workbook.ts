@@ -67,7 +67,7 @@ async function readRows(zip: Zip, spec: EntitySpec | undefined, limits: Limits):
   } catch (error) {
     if (error instanceof Unreadable || (error instanceof Error && "syscall" in error)) throw error;
     if (error instanceof SheetNotFoundError && spec?.sheet !== undefined) {
-      const message = `The workbook has no sheet "${spec.sheet}", only ${excerpt(error.sheets.join(", "))}. Rename the sheet, or correct "sheet" in ${spec.file}.`;
+      const message = `The workbook has no sheet "${spec.sheet}", only ${excerpt((error as { sheets?: string[] }).sheets!.join(", "))}. Rename the sheet, or correct "sheet" in ${spec.file}.`;
       throw new Unreadable(problem("columns-mismatch", message, { cause: "no such sheet" }));
     }
     const message = `The workbook cannot be read (${excerpt(messageOf(error))}). Open it in Excel and save it again.`;
