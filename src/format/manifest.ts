@@ -64,7 +64,7 @@ function parseDate(text: string): IsoDate | null {
 }
 
 /** Reads `DATE` or `FROM..TO`. */
-function parseDates(text: string): { from: IsoDate; date: IsoDate } | null {
+export function parseDates(text: string): { from: IsoDate; date: IsoDate } | null {
   const [from, date = from, ...more] = text.split("..").map(parseDate);
   return from && date && from <= date && more.length === 0 ? { from, date } : null;
 }
