@@ -110,8 +110,11 @@ export interface Database {
   execute(statement: Sql): Promise<number>;
   /** Bounded batches, and at least one, so that an empty result still names its columns. */
   stream(statement: Sql): AsyncIterable<ResultBatch>;
-  /** Gives `take` the values of one binary column, joined end to end, a bounded page at a time, in any order. */
-  scanBinary(column: string, from: Sql, take: (page: Uint8Array) => void): Promise<void>;
+  /**
+   * Gives `take` the values of one binary column, joined end to end, a bounded page at a time, in any order.
+   * `from` is a table and a WHERE clause. `key` names indexed columns that tell its rows apart.
+   */
+  scanBinary(column: string, from: Sql, take: (page: Uint8Array) => void, key: string[]): Promise<void>;
   /** Returns the number of rows added. Only inside a transaction. */
   bulkInsert(insert: BulkInsert): Promise<number>;
   /** The columns of a table or view in order, their types spelt as `columnType` does, or null if there is none. */

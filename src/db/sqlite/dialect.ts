@@ -1,0 +1,75 @@
+import sql, { empty, join, raw, type Sql } from "sql-template-tag";
+import { isWideDecimal } from "../../values/column-type.js";
+import type { Access, Dialect, TableColumn, TableName } from "../database.js";
+import { exactTwin } from "../exact-column.js";
+import { identifier, identifiers } from "../identifiers.js";
+
+export const ROW_ID_COLUMN = "_row";
+
+const STORAGE = {
+  text: "TEXT",
+  date: "TEXT",
+  timestamp: "TEXT",
+  integer: "INTEGER",
+  boolean: "INTEGER",
+  decimal: "REAL",
+  binary: "BLOB",
+};
+
+export const columnType = (column: TableColumn): string => STORAGE[column.type];
+
+function convert(column: TableColumn, text: Sql): Sql {
+  if (column.type === "boolean") return sql`(cast(${text} as text) in ('true', '1'))`;
+  if (column.type === "binary") return sql`unhex(${text})`;
+  return sql`cast(${text} as ${raw(columnType(column))})`;
+}
+
+export function sqliteDialect(access: Access): Dialect {
+  // A writer has opened its area's file itself. A reader has both attached.
+  const table = ({ area, name }: TableName) => (access === "read" ? sql`${raw(area)}.${identifier(name)}` : identifier(name));
+  const addColumn = (name: TableName, column: TableColumn) =>
+    sql`alter table ${table(name)} add column ${identifier(column.name)} ${raw(columnType(column))}`;
+
+  return {
+    table,
+    columnType,
+    addColumn,
+    typed: (column, text) => convert(column, sql`${text}`),
+    rows(columns, rows) {
+      const cells = columns.map((column, i) => sql`${convert(column, raw(`value ->> ${i}`))} as ${identifier(column.name)}`);
+      return sql`(select ${join(cells, ", ")} from jsonb_each(${JSON.stringify(rows)}))`;
+    },
+    decimalsAreDoubles: true,
+    rowIdColumn: ROW_ID_COLUMN,
+    createAreas: [],
+    nextLoadId: sql`select coalesce(max(id), 0) + 1 as id from gateway_loads`,
+    // SQLite has no INCLUDE. Covered columns join the index's key, which then cannot be what makes it unique.
+    createIndex({ name, table: on, columns, unique, covers = [], whereNull, whereNotNull }) {
+      const kind = raw(unique && covers.length === 0 ? "unique index" : "index");
+      const only = whereNull
+        ? sql` where ${identifier(whereNull)} is null`
+        : whereNotNull
+          ? sql` where ${identifier(whereNotNull)} is not null`
+          : empty;
+      return sql`create ${kind} ${identifier(name)} on ${table(on)} (${identifiers([...columns, ...covers])})${only}`;
+    },
+    dropIndex: (index) => sql`drop index if exists ${identifier(index.name)}`,
+    // Only the `_exact` text knows of widths: it must stay canonical, since keys are matched on it.
+    widenColumn(name, from, to) {
+      if (!isWideDecimal(to)) return [];
+      const twin = exactTwin(to);
+      const added = to.scale! - from.scale!;
+      const zeros = raw(`'${added > 0 && from.scale === 0 ? "." : ""}${"0".repeat(added)}'`);
+      const before = isWideDecimal(from) ? identifier(twin.name) : sql`printf(${raw(`'%.${from.scale}f'`)}, ${identifier(from.name)})`;
+      return [
+        ...(isWideDecimal(from) ? [] : [addColumn(name, twin)]),
+        sql`update ${table(name)} set ${identifier(twin.name)} = ${before} || ${zeros} where ${identifier(from.name)} is not null`,
+      ];
+    },
+    distribute: () => [],
+    truncate: (name) => sql`delete from ${table(name)}`,
+    analyze: () => [],
+    limit: (rows) => raw(`limit ${rows}`),
+    updateFrom: (name, set, source, where) => sql`update ${table(name)} as t set ${set} from ${source} as s where ${where}`,
+  };
+}

@@ -1,0 +1,68 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import type Sqlite from "better-sqlite3";
+import sql, { empty, join, raw, type Sql } from "sql-template-tag";
+import { plainNumber } from "../../values/canonical.js";
+import type { TypeName } from "../../values/column-type.js";
+import type { Cell, ResultBatch } from "../database.js";
+import { identifier, identifiers } from "../identifiers.js";
+
+export type Stored = string | bigint | number | Buffer | null;
+export type Prepare = (statement: Sql) => Sqlite.Statement<[], Stored[]>;
+
+const BATCH_ROWS = 2000;
+const BATCH_CHARACTERS = 4 * 2 ** 20;
+const PAGE_ROWS = 32768;
+
+export function cellOf(value: Stored): Cell {
+  if (value === null || typeof value === "string") return value;
+  if (typeof value === "number") return plainNumber(value);
+  return typeof value === "bigint" ? value.toString() : value.toString("hex");
+}
+
+/** In SQLite a value has a type and a result column has none, so a column takes the widest that its values have. */
+function typeOf(rows: Stored[][], column: number): TypeName {
+  let type: TypeName = "integer";
+  for (const row of rows) {
+    const value = row[column];
+    if (typeof value === "number" && Number.isFinite(value)) type = "decimal";
+    else if (value !== null && typeof value !== "bigint") return "text";
+  }
+  return type;
+}
+
+export function* readBatches(statement: Sqlite.Statement<[], Stored[]>): Generator<ResultBatch> {
+  const names = statement.columns().map((column) => column.name);
+  const batchOf = (rows: Stored[][]) => ({
+    columns: names.map((name, i) => ({ name, type: typeOf(rows, i) })),
+    rows: rows.map((row) => row.map(cellOf)),
+  });
+  let rows: Stored[][] = [];
+  let characters = 0;
+  for (const row of statement.raw().iterate()) {
+    if (rows.length === BATCH_ROWS || characters > BATCH_CHARACTERS) {
+      yield batchOf(rows);
+      rows = [];
+      characters = 0;
+    }
+    for (const value of row) if (typeof value === "string") characters += value.length;
+    rows.push(row);
+  }
+  yield batchOf(rows);
+}
+
+/** A row at a time would cost a call into JavaScript for each, so SQLite joins up a page of the index at a time. */
+export async function scanBinary(prepare: Prepare, column: string, from: Sql, take: (page: Uint8Array) => void, key: string[]) {
+  const keys = identifiers(key);
+  const bound = (comparison: string, values?: Stored[]) =>
+    values ? sql` and (${keys}) ${raw(comparison)} (${join(values)})` : empty;
+  let after: Stored[] | undefined;
+  do {
+    const rest = sql`${from}${bound(">", after)}`;
+    const last = prepare(sql`select ${keys} from ${rest} order by ${keys} limit 1 offset ${PAGE_ROWS - 1}`).raw().get();
+    const joined = sql`select cast(group_concat(${identifier(column)}, '') as blob) from ${rest}${bound("<=", last)}`;
+    const [page] = prepare(joined).raw().get()!;
+    if (page) take(page as Buffer);
+    after = last;
+    if (after) await nextTurn();
+  } while (after);
+}
