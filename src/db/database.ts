@@ -78,6 +78,10 @@ export interface Dialect {
   /** The views and indexes on the column are dropped before these, and made again after. */
   widenColumn(table: TableName, from: TableColumn, to: TableColumn): Sql[];
   dropIndex(index: Index): Sql;
+  /** Gives a view more columns at its end, keeping its grants and whatever depends on it. */
+  replaceView(view: TableName, select: Sql): Sql[];
+  /** The most characters of a text key that states no `length`, where an index cannot take any number. */
+  keyLength: number | undefined;
   /** Spreads a new table over a cluster by this column. Empty on one machine. */
   distribute(table: TableName, column: string): Sql[];
   /** The quickest way to empty a large table inside a transaction. */

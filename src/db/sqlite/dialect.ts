@@ -66,6 +66,8 @@ export function sqliteDialect(access: Access): Dialect {
         sql`update ${table(name)} set ${identifier(twin.name)} = ${before} || ${zeros} where ${identifier(from.name)} is not null`,
       ];
     },
+    replaceView: (view, select) => [sql`drop view ${table(view)}`, sql`create view ${table(view)} as ${select}`],
+    keyLength: undefined,
     distribute: () => [],
     truncate: (name) => sql`delete from ${table(name)}`,
     analyze: () => [],

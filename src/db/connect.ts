@@ -1,0 +1,7 @@
+import type { Access, Database, TargetConfig } from "./database.js";
+
+/** Each driver is loaded only when its engine is the target. */
+export async function connect(config: TargetConfig, access: Access): Promise<Database> {
+  if (config.engine === "sqlite") return (await import("./sqlite/connect.js")).connectSqlite(config.folder, access);
+  throw new Error(`No driver for ${config.engine}.`);
+}

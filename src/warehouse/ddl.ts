@@ -1,0 +1,26 @@
+import { connect } from "../db/connect.js";
+import type { TargetConfig } from "../db/database.js";
+import type { Specs } from "../spec/entity-spec.js";
+import { SHAPES } from "./own-tables.js";
+import { planShape, readShape } from "./shape.js";
+import { pendingMigrations } from "./target.js";
+
+/** The statements that the next loads would run to make or change tables. Nothing is changed. */
+export async function pendingChanges(config: TargetConfig, specs: Specs): Promise<string[]> {
+  const changes: string[] = [];
+  for (const area of ["ods", "imp"] as const) {
+    const db = await connect(config, area);
+    try {
+      const statements = await pendingMigrations(db, area);
+      const recorded = (await db.columnsOf(SHAPES[area].table)) !== null;
+      for (const spec of specs.entities.values()) {
+        const shape = recorded ? await readShape(db, area, spec.entity) : null;
+        statements.push(...(await planShape(db, area, spec, shape)).statements);
+      }
+      changes.push(...statements.map((statement) => statement.sql));
+    } finally {
+      await db.close();
+    }
+  }
+  return changes;
+}

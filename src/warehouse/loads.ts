@@ -1,0 +1,104 @@
+// The ledger: a row for each load, committed with its rows. After a crash it is the truth.
+import { createHash } from "node:crypto";
+import sql, { type Sql } from "sql-template-tag";
+import type { Database } from "../db/database.js";
+import type { EntitySpec } from "../spec/entity-spec.js";
+import type { IsoDate } from "../values/column-type.js";
+import type { Counts, Feed } from "../values/feed.js";
+import type { ProblemCode } from "../values/problem.js";
+import { COUNT_COLUMNS, LOADS, ofFeed, SPECS, utcNow } from "./own-tables.js";
+import { insertRows } from "./table-definition.js";
+
+export interface Load extends Feed {
+  id: number;
+  from: IsoDate;
+  date: IsoDate;
+  file: string;
+  fileKey: string;
+  /** Only a `loaded` one is in force. */
+  status: "loaded" | "rewound" | "replaced";
+  counts: Counts;
+  /** Rows that loaded with a warning. */
+  warned: number;
+  /** Rows that it put in the import table. */
+  imported: number;
+  /** The feed's current rows after it. */
+  currentRows: number;
+  waived: ProblemCode[];
+  bodyDigest: string;
+  specDigest: string;
+  /** In UTC. */
+  startedAt: string;
+  finishedAt: string;
+}
+
+/** The loads that meet a condition on `gateway_loads`, which may end in an ORDER BY. */
+export async function readLoads(db: Database, where: Sql): Promise<Load[]> {
+  const rows = await db.query<Record<string, string>>(sql`select * from ${db.dialect.table(LOADS.table)} where ${where}`);
+  return rows.map((row) => ({
+    id: Number(row.id),
+    entity: row.entity!,
+    source: row.source ?? null,
+    from: row.date_from!,
+    date: row.date!,
+    file: row.file!,
+    fileKey: row.file_key!,
+    status: row.status as Load["status"],
+    counts: Object.fromEntries(COUNT_COLUMNS.map((name) => [name, Number(row[name])])) as Record<keyof Counts, number>,
+    warned: Number(row.warned),
+    imported: Number(row.imported),
+    currentRows: Number(row.current_rows),
+    waived: (row.waived?.split(",") ?? []) as ProblemCode[],
+    bodyDigest: row.body_digest!,
+    specDigest: row.spec_digest!,
+    startedAt: row.started_at!,
+    finishedAt: row.finished_at!,
+  }));
+}
+
+export const inForce = (feed: Feed): Sql => sql`${ofFeed(feed)} and status = 'loaded'`;
+
+async function latest(db: Database, where: Sql): Promise<Load | null> {
+  return (await readLoads(db, sql`${where} order by "date" desc ${db.dialect.limit(1)}`))[0] ?? null;
+}
+
+export const lastLoad = (db: Database, feed: Feed) => latest(db, inForce(feed));
+
+export const loadOfFile = (db: Database, fileKey: string) => latest(db, sql`file_key = ${fileKey} and status = 'loaded'`);
+
+export function loadOfDate(db: Database, feed: Feed, date: IsoDate) {
+  return latest(db, sql`${inForce(feed)} and "date" = ${db.dialect.typed({ name: "date", type: "date" }, date)}`);
+}
+
+export const loadOfBody = (db: Database, feed: Feed, digest: string) => latest(db, sql`${inForce(feed)} and body_digest = ${digest}`);
+
+export async function nextLoadId(db: Database): Promise<number> {
+  return Number((await db.query<{ id: string }>(db.dialect.nextLoadId))[0]!.id);
+}
+
+/** The spec that a load ran under. */
+export async function specOfLoad(db: Database, { specDigest }: Pick<Load, "specDigest">): Promise<EntitySpec | null> {
+  const [row] = await db.query<{ spec: string }>(sql`select spec from ${db.dialect.table(SPECS.table)} where digest = ${specDigest}`);
+  return row ? (JSON.parse(row.spec) as EntitySpec) : null;
+}
+
+export async function recordLoad(db: Database, spec: EntitySpec, load: Omit<Load, "status" | "specDigest" | "finishedAt">) {
+  const json = JSON.stringify(spec);
+  const specDigest = createHash("sha256").update(json).digest("hex");
+  if (!(await specOfLoad(db, { specDigest }))) await insertRows(db, SPECS, [{ digest: specDigest, spec: json }]);
+  const { id, entity, source, date, file, counts, warned, imported } = load;
+  await insertRows(db, LOADS, [
+    {
+      ...{ id, entity, source, date, file, ...counts, warned, imported },
+      date_from: load.from,
+      status: "loaded",
+      current_rows: load.currentRows,
+      started_at: load.startedAt,
+      finished_at: utcNow(),
+      waived: load.waived.join(",") || null,
+      file_key: load.fileKey,
+      body_digest: load.bodyDigest,
+      spec_digest: specDigest,
+    },
+  ]);
+}

@@ -1,0 +1,96 @@
+// The gateway's own tables in the target: what must commit with rows, or be agreed between gateways.
+import sql, { type Sql } from "sql-template-tag";
+import type { Area, Dialect, TableColumn } from "../db/database.js";
+import type { Feed } from "../values/feed.js";
+import { createTable, type TableDefinition } from "./table-definition.js";
+
+const text = (name: string): TableColumn => ({ name, type: "text" });
+const code = (name: string, length = 128): TableColumn => ({ name, type: "text", length, indexed: true });
+const integer = (name: string): TableColumn => ({ name, type: "integer" });
+const date = (name: string): TableColumn => ({ name, type: "date" });
+const timestamp = (name: string): TableColumn => ({ name, type: "timestamp" });
+const FEED = [code("entity"), code("source")];
+
+function own(area: Area, name: string, columns: TableColumn[], ...indexed: string[][]): TableDefinition {
+  const table = { area, name };
+  return { table, columns, indexes: indexed.map((on) => ({ name: `${name}_by_${on.at(-1)}`, table, columns: on })) };
+}
+
+export const COUNT_COLUMNS = ["received", "inserted", "updated", "unchanged", "duplicates", "rejected", "deleted"] as const;
+
+/** One row: the target's identity, and how many of the migrations it has had. */
+export const TARGET = own("ods", "gateway_target", [text("id"), integer("version")]);
+
+export const LOADS = own(
+  "ods",
+  "gateway_loads",
+  [
+    integer("id"),
+    ...FEED,
+    date("date"),
+    date("date_from"),
+    text("file"),
+    code("status", 16),
+    ...[...COUNT_COLUMNS, "warned", "imported", "current_rows"].map(integer),
+    timestamp("started_at"),
+    timestamp("finished_at"),
+    text("waived"),
+    code("file_key", 64),
+    code("body_digest", 64),
+    code("spec_digest", 64),
+  ],
+  ["id"],
+  ["entity", "source", "status", "date"],
+  ["file_key"],
+);
+
+export const REJECTS = own(
+  "ods",
+  "gateway_rejects",
+  [integer("load_id"), integer("line"), ...["column_name", "code", "level", "message", "record"].map(text)],
+  ["load_id", "line"],
+);
+
+/** Each spec that a load has run under, as JSON. */
+export const SPECS = own("ods", "gateway_specs", [code("digest", 64), text("spec")], ["digest"]);
+
+/** Dates that an admin has declared will not come. */
+export const SKIPS = own(
+  "ods",
+  "gateway_skips",
+  [...FEED, date("date_from"), date("date_to"), text("reason"), text("who"), timestamp("decided_at")],
+  ["entity", "source"],
+);
+
+/** Minted ids, by the digest of their key. No repair deletes one. */
+export const IDS = own("ods", "gateway_ids", [code("feed", 257), code("key_digest", 32), integer("id")], ["feed", "key_digest"]);
+export const LAST_IDS = own("ods", "gateway_last_ids", [code("entity"), integer("id")], ["entity"]);
+
+/** The load whose rows each feed has in its import table. */
+export const IMPORTS = own("imp", "gateway_imports", [...FEED, integer("load_id"), integer("imported")], ["entity", "source"]);
+
+/** The spec that gave each entity's tables their shape, and whether the gateway made them or a DBA did. */
+const shapes = (area: Area) => own(area, "gateway_shapes", [code("entity"), text("spec"), text("made_by")], ["entity"]);
+export const SHAPES = { ods: shapes("ods"), imp: shapes("imp") };
+
+/** Each area's version row. On SQLite the two are separate files, and each may be lost or restored alone. */
+export const VERSIONS = { ods: TARGET, imp: own("imp", "gateway_target", TARGET.columns) };
+
+type Migration = (dialect: Dialect) => Sql[];
+const creating = (...tables: TableDefinition[]): Migration => (dialect) => tables.flatMap((table) => createTable(dialect, table));
+
+/** A released migration never changes: add one. */
+export const MIGRATIONS: Record<Area, Migration[]> = {
+  ods: [creating(TARGET, LOADS, REJECTS, SPECS, SKIPS, IDS, LAST_IDS, SHAPES.ods)],
+  imp: [creating(VERSIONS.imp, IMPORTS, SHAPES.imp)],
+};
+
+/** The condition that a row of one of these tables is the feed's. */
+export function ofFeed({ entity, source }: Feed): Sql {
+  return source === null ? sql`entity = ${entity} and source is null` : sql`entity = ${entity} and source = ${source}`;
+}
+
+/** Now in UTC, as a timestamp column takes it. */
+export function utcNow(): string {
+  return new Date().toISOString().replace("T", " ").slice(0, 23);
+}

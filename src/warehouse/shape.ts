@@ -1,0 +1,160 @@
+// Keeps an entity's tables in the shape of its spec, one area at a time.
+import sql, { type Sql } from "sql-template-tag";
+import type { Area, Database, Dialect } from "../db/database.js";
+import { identifiers } from "../db/identifiers.js";
+import type { EntitySpec } from "../spec/entity-spec.js";
+import { compareSpecs } from "../spec/spec-change.js";
+import { messageOf, UsageError } from "../values/errors.js";
+import { currentView, definitionIn, versionsDefinition } from "./layout.js";
+import { SHAPES } from "./own-tables.js";
+import { createTable, executeAll, insertRows, storedColumns, type TableDefinition } from "./table-definition.js";
+
+export interface Shape {
+  spec: EntitySpec;
+  /** A DBA's tables are not the gateway's to truncate or to drop indexes from. */
+  madeBy: "gateway" | "dba";
+}
+
+export interface ShapePlan {
+  area: Area;
+  spec: EntitySpec;
+  /** As recorded before this plan. */
+  shape: Shape | null;
+  /** Free of parameters, so that a DBA can run them. */
+  statements: Sql[];
+  /** Whether the record is out of date. It can be with no statements, once a DBA has run them. */
+  pending: boolean;
+}
+
+export async function readShape(db: Database, area: Area, entity: string): Promise<Shape | null> {
+  const [row] = await db.query<{ spec: string; made_by: Shape["madeBy"] }>(
+    sql`select spec, made_by from ${db.dialect.table(SHAPES[area].table)} where entity = ${entity}`,
+  );
+  return row ? { spec: JSON.parse(row.spec) as EntitySpec, madeBy: row.made_by } : null;
+}
+
+/** Loads share this lock. A change of shape, and a repair, hold it alone. */
+export function lockEntity(db: Database, area: Area, entity: string, mode: "shared" | "exclusive"): Promise<void> {
+  return db.lock(`${area} entity ${entity}`, mode);
+}
+
+function differs(shape: Shape | null, spec: EntitySpec): boolean {
+  return !shape || Object.values(compareSpecs(shape.spec, spec)).some((changes: unknown[]) => changes.length > 0);
+}
+
+/** Locks the entity's tables for a load, and works out what must change in them first. */
+export async function lockShape(db: Database, area: Area, spec: EntitySpec): Promise<ShapePlan> {
+  const mode = differs(await readShape(db, area, spec.entity), spec) ? "exclusive" : "shared";
+  await lockEntity(db, area, spec.entity, mode);
+  return planShape(db, area, spec, await readShape(db, area, spec.entity));
+}
+
+/** Throws where the spec has changed in a way that needs a rebuild, or a table has been altered by hand. */
+export async function planShape(db: Database, area: Area, spec: EntitySpec, shape: Shape | null): Promise<ShapePlan> {
+  const { dialect } = db;
+  const wanted = definitionIn(area, dialect, spec);
+  const plan = (statements: Sql[]) => ({ area, spec, shape, statements, pending: differs(shape, spec) });
+  const breaking = shape ? compareSpecs(shape.spec, spec).breaking : [];
+  if (shape && breaking.length > 0) {
+    const old = dialect.table(definitionIn(area, dialect, shape.spec).table);
+    const [row] = await db.query(sql`select 1 as one from ${old} order by one ${dialect.limit(1)}`);
+    if (!row) return plan([...dropTables(dialect, area, shape.spec), ...createTables(dialect, area, spec)]);
+    throw new UsageError(
+      `${spec.file} has changed in a way that the rows already loaded cannot follow. ${breaking.join(" ")} ` +
+        `Undo the change, or load the archive again under it: gateway rebuild ${spec.entity}`,
+    );
+  }
+  const actual = await db.columnsOf(wanted.table);
+  if (!actual && (!shape || area === "imp")) return { ...plan(createTables(dialect, area, spec)), pending: true };
+  if (!actual) throw altered(wanted, spec, "it is gone");
+
+  const before = shape && definitionIn(area, dialect, shape.spec);
+  const { adds, widenings } = alterations(dialect, spec, wanted, before, new Map(actual.map((c) => [c.name, c.type])));
+  const view = area === "ods" ? currentView(spec) : null;
+  if (adds.length + widenings.length === 0) return plan([]);
+  const shown = view && (await db.columnsOf(view))?.map((column) => column.name);
+  if (view && shown && widenings.length === 0) return plan([...adds, ...dialect.replaceView(view, currentRows(dialect, spec, shown))]);
+  const indexes = widenings.length > 0 ? wanted.indexes : [];
+  return plan([
+    ...(view && shown ? [sql`drop view ${dialect.table(view)}`] : []),
+    ...indexes.map((index) => dialect.dropIndex(index)),
+    ...adds,
+    ...widenings,
+    ...indexes.map((index) => dialect.createIndex(index)),
+    ...createView(dialect, area, spec),
+  ]);
+}
+
+function alterations(dialect: Dialect, spec: EntitySpec, wanted: TableDefinition, before: TableDefinition | null, actual: Map<string, string>) {
+  const adds: Sql[] = [];
+  const widenings: Sql[] = [];
+  for (const column of wanted.columns) {
+    const old = before?.columns.find(({ name }) => name === column.name);
+    const found = actual.get(column.name)?.toLowerCase();
+    if (before && !old && !found) {
+      adds.push(...storedColumns(dialect, [column]).map((stored) => dialect.addColumn(wanted.table, stored)));
+    } else if (old && found === dialect.columnType(old).toLowerCase() && isWidened(dialect, old, column)) {
+      widenings.push(...dialect.widenColumn(wanted.table, old, column));
+    } else {
+      for (const stored of storedColumns(dialect, [column])) {
+        const [is, should] = [actual.get(stored.name), dialect.columnType(stored)];
+        if (is === undefined) throw altered(wanted, spec, `it has no column ${stored.name}`);
+        if (is.toLowerCase() !== should.toLowerCase()) throw altered(wanted, spec, `its column ${stored.name} is ${is}, not ${should}`);
+      }
+    }
+  }
+  return { adds, widenings };
+}
+
+function isWidened(dialect: Dialect, old: TableDefinition["columns"][number], column: typeof old): boolean {
+  return dialect.columnType(old) !== dialect.columnType(column) || old.scale !== column.scale || old.precision !== column.precision;
+}
+
+function altered({ table }: TableDefinition, spec: EntitySpec, how: string): Error {
+  return new Error(
+    `The table ${table.area}.${table.name} is not as the gateway left it: ${how}. ` +
+      `Put it back as it was, or make it again from the archive: gateway rebuild ${spec.entity}`,
+  );
+}
+
+/** Columns that the view shows already keep their places. */
+function currentRows(dialect: Dialect, spec: EntitySpec, shown: string[] = []): Sql {
+  const { table, columns } = versionsDefinition(dialect, spec);
+  const all = storedColumns(dialect, columns).map((column) => column.name);
+  const names = [...new Set([...shown, ...(spec.id ? [spec.id.sqlName] : []), ...all])];
+  const visible = names.filter((name) => all.includes(name) && name !== "_valid_to" && name !== "_hash");
+  return sql`select ${identifiers(visible)} from ${dialect.table(table)} where _valid_to is null`;
+}
+
+function createView(dialect: Dialect, area: Area, spec: EntitySpec): Sql[] {
+  const view = area === "ods" && currentView(spec);
+  return view ? [sql`create view ${dialect.table(view)} as ${currentRows(dialect, spec)}`] : [];
+}
+
+function createTables(dialect: Dialect, area: Area, spec: EntitySpec): Sql[] {
+  return [...createTable(dialect, definitionIn(area, dialect, spec)), ...createView(dialect, area, spec)];
+}
+
+export function dropTables(dialect: Dialect, area: Area, spec: EntitySpec): Sql[] {
+  const view = area === "ods" && currentView(spec);
+  return [
+    ...(view ? [sql`drop view if exists ${dialect.table(view)}`] : []),
+    sql`drop table if exists ${dialect.table(definitionIn(area, dialect, spec).table)}`,
+  ];
+}
+
+/** Carries a plan out, inside the caller's transaction, and returns the shape that results. */
+export async function applyShape(db: Database, { area, spec, shape, statements, pending }: ShapePlan): Promise<Shape> {
+  if (shape && !pending) return shape;
+  await executeAll(db, statements).catch((error: unknown) => {
+    throw new Error(
+      `The ${area} tables of ${spec.entity} could not be made or changed: ${messageOf(error)}. ` +
+        "If this account may not do that, gateway ddl prints the statements for a DBA.",
+      { cause: error },
+    );
+  });
+  const madeBy = statements.length > 0 ? "gateway" : (shape?.madeBy ?? "dba");
+  await db.execute(sql`delete from ${db.dialect.table(SHAPES[area].table)} where entity = ${spec.entity}`);
+  await insertRows(db, SHAPES[area], [{ entity: spec.entity, spec: JSON.stringify(spec), made_by: madeBy }]);
+  return { spec, madeBy };
+}
