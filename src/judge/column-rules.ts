@@ -8,7 +8,7 @@ import { compareValues } from "../values/compare.js";
 import { isRelativeDate, shiftDate } from "../values/dates.js";
 import { valueParser } from "../values/parse.js";
 import { Refusal } from "../values/problem.js";
-import { shown } from "../values/visible.js";
+import { quoted } from "../values/text.js";
 
 const MOST_VALUES_SHOWN = 20;
 
@@ -67,7 +67,7 @@ function valueRules(column: ColumnSpec, fileDate: IsoDate): (value: NonNullable<
   const values = column.values && new Set(column.values.map((text) => fromCanonical(column, text)));
   const listed = column.values?.slice(0, MOST_VALUES_SHOWN).join(", ") + (values && values.size > MOST_VALUES_SHOWN ? ", …" : "");
   const pattern = column.pattern === undefined ? undefined : patternOf(column.pattern);
-  const refusal = (text: string, cause: string) => new Refusal(cause, `${shown(text)} is ${cause}.`);
+  const refusal = (text: string, cause: string) => new Refusal(cause, `${quoted(text)} is ${cause}.`);
 
   return (value, text) => {
     if (min !== null && compareValues(value, min) < 0) return refusal(text, `below the minimum, ${canonicalText(column, min)}`);

@@ -1,6 +1,6 @@
-import type { Extract, Header } from "../format/extract.js";
-import type { Counts } from "../values/feed.js";
-import type { Problem, ProblemCode, ProblemGroup } from "../values/problem.js";
+import type { Extract } from "../format/extract.js";
+import type { Findings } from "../judge/findings.js";
+import type { ProblemCode } from "../values/problem.js";
 
 /** One claimed file, ready to load. */
 export interface LoadRequest {
@@ -20,19 +20,7 @@ export interface LoadRequest {
   onProgress?(stage: "reading" | "writing", share: number): void;
 }
 
-/** What a judged file showed. */
-export interface Findings {
-  counts: Counts | null;
-  /** The first, up to the limit; faults of the whole file come before those of rows. */
-  problems: Problem[];
-  /** Every problem, counted. */
-  groups: ProblemGroup[];
-  header: Header | null;
-  /** The records found, to show beside the manifest's count. Null where the file was not read to its end. */
-  records: number | null;
-  /** Set once the hash, columns and count have been found sound. */
-  bodyDigest: string | null;
-}
+export type { Findings };
 
 export interface Outcome extends Findings {
   status: "loaded" | "duplicate" | "held" | "quarantined";

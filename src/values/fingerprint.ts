@@ -13,7 +13,8 @@ export const LOAD_WORD = 6;
 export const INTENT_WORD = 6;
 export const LINE_WORD = 7;
 
-export const Intent = { keep: 0, delete: 1, rejected: 2 } as const;
+/** `keyless` is a rejected row whose key cannot be trusted. */
+export const Intent = { keep: 0, delete: 1, rejected: 2, keyless: 3 } as const;
 
 /** Judged rows, each with its fingerprint. */
 export interface FingerprintedBlock extends RowBlock {

@@ -1,0 +1,24 @@
+import type { Ending, Header } from "../format/extract.js";
+import type { Counts } from "../values/feed.js";
+import type { Problem, ProblemGroup } from "../values/problem.js";
+import { groupOf } from "./batch-problems.js";
+
+/** What a judged file showed. */
+export interface Findings {
+  counts: Counts | null;
+  /** The first, up to the limit; faults of the whole file come before those of rows. */
+  problems: Problem[];
+  /** Every problem, counted. */
+  groups: ProblemGroup[];
+  header: Header | null;
+  /** The records found, to show beside the manifest's count. Null where the file was not read to its end. */
+  records: number | null;
+  /** Set once the hash, columns and count have been found sound. */
+  bodyDigest: string | null;
+}
+
+/** The findings of a file that was not judged row by row. */
+export function fileFindings(problems: Problem[], header: Header | null = null, ending?: Ending): Findings {
+  const bodyDigest = ending?.problems.length === 0 ? ending.bodyDigest : null;
+  return { counts: null, problems, groups: problems.map(groupOf), header, records: ending?.records ?? null, bodyDigest };
+}

@@ -1,0 +1,77 @@
+// A batch of records to typed, checked, hashed and packed rows. Any thread can do this for any batch.
+import type { RecordBatch } from "../format/extract.js";
+import { keyColumns, valueColumns, type EntitySpec } from "../spec/entity-spec.js";
+import { canonicalText } from "../values/canonical.js";
+import type { ColumnType, IsoDate } from "../values/column-type.js";
+import { Intent } from "../values/fingerprint.js";
+import type { RowBlock } from "../values/packed-rows.js";
+import { batchProblems, type BatchProblems, type RowFault, type Wanted } from "./batch-problems.js";
+import { Cells, type Vector } from "./cells.js";
+import { rowHasher } from "./hash-rows.js";
+import type { FetchVersions } from "./lookup.js";
+import { packRows } from "./pack-rows.js";
+import { columnReader } from "./read-column.js";
+import { rowLogic } from "./row-logic.js";
+
+export interface BatchSetup {
+  spec: EntitySpec;
+  fieldOf: number[];
+  date: IsoDate;
+  source: string | null;
+  /** Goes into each packed row. With null, no rows are packed. */
+  loadId: number | null;
+  /** Whether the baseline is read by key. */
+  listsKeys: boolean;
+}
+
+export interface JudgedBatch extends BatchProblems {
+  fingerprints: Int32Array;
+  /** Every record, rejected or not: its values, then its source if it has one, its load and its line. */
+  rows: RowBlock | null;
+  keys: string[][];
+}
+
+export type BatchJudge = (batch: RecordBatch, wanted: Wanted) => Promise<JudgedBatch>;
+
+/** The result takes one batch at a time. */
+export function batchJudge({ spec, fieldOf, date, source, loadId, listsKeys }: BatchSetup, fetch: FetchVersions): BatchJudge {
+  const columns = valueColumns(spec);
+  const lineage: ColumnType[] = [...(source === null ? [] : [{ type: "text" } as const]), { type: "integer" }, { type: "integer" }];
+  const cells = new Cells([...columns, ...lineage]);
+  const readers = spec.columns.map((column, i) => columnReader(spec, column, fieldOf[i]!, date, cells, cells.vectors[i]!));
+  const logic = rowLogic(spec, date, cells, fetch);
+  const hash = rowHasher(cells, columns.map((column) => column.sqlName), spec.key);
+  const keyReaders = keyColumns(spec).map((column) => {
+    const read = cells.reader(cells.vectors[columns.indexOf(column)]!);
+    return (row: number) => canonicalText(column, read(row))!;
+  });
+
+  function pack(lines: Int32Array, id: number): RowBlock {
+    if (source !== null) repeat(cells, cells.vectors.at(-3)!, source);
+    cells.vectors.at(-2)!.numbers.fill(id);
+    cells.vectors.at(-1)!.numbers.set(lines);
+    return packRows(cells, lines);
+  }
+
+  return async (batch, wanted) => {
+    const { lines } = batch;
+    cells.startBatch(batch.bytes, lines.length);
+    const fieldFaults: RowFault[] = [];
+    readers.forEach((read, i) => {
+      const column = spec.columns[i]!.name;
+      read(batch, (row, refusal, value) => fieldFaults.push({ row, code: "bad-value", column, value, refusal, level: "reject" }));
+    });
+    const { intents, faults } = await logic(lines.length, fieldFaults);
+    const keys: string[][] = [];
+    for (let row = 0; listsKeys && row < lines.length; row++) {
+      if (intents[row]! < Intent.rejected) keys.push(keyReaders.map((read) => read(row)));
+    }
+    const fingerprints = hash(lines, intents);
+    return { ...batchProblems(batch, faults, intents, wanted), fingerprints, keys, rows: loadId === null || !wanted.all ? null : pack(lines, loadId) };
+  };
+}
+
+function repeat(cells: Cells, vector: Vector, text: string): void {
+  cells.put(vector, 0, text);
+  for (const array of [vector.numbers, vector.starts, vector.ends]) array.fill(array[0]!);
+}

@@ -1,0 +1,132 @@
+// A file's bytes to a verdict and a change list. The judge knows no database: the baseline and lookups are passed in.
+import { statSync } from "node:fs";
+import type { Extract, ReadSettings, Records } from "../format/extract.js";
+import { openRecords } from "../format/records.js";
+import type { Problem, ProblemCode } from "../values/problem.js";
+import { groupOf } from "./batch-problems.js";
+import { Closings } from "./closings.js";
+import { diffPartitions, emptyDiff, openEveryRow, type Diff } from "./diff.js";
+import { fileFindings, type Findings } from "./findings.js";
+import { withHints } from "./hints.js";
+import { spoolRows, type JudgedRows } from "./judged-rows.js";
+import { logKeyProblems } from "./key-problems.js";
+import type { FetchVersions } from "./lookup.js";
+import { Partitions, partitionsFor } from "./partitions.js";
+import { ProblemLog } from "./problem-log.js";
+import { shareBatches } from "./share-batches.js";
+import { Spool, wordsOf } from "./spool.js";
+import { massDelete, rejectsAllowed } from "./verdict.js";
+
+/** The feed's current rows. */
+export interface Baseline {
+  rows: number;
+  /** Gives `take` their fingerprints: all of them, or those with these keys. */
+  read(keys: string[][] | null, take: (page: Uint8Array) => void): Promise<void>;
+}
+
+export interface Judging {
+  read: ReadSettings;
+  /** For scratch files. */
+  workFolder: string;
+  /** Goes into each row. With null, no rows are kept. */
+  loadId: number | null;
+  baseline: Baseline | null;
+  fetchVersions: FetchVersions;
+  waived: ProblemCode[];
+  onProgress?(share: number): void;
+}
+
+/** All that is needed to load a file. It lasts until `judgeFile`'s callback returns. */
+export interface Changes {
+  rows: JudgedRows;
+  accepted: number;
+  opened: number;
+  warned: number;
+  closings: Iterable<[loadId: number, line: number][]>;
+  problems: Iterable<Problem>;
+}
+
+const ROWS_BUDGET_BYTES = 8 * 2 ** 20;
+/** Reading one stored row by its key costs about as much as scanning this many. */
+const SCANNED_FOR_ONE_KEY = 10;
+const BYTES_A_RECORD_GUESS = 20;
+
+/** Judges a file, and calls `use` with what it found. `changes` is null if the file may not load. */
+export async function judgeFile<Result>(extract: Extract, judging: Judging, use: (findings: Findings, changes: Changes | null) => Result | Promise<Result>): Promise<Result> {
+  const { spec, manifest } = extract;
+  const { read, workFolder, baseline } = judging;
+  const fileBytes = statSync(extract.file.path).size;
+  const expectedRows = manifest.count ?? fileBytes / BYTES_A_RECORD_GUESS;
+  const scans = spec.mode === "snapshot" || expectedRows * SCANNED_FOR_ONE_KEY > (baseline?.rows ?? 0);
+  const partitions = partitionsFor(expectedRows + (scans ? (baseline?.rows ?? 0) : 0));
+  const records = await openRecords(extract, read);
+  const work = {
+    rows: new Spool(workFolder, ROWS_BUDGET_BYTES),
+    file: new Partitions(partitions, workFolder),
+    stored: new Partitions(partitions, workFolder),
+    closings: new Closings(workFolder),
+    log: new ProblemLog(workFolder, read.limits.problems, (log) => rejectsAllowed(spec, log, manifest.count ?? Number.MAX_SAFE_INTEGER)),
+  };
+  try {
+    const diff = emptyDiff();
+    await readRows(extract, judging, records, { ...work, diff, scans, fileBytes });
+    const { header } = records;
+    const ending = await records.finish();
+    if (ending.problems.length > 0 || !header) return await use(fileFindings(ending.problems, header, ending), null);
+
+    const { log } = work;
+    diffPartitions(spec, work.file, work.stored, diff, work.closings);
+    work.file.close();
+    work.stored.close();
+    if (diff.contradicted + diff.rewriting > 0) await logKeyProblems(extract, read, diff, log);
+
+    const { inserted, updated, unchanged, duplicates, deleted, accepted, fates } = diff;
+    const counts = { received: ending.records, inserted, updated, unchanged, duplicates, rejected: log.rejected, deleted };
+    const rowsPass = rejectsAllowed(spec, log, ending.records);
+    const tooMany = rowsPass && !judging.waived.includes("mass-delete") ? massDelete(spec, deleted, baseline?.rows ?? 0) : null;
+    const problems = [...(tooMany ? [tooMany] : []), ...log.listed()];
+    const groups = [...(tooMany ? [groupOf(tooMany)] : []), ...withHints(extract, header, ending.records, log.groups(), problems)];
+    const rows = { spooled: work.rows.contents, fates };
+    const changes = { rows, accepted, opened: inserted + updated, warned: log.warned, closings: work.closings.batches(), problems: log.all() };
+    return await use({ ...fileFindings([], header, ending), counts, problems, groups }, rowsPass && !tooMany ? changes : null);
+  } finally {
+    for (const scratch of Object.values(work)) scratch.close();
+    await records.close();
+  }
+}
+
+interface Reading {
+  rows: Spool;
+  file: Partitions;
+  stored: Partitions;
+  log: ProblemLog;
+  diff: Diff;
+  scans: boolean;
+  fileBytes: number;
+}
+
+/** Reads the file and, beside it, the baseline. */
+async function readRows({ spec, manifest }: Extract, judging: Judging, records: Records, reading: Reading): Promise<void> {
+  if (!records.header) return;
+  const { rows, file, stored, log, diff, scans, fileBytes } = reading;
+  const baseline = spec.key.length > 0 ? judging.baseline : null;
+  const takeStored = (page: Uint8Array) => stored.add(wordsOf(page));
+  const { date, source } = manifest;
+  const setup = { spec, fieldOf: records.header.fieldOf, date, source, loadId: judging.loadId, listsKeys: baseline !== null && !scans };
+
+  async function readFile(): Promise<void> {
+    for await (const judged of shareBatches(records.batches, fileBytes, setup, judging.fetchVersions, () => log.wanted())) {
+      log.add(judged);
+      if (judged.rows) spoolRows(rows, judged.rows, judged.fingerprints);
+      if (spec.key.length > 0) file.add(judged.fingerprints);
+      else openEveryRow(diff, judged.fingerprints);
+      if (judged.keys.length > 0) await baseline!.read(judged.keys, takeStored);
+      judging.onProgress?.(records.progress());
+    }
+  }
+
+  // Both must have ended before a failure of either closes what the other is using.
+  for (const result of await Promise.allSettled([readFile(), scans && baseline?.read(null, takeStored)])) {
+    if (result.status === "rejected") throw result.reason;
+  }
+}

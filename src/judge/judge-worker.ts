@@ -1,0 +1,23 @@
+import type { RecordBatch } from "../format/extract.js";
+import type { Wanted } from "./batch-problems.js";
+import { batchJudge, type BatchJudge, type BatchSetup } from "./judge-batch.js";
+import type { FetchVersions } from "./lookup.js";
+import { serveParent } from "./threads.js";
+
+let judge: BatchJudge;
+let turn: Promise<unknown> = Promise.resolve();
+
+const service = {
+  setUp(setup: BatchSetup): void {
+    judge = batchJudge(setup, (lookup, keys) => parent.fetch(lookup, keys));
+  },
+  judge(batch: RecordBatch, wanted: Wanted) {
+    const judged = turn.then(() => judge(batch, wanted));
+    turn = judged;
+    return judged;
+  },
+};
+
+const parent = serveParent<{ fetch: FetchVersions }>(service);
+
+export type JudgeService = typeof service;

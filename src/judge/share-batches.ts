@@ -1,0 +1,59 @@
+import { availableParallelism } from "node:os";
+import type { RecordBatch } from "../format/extract.js";
+import type { Wanted } from "./batch-problems.js";
+import { batchJudge, type BatchSetup, type JudgedBatch } from "./judge-batch.js";
+import type { JudgeService } from "./judge-worker.js";
+import type { FetchVersions } from "./lookup.js";
+import { startThread } from "./threads.js";
+
+/** A thread costs about as much to start as this much of a file does to judge. */
+export const BYTES_WORTH_A_THREAD = 8 * 2 ** 20;
+const MOST_THREADS = 3;
+const QUEUED_FOR_A_THREAD = 4;
+const MOST_UNFINISHED = 24;
+
+/**
+ * Judges batches in order, on as many threads as pay. This thread reads the file, and takes a batch itself
+ * whenever the others have enough to do, so the work is shared evenly whatever the file's shape.
+ */
+export async function* shareBatches(batches: AsyncIterable<RecordBatch>, fileBytes: number, setup: BatchSetup, fetch: FetchVersions, wanted: () => Wanted): AsyncGenerator<JudgedBatch> {
+  const judgeHere = batchJudge(setup, fetch);
+  const helpers: ReturnType<typeof startHelper>[] = [];
+  const unfinished: Promise<JudgedBatch>[] = [];
+  const done = new WeakSet<Promise<JudgedBatch>>();
+  let seen = 0;
+  try {
+    for await (const batch of batches) {
+      // A packed file's size says little, so what has been read counts too.
+      seen += batch.bytes.length;
+      while (helpers.length < Math.min(availableParallelism() - 1, MOST_THREADS) && Math.max(fileBytes, seen) > BYTES_WORTH_A_THREAD) {
+        helpers.push(startHelper(setup, fetch));
+      }
+      const helper = helpers.find((candidate) => candidate.hasRoom());
+      const judged = helper ? helper.judge(batch, wanted()) : judgeHere(batch, wanted());
+      const settled = judged.then(() => done.add(judged), () => done.add(judged));
+      unfinished.push(judged);
+      if (!helper) await settled;
+      while (unfinished.length > MOST_UNFINISHED || (unfinished[0] && done.has(unfinished[0]))) yield await unfinished.shift()!;
+    }
+    while (unfinished.length > 0) yield await unfinished.shift()!;
+  } finally {
+    for (const helper of helpers) void helper.stop();
+  }
+}
+
+function startHelper(setup: BatchSetup, fetch: FetchVersions) {
+  const { calls, stop } = startThread<JudgeService>("./judge-worker.js", { fetch });
+  let queued = QUEUED_FOR_A_THREAD;
+  // A thread that could not start is given a batch like any other, and its failure comes out there.
+  const open = () => void (queued = 0);
+  calls.setUp(setup).then(open, open);
+  return {
+    stop,
+    hasRoom: () => queued < QUEUED_FOR_A_THREAD,
+    judge(batch: RecordBatch, wanted: Wanted): Promise<JudgedBatch> {
+      queued++;
+      return calls.judge(batch, wanted).finally(() => queued--);
+    },
+  };
+}

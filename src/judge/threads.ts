@@ -1,0 +1,30 @@
+import { parentPort, Worker, type MessagePort } from "node:worker_threads";
+import { createBirpc } from "birpc";
+
+/** The buffers of a call's or an answer's typed arrays, which are moved and not copied. */
+function buffersIn(value: unknown, depth: number): ArrayBuffer[] {
+  if (ArrayBuffer.isView(value)) return value.byteLength === value.buffer.byteLength && value.buffer instanceof ArrayBuffer ? [value.buffer] : [];
+  const isList = Array.isArray(value) && value.length > 4;
+  return depth > 0 && value && typeof value === "object" && !isList ? Object.values(value).flatMap((inner) => buffersIn(inner, depth - 1)) : [];
+}
+
+function link<Theirs extends object>(port: Worker | MessagePort, ours: object) {
+  return createBirpc<Theirs, object>(ours, {
+    post: (message) => port.postMessage(message, [...new Set(buffersIn(message, 3))]),
+    on: (listener) => port.on("message", listener),
+    timeout: -1,
+  });
+}
+
+/** Starts a built `*-worker.ts`. Calls to a thread that has died are rejected. */
+export function startThread<Theirs extends object>(file: string, ours: object = {}) {
+  const worker = new Worker(new URL(file, import.meta.url), { resourceLimits: { maxYoungGenerationSizeMb: 16 } });
+  const calls = link<Theirs>(worker, ours);
+  worker.on("error", (error) => calls.$close(error));
+  return { calls, stop: () => worker.terminate() };
+}
+
+/** In a worker: answers its parent's calls, and returns the way to call back. */
+export function serveParent<Theirs extends object>(ours: object) {
+  return link<Theirs>(parentPort!, ours);
+}
