@@ -1,10 +1,10 @@
 import { parentPort, Worker, type MessagePort } from "node:worker_threads";
 import { createBirpc } from "birpc";
 
-/** The buffers of a call's or an answer's typed arrays, which are moved and not copied. */
+/** The buffers of the typed arrays near the top of a call or an answer: those of a batch. They are moved, not copied. */
 function buffersIn(value: unknown, depth: number): ArrayBuffer[] {
   if (ArrayBuffer.isView(value)) return value.byteLength === value.buffer.byteLength && value.buffer instanceof ArrayBuffer ? [value.buffer] : [];
-  const isList = Array.isArray(value) && value.length > 4;
+  const isList = Array.isArray(value) && value.length > 2;
   return depth > 0 && value && typeof value === "object" && !isList ? Object.values(value).flatMap((inner) => buffersIn(inner, depth - 1)) : [];
 }
 
@@ -17,8 +17,8 @@ function link<Theirs extends object>(port: Worker | MessagePort, ours: object) {
 }
 
 /** Starts a built `*-worker.ts`. Calls to a thread that has died are rejected. */
-export function startThread<Theirs extends object>(file: string, ours: object = {}) {
-  const worker = new Worker(new URL(file, import.meta.url), { resourceLimits: { maxYoungGenerationSizeMb: 16 } });
+export function startThread<Theirs extends object>(file: string, ours: object, workerData?: unknown) {
+  const worker = new Worker(new URL(file, import.meta.url), { workerData, resourceLimits: { maxYoungGenerationSizeMb: 16 } });
   const calls = link<Theirs>(worker, ours);
   worker.on("error", (error) => calls.$close(error));
   return { calls, stop: () => worker.terminate() };

@@ -30,9 +30,9 @@ export async function beginImport(db: Database, spec: EntitySpec, feed: Feed) {
   await db.lock(`imp feed ${feedName(feed)}`, "exclusive");
 
   /** With null, the feed is left with no rows. */
-  return async function replaceRows(rows: (Imported & { blocks: Iterable<RowBlock> }) | null): Promise<void> {
+  return async function replaceRows(rows: (Imported & { spec: EntitySpec; blocks: Iterable<RowBlock> }) | null): Promise<void> {
     const { dialect } = db;
-    const { table, columns } = importDefinition(dialect, spec);
+    const { table, columns } = importDefinition(dialect, rows?.spec ?? spec);
     const shape = await applyShape(db, plan);
     const before = await readImported(db, feed);
     const truncates = !spec.sources && shape.madeBy === "gateway" && (before?.count ?? 0) >= MANY_ROWS;

@@ -7,7 +7,8 @@ import { compareSpecs } from "../spec/spec-change.js";
 import { messageOf, UsageError } from "../values/errors.js";
 import { currentView, definitionIn, versionsDefinition } from "./layout.js";
 import { SHAPES } from "./own-tables.js";
-import { createTable, executeAll, insertRows, storedColumns, type TableDefinition } from "./table-definition.js";
+import { createTable, executeAll, inTransaction, insertRows, storedColumns, type TableDefinition } from "./table-definition.js";
+import type { Target } from "./target.js";
 
 export interface Shape {
   spec: EntitySpec;
@@ -141,6 +142,14 @@ export function dropTables(dialect: Dialect, area: Area, spec: EntitySpec): Sql[
     ...(view ? [sql`drop view if exists ${dialect.table(view)}`] : []),
     sql`drop table if exists ${dialect.table(definitionIn(area, dialect, spec).table)}`,
   ];
+}
+
+/** Makes an entity's tables when its first file comes, so that they can be queried whatever becomes of that file. */
+export async function makeTables(target: Target, spec: EntitySpec): Promise<void> {
+  if (await readShape(target.db, "ods", spec.entity)) return;
+  for (const [area, db] of [["imp", await target.imports()], ["ods", target.db]] as const) {
+    await inTransaction(db, async () => applyShape(db, await lockShape(db, area, spec)));
+  }
 }
 
 /** Carries a plan out, inside the caller's transaction, and returns the shape that results. */

@@ -1,0 +1,20 @@
+import type { Extract } from "../format/extract.js";
+import type { Findings } from "../judge/findings.js";
+import { judgeFile } from "../judge/judge-file.js";
+import { withoutLookups } from "../judge/without-lookups.js";
+import type { LoadContext } from "./context.js";
+import { withLookups } from "./lookups.js";
+
+/** Judges all that needs no database, as if the file were its feed's first. */
+export function checkFile(whole: Extract, context: LoadContext, onProgress?: (share: number) => void): Promise<Findings & { valid: boolean }> {
+  // Only a snapshot's self-reference can be answered from the file alone.
+  const spec = withoutLookups(whole.spec, ({ entity }) => entity !== whole.spec.entity || whole.spec.mode !== "snapshot");
+  const extract = { ...whole, spec };
+  const { read, workFolder } = context;
+  return withLookups(null, extract, context, (fetchVersions) =>
+    judgeFile(extract, { read, workFolder, loadId: null, baseline: null, fetchVersions, waived: [], onProgress }, (findings, changes) => ({
+      ...findings,
+      valid: changes !== null,
+    })),
+  );
+}
