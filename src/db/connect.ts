@@ -3,5 +3,6 @@ import type { Access, Database, TargetConfig } from "./database.js";
 /** Each driver is loaded only when its engine is the target. */
 export async function connect(config: TargetConfig, access: Access): Promise<Database> {
   if (config.engine === "sqlite") return (await import("./sqlite/connect.js")).connectSqlite(config.folder, access);
-  throw new Error(`No driver for ${config.engine}.`);
+  if (config.engine === "postgres") return (await import("./postgres/connect.js")).connectPostgres(config, access);
+  return (await import("./mssql/connect.js")).connectMssql(config, access);
 }

@@ -1,7 +1,7 @@
 // What a spec says of whole rows, in the order that it runs: deletions, lookups, derived columns, checks.
 import { compileCondition, compileValue } from "../expr/compile.js";
 import { valueColumns, type CheckSpec, type DerivedSpec, type EntitySpec, type LookupSpec } from "../spec/entity-spec.js";
-import { derivedBeforeLookups, expressionScope } from "../spec/scope.js";
+import { derivedBeforeLookups, expressionScope, usesOf } from "../spec/scope.js";
 import { canonicalText } from "../values/canonical.js";
 import type { IsoDate } from "../values/column-type.js";
 import { Intent } from "../values/fingerprint.js";
@@ -10,7 +10,6 @@ import { quoted } from "../values/text.js";
 import type { RowFault } from "./batch-problems.js";
 import { NULL, type Cells } from "./cells.js";
 import { lookupRunner, type FetchVersions } from "./lookup.js";
-import { namesUsed } from "./names-used.js";
 
 /** Takes the faults of a batch's fields, adds its own, and returns them with each row's intent. */
 export type RowLogic = (rows: number, faults: RowFault[]) => Promise<{ intents: Uint8Array; faults: RowFault[] }>;
@@ -24,6 +23,7 @@ export function rowLogic(spec: EntitySpec, fileDate: IsoDate, cells: Cells, fetc
     column: (name) => cells.reader(vectorOf(name)),
     lookup: (lookup, name) => runners.get(lookup)!.reader(name),
   });
+  const columnsIn = (text: string) => usesOf(spec, (watched) => compileCondition(text, watched)).columns;
   const keyNames = new Set(spec.key.map((name) => columnOf(name).name));
   let intents = new Uint8Array(0);
   let faults: RowFault[] = [];
@@ -57,7 +57,7 @@ export function rowLogic(spec: EntitySpec, fileDate: IsoDate, cells: Cells, fetc
 
   function deletions(text: string) {
     const isDeleted = condition(text);
-    const needed = new Set([...keyNames, ...namesUsed(spec, text).columns.map((name) => columnOf(name).name)]);
+    const needed = new Set([...keyNames, ...columnsIn(text).map((column) => column.name)]);
     return () => {
       for (let row = 0; row < intents.length; row++) if (isDeleted(row)) intents[row] = Intent.delete;
       faults = faults.filter(({ row, column }) => intents[row] !== Intent.delete || needed.has(column!));
@@ -96,8 +96,8 @@ export function rowLogic(spec: EntitySpec, fileDate: IsoDate, cells: Cells, fetc
 
   function checking({ name, when, assert, level }: CheckSpec) {
     const [applies, holds] = [condition(when, level), condition(assert, level)];
-    const used = [...new Set([assert, when].flatMap((text) => (text ? namesUsed(spec, text).columns : [])))].map((sqlName) => {
-      const [column, read] = [columnOf(sqlName), cells.reader(vectorOf(sqlName))];
+    const used = [...new Set([assert, when].flatMap((text) => (text ? columnsIn(text) : [])))].map((column) => {
+      const read = cells.reader(vectorOf(column.sqlName));
       return { name: column.name, text: (row: number) => canonicalText(column, read(row)) };
     });
     const rule = `${assert}${when ? `, when ${when}` : ""}`;

@@ -62,6 +62,8 @@ export function mssqlDialect({ schemas }: ServerConfig, keyCollation: string): D
       raw(`ALTER TABLE ${nameOf(name)} ALTER COLUMN ${quoted(to.name)} ${columnType(to)}`),
     ],
     dropIndex: (index) => sql`DROP INDEX IF EXISTS ${identifier(index.name)} ON ${table(index.table)}`,
+    replaceView: (view, select) => [sql`ALTER VIEW ${table(view)} AS ${select}`],
+    keyLength: 200,
     distribute: () => [],
     // TRUNCATE needs the right to alter the table.
     truncate: (name) =>

@@ -66,6 +66,8 @@ export function postgresDialect({ schemas, distributed }: ServerConfig): Dialect
       raw(`ALTER TABLE ${nameOf(name)} ALTER COLUMN ${quoted(to.name)} TYPE ${columnType(to)}`),
     ],
     dropIndex: (index) => sql`DROP INDEX IF EXISTS ${table({ area: index.table.area, name: index.name })}`,
+    replaceView: (view, select) => [sql`CREATE OR REPLACE VIEW ${table(view)} AS ${select}`],
+    keyLength: 200,
     // No statement joins two tables, and Citus refuses to put keys of different collations together.
     distribute: (name, column) =>
       distributed
