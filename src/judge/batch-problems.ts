@@ -46,7 +46,12 @@ export function groupOf({ code, column, cause, level }: Problem): ProblemGroup {
   return { code, column, cause: cause ?? null, level: level ?? "reject", count: 1 };
 }
 
-export function batchProblems(batch: RecordBatch, faults: RowFault[], intents: Uint8Array, wanted: Wanted): BatchProblems {
+export function batchProblems(
+  batch: RecordBatch,
+  faults: RowFault[],
+  intents: Uint8Array,
+  wanted: Wanted,
+): BatchProblems {
   const groups = new Map<string, ProblemGroup>();
   const records = new Map<number, string>();
   const warned = new Set<number>();

@@ -31,7 +31,12 @@ export class Cells {
   #used = 0;
 
   constructor(types: ColumnType[]) {
-    this.vectors = types.map((type) => ({ type, numbers: new Float64Array(0), starts: new Int32Array(0), ends: new Int32Array(0) }));
+    this.vectors = types.map((type) => ({
+      type,
+      numbers: new Float64Array(0),
+      starts: new Int32Array(0),
+      ends: new Int32Array(0),
+    }));
   }
 
   startBatch(bytes: Uint8Array, rows: number): void {
@@ -94,10 +99,13 @@ export function numberOf(type: ColumnType, value: Value): number {
   if (value === null) return NULL;
   if (typeof value === "boolean") return value ? 1 : 0;
   if (typeof value === "string") {
-    return type.type === "date" ? Number(value.slice(0, 4)) * 10000 + Number(value.slice(5, 7)) * 100 + Number(value.slice(8)) : IN_BYTES;
+    return type.type === "date"
+      ? Number(value.slice(0, 4)) * 10000 + Number(value.slice(5, 7)) * 100 + Number(value.slice(8))
+      : IN_BYTES;
   }
   const scale = type.scale ?? 0;
-  if (scale <= DOUBLE_DIGITS && value < DOUBLE_LIMIT_BIG && value > -DOUBLE_LIMIT_BIG) return Number(value) / POWERS_OF_TEN[scale]!;
+  if (scale <= DOUBLE_DIGITS && value < DOUBLE_LIMIT_BIG && value > -DOUBLE_LIMIT_BIG)
+    return Number(value) / POWERS_OF_TEN[scale]!;
   const text = shortestDigits(type, value);
   return text.replace(/^-?0?|\./g, "").length <= DOUBLE_DIGITS ? Number(text) : IN_BYTES;
 }

@@ -20,7 +20,11 @@ export function boundOf(column: ColumnSpec, end: "min" | "max", fileDate: IsoDat
   return column.type === "date" ? date : `${date} ${end === "min" ? "00:00:00" : "23:59:59.999999"}`;
 }
 
-export function columnRules(spec: EntitySpec, column: ColumnSpec, fileDate: IsoDate): (text: string) => Value | Refusal {
+export function columnRules(
+  spec: EntitySpec,
+  column: ColumnSpec,
+  fileDate: IsoDate,
+): (text: string) => Value | Refusal {
   const cleanse = cleanser(spec, column);
   const parse = valueParser(column);
   const refuse = valueRules(column, fileDate);
@@ -28,7 +32,10 @@ export function columnRules(spec: EntitySpec, column: ColumnSpec, fileDate: IsoD
     column.default !== undefined
       ? fromCanonical(column, column.default)
       : column.required
-        ? new Refusal("empty", `It is empty, and ${spec.key.includes(column.sqlName) ? "a key column" : "this column"} needs a value.`)
+        ? new Refusal(
+            "empty",
+            `It is empty, and ${spec.key.includes(column.sqlName) ? "a key column" : "this column"} needs a value.`,
+          )
         : null;
 
   return (field) => {
@@ -49,7 +56,9 @@ function trimSpaces(text: string): string {
 function cleanser(spec: EntitySpec, column: ColumnSpec): (text: string) => string {
   const keepsQuotedSpaces = column.type === "text" && !spec.key.includes(column.sqlName);
   const nulls = new Set(spec.nulls);
-  const stripped = column.strip && new RegExp(`[${[...column.strip].map((c) => `\\u{${c.codePointAt(0)!.toString(16)}}`).join("")}]`, "gu");
+  const stripped =
+    column.strip &&
+    new RegExp(`[${[...column.strip].map((c) => `\\u{${c.codePointAt(0)!.toString(16)}}`).join("")}]`, "gu");
   const map = column.map && new Map(column.map);
   return (field) => {
     let text = keepsQuotedSpaces ? field : trimSpaces(field);
@@ -62,16 +71,22 @@ function cleanser(spec: EntitySpec, column: ColumnSpec): (text: string) => strin
   };
 }
 
-function valueRules(column: ColumnSpec, fileDate: IsoDate): (value: NonNullable<Value>, text: string) => Refusal | undefined {
+function valueRules(
+  column: ColumnSpec,
+  fileDate: IsoDate,
+): (value: NonNullable<Value>, text: string) => Refusal | undefined {
   const [min, max] = [boundOf(column, "min", fileDate), boundOf(column, "max", fileDate)];
   const values = column.values && new Set(column.values.map((text) => fromCanonical(column, text)));
-  const listed = column.values?.slice(0, MOST_VALUES_SHOWN).join(", ") + (values && values.size > MOST_VALUES_SHOWN ? ", …" : "");
+  const listed =
+    column.values?.slice(0, MOST_VALUES_SHOWN).join(", ") + (values && values.size > MOST_VALUES_SHOWN ? ", …" : "");
   const pattern = column.pattern === undefined ? undefined : patternOf(column.pattern);
   const refusal = (text: string, cause: string) => new Refusal(cause, `${quoted(text)} is ${cause}.`);
 
   return (value, text) => {
-    if (min !== null && compareValues(value, min) < 0) return refusal(text, `below the minimum, ${canonicalText(column, min)}`);
-    if (max !== null && compareValues(value, max) > 0) return refusal(text, `above the maximum, ${canonicalText(column, max)}`);
+    if (min !== null && compareValues(value, min) < 0)
+      return refusal(text, `below the minimum, ${canonicalText(column, min)}`);
+    if (max !== null && compareValues(value, max) > 0)
+      return refusal(text, `above the maximum, ${canonicalText(column, max)}`);
     if (values && !values.has(value)) return refusal(text, `not one of ${listed}`);
     if (pattern && text !== "" && !pattern.test(text)) return refusal(text, `not of the pattern ${column.pattern}`);
     return undefined;

@@ -24,7 +24,16 @@ const MOST_OTHER_LINES = 100_000;
 const Stored = { absent: 0, same: 1, different: 2 } as const;
 
 export function emptyDiff(): Diff {
-  const counts = { inserted: 0, updated: 0, unchanged: 0, deleted: 0, duplicates: 0, contradicted: 0, rewriting: 0, accepted: 0 };
+  const counts = {
+    inserted: 0,
+    updated: 0,
+    unchanged: 0,
+    deleted: 0,
+    duplicates: 0,
+    contradicted: 0,
+    rewriting: 0,
+    accepted: 0,
+  };
   return { ...counts, fates: { halves: new Uint8Array(0) }, otherLines: new Map() };
 }
 
@@ -69,7 +78,13 @@ class Keys {
         return -1;
       }
       const row = key * WORDS;
-      if (rows[row] === page[at] && rows[row + 1] === page[at + 1] && rows[row + 2] === page[at + 2] && rows[row + 3] === page[at + 3]) return key;
+      if (
+        rows[row] === page[at] &&
+        rows[row + 1] === page[at + 1] &&
+        rows[row + 2] === page[at + 2] &&
+        rows[row + 3] === page[at + 3]
+      )
+        return key;
     }
   }
 
@@ -97,13 +112,20 @@ class Keys {
   }
 }
 
-export function diffPartitions(spec: EntitySpec, file: Partitions, baseline: Partitions, diff: Diff, closings: Closings): void {
+export function diffPartitions(
+  spec: EntitySpec,
+  file: Partitions,
+  baseline: Partitions,
+  diff: Diff,
+  closings: Closings,
+): void {
   const keys = new Keys();
   for (let partition = 0; partition < file.count; partition++) {
     keys.reset(file.sizeOf(partition));
     for (const page of file.pagesOf(partition)) addRows(keys, page, spec.duplicates === "last", diff);
     for (const page of baseline.pagesOf(partition)) matchBaseline(keys, page, spec.mode, diff, closings);
-    if (decideKeys(keys, spec.mode, diff)) for (const page of file.pagesOf(partition)) markContradicted(keys, page, diff);
+    if (decideKeys(keys, spec.mode, diff))
+      for (const page of file.pagesOf(partition)) markContradicted(keys, page, diff);
   }
 }
 

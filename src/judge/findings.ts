@@ -20,5 +20,12 @@ export interface Findings {
 /** The findings of a file that was not judged row by row. */
 export function fileFindings(problems: Problem[], header: Header | null = null, ending?: Ending): Findings {
   const bodyDigest = ending?.problems.length === 0 ? ending.bodyDigest : null;
-  return { counts: null, problems, groups: problems.map(groupOf), header, records: ending?.records ?? null, bodyDigest };
+  return {
+    counts: null,
+    problems,
+    groups: problems.map(groupOf),
+    header,
+    records: ending?.records ?? null,
+    bodyDigest,
+  };
 }

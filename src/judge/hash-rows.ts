@@ -17,7 +17,14 @@ function absorb(state: number, word: number, first: number, second: number): num
  * Adds a 64-bit digest of each cell to two words of its row's fingerprint. NULL adds nothing, and the sum does not
  * depend on order, so a new column, or columns moved in the spec, open no versions.
  */
-function addColumn(cells: Cells, vector: Vector, rows: number, seeds: Int32Array, fingerprints: Int32Array, word: number): void {
+function addColumn(
+  cells: Cells,
+  vector: Vector,
+  rows: number,
+  seeds: Int32Array,
+  fingerprints: Int32Array,
+  word: number,
+): void {
   const { view } = cells;
   const { numbers, starts, ends } = vector;
   const [seedA, seedB] = [seeds[0]!, seeds[1]!];
@@ -70,7 +77,8 @@ export function rowHasher(cells: Cells, names: string[], key: string[]) {
   });
   return (lines: Int32Array, intents: Uint8Array): Int32Array => {
     const fingerprints = new Int32Array(lines.length * WORDS);
-    for (const { vector, seeds, word } of key.length > 0 ? passes : []) addColumn(cells, vector, lines.length, seeds, fingerprints, word);
+    for (const { vector, seeds, word } of key.length > 0 ? passes : [])
+      addColumn(cells, vector, lines.length, seeds, fingerprints, word);
     for (let row = 0; row < lines.length; row++) {
       fingerprints[row * WORDS + INTENT_WORD] = intents[row]!;
       fingerprints[row * WORDS + LINE_WORD] = lines[row]!;

@@ -6,7 +6,13 @@ import { columnRules } from "./column-rules.js";
 
 const SAMPLES = 20;
 
-export function withHints({ spec, manifest }: Extract, header: Header, received: number, groups: ProblemGroup[], problems: Problem[]): ProblemGroup[] {
+export function withHints(
+  { spec, manifest }: Extract,
+  header: Header,
+  received: number,
+  groups: ProblemGroup[],
+  problems: Problem[],
+): ProblemGroup[] {
   const fieldOf = (column: ColumnSpec) => header.fieldOf[spec.columns.indexOf(column)]!;
 
   function hintFor(column: ColumnSpec): string | undefined {
@@ -16,10 +22,15 @@ export function withHints({ spec, manifest }: Extract, header: Header, received:
       const rules = columnRules(spec, into, manifest.date);
       return values.some((text) => text !== "") && values.every((text) => !(rules(text) instanceof Refusal));
     };
-    const swaps = spec.columns.filter((other) => other !== column && takes(column, valuesOf(other)) && takes(other, valuesOf(column)));
+    const swaps = spec.columns.filter(
+      (other) => other !== column && takes(column, valuesOf(other)) && takes(other, valuesOf(column)),
+    );
     const order = header.line === null ? "the spec lists" : `line ${header.line} names`;
-    if (swaps.length === 1) return `${column.name} and ${swaps[0]!.name} look swapped: each holds values that fit the other. Are the columns in the order that ${order}?`;
-    return swaps.length > 1 ? `Other columns hold values that would fit ${column.name}. Are the columns in the order that ${order}?` : undefined;
+    if (swaps.length === 1)
+      return `${column.name} and ${swaps[0]!.name} look swapped: each holds values that fit the other. Are the columns in the order that ${order}?`;
+    return swaps.length > 1
+      ? `Other columns hold values that would fit ${column.name}. Are the columns in the order that ${order}?`
+      : undefined;
   }
 
   return groups.map((group) => {

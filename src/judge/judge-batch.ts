@@ -34,13 +34,26 @@ export interface JudgedBatch extends BatchProblems {
 export type BatchJudge = (batch: RecordBatch, wanted: Wanted) => Promise<JudgedBatch>;
 
 /** The result takes one batch at a time. */
-export function batchJudge({ spec, fieldOf, date, source, loadId, listsKeys }: BatchSetup, fetch: FetchVersions): BatchJudge {
+export function batchJudge(
+  { spec, fieldOf, date, source, loadId, listsKeys }: BatchSetup,
+  fetch: FetchVersions,
+): BatchJudge {
   const columns = valueColumns(spec);
-  const lineage: ColumnType[] = [...(source === null ? [] : [{ type: "text" } as const]), { type: "integer" }, { type: "integer" }];
+  const lineage: ColumnType[] = [
+    ...(source === null ? [] : [{ type: "text" } as const]),
+    { type: "integer" },
+    { type: "integer" },
+  ];
   const cells = new Cells([...columns, ...lineage]);
-  const readers = spec.columns.map((column, i) => columnReader(spec, column, fieldOf[i]!, date, cells, cells.vectors[i]!));
+  const readers = spec.columns.map((column, i) =>
+    columnReader(spec, column, fieldOf[i]!, date, cells, cells.vectors[i]!),
+  );
   const logic = rowLogic(spec, date, cells, fetch);
-  const hash = rowHasher(cells, columns.map((column) => column.sqlName), spec.key);
+  const hash = rowHasher(
+    cells,
+    columns.map((column) => column.sqlName),
+    spec.key,
+  );
   const keyReaders = keyColumns(spec).map((column) => {
     const read = cells.reader(cells.vectors[columns.indexOf(column)]!);
     return (row: number) => canonicalText(column, read(row))!;
@@ -59,7 +72,9 @@ export function batchJudge({ spec, fieldOf, date, source, loadId, listsKeys }: B
     const fieldFaults: RowFault[] = [];
     readers.forEach((read, i) => {
       const column = spec.columns[i]!.name;
-      read(batch, (row, refusal, value) => fieldFaults.push({ row, code: "bad-value", column, value, refusal, level: "reject" }));
+      read(batch, (row, refusal, value) =>
+        fieldFaults.push({ row, code: "bad-value", column, value, refusal, level: "reject" }),
+      );
     });
     const { intents, faults } = await logic(lines.length, fieldFaults);
     const keys: string[][] = [];
@@ -67,7 +82,12 @@ export function batchJudge({ spec, fieldOf, date, source, loadId, listsKeys }: B
       if (intents[row]! < Intent.rejected) keys.push(keyReaders.map((read) => read(row)));
     }
     const fingerprints = hash(lines, intents);
-    return { ...batchProblems(batch, faults, intents, wanted), fingerprints, keys, rows: loadId === null || !wanted.all ? null : pack(lines, loadId) };
+    return {
+      ...batchProblems(batch, faults, intents, wanted),
+      fingerprints,
+      keys,
+      rows: loadId === null || !wanted.all ? null : pack(lines, loadId),
+    };
   };
 }
 

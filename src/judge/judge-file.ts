@@ -52,7 +52,11 @@ const SCANNED_FOR_ONE_KEY = 10;
 const BYTES_A_RECORD_GUESS = 20;
 
 /** Judges a file, and calls `use` with what it found. `changes` is null if the file may not load. */
-export async function judgeFile<Result>(extract: Extract, judging: Judging, use: (findings: Findings, changes: Changes | null) => Result | Promise<Result>): Promise<Result> {
+export async function judgeFile<Result>(
+  extract: Extract,
+  judging: Judging,
+  use: (findings: Findings, changes: Changes | null) => Result | Promise<Result>,
+): Promise<Result> {
   const { spec, manifest } = extract;
   const { read, workFolder, baseline } = judging;
   const fileBytes = statSync(extract.file.path).size;
@@ -65,7 +69,9 @@ export async function judgeFile<Result>(extract: Extract, judging: Judging, use:
     file: new Partitions(partitions, workFolder),
     stored: new Partitions(partitions, workFolder),
     closings: new Closings(workFolder),
-    log: new ProblemLog(workFolder, read.limits.problems, (log) => rejectsAllowed(spec, log, manifest.count ?? Number.MAX_SAFE_INTEGER)),
+    log: new ProblemLog(workFolder, read.limits.problems, (log) =>
+      rejectsAllowed(spec, log, manifest.count ?? Number.MAX_SAFE_INTEGER),
+    ),
   };
   try {
     const diff = emptyDiff();
@@ -81,14 +87,36 @@ export async function judgeFile<Result>(extract: Extract, judging: Judging, use:
     if (diff.contradicted + diff.rewriting > 0) await logKeyProblems(extract, read, diff, log);
 
     const { inserted, updated, unchanged, duplicates, deleted, accepted, fates } = diff;
-    const counts = { received: ending.records, inserted, updated, unchanged, duplicates, rejected: log.rejected, deleted };
+    const counts = {
+      received: ending.records,
+      inserted,
+      updated,
+      unchanged,
+      duplicates,
+      rejected: log.rejected,
+      deleted,
+    };
     const rowsPass = rejectsAllowed(spec, log, ending.records);
-    const tooMany = rowsPass && !judging.waived.includes("mass-delete") ? massDelete(spec, deleted, baseline?.rows ?? 0) : null;
+    const tooMany =
+      rowsPass && !judging.waived.includes("mass-delete") ? massDelete(spec, deleted, baseline?.rows ?? 0) : null;
     const problems = [...(tooMany ? [tooMany] : []), ...log.listed()];
-    const groups = [...(tooMany ? [groupOf(tooMany)] : []), ...withHints(extract, header, ending.records, log.groups(), problems)];
+    const groups = [
+      ...(tooMany ? [groupOf(tooMany)] : []),
+      ...withHints(extract, header, ending.records, log.groups(), problems),
+    ];
     const rows = { spooled: work.rows.contents, fates };
-    const changes = { rows, accepted, opened: inserted + updated, warned: log.warned, closings: work.closings.batches(), problems: log.all() };
-    return await use({ ...fileFindings([], header, ending), counts, problems, groups }, rowsPass && !tooMany ? changes : null);
+    const changes = {
+      rows,
+      accepted,
+      opened: inserted + updated,
+      warned: log.warned,
+      closings: work.closings.batches(),
+      problems: log.all(),
+    };
+    return await use(
+      { ...fileFindings([], header, ending), counts, problems, groups },
+      rowsPass && !tooMany ? changes : null,
+    );
   } finally {
     for (const scratch of Object.values(work)) scratch.close();
     await records.close();
@@ -106,16 +134,30 @@ interface Reading {
 }
 
 /** Reads the file and, beside it, the baseline. */
-async function readRows({ spec, manifest }: Extract, judging: Judging, records: Records, reading: Reading): Promise<void> {
+async function readRows(
+  { spec, manifest }: Extract,
+  judging: Judging,
+  records: Records,
+  reading: Reading,
+): Promise<void> {
   if (!records.header) return;
   const { rows, file, stored, log, diff, scans, fileBytes } = reading;
   const baseline = spec.key.length > 0 ? judging.baseline : null;
   const takeStored = (page: Uint8Array) => stored.add(wordsOf(page));
   const { date, source } = manifest;
-  const setup = { spec, fieldOf: records.header.fieldOf, date, source, loadId: judging.loadId, listsKeys: baseline !== null && !scans };
+  const setup = {
+    spec,
+    fieldOf: records.header.fieldOf,
+    date,
+    source,
+    loadId: judging.loadId,
+    listsKeys: baseline !== null && !scans,
+  };
 
   async function readFile(): Promise<void> {
-    for await (const judged of shareBatches(records.batches, fileBytes, setup, judging.fetchVersions, () => log.wanted())) {
+    for await (const judged of shareBatches(records.batches, fileBytes, setup, judging.fetchVersions, () =>
+      log.wanted(),
+    )) {
       log.add(judged);
       if (judged.rows) spoolRows(rows, judged.rows, judged.fingerprints);
       if (spec.key.length > 0) file.add(judged.fingerprints);

@@ -25,7 +25,12 @@ export function* selectRows({ spooled, fates }: JudgedRows, selection: Selection
     const count = words[0]!;
     const [linesAt, fingerprintsAt, bytesAt] = [count + 2, 2 * count + 2, (2 + WORDS) * count + 2];
     const lines = words.subarray(linesAt, fingerprintsAt);
-    const block = { offsets: words.subarray(1, linesAt), lines, fingerprints: words.subarray(fingerprintsAt, bytesAt), bytes: piece.subarray(4 * bytesAt) };
+    const block = {
+      offsets: words.subarray(1, linesAt),
+      lines,
+      fingerprints: words.subarray(fingerprintsAt, bytesAt),
+      bytes: piece.subarray(4 * bytesAt),
+    };
     const picked: number[] = [];
     for (let row = 0; row < count; row++) {
       const fate = fateOf(fates, lines[row]!);

@@ -11,7 +11,12 @@ import { Fate, fateOf } from "./fates.js";
 import type { ProblemLog } from "./problem-log.js";
 
 /** The diff knows only the lines of the rows that it rejects. This reads the file again, to say what is on them. */
-export async function logKeyProblems(extract: Extract, settings: ReadSettings, diff: Diff, log: ProblemLog): Promise<void> {
+export async function logKeyProblems(
+  extract: Extract,
+  settings: ReadSettings,
+  diff: Diff,
+  log: ProblemLog,
+): Promise<void> {
   const { spec } = extract;
   const key = keyColumns(spec);
   const records = await openRecords(extract, settings);
@@ -22,7 +27,10 @@ export async function logKeyProblems(extract: Extract, settings: ReadSettings, d
     const other = diff.otherLines.get(batch.lines[row]!);
     const refusal =
       fate === Fate.rewriting
-        ? new Refusal("differs from a loaded row", `${named} is loaded already with other values, and an append entity's rows never change.`)
+        ? new Refusal(
+            "differs from a loaded row",
+            `${named} is loaded already with other values, and an append entity's rows never change.`,
+          )
         : new Refusal(
             "one key with different values",
             `${named} is also on ${other ? `line ${other}` : "another line"}, with other values. ` +

@@ -19,16 +19,25 @@ interface Version {
 
 const MOST_CACHED_CELLS = 600_000;
 
-export function lookupRunner(lookup: LookupSpec, cells: Cells, vectorOf: (name: string) => Vector, fetch: FetchVersions) {
+export function lookupRunner(
+  lookup: LookupSpec,
+  cells: Cells,
+  vectorOf: (name: string) => Vector,
+  fetch: FetchVersions,
+) {
   const vectors = lookup.on.map(({ ours }) => vectorOf(ours));
   const readers = vectors.map((vector) => cells.reader(vector));
   const dateOf = typeof lookup.asOf === "object" ? cells.reader(vectorOf(lookup.asOf.column)) : null;
   const cache = new Map<number | string, Version | null>();
   let found: (Version | null | undefined)[] = [];
 
-  const part = (vector: Vector, row: number) => (vector.numbers[row] === IN_BYTES ? cells.text(vector, row) : vector.numbers[row]!);
+  const part = (vector: Vector, row: number) =>
+    vector.numbers[row] === IN_BYTES ? cells.text(vector, row) : vector.numbers[row]!;
   const [only] = vectors as [Vector];
-  const cacheKey = vectors.length === 1 ? (row: number) => part(only, row) : (row: number) => vectors.map((vector) => part(vector, row)).join("\0");
+  const cacheKey =
+    vectors.length === 1
+      ? (row: number) => part(only, row)
+      : (row: number) => vectors.map((vector) => part(vector, row)).join("\0");
 
   function isComplete(row: number): boolean {
     for (const vector of vectors) if (Number.isNaN(vector.numbers[row])) return false;

@@ -1,6 +1,16 @@
 import { canonicalText } from "../values/canonical.js";
 import { isWideDecimal } from "../values/column-type.js";
-import { copyBytes, DOUBLE_TAG, INT64_TAG, NULL_TAG, textTag, varintSize, viewOf, writeVarint, type RowBlock } from "../values/packed-rows.js";
+import {
+  copyBytes,
+  DOUBLE_TAG,
+  INT64_TAG,
+  NULL_TAG,
+  textTag,
+  varintSize,
+  viewOf,
+  writeVarint,
+  type RowBlock,
+} from "../values/packed-rows.js";
 import { IN_BYTES, type Cells, type Vector } from "./cells.js";
 
 const DATE_TAG = textTag(10);
@@ -19,7 +29,8 @@ interface Cursors {
 
 const isStoredAsBytes = ({ type }: Vector) => type.type === "text" || type.type === "timestamp" || isWideDecimal(type);
 
-const integerSize = (number: number) => (number >= -0x80 && number < 0x80 ? 1 : number >= -0x8000 && number < 0x8000 ? 2 : number === (number | 0) ? 4 : 8);
+const integerSize = (number: number) =>
+  number >= -0x80 && number < 0x80 ? 1 : number >= -0x8000 && number < 0x8000 ? 2 : number === (number | 0) ? 4 : 8;
 
 /** Packs every row of the batch. This rewrites wide decimals as their canonical text, so it comes after hashing. */
 export function packRows(cells: Cells, lines: Int32Array): RowBlock {
@@ -70,7 +81,11 @@ function measure(vector: Vector, rows: number, tagSizes: Int32Array, cellSizes: 
   }
 }
 
-function packBytes(cells: Cells, { numbers, starts, ends }: Vector, { rows, view, bytes, tagAt, cellAt }: Cursors): void {
+function packBytes(
+  cells: Cells,
+  { numbers, starts, ends }: Vector,
+  { rows, view, bytes, tagAt, cellAt }: Cursors,
+): void {
   const from = cells.view;
   for (let row = 0; row < rows; row++) {
     if (numbers[row] !== IN_BYTES) {

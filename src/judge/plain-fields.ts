@@ -56,7 +56,12 @@ export interface DateForm {
 export function dateForm(format: string): DateForm | null {
   const template = format.replace("yyyy", "\0\0\0\0").replace("MM", "\0\0").replace("dd", "\0\0");
   if (!/^[\0./-]+$/.test(template) || template.split("\0").length !== 9) return null;
-  return { template: Buffer.from(template), year: format.indexOf("yyyy"), month: format.indexOf("MM"), day: format.indexOf("dd") };
+  return {
+    template: Buffer.from(template),
+    year: format.indexOf("yyyy"),
+    month: format.indexOf("MM"),
+    day: format.indexOf("dd"),
+  };
 }
 
 function twoDigits(bytes: Uint8Array, at: number): number {
@@ -93,12 +98,17 @@ export function isPlainTimestamp(bytes: Uint8Array, start: number, end: number):
   } else if (end - start !== 19) return false;
   if (bytes[start + 10] === 0x54) bytes[start + 10] = 0x20;
   if (bytes[start + 10] !== 0x20 || !fits(bytes, start + 11, TIME)) return false;
-  const isTime = twoDigits(bytes, start + 11) < 24 && twoDigits(bytes, start + 14) < 60 && twoDigits(bytes, start + 17) < 60;
+  const isTime =
+    twoDigits(bytes, start + 11) < 24 && twoDigits(bytes, start + 14) < 60 && twoDigits(bytes, start + 17) < 60;
   return isTime && plainDate(bytes, start, start + 10, ISO_DATE) > 0;
 }
 
 /** `1`, `Y` and `T`, or `0`, `N` and `F`. */
 export function plainBoolean(bytes: Uint8Array, start: number, end: number): number {
   const byte = end - start === 1 ? bytes[start] : 0;
-  return byte === 0x31 || byte === 0x59 || byte === 0x54 ? 1 : byte === 0x30 || byte === 0x4e || byte === 0x46 ? 0 : NaN;
+  return byte === 0x31 || byte === 0x59 || byte === 0x54
+    ? 1
+    : byte === 0x30 || byte === 0x4e || byte === 0x46
+      ? 0
+      : NaN;
 }

@@ -54,7 +54,9 @@ export class ProblemLog {
   }
 
   groups(): ProblemGroup[] {
-    return [...this.#groups.values()].sort((a, b) => Number(a.level === "warn") - Number(b.level === "warn") || b.count - a.count);
+    return [...this.#groups.values()].sort(
+      (a, b) => Number(a.level === "warn") - Number(b.level === "warn") || b.count - a.count,
+    );
   }
 
   /** Every problem, with its whole record. */

@@ -6,7 +6,18 @@ import type { IsoDate } from "../values/column-type.js";
 import { Refusal } from "../values/problem.js";
 import { IN_BYTES, NULL, numberOf, type Cells, type Vector } from "./cells.js";
 import { boundOf, columnRules } from "./column-rules.js";
-import { COMPACT_DATE, dateForm, ISO_DATE, isPlainTimestamp, numberForm, plainBoolean, plainDate, plainNumber, type DateForm, type NumberForm } from "./plain-fields.js";
+import {
+  COMPACT_DATE,
+  dateForm,
+  ISO_DATE,
+  isPlainTimestamp,
+  numberForm,
+  plainBoolean,
+  plainDate,
+  plainNumber,
+  type DateForm,
+  type NumberForm,
+} from "./plain-fields.js";
 
 const Plain = { never: 0, text: 1, number: 2, date: 3, timestamp: 4, boolean: 5 } as const;
 
@@ -28,7 +39,14 @@ interface Shortcut {
 export type ColumnReader = (batch: RecordBatch, refuse: (row: number, refusal: Refusal, text: string) => void) => void;
 
 /** Fills a column's vector from one field of each record. A refused field is NULL. */
-export function columnReader(spec: EntitySpec, column: ColumnSpec, field: number, fileDate: IsoDate, cells: Cells, vector: Vector): ColumnReader {
+export function columnReader(
+  spec: EntitySpec,
+  column: ColumnSpec,
+  field: number,
+  fileDate: IsoDate,
+  cells: Cells,
+  vector: Vector,
+): ColumnReader {
   if (field < 0) {
     const absent = fromCanonical(column, column.default ?? null);
     return (batch) => batch.lines.forEach((_, row) => cells.put(vector, row, absent));
@@ -50,7 +68,10 @@ export function columnReader(spec: EntitySpec, column: ColumnSpec, field: number
 }
 
 function shortcutOf(spec: EntitySpec, column: ColumnSpec, fileDate: IsoDate): Shortcut {
-  const [min, max] = (["min", "max"] as const).map((end) => numberOf(column, boundOf(column, end, fileDate))) as [number, number];
+  const [min, max] = (["min", "max"] as const).map((end) => numberOf(column, boundOf(column, end, fileDate))) as [
+    number,
+    number,
+  ];
   const date = column.format === undefined ? ISO_DATE : column.type === "date" ? dateForm(column.format) : null;
   const needsText = column.strip || column.map || column.values || column.pattern !== undefined || !date;
   const kind = column.type === "integer" || column.type === "decimal" ? "number" : column.type;
@@ -71,7 +92,14 @@ function shortcutOf(spec: EntitySpec, column: ColumnSpec, fileDate: IsoDate): Sh
 const isSpace = (byte: number | undefined) => byte === 0x20 || byte === 0x09;
 
 /** The hot loop of typing. Lists in `rest` the rows that it leaves to the rules, and returns how many. */
-function readPlainFields(bytes: Uint8Array, batch: RecordBatch, field: number, shortcut: Shortcut, vector: Vector, rest: Int32Array): number {
+function readPlainFields(
+  bytes: Uint8Array,
+  batch: RecordBatch,
+  field: number,
+  shortcut: Shortcut,
+  vector: Vector,
+  rest: Int32Array,
+): number {
   const { bounds, quote } = batch;
   const { numbers, starts, ends } = vector;
   const { plain, emptyIsNull, isKey, length, min, max, nulls } = shortcut;
@@ -96,14 +124,20 @@ function readPlainFields(bytes: Uint8Array, batch: RecordBatch, field: number, s
     let number = NaN;
     let passes = false;
     if (plain === Plain.text) {
-      passes = end - start <= length && !(isQuoted && (holds(bytes, start, end, quote) || (isKey && (isSpace(bytes[start]) || isSpace(bytes[end - 1])))));
+      passes =
+        end - start <= length &&
+        !(
+          isQuoted &&
+          (holds(bytes, start, end, quote) || (isKey && (isSpace(bytes[start]) || isSpace(bytes[end - 1]))))
+        );
       number = IN_BYTES;
     } else if (plain === Plain.timestamp) {
       passes = isPlainTimestamp(bytes, start, end);
       number = IN_BYTES;
     } else {
       if (plain === Plain.number) number = plainNumber(bytes, start, end, shortcut.number);
-      else if (plain === Plain.date) number = plainDate(bytes, start, end, end - start === 8 ? shortcut.otherDate : shortcut.date);
+      else if (plain === Plain.date)
+        number = plainDate(bytes, start, end, end - start === 8 ? shortcut.otherDate : shortcut.date);
       else if (plain === Plain.boolean) number = plainBoolean(bytes, start, end);
       passes = number >= min && number <= max;
     }

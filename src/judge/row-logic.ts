@@ -1,6 +1,12 @@
 // What a spec says of whole rows, in the order that it runs: deletions, lookups, derived columns, checks.
 import { compileCondition, compileValue } from "../expr/compile.js";
-import { valueColumns, type CheckSpec, type DerivedSpec, type EntitySpec, type LookupSpec } from "../spec/entity-spec.js";
+import {
+  valueColumns,
+  type CheckSpec,
+  type DerivedSpec,
+  type EntitySpec,
+  type LookupSpec,
+} from "../spec/entity-spec.js";
 import { derivedBeforeLookups, expressionScope, usesOf } from "../spec/scope.js";
 import { canonicalText } from "../values/canonical.js";
 import type { IsoDate } from "../values/column-type.js";
@@ -52,7 +58,9 @@ export function rowLogic(spec: EntitySpec, fileDate: IsoDate, cells: Cells, fetc
   }
 
   function condition(text: string | undefined, level: RowFault["level"] = "reject") {
-    return text === undefined ? () => true : guarded(compileCondition(text, scope), { code: "check-failed", column: null, level });
+    return text === undefined
+      ? () => true
+      : guarded(compileCondition(text, scope), { code: "check-failed", column: null, level });
   }
 
   function deletions(text: string) {
@@ -66,7 +74,11 @@ export function rowLogic(spec: EntitySpec, fileDate: IsoDate, cells: Cells, fetc
 
   function derivation(derived: DerivedSpec) {
     const vector = vectorOf(derived.sqlName);
-    const evaluate = guarded(compileValue(derived.from, scope, derived), { code: "bad-value", column: derived.name, level: "reject" });
+    const evaluate = guarded(compileValue(derived.from, scope, derived), {
+      code: "bad-value",
+      column: derived.name,
+      level: "reject",
+    });
     return () => {
       for (let row = 0; row < intents.length; row++) {
         if (intents[row] !== Intent.keep) vector.numbers[row] = NULL;
@@ -104,9 +116,21 @@ export function rowLogic(spec: EntitySpec, fileDate: IsoDate, cells: Cells, fetc
     return () => {
       for (let row = 0; row < intents.length; row++) {
         if (intents[row] !== Intent.keep || applies(row) !== true || holds(row) !== false) continue;
-        const values = used.map((column) => `${column.name} is ${column.text(row) === null ? "NULL" : quoted(column.text(row)!)}`);
-        const refusal = new Refusal(`fails the check ${name}`, `The check ${name} fails (${rule})${values.length > 0 ? ": " : ""}${values.join(", ")}.`);
-        faults.push({ row, code: "check-failed", column: used[0]?.name ?? null, value: used[0]?.text(row) ?? null, refusal, level });
+        const values = used.map(
+          (column) => `${column.name} is ${column.text(row) === null ? "NULL" : quoted(column.text(row)!)}`,
+        );
+        const refusal = new Refusal(
+          `fails the check ${name}`,
+          `The check ${name} fails (${rule})${values.length > 0 ? ": " : ""}${values.join(", ")}.`,
+        );
+        faults.push({
+          row,
+          code: "check-failed",
+          column: used[0]?.name ?? null,
+          value: used[0]?.text(row) ?? null,
+          refusal,
+          level,
+        });
       }
     };
   }

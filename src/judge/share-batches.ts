@@ -16,7 +16,13 @@ const MOST_UNFINISHED = 24;
  * Judges batches in order, on as many threads as pay. This thread reads the file, and takes a batch itself
  * whenever the others have enough to do, so the work is shared evenly whatever the file's shape.
  */
-export async function* shareBatches(batches: AsyncIterable<RecordBatch>, fileBytes: number, setup: BatchSetup, fetch: FetchVersions, wanted: () => Wanted): AsyncGenerator<JudgedBatch> {
+export async function* shareBatches(
+  batches: AsyncIterable<RecordBatch>,
+  fileBytes: number,
+  setup: BatchSetup,
+  fetch: FetchVersions,
+  wanted: () => Wanted,
+): AsyncGenerator<JudgedBatch> {
   const judgeHere = batchJudge(setup, fetch);
   const helpers: ReturnType<typeof startHelper>[] = [];
   const unfinished: Promise<JudgedBatch>[] = [];
@@ -26,15 +32,22 @@ export async function* shareBatches(batches: AsyncIterable<RecordBatch>, fileByt
     for await (const batch of batches) {
       // A packed file's size says little, so what has been read counts too.
       seen += batch.bytes.length;
-      while (helpers.length < Math.min(availableParallelism() - 1, MOST_THREADS) && Math.max(fileBytes, seen) > BYTES_WORTH_A_THREAD) {
+      while (
+        helpers.length < Math.min(availableParallelism() - 1, MOST_THREADS) &&
+        Math.max(fileBytes, seen) > BYTES_WORTH_A_THREAD
+      ) {
         helpers.push(startHelper(setup, fetch));
       }
       const helper = helpers.find((candidate) => candidate.hasRoom());
       const judged = helper ? helper.judge(batch, wanted()) : judgeHere(batch, wanted());
-      const settled = judged.then(() => done.add(judged), () => done.add(judged));
+      const settled = judged.then(
+        () => done.add(judged),
+        () => done.add(judged),
+      );
       unfinished.push(judged);
       if (!helper) await settled;
-      while (unfinished.length > MOST_UNFINISHED || (unfinished[0] && done.has(unfinished[0]))) yield await unfinished.shift()!;
+      while (unfinished.length > MOST_UNFINISHED || (unfinished[0] && done.has(unfinished[0])))
+        yield await unfinished.shift()!;
     }
     while (unfinished.length > 0) yield await unfinished.shift()!;
   } finally {

@@ -53,7 +53,7 @@ export function spoolReader({ ends, held, fd }: Spooled): (piece: number) => Uin
     const start = ends[piece - 1] ?? 0;
     const size = ends[piece]! - start;
     if (buffer.length < size) buffer = new Uint8Array(2 * size);
-    for (let done = 0; done < size; ) {
+    for (let done = 0; done < size;) {
       const read = readSync(fd, buffer, done, size - done, start + done);
       if (read === 0) throw new Error("A scratch file is shorter than it was written.");
       done += read;

@@ -3,9 +3,12 @@ import { createBirpc } from "birpc";
 
 /** The buffers of the typed arrays near the top of a call or an answer: those of a batch. They are moved, not copied. */
 function buffersIn(value: unknown, depth: number): ArrayBuffer[] {
-  if (ArrayBuffer.isView(value)) return value.byteLength === value.buffer.byteLength && value.buffer instanceof ArrayBuffer ? [value.buffer] : [];
+  if (ArrayBuffer.isView(value))
+    return value.byteLength === value.buffer.byteLength && value.buffer instanceof ArrayBuffer ? [value.buffer] : [];
   const isList = Array.isArray(value) && value.length > 2;
-  return depth > 0 && value && typeof value === "object" && !isList ? Object.values(value).flatMap((inner) => buffersIn(inner, depth - 1)) : [];
+  return depth > 0 && value && typeof value === "object" && !isList
+    ? Object.values(value).flatMap((inner) => buffersIn(inner, depth - 1))
+    : [];
 }
 
 function link<Theirs extends object>(port: Worker | MessagePort, ours: object) {
@@ -18,7 +21,10 @@ function link<Theirs extends object>(port: Worker | MessagePort, ours: object) {
 
 /** Starts a built `*-worker.ts`. Calls to a thread that has died are rejected. */
 export function startThread<Theirs extends object>(file: string, ours: object, workerData?: unknown) {
-  const worker = new Worker(new URL(file, import.meta.url), { workerData, resourceLimits: { maxYoungGenerationSizeMb: 16 } });
+  const worker = new Worker(new URL(file, import.meta.url), {
+    workerData,
+    resourceLimits: { maxYoungGenerationSizeMb: 16 },
+  });
   const calls = link<Theirs>(worker, ours);
   worker.on("error", (error) => calls.$close(error));
   return { calls, stop: () => worker.terminate() };

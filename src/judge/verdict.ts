@@ -9,7 +9,11 @@ function exceeds(count: number, allowance: Allowance, of: number): boolean {
   return "rows" in allowance ? count > allowance.rows : count * 100 > allowance.percent * of + 1e-7;
 }
 
-export function rejectsAllowed(spec: EntitySpec, { rejected, keyless }: { rejected: number; keyless: number }, received: number): boolean {
+export function rejectsAllowed(
+  spec: EntitySpec,
+  { rejected, keyless }: { rejected: number; keyless: number },
+  received: number,
+): boolean {
   // A snapshot's row with no key to trust could be any stored row, which would then be deleted.
   return !exceeds(rejected, spec.maxRejects, received) && !(spec.mode === "snapshot" && keyless > 0);
 }
@@ -22,5 +26,8 @@ export function massDelete(spec: EntitySpec, deleted: number, currentRows: numbe
   const how = isAll
     ? `every one of the ${currentRows} current rows`
     : `${deleted} of the ${currentRows} current rows (${Math.round((100 * deleted) / currentRows)}%), and maxDeleted is ${allowed}`;
-  return problem("mass-delete", `This snapshot would delete ${how}. Ask the sender whether it is the whole set; if it is, approve it.`);
+  return problem(
+    "mass-delete",
+    `This snapshot would delete ${how}. Ask the sender whether it is the whole set; if it is, approve it.`,
+  );
 }

@@ -6,15 +6,26 @@ import type { LoadContext } from "./context.js";
 import { withLookups } from "./lookups.js";
 
 /** Judges all that needs no database, as if the file were its feed's first. */
-export function checkFile(whole: Extract, context: LoadContext, onProgress?: (share: number) => void): Promise<Findings & { valid: boolean }> {
+export function checkFile(
+  whole: Extract,
+  context: LoadContext,
+  onProgress?: (share: number) => void,
+): Promise<Findings & { valid: boolean }> {
   // Only a snapshot's self-reference can be answered from the file alone.
-  const spec = withoutLookups(whole.spec, ({ entity }) => entity !== whole.spec.entity || whole.spec.mode !== "snapshot");
+  const spec = withoutLookups(
+    whole.spec,
+    ({ entity }) => entity !== whole.spec.entity || whole.spec.mode !== "snapshot",
+  );
   const extract = { ...whole, spec };
   const { read, workFolder } = context;
   return withLookups(null, extract, context, (fetchVersions) =>
-    judgeFile(extract, { read, workFolder, loadId: null, baseline: null, fetchVersions, waived: [], onProgress }, (findings, changes) => ({
-      ...findings,
-      valid: changes !== null,
-    })),
+    judgeFile(
+      extract,
+      { read, workFolder, loadId: null, baseline: null, fetchVersions, waived: [], onProgress },
+      (findings, changes) => ({
+        ...findings,
+        valid: changes !== null,
+      }),
+    ),
   );
 }

@@ -28,7 +28,10 @@ export function importWriter(connection: () => Promise<Database>): ImportWriter 
       open = await connection();
       replaceRows = await beginImport(open, spec, feed);
     },
-    write: (rows) => replaceRows(rows && { ...rows, blocks: selectRows(rows.rows, rows.spec.import === "all" ? "accepted" : "opened") }),
+    write: (rows) =>
+      replaceRows(
+        rows && { ...rows, blocks: selectRows(rows.rows, rows.spec.import === "all" ? "accepted" : "opened") },
+      ),
     async commit() {
       await open!.commit();
       open = undefined;

@@ -14,7 +14,15 @@ import { tableColumn } from "../warehouse/layout.js";
 import { recordedProblems } from "../warehouse/lines.js";
 import { lastLoad, loadOfFile, nextLoadId, recordLoad, type Load } from "../warehouse/loads.js";
 import { utcNow } from "../warehouse/own-tables.js";
-import { applyShape, lockEntity, lockShape, makeTables, planShape, readShape, type ShapePlan } from "../warehouse/shape.js";
+import {
+  applyShape,
+  lockEntity,
+  lockShape,
+  makeTables,
+  planShape,
+  readShape,
+  type ShapePlan,
+} from "../warehouse/shape.js";
 import type { Target } from "../warehouse/target.js";
 import type { LoadContext } from "./context.js";
 import { importWriter, type ImportWriter } from "./import-writer.js";
@@ -40,7 +48,8 @@ export async function loadFile(target: Target, request: LoadRequest, context: Lo
     const plan = await lockShape(db, "ods", spec);
     await db.lock(`feed ${feedName(manifest)}`, "exclusive");
     committed = await loadOfFile(db, request.fileKey);
-    if (!committed) return (await outOfTurn(db, request, context)) ?? (await loadInTurn(target, plan, request, context));
+    if (!committed)
+      return (await outOfTurn(db, request, context)) ?? (await loadInTurn(target, plan, request, context));
   } finally {
     await db.rollback();
   }
@@ -57,7 +66,12 @@ async function dryRun(db: Database, request: LoadRequest, context: LoadContext):
   return waiting ?? judgeInTurn(db, request, context, null, await lastLoad(db, manifest), async () => {});
 }
 
-async function loadInTurn(target: Target, plan: ShapePlan, request: LoadRequest, context: LoadContext): Promise<Outcome> {
+async function loadInTurn(
+  target: Target,
+  plan: ShapePlan,
+  request: LoadRequest,
+  context: LoadContext,
+): Promise<Outcome> {
   const { db } = target;
   const { spec, manifest, file } = request.extract;
   const { entity, source, from, date } = manifest;
@@ -78,11 +92,27 @@ async function loadInTurn(target: Target, plan: ShapePlan, request: LoadRequest,
     try {
       const shape = await applyShape(db, plan);
       await closeVersions(db, spec, load, changes.closings);
-      await openVersions(db, spec, shape, load, { count: opened, blocks: selectRows(rows, "opened"), rowsBefore: previous?.currentRows ?? null });
+      await openVersions(db, spec, shape, load, {
+        count: opened,
+        blocks: selectRows(rows, "opened"),
+        rowsBefore: previous?.currentRows ?? null,
+      });
       await recordRejects(db, id, changes.problems);
       const currentRows = (previous?.currentRows ?? 0) + counts!.inserted - counts!.deleted;
       const { fileKey, waived } = request;
-      await recordLoad(db, spec, { ...load, from, file: file.name, fileKey, counts: counts!, warned, imported, currentRows, waived, bodyDigest: bodyDigest!, startedAt });
+      await recordLoad(db, spec, {
+        ...load,
+        from,
+        file: file.name,
+        fileKey,
+        counts: counts!,
+        warned,
+        imported,
+        currentRows,
+        waived,
+        bodyDigest: bodyDigest!,
+        startedAt,
+      });
       request.onProgress?.("writing", 0.8);
       await db.commit();
       await writing;
@@ -101,7 +131,14 @@ async function loadInTurn(target: Target, plan: ShapePlan, request: LoadRequest,
   }
 }
 
-async function judgeInTurn(db: Database, request: LoadRequest, context: LoadContext, loadId: number | null, previous: Load | null, commit: (findings: Findings, changes: Changes) => Promise<void>): Promise<Outcome> {
+async function judgeInTurn(
+  db: Database,
+  request: LoadRequest,
+  context: LoadContext,
+  loadId: number | null,
+  previous: Load | null,
+  commit: (findings: Findings, changes: Changes) => Promise<void>,
+): Promise<Outcome> {
   const { spec, manifest } = request.extract;
   // A key too long for the target's index is that row's problem, and not a fault that would hold the feed for ever.
   const columns = spec.columns.map((column) => ({ ...column, length: tableColumn(db.dialect, spec, column).length }));
@@ -117,7 +154,15 @@ async function judgeInTurn(db: Database, request: LoadRequest, context: LoadCont
   return withLookups(db, extract, context, (fetchVersions) =>
     judgeFile(extract, { ...judging, fetchVersions }, async (findings, changes): Promise<Outcome> => {
       const repeat = await repeatedBody(db, request, findings);
-      if (repeat) return { ...findings, counts: null, problems: [repeat], groups: fileFindings([repeat]).groups, status: "quarantined", loadId: null };
+      if (repeat)
+        return {
+          ...findings,
+          counts: null,
+          problems: [repeat],
+          groups: fileFindings([repeat]).groups,
+          status: "quarantined",
+          loadId: null,
+        };
       if (!changes) return { ...findings, status: "quarantined", loadId: null };
       await commit(findings, changes);
       return { ...findings, status: "loaded", loadId };

@@ -10,15 +10,23 @@ import { sourcesSeen } from "./order.js";
 import { withOwnRows } from "./own-rows.js";
 
 export function parentsOf(spec: EntitySpec, specs: Specs): EntitySpec[] {
-  return [...specs.entities.values()].filter(({ entity }) => entity !== spec.entity && spec.lookups.some((lookup) => lookup.entity === entity));
+  return [...specs.entities.values()].filter(
+    ({ entity }) => entity !== spec.entity && spec.lookups.some((lookup) => lookup.entity === entity),
+  );
 }
 
 /** With no database, only the file's own rows are found. */
-export async function withLookups<Result>(db: Database | null, extract: Extract, context: LoadContext, use: (fetch: FetchVersions) => Promise<Result>): Promise<Result> {
+export async function withLookups<Result>(
+  db: Database | null,
+  extract: Extract,
+  context: LoadContext,
+  use: (fetch: FetchVersions) => Promise<Result>,
+): Promise<Result> {
   const { spec, manifest } = extract;
   const byName = new Map(spec.lookups.map((lookup) => [lookup.name, lookup]));
   const shapes = new Map<string, EntitySpec | undefined>();
-  for (const { entity } of spec.lookups) shapes.set(entity, db ? (await readShape(db, "ods", entity))?.spec : undefined);
+  for (const { entity } of spec.lookups)
+    shapes.set(entity, db ? (await readShape(db, "ods", entity))?.spec : undefined);
 
   async function fromTarget({ entity, reads, asOf }: LookupSpec, keys: string[][]) {
     const parent = shapes.get(entity);

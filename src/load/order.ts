@@ -12,19 +12,32 @@ import type { LoadRequest } from "./outcome.js";
 const datesOf = ({ from, date }: Manifest) => (from === date ? date : `${from}..${date}`);
 
 /** A date that quarantines the file, unless it turns out to be a resend. */
-export function dateProblem({ extract: { spec, manifest }, today, waived }: LoadRequest, { last }: Position): Problem | null {
+export function dateProblem(
+  { extract: { spec, manifest }, today, waived }: LoadRequest,
+  { last }: Position,
+): Problem | null {
   const feed = feedName(manifest);
   const at = { line: manifest.line, value: datesOf(manifest) };
   if (last !== null && manifest.date <= last) {
     const where = manifest.date === last ? `has loaded a different file for ${last}` : `has loaded up to ${last}`;
-    return problem("date-passed", `This file is for ${datesOf(manifest)}, and ${feed} ${where}. If it is a correction, replace puts it in its place.`, at);
+    return problem(
+      "date-passed",
+      `This file is for ${datesOf(manifest)}, and ${feed} ${where}. If it is a correction, replace puts it in its place.`,
+      at,
+    );
   }
   if (last !== null && manifest.from <= last && spec.key.length === 0) {
     const why = `${spec.entity} has no key, so the rows of those dates would load twice`;
-    return problem("date-overlap", `This file covers ${datesOf(manifest)}, and ${feed} has loaded up to ${last}. ${why}. Ask for a file from ${addDays(last, 1)}.`, at);
+    return problem(
+      "date-overlap",
+      `This file covers ${datesOf(manifest)}, and ${feed} has loaded up to ${last}. ${why}. Ask for a file from ${addDays(last, 1)}.`,
+      at,
+    );
   }
   const unexpected = waived.includes("date-unexpected") ? null : whyUnexpected(spec, manifest.date, today);
-  return unexpected === null ? null : problem("date-unexpected", `${manifest.date} is ${unexpected}. If the date is right, approve the file.`, at);
+  return unexpected === null
+    ? null
+    : problem("date-unexpected", `${manifest.date} is ${unexpected}. If the date is right, approve the file.`, at);
 }
 
 function whyUnexpected({ calendar, start }: EntitySpec, date: IsoDate, today: IsoDate): string | null {
@@ -40,16 +53,26 @@ export function dateGap({ extract: { spec, manifest }, earlierFile }: LoadReques
   const at = { line: manifest.line, value: datesOf(manifest) };
   // Any later date will do for `any`, but a range says which days it covers, so it can leave some out.
   const isRange = manifest.from < manifest.date && position.last !== null;
-  const calendar: Calendar = spec.calendar.days === "any" && isRange ? { ...spec.calendar, days: "daily" } : spec.calendar;
+  const calendar: Calendar =
+    spec.calendar.days === "any" && isRange ? { ...spec.calendar, days: "daily" } : spec.calendar;
   const expected = nextExpected(calendar, spec.start, position);
   if (expected !== null && expected < manifest.from) {
     const skip = `gateway skip ${feed} ${expected} --reason "…"`;
-    return problem("date-gap", `${feed} is waiting for ${expected}. This file loads by itself after that one. If it will not come: ${skip}`, at);
+    return problem(
+      "date-gap",
+      `${feed} is waiting for ${expected}. This file loads by itself after that one. If it will not come: ${skip}`,
+      at,
+    );
   }
   const isFirst = position.last === null && spec.start === undefined;
-  if (!isFirst || !earlierFile || earlierFile.date >= manifest.date || isSkipped(position, earlierFile.date)) return null;
+  if (!isFirst || !earlierFile || earlierFile.date >= manifest.date || isSkipped(position, earlierFile.date))
+    return null;
   const earlier = `${earlierFile.name}, for ${earlierFile.date}, is still arriving or is quarantined`;
-  return problem("date-gap", `This would be the first file of ${feed}, but ${earlier}. This one loads by itself once that is loaded or discarded.`, at);
+  return problem(
+    "date-gap",
+    `This would be the first file of ${feed}, but ${earlier}. This one loads by itself once that is loaded or discarded.`,
+    at,
+  );
 }
 
 const isSkipped = ({ skips }: Position, date: IsoDate) => skips.some(({ from, to }) => from <= date && date <= to);
@@ -70,7 +93,11 @@ export function parentBehind(manifest: Manifest, parent: EntitySpec, positions: 
     if (hasCome || (position.last === null && isSkipped(position, needed))) continue;
     const feed = feedName({ entity: parent.entity, source });
     const wait = expected === null ? "has not loaded yet" : `is waiting for ${expected}`;
-    return problem("parent-behind", `This file looks up ${feed}, which ${wait}. It loads by itself once ${feed} has caught up.`, { value: feed });
+    return problem(
+      "parent-behind",
+      `This file looks up ${feed}, which ${wait}. It loads by itself once ${feed} has caught up.`,
+      { value: feed },
+    );
   }
   return null;
 }

@@ -18,8 +18,17 @@ type FromFile = (lookup: LookupSpec, keys: string[][]) => Promise<Cell[][]>;
 const ALWAYS = "0001-01-01";
 
 /** A self-reference sees rows further down the file. So the file is first loaded, alone, into a scratch database. */
-export async function withOwnRows<Result>(extract: Extract, { read, workFolder }: LoadContext, use: (fromFile: FromFile) => Promise<Result>): Promise<Result> {
-  const spec: EntitySpec = { ...withoutLookups(extract.spec, () => true), mode: "delta", maxRejects: { percent: 100 }, id: undefined };
+export async function withOwnRows<Result>(
+  extract: Extract,
+  { read, workFolder }: LoadContext,
+  use: (fromFile: FromFile) => Promise<Result>,
+): Promise<Result> {
+  const spec: EntitySpec = {
+    ...withoutLookups(extract.spec, () => true),
+    mode: "delta",
+    maxRejects: { percent: 100 },
+    id: undefined,
+  };
   const { entity, source } = extract.manifest;
   mkdirSync(workFolder, { recursive: true });
   const folder = mkdtempSync(join(workFolder, "own-rows-"));
@@ -34,7 +43,9 @@ export async function withOwnRows<Result>(extract: Extract, { read, workFolder }
         await openVersions(db, spec, { spec, madeBy: "gateway" }, { entity, source, id: 1, date: ALWAYS }, rows);
       }),
     );
-    return await use(({ reads }, keys) => readVersions(db, { parent: spec, sources: source === null ? null : [source], reads, at: "latest" }, keys));
+    return await use(({ reads }, keys) =>
+      readVersions(db, { parent: spec, sources: source === null ? null : [source], reads, at: "latest" }, keys),
+    );
   } finally {
     await db.close();
     rmSync(folder, { recursive: true, force: true });

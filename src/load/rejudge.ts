@@ -22,26 +22,45 @@ import { withLookups } from "./lookups.js";
  * Calls `use` with a load's rows, judged under the spec that it ran under. Its parents may have changed since,
  * so the rows that it rejected are taken from the record, and not decided again.
  */
-export async function rejudge<Result>(db: Database, load: Load, file: ExtractFile, context: LoadContext, use: (rows: JudgedRows, spec: EntitySpec) => Promise<Result>): Promise<Result> {
+export async function rejudge<Result>(
+  db: Database,
+  load: Load,
+  file: ExtractFile,
+  context: LoadContext,
+  use: (rows: JudgedRows, spec: EntitySpec) => Promise<Result>,
+): Promise<Result> {
   const recorded = (await specOfLoad(db, load))!;
   const lookups = recorded.lookups.map((lookup) => ({ ...lookup, missing: "allow" as const }));
   const spec: EntitySpec = { ...recorded, lookups, checks: [], maxRejects: { percent: 100 } };
   const { read, workFolder } = context;
-  const changed = () => new Error(`${file.path} is not the file that was loaded for ${feedName(load)} on ${load.date}. Restore it from a backup.`);
+  const changed = () =>
+    new Error(
+      `${file.path} is not the file that was loaded for ${feedName(load)} on ${load.date}. Restore it from a backup.`,
+    );
   const { extract } = await identify(file, { entities: new Map([[spec.entity, spec]]), broken: [] }, read);
   if (!extract) throw changed();
 
   return withLookups(db, extract, context, (fetchVersions) =>
-    judgeFile(extract, { read, workFolder, loadId: load.id, baseline: null, fetchVersions, waived: [] }, async (findings, changes) => {
-      if (!changes || findings.bodyDigest !== load.bodyDigest) throw changed();
-      for await (const lines of rejectedLines(db, load.id)) for (const line of lines) setFate(changes.rows.fates, line, Fate.dropped);
-      return use(changes.rows, spec);
-    }),
+    judgeFile(
+      extract,
+      { read, workFolder, loadId: load.id, baseline: null, fetchVersions, waived: [] },
+      async (findings, changes) => {
+        if (!changes || findings.bodyDigest !== load.bodyDigest) throw changed();
+        for await (const lines of rejectedLines(db, load.id))
+          for (const line of lines) setFate(changes.rows.fates, line, Fate.dropped);
+        return use(changes.rows, spec);
+      },
+    ),
   );
 }
 
 /** Makes a feed's import rows those of its last load, if a crash or a repair has left them otherwise. */
-export async function restoreImport(target: Target, feed: Feed, fileOf: (load: Load) => ExtractFile | null, context: LoadContext): Promise<void> {
+export async function restoreImport(
+  target: Target,
+  feed: Feed,
+  fileOf: (load: Load) => ExtractFile | null,
+  context: LoadContext,
+): Promise<void> {
   const { db } = target;
   const writer = importWriter(target.imports);
   try {
@@ -54,7 +73,10 @@ export async function restoreImport(target: Target, feed: Feed, fileOf: (load: L
       const file = load && fileOf(load);
       if (load && !file) return;
       if (!load || !file) await writer.write(null);
-      else await rejudge(db, load, file, context, async (rows, spec) => writer.write(await importRows(db, load, rows, spec)));
+      else
+        await rejudge(db, load, file, context, async (rows, spec) =>
+          writer.write(await importRows(db, load, rows, spec)),
+        );
       await writer.commit();
     });
   } finally {
@@ -65,7 +87,8 @@ export async function restoreImport(target: Target, feed: Feed, fileOf: (load: L
 async function importRows(db: Database, load: Load, rows: JudgedRows, spec: EntitySpec) {
   if (spec.import === "changes") {
     rows.fates.halves.fill(0);
-    for await (const lines of openedLines(db, spec, load.id)) for (const line of lines) setFate(rows.fates, line, Fate.opened);
+    for await (const lines of openedLines(db, spec, load.id))
+      for (const line of lines) setFate(rows.fates, line, Fate.opened);
   }
   let count = 0;
   for (const block of selectRows(rows, "accepted")) count += block.lines.length;

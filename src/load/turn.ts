@@ -39,7 +39,11 @@ export async function outOfTurn(db: Database, request: LoadRequest, context: Loa
 }
 
 /** A file that is held again is not read again. */
-async function soundness({ extract, soundDigest }: LoadRequest, { read }: LoadContext, isHeld: boolean): Promise<Findings> {
+async function soundness(
+  { extract, soundDigest }: LoadRequest,
+  { read }: LoadContext,
+  isHeld: boolean,
+): Promise<Findings> {
   if (isHeld && soundDigest) return { ...fileFindings([]), records: extract.manifest.count, bodyDigest: soundDigest };
   const ending = await survey(extract, read);
   return fileFindings(ending.problems, ending.header, ending);
@@ -54,10 +58,18 @@ async function parentHold(db: Database, { spec, manifest }: Extract, specs: Spec
 }
 
 /** Without a key, nothing else would stop yesterday's rows loading again under today's date. */
-export async function repeatedBody(db: Database, { extract, waived }: LoadRequest, { bodyDigest, records }: Findings): Promise<Problem | null> {
-  if (extract.spec.key.length > 0 || bodyDigest === null || records === 0 || waived.includes("repeat-body")) return null;
+export async function repeatedBody(
+  db: Database,
+  { extract, waived }: LoadRequest,
+  { bodyDigest, records }: Findings,
+): Promise<Problem | null> {
+  if (extract.spec.key.length > 0 || bodyDigest === null || records === 0 || waived.includes("repeat-body"))
+    return null;
   const earlier = await loadOfBody(db, extract.manifest, bodyDigest);
   if (!earlier) return null;
   const same = `These rows are byte for byte those of ${earlier.file}, loaded for ${earlier.date}`;
-  return problem("repeat-body", `${same}. The sender may have sent old data under a new date. If they did happen again, approve the file.`);
+  return problem(
+    "repeat-body",
+    `${same}. The sender may have sent old data under a new date. If they did happen again, approve the file.`,
+  );
 }

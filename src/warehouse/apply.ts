@@ -16,7 +16,12 @@ export const MANY_ROWS = 20_000;
 const REJECT_CHARACTERS_A_STATEMENT = 2 ** 21;
 
 /** Ends the versions named by each batch of `[load id, line]` pairs. */
-export async function closeVersions(db: Database, spec: EntitySpec, load: Lineage, batches: Iterable<[number, number][]>) {
+export async function closeVersions(
+  db: Database,
+  spec: EntitySpec,
+  load: Lineage,
+  batches: Iterable<[number, number][]>,
+) {
   const { dialect } = db;
   const table = versionsTable(spec);
   const set = sql`_valid_to = ${dialect.typed({ name: "_valid_to", type: "date" }, load.date)}`;
@@ -24,7 +29,12 @@ export async function closeVersions(db: Database, spec: EntitySpec, load: Lineag
     ? sql`t.${identifier(dialect.rowIdColumn)} = s._load_id * 4294967296 + s._line`
     : sql`t._load_id = s._load_id and t._line = s._line`;
   for (const versions of batches) {
-    const statement = dialect.updateFrom(table, set, dialect.rows([LOAD_ID, LINE], versions), sql`${matches} and t._valid_to is null`);
+    const statement = dialect.updateFrom(
+      table,
+      set,
+      dialect.rows([LOAD_ID, LINE], versions),
+      sql`${matches} and t._valid_to is null`,
+    );
     expectRows(await db.execute(statement), versions.length, table, "closed");
   }
 }
@@ -36,17 +46,29 @@ export interface NewVersions {
   rowsBefore: number | null;
 }
 
-export async function openVersions(db: Database, spec: EntitySpec, shape: Shape, load: Lineage, { count, blocks, rowsBefore }: NewVersions) {
+export async function openVersions(
+  db: Database,
+  spec: EntitySpec,
+  shape: Shape,
+  load: Lineage,
+  { count, blocks, rowsBefore }: NewVersions,
+) {
   if (count === 0) return;
   const { dialect } = db;
   const { table, columns, indexes } = versionsDefinition(dialect, spec);
   const mayAlter = shape.madeBy === "gateway" && count >= MANY_ROWS;
   // Sorting once beats growing an index row by row. With sources, other feeds may be using the table.
   const builtLast = mayAlter && rowsBefore === null && !spec.sources ? indexes : [];
-  await executeAll(db, builtLast.map((index) => dialect.dropIndex(index)));
+  await executeAll(
+    db,
+    builtLast.map((index) => dialect.dropIndex(index)),
+  );
   const added = await db.bulkInsert({ table, columns, blocks: versionRows(db, spec, load, blocks), loadId: load.id });
   expectRows(added, count, table, "added");
-  await executeAll(db, builtLast.map((index) => dialect.createIndex(index)));
+  await executeAll(
+    db,
+    builtLast.map((index) => dialect.createIndex(index)),
+  );
   if (mayAlter && count > (rowsBefore ?? 0) / 5) await executeAll(db, dialect.analyze(table));
 }
 

@@ -30,7 +30,9 @@ export async function beginImport(db: Database, spec: EntitySpec, feed: Feed) {
   await db.lock(`imp feed ${feedName(feed)}`, "exclusive");
 
   /** With null, the feed is left with no rows. */
-  return async function replaceRows(rows: (Imported & { spec: EntitySpec; blocks: Iterable<RowBlock> }) | null): Promise<void> {
+  return async function replaceRows(
+    rows: (Imported & { spec: EntitySpec; blocks: Iterable<RowBlock> }) | null,
+  ): Promise<void> {
     const { dialect } = db;
     const { table, columns } = importDefinition(dialect, rows?.spec ?? spec);
     const shape = await applyShape(db, plan);
@@ -41,7 +43,8 @@ export async function beginImport(db: Database, spec: EntitySpec, feed: Feed) {
     await db.execute(sql`delete from ${dialect.table(IMPORTS.table)} where ${ofFeed(feed)}`);
     if (!rows) return;
     const { loadId, count } = rows;
-    if (count > 0) expectRows(await db.bulkInsert({ table, columns, loadId, blocks: inTurn(rows.blocks) }), count, table, "added");
+    if (count > 0)
+      expectRows(await db.bulkInsert({ table, columns, loadId, blocks: inTurn(rows.blocks) }), count, table, "added");
     await insertRows(db, IMPORTS, [{ entity: feed.entity, source: feed.source, load_id: loadId, imported: count }]);
   };
 }

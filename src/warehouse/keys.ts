@@ -13,22 +13,36 @@ export type Key = string[];
 /** The FROM clause that joins keys, as `k`, to the entity's versions, as `t`. `k._n` is a key's place in the list. */
 export function joinKeys(dialect: Dialect, spec: EntitySpec, keys: Key[]): Sql {
   const stored = exactKey(dialect, spec);
-  const columns: TableColumn[] = [{ name: "_n", type: "integer" }, ...stored.map((column, i) => ({ ...column, name: `_k${i}` }))];
+  const columns: TableColumn[] = [
+    { name: "_n", type: "integer" },
+    ...stored.map((column, i) => ({ ...column, name: `_k${i}` })),
+  ];
   const matches = stored.map((column, i) => sql`t.${identifier(column.name)} = k.${raw(`_k${i}`)}`);
-  const given = dialect.rows(columns, keys.map((key, n) => [n, ...key]));
+  const given = dialect.rows(
+    columns,
+    keys.map((key, n) => [n, ...key]),
+  );
   // Written as a cross join, which SQLite takes as the order to join in.
   return sql`${given} as k cross join ${dialect.table(versionsTable(spec))} as t where ${join(matches, " and ")}`;
 }
 
 /** Gives `take` the fingerprints of a feed's current rows: all of them, or those with these keys. */
-export async function readBaseline(db: Database, spec: EntitySpec, source: string | null, keys: Key[] | null, take: (page: Uint8Array) => void) {
+export async function readBaseline(
+  db: Database,
+  spec: EntitySpec,
+  source: string | null,
+  keys: Key[] | null,
+  take: (page: Uint8Array) => void,
+) {
   const { dialect } = db;
   const current = sql`${ofSource(source)} and ${isCurrent(spec)}`;
   if (keys === null) {
     const key = exactKey(dialect, spec).map((column) => column.name);
     return db.scanBinary("_hash", sql`${dialect.table(versionsTable(spec))} where ${current}`, take, key);
   }
-  const rows = await db.query<{ _hash: string }>(sql`select t._hash from ${joinKeys(dialect, spec, keys)} and ${current}`);
+  const rows = await db.query<{ _hash: string }>(
+    sql`select t._hash from ${joinKeys(dialect, spec, keys)} and ${current}`,
+  );
   take(Buffer.from(rows.map((row) => row._hash).join(""), "hex"));
 }
 
@@ -43,7 +57,11 @@ export interface VersionsWanted {
 }
 
 /** For each version of these keys: the key's place, its first date, its end, then the columns read. */
-export async function readVersions(db: Database, { parent, sources, reads, at }: VersionsWanted, keys: Key[]): Promise<Cell[][]> {
+export async function readVersions(
+  db: Database,
+  { parent, sources, reads, at }: VersionsWanted,
+  keys: Key[],
+): Promise<Cell[][]> {
   const { dialect } = db;
   const stored = [...valueColumns(parent), ...(parent.id ? [parent.id] : [])];
   const from = identifier(validFrom(parent));
@@ -55,7 +73,10 @@ export async function readVersions(db: Database, { parent, sources, reads, at }:
   const selected = [sql`k._n`, sql`t.${from}`, raw(parent.mode === "append" ? "null" : "t._valid_to"), ...cells];
   if (sources) selected.push(sql`t._source`);
   const date = typeof at === "object" ? dialect.typed({ name: "date", type: "date" }, at.date) : null;
-  const common = sql`select ${join(selected.map((cell, i) => sql`${cell} as ${raw(`c${i}`)}`), ", ")}
+  const common = sql`select ${join(
+    selected.map((cell, i) => sql`${cell} as ${raw(`c${i}`)}`),
+    ", ",
+  )}
     from ${joinKeys(dialect, parent, keys)}
     and ${sources ? sql`_source in (${join(sources)})` : ofSource(null)} and ${date ? sql`t.${from} <= ${date}` : raw("1 = 1")}`;
 
@@ -65,7 +86,8 @@ export async function readVersions(db: Database, { parent, sources, reads, at }:
     statements.push(sql`${common} and _valid_to is not null and ${date ? sql`_valid_to > ${date}` : raw("1 = 1")}`);
   }
   let versions: Cell[][] = [];
-  for (const statement of statements) for await (const { rows } of db.stream(statement)) versions = versions.concat(rows);
+  for (const statement of statements)
+    for await (const { rows } of db.stream(statement)) versions = versions.concat(rows);
   if (!sources) return versions;
   const rank = new Map(sources.map((source, i) => [source, i]));
   return versions.sort((a, b) => rank.get(a.at(-1)!)! - rank.get(b.at(-1)!)!);

@@ -18,22 +18,45 @@ async function* linesOf(db: Database, statement: Sql): AsyncGenerator<number[]> 
 }
 
 export function openedLines(db: Database, spec: EntitySpec, loadId: number) {
-  return linesOf(db, sql`select _line from ${db.dialect.table(versionsTable(spec))} where ${ofLoad(db.dialect, loadId)}`);
+  return linesOf(
+    db,
+    sql`select _line from ${db.dialect.table(versionsTable(spec))} where ${ofLoad(db.dialect, loadId)}`,
+  );
 }
 
 export function rejectedLines(db: Database, loadId: number) {
-  return linesOf(db, sql`select "line" from ${db.dialect.table(REJECTS.table)} where load_id = ${loadId} and "level" = 'reject'`);
+  return linesOf(
+    db,
+    sql`select "line" from ${db.dialect.table(REJECTS.table)} where load_id = ${loadId} and "level" = 'reject'`,
+  );
 }
 
 /** A load's first problems, and the counts of all of them. */
-export async function recordedProblems(db: Database, loadId: number, most: number): Promise<{ problems: Problem[]; groups: ProblemGroup[] }> {
-  type Row = { code: ProblemCode; column_name: string | null; level: "reject" | "warn" } & Record<"line" | "message" | "n", string>;
+export async function recordedProblems(
+  db: Database,
+  loadId: number,
+  most: number,
+): Promise<{ problems: Problem[]; groups: ProblemGroup[] }> {
+  type Row = { code: ProblemCode; column_name: string | null; level: "reject" | "warn" } & Record<
+    "line" | "message" | "n",
+    string
+  >;
   const from = sql`${db.dialect.table(REJECTS.table)} where load_id = ${loadId}`;
   const kind = sql`code, column_name, "level"`;
-  const listed = await db.query<Row>(sql`select ${kind}, "line", message from ${from} order by "line" ${db.dialect.limit(most)}`);
+  const listed = await db.query<Row>(
+    sql`select ${kind}, "line", message from ${from} order by "line" ${db.dialect.limit(most)}`,
+  );
   const counted = await db.query<Row>(sql`select ${kind}, count(*) as n from ${from} group by ${kind}`);
   return {
-    problems: listed.map(({ code, message, line, column_name: column, level }) => problem(code, message, { line: Number(line), column, ...(level === "warn" && { level }) })),
-    groups: counted.map(({ code, column_name: column, level, n }) => ({ code, column, cause: null, level, count: Number(n) })),
+    problems: listed.map(({ code, message, line, column_name: column, level }) =>
+      problem(code, message, { line: Number(line), column, ...(level === "warn" && { level }) }),
+    ),
+    groups: counted.map(({ code, column_name: column, level, n }) => ({
+      code,
+      column,
+      cause: null,
+      level,
+      count: Number(n),
+    })),
   };
 }

@@ -34,7 +34,9 @@ export interface Load extends Feed {
 
 /** The loads that meet a condition on `gateway_loads`, which may end in an ORDER BY. */
 export async function readLoads(db: Database, where: Sql): Promise<Load[]> {
-  const rows = await db.query<Record<string, string>>(sql`select * from ${db.dialect.table(LOADS.table)} where ${where}`);
+  const rows = await db.query<Record<string, string>>(
+    sql`select * from ${db.dialect.table(LOADS.table)} where ${where}`,
+  );
   return rows.map((row) => ({
     id: Number(row.id),
     entity: row.entity!,
@@ -64,13 +66,15 @@ async function latest(db: Database, where: Sql): Promise<Load | null> {
 
 export const lastLoad = (db: Database, feed: Feed) => latest(db, inForce(feed));
 
-export const loadOfFile = (db: Database, fileKey: string) => latest(db, sql`file_key = ${fileKey} and status = 'loaded'`);
+export const loadOfFile = (db: Database, fileKey: string) =>
+  latest(db, sql`file_key = ${fileKey} and status = 'loaded'`);
 
 export function loadOfDate(db: Database, feed: Feed, date: IsoDate) {
   return latest(db, sql`${inForce(feed)} and "date" = ${db.dialect.typed({ name: "date", type: "date" }, date)}`);
 }
 
-export const loadOfBody = (db: Database, feed: Feed, digest: string) => latest(db, sql`${inForce(feed)} and body_digest = ${digest}`);
+export const loadOfBody = (db: Database, feed: Feed, digest: string) =>
+  latest(db, sql`${inForce(feed)} and body_digest = ${digest}`);
 
 export async function nextLoadId(db: Database): Promise<number> {
   return Number((await db.query<{ id: string }>(db.dialect.nextLoadId))[0]!.id);
@@ -78,11 +82,17 @@ export async function nextLoadId(db: Database): Promise<number> {
 
 /** The spec that a load ran under. */
 export async function specOfLoad(db: Database, { specDigest }: Pick<Load, "specDigest">): Promise<EntitySpec | null> {
-  const [row] = await db.query<{ spec: string }>(sql`select spec from ${db.dialect.table(SPECS.table)} where digest = ${specDigest}`);
+  const [row] = await db.query<{ spec: string }>(
+    sql`select spec from ${db.dialect.table(SPECS.table)} where digest = ${specDigest}`,
+  );
   return row ? (JSON.parse(row.spec) as EntitySpec) : null;
 }
 
-export async function recordLoad(db: Database, spec: EntitySpec, load: Omit<Load, "status" | "specDigest" | "finishedAt">) {
+export async function recordLoad(
+  db: Database,
+  spec: EntitySpec,
+  load: Omit<Load, "status" | "specDigest" | "finishedAt">,
+) {
   const json = JSON.stringify(spec);
   const specDigest = createHash("sha256").update(json).digest("hex");
   if (!(await specOfLoad(db, { specDigest }))) await insertRows(db, SPECS, [{ digest: specDigest, spec: json }]);

@@ -8,7 +8,10 @@ import { insertRows } from "./table-definition.js";
 export async function mintIds(db: Database, feed: Feed, digests: string[]): Promise<number[]> {
   const { dialect } = db;
   const name = feedName(feed);
-  const wanted = dialect.rows([IDS.columns[1]!], digests.map((digest) => [digest]));
+  const wanted = dialect.rows(
+    [IDS.columns[1]!],
+    digests.map((digest) => [digest]),
+  );
   const known = await db.query<{ key_digest: string; id: string }>(
     sql`select t.key_digest, t.id from ${wanted} as k cross join ${dialect.table(IDS.table)} as t
         where t.feed = ${name} and t.key_digest = k.key_digest`,
@@ -20,7 +23,11 @@ export async function mintIds(db: Database, feed: Feed, digests: string[]): Prom
     const counter = sql`${dialect.table(LAST_IDS.table)} where entity = ${feed.entity}`;
     let last = Number((await db.query<{ id: string }>(sql`select id from ${counter}`))[0]?.id ?? 0);
     for (const digest of unknown) ids.set(digest, ++last);
-    await insertRows(db, IDS, unknown.map((digest) => ({ feed: name, key_digest: digest, id: ids.get(digest)! })));
+    await insertRows(
+      db,
+      IDS,
+      unknown.map((digest) => ({ feed: name, key_digest: digest, id: ids.get(digest)! })),
+    );
     await db.execute(sql`delete from ${counter}`);
     await insertRows(db, LAST_IDS, [{ entity: feed.entity, id: last }]);
   }

@@ -16,7 +16,15 @@ function own(area: Area, name: string, columns: TableColumn[], ...indexed: strin
   return { table, columns, indexes: indexed.map((on) => ({ name: `${name}_by_${on.at(-1)}`, table, columns: on })) };
 }
 
-export const COUNT_COLUMNS = ["received", "inserted", "updated", "unchanged", "duplicates", "rejected", "deleted"] as const;
+export const COUNT_COLUMNS = [
+  "received",
+  "inserted",
+  "updated",
+  "unchanged",
+  "duplicates",
+  "rejected",
+  "deleted",
+] as const;
 
 /** One row: the target's identity, and how many of the migrations it has had. */
 export const TARGET = own("ods", "gateway_target", [text("id"), integer("version")]);
@@ -63,11 +71,21 @@ export const SKIPS = own(
 );
 
 /** Minted ids, by the digest of their key. No repair deletes one. */
-export const IDS = own("ods", "gateway_ids", [code("feed", 257), code("key_digest", 32), integer("id")], ["feed", "key_digest"]);
+export const IDS = own(
+  "ods",
+  "gateway_ids",
+  [code("feed", 257), code("key_digest", 32), integer("id")],
+  ["feed", "key_digest"],
+);
 export const LAST_IDS = own("ods", "gateway_last_ids", [code("entity"), integer("id")], ["entity"]);
 
 /** The load whose rows each feed has in its import table. */
-export const IMPORTS = own("imp", "gateway_imports", [...FEED, integer("load_id"), integer("imported")], ["entity", "source"]);
+export const IMPORTS = own(
+  "imp",
+  "gateway_imports",
+  [...FEED, integer("load_id"), integer("imported")],
+  ["entity", "source"],
+);
 
 /** The spec that gave each entity's tables their shape, and whether the gateway made them or a DBA did. */
 const shapes = (area: Area) => own(area, "gateway_shapes", [code("entity"), text("spec"), text("made_by")], ["entity"]);
@@ -77,7 +95,10 @@ export const SHAPES = { ods: shapes("ods"), imp: shapes("imp") };
 export const VERSIONS = { ods: TARGET, imp: own("imp", "gateway_target", TARGET.columns) };
 
 type Migration = (dialect: Dialect) => Sql[];
-const creating = (...tables: TableDefinition[]): Migration => (dialect) => tables.flatMap((table) => createTable(dialect, table));
+const creating =
+  (...tables: TableDefinition[]): Migration =>
+  (dialect) =>
+    tables.flatMap((table) => createTable(dialect, table));
 
 /** A released migration never changes: add one. */
 export const MIGRATIONS: Record<Area, Migration[]> = {

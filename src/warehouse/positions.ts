@@ -15,7 +15,8 @@ export async function readPositions(db: Database, of?: Feed | { entity: string }
     sql`select entity, source, date_from, date_to from ${db.dialect.table(SKIPS.table)} where ${where} order by date_from`,
   );
   const positions = new Map<string, Feed & Position>();
-  for (const { entity, source, last_date: last } of lasts) positions.set(feedName({ entity, source }), { entity, source, last, skips: [] });
+  for (const { entity, source, last_date: last } of lasts)
+    positions.set(feedName({ entity, source }), { entity, source, last, skips: [] });
   for (const { entity, source, date_from: from, date_to: to } of skips) {
     const name = feedName({ entity, source });
     if (!positions.has(name)) positions.set(name, { entity, source, last: null, skips: [] });

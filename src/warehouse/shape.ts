@@ -7,7 +7,14 @@ import { compareSpecs } from "../spec/spec-change.js";
 import { messageOf, UsageError } from "../values/errors.js";
 import { currentView, definitionIn, versionsDefinition } from "./layout.js";
 import { SHAPES } from "./own-tables.js";
-import { createTable, executeAll, inTransaction, insertRows, storedColumns, type TableDefinition } from "./table-definition.js";
+import {
+  createTable,
+  executeAll,
+  inTransaction,
+  insertRows,
+  storedColumns,
+  type TableDefinition,
+} from "./table-definition.js";
 import type { Target } from "./target.js";
 
 export interface Shape {
@@ -74,7 +81,8 @@ export async function planShape(db: Database, area: Area, spec: EntitySpec, shap
   const view = area === "ods" ? currentView(spec) : null;
   if (adds.length + widenings.length === 0) return plan([]);
   const shown = view && (await db.columnsOf(view))?.map((column) => column.name);
-  if (view && shown && widenings.length === 0) return plan([...adds, ...dialect.replaceView(view, currentRows(dialect, spec, shown))]);
+  if (view && shown && widenings.length === 0)
+    return plan([...adds, ...dialect.replaceView(view, currentRows(dialect, spec, shown))]);
   const indexes = widenings.length > 0 ? wanted.indexes : [];
   return plan([
     ...(view && shown ? [sql`drop view ${dialect.table(view)}`] : []),
@@ -86,7 +94,13 @@ export async function planShape(db: Database, area: Area, spec: EntitySpec, shap
   ]);
 }
 
-function alterations(dialect: Dialect, spec: EntitySpec, wanted: TableDefinition, before: TableDefinition | null, actual: Map<string, string>) {
+function alterations(
+  dialect: Dialect,
+  spec: EntitySpec,
+  wanted: TableDefinition,
+  before: TableDefinition | null,
+  actual: Map<string, string>,
+) {
   const adds: Sql[] = [];
   const widenings: Sql[] = [];
   for (const column of wanted.columns) {
@@ -100,7 +114,8 @@ function alterations(dialect: Dialect, spec: EntitySpec, wanted: TableDefinition
       for (const stored of storedColumns(dialect, [column])) {
         const [is, should] = [actual.get(stored.name), dialect.columnType(stored)];
         if (is === undefined) throw altered(wanted, spec, `it has no column ${stored.name}`);
-        if (is.toLowerCase() !== should.toLowerCase()) throw altered(wanted, spec, `its column ${stored.name} is ${is}, not ${should}`);
+        if (is.toLowerCase() !== should.toLowerCase())
+          throw altered(wanted, spec, `its column ${stored.name} is ${is}, not ${should}`);
       }
     }
   }
@@ -108,7 +123,11 @@ function alterations(dialect: Dialect, spec: EntitySpec, wanted: TableDefinition
 }
 
 function isWidened(dialect: Dialect, old: TableDefinition["columns"][number], column: typeof old): boolean {
-  return dialect.columnType(old) !== dialect.columnType(column) || old.scale !== column.scale || old.precision !== column.precision;
+  return (
+    dialect.columnType(old) !== dialect.columnType(column) ||
+    old.scale !== column.scale ||
+    old.precision !== column.precision
+  );
 }
 
 function altered({ table }: TableDefinition, spec: EntitySpec, how: string): Error {
@@ -147,7 +166,10 @@ export function dropTables(dialect: Dialect, area: Area, spec: EntitySpec): Sql[
 /** Makes an entity's tables when its first file comes, so that they can be queried whatever becomes of that file. */
 export async function makeTables(target: Target, spec: EntitySpec): Promise<void> {
   if (await readShape(target.db, "ods", spec.entity)) return;
-  for (const [area, db] of [["imp", await target.imports()], ["ods", target.db]] as const) {
+  for (const [area, db] of [
+    ["imp", await target.imports()],
+    ["ods", target.db],
+  ] as const) {
     await inTransaction(db, async () => applyShape(db, await lockShape(db, area, spec)));
   }
 }

@@ -16,12 +16,16 @@ export interface TableDefinition {
 
 /** The columns as the engine stores them: where decimals are doubles, a wide one has its exact text beside it. */
 export function storedColumns(dialect: Dialect, columns: TableColumn[]): TableColumn[] {
-  return columns.flatMap((column) => (dialect.decimalsAreDoubles && isWideDecimal(column) ? [column, exactTwin(column)] : [column]));
+  return columns.flatMap((column) =>
+    dialect.decimalsAreDoubles && isWideDecimal(column) ? [column, exactTwin(column)] : [column],
+  );
 }
 
 export function createTable(dialect: Dialect, definition: TableDefinition): Sql[] {
   const { table, indexes, byLineage, spreadBy } = definition;
-  const columns = storedColumns(dialect, definition.columns).map((column) => `${quoted(column.name)} ${dialect.columnType(column)}`);
+  const columns = storedColumns(dialect, definition.columns).map(
+    (column) => `${quoted(column.name)} ${dialect.columnType(column)}`,
+  );
   if (byLineage && dialect.rowIdColumn) columns.push(`${quoted(dialect.rowIdColumn)} INTEGER PRIMARY KEY`);
   return [
     sql`create table ${dialect.table(table)} (\n  ${raw(columns.join(",\n  "))}\n)`,
@@ -47,11 +51,23 @@ export async function inTransaction<Result>(db: Database, work: () => Promise<Re
 }
 
 /** Adds rows to one of the gateway's own tables, in one statement. A column that a row leaves out is NULL. */
-export async function insertRows(db: Database, { table, columns }: TableDefinition, rows: Record<string, Cell | number>[]) {
+export async function insertRows(
+  db: Database,
+  { table, columns }: TableDefinition,
+  rows: Record<string, Cell | number>[],
+) {
   if (rows.length === 0) return;
   const names = identifiers(columns.map((column) => column.name));
-  const cells = db.dialect.rows(columns, rows.map((row) => columns.map((column) => row[column.name] ?? null)));
-  expectRows(await db.execute(sql`insert into ${db.dialect.table(table)} (${names}) select ${names} from ${cells} as r`), rows.length, table, "added");
+  const cells = db.dialect.rows(
+    columns,
+    rows.map((row) => columns.map((column) => row[column.name] ?? null)),
+  );
+  expectRows(
+    await db.execute(sql`insert into ${db.dialect.table(table)} (${names}) select ${names} from ${cells} as r`),
+    rows.length,
+    table,
+    "added",
+  );
 }
 
 /** A statement that touches other rows than the diff counted means that the table is not as it was read. */

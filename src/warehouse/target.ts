@@ -50,7 +50,9 @@ export async function openArea(config: TargetConfig, area: Area): Promise<{ db: 
 async function readVersion(db: Database, area: Area) {
   const { table } = VERSIONS[area];
   if (!(await db.columnsOf(table))) return undefined;
-  const [row] = await db.query<{ id: string; version: string }>(sql`select id, version from ${db.dialect.table(table)}`);
+  const [row] = await db.query<{ id: string; version: string }>(
+    sql`select id, version from ${db.dialect.table(table)}`,
+  );
   return row;
 }
 

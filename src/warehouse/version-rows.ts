@@ -4,7 +4,16 @@ import type { EntitySpec } from "../spec/entity-spec.js";
 import type { IsoDate } from "../values/column-type.js";
 import type { Feed } from "../values/feed.js";
 import { FINGERPRINT_BYTES, KEY_WORDS, LOAD_WORD, WORDS, type FingerprintedBlock } from "../values/fingerprint.js";
-import { binaryTag, bufferOf, copyBytes, INT64_TAG, NULL_TAG, textTag, viewOf, type RowBlock } from "../values/packed-rows.js";
+import {
+  binaryTag,
+  bufferOf,
+  copyBytes,
+  INT64_TAG,
+  NULL_TAG,
+  textTag,
+  viewOf,
+  type RowBlock,
+} from "../values/packed-rows.js";
 import { mintIds } from "./mint-ids.js";
 
 export interface Lineage extends Feed {
@@ -12,7 +21,12 @@ export interface Lineage extends Feed {
   date: IsoDate;
 }
 
-export async function* versionRows(db: Database, spec: EntitySpec, load: Lineage, blocks: Iterable<FingerprintedBlock>): AsyncGenerator<RowBlock> {
+export async function* versionRows(
+  db: Database,
+  spec: EntitySpec,
+  load: Lineage,
+  blocks: Iterable<FingerprintedBlock>,
+): AsyncGenerator<RowBlock> {
   const keyed = spec.key.length > 0;
   const date = viewOf(Buffer.from(load.date));
   const tags = [
@@ -50,5 +64,7 @@ export async function* versionRows(db: Database, spec: EntitySpec, load: Lineage
 
 function keyDigests({ fingerprints, lines }: FingerprintedBlock): string[] {
   const bytes = bufferOf(new Uint8Array(fingerprints.buffer, fingerprints.byteOffset, fingerprints.byteLength));
-  return Array.from(lines, (_, row) => bytes.toString("hex", row * FINGERPRINT_BYTES, row * FINGERPRINT_BYTES + 4 * KEY_WORDS));
+  return Array.from(lines, (_, row) =>
+    bytes.toString("hex", row * FINGERPRINT_BYTES, row * FINGERPRINT_BYTES + 4 * KEY_WORDS),
+  );
 }

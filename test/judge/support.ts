@@ -9,7 +9,14 @@ export function batchOf(fields: string[]): RecordBatch {
   let at = 0;
   for (const field of fields) bounds.push(at - 1, (at += Buffer.byteLength(field) + 1) - 1);
   const lines = Int32Array.from(fields, (_, i) => i + 1);
-  return { bytes: Buffer.from(fields.join("\n") + "\n"), lines, bounds: Int32Array.from(bounds), width: 1, quote: 0x22, malformed: [] };
+  return {
+    bytes: Buffer.from(fields.join("\n") + "\n"),
+    lines,
+    bounds: Int32Array.from(bounds),
+    width: 1,
+    quote: 0x22,
+    malformed: [],
+  };
 }
 
 export function cellsOf(types: ColumnType[], rows: Value[][]): Cells {

@@ -27,9 +27,11 @@ export async function bulkInsert(db: Sqlite.Database, stage: Stage, { table, col
 
   const into = `insert into main.${quoted(table.name)}`;
   // Between tables of one shape, SQLite copies the records of `select *` without decoding them.
-  if (stored.map(quoted).join() === names.join()) return db.prepare(`${into} select * from ${stage.schema}.rows`).run().changes;
+  if (stored.map(quoted).join() === names.join())
+    return db.prepare(`${into} select * from ${stage.schema}.rows`).run().changes;
   const wide = columns.filter(isWideDecimal);
   const targets = [...names, ...wide.map((column) => quoted(column.name))];
   const values = [...names, ...wide.map((column) => `cast(${quoted(exactTwin(column).name)} as real)`)];
-  return db.prepare(`${into} (${targets.join(", ")}) select ${values.join(", ")} from ${stage.schema}.rows`).run().changes;
+  return db.prepare(`${into} (${targets.join(", ")}) select ${values.join(", ")} from ${stage.schema}.rows`).run()
+    .changes;
 }

@@ -13,7 +13,10 @@ const WAIT_FOR_LOCK_MS = 10_000;
 
 export function connectSqlite(folder: string, access: Access): Database {
   mkdirSync(folder, { recursive: true });
-  return sqliteDatabase(access === "read" ? openReader(folder) : openWriter(join(folder, SQLITE_FILES[access])), access);
+  return sqliteDatabase(
+    access === "read" ? openReader(folder) : openWriter(join(folder, SQLITE_FILES[access])),
+    access,
+  );
 }
 
 function openWriter(path: string): Sqlite.Database {
@@ -84,7 +87,9 @@ export function sqliteDatabase(db: Sqlite.Database, access: Access): Database {
     },
     async columnsOf({ area, name }) {
       const schema = access === "read" ? area : "main";
-      const columns = await query<{ name: string; type: string }>(sql`select name, type from pragma_table_info(${name}, ${schema})`);
+      const columns = await query<{ name: string; type: string }>(
+        sql`select name, type from pragma_table_info(${name}, ${schema})`,
+      );
       return columns.length > 0 ? columns : null;
     },
     begin: async () => void db.exec(access === "read" ? "begin" : "begin immediate"),

@@ -26,7 +26,8 @@ function convert(column: TableColumn, text: Sql): Sql {
 
 export function sqliteDialect(access: Access): Dialect {
   // A writer has opened its area's file itself. A reader has both attached.
-  const table = ({ area, name }: TableName) => (access === "read" ? sql`${raw(area)}.${identifier(name)}` : identifier(name));
+  const table = ({ area, name }: TableName) =>
+    access === "read" ? sql`${raw(area)}.${identifier(name)}` : identifier(name);
   const addColumn = (name: TableName, column: TableColumn) =>
     sql`alter table ${table(name)} add column ${identifier(column.name)} ${raw(columnType(column))}`;
 
@@ -36,7 +37,9 @@ export function sqliteDialect(access: Access): Dialect {
     addColumn,
     typed: (column, text) => convert(column, sql`${text}`),
     rows(columns, rows) {
-      const cells = columns.map((column, i) => sql`${convert(column, raw(`value ->> ${i}`))} as ${identifier(column.name)}`);
+      const cells = columns.map(
+        (column, i) => sql`${convert(column, raw(`value ->> ${i}`))} as ${identifier(column.name)}`,
+      );
       return sql`(select ${join(cells, ", ")} from jsonb_each(${JSON.stringify(rows)}))`;
     },
     decimalsAreDoubles: true,
@@ -60,7 +63,9 @@ export function sqliteDialect(access: Access): Dialect {
       const twin = exactTwin(to);
       const added = to.scale! - from.scale!;
       const zeros = raw(`'${added > 0 && from.scale === 0 ? "." : ""}${"0".repeat(added)}'`);
-      const before = isWideDecimal(from) ? identifier(twin.name) : sql`printf(${raw(`'%.${from.scale}f'`)}, ${identifier(from.name)})`;
+      const before = isWideDecimal(from)
+        ? identifier(twin.name)
+        : sql`printf(${raw(`'%.${from.scale}f'`)}, ${identifier(from.name)})`;
       return [
         ...(isWideDecimal(from) ? [] : [addColumn(name, twin)]),
         sql`update ${table(name)} set ${identifier(twin.name)} = ${before} || ${zeros} where ${identifier(from.name)} is not null`,
@@ -72,6 +77,7 @@ export function sqliteDialect(access: Access): Dialect {
     truncate: (name) => sql`delete from ${table(name)}`,
     analyze: () => [],
     limit: (rows) => raw(`limit ${rows}`),
-    updateFrom: (name, set, source, where) => sql`update ${table(name)} as t set ${set} from ${source} as s where ${where}`,
+    updateFrom: (name, set, source, where) =>
+      sql`update ${table(name)} as t set ${set} from ${source} as s where ${where}`,
   };
 }

@@ -51,14 +51,22 @@ export function* readBatches(statement: Sqlite.Statement<[], Stored[]>): Generat
 }
 
 /** A row at a time would cost a call into JavaScript for each, so SQLite joins up a page of the index at a time. */
-export async function scanBinary(prepare: Prepare, column: string, from: Sql, take: (page: Uint8Array) => void, key: string[]) {
+export async function scanBinary(
+  prepare: Prepare,
+  column: string,
+  from: Sql,
+  take: (page: Uint8Array) => void,
+  key: string[],
+) {
   const keys = identifiers(key);
   const bound = (comparison: string, values?: Stored[]) =>
     values ? sql` and (${keys}) ${raw(comparison)} (${join(values)})` : empty;
   let after: Stored[] | undefined;
   do {
     const rest = sql`${from}${bound(">", after)}`;
-    const last = prepare(sql`select ${keys} from ${rest} order by ${keys} limit 1 offset ${PAGE_ROWS - 1}`).raw().get();
+    const last = prepare(sql`select ${keys} from ${rest} order by ${keys} limit 1 offset ${PAGE_ROWS - 1}`)
+      .raw()
+      .get();
     const joined = sql`select cast(group_concat(${identifier(column)}, '') as blob) from ${rest}${bound("<=", last)}`;
     const [page] = prepare(joined).raw().get()!;
     if (page) take(page as Buffer);

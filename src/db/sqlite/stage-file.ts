@@ -21,7 +21,12 @@ interface Child {
 }
 
 /** Writes a database of one table. Each row's rowid is `loadId * 2^32 + line`. */
-export async function writeStageFile(path: string, createTable: string, blocks: AsyncIterable<RowBlock>, loadId: number) {
+export async function writeStageFile(
+  path: string,
+  createTable: string,
+  blocks: AsyncIterable<RowBlock>,
+  loadId: number,
+) {
   const head = emptyDatabase(createTable);
   const fd = openSync(path, "w");
   try {
@@ -51,7 +56,7 @@ function pageFile(fd: number, count: number) {
     count: () => count,
     reserve: () => (++count === LOCK_PAGE ? ++count : count),
     put(page: number, bytes: Uint8Array) {
-      for (let done = 0; done < PAGE; ) done += writeSync(fd, bytes, done, PAGE - done, (page - 1) * PAGE + done);
+      for (let done = 0; done < PAGE;) done += writeSync(fd, bytes, done, PAGE - done, (page - 1) * PAGE + done);
     },
   };
 }
@@ -109,7 +114,8 @@ function treeWriter(pages: ReturnType<typeof pageFile>, rowId: ReturnType<typeof
       const payload = lead + end - start;
       const local = payload <= MOST_IN_LEAF ? payload : localPart(payload);
       const size = varintSize(payload) + rowId.size + local + (local < payload ? 4 : 0);
-      if (top - size < LEAF.headerSize + 2 * (cells + 1)) leaves.push({ page: flush(LEAF.kind, pages.reserve()), lastLine });
+      if (top - size < LEAF.headerSize + 2 * (cells + 1))
+        leaves.push({ page: flush(LEAF.kind, pages.reserve()), lastLine });
       lastLine = lines[row]!;
       let at = writeVarint(page, placeCell(LEAF.headerSize, size), payload);
       at = writeVarint(page, rowId.write(page, at, lastLine), tagsSize + lead);
@@ -149,7 +155,9 @@ function treeWriter(pages: ReturnType<typeof pageFile>, rowId: ReturnType<typeof
       const children = level;
       const parents = Math.ceil(children.length / MOST_CHILDREN);
       const cut = (i: number) => Math.floor((i * children.length) / parents);
-      level = Array.from({ length: parents }, (_, i) => writeInterior(children.slice(cut(i), cut(i + 1)), pages.reserve()));
+      level = Array.from({ length: parents }, (_, i) =>
+        writeInterior(children.slice(cut(i), cut(i + 1)), pages.reserve()),
+      );
     }
     writeInterior(level, ROOT_PAGE);
   }
