@@ -33,10 +33,7 @@ export function serverConfig(url: string): ServerConfig {
   return { engine, url, schemas: { imp: "imp", ods: "ods" }, distributed: false };
 }
 
-export function withUrl(
-  url: string,
-  parts: Partial<Pick<URL, "pathname" | "host" | "port" | "username" | "password">>,
-) {
+export function withUrl(url: string, parts: Partial<URL>) {
   return Object.assign(new URL(url), parts).href;
 }
 

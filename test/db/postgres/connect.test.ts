@@ -1,0 +1,136 @@
+import { inspect } from "node:util";
+import sql from "sql-template-tag";
+import { expect, onTestFinished, test } from "vitest";
+import type { Access, ServerConfig, TableColumn } from "../../../src/db/database.js";
+import { isLoginRefused } from "../../../src/db/login.js";
+import { connectPostgres } from "../../../src/db/postgres/connect.js";
+import { makeCertificate } from "../../support/certificate.js";
+import { startPostgres } from "../../support/postgres-server.js";
+import { administer, describeTargets, serverConfig, withUrl } from "../../support/targets.js";
+import { blocksOf, createTable, filledTable } from "../rows.js";
+
+async function open(url: string, access: Access = "ods") {
+  const database = await connectPostgres(serverConfig(url), access);
+  onTestFinished(() => database.close());
+  return database;
+}
+
+const ID: TableColumn[] = [{ name: "id", type: "integer" }];
+const ids = (count: number) => Array.from({ length: count }, (_, i) => [String(i)]);
+
+describeTargets(
+  "the PostgreSQL driver",
+  (target) => {
+    async function freshUrl(): Promise<string> {
+      const { url } = (await target.fresh()).config as ServerConfig;
+      await administer(url, "CREATE SCHEMA ods");
+      return url;
+    }
+
+    test("spells values one way, whatever the server's defaults", async () => {
+      const url = await freshUrl();
+      const defaults = [
+        "DateStyle = 'German'",
+        "TimeZone = 'Asia/Tokyo'",
+        "bytea_output = 'escape'",
+        "synchronous_commit = off",
+      ];
+      await administer(
+        url,
+        ...defaults.map((setting) => `ALTER DATABASE ${new URL(url).pathname.slice(1)} SET ${setting}`),
+      );
+      const rows = await (
+        await open(url, "read")
+      ).query(sql`
+        SELECT date '2026-03-29' AS day, timestamp '2026-03-29 02:30:00.12' AS wall, timestamptz '2026-03-29 02:30+02' AS zoned,
+          1e21::float8 AS big, 0.1::float4 AS small, '\\x00ff'::bytea AS bytes, current_setting('synchronous_commit') AS durable`);
+      expect(rows).toEqual([
+        {
+          day: "2026-03-29",
+          wall: "2026-03-29 02:30:00.120000",
+          zoned: "2026-03-29 00:30:00+00:00",
+          big: "1000000000000000000000",
+          small: "0.1",
+          bytes: "00ff",
+          durable: "local",
+        },
+      ]);
+    });
+
+    test("a reader cannot turn itself into a writer", async () => {
+      const reader = await open(await freshUrl(), "read");
+      await reader.execute(sql`SET SESSION CHARACTERISTICS AS TRANSACTION READ WRITE`);
+      await reader.execute(sql`SELECT set_config('default_transaction_read_only', 'off', false)`);
+      await reader.execute(sql`COMMIT`);
+      await expect(reader.execute(sql`CREATE TABLE ods.t (a int)`)).rejects.toThrow("read-only");
+    });
+
+    test("streams a result that has no end, and wide rows in small batches", async () => {
+      const reader = await open(await freshUrl(), "read");
+      const sizes = [];
+      for await (const { rows } of reader.stream(sql`SELECT generate_series(1, 1e15), repeat('x', ${500_000})`)) {
+        if (sizes.push(rows.length) === 3) break;
+      }
+      expect(Math.max(...sizes)).toBeLessThanOrEqual(32);
+    });
+
+    test("joins rows to a large table through its index", async () => {
+      const database = await open(await freshUrl());
+      const { dialect } = database;
+      const table = await filledTable(database, ID, ids(200_000));
+      await database.execute(dialect.createIndex({ name: "by_id", table, columns: ["id"] }));
+      await database.execute(dialect.analyze(table)[0]);
+      const update = dialect.updateFrom(table, sql`id = 0`, dialect.rows(ID, ids(20_000)), sql`t.id = s.id`);
+      expect(JSON.stringify(await database.query(sql`EXPLAIN ${update}`))).toContain("Index Scan using by_id");
+    });
+
+    test("a connection that is ended, idle or in the middle of a COPY, fails its calls and nothing else", async () => {
+      const url = await freshUrl();
+      const [idle, copying] = [await open(url), await open(url)];
+      const table = await createTable(copying, ID);
+      async function* endless() {
+        yield* blocksOf(ID, ids(10));
+        await administer(
+          url,
+          "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()",
+        );
+        for (;;) yield* blocksOf(ID, ids(1000));
+      }
+      await copying.begin();
+      await expect(copying.bulkInsert({ table, columns: ID, blocks: endless(), loadId: 1 })).rejects.toThrow();
+      await copying.rollback();
+      await expect(idle.query(sql`SELECT 1`)).rejects.toThrow();
+    });
+
+    test("a wrong password is told apart from other failures, and is never shown", async () => {
+      const url = await freshUrl();
+      await administer(url, "CREATE ROLE checked LOGIN PASSWORD 'right'");
+      await open(withUrl(url, { username: "checked", password: "right" }));
+      const refused = await open(withUrl(url, { username: "checked", password: "s3cret" })).catch((error) => error);
+      expect(isLoginRefused(refused)).toBe(true);
+      expect(inspect(refused, { depth: 9, showHidden: true })).not.toContain("s3cret");
+      const absent = await open(withUrl(url, { pathname: "absent" })).catch((error) => error);
+      expect([isLoginRefused(absent), absent.message]).toEqual([
+        false,
+        expect.stringMatching(/^Cannot connect .* does not exist/),
+      ]);
+    });
+
+    test("TLS checks the authority and the name, and is not dropped for a server without it", async () => {
+      const certificate = makeCertificate();
+      const server = await startPostgres(certificate);
+      onTestFinished(server.remove);
+      const named = withUrl(server.url, { hostname: "localhost" });
+      const ca = `?ca=${encodeURIComponent(certificate.file)}`;
+      await expect(open(`${named}?tls=verify`)).rejects.toThrow(/self-signed certificate.*\?ca=FILE/);
+      await expect(open(server.url + ca)).rejects.toThrow("does not match");
+      await expect(open(`${await freshUrl()}?tls=unverified`)).rejects.toThrow("does not support SSL");
+      for (const url of [named + ca, `${named}?tls=unverified`]) {
+        expect(await administer(url, "SELECT ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid()")).toEqual([
+          { ssl: "true" },
+        ]);
+      }
+    });
+  },
+  ["postgres"],
+);
