@@ -36,13 +36,15 @@ export const UTF8: Encoding = {
   toUtf8: (chunks) => chunks,
 };
 
+export const isUtf8Name = (name: string): boolean => /^utf-?8$/i.test(name);
+
 /** The encoding of a file that starts with `head`: its byte-order mark's, else the stated one. */
 export async function encodingOf(head: Buffer, stated: string): Promise<Encoding> {
   const marked = MARKS.find(({ mark }) => head.subarray(0, mark.length).equals(mark));
   const mark = marked?.mark ?? UTF8.mark;
   // Left without a byte order, the library would guess one.
   const name = marked?.name ?? stated.replace(/^utf-?(16|32)$/i, "utf-$1le");
-  if (/^utf-?8$/i.test(name)) return { ...UTF8, mark };
+  if (isUtf8Name(name)) return { ...UTF8, mark };
 
   const { default: iconv } = await import("iconv-lite");
   const encode = (text: string): Buffer => iconv.encode(text, name);

@@ -49,12 +49,16 @@ interface Row {
 /** Separators that need the `delimiter` setting, and are worth suggesting. */
 const RARER_DELIMITERS = ["~", "^", ":", "#", "!", " ", "\x01", "\x1f"];
 
+const MOST_PLAIN_TITLES = 5;
+
 /** Each line that holds something, split each way, the most fields first. A title's stray quote spoils only itself. */
 function* rowsOf(top: Top, delimiters: string[], quote: string | null, limits: Limits): Generator<Row[], void> {
   let searched = 0;
   let line = top.firstLine - 1;
   let recordEnd = 0;
-  for (const { start, end } of linesOf(top.bytes, UTF8)) {
+  // A manifest that was put above a file leaves that file's byte-order mark at the start of the body.
+  const mark = top.bytes.subarray(0, top.bytes.toString("hex", 0, 3) === "efbbbf" ? 3 : 0);
+  for (const { start, end } of linesOf(top.bytes, { ...UTF8, mark })) {
     if (start < recordEnd) continue;
     line++;
     if (withoutPadding(top.bytes.toString("latin1", start, end)) === "") continue;
@@ -203,11 +207,18 @@ export function layoutOf(top: Top, spec: EntitySpec, date: IsoDate, limits: Limi
   return (fixedWidth ? fixedLayout : unnamedLayout)(top, spec, date, limits);
 }
 
-/** With no spec, the first line names the columns, and the separator is the one that makes the most of them. */
+/**
+ * With no spec, a line's separator is the one that makes the most fields. The first line names the columns, unless it
+ * is a lone value above a table. A mistake here is caught, since it makes the count wrong.
+ */
 export function plainLayout(top: Top, limits: Limits): Layout {
-  for (const [row] of rowsOf(top, DELIMITERS, '"', limits)) {
-    const isExcelHint = /^"?sep=."?$/i.test(tokenText(row!.tokens, 0));
-    if (!isExcelHint) return below(row!, null);
-  }
-  return fromTop(top, dialectOf("|", '"'), null, 0, [problem("columns-mismatch", "The file is empty.")]);
+  const rows = [...rowsOf(top, DELIMITERS, '"', limits)]
+    .map(([row]) => row!)
+    .filter(({ tokens }) => !/^"?sep=."?$/i.test(tokenText(tokens, 0)));
+  const [first] = rows;
+  if (!first) return fromTop(top, dialectOf("|", '"'), null, 0, [problem("columns-mismatch", "The file is empty.")]);
+  const wide = rows.findIndex(({ names }) => names.length > 1);
+  const [names, next] = wide > 0 ? rows.slice(wide) : [];
+  const isTable = names && names.names.length > 2 && names.fields.length === next?.fields.length;
+  return below(isTable && wide <= MOST_PLAIN_TITLES ? names : first, null);
 }

@@ -1,19 +1,28 @@
 // Rows as delimited text.
 import { escaped } from "../values/date-format.js";
+import { UsageError } from "../values/errors.js";
 
 const CHUNK_CHARACTERS = 2 ** 18;
 
 /** Quotes whatever a reader would otherwise split, trim or take for a blank line. */
-export function rowWriter(delimiter: string): (row: (string | null)[]) => string {
-  const needsQuotes = new RegExp(`["\\r\\n\\x1a${escaped(delimiter).replace("-", "\\-")}]|^[ \\t\\ufeff]|[ \\t]$`);
+export function rowWriter(delimiter: string, quote: string | null = '"'): (row: (string | null)[]) => string {
+  const marks = [delimiter, quote ?? delimiter].map(escaped).join("|");
+  const needsQuotes = new RegExp(`${marks}|[\\r\\n]|^[ \\t]|[ \\t]$|^\\x1a$`);
+  const quoted = (value: string): string => {
+    if (quote !== null) return quote + value.replaceAll(quote, () => quote + quote) + quote;
+    throw new UsageError(
+      `A row needs quotes: it is empty, or a value holds ${JSON.stringify(delimiter)}, a line break or outer spaces. ` +
+        'Remove "quote: none" from the spec, or give it another "delimiter".',
+    );
+  };
   return (row) => {
     let line = "";
     for (let field = 0; field < row.length; field++) {
       const value = row[field] ?? "";
       if (field > 0) line += delimiter;
-      line += needsQuotes.test(value) ? `"${value.replaceAll('"', '""')}"` : value;
+      line += needsQuotes.test(value) ? quoted(value) : value;
     }
-    return line.length < row.length ? `""${line}\n` : `${line}\n`;
+    return line.length < row.length ? `${quoted("")}${line}\n` : `${line}\n`;
   };
 }
 

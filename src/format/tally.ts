@@ -21,8 +21,7 @@ function strayQuoteIn(tokens: Tokens, record: number, layout: Layout): StrayQuot
   const line = fault?.line ?? tokens.lines[record]!;
   const end = endOf(tokens, record);
   const text = tokens.bytes.toString("latin1", startOf(tokens, record), end);
-  const endsInBreak = fault?.kind === "unclosed" && /[\r\n]/.test(text.slice(-1));
-  const swallowed = tokens.lines[record + 1]! - line - (endsInBreak ? 2 : 1);
+  const swallowed = tokens.lines[record + 1]! - line - 1;
   const separators = text.split(String.fromCharCode(layout.dialect.delimiter)).length - 1;
   const likely = fault !== undefined || separators >= 2 * (layout.paddedWidth - 1);
   return likely && swallowed > 0 ? { line, swallowed, certain: fault !== undefined } : null;

@@ -153,7 +153,8 @@ function scan(bytes: Buffer, length: number, dialect: Dialect, most: number, tok
   if (last && end < length && count < most) {
     bounds[next] = end = length;
     firsts[++count] = next + 1;
-    lines[count] = line + 1;
+    // Only an unclosed quote can have taken in the last line break.
+    lines[count] = bytes[length - 1] === LF || bytes[length - 1] === CR ? line : line + 1;
   }
   tokens.count = count;
   tokens.end = end;

@@ -9,7 +9,7 @@ import type { Problem } from "../values/problem.js";
 import { strayQuoteMessage } from "./batcher.js";
 import { openBody } from "./body.js";
 import { CHUNK_BYTES, type Content, openContent, withContent } from "./content.js";
-import { type Encoding, encodingOf } from "./encoding.js";
+import { type Encoding, encodingOf, isUtf8Name } from "./encoding.js";
 import { createHasher, hashOf } from "./hashes.js";
 import { type ManifestHeading, findManifest, formatManifest, isFirstLine, parseManifest } from "./manifest.js";
 import { type Output, deliver, withSpool } from "./output.js";
@@ -31,6 +31,12 @@ export interface StampOptions extends HashOptions {
   limits?: Limits;
 }
 
+export interface WriteOptions extends HashOptions {
+  delimiter?: string;
+  /** The spec that will read the file. It gives the separator and quote, and a byte-order mark overrides its encoding. */
+  spec?: EntitySpec;
+}
+
 /** Why a file cannot be stamped. A caller that judges files can treat its `problem` as the file's. */
 export class StampRefusal extends UsageError {
   readonly problem: Pick<Problem, "message" | "line">;
@@ -47,7 +53,7 @@ async function writeWithManifest(
   fields: string[],
   body: () => AsyncIterable<Buffer>,
   options: HashOptions,
-  lineOf: (text: string) => Buffer = (text) => Buffer.from(`${text}\n`),
+  lineOf: (text: string) => Buffer,
 ): Promise<void> {
   const { signingKey: key, hash = "xxh64" } = options;
   const hasher = await (key === undefined ? createHasher(hash) : createHasher("hmac", { key, fields }));
@@ -72,10 +78,12 @@ export async function writeExtract(
   manifest: ManifestHeading,
   names: string[],
   rows: AsyncIterable<(string | null)[][]>,
-  options: HashOptions & { delimiter?: string } = {},
+  options: WriteOptions = {},
 ): Promise<{ count: number }> {
   checkHeading(manifest);
-  const lineOf = rowWriter(options.delimiter ?? "|");
+  const { spec, delimiter = spec?.delimiter ?? "|" } = options;
+  const lineOf = rowWriter(delimiter, spec?.quote);
+  const mark = spec && !isUtf8Name(spec.encoding) ? "\ufeff" : "";
   let count = 0;
   async function* body(): AsyncGenerator<Buffer> {
     yield Buffer.from(lineOf(names));
@@ -90,6 +98,7 @@ export async function writeExtract(
       formatManifest(manifest, count),
       () => createReadStream(path, { highWaterMark: CHUNK_BYTES }),
       options,
+      (text) => Buffer.from(`${mark}${text}\n`),
     ),
   );
   return { count };
