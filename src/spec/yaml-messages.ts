@@ -71,7 +71,8 @@ function sentenceFor(issue: Issue, typed: string | undefined): string {
   const found = typed === undefined || issue.path.at(-1) === "url" ? "" : `, not "${withoutSecrets(typed)}"`;
   let hint = "";
   if (issue.code === "invalid_value") hint = didYouMean(typed ?? "", issue.values.map(String));
-  if (wanted === KINDS.string) hint = " Put it in 'single quotes' if it has brackets or a colon.";
+  if (typed === undefined && (wanted === KINDS.string || wanted === KINDS.array))
+    hint = " Put text that has brackets or a colon in 'single quotes'.";
   return `${name} must be ${wanted}${found}.${hint}`;
 }
 

@@ -1,7 +1,10 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { onTestFinished } from "vitest";
+import { expect, onTestFinished } from "vitest";
+import type { EntitySpec, Specs } from "../../src/spec/entity-spec.js";
+import { readSpecs } from "../../src/spec/read-specs.js";
+import { readSettings } from "../../src/spec/settings.js";
 
 /** A folder with these files, which goes when the test ends. */
 export function homeWith(files: Record<string, string | Uint8Array>): string {
@@ -12,4 +15,16 @@ export function homeWith(files: Record<string, string | Uint8Array>): string {
     writeFileSync(join(home, name), content);
   }
   return home;
+}
+
+/** Reads a home whose spec/ holds these files. */
+export function specsOf(files: Record<string, string>): Specs {
+  const home = homeWith(Object.fromEntries(Object.entries(files).map(([name, text]) => [`spec/${name}`, text])));
+  return readSpecs(home, readSettings(home));
+}
+
+export function specOf(text: string): EntitySpec {
+  const { entities, broken } = specsOf({ "a.yaml": text });
+  expect(broken).toEqual([]);
+  return [...entities.values()][0]!;
 }
