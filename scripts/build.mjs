@@ -1,5 +1,5 @@
 // Bundles src/ into dist/, so that a command starts by reading a few files and not hundreds.
-import { readdirSync, rmSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
 import { build } from "esbuild";
 
@@ -8,6 +8,10 @@ const dist = join(root, "dist");
 
 // Threads and child processes are started by file name, so each `*-worker.ts` is an entry point of its own.
 const workers = readdirSync(join(root, "src"), { recursive: true }).filter((path) => path.endsWith("-worker.ts"));
+
+// Nearly every command reads YAML, and loading these file by file takes a tenth of a second.
+const BUNDLED = ["yaml", "zod"];
+const { dependencies, optionalDependencies } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
 
 rmSync(dist, { recursive: true, force: true });
 await build({
@@ -19,7 +23,11 @@ await build({
   outdir: dist,
   bundle: true,
   splitting: true,
-  packages: "external",
+  external: Object.keys({ ...dependencies, ...optionalDependencies }).filter((name) => !BUNDLED.includes(name)),
+  // yaml is CommonJS, and requires Node's own modules.
+  banner: {
+    js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
+  },
   platform: "node",
   format: "esm",
   target: "node20",
