@@ -47,7 +47,7 @@ interface Row {
 }
 
 /** Separators that need the `delimiter` setting, and are worth suggesting. */
-const RARER_DELIMITERS = ["~", "^", ":", "#", "!", " ", "\x01", "\x1f"];
+export const RARER_DELIMITERS = ["~", "^", ":", "#", "!", " ", "\x01", "\x1f"];
 
 const MOST_PLAIN_TITLES = 5;
 

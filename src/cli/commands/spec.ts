@@ -1,0 +1,24 @@
+import type { Command } from "commander";
+import type { InferOptions } from "../../operations/infer.js";
+import { examples, wantsJson } from "../context.js";
+import { print, printJson } from "../output.js";
+
+export function addSpecCommands(program: Command): void {
+  program
+    .command("spec")
+    .description("write a spec from sample files")
+    .command("infer")
+    .description("print a spec that fits these files; what they cannot prove is a comment")
+    .argument("<file...>", "one or more files of one entity")
+    .option("--entity <name>", "the entity's name (default: from the manifest or the file's name)")
+    .option("--encoding <name>", "the files' encoding, such as windows-1252 (default: utf-8)")
+    .option("--header", "the first row names the columns, though it looks like data")
+    .option("--no-header", "the first row is data, though it looks like names")
+    .addHelpText("after", examples("gateway spec infer customers-20270104.csv --entity CUSTOMER > spec/customer.yaml"))
+    .action(async (paths: string[], options: InferOptions, command: Command) => {
+      const { infer } = await import("../../operations/infer.js");
+      const inferred = await infer(paths, options);
+      if (wantsJson(command)) printJson(inferred);
+      else for (const line of inferred.spec.trimEnd().split("\n")) print(line);
+    });
+}

@@ -1,0 +1,74 @@
+// What a sample's name says: its date, the pattern that later names will follow, and a name for the entity.
+import { basename } from "node:path";
+import { sqlName } from "../spec/sql-name.js";
+import type { IsoDate } from "../values/column-type.js";
+import { datePatternSource } from "../values/date-format.js";
+import { valueParser } from "../values/parse.js";
+
+export interface DatedName {
+  before: string;
+  format: string;
+  after: string;
+  dates: IsoDate[];
+}
+
+const joinedByEach = (...tokens: string[]) => ["-", "_", ".", ""].map((between) => tokens.join(between));
+/** A format counts only where no other in its group fits too. */
+const FORMAT_GROUPS = [
+  joinedByEach("yyyy", "MM", "dd"),
+  ["dd.MM.yyyy", ...joinedByEach("dd", "MMM", "yyyy")],
+  [...joinedByEach("dd", "MM", "yyyy"), ...joinedByEach("MM", "dd", "yyyy")],
+];
+const LONGEST_ENTITY = 40;
+
+const nameOf = (path: string): string => basename(path).replace(/\.(gz|zip)$/i, "");
+
+/** Null unless every name holds a date, and all in one form. */
+export function datedName(paths: string[]): DatedName | null {
+  for (const formats of FORMAT_GROUPS) {
+    const fitting = formats.flatMap((format) => {
+      const parts = paths.map((path) => splitAtDate(nameOf(path), format));
+      if (!parts.every((part) => part !== null)) return [];
+      const before = sharedPattern(parts.map((part) => part.before));
+      const after = sharedPattern(parts.map((part) => part.after));
+      return { before, format, after, dates: parts.map((part) => part.date) };
+    });
+    if (fitting.length === 1) return fitting[0]!;
+  }
+  return null;
+}
+
+function splitAtDate(name: string, format: string): { before: string; date: IsoDate; after: string } | null {
+  const parse = valueParser({ type: "date", format });
+  // A time of day may follow the date without a break.
+  for (const match of name.matchAll(
+    new RegExp(`(?<!\\d)${datePatternSource(format)}(?=(\\d{4}|\\d{6})?(?!\\d))`, "g"),
+  )) {
+    const date = parse(match[0]);
+    if (typeof date !== "string" || !/^(19|20)/.test(date)) continue;
+    return { before: name.slice(0, match.index), date, after: name.slice(match.index + match[0].length) };
+  }
+  return null;
+}
+
+/** What the texts share at each end, with `*` for what differs and for times and serial numbers. */
+function sharedPattern(texts: string[]): string {
+  const [first = "", ...others] = texts.map((text) => text.replace(/[{}]|\d{4,}|\d\d([-_.:]\d\d)+/g, "*"));
+  if (others.every((other) => other === first)) return first;
+  let start = 0;
+  let end = 0;
+  const shortest = Math.min(first.length, ...others.map((other) => other.length));
+  while (start < shortest && others.every((other) => other[start] === first[start])) start++;
+  while (start + end < shortest && others.every((other) => other.at(-end - 1) === first.at(-end - 1))) end++;
+  return `${first.slice(0, start)}*${first.slice(first.length - end)}`.replace(/\d*\*+\d*/g, "*");
+}
+
+export function entityFromName(path: string, dated: DatedName | null): string {
+  const name = dated ? `${dated.before}_${dated.after}` : nameOf(path).replace(/\d{6,}[a-z]?/gi, "_");
+  const entity = shortened(sqlName(name.replace(/\.[a-z]\w{0,3}$/i, "")), LONGEST_ENTITY).toUpperCase();
+  return entity === "" ? "DATA" : entity.replace(/^(GATEWAY|SQLITE)(_|$)/, "$1DATA$2");
+}
+
+export function shortened(name: string, bytes: number): string {
+  return sqlName(Buffer.from(name).toString("utf8", 0, bytes));
+}

@@ -1,0 +1,180 @@
+// From sample files to the text of a spec. What the samples cannot prove is a comment.
+import { basename } from "node:path";
+import { builtInCalendars, isOnCalendar, nextDate } from "../calendar/calendar.js";
+import { DELIMITERS } from "../format/fields.js";
+import { sqlName } from "../spec/sql-name.js";
+import { chooseType, habitsOf, type Choice } from "./choose-type.js";
+import { entityFromName, shortened } from "./file-name.js";
+import { findKey, keysCarryOver } from "./key.js";
+import type { SampleOptions } from "./sample.js";
+import type { Column } from "./scan.js";
+import { survey, type Survey } from "./survey.js";
+import { comment, yamlLines, type Line } from "./yaml-text.js";
+
+export interface InferOptions extends SampleOptions {
+  entity?: string;
+}
+
+type Chosen = Column & Choice;
+
+/** Leaves room for a number and for `_exact` within a table's 63 bytes. */
+const LONGEST_NAME = 52;
+
+export async function inferSpec(paths: string[], options: InferOptions): Promise<{ entity: string; text: string }> {
+  const found = await survey(paths, options);
+  const { shape, manifest } = found.files.at(-1)!;
+  const entity = (options.entity ?? manifest?.entity ?? entityFromName(paths[0]!, found.name)).toUpperCase();
+  const habits = habitsOf(
+    found.columns.map(({ profile }) => profile),
+    shape.delimiter,
+    shape.titles,
+  );
+  const columns = found.columns.map((column) => ({ ...column, ...chooseType(column.name, column.profile, habits) }));
+  const marks = new Set(columns.flatMap(({ settings }) => settings.decimalMark ?? []));
+  const decimalMark = marks.size === 1 ? [...marks][0] : undefined;
+  const sources = [...new Set(found.files.flatMap((file) => file.manifest?.source ?? []))];
+
+  const lines = yamlLines([
+    { name: "entity", value: entity },
+    ...keyLines(found, columns),
+    calendarLine(found),
+    { name: "sources", value: sources.length > 0 ? sources : undefined, note: "add the other senders" },
+    ...layoutLines(found, options),
+    { name: "decimalMark", value: decimalMark },
+    ...manifestLines(found),
+    { name: "columns", children: columns.map((column, index) => columnLine(column, index, decimalMark !== undefined)) },
+  ]);
+  return { entity, text: `${[...headingOf(found, entity).map(comment), ...lines].join("\n")}\n` };
+}
+
+function headingOf({ files, name }: Survey, entity: string): string[] {
+  const rows = files.reduce((sum, { hashes }) => sum + hashes.rows, 0);
+  const from = files.length === 1 ? basename(files[0]!.path) : `${files.length} files`;
+  const heading = [
+    `Inferred from ${rows.toLocaleString("en")} ${rows === 1 ? "row" : "rows"} of ${from}. Settle each comment before you rely on it.`,
+  ];
+  if (files.some(({ whole }) => !whole)) {
+    heading.push("Only the first rows were read, so no trailer was looked for. Try the rest with `gateway check`.");
+  }
+  for (const { path, malformed, shape } of files.filter(({ malformed }) => malformed.count > 0)) {
+    const more = malformed.count > 1 ? `, and ${malformed.count - 1} more do not` : "";
+    heading.push(
+      `${basename(path)} will be quarantined: line ${malformed.line} does not split into ${shape.width} fields${more}.`,
+    );
+  }
+  if (!name && !files[0]!.manifest) {
+    heading.push(
+      `No date was found in the name, so give each file a manifest: gateway stamp FILE --entity ${entity} --date D`,
+    );
+  }
+  return heading;
+}
+
+function specName({ name }: Column, index: number): string {
+  const plain = sqlName(name);
+  if (Buffer.byteLength(plain) > LONGEST_NAME + 5) return `${shortened(plain, LONGEST_NAME)}_${index + 1}`;
+  return name;
+}
+
+function columnLine(column: Chosen, index: number, sharesMark: boolean): Line {
+  const name = specName(column, index);
+  const aliases = name === column.name ? column.aliases : [column.name, ...column.aliases];
+  const settings = {
+    ...column.settings,
+    ...(sharesMark && { decimalMark: undefined }),
+    aliases: aliases.length > 0 ? aliases : undefined,
+    since: column.since,
+  };
+  const isBare = Object.values(settings).filter((value) => value !== undefined).length === 1;
+  const renamed =
+    column.aliases.length > 0 ? "taken for one column with two names, since they share a place" : undefined;
+  return { name, value: isBare ? settings.type : settings, note: column.note ?? renamed };
+}
+
+function keyLines({ files }: Survey, columns: Chosen[]): Line[] {
+  const hashes = files.map((file) => file.hashes);
+  // A word for "no value" would leave a key empty.
+  const candidates = columns
+    .filter(({ settings }) => !settings.map)
+    .map(({ name, settings }) => ({ name, type: settings.type }));
+  const key = findKey(candidates, hashes);
+  if (key.length === 0) {
+    return [{ name: "mode", value: "append", note: "no key was found; with one, it could be snapshot or delta" }];
+  }
+  const names = columns.flatMap((column, index) =>
+    key.some(({ name }) => name === column.name) ? specName(column, index) : [],
+  );
+  const isWholeSet = key.every(({ type }) => type !== "date" && type !== "timestamp") && keysCarryOver(key, hashes);
+  return [
+    isWholeSet
+      ? {
+          name: "mode",
+          value: "snapshot",
+          note: "a key that a file lacks is deleted; use delta if files hold only changes",
+        }
+      : { name: "mode", value: "delta", note: "rows are added or updated; use snapshot if each file is the whole set" },
+    { name: "key", value: names, note: "no two rows share it here; is that always so?" },
+  ];
+}
+
+function calendarLine({ files }: Survey): Line {
+  const dates = [...new Set(files.flatMap(({ date }) => date ?? []))];
+  if (dates.length < 2) return { name: "calendar", value: "daily", note: "or workdays, month-end, any" };
+  const fitting = [...builtInCalendars().values()].filter(
+    (calendar) =>
+      calendar.days !== "any" &&
+      dates.every((date, at) =>
+        at === 0 ? isOnCalendar(calendar, date) : date === nextDate(calendar, dates[at - 1]!),
+      ),
+  );
+  if (fitting.length === 0) {
+    return { name: "calendar", value: "any", note: "the dates have gaps, so a missing file will not be noticed" };
+  }
+  const others = fitting.slice(1).map(({ name }) => name);
+  return { name: "calendar", value: fitting[0]!.name, note: others.length > 0 ? `or ${others.join(", ")}` : undefined };
+}
+
+function layoutLines({ files, quote }: Survey, { encoding }: InferOptions): Line[] {
+  const { delimiter, names, width } = files.at(-1)!.shape;
+  // Where it can, the gateway finds the separator in each file, so one that a spreadsheet saved again still loads.
+  const mustState = !DELIMITERS.includes(delimiter) || names === null || width === 1;
+  const unnamed = files
+    .flatMap(({ shape }) => shape.names?.findIndex((name) => sqlName(name) === "") ?? -1)
+    .find((field) => field >= 0);
+  return [
+    { name: "encoding", value: encoding },
+    {
+      name: "delimiter",
+      value: mustState ? delimiter.replace("\t", "tab") : undefined,
+      note: width === 1 ? "no separator was found; for fixed-width records, give each column a width" : undefined,
+    },
+    { name: "quote", value: quote === null ? "none" : undefined, note: "some values start with a quote of their own" },
+    {
+      name: "header",
+      value: names === null ? false : undefined,
+      note: "the first row is data; name the columns below",
+    },
+    {
+      name: "extraColumns",
+      value: unnamed === undefined ? undefined : "ignore",
+      note: `column ${unnamed! + 1} has no name, and is not loaded`,
+    },
+  ];
+}
+
+function manifestLines({ files, name }: Survey): Line[] {
+  const { trailer, manifest } = files.at(-1)!;
+  const pattern = name && !manifest ? `${name.before}{date:${name.format}}${name.after}` : undefined;
+  if (pattern === undefined && trailer.length === 0) return [];
+  // A total that one file's number equals by chance is not in the others.
+  const shared = trailer.map((line, index) =>
+    files.every((file) => !file.whole || file.trailer[index] === line) ? line : line.replace(/[{*].*/s, "*"),
+  );
+  const isCounted = shared.some((line) => line.includes("{count}"));
+  const note = isCounted ? undefined : "nothing gives a count, so a dropped file waits for `stall` before it loads";
+  const children = [
+    { name: "name", value: pattern, note },
+    { name: "trailer", value: shared.length > 1 ? shared : shared[0] },
+  ];
+  return [{ name: "manifest", children }];
+}

@@ -1,0 +1,55 @@
+// Follows a column's values, and keeps each way of reading them that has fitted every one so far.
+import { formatsThatFit } from "../values/date-advice.js";
+import { valueParser } from "../values/parse.js";
+import { addNumber, numberReadings, type NumberReading } from "./number-profile.js";
+
+export interface DateReading {
+  settings: { type: "date" | "timestamp"; format?: string; zone?: string };
+  parse: ReturnType<typeof valueParser>;
+}
+
+export interface Profile {
+  /** The first value that is not one of the `blanks`. */
+  example?: string;
+  longest: number;
+  /** Words found that senders use for "no value". */
+  blanks: Set<string>;
+  /** The distinct values in lower case, while there are few. */
+  words: Set<string> | null;
+  numbers: NumberReading[];
+  /** The plainest first. */
+  dates: DateReading[];
+}
+
+const BLANKS = new Set(["NULL", "null", "Null", "NA", "N/A", "n/a", "#N/A", "NaN", "None", "\\N", "-", ".", "?"]);
+const FEW_WORDS = 6;
+
+export function newProfile(): Profile {
+  return { longest: 0, blanks: new Set(), words: new Set(), numbers: numberReadings(), dates: [] };
+}
+
+export function addValue(profile: Profile, value: string): void {
+  if (value.length > profile.longest) profile.longest = value.length;
+  const text = value.trim();
+  if (text === "") return;
+  if (text.length <= 4 && BLANKS.has(text)) return void profile.blanks.add(text);
+  if (profile.example === undefined) [profile.example, profile.dates] = [text, dateReadings(text)];
+  if (profile.words && profile.words.add(text.toLowerCase()).size > FEW_WORDS) profile.words = null;
+  if (profile.numbers.length > 0) profile.numbers = profile.numbers.filter((reading) => addNumber(reading, text));
+  if (profile.dates.length > 0) profile.dates = profile.dates.filter((reading) => isDateIn(reading, text));
+}
+
+function dateReadings(example: string): DateReading[] {
+  return [undefined, ...formatsThatFit(example)].flatMap((format) =>
+    ([{ type: "date" }, { type: "timestamp" }, { type: "timestamp", zone: "UTC" }] as const).map((kind) => {
+      const settings = { ...kind, format };
+      return { settings, parse: valueParser(settings) };
+    }),
+  );
+}
+
+function isDateIn({ parse }: DateReading, text: string): boolean {
+  const date = parse(text);
+  // Many numbers of eight digits would be dates in some far year.
+  return typeof date === "string" && (/^(19|20|9999|0001)/.test(date) || /\D/.test(text));
+}

@@ -1,0 +1,99 @@
+// Opens a sample file, and reads its records as text.
+import { isUtf8 } from "node:buffer";
+import { openContent, readHead, rejoined, withContent } from "../format/content.js";
+import { encodingOf } from "../format/encoding.js";
+import { dialectOf, isBlank, tokenFields, tokenText } from "../format/fields.js";
+import { findManifest, parseManifest } from "../format/manifest.js";
+import { lastRecords, tokenStream } from "../format/token-stream.js";
+import type { Dialect, Tokens } from "../format/tokenizer.js";
+import { foreignKind, nulAdvice, Unreadable } from "../format/unreadable.js";
+import type { Manifest } from "../format/extract.js";
+import { DEFAULT_LIMITS } from "../spec/limits.js";
+import { UsageError } from "../values/errors.js";
+import { shapeOf, type Shape } from "./shape.js";
+
+export interface SampleOptions {
+  encoding?: string;
+  /** Whether the first row names the columns. Left out, its look decides. */
+  header?: boolean;
+}
+
+export interface SampleRecord {
+  fields: string[];
+  line: number;
+  /** Whether a quote in it is not closed properly. */
+  strayQuote: boolean;
+  /** The whole line, for the file's last few, which may be trailers. */
+  text?: string;
+}
+
+export interface Sample {
+  manifest: Partial<Manifest> | null;
+  shape: Shape;
+  records(quote: string | null): AsyncGenerator<SampleRecord[]>;
+}
+
+const MOST_TRAILERS = 4;
+const limits = DEFAULT_LIMITS;
+
+export async function withSample<Result>(
+  path: string,
+  options: SampleOptions,
+  use: (sample: Sample) => Promise<Result>,
+): Promise<Result> {
+  return withContent(openContent(path, limits), async (content) => {
+    const refuse = (message: string) => new UsageError(`${path}: ${content.fault()?.message ?? message}`);
+    const foreign = foreignKind(content.head);
+    if (foreign) throw refuse(foreign);
+    const encoding = await encodingOf(content.head, (!content.workbook && options.encoding) || "utf-8");
+    const found = findManifest(content.head, encoding, () => false);
+    const parsed = found && parseManifest(found.fields, found.line);
+    // A data row can look like a manifest, but not like one with a hash, and it lies below the column names.
+    const isManifest = parsed?.problems.length === 0 && (parsed.manifest.hash || found!.line === 1);
+    const [start, firstLine] = isManifest ? [found!.bodyStart, found!.line + 1] : [encoding.mark.length, 1];
+
+    const chunks = encoding.toUtf8(content.from(start))[Symbol.asyncIterator]();
+    const { head } = await readHead(chunks);
+    if (head.subarray(0, 1024).includes(0))
+      throw refuse(nulAdvice(head).replace(/Put "encoding: (.*)" in the spec/, "Add --encoding $1"));
+    const shape = shapeOf(head, firstLine, limits.columns, options.header);
+    if (!shape) throw refuse("The file is empty.");
+    if (shape.width > limits.columns) throw refuse(`The file has more than ${limits.columns} columns.`);
+    const checkText = (bytes: Buffer): void => {
+      if (isUtf8(bytes) && !bytes.includes(0)) return;
+      const advice = "Say which encoding it has, as in --encoding windows-1252 (Western European Windows).";
+      throw refuse(bytes.includes(0) ? nulAdvice(bytes) : `The file is not ${encoding.name} text. ${advice}`);
+    };
+    checkText(head.subarray(0, shape.start));
+
+    async function* records(quote: string | null): AsyncGenerator<SampleRecord[]> {
+      const dialect = dialectOf(shape!.delimiter, quote);
+      const stream = { dialect, firstLine: shape!.line, recordBytes: limits.recordBytes, keepBack: MOST_TRAILERS };
+      for await (const piece of tokenStream(rejoined(head.subarray(shape!.start), chunks), stream)) {
+        checkText(piece.bytes.subarray(0, piece.end));
+        if (content.fault()) throw content.fault();
+        yield recordsOf(piece, dialect);
+      }
+    }
+    try {
+      return await use({ manifest: isManifest ? parsed!.manifest : null, shape, records });
+    } catch (error) {
+      throw error instanceof Unreadable ? refuse(error.message) : error;
+    }
+  });
+}
+
+function recordsOf(piece: Tokens, { delimiter, quote }: Dialect): SampleRecord[] {
+  const last = piece.last ? lastRecords(piece, MOST_TRAILERS, delimiter) : [];
+  const records: SampleRecord[] = [];
+  for (let record = 0; record < piece.count; record++) {
+    if (isBlank(piece, record, delimiter)) continue;
+    records.push({
+      fields: tokenFields(piece, record, quote, 2 * limits.columns),
+      line: piece.lines[record]!,
+      strayQuote: piece.faults.has(record),
+      text: last.includes(record) ? tokenText(piece, record) : undefined,
+    });
+  }
+  return records;
+}

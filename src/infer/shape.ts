@@ -1,0 +1,127 @@
+// Works out, from the top of a file and with no spec, its separator and which line names its columns.
+import { UTF8, linesOf } from "../format/encoding.js";
+import { DELIMITERS, dialectOf, tokenFields, withoutPadding } from "../format/fields.js";
+import { RARER_DELIMITERS } from "../format/layout.js";
+import { SEARCHED_LINES } from "../format/manifest.js";
+import { tokenize } from "../format/tokenizer.js";
+import { valueParser } from "../values/parse.js";
+import { Refusal } from "../values/problem.js";
+
+export interface Shape {
+  delimiter: string;
+  /** Null where the first record is data. */
+  names: string[] | null;
+  /** The number of columns, without the empty fields that end every line. */
+  width: number;
+  paddedWidth: number;
+  titles: string[];
+  /** Where the data records start, and on which line. */
+  start: number;
+  line: number;
+}
+
+interface Row {
+  fields: string[];
+  start: number;
+  end: number;
+  line: number;
+  nextLine: number;
+}
+
+const SAMPLED_ROWS = 200;
+const parseNumber = valueParser({ type: "decimal", precision: 38, scale: 0 });
+
+export const filledWidth = (fields: string[]): number => fields.findLastIndex(Boolean) + 1;
+export const filledCount = (fields: string[]): number => fields.filter(Boolean).length;
+
+/** Null for a file without a row. `header` overrules what the first row looks like. */
+export function shapeOf(top: Buffer, firstLine: number, mostColumns: number, header?: boolean): Shape | null {
+  const split = (delimiter: string) => {
+    const rows = rowsOf(top, firstLine, delimiter, mostColumns);
+    return { delimiter, rows, ...commonestWidth(rows) };
+  };
+  const best = (delimiters: string[]) =>
+    delimiters.map(split).sort((a, b) => b.count - a.count || b.width - a.width)[0]!;
+  let chosen = best(DELIMITERS);
+  if (chosen.rows.length === 0) return null;
+  if (chosen.count * 2 < chosen.rows.length || isOneColumnOfAmounts(chosen.rows, chosen.delimiter)) {
+    // Spaces and colons are in too many values to be taken for separators.
+    const rarer = best(RARER_DELIMITERS.filter((delimiter) => !" :".includes(delimiter)));
+    const unused = DELIMITERS.map(split).reduce((a, b) => (b.count < a.count ? b : a));
+    chosen = rarer.count * 2 > rarer.rows.length && rarer.rows[0]!.fields.length > 1 ? rarer : { ...unused, width: 1 };
+  }
+
+  const { delimiter, rows } = chosen;
+  const regular = rows.filter(({ fields }) => fields.length === chosen.width);
+  const used = Math.max(1, ...regular.map(({ fields }) => filledWidth(fields)));
+  const near = rows.slice(0, SEARCHED_LINES - firstLine + 1);
+  // A spreadsheet pads a title to the width of the table, but does not fill it.
+  const first = near.find(({ fields }) => filledWidth(fields) >= used && filledCount(fields) * 2 > used) ?? rows[0]!;
+  const index = namesIndex(rows, rows.indexOf(first), used);
+  const row = rows[index]!;
+  if (!(header ?? (index > 0 || !isData(row, rows.slice(1))))) {
+    const { fields, start, line } = rows[0]!;
+    return { delimiter, names: null, width: used, paddedWidth: fields.length, titles: [], start, line };
+  }
+  const width = Math.max(filledWidth(row.fields), Math.min(used, row.fields.length));
+  const titles = rows.slice(0, index).map(({ fields }) => fields.join(" "));
+  const paddedWidth = row.fields.length;
+  return {
+    delimiter,
+    names: row.fields.slice(0, width),
+    width,
+    paddedWidth,
+    titles,
+    start: row.end,
+    line: row.nextLine,
+  };
+}
+
+/** Each line is split on its own unless its quotes are sound, so that a stray one spoils no other. */
+function rowsOf(top: Buffer, firstLine: number, delimiter: string, mostColumns: number): Row[] {
+  const rows: Row[] = [];
+  for (const { number, start, end } of linesOf(top, UTF8)) {
+    const line = firstLine + number - 1;
+    if (start < (rows.at(-1)?.end ?? 0)) continue;
+    if (/^("?sep=."?)?$/i.test(withoutPadding(top.toString("latin1", start, end)).replace(/=$/, "=,"))) continue;
+    const read = (quote: string | null) => tokenize(top.subarray(start), dialectOf(delimiter, quote), line, true, 1);
+    const quoted = read('"');
+    const tokens = quoted.faults.size === 0 ? quoted : read(null);
+    const fields = tokenFields(tokens, 0, dialectOf(delimiter, '"').quote, 2 * mostColumns);
+    if (rows.push({ fields, start, end: start + tokens.end, line, nextLine: tokens.lines[1]! }) === SAMPLED_ROWS) break;
+  }
+  return rows;
+}
+
+/** Of widths above one. The earliest wins a tie. */
+function commonestWidth(rows: Row[]): { width: number; count: number } {
+  const counts = new Map<number, number>();
+  for (const { fields } of rows) if (fields.length > 1) counts.set(fields.length, (counts.get(fields.length) ?? 0) + 1);
+  const [width, count] = [...counts].sort((a, b) => b[1] - a[1])[0] ?? [1, 0];
+  return { width, count };
+}
+
+/** A name above values such as `12,50` is no title above two columns. */
+function isOneColumnOfAmounts([first, ...rest]: Row[], delimiter: string): boolean {
+  return delimiter === "," && first!.fields.length === 1 && rest.every(({ fields }) => isTyped(fields.join("")));
+}
+
+/** Where the first full row is data, the names are in the row above it, though that has gaps or another width. */
+function namesIndex(rows: Row[], first: number, width: number): number {
+  if (first === 0 || !isData(rows[first]!, rows.slice(first + 1))) return first;
+  return filledCount(rows[first - 1]!.fields) > 1 || width === 1 ? first - 1 : first;
+}
+
+function isTyped(field: string): boolean {
+  return /^[-+(]?\d[\d.,:/ T+Z)-]*$/.test(field) || !(parseNumber(field) instanceof Refusal);
+}
+
+/** Names are words. A year is a name too, unless years stand below it. */
+function isData({ fields }: Row, below: Row[]): boolean {
+  const isYear = (field = "") => /^(19|20)\d\d([-/.]\d\d([-/.]\d\d)?)?$/.test(field);
+  return fields.some((field, index) => {
+    if (!isTyped(field)) return false;
+    const under = below.map((row) => row.fields[index]).find(Boolean);
+    return under !== undefined && isTyped(under) && isYear(field) === isYear(under);
+  });
+}

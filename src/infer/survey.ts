@@ -1,0 +1,63 @@
+// Reads every sample, oldest first, within a fixed budget of values.
+import { stat } from "node:fs/promises";
+import type { Manifest } from "../format/extract.js";
+import { UsageError } from "../values/errors.js";
+import { datedName, type DatedName } from "./file-name.js";
+import { matchColumns } from "./match-columns.js";
+import { withSample, type SampleOptions } from "./sample.js";
+import { scan, type Column, type Scan } from "./scan.js";
+import type { Shape } from "./shape.js";
+
+export interface SampleFile {
+  path: string;
+  date?: string;
+  manifest: Partial<Manifest> | null;
+  shape: Shape;
+}
+
+export interface Survey {
+  files: (SampleFile & Scan)[];
+  columns: Column[];
+  quote: string | null;
+  name: DatedName | null;
+}
+
+/** A few seconds' work, and at most 130 MB of hashes. */
+const MOST_VALUES = 15_000_000;
+const MOST_ROWS = 1_100_000;
+
+export async function survey(paths: string[], options: SampleOptions): Promise<Survey> {
+  const name = datedName(paths);
+  const files: SampleFile[] = [];
+  for (const [index, path] of paths.entries()) {
+    if (!(await stat(path).catch(() => null))?.isFile()) throw new UsageError(`There is no file ${path}.`);
+    const { manifest, shape } = await withSample(path, options, async (sample) => sample);
+    files.push({ path, date: manifest?.date ?? name?.dates[index], manifest, shape });
+  }
+  files.sort((a, b) => (a.date ?? "").localeCompare(b.date ?? ""));
+
+  const withQuotes = await scanAll(files, options, '"').catch((error: unknown) => {
+    if (error instanceof UsageError && error.message.includes("quote: none")) return null;
+    throw error;
+  });
+  if (withQuotes?.files.every(({ malformed }) => malformed.strayQuotes === 0)) return { ...withQuotes, name };
+  const without = await scanAll(files, options, null);
+  const faults = ({ files }: typeof without) => files.reduce((sum, { malformed }) => sum + malformed.count, 0);
+  return { ...(withQuotes && faults(withQuotes) <= faults(without) ? withQuotes : without), name };
+}
+
+async function scanAll(
+  files: SampleFile[],
+  options: SampleOptions,
+  quote: string | null,
+): Promise<Omit<Survey, "name">> {
+  const columns: Column[] = [];
+  const scanned: Survey["files"] = [];
+  for (const file of files) {
+    const since = file.date === scanned.at(-1)?.date ? undefined : file.date;
+    const fields = matchColumns(file.path, file.shape, columns, since);
+    const rows = Math.ceil(Math.min(MOST_ROWS, MOST_VALUES / fields.length) / files.length);
+    scanned.push({ ...file, ...(await withSample(file.path, options, (sample) => scan(sample, fields, quote, rows))) });
+  }
+  return { files: scanned, columns, quote };
+}
