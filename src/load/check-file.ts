@@ -1,7 +1,7 @@
 import type { Extract } from "../format/extract.js";
 import type { Findings } from "../judge/findings.js";
 import { judgeFile } from "../judge/judge-file.js";
-import { withoutLookups } from "../judge/without-lookups.js";
+import { withoutLookups } from "../spec/without-lookups.js";
 import type { LoadContext } from "./context.js";
 import { withLookups } from "./lookups.js";
 
@@ -12,9 +12,12 @@ export function checkFile(
   onProgress?: (share: number) => void,
 ): Promise<Findings & { valid: boolean }> {
   // Only a snapshot's self-reference can be answered from the file alone.
-  const spec = withoutLookups(
-    whole.spec,
+  const needTarget = whole.spec.lookups.filter(
     ({ entity }) => entity !== whole.spec.entity || whole.spec.mode !== "snapshot",
+  );
+  const { spec } = withoutLookups(
+    whole.spec,
+    needTarget.map(({ name }) => name),
   );
   const extract = { ...whole, spec };
   const { read, workFolder } = context;

@@ -5,7 +5,7 @@ import type { Cell } from "../db/database.js";
 import type { Extract } from "../format/extract.js";
 import { judgeFile } from "../judge/judge-file.js";
 import { selectRows } from "../judge/judged-rows.js";
-import { withoutLookups } from "../judge/without-lookups.js";
+import { withoutLookups } from "../spec/without-lookups.js";
 import type { EntitySpec, LookupSpec } from "../spec/entity-spec.js";
 import { openVersions } from "../warehouse/apply.js";
 import { readVersions } from "../warehouse/keys.js";
@@ -24,7 +24,10 @@ export async function withOwnRows<Result>(
   use: (fromFile: FromFile) => Promise<Result>,
 ): Promise<Result> {
   const spec: EntitySpec = {
-    ...withoutLookups(extract.spec, () => true),
+    ...withoutLookups(
+      extract.spec,
+      extract.spec.lookups.map(({ name }) => name),
+    ).spec,
     mode: "delta",
     maxRejects: { percent: 100 },
     id: undefined,

@@ -31,7 +31,8 @@ export function readSpecs(homeDir: string, settings: Settings): Specs {
 /** One spec on its own. `leftOut` names what cannot run without the other specs or the settings. */
 export function readSpecFile(path: string, settings?: Settings): EntitySpec & { leftOut: string[] } {
   const draft = readEntity(path, path, settings);
-  const { spec, leftOut } = withoutLookups(draft);
+  const { spec, leftOut } = withoutLookups(draft.spec, [...(draft.file.value.lookups?.keys() ?? [])]);
+  leftOut.unshift(...new Set(parentsOf(draft.file).map(({ entity }) => `lookup of ${entity}`)));
   const { calendar } = draft.file.value;
   if (calendar !== spec.calendar.name) leftOut.push(`calendar ${calendar}`);
   return { ...asJson(checkExpressions(draft.file, spec)), leftOut };

@@ -1,15 +1,13 @@
-// A spec that is read on its own has no other entities to look up.
+// For where there is nothing to look up in: a spec read on its own, or a check without the target.
 import { compileCondition, compileValue, type Scope } from "../expr/compile.js";
 import type { EntitySpec } from "./entity-spec.js";
-import type { Draft } from "./read-entity.js";
-import { parentsOf } from "./read-lookups.js";
 import { usesOf } from "./scope.js";
 import { sqlName } from "./sql-name.js";
 
-/** Takes out the lookups, and each derived column and check that depends on one, and names them. */
-export function withoutLookups({ file, spec }: Draft): { spec: EntitySpec; leftOut: string[] } {
-  const leftOut = [...new Set(parentsOf(file).map(({ entity }) => `lookup of ${entity}`))];
-  const lookups = new Set([...(file.value.lookups?.keys() ?? [])].map(sqlName));
+/** Takes out these lookups, and each derived column and check that depends on one. `leftOut` names the latter. */
+export function withoutLookups(spec: EntitySpec, names: string[]): { spec: EntitySpec; leftOut: string[] } {
+  const leftOut: string[] = [];
+  const lookups = new Set(names.map(sqlName));
   const dropped = new Set<string>();
 
   const needsLookup = (compile: (scope: Scope) => unknown): boolean => {
@@ -41,5 +39,6 @@ export function withoutLookups({ file, spec }: Draft): { spec: EntitySpec; leftO
     return false;
   });
   const by = spec.reconcile.by.filter((name) => !dropped.has(name));
-  return { spec: { ...spec, derive, checks, reconcile: { by } }, leftOut };
+  const kept = spec.lookups.filter(({ name }) => !names.includes(name));
+  return { spec: { ...spec, lookups: kept, derive, checks, reconcile: { by } }, leftOut };
 }
