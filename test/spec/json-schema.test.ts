@@ -8,7 +8,7 @@ const VARIABLE = { type: "string", pattern: "\\$\\{" };
 
 /** An editor sees YAML's own types, so this allows each spelling that the reader takes. */
 function forEditors(schema: z.core.$ZodType): Record<string, any> {
-  const { $schema: _, ...json } = z.toJSONSchema(schema, {
+  const json = z.toJSONSchema(schema, {
     target: "draft-7",
     io: "input",
     unrepresentable: "any",
@@ -19,6 +19,7 @@ function forEditors(schema: z.core.$ZodType): Record<string, any> {
       if (def.type === "map") Object.assign(json, { type: "object", additionalProperties: forEditors(def.valueType) });
     },
   });
+  delete json.$schema;
   return json;
 }
 
