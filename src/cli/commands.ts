@@ -1,10 +1,21 @@
 import type { Command } from "commander";
+import { addCheckCommands } from "./commands/check.js";
+import { addInitCommand } from "./commands/init.js";
+import { addQueryCommands } from "./commands/query.js";
+import { addRunCommands } from "./commands/run.js";
+import { addServeCommand } from "./commands/serve.js";
 import { addSpecCommands } from "./commands/spec.js";
+import { addStatusCommands } from "./commands/status.js";
 
 /** In the order of `--help`. Each imports its operation only when it runs, so that every command starts quickly. */
 const COMMAND_GROUPS: ((program: Command) => void)[] = [
-  // One entry for each file in commands/.
+  addInitCommand,
+  addServeCommand,
+  addRunCommands,
+  addStatusCommands,
+  addCheckCommands,
   addSpecCommands,
+  addQueryCommands,
 ];
 
 export function addCommands(program: Command): void {

@@ -1,4 +1,5 @@
 import { visible } from "../values/visible.js";
+import { number } from "../values/words.js";
 import { paint, print, type Colour } from "./output.js";
 
 /** Numbers are aligned to the right. */
@@ -34,6 +35,6 @@ export function printTable(headings: string[], rows: TableCell[][]): void {
 }
 
 function cellOf(cell: TableCell): { text: string; colour?: Colour; right?: boolean } {
-  if (typeof cell === "number") return { text: cell.toLocaleString("en"), right: true };
+  if (typeof cell === "number") return { text: number(cell), right: true };
   return typeof cell === "object" && cell ? { ...cell, text: visible(cell.text) } : { text: visible(cell ?? "") };
 }

@@ -1,0 +1,43 @@
+import { relative } from "node:path";
+import { Option, type Command } from "commander";
+import type { Home } from "../../operations/home.js";
+import { examples, homeOf, wantsJson } from "../context.js";
+import { print } from "../output.js";
+import { printFile } from "../print-file.js";
+
+/** Everything is safe to cut short, so a share that hangs need not hold up a restart. */
+const FORCED_STOP_MS = 8000;
+
+export function addServeCommand(program: Command): void {
+  program
+    .command("serve")
+    .description("watch the inboxes, run jobs and serve the page, until stopped")
+    .addOption(new Option("--tour", "first show example files, in a home that has never seen one").hideHelp())
+    .addHelpText("after", examples("gateway serve --home /srv/gateway"))
+    .action(async ({ tour }: { tour?: boolean }, command: Command) => {
+      const stopped = new Promise((resolve) => process.on("SIGTERM", resolve).on("SIGINT", resolve));
+      void stopped.then(() => setTimeout(() => process.exit(), FORCED_STOP_MS).unref());
+
+      const [{ serve }, { createLog }] = await Promise.all([
+        import("../../operations/serve/serve.js"),
+        import("../log.js"),
+      ]);
+      const json = wantsJson(command);
+      const home = await homeOf(command);
+      if (tour && !json) await showTour(home);
+      await serve(home, stopped, { log: createLog(), onFile: (file) => printFile(file, json) });
+    });
+}
+
+async function showTour(home: Home): Promise<void> {
+  const [{ dropTour }, { run }] = await Promise.all([
+    import("../../operations/example.js"),
+    import("../../operations/run.js"),
+  ]);
+  const corrected = await dropTour(home);
+  if (corrected === null) return;
+  print("\nA first start, so four example files for spec/example.yaml go into the inbox:\n");
+  await run(home, { onFile: (file) => printFile(file, false) });
+  print(`\nNow copy the corrected file ${relative(home.dir, corrected)} into inbox/, and watch both days load.`);
+  print('In another terminal, "npx gateway status" shows every feed. Ctrl-C stops the gateway.\n');
+}

@@ -1,0 +1,99 @@
+import { InvalidArgumentError, type Command } from "commander";
+import type { FeedStatus } from "../../operations/status.js";
+import { number } from "../../values/words.js";
+import { examples, homeOf, wantsJson } from "../context.js";
+import { EXIT, raiseExit } from "../exit-status.js";
+import { drained, print, printJson, type Colour } from "../output.js";
+import { filesTable, reportFaults } from "../print-file.js";
+import { printTable, type TableCell } from "../table.js";
+
+/** How many files of each status `status` lists under its feeds. */
+const LISTED = 10;
+
+export function addStatusCommands(program: Command): void {
+  program
+    .command("status")
+    .description("show each feed: last date, next expected, late, held, quarantined")
+    .addHelpText("after", "\nThe exit status is 1 while anything is late or quarantined, so a monitor can call it.")
+    .action(status);
+
+  program
+    .command("files")
+    .description("list the files on record, oldest first")
+    .option("--status <status>", "arriving, held, loaded, duplicate, quarantined, discarded, replaced or rewound")
+    .option("--feed <feed>", "ENTITY or ENTITY@SOURCE")
+    .option("--last <count>", "only the newest", wholeNumber)
+    .addHelpText("after", examples("gateway files --status quarantined", "gateway files --feed CUSTOMER --last 10"))
+    .action(files);
+
+  program
+    .command("show")
+    .description("print a file's report: what happened, and what to do")
+    .argument("<id>", "as `gateway files` lists it")
+    .addHelpText("after", examples("gateway show 7"))
+    .action(async (id: string, _, command: Command) => {
+      const { showFile } = await import("../../operations/files.js");
+      const { view, report } = showFile(await homeOf(command), id);
+      if (wantsJson(command)) printJson(view);
+      else print(report.trimEnd());
+    });
+}
+
+async function status(_: unknown, command: Command) {
+  const { status } = await import("../../operations/status.js");
+  const home = await homeOf(command);
+  const { feeds, faults } = await status(home);
+  if (feeds.some(({ late, quarantined }) => late || quarantined > 0)) raiseExit(EXIT.attention);
+
+  if (wantsJson(command)) feeds.forEach(printJson);
+  else if (feeds.length === 0) print("There are no feeds yet. Add a spec to the spec folder.");
+  else {
+    printTable(["FEED", "LAST DATE", "NEXT EXPECTED", "STATE", "ARRIVING", "HELD", "QUARANTINED"], feeds.map(feedRow));
+    const waiting = (["quarantined", "held", "arriving"] as const).filter((kind) =>
+      feeds.some((feed) => feed[kind] > 0),
+    );
+    if (waiting.length > 0) {
+      const { listFiles } = await import("../../operations/files.js");
+      print();
+      filesTable()(waiting.flatMap((status) => [...listFiles(home, { status, last: LISTED })].flat()));
+      print(
+        `\n"gateway show ID" says what to do about a file, and "gateway files --status ${waiting[0]}" lists them all.`,
+      );
+    }
+  }
+  reportFaults(faults);
+}
+
+function feedRow({ feed, lastDate, nextExpected, late, arriving, held, quarantined }: FeedStatus): TableCell[] {
+  const count = (files: number, colour: Colour): TableCell => ({
+    text: number(files),
+    colour: files ? colour : "dim",
+    right: true,
+  });
+  const state: TableCell = late
+    ? { text: "late", colour: "red" }
+    : quarantined + held > 0
+      ? { text: quarantined > 0 ? "attention" : "waiting", colour: "yellow" }
+      : { text: "ok", colour: "green" };
+  const counts = [count(arriving, "yellow"), count(held, "yellow"), count(quarantined, "red")];
+  return [feed ?? "(no known feed)", lastDate ?? "-", nextExpected ?? "-", state, ...counts];
+}
+
+async function files(filter: { status?: string; feed?: string; last?: number }, command: Command) {
+  const { listFiles } = await import("../../operations/files.js");
+  const json = wantsJson(command);
+  const printPage = filesTable();
+  let isEmpty = true;
+  for (const page of listFiles(await homeOf(command), { ...filter, status: filter.status?.toLowerCase() })) {
+    isEmpty = false;
+    if (json) page.forEach(printJson);
+    else printPage(page);
+    if (!(await drained())) return;
+  }
+  if (isEmpty && !json) print("No files.");
+}
+
+function wholeNumber(text: string): number {
+  if (!/^\d{1,9}$/.test(text)) throw new InvalidArgumentError("Give a whole number.");
+  return Number(text);
+}

@@ -1,0 +1,147 @@
+// The record of every file that the home has seen. The target's load row, not this, says whether one has loaded.
+import { randomUUID } from "node:crypto";
+import type { Home } from "../home/home.js";
+import type { IsoDate } from "../values/column-type.js";
+import type { Counts } from "../values/feed.js";
+import type { ProblemCode } from "../values/problem.js";
+import { statement, transaction } from "./control.js";
+
+export const FILE_STATUSES = [
+  "arriving",
+  "held",
+  "loaded",
+  "duplicate",
+  "quarantined",
+  "discarded",
+  "replaced",
+  "rewound",
+] as const;
+export type FileStatus = (typeof FILE_STATUSES)[number];
+
+/** The manifest as the sender stated it. */
+export interface StatedManifest {
+  from: IsoDate | null;
+  count: number | null;
+  hash: string | null;
+}
+
+/** What the last look at an arriving file showed. Times are in milliseconds since 1970. */
+export interface Sighting {
+  /** Changes whenever the file, or its control file, does. */
+  signature: string;
+  /** When the file was first seen with this signature. */
+  since: number;
+  /** `complete` matches its byte hash, `short` may be cut short, and `unread` was changing too fast to be read. */
+  state: "complete" | "whole" | "short" | "unread";
+  /** A digest of the specs under which it was read. */
+  specs: string;
+  /** A digest of bytes from all over a short file, for a share on which a file fills while its times stand still. */
+  sample: string | null;
+  /** When it will be taken, or read, if it does not change. */
+  readyAt: number;
+}
+
+export interface FileRecord {
+  id: number;
+  /** Names the file for good, in every home. */
+  key: string;
+  /** What the sender called it. */
+  name: string;
+  /** The path at which it was found. */
+  origin: string;
+  status: FileStatus;
+  entity: string | null;
+  source: string | null;
+  date: IsoDate | null;
+  manifest: StatedManifest | null;
+  size: number;
+  /** Where it belongs, relative to the home, with `/`. Null in the inbox, and once it has been deleted. */
+  path: string | null;
+  /** Where it may still lie, until a move is finished. */
+  movingFrom: string | null;
+  /** The name of the control file that came with it. */
+  sidecar: string | null;
+  /** What its inbox was allowed to send. Null for any entity. */
+  entities: string[] | null;
+  sighting: Sighting | null;
+  /** Problems that an admin has approved. */
+  waived: ProblemCode[];
+  counts: Counts | null;
+  /** The target's id of its load or, for a duplicate, of the load in force. */
+  loadId: number | null;
+  /** Set once its hash, columns and count were found sound, with a digest of the spec under which they were. */
+  sound: { body: string; spec: string } | null;
+  /** Why it waits, where that is no problem of the file's own. */
+  reason: string | null;
+  /** How many times in a row it was in hand when the gateway died. */
+  crashes: number;
+  arrivedAt: string;
+  /** When its status last changed. */
+  changedAt: string;
+}
+
+const JSON_COLUMNS = new Set(["manifest", "entities", "sighting", "waived", "counts", "sound"]);
+
+/** The files that `clause`, such as `WHERE status = ? ORDER BY id`, selects. */
+export function selectFiles(home: Home, clause: string, ...parameters: unknown[]): FileRecord[] {
+  const rows = statement<Record<string, unknown>>(home, `SELECT * FROM files ${clause}`).all(...parameters);
+  for (const row of rows) {
+    for (const column of JSON_COLUMNS) if (row[column] !== null) row[column] = JSON.parse(row[column] as string);
+  }
+  return rows as unknown as FileRecord[];
+}
+
+export function fileById(home: Home, id: number): FileRecord | undefined {
+  return selectFiles(home, "WHERE id = ?", id)[0];
+}
+
+/** In order of arrival. */
+export function filesWithStatus(home: Home, status: FileStatus): FileRecord[] {
+  return selectFiles(home, "WHERE status = ? ORDER BY id", status);
+}
+
+type NewFile = Pick<FileRecord, "name" | "origin" | "status" | "size"> & Partial<Omit<FileRecord, "id">>;
+
+export function addFile(home: Home, file: NewFile): FileRecord {
+  const now = new Date().toISOString();
+  const fields = { key: randomUUID(), waived: [], crashes: 0, arrivedAt: now, changedAt: now, ...file };
+  const columns = Object.keys(fields);
+  const sql = `INSERT INTO files (${columns}) VALUES (${columns.map(() => "?")})`;
+  return transaction(home, () => {
+    const id = Number(statement(home, sql).run(valuesOf(fields)).lastInsertRowid);
+    addHistory(home, id, file.status, now);
+    return fileById(home, id)!;
+  });
+}
+
+/** Changes `record` as well as its row. To change the status of a file that has been taken, use `setStatus`. */
+export function updateFile(home: Home, record: FileRecord, changes: Partial<Omit<FileRecord, "id">>): void {
+  const isNewStatus = changes.status !== undefined && changes.status !== record.status;
+  const fields = isNewStatus ? { ...changes, changedAt: new Date().toISOString() } : changes;
+  const sql = `UPDATE files SET ${Object.keys(fields).map((column) => `${column} = ?`)} WHERE id = ?`;
+  transaction(home, () => {
+    statement(home, sql).run(valuesOf(fields), record.id);
+    if (isNewStatus) addHistory(home, record.id, fields.status!, fields.changedAt!);
+  });
+  Object.assign(record, fields);
+}
+
+/** For a file that left the inbox before it was taken, or that turned out to be another's control file. */
+export function forgetFile(home: Home, record: FileRecord): void {
+  statement(home, "DELETE FROM files WHERE id = ?").run(record.id);
+}
+
+export function historyOf(home: Home, id: number): { status: FileStatus; at: string }[] {
+  const sql = "SELECT status, at FROM file_history WHERE fileId = ? ORDER BY rowid";
+  return statement<{ status: FileStatus; at: string }>(home, sql).all(id);
+}
+
+function addHistory(home: Home, id: number, status: FileStatus, at: string): void {
+  statement(home, "INSERT INTO file_history (fileId, status, at) VALUES (?, ?, ?)").run(id, status, at);
+}
+
+function valuesOf(fields: object): unknown[] {
+  return Object.entries(fields).map(([column, value]) =>
+    JSON_COLUMNS.has(column) && value !== null ? JSON.stringify(value) : value,
+  );
+}

@@ -1,0 +1,33 @@
+import { safeMessage } from "../creds/redact.js";
+import { hasCode } from "../home/disk.js";
+import type { Specs } from "../spec/entity-spec.js";
+import { UsageError } from "../values/errors.js";
+
+/** Something other than a bad file that kept a pass from doing all of its work. Plain JSON. */
+export interface Fault {
+  /** `usage` is a wrong setting or spec. */
+  kind: "usage" | "surroundings";
+  message: string;
+}
+
+export function faultOf(error: unknown, context?: string): Fault {
+  return {
+    kind: error instanceof UsageError ? "usage" : "surroundings",
+    message: context ? `${context}: ${safeMessage(error)}` : safeMessage(error),
+  };
+}
+
+export function distinct(faults: Fault[]): Fault[] {
+  return [...new Map(faults.map((fault) => [fault.message, fault])).values()];
+}
+
+export function specFaults({ broken }: Specs): Fault[] {
+  return broken.map(({ message }) => ({ kind: "usage", message }));
+}
+
+export function inboxError(folder: string, cause: unknown): Error {
+  const why = hasCode(cause, "ENOENT")
+    ? "is missing. If it is a share, mount it again; otherwise make it, or take it out of gateway.yaml."
+    : `cannot be read: ${safeMessage(cause)}`;
+  return new Error(`The inbox ${folder} ${why}`, { cause });
+}

@@ -1,0 +1,91 @@
+// A home's way to its target. It is bound to the first one that it loads into, and goes on only with one that holds
+// everything that it has loaded.
+import { readFact, writeFact } from "../control/facts.js";
+import { selectFiles } from "../control/files.js";
+import { withCredential } from "../creds/store.js";
+import { connect } from "../db/connect.js";
+import type { Database, TargetConfig } from "../db/database.js";
+import type { Home } from "../home/home.js";
+import { UsageError } from "../values/errors.js";
+import { feedName, type Feed } from "../values/feed.js";
+import { loadOfFile } from "../warehouse/loads.js";
+import { openTarget, type Target } from "../warehouse/target.js";
+
+interface Binding {
+  id: string;
+  address: string;
+}
+
+/** `open` signs in with the target's credential, which is not sent again once it has been refused. */
+export function withTargetConfig<T>(home: Home, open: (config: TargetConfig) => Promise<T>): Promise<T> {
+  const { engine, url, creds, schemas, distributed } = home.settings.target;
+  if (engine === "sqlite") return open({ engine, folder: home.folders.data });
+  const config = { engine, url: url!, schemas, distributed };
+  if (creds === undefined) return open(config);
+  return withCredential(home, creds, ({ user, secret }) =>
+    open({ ...config, user: user || undefined, password: secret }),
+  );
+}
+
+/** A connection that sees `imp.` and `ods.` names, and can change nothing. */
+export function connectToRead(home: Home): Promise<Database> {
+  return withTargetConfig(home, (config) => connect(config, "read"));
+}
+
+export async function openHomeTarget(home: Home): Promise<Target> {
+  const target = await withTargetConfig(home, openTarget);
+  try {
+    checkBinding(home, target.id);
+    bindTarget(home, target);
+    return target;
+  } catch (error) {
+    await target.close();
+    throw error;
+  }
+}
+
+/** `id` is null for a database that has none of the gateway's tables. */
+export function checkBinding(home: Home, id: string | null): void {
+  const bound = readFact<Binding>(home, "target");
+  if (!bound || bound.id === id || !mayHaveLoaded(home)) return;
+  const address = addressOf(home);
+  throw new UsageError(
+    bound.address === address
+      ? `The target, ${address}, is not the database that this home loaded into: that one was deleted or swapped. ` +
+          `Put it back, or load the archive into this one with "gateway rebuild ENTITY" for each entity.`
+      : `This home is bound to its target, ${bound.address}, and refuses another, ${address}. ` +
+          `Put the target in gateway.yaml back, or use a new home for the new target.`,
+  );
+}
+
+export function bindTarget(home: Home, { id }: Target): void {
+  const bound = readFact<Binding>(home, "target");
+  const address = addressOf(home);
+  if (!bound || bound.id !== id || bound.address !== address) writeFact(home, "target", { id, address });
+}
+
+/** Refuses a target that lacks the feed's last file, as one restored from a backup does. */
+export async function checkUpToDate(home: Home, db: Database, feed: Feed): Promise<void> {
+  const clause = "WHERE status = 'loaded' AND entity = ? AND source IS ? ORDER BY date DESC LIMIT 1";
+  const [last] = selectFiles(home, clause, feed.entity, feed.source);
+  if (last && !(await loadOfFile(db, last.key))) throw new UsageError(behindMessage(feed, last.date!));
+}
+
+export function behindMessage(feed: Feed, date: string): string {
+  return (
+    `The target lacks the load of ${feedName(feed)} for ${date}, which this home made. Was it restored from a backup? ` +
+    `"gateway rebuild ${feed.entity}" brings it up to date.`
+  );
+}
+
+/** A file in hand at a crash may have been committed. Until something has, a home can still be pointed elsewhere. */
+function mayHaveLoaded(home: Home): boolean {
+  const clause = "WHERE status IN ('loaded', 'duplicate', 'rewound') OR (status = 'held' AND crashes > 0) LIMIT 1";
+  return selectFiles(home, clause).length > 0;
+}
+
+function addressOf({ settings: { target } }: Home): string {
+  if (target.url === undefined) return "SQLite under data/";
+  const { protocol, host, pathname } = new URL(target.url);
+  return `${protocol}//${host}${pathname} (schema ${target.schemas.ods})`;
+}

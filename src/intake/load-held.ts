@@ -1,0 +1,182 @@
+// Gives every held file its turn: it loads, turns out a duplicate, is quarantined, or stays held.
+import { setImmediate as breathe } from "node:timers/promises";
+import { quickTransaction } from "../control/control.js";
+import { filesWithStatus, updateFile, type FileRecord } from "../control/files.js";
+import { findingsOf } from "../control/findings.js";
+import type { Home } from "../home/home.js";
+import type { Specs } from "../spec/entity-spec.js";
+import { distinct, faultOf, type Fault } from "./fault.js";
+import { checkUpToDate } from "./home-target.js";
+import { loadRecord } from "./load-record.js";
+import { MOST_CRASHES, settlingBefore } from "./neighbours.js";
+import { feedOf, inLoadOrder, parentsOf, takeTurns } from "./order.js";
+import { finishMoves } from "./places.js";
+import { digestOf } from "./reading.js";
+import { recognise } from "./recognise.js";
+import { recordOutcome, recordWait, refusal } from "./record-outcome.js";
+import { joinHeldSidecars } from "./sidecars.js";
+import { targetPool, type TargetPool } from "./target-pool.js";
+import { emptyLoadFolder } from "./work-folder.js";
+
+export interface Progress {
+  id: number;
+  file: string;
+  size: number;
+  stage: "reading" | "writing" | "done";
+  /** Of the stage, from 0 to 1. */
+  share: number;
+}
+
+export interface PassOptions {
+  /** Once for each file that is no longer held, when it lies where it belongs. */
+  onDecided?(record: FileRecord): void;
+  onProgress?(progress: Progress): void;
+  /** No further file is begun once this is aborted. */
+  signal?: AbortSignal;
+}
+
+interface Pass extends PassOptions {
+  home: Home;
+  specs: Specs;
+  targets: TargetPool;
+  faults: Fault[];
+  /** Feeds that can go no further in this pass, and why. A later file must not overtake one that could not be tried. */
+  stopped: Map<string, string>;
+  /** Feeds that the target has been found to be up to date with. */
+  checked: Set<string>;
+  /** In this round: the feeds with a file that stayed held, and the feeds and entities that moved on. */
+  waiting: Set<string>;
+  advanced: Set<string>;
+  /** Files that have been decided, and wait to be moved together. */
+  decided: FileRecord[];
+  movedAt: number;
+}
+
+const MOVE_EVERY_MS = 200;
+
+/** Needs the `load` lock. It also finishes whatever a crash cut short. */
+export async function loadHeld(home: Home, specs: Specs, options: PassOptions = {}): Promise<Fault[]> {
+  const pass: Pass = {
+    ...options,
+    ...{ home, specs, targets: targetPool(home), faults: await finishMoves(home), decided: [], movedAt: Date.now() },
+    ...{ stopped: new Map(), checked: new Set(), waiting: new Set(), advanced: new Set() },
+  };
+  emptyLoadFolder(home);
+  try {
+    let files = await joinHeldSidecars(home, specs, filesWithStatus(home, "held"));
+    await pass.targets.use(async () => {}).catch((error) => pass.faults.push(faultOf(error)));
+    for (const file of files) if (isUnplaced(specs, file)) await takeTurn(pass, file, { onlyPlace: true });
+    files = files.filter((file) => file.status === "held" && !isUnplaced(specs, file));
+    for (let round = files; round.length > 0; round = files.filter((file) => mayBeFree(pass, file))) {
+      pass.waiting.clear();
+      pass.advanced.clear();
+      const { engine, parallel } = home.settings.target;
+      await takeTurns(specs, inLoadOrder(specs, round), engine === "sqlite" ? 1 : parallel, (file) =>
+        takeTurn(pass, file),
+      );
+    }
+  } finally {
+    await pass.targets.close();
+    await fileAway(pass);
+  }
+  return distinct(pass.faults);
+}
+
+/** Its feed and date must be known before it can be given a place in the order. */
+function isUnplaced(specs: Specs, file: FileRecord): boolean {
+  return file.date === null || !specs.entities.has(file.entity ?? "");
+}
+
+/** Only a change in its own feed or in a parent can free a held file, so no other is tried twice. */
+function mayBeFree({ specs, advanced }: Pass, file: FileRecord): boolean {
+  return file.status === "held" && [feedOf(file), ...parentsOf(specs, file)].some((name) => advanced.has(name));
+}
+
+async function takeTurn(pass: Pass, file: FileRecord, { onlyPlace = false } = {}): Promise<void> {
+  const { home } = pass;
+  if (pass.signal?.aborted || file.status !== "held") return;
+  if (file.crashes >= MOST_CRASHES) return setAside(pass, file);
+  if (!onlyPlace && isStillBehind(pass, file)) return;
+
+  const { crashes } = file;
+  const tell = (stage: Progress["stage"], share: number) =>
+    pass.onProgress?.({ id: file.id, file: file.name, size: file.size, stage, share });
+  tell("reading", 0);
+  // Counted beforehand, and taken back by anything but a crash.
+  quickTransaction(home, () => updateFile(home, file, { crashes: crashes + 1 }));
+  try {
+    await judge(pass, file, onlyPlace, tell);
+  } catch (error) {
+    const fault = faultOf(error);
+    pass.faults.push(fault);
+    if (!onlyPlace) pass.stopped.set(feedOf(file), fault.message);
+    recordWait(home, file, fault.message, crashes);
+  }
+  if (file.crashes > crashes) quickTransaction(home, () => updateFile(home, file, { crashes }));
+  tell("done", 1);
+
+  if (file.status === "held") pass.waiting.add(feedOf(file));
+  else pass.decided.push({ ...file });
+  if (Date.now() - pass.movedAt > MOVE_EVERY_MS) await fileAway(pass);
+}
+
+async function judge(
+  pass: Pass,
+  file: FileRecord,
+  onlyPlace: boolean,
+  onProgress: (stage: Progress["stage"], share: number) => void,
+) {
+  const { home, specs } = pass;
+  const recognised = await recognise(home, specs, file);
+  const { stated, extract } = recognised;
+  const hasMoved = stated.entity !== file.entity || stated.source !== file.source || stated.date !== file.date;
+  if (hasMoved || file.manifest === null) quickTransaction(home, () => updateFile(home, file, stated));
+  if (!extract) return recordOutcome(home, file, refusal(recognised.problems), null);
+
+  const feed = feedOf(file);
+  // A changed spec can give a file another feed or date, and so another place in the order.
+  if (onlyPlace || hasMoved) return void pass.advanced.add(feed);
+
+  const settling = settlingBefore(home, file);
+  const reason = pass.stopped.get(feed) ?? (settling && `It waits for ${settling.name}, which is just arriving.`);
+  if (reason) return recordWait(home, file, reason);
+
+  const outcome = await pass.targets.use(async (target) => {
+    if (!pass.checked.has(feed)) await checkUpToDate(home, target.db, extract.manifest);
+    pass.checked.add(feed);
+    return loadRecord(home, specs, target, file, { extract, onProgress });
+  });
+  recordOutcome(home, file, outcome, extract.spec);
+  // A duplicate may show that another home has moved the feed on.
+  if (outcome.status === "loaded" || outcome.status === "duplicate") pass.advanced.add(feed).add(file.entity!);
+}
+
+/** Behind a file that stays held, one that was judged before need not be judged again. Only a range could get past. */
+function isStillBehind({ home, specs, waiting, stopped }: Pass, file: FileRecord): boolean {
+  const spec = specs.entities.get(file.entity!);
+  if (stopped.has(feedOf(file))) return file.reason === stopped.get(feedOf(file));
+  if (!spec || !waiting.has(feedOf(file)) || file.sound?.spec !== digestOf(spec)) return false;
+  return file.manifest?.from === file.date && file.crashes === 0 && findingsOf(home, file.id).problems.length > 0;
+}
+
+function setAside({ home, faults }: Pass, file: FileRecord): void {
+  const reason =
+    `The gateway died ${MOST_CRASHES} times in a row while loading ${file.name}, so it is set aside. ` +
+    `Look for a lack of memory or a forced stop, then run: gateway retry ${file.id}`;
+  recordWait(home, file, reason);
+  faults.push({ kind: "surroundings", message: reason });
+}
+
+/** Moves share one wait for the disk. Files that load side by side may get here together, so they take turns. */
+let moving: Promise<unknown> = Promise.resolve();
+
+async function fileAway(pass: Pass): Promise<void> {
+  pass.movedAt = Date.now();
+  const decided = pass.decided.splice(0);
+  const moves = moving.then(() => finishMoves(pass.home));
+  moving = moves.catch(() => {});
+  pass.faults = distinct([...pass.faults, ...(await moves)]);
+  for (const record of decided) pass.onDecided?.(record);
+  // SQLite answers without ever yielding, and signals and messages are only heard between turns of the event loop.
+  await breathe();
+}

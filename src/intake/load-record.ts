@@ -1,0 +1,52 @@
+import { statSync } from "node:fs";
+import { truncate } from "node:fs/promises";
+import { wallClock } from "../calendar/clock.js";
+import type { FileRecord } from "../control/files.js";
+import type { Extract } from "../format/extract.js";
+import { copyDurably, syncFile } from "../home/disk.js";
+import type { Home } from "../home/home.js";
+import { loadFile } from "../load/load-file.js";
+import type { LoadRequest, Outcome } from "../load/outcome.js";
+import type { Specs } from "../spec/entity-spec.js";
+import type { Target } from "../warehouse/target.js";
+import { earlierFile } from "./neighbours.js";
+import { digestOf, readSettingsOf } from "./reading.js";
+import { loadFolderOf } from "./work-folder.js";
+
+/** Judges a file that has been taken, and loads it if it is good and its turn has come. Needs the `load` lock. */
+export async function loadRecord(
+  home: Home,
+  specs: Specs,
+  target: Target,
+  record: FileRecord,
+  request: Partial<LoadRequest> & { extract: Extract },
+): Promise<Outcome> {
+  const { file, spec } = request.extract;
+  const outcome = await loadFile(
+    target,
+    {
+      fileKey: record.key,
+      waived: record.waived,
+      today: todayIn(home),
+      earlierFile: earlierFile(home, record),
+      soundDigest: record.sound?.spec === digestOf(spec) ? record.sound.body : undefined,
+      ...request,
+    },
+    { specs, read: readSettingsOf(home), workFolder: loadFolderOf(home) },
+  );
+  if (outcome.status === "loaded") await cutOffLateBytes(file.path, record.size);
+  return outcome;
+}
+
+export function todayIn(home: Home): string {
+  return wallClock(new Date(), home.settings.timezone).date;
+}
+
+/** A large file is taken by renaming, which does not stop a writer that still holds it open. A copy does. */
+async function cutOffLateBytes(path: string, size: number): Promise<void> {
+  if (statSync(path).size <= size) return;
+  await copyDurably(path, path, async (copy) => {
+    await truncate(copy, size);
+    await syncFile(copy);
+  });
+}

@@ -1,0 +1,43 @@
+// The other files of a feed that bear on one file's fate.
+import { selectFiles, type FileRecord } from "../control/files.js";
+import type { Home } from "../home/home.js";
+
+/** A file that was in hand at this many crashes in a row is set aside, until an admin retries it. */
+export const MOST_CRASHES = 3;
+
+/** A file that nobody is coming back for, because only `load` has run since, holds nothing up. */
+const SETTLING_GRACE_MS = 10_000;
+
+/** A file that its inbox may not send is no part of the feed that it names. */
+const OF_FEED = "entity = ? AND source IS ? AND (entities IS NULL OR instr(entities, json_quote(entity)))";
+
+type Placed = Pick<FileRecord, "entity" | "source" | "date">;
+
+/** The earliest-dated file that may yet load before this one. A feed's first file waits for it. */
+export function earlierFile(home: Home, { entity, source, date }: Placed): { name: string; date: string } | undefined {
+  const earliest = (status: string) =>
+    selectFiles(
+      home,
+      `WHERE status = ? AND ${OF_FEED} AND date < ? ORDER BY date LIMIT 1`,
+      status,
+      entity,
+      source,
+      date,
+    );
+  const [file] = ["arriving", "held", "quarantined"].flatMap(earliest).sort((a, b) => (a.date! < b.date! ? -1 : 1));
+  return file && { name: file.name, date: file.date! };
+}
+
+/** A file that should go before this one, and is only waiting out the few seconds of `settle`. */
+export function settlingBefore(home: Home, { id, entity, source, date }: FileRecord): FileRecord | undefined {
+  const clause = `WHERE status = 'arriving' AND ${OF_FEED} AND (date, id) < (?, ?)
+    AND sighting ->> 'state' IN ('complete', 'whole') AND sighting ->> 'readyAt' > ? LIMIT 1`;
+  return selectFiles(home, clause, entity, source, date, id, Date.now() - SETTLING_GRACE_MS)[0];
+}
+
+/** The files that wait for an admin, and need not now that this one has loaded for their feed and date. */
+export function supersededBy(home: Home, { entity, source, date }: Placed): FileRecord[] {
+  const clause = `WHERE status IN ('quarantined', 'held') AND ${OF_FEED} AND date = ?
+    AND (status = 'quarantined' OR crashes >= ${MOST_CRASHES})`;
+  return selectFiles(home, clause, entity, source, date);
+}

@@ -1,0 +1,31 @@
+// How a home's files are read, and what is kept of their manifests.
+import { createHash } from "node:crypto";
+import type { FileRecord } from "../control/files.js";
+import { credentialOf } from "../creds/store.js";
+import type { Manifest, ReadSettings } from "../format/extract.js";
+import type { Home } from "../home/home.js";
+import type { EntitySpec, Specs } from "../spec/entity-spec.js";
+
+export function readSettingsOf(home: Home): ReadSettings {
+  return { limits: home.settings.limits, signingKey: (name) => credentialOf(home, name).secret };
+}
+
+/** The fields of a record that its manifest gives. */
+export function statedBy(
+  manifest: Partial<Manifest> | null,
+): Pick<FileRecord, "entity" | "source" | "date" | "manifest"> {
+  const { entity = null, source = null, date = null, from = null, count = null, hash = null } = manifest ?? {};
+  const hashText = hash && (hash.kind === "sum" ? `sum:${hash.column}=${hash.total}` : `${hash.kind}:${hash.hex}`);
+  return { entity, source, date, manifest: manifest && { from, count, hash: hashText } };
+}
+
+const digests = new WeakMap<object, string>();
+
+/** Tells whether what was learnt about a file under these specs still stands. */
+export function digestOf(specs: Specs | EntitySpec): string {
+  if (!digests.has(specs)) {
+    const text = JSON.stringify("entities" in specs ? [...specs.entities] : specs);
+    digests.set(specs, createHash("sha256").update(text).digest("base64url").slice(0, 16));
+  }
+  return digests.get(specs)!;
+}

@@ -1,0 +1,45 @@
+// Writes down what became of a file. `finishMoves` then puts it where it belongs.
+import { quickTransaction } from "../control/control.js";
+import { updateFile, type FileRecord } from "../control/files.js";
+import { saveFindings } from "../control/findings.js";
+import type { Home } from "../home/home.js";
+import type { Outcome } from "../load/outcome.js";
+import type { EntitySpec } from "../spec/entity-spec.js";
+import type { Problem } from "../values/problem.js";
+import { supersededBy } from "./neighbours.js";
+import { setStatus } from "./places.js";
+import { digestOf } from "./reading.js";
+
+/** The commit in the target is what counts, so this need not wait for the disk: a lost record is worked out again. */
+export function recordOutcome(home: Home, record: FileRecord, outcome: Outcome, spec: EntitySpec | null): void {
+  const { status, counts, loadId, problems, groups, header, records, bodyDigest } = outcome;
+  const sound = bodyDigest !== null && spec !== null ? { body: bodyDigest, spec: digestOf(spec) } : null;
+  quickTransaction(home, () => {
+    saveFindings(home, record.id, { problems, groups, columns: header?.names ?? null, records });
+    setStatus(home, record, status, { counts, loadId, sound, reason: null, crashes: 0 });
+    if (status === "loaded") for (const other of supersededBy(home, record)) setStatus(home, other, "replaced");
+  });
+}
+
+/** For a file that was refused before its rows were read. */
+export function refusal(problems: Problem[]): Outcome {
+  return {
+    status: "quarantined",
+    problems,
+    groups: [],
+    counts: null,
+    header: null,
+    records: null,
+    bodyDigest: null,
+    loadId: null,
+  };
+}
+
+/** The file stays held, through no problem of its own. */
+export function recordWait(home: Home, record: FileRecord, reason: string, crashes = record.crashes): void {
+  if (record.reason === reason && record.crashes === crashes) return;
+  quickTransaction(home, () => {
+    saveFindings(home, record.id, { problems: [], groups: [], columns: null, records: null });
+    updateFile(home, record, { reason, crashes });
+  });
+}

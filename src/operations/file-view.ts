@@ -1,0 +1,38 @@
+import type { FileRecord, FileStatus } from "../control/files.js";
+import { findingsOf } from "../control/findings.js";
+import type { Home } from "../home/home.js";
+import type { Counts } from "../values/feed.js";
+import type { Problem } from "../values/problem.js";
+
+export type ProblemView = Pick<Problem, "code" | "message" | "line" | "column" | "value" | "level">;
+
+/** The object that `--json` prints for a file. */
+export interface FileView {
+  /** Null for a file that was only checked. */
+  id: number | null;
+  file: string;
+  entity: string | null;
+  source: string | null;
+  date: string | null;
+  status: FileStatus | "valid" | "invalid";
+  counts: Counts | null;
+  problems: ProblemView[];
+  /** How many problems there are besides those listed. */
+  moreProblems?: number;
+  /** Why it waits, where that is no problem of its own. */
+  reason?: string;
+}
+
+export function viewOf(home: Home, record: FileRecord): FileView {
+  const { id, name, entity, source, date, status, counts, reason } = record;
+  const findings = findingsOf(home, id);
+  return { id, file: name, entity, source, date, status, counts, ...problemViews(findings), ...(reason && { reason }) };
+}
+
+export function problemViews(findings: { problems: Problem[]; groups: { count: number }[] }) {
+  const problems = findings.problems.map(({ code, message, line, column, value, level }): ProblemView => {
+    return { code, message, line, column, value, ...(level && { level }) };
+  });
+  const moreProblems = findings.groups.reduce((total, { count }) => total + count, 0) - problems.length;
+  return { problems, ...(moreProblems > 0 && { moreProblems }) };
+}

@@ -1,0 +1,37 @@
+import { filesWithStatus, type FileRecord } from "../control/files.js";
+import type { Home } from "../home/home.js";
+import type { Fault } from "../intake/fault.js";
+import type { PassOptions, Progress } from "../intake/load-held.js";
+import { loadCopies, runPass } from "../intake/pass.js";
+import { readSpecs } from "../spec/read-specs.js";
+import { viewOf, type FileView } from "./file-view.js";
+import { namedFiles } from "./named-files.js";
+
+export type { Fault, Progress };
+
+export interface Listener {
+  /** Once for each file that was dealt with. */
+  onFile(file: FileView): void;
+  onProgress?(progress: Progress): void;
+}
+
+/** One pass over the inboxes and the held files. */
+export async function run(home: Home, listener: Listener): Promise<Fault[]> {
+  const faults = await runPass(home, readSpecs(home.dir, home.settings), passOptions(home, listener));
+  for (const status of ["held", "arriving"] as const) {
+    for (const record of filesWithStatus(home, status)) listener.onFile(viewOf(home, record));
+  }
+  return faults;
+}
+
+/** The same for copies of these files, which count as complete, and for any held files that they free. */
+export async function load(home: Home, paths: string[], listener: Listener): Promise<Fault[]> {
+  const specs = readSpecs(home.dir, home.settings);
+  const { records, faults } = await loadCopies(home, specs, namedFiles(paths, specs), passOptions(home, listener));
+  for (const record of records) if (record.status === "held") listener.onFile(viewOf(home, record));
+  return faults;
+}
+
+export function passOptions(home: Home, { onFile, onProgress }: Listener): PassOptions {
+  return { onDecided: (record: FileRecord) => onFile(viewOf(home, record)), onProgress };
+}

@@ -1,0 +1,102 @@
+// Where every feed stands. It takes no lock, and answers from the home's own records while the target is down.
+import { opendir } from "node:fs/promises";
+import { wallClock } from "../calendar/clock.js";
+import { isLate } from "../calendar/lateness.js";
+import { nextExpected, type Position } from "../calendar/position.js";
+import { statement } from "../control/control.js";
+import type { Home } from "../home/home.js";
+import { faultOf, inboxError, specFaults, type Fault } from "../intake/fault.js";
+import { behindMessage, checkBinding, connectToRead } from "../intake/home-target.js";
+import type { Specs } from "../spec/entity-spec.js";
+import { readSpecs } from "../spec/read-specs.js";
+import type { IsoDate } from "../values/column-type.js";
+import { feedName, type Feed } from "../values/feed.js";
+import { readPositions } from "../warehouse/positions.js";
+import { targetIdOf } from "../warehouse/target.js";
+
+export interface FeedStatus {
+  /** Null, like `entity`, for the files that belong to no feed with a sound spec. */
+  feed: string | null;
+  entity: string | null;
+  source: string | null;
+  lastDate: IsoDate | null;
+  nextExpected: IsoDate | null;
+  late: boolean;
+  arriving: number;
+  held: number;
+  quarantined: number;
+}
+
+export interface Status {
+  feeds: FeedStatus[];
+  faults: Fault[];
+}
+
+type Waiting = "arriving" | "held" | "quarantined";
+
+export async function status(home: Home, specs: Specs = readSpecs(home.dir, home.settings)): Promise<Status> {
+  const faults = specFaults(specs);
+  // Read before the target is, so that a load in between cannot make the target look behind.
+  const own = ownPositions(home, specs);
+  const positions = await targetPositions(home).catch((error) => void faults.push(faultOf(error)));
+  for (const { path } of home.settings.inboxes) {
+    await opendir(path).then(
+      (folder) => folder.close(),
+      (error) => faults.push(faultOf(inboxError(path, error))),
+    );
+  }
+
+  const now = wallClock(new Date(), home.settings.timezone);
+  const feeds = new Map<string | null, FeedStatus>();
+  for (const feed of feedsOf(specs)) {
+    const name = feedName(feed);
+    const { calendar, start, due } = specs.entities.get(feed.entity)!;
+    const ours = own.get(name) ?? null;
+    const position = positions ? (positions.get(name) ?? { last: null, skips: [] }) : { last: ours, skips: [] };
+    if (ours !== null && (position.last ?? "") < ours)
+      faults.push({ kind: "usage", message: behindMessage(feed, ours) });
+    const next = nextExpected(calendar, start, position);
+    const late = next !== null && isLate(calendar, due, next, now);
+    feeds.set(name, { feed: name, ...feed, lastDate: position.last, nextExpected: next, late, ...NO_FILES });
+  }
+  countWaitingFiles(home, feeds);
+  return { feeds: [...feeds.values()], faults };
+}
+
+const NO_FILES = { arriving: 0, held: 0, quarantined: 0 };
+const NO_FEED = { feed: null, entity: null, source: null, lastDate: null, nextExpected: null, late: false };
+
+function feedsOf(specs: Specs): Feed[] {
+  const byName = [...specs.entities.values()].sort((a, b) => (a.entity < b.entity ? -1 : 1));
+  return byName.flatMap(({ entity, sources }) => (sources ?? [null]).map((source) => ({ entity, source })));
+}
+
+function ownPositions(home: Home, specs: Specs): Map<string, IsoDate | null> {
+  const sql = "SELECT max(date) AS last FROM files WHERE status = 'loaded' AND entity = ? AND source IS ?";
+  const lastOf = statement<{ last: IsoDate | null }>(home, sql);
+  return new Map(feedsOf(specs).map((feed) => [feedName(feed), lastOf.get(feed.entity, feed.source)!.last]));
+}
+
+async function targetPositions(home: Home): Promise<Map<string, Position>> {
+  const db = await connectToRead(home);
+  try {
+    const id = await targetIdOf(db);
+    checkBinding(home, id);
+    return new Map(id === null ? [] : (await readPositions(db)).map((position) => [feedName(position), position]));
+  } finally {
+    await db.close();
+  }
+}
+
+function countWaitingFiles(home: Home, feeds: Map<string | null, FeedStatus>): void {
+  const rows = statement<Feed & { status: Waiting; count: number }>(
+    home,
+    `SELECT status, entity, source, count(*) AS count FROM files
+     WHERE status IN ('arriving', 'held', 'quarantined') GROUP BY status, entity, source`,
+  ).all();
+  for (const row of rows) {
+    const name = feeds.has(feedName(row)) ? feedName(row) : null;
+    if (!feeds.has(name)) feeds.set(name, { ...NO_FEED, ...NO_FILES });
+    feeds.get(name)![row.status] += row.count;
+  }
+}

@@ -1,0 +1,20 @@
+// Numbers, counts and problems as people read them, the same in a report and on a terminal.
+import type { Counts } from "./feed.js";
+import type { Problem } from "./problem.js";
+import { visible } from "./visible.js";
+
+/** By hand, because Intl takes longer to start than most commands take to run. */
+export const number = (count: number): string => String(count).replace(/\B(?=(\d{3})+$)/g, ",");
+
+export const plural = (count: number, noun: string): string => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+export function countsInWords({ received, ...rest }: Counts): string {
+  const parts = Object.entries(rest).filter(([, count]) => count > 0);
+  return [`${number(received)} received`, ...parts.map(([name, count]) => `${number(count)} ${name}`)].join(", ");
+}
+
+/** `line 4, DOB: "PUBLIC" is not a date.` */
+export function problemInWords({ line, column, message }: Pick<Problem, "line" | "column" | "message">): string {
+  const place = [line !== null && `line ${line}`, column].filter(Boolean).join(", ");
+  return visible(place ? `${place}: ${message}` : message);
+}
