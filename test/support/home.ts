@@ -9,6 +9,11 @@ import { onTestFinished } from "vitest";
 
 export const GATEWAY = join(import.meta.dirname, "../../dist/gateway.js");
 
+/** The environment in which a command kills itself at a step, or lists its steps. See kill-at.mjs. */
+export function killing(settings: { KILL_AT: string } | { LIST_STEPS: string }): NodeJS.ProcessEnv {
+  return { ...settings, NODE_OPTIONS: `--import ${new URL("./kill-at.mjs", import.meta.url)}` };
+}
+
 export const CUSTOMER_SPEC = `entity: CUSTOMER
 mode: snapshot
 key: [ID]
@@ -37,6 +42,11 @@ export interface Running {
 export function stamped(feed: string, date: string, lines: string[]): string {
   const body = lines.map((line) => `${line}\n`).join("");
   return `${feed}|${date}|${lines.length - 1}|${createHash("sha256").update(body).digest("hex")}\n${body}`;
+}
+
+/** Each file's status, by its name. */
+export function statuses({ json }: Result): Record<string, string> {
+  return Object.fromEntries(json.map(({ file, status }) => [file, status]));
 }
 
 /** Polls until `probe` gives something true, and returns that. */
