@@ -47,6 +47,11 @@ export async function openArea(config: TargetConfig, area: Area): Promise<{ db: 
   }
 }
 
+/** The target's identity through any connection, or null if the gateway has not made its tables there yet. */
+export async function targetIdOf(db: Database): Promise<string | null> {
+  return (await readVersion(db, "ods"))?.id ?? null;
+}
+
 async function readVersion(db: Database, area: Area) {
   const { table } = VERSIONS[area];
   if (!(await db.columnsOf(table))) return undefined;
