@@ -33,8 +33,10 @@ describe("order", () => {
       expect([status, ...new Set(json.map((file) => file.status))]).toEqual([0, "held"]);
       expect(json.map(({ problems }) => problems[0].code)).toEqual(["date-gap", "parent-behind", "date-gap"]);
     }
-    const range = home.write("range.txt", stamped("CUSTOMER", `${day(1)}..${day(3)}`, rows("Ada")));
-    expect(statuses(home.gateway("load", range))).toEqual({
+    const first = home.write("c1", stamped("CUSTOMER", day(1), rows("Ada")));
+    const range = home.write("range.txt", stamped("CUSTOMER", `${day(2)}..${day(3)}`, rows("Ada")));
+    expect(statuses(home.gateway("load", range, first))).toEqual({
+      c1: "loaded",
       "range.txt": "loaded",
       c4: "loaded",
       o1: "loaded",
