@@ -61,7 +61,7 @@ export function chooseType(name: string, profile: Profile, habits: Habits): Choi
 
 /** A note alone says why the column stays text. */
 function typedChoice(name: string, profile: Profile, habits: Habits): Choice | { note: string } | null {
-  const { example = "", words, numbers, dates } = profile;
+  const { example = "", misfit, words, numbers, dates } = profile;
   if (words && isBoolean([...words])) return { settings: { type: "boolean" } };
   if (CODE_NAME.test(name)) return null;
   const isDigits = /^\d+$/.test(example);
@@ -71,6 +71,7 @@ function typedChoice(name: string, profile: Profile, habits: Habits): Choice | {
     return { ...dateChoice(dates, example, habits), note: `${example} is taken for a date; if it is not, use integer` };
   }
   if (numbers.length > 0) return numberChoice(numbers, example, habits);
+  if (misfit !== undefined) return { note: `text, because of ${quoted(misfit)}` };
   return /^\d([.,]\d+)?e[-+]\d+$/i.test(example) ? { note: `${example} may be a number that has lost digits` } : null;
 }
 
@@ -102,7 +103,7 @@ function numberChoice(readings: NumberReading[], example: string, habits: Habits
   const inDoubt = readings.length > 1 && readings[0]!.punctuated;
   const reading = inDoubt ? readings.find(({ mark }) => mark === (habits.mark ?? habits.likelyMark)) : readings[0];
   // Taking a mark for thousands on a mere likelihood could make each value a thousand times too large.
-  if (!reading || (inDoubt && !habits.mark && reading.scale === 0 && reading.mark === ",")) {
+  if (!reading || (inDoubt && !habits.mark && reading.scale === 0)) {
     return {
       note: `values such as ${quoted(example)} have thousands or decimals; make it a number with a decimalMark`,
     };

@@ -71,7 +71,7 @@ export function findKey(columns: Candidate[], files: Hashes[]): Candidate[] {
 
 /** How unlike a part of a key a column is. An amount may differ on every row by chance. */
 function costOf({ name, type }: Candidate, index: number): number {
-  if (type === "decimal" || type === "boolean") return Infinity;
+  if (type === "boolean" || (type === "decimal" && !isKeyName(name))) return Infinity;
   const isDate = type === "date" || type === "timestamp";
   const cost = isKeyName(name) ? 1 : index === 0 ? 2 : isDate ? 2.5 : type === "text" ? 3.5 : index < 3 ? 4 : Infinity;
   return cost + index / 100;

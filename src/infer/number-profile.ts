@@ -38,7 +38,8 @@ export function addNumber(reading: NumberReading, text: string): boolean {
   if (value === null) return false;
   let whole = 0;
   let scale = -1;
-  for (const character of text) {
+  for (let at = 0; at < text.length; at++) {
+    const character = text[at]!;
     if (character === "." || character === ",") reading.punctuated = true;
     if (character === reading.mark) scale = 0;
     else if (character < "0" || character > "9") continue;

@@ -11,6 +11,8 @@ export interface DateReading {
 export interface Profile {
   /** The first value that is not one of the `blanks`. */
   example?: string;
+  /** The value that ended a run of numbers or dates. */
+  misfit?: string;
   longest: number;
   /** Words found that senders use for "no value". */
   blanks: Set<string>;
@@ -35,8 +37,20 @@ export function addValue(profile: Profile, value: string): void {
   if (text.length <= 4 && BLANKS.has(text)) return void profile.blanks.add(text);
   if (profile.example === undefined) [profile.example, profile.dates] = [text, dateReadings(text)];
   if (profile.words && profile.words.add(text.toLowerCase()).size > FEW_WORDS) profile.words = null;
-  if (profile.numbers.length > 0) profile.numbers = profile.numbers.filter((reading) => addNumber(reading, text));
-  if (profile.dates.length > 0) profile.dates = profile.dates.filter((reading) => isDateIn(reading, text));
+  if (profile.numbers.length + profile.dates.length === 0) return;
+  profile.numbers = profile.numbers.filter((reading) => addNumber(reading, text));
+  if (profile.dates.length > 0) profile.dates = fittingDates(profile.dates, text);
+  if (profile.numbers.length + profile.dates.length === 0 && text !== profile.example) profile.misfit = text;
+}
+
+/** In one format, what fits a date fits a timestamp, and that fits one with a zone, so those need no trial. */
+function fittingDates(readings: DateReading[], text: string): DateReading[] {
+  let fitted: DateReading | undefined;
+  return readings.filter((reading) => {
+    if (fitted && fitted.settings.format === reading.settings.format) return true;
+    if (isDateIn(reading, text)) fitted = reading;
+    return fitted === reading;
+  });
 }
 
 function dateReadings(example: string): DateReading[] {

@@ -73,6 +73,7 @@ test.each<[string, string[], object, string?]>([
   ["n", ["1,234", "0,125"], { type: "decimal", scale: 3, decimalMark: "," }],
   ["n", ["1,234", "25,000"], { type: "text" }, "thousands or decimals"],
   ["n", ["12345678901234.1234"], { type: "decimal", scale: 4, precision: 20 }],
+  ["n", ["1.5", "#DIV/0!"], { type: "text" }, 'because of "#DIV/0!"'],
   ["n", ["1.23E+11"], { type: "text" }, "lost digits"],
   [
     "n",
