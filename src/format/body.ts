@@ -3,7 +3,7 @@ import type { EntitySpec } from "../spec/entity-spec.js";
 import type { Limits } from "../spec/limits.js";
 import type { IsoDate } from "../values/column-type.js";
 import { type Content, readHead, rejoined } from "./content.js";
-import type { Encoding } from "./encoding.js";
+import { type Encoding, encodingOf } from "./encoding.js";
 import { endsInLineBreak, sheetDelimiter, withoutFinalCtrlZ } from "./fields.js";
 import { type Layout, layoutOf, plainLayout } from "./layout.js";
 import { tokenStream } from "./token-stream.js";
@@ -30,7 +30,9 @@ export interface Body {
 }
 
 export async function openBody(content: Content, options: BodyOptions): Promise<Body> {
-  const { encoding, limits, onBytes } = options;
+  const { limits, onBytes } = options;
+  // A hash covers a byte-order mark at the start of the body, as where a manifest was put above a file that had one.
+  const encoding = await encodingOf(content.head.subarray(options.start), options.encoding.name);
   const spec =
     content.workbook && options.spec
       ? { ...options.spec, delimiter: sheetDelimiter(options.spec), quote: '"' }
@@ -39,8 +41,7 @@ export async function openBody(content: Content, options: BodyOptions): Promise<
   let tail: Buffer = Buffer.alloc(0);
 
   async function* bytes(): AsyncGenerator<Buffer> {
-    // A hash of the whole file covers its byte-order mark, which is no part of the text.
-    let skip = Math.max(encoding.mark.length - options.start, 0);
+    let skip = encoding.mark.length;
     for await (const chunk of unread) {
       onBytes?.(chunk);
       yield chunk.subarray(skip);
@@ -72,8 +73,9 @@ export async function openBody(content: Content, options: BodyOptions): Promise<
     },
     endsInLineBreak() {
       if (withoutFinalCtrlZ(tail).length > 0) return endsInLineBreak(tail);
-      const before = content.head.subarray(0, options.start).subarray(-encoding.lf.length);
-      return before.equals(encoding.lf) || before.equals(encoding.cr);
+      const { lf, cr } = options.encoding;
+      const before = content.head.subarray(0, options.start).subarray(-lf.length);
+      return before.equals(lf) || before.equals(cr);
     },
   };
 }

@@ -49,8 +49,9 @@ export async function encodingOf(head: Buffer, stated: string): Promise<Encoding
   const { default: iconv } = await import("iconv-lite");
   const encode = (text: string): Buffer => iconv.encode(text, name);
   const lf = encode("\n");
-  // UTF-16 can hold a true U+FFFD, and its faults are lone surrogates. Elsewhere U+FFFD is the library's word for one.
-  const fault = lf.length === 2 ? /\p{Cs}/u : /\ufffd|\p{Cs}/u;
+  // UTF-16 can hold a true U+FFFD, and its faults are lone surrogates. Elsewhere U+FFFD is the library's word for a
+  // fault, and it passes on the bytes that a code page leaves undefined as C1 controls.
+  const fault = lf.length === 2 ? /\p{Cs}/u : /[\x80-\x9f\ufffd\p{Cs}]/u;
   const utf8Of = (text: string): Buffer =>
     fault.test(text)
       ? Buffer.concat(text.split(fault).flatMap((part) => [NOT_UTF8, Buffer.from(part)])).subarray(1)

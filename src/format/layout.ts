@@ -56,9 +56,7 @@ function* rowsOf(top: Top, delimiters: string[], quote: string | null, limits: L
   let searched = 0;
   let line = top.firstLine - 1;
   let recordEnd = 0;
-  // A manifest that was put above a file leaves that file's byte-order mark at the start of the body.
-  const mark = top.bytes.subarray(0, top.bytes.toString("hex", 0, 3) === "efbbbf" ? 3 : 0);
-  for (const { start, end } of linesOf(top.bytes, { ...UTF8, mark })) {
+  for (const { start, end } of linesOf(top.bytes, UTF8)) {
     if (start < recordEnd) continue;
     line++;
     if (withoutPadding(top.bytes.toString("latin1", start, end)) === "") continue;

@@ -1,6 +1,5 @@
 // Where a file's body starts, and whether its bytes are the ones that the sender hashed.
 import { createReadStream } from "node:fs";
-import { parseFeed } from "../values/feed.js";
 import { type Problem, problem } from "../values/problem.js";
 import { type Content, openContent, withContent } from "./content.js";
 import { type Encoding, encodingOf } from "./encoding.js";
@@ -8,7 +7,7 @@ import type { Extract, ReadSettings } from "./extract.js";
 import { type Hasher, createHasher, hashOf } from "./hashes.js";
 import { findManifest, parseManifest } from "./manifest.js";
 import { summedColumns } from "./trailers.js";
-import { nulAdvice } from "./unreadable.js";
+import { Unreadable, nulAdvice } from "./unreadable.js";
 
 export interface Opening {
   encoding: Encoding;
@@ -17,7 +16,7 @@ export interface Opening {
   /** The manifest's fields as they are written, which a signature covers. */
   fields: string[];
   /** Set where the manifest is not the one that identified the file. */
-  problem: Problem | null;
+  fault: Unreadable | null;
 }
 
 /** Reads the manifest again, from the same bytes that will be loaded: a writer may have been at the file since. */
@@ -27,7 +26,7 @@ export async function openingOf(
   settings: ReadSettings,
 ): Promise<Opening> {
   const encoding = await encodingOf(content.head, content.workbook ? "utf-8" : spec.encoding);
-  const whole = { encoding, start: 0, firstLine: 1, fields: [], problem: null };
+  const whole = { encoding, start: 0, firstLine: 1, fields: [], fault: null };
   if (manifest.line === null && file.sidecarPath === undefined) return whole;
 
   const head =
@@ -46,17 +45,13 @@ export async function openingOf(
   }
 
   const { line } = manifest;
-  const otherText =
-    encoding.lf.length > 1 || head.subarray(0, 1024).includes(0) || !found?.fields[0]?.match(/^[ -~]*$/);
-  if (otherText && (!found || parseFeed(found.fields[0]!).entity !== manifest.entity) && content.fault() === null) {
-    const advice = head.subarray(0, 16).includes(0)
-      ? nulAdvice(head)
-      : `Correct "encoding" in ${spec.file}, or have the file sent in it.`;
-    return { ...whole, problem: problem("encoding", `The manifest is not in ${encoding.name}. ${advice}`, { line }) };
-  }
+  const changed = problem("manifest-invalid", "The manifest changed while the file was read. Retry it.", { line });
+  if (found) return { ...whole, fault: new Unreadable(changed, "it is changing") };
+  // It was found in the encoding of another spec.
+  const advice = head.subarray(0, 16).includes(0) ? nulAdvice(head) : `Correct "encoding" in ${spec.file}.`;
   return {
     ...whole,
-    problem: problem("manifest-invalid", "The manifest changed while the file was read. Retry it.", { line }),
+    fault: new Unreadable(problem("encoding", `The file has no manifest in ${encoding.name}. ${advice}`, { line })),
   };
 }
 
@@ -67,7 +62,7 @@ export async function byteHasher(
   settings: ReadSettings,
 ): Promise<Hasher | null> {
   const kind = manifest.hash?.kind;
-  if (kind === undefined || kind === "sum" || opening.problem) return null;
+  if (kind === undefined || kind === "sum" || opening.fault) return null;
   if (kind !== "hmac") return createHasher(kind);
   if (spec.signedBy === undefined) return null;
   return createHasher(kind, { key: settings.signingKey(spec.signedBy), fields: opening.fields });

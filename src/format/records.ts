@@ -1,30 +1,20 @@
 // Reads an identified file once: its records as batches, and then what only its end can tell.
 import { createReadStream } from "node:fs";
-import type { Problem } from "../values/problem.js";
 import { createBatcher } from "./batcher.js";
 import { type Body, openBody } from "./body.js";
 import { type Content, openContent } from "./content.js";
-import { countProblems } from "./counts.js";
 import type { Ending, Extract, Header, ReadSettings, RecordBatch, Records } from "./extract.js";
 import { createFixedBatcher } from "./fixed-width.js";
 import { createHasher, hashOf } from "./hashes.js";
 import { type Opening, byteHasher, hashFormProblem, hashMismatch, openingOf, statedHex } from "./proof.js";
-import { type Tally, countRecords } from "./tally.js";
+import { countRecords } from "./tally.js";
 import type { Tokens } from "./tokenizer.js";
 import { createTotal } from "./totals.js";
-import { type StatedCount, type StatedTotal, readTrailers, summedColumns } from "./trailers.js";
+import { readTrailers, summedColumns } from "./trailers.js";
 import { Unreadable } from "./unreadable.js";
+import { type Findings, fileProblems, lacksRecords, overlongVerdict, whyIncomplete } from "./verdict.js";
 
 export { matchesByteHash } from "./proof.js";
-
-/** What has been learnt of a file so far. */
-interface Findings extends Tally {
-  counts: StatedCount[];
-  totals: StatedTotal[];
-  noTrailer: Problem | null;
-  /** What stopped the reading. */
-  fault: Unreadable | null;
-}
 
 function statedBy({ manifest: { count, hash, line } }: Extract): Findings {
   return {
@@ -33,7 +23,7 @@ function statedBy({ manifest: { count, hash, line } }: Extract): Findings {
     counts: count === null ? [] : [{ count, by: "manifest", line }],
     totals: hash?.kind === "sum" ? [{ column: hash.column, total: hash.total, by: "manifest", line }] : [],
     noTrailer: null,
-    fault: null,
+    overlong: null,
   };
 }
 
@@ -76,7 +66,7 @@ async function readRecords(
 
   const body = await openBody(content, { ...opening, spec, date: manifest.date, limits, onBytes });
   const { layout } = body;
-  const header = !opening.problem && layout.problems.length === 0 ? layout.header : null;
+  const header = !opening.fault && layout.problems.length === 0 ? layout.header : null;
   const findings = statedBy(extract);
   const summed = [...findings.totals.map(({ column }) => column), ...summedColumns(spec.manifest?.trailer ?? [])];
   const totals = new Map(header ? summed.map((column) => [column, createTotal(column, spec, header)]) : []);
@@ -99,55 +89,33 @@ async function readRecords(
       }
     } catch (error) {
       if (!(error instanceof Unreadable)) throw error;
-      findings.fault = error;
+      findings.overlong = error;
     }
   }
   const batches = read();
 
-  async function finish(): Promise<Ending> {
-    wanted = false;
-    while (!(await batches.next()).done);
-    // Whether the file is still arriving hangs on its hash, even where its records cannot be read.
-    if (hasher) await body.skipRest();
-    const { records, counts, noTrailer } = findings;
-    const ending = { records, bodyDigest: digest.hex() };
+  async function verdict(): Promise<Pick<Ending, "problems" | "cutShort">> {
+    const fault = content.fault() ?? opening.fault;
+    if (fault) return { problems: [fault.problem], cutShort: fault.cutShort };
     const actual = hasher?.hex();
     const intact = actual === undefined ? undefined : actual === statedHex(extract);
+    if (findings.overlong) return overlongVerdict(findings.overlong, intact);
 
-    const fault = content.fault() ?? findings.fault;
-    if (fault) {
-      const failsHash = fault === findings.fault && intact === false ? "it does not match its hash" : null;
-      return { ...ending, problems: [fault.problem], cutShort: intact ? null : (fault.cutShort ?? failsHash) };
-    }
-    if (opening.problem)
-      return {
-        ...ending,
-        problems: [opening.problem],
-        cutShort: opening.problem.code === "encoding" ? null : "it is changing",
-      };
-
-    const short = counts.some(({ count }) => records < count);
-    const complete = !short && !noTrailer;
-    const unreadable = layout.problems.filter(({ code }) => code !== "columns-mismatch");
-    const problems = [
-      ...unreadable,
+    const complete = !lacksRecords(findings);
+    const hashProblems = [
       hashFormProblem(extract),
       intact === false && (await hashMismatch(extract, opening, settings, { actual: actual!, complete })),
       ...findings.totals.map((stated) => totals.get(stated.column)?.check(stated)),
-      ...layout.problems.filter((each) => !unreadable.includes(each)),
-      ...(layout.header || short ? (noTrailer ? [noTrailer] : countProblems(findings, counts)) : []),
-    ].filter((each) => !!each);
+    ].filter((found) => !!found);
+    const file = { intact, empty: content.head.length === 0, endsInLineBreak: body.endsInLineBreak() };
+    return { problems: fileProblems(findings, layout, hashProblems), cutShort: whyIncomplete(findings, file) };
+  }
 
-    const reasons = {
-      "it is empty": content.head.length === 0,
-      "it has fewer records than its count": short,
-      "it does not match its hash": intact === false,
-      "it has no trailer yet": noTrailer !== null,
-      "it has neither a hash nor a final line break": intact === undefined && !body.endsInLineBreak(),
-      "its spec gives it no count": counts.length === 0,
-    };
-    const [cutShort = null] = intact ? [] : (Object.entries(reasons).find(([, applies]) => applies) ?? []);
-    return { ...ending, problems, cutShort };
+  async function finish(): Promise<Ending> {
+    wanted = false;
+    while (!(await batches.next()).done);
+    if (hasher) await body.skipRest();
+    return { records: findings.records, bodyDigest: digest.hex(), ...(await verdict()) };
   }
 
   let finished: Promise<Ending> | undefined;

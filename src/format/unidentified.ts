@@ -51,7 +51,8 @@ export async function whyCutShort(
   }
   const encoding = await encodingOf(head, "utf-8");
   const text = encoding.decodeLoosely(head);
-  if (!endsInLineBreak(Buffer.from(text.slice(-2)))) return "it has neither a hash nor a final line break";
+  if (!endsInLineBreak(Buffer.from(text.slice(-4).replaceAll("\0", ""))))
+    return "it has neither a hash nor a final line break";
   const lines = text.split(/\r\n|\r|\n/).length - 1 - (manifest?.line ?? 0);
   return lines < (manifest?.count ?? 0) ? "it has fewer records than its count" : null;
 }
