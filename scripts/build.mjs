@@ -18,6 +18,7 @@ await build({
   absWorkingDir: root,
   entryPoints: [
     { in: "src/cli/main.ts", out: "gateway" },
+    { in: "src/index.ts", out: "index" },
     ...workers.map((path) => ({ in: join("src", path), out: basename(path, ".ts") })),
   ],
   outdir: dist,

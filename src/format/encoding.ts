@@ -36,6 +36,20 @@ export const UTF8: Encoding = {
   toUtf8: (chunks) => chunks,
 };
 
+/** The library's own turns a lone surrogate into U+FFFD, which a file may hold in its own right. */
+function utf16Decoder(bigEndian: boolean): { write(chunk: Buffer): string; end(): string } {
+  let halfUnit: Buffer = Buffer.alloc(0);
+  return {
+    write(chunk) {
+      const bytes = Buffer.concat([halfUnit, chunk]);
+      const units = bytes.subarray(0, bytes.length - (bytes.length % 2));
+      halfUnit = bytes.subarray(units.length);
+      return (bigEndian ? units.swap16() : units).toString("utf16le");
+    },
+    end: () => "",
+  };
+}
+
 export const isUtf8Name = (name: string): boolean => /^utf-?8$/i.test(name);
 
 /** The encoding of a file that starts with `head`: its byte-order mark's, else the stated one. */
@@ -58,7 +72,7 @@ export async function encodingOf(head: Buffer, stated: string): Promise<Encoding
       : Buffer.from(text);
 
   async function* toUtf8(chunks: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
-    const decoder = iconv.getDecoder(name, { stripBOM: false });
+    const decoder = lf.length === 2 ? utf16Decoder(lf[0] === 0) : iconv.getDecoder(name, { stripBOM: false });
     let size = 0;
     let halfPair = "";
     for await (const chunk of chunks) {

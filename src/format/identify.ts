@@ -1,15 +1,14 @@
 // Finds a file's manifest, in the file, its control file or its name, and so its spec. Reads only the head.
 import type { EntitySpec, Specs } from "../spec/entity-spec.js";
 import { parseFeed } from "../values/feed.js";
-import { valueParser } from "../values/parse.js";
-import { type Problem, Refusal, problem } from "../values/problem.js";
+import { type Problem, problem } from "../values/problem.js";
 import { closest } from "../values/spelling.js";
 import { type Content, openContent, withContent } from "./content.js";
 import { type Encoding, encodingOf } from "./encoding.js";
 import type { Extract, ExtractFile, Manifest, ReadSettings } from "./extract.js";
 import { endsInLineBreak, excerpt } from "./fields.js";
 import { type ManifestLine, findManifest, isFirstLine, parseManifest } from "./manifest.js";
-import { type NameMatch, sidecarRole, specsByName } from "./names.js";
+import { type NameMatch, dateInName, sidecarRole, specsByName } from "./names.js";
 import { missingManifest, whyCutShort } from "./unidentified.js";
 
 export { sidecarRole } from "./names.js";
@@ -68,10 +67,9 @@ function fromName(name: string, matches: NameMatch[]): Reading {
     return { manifest: null, problems: [problem("manifest-invalid", message, { value: name })] };
   }
   const manifest = { entity: spec.entity, source: source?.toUpperCase() ?? null, count: null, hash: null, line: null };
-  const day = date && valueParser({ type: "date", format: date.format })(date.text);
-  if (typeof day === "string") return { manifest: { ...manifest, from: day, date: day }, problems: [] };
-  const finding =
-    day instanceof Refusal ? `has "${date!.text}", which is not a real date as ${date!.format}` : "gives no date";
+  const day = date && dateInName(date);
+  if (day) return { manifest: { ...manifest, from: day, date: day }, problems: [] };
+  const finding = date ? `has "${date.text}", which is not a real date as ${date.format}` : "gives no date";
   return {
     manifest,
     problems: [problem("manifest-invalid", `The file's name ${finding}. Rename it.`, { value: name })],

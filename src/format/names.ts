@@ -1,6 +1,8 @@
 // What a file's name says: its spec, date and source, and which control file goes with it.
 import type { EntitySpec, Specs } from "../spec/entity-spec.js";
-import { datePatternSource, escaped } from "../values/date-format.js";
+import type { IsoDate } from "../values/column-type.js";
+import { datePatternSource, escaped, withDay } from "../values/date-format.js";
+import { valueParser } from "../values/parse.js";
 
 export interface NameMatch {
   spec: EntitySpec;
@@ -40,6 +42,13 @@ function matchName(name: string, spec: EntitySpec): NameMatch | null {
     return { spec, date: text === undefined ? undefined : { text, format }, source: group("{source") };
   }
   return null;
+}
+
+/** The date in a name. A month stands for its last day. */
+export function dateInName({ text, format }: NonNullable<NameMatch["date"]>): IsoDate | undefined {
+  const parse = valueParser({ type: "date", format: withDay(format) });
+  const spellings = withDay(format) === format ? [text] : [31, 30, 29, 28].map((day) => `${day} ${text}`);
+  return spellings.map(parse).find((date) => typeof date === "string");
 }
 
 /** The specs whose `manifest.name` fits this name. */

@@ -18,7 +18,7 @@ export interface StampRequest {
   date: string;
   hash?: "xxh64" | "sha256";
   /** Where this is a home with a spec for the entity, the file is counted and signed as that spec says. */
-  homeDir: string;
+  homeDir?: string;
 }
 
 export async function stamp(input: string | Readable, out: string | Writable, request: StampRequest) {
@@ -48,8 +48,8 @@ export async function stamp(input: string | Readable, out: string | Writable, re
   return { ...manifest, count };
 }
 
-function fromHome(dir: string, entity: string): StampOptions {
-  if (!isHome(dir)) return {};
+function fromHome(dir: string | undefined, entity: string): StampOptions {
+  if (dir === undefined || !isHome(dir)) return {};
   const settings = readSettings(dir);
   const spec = readSpecs(dir, settings).entities.get(entity);
   const signingKey = spec?.signedBy && readSettingsOf(openHome(dir)).signingKey(spec.signedBy);

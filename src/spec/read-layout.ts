@@ -1,5 +1,5 @@
 // How a spec's files are laid out: separators, encoding, and what stands in for a manifest line.
-import { readingPattern } from "../values/date-format.js";
+import { readingPattern, withDay } from "../values/date-format.js";
 import type { ColumnSpec, EntitySpec } from "./entity-spec.js";
 import { checkAt, columnNamed, type SpecFile } from "./spec-file.js";
 
@@ -54,7 +54,7 @@ function checkManifest(file: SpecFile, { name, sidecar }: Manifest): void {
   const dates = parts.filter((part) => part !== "source");
   if (dates.length > 1) throw refuse("name", "manifest.name has two dates. Put * for the one that does not count.");
   const format = dates[0]?.slice("date:".length);
-  if (format) checkAt(file, ["manifest", "name"], () => readingPattern(format));
+  if (format) checkAt(file, ["manifest", "name"], () => readingPattern(withDay(format)));
   const hasSources = sources !== undefined && sources !== "none";
   if (parts.includes("source") && !hasSources) throw refuse("name", "manifest.name has {source}, so add sources.");
   if (sidecar !== undefined) return;

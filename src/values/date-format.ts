@@ -110,6 +110,11 @@ export function datePatternSource(format: string): string {
     .join("");
 }
 
+/** A file's name may give only a month. Its format can then be read with a day put first. */
+export function withDay(format: string): string {
+  return fieldsOf(piecesOf(format)).includes("day") ? format : `d ${format}`;
+}
+
 function checkReadable(format: string, pieces: (Token | string)[]): void {
   const fields = fieldsOf(pieces);
   const twice = fields.find((field, at) => fields.indexOf(field) !== at);

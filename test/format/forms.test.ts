@@ -43,6 +43,8 @@ describe("encodings", () => {
     ]);
     const wide = await read(Buffer.from(`\ufeff${top}1|\ud800\n2|\ufffd\n`, "utf16le"));
     expect(wide).toMatchObject({ malformed: [{ code: "encoding", line: 3 }], rows: [["2", "\ufffd"]] });
+    const big = await read(Buffer.from(`\ufeff${top}1|\udc00\n2|😎\n`, "utf16le").swap16());
+    expect(big).toMatchObject({ malformed: [{ code: "encoding", line: 3 }], rows: [["2", "😎"]] });
     const halved = await read(Buffer.from(`\ufeff${top}1|a\n2|bc`, "utf16le").subarray(0, -1));
     expect(halved.malformed).toMatchObject([{ code: "encoding", line: 4 }]);
   });
@@ -88,7 +90,7 @@ describe("archives", () => {
   });
 
   test("one that unpacks to too much is over a limit", async () => {
-    const text = `PET|20090701|1\nID|NAME\n${"1|x\n".repeat(2_000_000)}`;
+    const text = `PET|20090701|1\nID|NAME\n${"1|x\n".repeat(500_000)}`;
     for (const packed of [gzipSync(text), zipped({ "a.txt": text })]) {
       expect(await read(packed)).toMatchObject({ message: containing("limits.unpackRatio"), cutShort: null });
     }

@@ -54,7 +54,7 @@ columns:
     expect(codesOf(home.gateway("check", edited(home, file, withoutThirdLine)).json[0])).toContain("count-mismatch");
     const changed = edited(home, file, (text) => text.replace("|19305|", "|19306|"));
     expect(codesOf(home.gateway("check", changed).json[0])).toEqual(["hash-mismatch"]);
-    expect(home.gateway("load", file).json).toMatchObject([{ status: "loaded", date: "2021-01-01" }]);
+    expect(home.gateway("load", file).json).toMatchObject([{ status: "loaded", date: "2021-01-31" }]);
     expect(home.query("select count(*) as n, sum(quantity_fails) as total from ods.fails")).toEqual([
       { n: 48215, total: 1988791343 },
     ]);
