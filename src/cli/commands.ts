@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { addCheckCommands } from "./commands/check.js";
+import { addExportCommands } from "./commands/export.js";
 import { addInitCommand } from "./commands/init.js";
 import { addQueryCommands } from "./commands/query.js";
 import { addRunCommands } from "./commands/run.js";
@@ -16,6 +17,7 @@ const COMMAND_GROUPS: ((program: Command) => void)[] = [
   addCheckCommands,
   addSpecCommands,
   addQueryCommands,
+  addExportCommands,
 ];
 
 export function addCommands(program: Command): void {

@@ -64,4 +64,19 @@ export const MIGRATIONS: string[] = [
      refusedAt TEXT,
      refusal TEXT
    );`,
+
+  `CREATE TABLE exports (
+     id INTEGER PRIMARY KEY,
+     entity TEXT NOT NULL,
+     source TEXT,
+     "from" TEXT NOT NULL,
+     date TEXT NOT NULL,
+     changes INTEGER NOT NULL,
+     loadId INTEGER NOT NULL,
+     count INTEGER NOT NULL,
+     file TEXT,
+     receiver TEXT NOT NULL,
+     at TEXT NOT NULL
+   );
+   CREATE INDEX exports_by_feed ON exports (entity, source, date);`,
 ];

@@ -29,15 +29,19 @@ export function matchColumns(names: string[], spec: EntitySpec, date: IsoDate): 
   );
   const fieldOf = spec.columns.map(() => -1);
   const extra: number[] = [];
+  // The entity's own export brings its id and derived columns too. They are worked out again, not read.
+  const computed = [...spec.derive, ...(spec.id ? [spec.id] : [])].map((column) => column.sqlName);
+  const given = names.map(sqlName);
+  const passedOver = computed.every((name) => given.includes(name)) ? computed : [];
   const twice: [number, number][] = [];
   const seen = new Map<string | number, number>();
-  names.map(sqlName).forEach((name, field) => {
+  given.forEach((name, field) => {
     const column = columnOf.get(name);
     const earlier = name === "" ? undefined : seen.get(column ?? name);
     seen.set(column ?? name, field);
     if (earlier !== undefined) twice.push([earlier, field]);
-    else if (column === undefined) extra.push(field);
-    else fieldOf[column] = field;
+    else if (column !== undefined) fieldOf[column] = field;
+    else if (!passedOver.includes(name)) extra.push(field);
   });
   const missing = spec.columns.filter((column, index) => fieldOf[index] === -1 && !mayLack(column, date));
   const found = fieldOf.filter((field) => field >= 0).length;

@@ -1,0 +1,110 @@
+// An onward extract: a feed's rows as of a date, or what has changed.
+import { statSync } from "node:fs";
+import { dirname, join, parse, resolve } from "node:path";
+import sql from "sql-template-tag";
+import { isOnCalendar } from "../calendar/calendar.js";
+import { recordExport, type ExportRecord } from "../control/exports.js";
+import type { Database } from "../db/database.js";
+import type { Output } from "../format/output.js";
+import { writeExtract } from "../format/write.js";
+import type { Home } from "../home/home.js";
+import { checkUpToDate } from "../intake/home-target.js";
+import { readSettingsOf } from "../intake/reading.js";
+import type { EntitySpec, Specs } from "../spec/entity-spec.js";
+import { compareSpecs } from "../spec/spec-change.js";
+import type { IsoDate } from "../values/column-type.js";
+import { addDays } from "../values/dates.js";
+import { UsageError } from "../values/errors.js";
+import { feedName, type Feed } from "../values/feed.js";
+import { inForce, readLoads, type Load } from "../warehouse/loads.js";
+import { owedSince } from "./changes.js";
+import { exportRows } from "./export-rows.js";
+import { namedFeed, nothingLoaded, withEntity } from "./reader.js";
+
+export interface ExportRequest {
+  /** `ENTITY@SOURCE`, or `ENTITY`, which gives a file for each source that has loaded. */
+  feed: string;
+  asOf?: IsoDate;
+  changes?: boolean;
+  /** For `changes`: those after this date, whatever has been sent. */
+  since?: IsoDate;
+  /** A stream, a folder or a file, in whose name `{source}` may appear. */
+  out: Output;
+  /** Changes follow on from those last sent under this name. By default it is the folder written to. */
+  receiver?: string;
+}
+
+/** `notes` name the values that would not load back as they are. */
+export type Exported = ExportRecord & { notes: string[] };
+
+export function exportEntity(home: Home, specs: Specs, request: ExportRequest): Promise<Exported[]> {
+  const { spec: today, source } = namedFeed(specs, request.feed);
+  const { entity } = today;
+  return withEntity(home, entity, async (db, shape) => {
+    // While an entity waits for a rebuild, its rows are still those of the earlier spec.
+    const spec = compareSpecs(shape, today).breaking.length > 0 ? shape : today;
+    const feeds: Load[][] = [];
+    for (const each of source === null ? (spec.sources ?? [null]) : [source]) {
+      const feed = { entity, source: each };
+      await checkUpToDate(home, db, feed);
+      const loads = await readLoads(db, sql`${inForce(feed)} order by "date"`);
+      if (loads.length > 0 && loads[0]!.date <= (request.asOf ?? loads[0]!.date)) feeds.push(loads);
+    }
+    const name = feedName({ entity, source });
+    if (feeds.length === 0 && request.asOf) throw new UsageError(`${name} has no load on or before ${request.asOf}.`);
+    if (feeds.length === 0) nothingLoaded(name);
+    if (feeds.length > 1 && typeof request.out !== "string") {
+      throw new UsageError(
+        `An extract holds one source, and ${entity} has ${feeds.length}. ` +
+          `Name one, as in ${feedName(feeds[0]![0]!)}, or give -o a folder to get a file for each.`,
+      );
+    }
+    const exported = [];
+    for (const loads of feeds)
+      exported.push(await exportFeed(home, db, { spec, shape, loads, isOneOfMany: feeds.length > 1 }, request));
+    return exported;
+  });
+}
+
+interface FeedToExport {
+  spec: EntitySpec;
+  shape: EntitySpec;
+  /** Those in force, oldest first. */
+  loads: Load[];
+  isOneOfMany: boolean;
+}
+
+async function exportFeed(home: Home, db: Database, feed: FeedToExport, request: ExportRequest): Promise<Exported> {
+  const { spec, shape } = feed;
+  const { entity, source, date: latest } = feed.loads.at(-1)!;
+  const { asOf = latest, changes = false } = request;
+  const loads = feed.loads.filter((load) => load.date <= asOf);
+  const last = loads.at(-1)!;
+  // A file never claims a date for which a load may still come, nor one that its own spec would not expect.
+  const date = asOf <= latest && isOnCalendar(spec.calendar, asOf) ? asOf : last.date;
+  const file = typeof request.out === "string" ? pathFor(request.out, last, date, feed.isOneOfMany) : null;
+  const receiver = request.receiver ?? (file === null ? "" : dirname(file));
+  const since = changes ? (request.since ?? owedSince(home, receiver, loads, date)) : undefined;
+  if (since !== undefined && since >= date)
+    throw new UsageError(`${feedName(last)} is exported as of ${date}, so --since must be an earlier date.`);
+
+  const manifest = { entity, source, from: since === undefined ? date : addDays(since, 1), date };
+  const { names, rows, notes } = exportRows(db, spec, { shape, source, date, since });
+  const signingKey = spec.signedBy && readSettingsOf(home).signingKey(spec.signedBy);
+  const { count } = await writeExtract(file ?? request.out, manifest, names, rows, { spec, signingKey });
+  const record = { ...manifest, changes, loadId: last.id, count, file, receiver, at: new Date().toISOString() };
+  recordExport(home, record);
+  return { ...record, notes: notes() };
+}
+
+function pathFor(out: string, feed: Feed, date: IsoDate, isOneOfMany: boolean): string {
+  if (statSync(out, { throwIfNoEntry: false })?.isDirectory())
+    return resolve(out, `${feedName(feed).replace("@", "-")}-${date.replaceAll("-", "")}.txt`);
+  const { dir, name, ext } = parse(out);
+  const pattern = isOneOfMany && !out.includes("{source}") ? join(dir, `${name}-{source}${ext}`) : out;
+  const path = resolve(pattern.replaceAll("{source}", () => feed.source ?? ""));
+  const folder = /[/\\]$/.test(out) ? out : dirname(path);
+  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory())
+    throw new UsageError(`There is no folder ${folder}.`);
+  return path;
+}

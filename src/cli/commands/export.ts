@@ -1,0 +1,45 @@
+import type { Command } from "commander";
+import { plural } from "../../values/words.js";
+import { examples, homeOf, wantsJson } from "../context.js";
+import { print, printJson, warn } from "../output.js";
+
+interface ExportFlags {
+  asOf?: string;
+  changes?: boolean;
+  since?: string;
+  out?: string;
+}
+
+export function addExportCommands(program: Command): void {
+  program
+    .command("export")
+    .description("write an onward extract, manifest included, which loads back to the same rows")
+    .argument("<entity>", "ENTITY or ENTITY@SOURCE")
+    .option("--as-of <date>", "the rows as they were after this date (default: now)")
+    .option("--changes", "only what changed since the last changes written to this folder, or else in the last load")
+    .option("--since <date>", "only what changed after this date")
+    .option("-o, --out <file>", "a file or folder; the file appears whole or not at all (default: standard output)")
+    .addHelpText(
+      "after",
+      examples(
+        "gateway export CUSTOMER --as-of 2009-07-01 -o customer.txt",
+        "gateway export CUSTOMER --changes -o outbox",
+        "gateway export SALES -o sales-{source}.txt",
+      ),
+    )
+    .action(exportFeeds);
+}
+
+async function exportFeeds(feed: string, { out = "-", ...flags }: ExportFlags, command: Command) {
+  const { exportFeeds } = await import("../../operations/export.js");
+  const request = { ...flags, feed, out: out === "-" ? process.stdout : out };
+  for (const exported of await exportFeeds(await homeOf(command), request)) {
+    const { file, from, date, count, changes, notes } = exported;
+    notes.forEach((note) => warn(note));
+    if (file === null) continue;
+    const dates = from === date ? date : `${from}..${date}`;
+    if (wantsJson(command)) printJson(exported);
+    else
+      print(`Wrote ${file}: ${changes ? `${plural(count, "change")} of` : `${plural(count, "row")} as of`} ${dates}.`);
+  }
+}

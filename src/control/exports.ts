@@ -1,0 +1,52 @@
+// The record of every extract that the home has sent on.
+import type { Home } from "../home/home.js";
+import type { IsoDate } from "../values/column-type.js";
+import type { Feed } from "../values/feed.js";
+import { statement } from "./control.js";
+
+export interface ExportRecord extends Feed {
+  /** The first date that it covers. Before `date` only for changes. */
+  from: IsoDate;
+  date: IsoDate;
+  changes: boolean;
+  /** The target's id of the last load in it. */
+  loadId: number;
+  count: number;
+  /** Null where it went to a stream. */
+  file: string | null;
+  /** Whom it was for. Each receiver's changes follow on from its last. */
+  receiver: string;
+  at: string;
+}
+
+const COLUMNS = `entity, source, "from", date, changes, loadId, count, file, receiver, at`;
+
+export function recordExport(home: Home, record: ExportRecord): void {
+  const values = COLUMNS.replaceAll('"', "").replace(/\w+/g, ":$&");
+  statement(home, `INSERT INTO exports (${COLUMNS}) VALUES (${values})`).run({
+    ...record,
+    changes: Number(record.changes),
+  });
+}
+
+function selectExports(home: Home, { entity, source }: Feed, clause: string, ...parameters: unknown[]): ExportRecord[] {
+  return statement<ExportRecord>(home, `SELECT ${COLUMNS} FROM exports WHERE entity = ? AND source IS ? AND ${clause}`)
+    .all(entity, source, ...parameters)
+    .map((row) => ({ ...row, changes: Boolean(row.changes) }));
+}
+
+/** The exports, oldest first, that rewinding a feed to a date makes stale. With null, the feed is emptied. */
+export function staleExports(home: Home, feed: Feed, rewoundTo: IsoDate | null): ExportRecord[] {
+  return selectExports(home, feed, "date > ? ORDER BY id", rewoundTo ?? "");
+}
+
+/** The changes that a receiver has been sent for dates before this one, newest first. */
+export function changesSent(home: Home, feed: Feed, receiver: string, before: IsoDate): ExportRecord[] {
+  return selectExports(
+    home,
+    feed,
+    "changes AND receiver = ? AND date < ? ORDER BY date DESC, id DESC",
+    receiver,
+    before,
+  );
+}
