@@ -98,7 +98,7 @@ export interface BulkInsert {
   table: TableName;
   /** The cells of each packed row, in order. */
   columns: TableColumn[];
-  /** A block's bytes may be used again once the next one is asked for. */
+  /** A block's bytes may be used again once the next one is asked for. Their maker may use the connection meanwhile. */
   blocks: AsyncIterable<RowBlock>;
   /** With each row's line, this gives the `rowIdColumn` of a table that has one. */
   loadId: number;
@@ -112,7 +112,10 @@ export interface Database {
   query<Row = Record<string, Cell>>(statement: Sql): Promise<Row[]>;
   /** Returns the number of rows changed. */
   execute(statement: Sql): Promise<number>;
-  /** Bounded batches, and at least one, so that an empty result still names its columns. */
+  /**
+   * Bounded batches, and at least one, so that an empty result still names its columns.
+   * Any other call waits until the stream has ended or been left.
+   */
   stream(statement: Sql): AsyncIterable<ResultBatch>;
   /**
    * Gives `take` the values of one binary column, joined end to end, a bounded page at a time, in any order.

@@ -3,18 +3,31 @@ export interface Turns {
   run<T>(work: () => Promise<T>): Promise<T>;
   /** Holds the connection from the first item until the last, or until the reader stops. */
   stream<T>(items: () => AsyncIterable<T>): AsyncIterable<T>;
+  /** For the holder of the turn: what `waited` gives, or null as soon as another call is waiting for the connection. */
+  unlessWanted<T>(waited: Promise<T>): Promise<T | null>;
 }
 
 export function takeTurns(): Turns {
   let last = Promise.resolve();
+  let waiting = 0;
+  let onWanted = () => {};
   async function wait(): Promise<() => void> {
     const before = last;
     let release!: () => void;
     last = new Promise((resolve) => (release = resolve));
+    waiting++;
+    onWanted();
     await before;
+    waiting--;
     return release;
   }
   return {
+    unlessWanted: (waited) =>
+      new Promise((resolve, reject) => {
+        waited.then(resolve, reject);
+        onWanted = () => resolve(null);
+        if (waiting > 0) onWanted();
+      }),
     async run(work) {
       const release = await wait();
       try {

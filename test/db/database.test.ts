@@ -124,6 +124,20 @@ describeTargets("a driver", (target) => {
     }
   });
 
+  test("the maker of a bulk insert's blocks may use the connection between them", async () => {
+    const [table, other] = [await createTable(database, COLUMNS), await createTable(database, COLUMNS)];
+    async function* blocks() {
+      for await (const block of blocksOf(COLUMNS, people(50), 10)) {
+        if (block.lines[0] !== 21) await database.execute(sql`INSERT INTO ${dialect.table(other)} (id) VALUES (1)`);
+        yield block;
+      }
+    }
+    await database.begin();
+    expect(await database.bulkInsert({ table, columns: COLUMNS, blocks: blocks(), loadId: 1 })).toBe(50);
+    await database.commit();
+    expect([await readTable(database, table, COLUMNS), await count(other)]).toEqual([people(50), "4"]);
+  });
+
   test("scans a binary column in pages of whole values", async () => {
     const columns: TableColumn[] = [ID, { name: "hash", type: "binary" }];
     const hashes = Array.from({ length: 40_000 }, (_, i) => i.toString(16).padStart(64, "0"));

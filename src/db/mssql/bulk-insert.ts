@@ -4,6 +4,7 @@ import { type Connection, TYPES } from "tedious";
 import { unpackRows } from "../../values/packed-rows.js";
 import type { BulkInsert, Cell, TableColumn } from "../database.js";
 import { identifiers } from "../identifiers.js";
+import type { Turns } from "../turns.js";
 import { carrierLength, carrierType, fromText } from "./dialect.js";
 import { execute, requestFailure } from "./requests.js";
 
@@ -30,31 +31,38 @@ function stageRows(connection: Connection, columns: TableColumn[], rows: Cell[][
   });
 }
 
-export async function bulkInsert(connection: Connection, table: Sql, { columns, blocks }: BulkInsert): Promise<number> {
+/** `run` gives it a turn at the connection, which is free between batches for the maker of the blocks. */
+export async function bulkInsert(
+  connection: Connection,
+  run: Turns["run"],
+  table: Sql,
+  { columns, blocks }: BulkInsert,
+): Promise<number> {
   const staged = columns.map((column, i) => `c${i} ${isBinary(column) ? "varbinary(32)" : carrierType(column)} NULL`);
   const cells = columns.map((column, i) => fromText(column, raw(`c${i}`)));
   const names = identifiers(columns.map(({ name }) => name));
   const insert = sql`INSERT INTO ${table} (${names}) SELECT ${join(cells, ", ")} FROM ${raw(STAGE)}`;
+  const send = (statement: Sql) => run(() => execute(connection, statement));
   let batch: Cell[][] = [];
   let bytes = 0;
   let added = 0;
 
   async function flush(): Promise<void> {
     if (batch.length === 0) return;
-    await stageRows(connection, columns, batch);
+    await run(() => stageRows(connection, columns, batch));
     [batch, bytes] = [[], 0];
-    added += await execute(connection, insert);
-    await execute(connection, raw(`TRUNCATE TABLE ${STAGE}`));
+    added += await send(insert);
+    await send(raw(`TRUNCATE TABLE ${STAGE}`));
   }
 
   // After a failure, the rollback removes it.
-  await execute(connection, raw(`CREATE TABLE ${STAGE} (${staged.join(", ")})`));
+  await send(raw(`CREATE TABLE ${STAGE} (${staged.join(", ")})`));
   for await (const block of blocks) {
     for (const row of unpackRows(block, columns.length)) batch.push(row);
     bytes += block.offsets[block.lines.length]! - block.offsets[0]!;
     if (batch.length >= BATCH_ROWS || bytes >= BATCH_BYTES) await flush();
   }
   await flush();
-  await execute(connection, raw(`DROP TABLE ${STAGE}`));
+  await send(raw(`DROP TABLE ${STAGE}`));
   return added;
 }

@@ -111,11 +111,10 @@ export async function connectMssql(config: ServerConfig, access: Access): Promis
         );
         pages.finish();
       }),
-    bulkInsert: (insert) =>
-      run(async () => {
-        if (reading) throw new Error("This connection only reads.");
-        return bulkInsert(connection, dialect.table(insert.table), insert);
-      }),
+    async bulkInsert(insert) {
+      if (reading) throw new Error("This connection only reads.");
+      return bulkInsert(connection, run, dialect.table(insert.table), insert).catch(fail);
+    },
     async columnsOf({ area, name }) {
       const columns = await rowsOf<CatalogColumn>(stream(columnsQuery(config.schemas[area], name)));
       return columns.length > 0

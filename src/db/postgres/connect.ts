@@ -102,7 +102,7 @@ export async function connectPostgres(config: ServerConfig, access: Access): Pro
     stream: (statement) => turns.stream(() => stream(statement)),
     scanBinary: (column, from, take) =>
       turns.run(() => copyOut(client, sql`SELECT ${identifier(column)} FROM ${from}`, take)),
-    bulkInsert: (insert) => turns.run(() => copyIn(client, dialect.table(insert.table).text, insert)),
+    bulkInsert: (insert) => copyIn(client, turns, dialect.table(insert.table).text, insert),
     async columnsOf({ area, name }) {
       const columns = await query<{ name: string; type: string }>(columnsQuery(config.schemas[area], name));
       return columns.length > 0 ? columns : null;

@@ -7,23 +7,47 @@ import type { Sql } from "sql-template-tag";
 import type { BulkInsert } from "../database.js";
 import { quoted } from "../identifiers.js";
 import { pagesFor } from "../pages.js";
+import type { Turns } from "../turns.js";
 import { COPY_HEADER, COPY_TRAILER, copyRows } from "./copy-rows.js";
 import { literal } from "./dialect.js";
 
 /** A row of one cell starts with the number of cells and the cell's length. */
 const ROW_PREFIX = 6;
 
-export async function copyIn(client: pg.Client, table: string, { columns, blocks }: BulkInsert): Promise<number> {
-  const names = columns.map(({ name }) => quoted(name)).join(", ");
-  const copy = client.query(copyFrom(`COPY ${table} (${names}) FROM STDIN (FORMAT binary)`));
-  // The stream reports a lost connection even after it has ended.
-  copy.on("error", () => {});
-  await pipeline(async function* () {
+/** One COPY, unless the maker of the blocks needs the connection: it then ends, and another follows. */
+export async function copyIn(
+  client: pg.Client,
+  turns: Turns,
+  table: string,
+  { columns, blocks }: BulkInsert,
+): Promise<number> {
+  const statement = `COPY ${table} (${columns.map(({ name }) => quoted(name)).join(", ")}) FROM STDIN (FORMAT binary)`;
+  const source = blocks[Symbol.asyncIterator]();
+  let next = source.next();
+
+  async function* bytes() {
     yield COPY_HEADER;
-    for await (const block of blocks) yield copyRows(block, columns);
+    for (let got: Awaited<typeof next> | null = await next; got && !got.done;) {
+      yield copyRows(got.value, columns);
+      got = await turns.unlessWanted((next = source.next()));
+    }
     yield COPY_TRAILER;
-  }, copy);
-  return copy.rowCount;
+  }
+
+  async function copy(): Promise<number> {
+    // The stream reports a lost connection even after it has ended.
+    const stream = client.query(copyFrom(statement)).on("error", () => {});
+    await pipeline(bytes, stream);
+    return stream.rowCount;
+  }
+
+  try {
+    let added = 0;
+    while (!(await next).done) added += await turns.run(copy);
+    return added;
+  } finally {
+    await source.return?.();
+  }
 }
 
 /** COPY takes no parameters. */
