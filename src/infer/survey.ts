@@ -8,7 +8,7 @@ import { withSample, type SampleOptions } from "./sample.js";
 import { scan, type Column, type Scan } from "./scan.js";
 import type { Shape } from "./shape.js";
 
-export interface SampleFile {
+interface SampleFile {
   path: string;
   date?: string;
   manifest: Partial<Manifest> | null;
