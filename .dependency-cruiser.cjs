@@ -1,7 +1,7 @@
 // Each folder of src/ and the folders that it may import. docs/architecture.md gives the reasons.
 const reading = ["values", "expr", "calendar", "spec", "format"];
 const storing = ["db", "warehouse"];
-const keeping = ["home", "control", "creds", "alerts"];
+const keeping = ["home", "control", "creds", "http", "alerts"];
 const working = [...reading, "judge", ...storing, ...keeping, "load"];
 const mayUse = {
   values: [],
@@ -16,7 +16,8 @@ const mayUse = {
   home: ["values", "spec"],
   control: ["values", "home"],
   creds: ["values", "db", "home", "control"],
-  alerts: ["values", "calendar", "spec", "db", "home", "control", "creds"],
+  http: ["values", "db", "home", "creds"],
+  alerts: ["values", "spec", "db", "home", "control", "creds", "http"],
   load: [...reading, "judge", ...storing],
   intake: working,
   repair: [...working, "intake"],

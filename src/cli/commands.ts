@@ -1,7 +1,11 @@
 import type { Command } from "commander";
+import { addAlertsCommands } from "./commands/alerts.js";
 import { addCheckCommands } from "./commands/check.js";
 import { addExportCommands } from "./commands/export.js";
+import { addCredsCommands } from "./commands/creds.js";
+import { addDoctorCommand } from "./commands/doctor.js";
 import { addInitCommand } from "./commands/init.js";
+import { addJobsCommands } from "./commands/jobs.js";
 import { addQueryCommands } from "./commands/query.js";
 import { addRunCommands } from "./commands/run.js";
 import { addServeCommand } from "./commands/serve.js";
@@ -18,6 +22,10 @@ const COMMAND_GROUPS: ((program: Command) => void)[] = [
   addSpecCommands,
   addQueryCommands,
   addExportCommands,
+  addJobsCommands,
+  addAlertsCommands,
+  addCredsCommands,
+  addDoctorCommand,
 ];
 
 export function addCommands(program: Command): void {

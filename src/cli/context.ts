@@ -1,4 +1,5 @@
 // What a command needs from the options that every command shares. Commander passes an action its command last.
+import { userInfo } from "node:os";
 import type { Command } from "commander";
 import type { Home } from "../operations/home.js";
 
@@ -13,6 +14,15 @@ export async function homeOf(command: Command): Promise<Home> {
 
 export function wantsJson(command: Command): boolean {
   return command.optsWithGlobals<{ json?: boolean }>().json ?? false;
+}
+
+/** Who a decision is recorded for. In a container, a user may have a number and no name. */
+export function whoIsAsking(): string {
+  try {
+    return process.env.SUDO_USER || userInfo().username;
+  } catch {
+    return `user ${process.getuid?.()}`;
+  }
 }
 
 /** For `addHelpText("after", …)`. */

@@ -49,7 +49,7 @@ export function filesTable(): (files: FileView[]) => void {
 export function reportFaults(faults: Fault[]): void {
   for (const { kind, message } of faults) {
     warn(message);
-    raiseExit(kind === "usage" ? EXIT.usage : EXIT.fault);
+    if (kind !== "warning") raiseExit(kind === "usage" ? EXIT.usage : EXIT.fault);
   }
 }
 

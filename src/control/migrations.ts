@@ -79,4 +79,62 @@ export const MIGRATIONS: string[] = [
      at TEXT NOT NULL
    );
    CREATE INDEX exports_by_feed ON exports (entity, source, date);`,
+
+  `CREATE TABLE alerts (
+     id INTEGER PRIMARY KEY AUTOINCREMENT,
+     kind TEXT NOT NULL,
+     cause TEXT,
+     subject TEXT NOT NULL,
+     text TEXT NOT NULL,
+     fileId INTEGER,
+     raisedAt TEXT NOT NULL,
+     acknowledgedAt TEXT,
+     acknowledgedBy TEXT,
+     UNIQUE (kind, cause)
+   );
+
+   CREATE TABLE alert_outbox (
+     channel TEXT NOT NULL,
+     alertId INTEGER NOT NULL REFERENCES alerts ON DELETE CASCADE,
+     error TEXT,
+     PRIMARY KEY (channel, alertId)
+   ) WITHOUT ROWID;
+
+   CREATE TABLE job_runs (
+     id INTEGER PRIMARY KEY AUTOINCREMENT,
+     key TEXT NOT NULL,
+     job TEXT NOT NULL,
+     date TEXT NOT NULL,
+     kind TEXT NOT NULL,
+     "from" TEXT,
+     "to" TEXT NOT NULL,
+     status TEXT NOT NULL,
+     planned TEXT,
+     missed TEXT NOT NULL,
+     asked TEXT NOT NULL,
+     startedAt TEXT,
+     finishedAt TEXT,
+     triedAt TEXT,
+     reason TEXT,
+     errors TEXT NOT NULL
+   );
+   CREATE INDEX job_runs_by_date ON job_runs (job, date);
+   CREATE INDEX job_runs_open ON job_runs (job, date, id) WHERE status NOT IN ('done', 'superseded');
+
+   CREATE TABLE job_steps (
+     id INTEGER PRIMARY KEY,
+     runId INTEGER NOT NULL REFERENCES job_runs ON DELETE CASCADE,
+     step INTEGER NOT NULL,
+     source TEXT,
+     name TEXT NOT NULL,
+     status TEXT NOT NULL,
+     parameters TEXT NOT NULL,
+     startedAt TEXT NOT NULL,
+     finishedAt TEXT,
+     rows INTEGER,
+     fileKey TEXT,
+     error TEXT,
+     refused TEXT
+   );
+   CREATE INDEX job_steps_by_run ON job_steps (runId, step, source);`,
 ];

@@ -33,7 +33,10 @@ const TLS_MODES: Record<string, Record<string, TlsMode | undefined>> = {
 };
 const CA_PARAMETERS = ["ca", "sslrootcert"];
 
-export function serverAddress(config: ServerConfig, engineOptions: string[] = []): ServerAddress {
+export function serverAddress(
+  config: Pick<ServerConfig, "url" | "user" | "password"> & { engine: string },
+  engineOptions: string[] = [],
+): ServerAddress {
   const url = URL.canParse(config.url) ? new URL(config.url) : null;
   if (!url?.hostname) throw new UsageError(`A database URL must look like ${config.engine}://host:port/database.`);
   const options = Object.fromEntries([...url.searchParams].map(([name, value]) => [name.toLowerCase(), value]));
@@ -64,6 +67,10 @@ function decoded(part: string): string | undefined {
   }
 }
 
+export function isLoopback(host: string): boolean {
+  return /^(localhost|127(\.\d+){3}|::1)$/i.test(host);
+}
+
 function tlsOf(host: string, options: ServerAddress["options"]): ServerAddress["tls"] {
   const modes = Object.entries(TLS_MODES).flatMap(([name, values]) => {
     const value = options[name]?.toLowerCase();
@@ -72,8 +79,7 @@ function tlsOf(host: string, options: ServerAddress["options"]): ServerAddress["
     throw new UsageError(`${name}=${value} in the URL of ${host} must be one of: ${Object.keys(values).join(", ")}.`);
   });
   const caFile = CA_PARAMETERS.map((name) => options[name]).find(Boolean);
-  const loopback = /^(localhost|127(\.\d+){3}|::1)$/i.test(host);
-  if (modes.includes("off") || (loopback && modes.length === 0 && !caFile)) return false;
+  if (modes.includes("off") || (isLoopback(host) && modes.length === 0 && !caFile)) return false;
   return { verify: !modes.includes("unverified"), ca: caFile && readCa(caFile) };
 }
 

@@ -107,7 +107,7 @@ async function verify(original: Seen, copy: string, isLocal: boolean): Promise<v
     throw new Error("Its copy differs from it. It will be tried again.");
 }
 
-async function digestOfFile(path: string): Promise<string> {
+export async function digestOfFile(path: string): Promise<string> {
   const hash = createHash("sha256");
   for await (const chunk of createReadStream(path, { highWaterMark: 2 ** 18 })) hash.update(chunk);
   return hash.digest("hex");

@@ -5,8 +5,8 @@ import { UsageError } from "../values/errors.js";
 
 /** Something other than a bad file that kept a pass from doing all of its work. Plain JSON. */
 export interface Fault {
-  /** `usage` is a wrong setting or spec. */
-  kind: "usage" | "surroundings";
+  /** `usage` is a wrong setting or spec. A `warning` is shown, and leaves the exit status alone. */
+  kind: "usage" | "surroundings" | "warning";
   message: string;
 }
 

@@ -83,7 +83,11 @@ export function sourcesSeen(parent: EntitySpec, source: string | null): string[]
 }
 
 /** A feed of the parent that has not come as far as the file. */
-export function parentBehind(manifest: Manifest, parent: EntitySpec, positions: (Feed & Position)[]): Problem | null {
+export function parentBehind(
+  manifest: Pick<Manifest, "source" | "date">,
+  parent: EntitySpec,
+  positions: (Feed & Position)[],
+): Problem | null {
   const { calendar, start } = parent;
   for (const source of sourcesSeen(parent, manifest.source) ?? [null]) {
     const position = positions.find((feed) => feed.source === source) ?? { last: null, skips: [] };

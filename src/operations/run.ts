@@ -4,6 +4,7 @@ import type { Fault } from "../intake/fault.js";
 import type { PassOptions, Progress } from "../intake/load-held.js";
 import { loadCopies, runPass } from "../intake/pass.js";
 import { readSpecs } from "../spec/read-specs.js";
+import { notify } from "./alerts/notify.js";
 import { viewOf, type FileView } from "./file-view.js";
 import { namedFiles } from "./named-files.js";
 
@@ -17,11 +18,12 @@ export interface Listener {
 
 /** One pass over the inboxes and the held files. */
 export async function run(home: Home, listener: Listener): Promise<Fault[]> {
-  const faults = await runPass(home, readSpecs(home.dir, home.settings), passOptions(home, listener));
+  const specs = readSpecs(home.dir, home.settings);
+  const faults = await runPass(home, specs, passOptions(home, listener));
   for (const status of ["held", "arriving"] as const) {
     for (const record of filesWithStatus(home, status)) listener.onFile(viewOf(home, record));
   }
-  return faults;
+  return [...faults, ...(await notify(home, specs, faults))];
 }
 
 /** The same for copies of these files, which count as complete, and for any held files that they free. */
@@ -29,7 +31,7 @@ export async function load(home: Home, paths: string[], listener: Listener): Pro
   const specs = readSpecs(home.dir, home.settings);
   const { records, faults } = await loadCopies(home, specs, namedFiles(paths, specs), passOptions(home, listener));
   for (const record of records) if (record.status === "held") listener.onFile(viewOf(home, record));
-  return faults;
+  return [...faults, ...(await notify(home, specs, faults, { complete: false }))];
 }
 
 export function passOptions(home: Home, { onFile, onProgress }: Listener): PassOptions {

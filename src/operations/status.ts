@@ -29,6 +29,8 @@ export interface FeedStatus {
 
 export interface Status {
   feeds: FeedStatus[];
+  /** False where the target could not be asked, and the dates are from the home's own records. */
+  fromTarget: boolean;
   faults: Fault[];
 }
 
@@ -60,7 +62,7 @@ export async function status(home: Home, specs: Specs = readSpecs(home.dir, home
     feeds.set(name, { feed: name, ...feed, lastDate: position.last, nextExpected: next, late, ...NO_FILES });
   }
   countWaitingFiles(home, feeds);
-  return { feeds: [...feeds.values()], faults };
+  return { feeds: [...feeds.values()], fromTarget: positions !== undefined, faults };
 }
 
 const NO_FILES = { arriving: 0, held: 0, quarantined: 0 };

@@ -39,7 +39,7 @@ export function readSpecFile(path: string, settings?: Settings): EntitySpec & { 
 }
 
 /** Editors keep their drafts and locks under names that start with a dot or a tilde. */
-function isSpecName(name: string): boolean {
+export function isSpecName(name: string): boolean {
   return /^[^.~].*\.ya?ml$/i.test(name);
 }
 

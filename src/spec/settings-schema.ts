@@ -65,7 +65,12 @@ const alerts = z.strictObject({
   email: z
     .strictObject({ url: urlOf("smtp", "smtps"), from: filledText, to: z.array(filledText).min(1), creds })
     .optional(),
-  webhook: z.strictObject({ url: urlOf("http", "https") }).optional(),
+  webhook: z
+    .strictObject({
+      url: urlOf("http", "https"),
+      proxy: z.boolean().default(false).describe("Send it through the proxy."),
+    })
+    .optional(),
   summary: timeOfDay.optional().describe("When to send a daily summary."),
   heldFor: duration.prefault("6h").describe("How long a file may be held before an alert goes out."),
 });

@@ -79,6 +79,14 @@ export const IDS = own(
 );
 export const LAST_IDS = own("ods", "gateway_last_ids", [code("entity"), integer("id")], ["entity"]);
 
+/** The `sql` steps of jobs that have committed here. */
+export const JOB_MARKS = own(
+  "ods",
+  "gateway_job_steps",
+  [code("run_key", 64), integer("step"), timestamp("done_at")],
+  ["run_key"],
+);
+
 /** The load whose rows each feed has in its import table. */
 export const IMPORTS = own(
   "imp",
@@ -102,7 +110,7 @@ const creating =
 
 /** A released migration never changes: add one. */
 export const MIGRATIONS: Record<Area, Migration[]> = {
-  ods: [creating(TARGET, LOADS, REJECTS, SPECS, SKIPS, IDS, LAST_IDS, SHAPES.ods)],
+  ods: [creating(TARGET, LOADS, REJECTS, SPECS, SKIPS, IDS, LAST_IDS, JOB_MARKS, SHAPES.ods)],
   imp: [creating(VERSIONS.imp, IMPORTS, SHAPES.imp)],
 };
 

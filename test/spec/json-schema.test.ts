@@ -2,6 +2,7 @@
 import { expect, test } from "vitest";
 import * as z from "zod";
 import { entitySchema } from "../../src/spec/entity-schema.js";
+import { jobSchema } from "../../src/spec/job-schema.js";
 import { settingsSchema } from "../../src/spec/settings-schema.js";
 
 const VARIABLE = { type: "string", pattern: "\\$\\{" };
@@ -34,6 +35,7 @@ function loosened(_key: string, json: any): unknown {
 
 test.each([
   ["entity", "A gateway spec", entitySchema],
+  ["job", "A gateway job", jobSchema],
   ["settings", "gateway.yaml", settingsSchema],
 ])("schema/%s.schema.json is current", async (name, title, schema) => {
   const json = JSON.parse(JSON.stringify(forEditors(schema)), loosened);

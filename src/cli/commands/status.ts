@@ -1,10 +1,14 @@
-import { InvalidArgumentError, type Command } from "commander";
+import type { Command } from "commander";
+import type { Home } from "../../operations/home.js";
 import type { FeedStatus } from "../../operations/status.js";
-import { number } from "../../values/words.js";
+import { visible } from "../../values/visible.js";
+import { number, plural } from "../../values/words.js";
+import { wholeNumber } from "../arguments.js";
 import { examples, homeOf, wantsJson } from "../context.js";
 import { EXIT, raiseExit } from "../exit-status.js";
 import { drained, print, printJson, type Colour } from "../output.js";
 import { filesTable, reportFaults } from "../print-file.js";
+import { statusCell } from "../print-run.js";
 import { printTable, type TableCell } from "../table.js";
 
 /** How many files of each status `status` lists under its feeds. */
@@ -61,7 +65,30 @@ async function status(_: unknown, command: Command) {
       );
     }
   }
+  await printJobsAndOutbox(home, wantsJson(command));
   reportFaults(faults);
+}
+
+/** Only what needs a look, so that in JSON a quiet home has nothing but its feeds. */
+async function printJobsAndOutbox(home: Home, json: boolean): Promise<void> {
+  const { unfinishedRuns } = await import("../../operations/jobs/unfinished.js");
+  const { outboxOf } = await import("../../operations/alerts/alerts.js");
+  const [runs, outbox] = [unfinishedRuns(home), outboxOf(home)];
+  if (json) return [...runs, ...outbox.map((channel) => ({ outbox: channel }))].forEach(printJson);
+  if (runs.length > 0) {
+    const missing = (sites: (typeof runs)[number]["sites"]) =>
+      sites.map(({ source, covered }) => `${source} (${covered ? `covered to ${covered}` : "nothing yet"})`).join(", ");
+    print();
+    printTable(
+      ["JOB", "DATE", "STATUS", "MISSING SITES"],
+      runs.map((run) => [run.job, run.date, statusCell(run.status), missing(run.sites)]),
+    );
+  }
+  for (const { channel, unsent, error } of outbox) {
+    print(
+      `\nThe outbox holds ${plural(unsent, "alert")} not yet sent by ${channel}. ${visible(error ?? "")}`.trimEnd(),
+    );
+  }
 }
 
 function feedRow({ feed, lastDate, nextExpected, late, arriving, held, quarantined }: FeedStatus): TableCell[] {
@@ -91,9 +118,4 @@ async function files(filter: { status?: string; feed?: string; last?: number }, 
     if (!(await drained())) return;
   }
   if (isEmpty && !json) print("No files.");
-}
-
-function wholeNumber(text: string): number {
-  if (!/^\d{1,9}$/.test(text)) throw new InvalidArgumentError("Give a whole number.");
-  return Number(text);
 }

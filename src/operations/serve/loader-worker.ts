@@ -5,6 +5,7 @@ import { withLock } from "../../home/locks.js";
 import { faultOf, type Fault } from "../../intake/fault.js";
 import { loadHeld, type Progress } from "../../intake/load-held.js";
 import { viewOf, type FileView } from "../file-view.js";
+import { dieWithParent } from "./die-with-parent.js";
 import type { Configuration } from "./service.js";
 
 export type ToLoader = Configuration | "stop";
@@ -48,7 +49,4 @@ function stop(): void {
 process.on("message", (message: ToLoader) => (message === "stop" ? stop() : (passing = pass(message))));
 // A terminal or a service manager signals the whole group.
 process.on("SIGINT", stop).on("SIGTERM", stop);
-// Not `exit`, which waits for threads that may be in the middle of a long statement.
-const die = () => process.kill(process.pid, "SIGKILL");
-if (process.connected) process.on("disconnect", die);
-else die();
+dieWithParent();

@@ -3,12 +3,14 @@ import { controlOf } from "../../control/control.js";
 import type { Home } from "../../home/home.js";
 import { feedName } from "../../values/feed.js";
 import type { FileView } from "../file-view.js";
+import { alerter } from "./alerter.js";
 import { followConfiguration } from "./configuration.js";
+import { scheduler } from "./scheduler.js";
 import type { Service, Serving } from "./service.js";
 import { watcher } from "./watcher.js";
 
 /** Started in this order, and stopped together. */
-const SERVICES: Service[] = [watcher];
+const SERVICES: Service[] = [watcher, scheduler, alerter];
 
 export interface ServeOptions {
   log: Logger;

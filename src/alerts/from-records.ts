@@ -1,0 +1,109 @@
+// Alerts that follow from what the home has recorded. They are worked out afresh on each pass, so a crash loses none.
+import { createHash } from "node:crypto";
+import type { NewAlert } from "../control/alerts.js";
+import { storedCredentials } from "../control/credentials.js";
+import { selectFiles, type FileRecord } from "../control/files.js";
+import { findingsOf } from "../control/findings.js";
+import type { Home } from "../home/home.js";
+import type { Specs } from "../spec/entity-spec.js";
+import type { IsoDate } from "../values/column-type.js";
+import { addDays } from "../values/dates.js";
+import { feedName } from "../values/feed.js";
+import { number, plural } from "../values/words.js";
+
+export const EXPIRY_WARNING_DAYS = 14;
+const HOLIDAY_WARNING_DAYS = 10;
+
+const unraised = (kind: NewAlert["kind"]) =>
+  `NOT EXISTS (SELECT 1 FROM alerts WHERE kind = '${kind}' AND cause = files.key)`;
+
+export function fileAlerts(home: Home, specs: Specs, now: Date): NewAlert[] {
+  const withFindings = (test: string) =>
+    selectFiles(home, `WHERE id IN (SELECT fileId FROM file_findings) AND ${test} ORDER BY id`);
+  const wasQuarantined = "EXISTS (SELECT 1 FROM file_history WHERE fileId = files.id AND status = 'quarantined')";
+  // A corrected file may replace a bad one within the same pass.
+  const quarantined = withFindings(
+    `+status IN ('quarantined', 'replaced') AND ${unraised("quarantined")} AND ${wasQuarantined}`,
+  );
+  const flawed = withFindings(`+status = 'loaded' AND ${unraised("rejected")}`);
+  const longAgo = new Date(now.getTime() - home.settings.alerts.heldFor).toISOString();
+  const held = selectFiles(home, `WHERE status = 'held' AND changedAt <= ? AND ${unraised("held")}`, longAgo);
+
+  function alertOf(kind: NewAlert["kind"], file: FileRecord, what: string): NewAlert {
+    const { id, key, name, entity, source, date, manifest } = file;
+    // In a file without a manifest, what was taken for an entity may be somebody's data.
+    const isFeed =
+      entity !== null && (specs.entities.has(entity) || manifest?.hash || findingsOf(home, id).problems[0]?.line === 1);
+    const feed = isFeed ? feedName({ entity, source }) : "no known feed";
+    const about = [feed, isFeed && date, `file ${id}`].filter(Boolean).join(", ");
+    const text = `${name} (${about}) ${what}${codesOf(home, file)}. See: gateway show ${id}`;
+    return { kind, cause: key, subject: feed, text, fileId: id };
+  }
+  const flaws = ({ counts }: FileRecord) => (counts?.rejected ? plural(counts.rejected, "rejected row") : "warnings");
+  return [
+    ...quarantined.map((file) => alertOf("quarantined", file, "was quarantined")),
+    ...flawed.map((file) => alertOf("rejected", file, `loaded with ${flaws(file)}`)),
+    ...held.map((file) =>
+      alertOf("held", file, `has been held since ${file.changedAt.slice(0, 16).replace("T", " ")} UTC`),
+    ),
+  ];
+}
+
+function codesOf(home: Home, { id }: FileRecord): string {
+  const { problems, groups } = findingsOf(home, id);
+  const ungrouped = problems.filter(({ code }) => !groups.some((group) => group.code === code));
+  const counts = new Map<string, number>();
+  for (const { code, count } of [...ungrouped.map(({ code }) => ({ code, count: 1 })), ...groups]) {
+    counts.set(code, (counts.get(code) ?? 0) + count);
+  }
+  return counts.size > 0 ? `: ${[...counts].map(([code, count]) => `${code} (${number(count)})`).join(", ")}` : "";
+}
+
+export function credentialAlerts(home: Home, today: IsoDate): NewAlert[] {
+  return storedCredentials(home).flatMap(({ name, setAt, expires, refusedAt }) => {
+    const alerts: NewAlert[] = [];
+    const mend = `Give its new password with: gateway creds set ${name}`;
+    if (refusedAt !== null) {
+      const text = `The credential "${name}" was refused, and is not being tried again. ${mend}`;
+      alerts.push({ kind: "credential-refused", subject: name, cause: `${name} ${setAt} ${refusedAt}`, text });
+    }
+    if (expires !== null && expires <= addDays(today, EXPIRY_WARNING_DAYS)) {
+      const text = `The credential "${name}" ${expires < today ? "expired" : "expires"} on ${expires}. ${mend} --expires DATE`;
+      alerts.push({ kind: "credential-expires", subject: name, cause: `${name} ${expires}`, text });
+    }
+    return alerts;
+  });
+}
+
+export function holidayAlerts(home: Home, today: IsoDate): NewAlert[] {
+  return [...home.settings.calendars.values()].flatMap(({ name, holidays }) => {
+    const last = holidays.at(-1);
+    if (last === undefined || last >= addDays(today, HOLIDAY_WARNING_DAYS)) return [];
+    const text =
+      `The holiday list of the calendar "${name}" ends on ${last}. ` +
+      "Add the coming holidays to gateway.yaml, or files and runs will be expected on them.";
+    return [{ kind: "holidays", subject: name, cause: `${name} ${last}`, text }];
+  });
+}
+
+/** A refused credential has an alert of its own. */
+export function faultAlerts(subject: string, messages: string[]): NewAlert[] {
+  return messages
+    .filter((message) => !/The credential "[^"]*" was refused/.test(message))
+    .map((message) => {
+      const text = withoutValues(message);
+      // Temporary names differ from one try to the next, though the cause is the same.
+      const cause = createHash("sha256")
+        .update(text.replace(/[\da-f-]{16,}/g, ""))
+        .digest("hex");
+      return { kind: "fault", subject, cause, text: `A fault is holding the gateway up: ${text}` };
+    });
+}
+
+/** A database quotes the value that it stumbled over. These name only places, settings and commands. */
+const FREE_OF_DATA =
+  /^(Cannot connect|The (credential|gateway|inbox|target|process)|There is no credential|This home|\S+\.(ya?ml|csv)\b)|\bE[A-Z]{4,}:/;
+
+function withoutValues(message: string): string {
+  return FREE_OF_DATA.test(message) ? message : message.replace(/"(?!gateway )[^]*"|(?<!\w)'[^]*'|\([^]*\)/g, "…");
+}

@@ -1,0 +1,81 @@
+import type { Command } from "commander";
+import type { CredentialView } from "../../operations/credentials.js";
+import { dateArgument } from "../arguments.js";
+import { examples, homeOf, wantsJson, whoIsAsking } from "../context.js";
+import { EXIT, raiseExit } from "../exit-status.js";
+import { print, printJson, warn } from "../output.js";
+import { printTable } from "../table.js";
+
+const operations = () => import("../../operations/credentials.js");
+
+export function addCredsCommands(program: Command): void {
+  const creds = program.command("creds").description("keep the passwords of the proxy, databases and mail, encrypted");
+
+  creds
+    .command("set")
+    .description("store a secret, from a hidden prompt or standard input; it takes effect at once")
+    .argument("[name]", "as gateway.yaml, a job or a spec names it", "proxy")
+    .option("--user <user>", "default: the user that it has")
+    .option("--expires <date>", "an alert goes out 14 days before", dateArgument)
+    .addHelpText(
+      "after",
+      examples("gateway creds set --user svc_gateway", "gateway creds set core --user etl < password.txt"),
+    )
+    .action(set);
+
+  creds.command("list").description("show each credential's user, age and expiry").action(list);
+
+  creds
+    .command("test")
+    .description("sign in once with a credential, even one that was refused")
+    .argument("[name]", "the credential", "proxy")
+    .action(async (name: string, _, command: Command) => {
+      const tested = await (await operations()).testCredential(await homeOf(command), name);
+      const hasFailed = tested.result === "refused" || tested.result === "unreachable";
+      if (wantsJson(command)) printJson(tested);
+      else (hasFailed ? warn : print)(tested.message);
+      if (hasFailed) raiseExit(EXIT.fault);
+    });
+
+  creds
+    .command("remove")
+    .description("delete a credential")
+    .argument("<name>")
+    .action(async (name: string, _, command: Command) => {
+      (await operations()).removeCredential(await homeOf(command), name, whoIsAsking());
+      if (wantsJson(command)) printJson({ name, status: "removed" });
+      else print(`The credential "${name}" is removed.`);
+    });
+}
+
+async function set(name: string, options: { user?: string; expires?: string }, command: Command) {
+  const [{ findCredential, saveCredential }, { ask, readSecret }] = await Promise.all([
+    operations(),
+    import("../secret-input.js"),
+  ]);
+  const home = await homeOf(command);
+  const isNew = options.user === undefined && !findCredential(home, name);
+  const user = isNew && process.stdin.isTTY ? (await ask("User (none for a key or token): ")).trim() : options.user;
+  const saved = saveCredential(home, name, await readSecret("Secret"), { ...options, user }, whoIsAsking());
+  if (wantsJson(command)) return printJson(saved);
+  print(`The credential "${saved.name}" is set, ${saved.user ? `for the user ${saved.user}` : "without a user"}.`);
+  print(`To try it: gateway creds test ${saved.name}`);
+}
+
+async function list(_: unknown, command: Command) {
+  const credentials = (await operations()).listCredentials(await homeOf(command));
+  if (wantsJson(command)) return credentials.forEach(printJson);
+  if (credentials.length === 0) return print('No credentials. Add one with "gateway creds set".');
+  const colourOf = ({ status }: CredentialView) =>
+    status === "ok" ? "green" : status === "expiring" ? "yellow" : "red";
+  printTable(
+    ["NAME", "USER", "STATUS", "DAYS OLD", "EXPIRES"],
+    credentials.map((each) => [
+      each.name,
+      each.user,
+      { text: each.status, colour: colourOf(each) },
+      each.ageDays,
+      each.expires,
+    ]),
+  );
+}

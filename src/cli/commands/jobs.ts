@@ -1,0 +1,134 @@
+import type { Command } from "commander";
+import type { JobView } from "../../operations/jobs/overview.js";
+import type { TriedRun } from "../../operations/jobs/run-jobs.js";
+import { UsageError } from "../../values/errors.js";
+import { dateArgument, wholeNumber } from "../arguments.js";
+import { examples, homeOf, wantsJson, whoIsAsking } from "../context.js";
+import { EXIT, raiseExit } from "../exit-status.js";
+import { print, printJson, warn } from "../output.js";
+import { reportFaults } from "../print-file.js";
+import { printRun, statusCell, windowOf } from "../print-run.js";
+import { printTable } from "../table.js";
+
+const overview = () => import("../../operations/jobs/overview.js");
+const running = () => import("../../operations/jobs/run-jobs.js");
+
+interface RunOptions {
+  date?: string;
+  from?: string;
+  to?: string;
+  init?: boolean;
+  restart?: boolean;
+  skipReady?: boolean;
+}
+
+export function addJobsCommands(program: Command): void {
+  const jobs = program.command("jobs").description("fetch files and run SQL on a calendar");
+
+  jobs.command("list").description("show each job, its last run and its next").action(list);
+
+  jobs
+    .command("plan")
+    .description("show what will run, when, and with which window")
+    .argument("[job]")
+    .option("--days <count>", "how far ahead to look", wholeNumber, 7)
+    .action(plan);
+
+  jobs
+    .command("log")
+    .description("show runs and every try at their steps")
+    .argument("[job]")
+    .option("--date <date>", "only this business date", dateArgument)
+    .option("--last <count>", "how many runs", wholeNumber, 50)
+    .action(async (job: string | undefined, options: { date?: string; last: number }, command: Command) => {
+      const runs = (await overview()).jobLog(await homeOf(command), { job, ...options });
+      for (const each of runs) printRun(each, wantsJson(command), { everyStep: true });
+      if (runs.length === 0 && !wantsJson(command)) print("No runs yet.");
+    });
+
+  jobs
+    .command("tick")
+    .description("run what is due, then exit; for cron, where serve does not run")
+    .action(async (_, command: Command) => {
+      let runs = 0;
+      const faults = await (
+        await running()
+      ).tick(await homeOf(command), (tried) => {
+        report(tried, wantsJson(command));
+        runs++;
+      });
+      reportFaults(faults);
+      if (runs === 0 && !wantsJson(command)) print("Nothing is due.");
+    });
+
+  jobs
+    .command("run")
+    .description("run a job now, or resume its failed run")
+    .argument("<job>")
+    .option("--date <date>", "the business date (default: the calendar's last before today)", dateArgument)
+    .option("--from <date>", "with --to: pick other rows, without moving the window", dateArgument)
+    .option("--to <date>", "the last day of those rows", dateArgument)
+    .option("--init", "start at the window's start")
+    .option("--restart", "begin again at the first step")
+    .option("--skip-ready", "do not ask whether the source is ready")
+    .addHelpText("after", examples("gateway jobs run MORNING", "gateway jobs run MORNING --date 2027-01-04 --restart"))
+    .action(run);
+}
+
+function report({ run, result }: TriedRun, json: boolean): void {
+  printRun(run, json);
+  if (result === "already-done" && !json) print("It had run already. Add --restart to run it again.");
+  if (result === "failed" || run.status === "never-ready") raiseExit(EXIT.attention);
+}
+
+async function run(job: string, { from, to, ...options }: RunOptions, command: Command) {
+  if ((from === undefined) !== (to === undefined)) throw new UsageError("--from and --to go together.");
+  const request = { ...options, range: from && to ? { from, to } : undefined };
+  const { tried, faults } = await (await running()).runJob(await homeOf(command), job, request, whoIsAsking());
+  if (tried) report(tried, wantsJson(command));
+  else {
+    warn(`The job ${job} is already running. See: gateway jobs log ${job}`);
+    raiseExit(EXIT.attention);
+  }
+  reportFaults(faults);
+}
+
+async function list(_: unknown, command: Command) {
+  const { jobs, faults } = (await overview()).listJobs(await homeOf(command));
+  if (wantsJson(command)) jobs.forEach(printJson);
+  else if (jobs.length === 0) print("There are no jobs. A job is a file in spec/jobs.");
+  else printTable(["JOB", "SCHEDULE", "LAST RUN", "STATUS", "COVERED", "NEXT START", "SITES"], jobs.map(jobRow));
+  reportFaults(faults);
+}
+
+function jobRow({ job, schedule, lastRun, covered, next, sites }: JobView) {
+  const latest = sites
+    .map((site) => site.covered ?? "")
+    .sort()
+    .at(-1);
+  const upToDate = sites.filter((site) => site.covered === latest).length;
+  return [
+    ...[job, schedule ? `${schedule.calendar} at ${schedule.at}` : "by hand", lastRun?.date ?? "-"],
+    ...[statusCell(lastRun?.status ?? "-"), covered ?? "-", next ?? "-"],
+    sites.length > 0 ? `${upToDate} of ${sites.length}${latest ? ` up to ${latest}` : ""}` : "",
+  ];
+}
+
+async function plan(job: string | undefined, { days }: { days: number }, command: Command) {
+  if (days > 3660) throw new UsageError("--days looks at most 3660 days ahead.");
+  const { runs, faults } = (await overview()).planJobs(await homeOf(command), { job, days });
+  if (wantsJson(command)) runs.forEach(printJson);
+  else if (runs.length === 0) print(`Nothing is planned for the next ${days} days.`);
+  else {
+    const rows = runs.map((each) => [
+      each.planned ?? "by hand",
+      each.until,
+      each.job,
+      each.date,
+      windowOf(each),
+      statusCell(each.status),
+    ]);
+    printTable(["STARTS", "UNTIL", "JOB", "DATE", "WINDOW", "STATUS"], rows);
+  }
+  reportFaults(faults);
+}

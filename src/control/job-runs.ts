@@ -1,0 +1,144 @@
+// The record of every run of a job, and of every try at each of its steps.
+import { randomUUID } from "node:crypto";
+import type { Home } from "../home/home.js";
+import type { IsoDate } from "../values/column-type.js";
+import { statement } from "./control.js";
+
+/** `waiting` is for a held file. A `superseded` run was restarted, or its window was covered by a later run's. */
+export type RunStatus =
+  "planned" | "not-ready" | "never-ready" | "running" | "waiting" | "failed" | "done" | "superseded";
+
+export interface Run {
+  id: number;
+  /** Names the run for good, in every home. */
+  key: string;
+  job: string;
+  date: IsoDate;
+  /** A `range` was given by hand, and does not move the window. */
+  kind: "regular" | "init" | "range";
+  /** Fixed when the first step starts. */
+  from: IsoDate | null;
+  to: IsoDate;
+  status: RunStatus;
+  /** `YYYY-MM-DD HH:mm` on the home's wall clock. Null for a run that no schedule asked for. */
+  planned: string | null;
+  /** Whether its hours passed before it was first tried. */
+  missed: boolean;
+  /** Whether an admin has asked for a try that has yet to begin. */
+  asked: boolean;
+  startedAt: string | null;
+  finishedAt: string | null;
+  triedAt: string | null;
+  /** What it waits for. */
+  reason: string | null;
+  /** One for each time it failed. */
+  errors: { at: string; message: string }[];
+}
+
+/** One try at a step, or at one site's part in a step. */
+export interface StepTry {
+  id: number;
+  runId: number;
+  /** Counted from 1. */
+  step: number;
+  source: string | null;
+  name: string;
+  status: "running" | "waiting" | "failed" | "done";
+  parameters: Record<string, string>;
+  startedAt: string;
+  finishedAt: string | null;
+  rows: number | null;
+  /** The key of the file that it handed in. */
+  fileKey: string | null;
+  error: string | null;
+  /** The credential whose refusal failed it. */
+  refused: string | null;
+}
+
+function select<Row>(home: Home, table: string, clause: string, parameters: unknown[]): Row[] {
+  const rows = statement<Record<string, unknown>>(home, `SELECT * FROM ${table} ${clause}`).all(...parameters);
+  const json = table === "job_runs" ? ["errors", "missed", "asked"] : ["parameters"];
+  for (const row of rows) for (const column of json) row[column] = JSON.parse(row[column] as string);
+  return rows as Row[];
+}
+
+function valuesOf(fields: object): unknown[] {
+  const isPlain = (value: unknown) => value === null || typeof value === "string" || typeof value === "number";
+  return Object.values(fields).map((value) => (isPlain(value) ? value : JSON.stringify(value)));
+}
+
+function insert<Row>(home: Home, table: string, fields: object): Row {
+  const columns = Object.keys(fields);
+  const sql = `INSERT INTO ${table} (${columns.map((name) => `"${name}"`)}) VALUES (${columns.map(() => "?")})`;
+  return select<Row>(home, table, "WHERE id = ?", [statement(home, sql).run(valuesOf(fields)).lastInsertRowid])[0]!;
+}
+
+function update(home: Home, table: string, row: { id: number }, changes: object): void {
+  const sql = `UPDATE ${table} SET ${Object.keys(changes).map((name) => `"${name}" = ?`)} WHERE id = ?`;
+  statement(home, sql).run(valuesOf(changes), row.id);
+  Object.assign(row, changes);
+}
+
+export function selectRuns(home: Home, clause: string, ...parameters: unknown[]): Run[] {
+  return select(home, "job_runs", clause, parameters);
+}
+
+export function addRun(home: Home, run: Pick<Run, "job" | "date"> & Partial<Run>): Run {
+  const defaults = {
+    key: randomUUID(),
+    kind: "regular",
+    to: run.date,
+    status: "planned",
+    missed: false,
+    asked: false,
+    errors: [],
+  };
+  return insert(home, "job_runs", { ...defaults, ...run });
+}
+
+/** Changes `run` as well as its row. */
+export function updateRun(home: Home, run: Run, changes: Partial<Run>): void {
+  update(home, "job_runs", run, changes);
+}
+
+/** Oldest date first. */
+export function openRuns(home: Home, job: string): Run[] {
+  return selectRuns(home, "WHERE job = ? AND status NOT IN ('done', 'superseded') ORDER BY date, id", job);
+}
+
+/** The last date before this one, or of all, that a run has finished. */
+export function lastDone(home: Home, job: string, before: IsoDate = "9999-12-31"): IsoDate | null {
+  const clause = "WHERE job = ? AND date < ? AND status = 'done' AND kind <> 'range' ORDER BY date DESC LIMIT 1";
+  return selectRuns(home, clause, job, before)[0]?.date ?? null;
+}
+
+export function triesOf(home: Home, run: Run): StepTry[] {
+  return select(home, "job_steps", "WHERE runId = ? ORDER BY id", [run.id]);
+}
+
+/** Where each step and site stands. */
+export function latestTries(home: Home, run: Run): StepTry[] {
+  return [...new Map(triesOf(home, run).map((tried) => [`${tried.step} ${tried.source}`, tried])).values()];
+}
+
+export function addTry(home: Home, tried: Omit<Partial<StepTry>, "id">): StepTry {
+  return insert(home, "job_steps", tried);
+}
+
+export function updateTry(home: Home, tried: StepTry, changes: Partial<StepTry>): void {
+  update(home, "job_steps", tried, changes);
+}
+
+/** The last date before this one, or of all, that a site's step has delivered. A held file counts: it loads by itself. */
+export function siteCovered(
+  home: Home,
+  job: string,
+  step: number,
+  source: string,
+  before: IsoDate = "9999-12-31",
+): IsoDate | null {
+  const sql = `SELECT date FROM job_runs r WHERE job = ? AND date < ? AND kind <> 'range' AND EXISTS (
+      SELECT 1 FROM job_steps WHERE runId = r.id AND step = ? AND source = ? AND status IN ('done', 'waiting'))
+    ORDER BY date DESC LIMIT 1`;
+  return statement<{ date: IsoDate }>(home, sql).get(job, before, step, source)?.date ?? null;
+}

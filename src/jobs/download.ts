@@ -1,0 +1,159 @@
+// Brings one URL to a file, whole or not at all.
+import { createWriteStream } from "node:fs";
+import { open } from "node:fs/promises";
+import { STATUS_CODES } from "node:http";
+import { PassThrough } from "node:stream";
+import { pipeline } from "node:stream/promises";
+import { setTimeout as sleep } from "node:timers/promises";
+import { createGunzip } from "node:zlib";
+import { safeMessage } from "../creds/redact.js";
+import { CredentialRefused } from "../creds/store.js";
+import { isLoginRefused } from "../db/login.js";
+import type { Home } from "../home/home.js";
+import { TunnelDenied, withAnswer, type Answer } from "../http/send.js";
+import { UsageError } from "../values/errors.js";
+import { StepFailure } from "./step-failure.js";
+
+export interface Download {
+  url: URL;
+  creds?: string;
+  headers: Record<string, string>;
+  /** The longest silence and the longest whole attempt, in milliseconds. */
+  timeout: number;
+  timeLimit: number;
+  /** Whether to take a body whose end is marked only by the connection closing. */
+  unsized: boolean;
+}
+
+const ATTEMPTS = 3;
+const FIRST_PAUSE_MS = 500;
+const LONGEST_PAUSE_MS = 120_000;
+const MOST_REDIRECTS = 5;
+const REDIRECTS = [301, 302, 303, 307, 308];
+const PASSING_STATUSES = [408, 429, 500, 502, 503, 504];
+const PASSING_CODES = /^(ECONN|EPIPE|EAI_AGAIN|Z_BUF_ERROR|UND_ERR_(SOCKET|PRX_CONN|RES_CONTENT_LENGTH_MISMATCH))/;
+
+/** The server may do better in a moment. */
+class Busy extends StepFailure {
+  /** What `Retry-After` asked for, in milliseconds. */
+  readonly wait: number;
+
+  constructor(message: string, wait: number) {
+    super(message);
+    this.wait = wait;
+  }
+}
+
+/** The query is left out, since it may hold a key. */
+export function shownUrl(url: URL): string {
+  return url.origin + url.pathname;
+}
+
+export async function download(home: Home, wanted: Download, out: string): Promise<void> {
+  for (let attempt = 1; ; attempt++) {
+    try {
+      return await followRedirects(home, wanted, out);
+    } catch (error) {
+      if (error instanceof CredentialRefused || error instanceof UsageError) throw error;
+      const pause = Math.max(FIRST_PAUSE_MS * 2 ** (attempt - 1), error instanceof Busy ? error.wait : 0);
+      if (!mayPass(error) || attempt === ATTEMPTS || pause > LONGEST_PAUSE_MS) {
+        throw new StepFailure(`Cannot download ${shownUrl(wanted.url)}: ${explain(error)}`);
+      }
+      await sleep(pause);
+    }
+  }
+}
+
+async function followRedirects(home: Home, wanted: Download, out: string): Promise<void> {
+  const signal = AbortSignal.timeout(wanted.timeLimit);
+  let { url } = wanted;
+  for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
+    // Headers are where keys go, so they stay with the server that they were written for, as credentials do.
+    const own = url.origin === wanted.url.origin ? { creds: wanted.creds, headers: wanted.headers } : {};
+    const next = await withAnswer(
+      home,
+      { url, method: "GET", timeout: wanted.timeout, signal, ...own },
+      async (answer) => {
+        if (REDIRECTS.includes(answer.statusCode)) return redirectOf(url, answer);
+        await save(answer, wanted, home.settings.limits.fileBytes, out);
+        return null;
+      },
+    );
+    if (!next) return;
+    url = next;
+  }
+  throw new StepFailure(`it redirects more than ${MOST_REDIRECTS} times.`);
+}
+
+function redirectOf(from: URL, { headers: { location } }: Answer): URL {
+  const to = typeof location === "string" && URL.canParse(location, from.href) ? new URL(location, from) : null;
+  if (to && (to.protocol === "https:" || to.protocol === from.protocol)) return to;
+  throw new StepFailure(`it redirects to ${to ? `${to.protocol}//${to.host}, which is not secure` : "no address"}.`);
+}
+
+async function save({ statusCode, headers, body }: Answer, wanted: Download, mostBytes: number, out: string) {
+  if (statusCode !== 200) {
+    const message = `the answer was ${statusCode} ${STATUS_CODES[statusCode] ?? ""}.`;
+    throw PASSING_STATUSES.includes(statusCode)
+      ? new Busy(message, waitOf(headers["retry-after"]))
+      : new StepFailure(message);
+  }
+  const encoding = String(headers["content-encoding"] ?? "identity").toLowerCase();
+  const packed = encoding.endsWith("gzip");
+  if (!packed && encoding !== "identity") throw new StepFailure("it came in an encoding that was not asked for.");
+
+  let bytes = 0;
+  async function* withinLimit(chunks: AsyncIterable<Buffer>) {
+    for await (const chunk of chunks) {
+      bytes += chunk.length;
+      if (bytes > mostBytes) throw new StepFailure(`it is larger than limits.fileBytes, ${mostBytes} bytes.`);
+      yield chunk;
+    }
+  }
+  await pipeline(body, packed ? createGunzip() : new PassThrough(), withinLimit, createWriteStream(out));
+  if (bytes === 0) throw new StepFailure("the answer was empty.");
+  if (await isWebPage(out))
+    throw new StepFailure("the answer is a web page, not data. Is it an error or sign-in page?");
+  if (!(packed || wanted.unsized || "content-length" in headers || "transfer-encoding" in headers)) {
+    throw new StepFailure(
+      "the server does not say where the file ends, so a cut one would look whole. " +
+        "Add unsized: allow to the step to take that risk.",
+    );
+  }
+}
+
+/** Goes by the content: many servers call everything text/html. */
+async function isWebPage(path: string): Promise<boolean> {
+  const file = await open(path);
+  const { buffer, bytesRead } = await file.read(Buffer.alloc(1024)).finally(() => file.close());
+  return /^\s*<(!doctype|!--|\?xml|(html|head|body|title|meta|script|h1|div|p|br)[\s/>])/i.test(
+    buffer.toString("utf8", 0, bytesRead),
+  );
+}
+
+function waitOf(retryAfter: string | string[] | undefined): number {
+  const text = String(retryAfter);
+  return (/^\d+$/.test(text) ? Number(text) * 1000 : Date.parse(text) - Date.now()) || 0;
+}
+
+function codeOf(error: unknown): string {
+  return String((error as NodeJS.ErrnoException).code);
+}
+
+function mayPass(error: unknown): boolean {
+  if (isLoginRefused(error)) return false;
+  if (error instanceof TunnelDenied) return PASSING_STATUSES.includes(error.status);
+  return error instanceof Busy || PASSING_CODES.test(codeOf(error));
+}
+
+function explain(error: unknown): string {
+  const code = codeOf(error);
+  if (/^UND_ERR_\w+_TIMEOUT$/.test(code)) return "the server fell silent. The step's timeout says how long to wait.";
+  if (error instanceof Error && error.name === "TimeoutError") return "it took longer than the step's timeLimit.";
+  if (/^(Z_BUF_ERROR|UND_ERR_(SOCKET|RES_CONTENT))/.test(code))
+    return "the connection closed before the end of the file.";
+  const advice = /CERT|SIGNATURE|ISSUER/.test(code)
+    ? ". To trust a company's authority, name its PEM file in proxy.ca."
+    : "";
+  return safeMessage(error) + advice;
+}

@@ -1,0 +1,17 @@
+import { exportEntity } from "../../audit/export.js";
+import type { ExportStep } from "../../spec/job-spec.js";
+import { feedName } from "../../values/feed.js";
+import { deliveryPath, type Task } from "./task.js";
+
+export async function runExport(task: Task, { feed, changes, to }: ExportStep): Promise<number> {
+  const exported = await exportEntity(task.home, task.specs, {
+    feed: feedName(feed),
+    asOf: task.dates.date,
+    changes,
+    // The export writes a file for each source, and fills in their names.
+    out: deliveryPath(task, to, feed.source ?? "{source}"),
+    // Not the folder, which may have the date in its name.
+    receiver: `job ${task.run.job} to ${to}`,
+  });
+  return exported.reduce((sum, { count }) => sum + count, 0);
+}

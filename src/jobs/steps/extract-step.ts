@@ -1,0 +1,49 @@
+import { credentialOf } from "../../creds/store.js";
+import type { ResultBatch } from "../../db/database.js";
+import { writeExtract } from "../../format/write.js";
+import type { Connection, ExtractStep } from "../../spec/job-spec.js";
+import { feedName } from "../../values/feed.js";
+import { withSession } from "../sources/session.js";
+import { boundStatements, firstRow, statementsFor } from "../sources/statements.js";
+import { StepFailure } from "../step-failure.js";
+import { checkedAgainst } from "./control-totals.js";
+import { spelt } from "./spell-rows.js";
+import { deliveryPath, headingOf, type Task } from "./task.js";
+
+/** The file is handed in before the source commits, so a procedure that marks its rows as sent never loses any. */
+export function runExtract(task: Task, step: ExtractStep, connection: Connection): Promise<number> {
+  const { home, dates } = task;
+  const feed = { entity: step.feed.entity, source: connection.site?.source ?? step.feed.source };
+  const spec = step.to === undefined ? task.specs.entities.get(feed.entity) : undefined;
+  const signingKey = spec?.signedBy === undefined ? undefined : credentialOf(home, spec.signedBy).secret;
+
+  return withSession(home, connection, { purpose: "rows", timeLimit: step.timeLimit }, async (session) => {
+    const [statement] = await statementsFor(session, connection, step.command, dates);
+    const { control: query } = step;
+    const control = query ? await firstRow(session, boundStatements(connection, query, dates)[0]!) : null;
+
+    const batches = session.stream(statement!)[Symbol.asyncIterator]();
+    try {
+      const first: ResultBatch = (await batches.next()).value;
+      const names = first.columns.map(({ name }) => name);
+      if (names.length === 0) throw new StepFailure("The statement gave no set of rows, not even an empty one.");
+      let rows = batchesFrom(first, batches);
+      if (query) rows = checkedAgainst(control, { query, names, doubles: connection.engine === "sqlite" }, rows);
+
+      const out = step.to === undefined ? task.scratch : deliveryPath(task, step.to, feed.source);
+      const { count } = await writeExtract(out, headingOf(task, feed), names, spelt(spec, rows), {
+        spec,
+        signingKey,
+      });
+      if (step.to === undefined) await task.handIn(out, `${feedName(feed)}-${dates.date.replaceAll("-", "")}.txt`);
+      return count;
+    } finally {
+      await batches.return?.();
+    }
+  });
+}
+
+async function* batchesFrom(first: ResultBatch, rest: AsyncIterator<ResultBatch>): AsyncIterable<ResultBatch> {
+  yield first;
+  for (let next = await rest.next(); !next.done; next = await rest.next()) yield next.value;
+}

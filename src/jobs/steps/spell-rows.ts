@@ -1,0 +1,43 @@
+// A database's values as the entity's spec expects a file to have them.
+import type { Cell, ResultBatch } from "../../db/database.js";
+import type { ColumnSpec, EntitySpec } from "../../spec/entity-spec.js";
+import { sqlName } from "../../spec/sql-name.js";
+import { dateFormatter, readingPattern } from "../../values/date-format.js";
+
+type Speller = (cell: string) => string;
+
+const ISO_MOMENT = /^\d{4}-\d\d-\d\d( \d\d:\d\d:\d\d(\.\d{6})?)?$/;
+
+/** How many characters of `YYYY-MM-DD HH:mm:ss.ffffff` a format has room for. */
+function keptBy(format: string): number {
+  const { fields } = readingPattern(format);
+  if (fields.includes("fraction")) return 20 + /S+/.exec(format)![0].length;
+  return 10 + 3 * fields.filter((field) => field === "hour" || field === "minute" || field === "second").length;
+}
+
+/** Nothing is rounded or cut: a value that does not fit stays as it is, and is the file's problem. */
+function spellerOf(column: ColumnSpec | undefined, type: ResultBatch["columns"][number]["type"]): Speller | null {
+  if (column?.format !== undefined) {
+    const format = dateFormatter(column.format);
+    const kept = keptBy(column.format);
+    return (cell) => (ISO_MOMENT.test(cell) && !/[1-9]/.test(cell.slice(kept)) ? format(cell) : cell);
+  }
+  if (type !== "decimal" || (column?.type !== "decimal" && column?.type !== "integer")) return null;
+  if (column.decimalMark === ",") return (cell) => cell.replace(".", ",");
+  // In a file, `1.500` could be fifteen hundred. From a database it cannot.
+  return (cell) => (cell.at(-4) === "." && cell.endsWith("0") ? `${cell}0` : cell);
+}
+
+export async function* spelt(
+  spec: EntitySpec | undefined,
+  batches: AsyncIterable<ResultBatch>,
+): AsyncIterable<Cell[][]> {
+  for await (const { columns, rows } of batches) {
+    columns.forEach(({ name, type }, field) => {
+      const column = spec?.columns.find(({ sqlName: own, aliases }) => [own, ...aliases].includes(sqlName(name)));
+      const spell = spellerOf(column, type);
+      if (spell) for (const row of rows) row[field] &&= spell(row[field]);
+    });
+    yield rows;
+  }
+}

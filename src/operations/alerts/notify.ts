@@ -1,0 +1,90 @@
+// What ends a pass: everything that is amiss becomes an alert, and the outbox goes out as one message.
+import { credentialAlerts, faultAlerts, fileAlerts, holidayAlerts } from "../../alerts/from-records.js";
+import { sendOutbox } from "../../alerts/send.js";
+import { wallClock, type WallClock } from "../../calendar/clock.js";
+import { endCauses, isRaised, raiseAlerts, type NewAlert } from "../../control/alerts.js";
+import { statement } from "../../control/control.js";
+import type { Home } from "../../home/home.js";
+import { faultOf, type Fault } from "../../intake/fault.js";
+import type { Specs } from "../../spec/entity-spec.js";
+import { DAY_MS } from "../../values/dates.js";
+import { plural } from "../../values/words.js";
+import { status, type Status } from "../status.js";
+
+/** What a pass has looked at, and so can tell to be mended. */
+export type Scope = "files" | "jobs";
+
+export function raiseFaults(home: Home, scope: Scope, faults: Fault[], { complete = true } = {}): void {
+  const alerts = faultAlerts(
+    scope,
+    faults.map(({ message }) => message),
+  );
+  raiseAlerts(home, alerts);
+  if (complete)
+    endCauses(
+      home,
+      "fault",
+      scope,
+      alerts.map(({ cause }) => cause),
+    );
+}
+
+export function raiseFromRecords(home: Home, specs: Specs): void {
+  const now = new Date();
+  const today = wallClock(now, home.settings.timezone).date;
+  raiseAlerts(home, [...fileAlerts(home, specs, now), ...credentialAlerts(home, today), ...holidayAlerts(home, today)]);
+}
+
+/** While the target is away, nobody knows which dates were skipped, so nothing is called late. */
+export function raiseFromStatus(home: Home, { feeds, fromTarget }: Status): void {
+  const late = feeds
+    .filter((feed) => feed.late && fromTarget)
+    .map(({ feed, nextExpected }): NewAlert => {
+      const text = `${feed} is late: its file for ${nextExpected} has not loaded. If it will not come: gateway skip ${feed} ${nextExpected} --reason "…"`;
+      return { kind: "late", subject: feed!, cause: `${feed} ${nextExpected}`, text };
+    });
+  const now = wallClock(new Date(), home.settings.timezone);
+  raiseAlerts(home, isSummaryDue(home, now) ? [...late, summaryOf(home, feeds, now)] : late);
+}
+
+function isSummaryDue(home: Home, { date, time }: WallClock): boolean {
+  const { summary } = home.settings.alerts;
+  return summary !== undefined && time >= summary && !isRaised(home, "summary", date);
+}
+
+function summaryOf(home: Home, feeds: Status["feeds"], { date }: WallClock): NewAlert {
+  const since = new Date(Date.now() - DAY_MS).toISOString();
+  const count = (table: string, at: string, wanted: string) =>
+    statement<{ n: number }>(home, `SELECT count(*) AS n FROM ${table} WHERE status = ? AND ${at} > ?`).get(
+      wanted,
+      since,
+    )!.n;
+  const troubled = feeds.flatMap(({ feed, late, held, quarantined }) => {
+    const troubles = [late && "late", held && `${held} held`, quarantined && `${quarantined} quarantined`].filter(
+      Boolean,
+    );
+    return troubles.length > 0 ? [`  ${feed ?? "No known feed"}: ${troubles.join(", ")}`] : [];
+  });
+  const lines = [
+    `In the last 24 hours: ${plural(count("files", "changedAt", "loaded"), "file")} loaded, ` +
+      `${plural(count("job_runs", "finishedAt", "done"), "job run")} done, ${count("job_runs", "finishedAt", "failed")} failed.`,
+    troubled.length > 0 ? "These feeds need attention:" : "No feed is late, held or quarantined.",
+  ];
+  return { kind: "summary", subject: date, cause: date, text: [...lines, ...troubled].join("\n") };
+}
+
+/**
+ * For a command that makes one pass. `seen` is what it met; `complete` where it would have met any fault there is.
+ * An alert that cannot be sent is kept, so that is a warning and no fault of the pass.
+ */
+export async function notify(home: Home, specs: Specs, seen: Fault[], { complete = true } = {}): Promise<Fault[]> {
+  try {
+    raiseFaults(home, "files", seen, { complete });
+    const canBeLate = [...specs.entities.values()].some(({ due }) => due !== null);
+    if (canBeLate || home.settings.alerts.summary) raiseFromStatus(home, await status(home, specs));
+    raiseFromRecords(home, specs);
+    return (await sendOutbox(home)).map(({ message }) => ({ kind: "warning", message }));
+  } catch (error) {
+    return [faultOf(error, "Alerts could not be recorded")];
+  }
+}

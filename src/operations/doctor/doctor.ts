@@ -1,0 +1,159 @@
+// Checks everything that a home leans on, and says how to mend what is wrong.
+import { randomUUID } from "node:crypto";
+import { readdirSync, rmSync, statfsSync, writeFileSync } from "node:fs";
+import { isAbsolute, join, relative } from "node:path";
+import pLimit from "p-limit";
+import { credentialAlerts, holidayAlerts } from "../../alerts/from-records.js";
+import { sendOn } from "../../alerts/send.js";
+import { channelsOf, outboxOf } from "../../control/alerts.js";
+import { storedCredentials } from "../../control/credentials.js";
+import { keyFile } from "../../creds/cipher.js";
+import { credentialOf } from "../../creds/store.js";
+import type { Home } from "../../home/home.js";
+import { faultOf, inboxError, specFaults, type Fault } from "../../intake/fault.js";
+import { minuteNow } from "../../jobs/context.js";
+import type { Specs } from "../../spec/entity-spec.js";
+import { plural } from "../../values/words.js";
+import { jobFaults, jobsOf } from "../jobs/find.js";
+import { status } from "../status.js";
+import { loginsOf, type Login } from "./logins.js";
+
+export interface Finding {
+  check: string;
+  status: "ok" | "warning" | "failed";
+  /** For a failure: whether a setting is wrong, or the surroundings are. */
+  kind: Fault["kind"] | null;
+  message: string;
+}
+
+const LOW_SPACE_BYTES = 2 ** 30;
+const LOGINS_AT_ONCE = 8;
+
+const ok = (check: string, message: string): Finding => ({ check, status: "ok", kind: null, message });
+const warning = (check: string, message: string): Finding => ({ check, status: "warning", kind: null, message });
+const failed = (check: string, fault: Fault): Finding => ({ check, status: "failed", ...fault });
+const okUnless = (check: string, faults: Fault[], message: string) =>
+  faults.length > 0 ? faults.map((fault) => failed(check, fault)) : [ok(check, message)];
+
+async function tried(check: string, work: () => unknown, message: string, advice = ""): Promise<Finding> {
+  try {
+    await work();
+    return ok(check, message);
+  } catch (error) {
+    const fault = faultOf(error);
+    const saysHow = fault.kind === "usage" || fault.message.includes("gateway ");
+    return failed(check, {
+      ...fault,
+      message: saysHow ? fault.message : `${fault.message.replace(/\.$/, "")}. ${advice}`.trim(),
+    });
+  }
+}
+
+/** A refused credential is reported, never tried. With `sendTest`, each channel is sent a message. */
+export async function doctor(home: Home, { sendTest = false } = {}): Promise<Finding[]> {
+  const found = jobsOf(home);
+  const { specs } = found;
+  const today = minuteNow({ home, now: () => new Date() }).slice(0, 10);
+  const logins = loginsOf(home, found).filter(({ name }) => name !== "target");
+  return [
+    ...okUnless("specs", specFaults(specs), `${plural(specs.entities.size, "spec")} can be read.`),
+    ...okUnless("jobs", jobFaults(found), `${plural(found.jobs.size, "job")} can be read.`),
+    ...holidayAlerts(home, today).map(({ text }) => warning("calendars", text)),
+    ...(await checkFolders(home)),
+    ...(await checkTarget(home, specs)),
+    ...(await checkCredentials(home, specs, today)),
+    ...(await pLimit(LOGINS_AT_ONCE).map(logins, checkLogin)),
+    ...(await checkAlerts(home, sendTest)),
+  ];
+}
+
+async function checkFolders({ folders, settings }: Home): Promise<Finding[]> {
+  const findings: Finding[] = [];
+  const write = (folder: string) => {
+    const probe = join(folder, `.gateway-${randomUUID()}.tmp`);
+    writeFileSync(probe, "");
+    rmSync(probe);
+  };
+  for (const name of ["data", "archive", "quarantine"] as const) {
+    const advice = "Let the gateway's user write there, and see that the disk is not full.";
+    findings.push(await tried(`folder ${name}`, () => write(folders[name]), "It can be written to.", advice));
+    const { bavail, bsize } = statfsSync(folders[name]);
+    const free = `Only ${Math.round((bavail * bsize) / 2 ** 20)} MiB are free. Make room, or run: gateway prune --before DATE`;
+    if (bavail * bsize < LOW_SPACE_BYTES) findings.push(warning(`folder ${name}`, free));
+  }
+  for (const { path } of settings.inboxes) {
+    try {
+      readdirSync(path);
+      findings.push(ok("inbox", `${path} can be read.`));
+    } catch (error) {
+      findings.push(failed("inbox", faultOf(inboxError(path, error))));
+    }
+  }
+  return findings;
+}
+
+/** Whatever `status` finds beyond the specs and inboxes is the target's. */
+async function checkTarget(home: Home, specs: Specs): Promise<Finding[]> {
+  const { faults, fromTarget } = await status(
+    { ...home, settings: { ...home.settings, inboxes: [] } },
+    { ...specs, broken: [] },
+  );
+  const advice = fromTarget ? "" : " Check that the server is up, and the target in gateway.yaml.";
+  const advised = faults.map((fault) =>
+    fault.kind === "usage" ? fault : { ...fault, message: fault.message + advice },
+  );
+  return okUnless("target", advised, "It answers, and holds all that this home has loaded.");
+}
+
+async function checkCredentials(home: Home, specs: Specs, today: string): Promise<Finding[]> {
+  const stored = storedCredentials(home).map(({ name }) => name);
+  const signing = [...specs.entities.values()].flatMap(({ signedBy }) => signedBy ?? []);
+  const alerts = credentialAlerts(home, today);
+  const findings: Finding[] = [];
+  for (const name of new Set([...stored, ...signing])) {
+    const check = `credential ${name}`;
+    const readable = await tried(check, () => credentialOf(home, name), "It can be read.");
+    const own = alerts.filter(({ subject }) => subject === name);
+    if (readable.status !== "ok" || own.length === 0) findings.push(readable);
+    for (const { kind, text: message } of own) {
+      findings.push(
+        kind === "credential-refused" ? failed(check, { kind: "surroundings", message }) : warning(check, message),
+      );
+    }
+  }
+  const key = relative(home.dir, keyFile());
+  if (stored.length > 0 && !key.startsWith("..") && !isAbsolute(key)) {
+    findings.push(
+      warning(
+        "key",
+        `${keyFile()} is inside the home, so a copy of the home gives every secret away. Move it, and set GATEWAY_KEY_FILE.`,
+      ),
+    );
+  }
+  return findings;
+}
+
+function checkLogin({ name, check }: Login): Promise<Finding> {
+  return tried(name, () => check(false), "It answers.", "Check that it is up, and that its address is right.");
+}
+
+async function checkAlerts(home: Home, sendTest: boolean): Promise<Finding[]> {
+  const channels = channelsOf(home);
+  if (channels.length === 0)
+    return [warning("alerts", "Nobody is told when something goes wrong. Add alerts: to gateway.yaml.")];
+  const findings = outboxOf(home).map(({ channel, unsent, error }) =>
+    warning(`alerts ${channel}`, `${plural(unsent, "alert")} not yet sent. ${error ?? ""}`.trim()),
+  );
+  const message = {
+    subject: "[gateway] A test",
+    text: `A test from "gateway doctor" in ${home.dir}. Alerts reach you.`,
+    alerts: [],
+  };
+  for (const channel of sendTest ? channels : []) {
+    const advice = `Check alerts.${channel} in gateway.yaml.`;
+    findings.push(
+      await tried(`alerts ${channel}`, () => sendOn(home, channel, message), "A test message was accepted.", advice),
+    );
+  }
+  return findings;
+}

@@ -1,0 +1,66 @@
+// Running jobs: what is due, or one that an admin asks for.
+import { recordDecision } from "../../control/decisions.js";
+import type { Home } from "../../home/home.js";
+import { distinct, faultOf, type Fault } from "../../intake/fault.js";
+import { askForRun, runNow, tickJob, type RunRequest, type Tried } from "../../jobs/runs.js";
+import { notify, raiseFaults } from "../alerts/notify.js";
+import { jobFaults, jobNamed, jobsOf } from "./find.js";
+import { runView, type RunView } from "./run-view.js";
+
+export type { RunRequest };
+
+export interface TriedRun {
+  run: RunView;
+  result: Tried["result"];
+}
+
+const now = () => new Date();
+
+/** One job after another. Those that wait for a load go last, since an earlier one may bring it. */
+export async function tick(home: Home, onRun: (tried: TriedRun) => void): Promise<Fault[]> {
+  const found = jobsOf(home);
+  const context = { home, specs: found.specs, now, faults: [] };
+  const faults = jobFaults(found);
+  const jobs = [...found.jobs.values()].sort(
+    (a, b) => Math.sign(a.ready.loaded.length) - Math.sign(b.ready.loaded.length),
+  );
+  for (const job of jobs) {
+    try {
+      for (const { run, result } of await tickJob(context, job)) onRun({ run: runView(home, run), result });
+    } catch (error) {
+      faults.push(faultOf(error, `Job ${job.job}`));
+    }
+  }
+  raiseFaults(home, "jobs", faults);
+  return distinct([
+    ...faults,
+    ...context.faults,
+    ...(await notify(home, found.specs, context.faults, { complete: false })),
+  ]);
+}
+
+/** Runs it in this process, and waits. `tried` is null where the job is running already. */
+export async function runJob(home: Home, name: string, request: RunRequest, who: string) {
+  const found = jobsOf(home);
+  const job = jobNamed(found, name);
+  const context = { home, specs: found.specs, now, faults: [] as Fault[] };
+  const tried = await runNow(context, job, request);
+  if (tried && tried.result !== "already-done") noteDecision(home, tried, who);
+  const warnings = await notify(home, found.specs, context.faults, { complete: false });
+  return {
+    tried: tried && { run: runView(home, tried.run), result: tried.result },
+    faults: distinct([...context.faults, ...warnings]),
+  };
+}
+
+/** Returns at once, and leaves the run to `serve` or the next tick. Null where the job is running already. */
+export async function queueJob(home: Home, name: string, request: RunRequest, who: string): Promise<TriedRun | null> {
+  const found = jobsOf(home);
+  const asked = await askForRun({ home, now }, jobNamed(found, name), request);
+  if (asked && asked.result !== "already-done") noteDecision(home, asked, who);
+  return asked && { run: runView(home, asked.run), result: asked.result };
+}
+
+function noteDecision(home: Home, { run }: Tried, who: string): void {
+  recordDecision(home, { who, action: "jobs run", subject: `${run.job} ${run.date}`, fileId: null, reason: null });
+}

@@ -1,0 +1,109 @@
+import { readFileSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import { makeCertificate } from "../support/certificate.js";
+import { makeHome, until, type Result } from "../support/home.js";
+import { startMailServer } from "../support/mail-server.js";
+import { hasSquid, startSquid } from "../support/squid.js";
+import { startWebServer } from "../support/web-server.js";
+import { call, FX_SPEC, setSecret } from "./support.js";
+
+const PASSWORD = "a%b@c:#=";
+const NEW_PASSWORD = "zażółć gęślą&1";
+
+async function setUp(moreProxy = "") {
+  const certificate = makeCertificate();
+  const rates = (request: any, response: any) => response.end(`CURRENCY,RATE\nEUR,4.${request.url.slice(-10, -8)}\n`);
+  const [plain, secure] = await Promise.all([startWebServer(rates), startWebServer(rates, certificate)]);
+  const squid = await startSquid("svc", PASSWORD, { plain: plain.port, tls: secure.port });
+  const mail = await startMailServer();
+  const job = (name: string, url: string) =>
+    `job: ${name}\nsteps:\n  - download: { url: "${url}/fx?day={date:dd.MM.yyyy}", entity: FX }\n`;
+  const home = makeHome({
+    "gateway.yaml": `web: { port: 0 }\nproxy: { url: "${squid.url}", creds: proxy, ca: "${certificate.file}"${moreProxy} }\nalerts:\n${mail.yaml}`,
+    "spec/fx.yaml": FX_SPEC,
+    "spec/jobs/http.yaml": job("HTTP", plain.url),
+    "spec/jobs/https.yaml": job("HTTPS", secure.url),
+  });
+  setSecret(home, "proxy", "svc", PASSWORD);
+  const refusals = () => squid.log().filter((line) => line.startsWith("407")).length;
+  return { home, squid, mail, plain, secure, refusals };
+}
+
+describe.skipIf(!hasSquid)("through Squid", () => {
+  test("a dated file is downloaded and loaded, over HTTP and HTTPS", async () => {
+    const { home, squid, plain, secure } = await setUp();
+    expect((await call(home, "jobs", "run", "http", "--date", "2009-07-01")).json).toMatchObject([
+      { status: "done", rows: 1 },
+    ]);
+    expect((await call(home, "jobs", "run", "https", "--date", "20090702")).status).toBe(0);
+
+    expect(home.query("select rate, _valid_from from ods.fx_history order by 2")).toEqual([
+      { rate: 4.01, _valid_from: "2009-07-01" },
+      { rate: 4.02, _valid_from: "2009-07-02" },
+    ]);
+    await until(() => squid.log().length === 2);
+    expect(squid.log()).toEqual([expect.stringMatching(/^200 GET http:/), `200 CONNECT localhost:${secure.port}`]);
+    expect(secure.requests[0]!.url).toBe("/fx?day=02.07.2009");
+    for (const { headers } of [...plain.requests, ...secure.requests])
+      expect(headers).not.toHaveProperty("proxy-authorization");
+  });
+
+  test.each(["HTTP", "HTTPS"])("a changed password fails once over %s, alerts once, and shows nowhere", async (job) => {
+    const { home, squid, mail, refusals } = await setUp();
+    await squid.changePassword(NEW_PASSWORD);
+    const results: Result[] = [];
+    for (const args of [
+      ["jobs", "run", job],
+      ["jobs", "run", job],
+      ["jobs", "tick"],
+      ["doctor"],
+      ["run"],
+      ["creds", "list"],
+    ]) {
+      results.push(await call(home, ...args));
+    }
+    expect(results.map(({ status }) => status)).toEqual([1, 1, 0, 3, 0, 0]);
+    expect(results.at(-1)!.json).toMatchObject([{ name: "proxy", user: "svc", status: "refused" }]);
+    expect(refusals()).toBe(1);
+    expect(mail.messages).toHaveLength(1);
+    expect(mail.messages[0]).toContain("gateway creds set proxy");
+
+    // It is mended under a running gateway, which finishes the job by itself.
+    const serving = home.start(["serve"]);
+    await until(() => serving.output.stderr.includes("Watching"));
+    results.push(setSecret(home, "proxy", "svc", NEW_PASSWORD));
+    await until(() => serving.output.stderr.includes('"result":"done"'));
+    serving.child.kill();
+    results.push(await serving.done, await call(home, "jobs", "log"));
+    expect(home.query("select currency from ods.fx")).toEqual([{ currency: "EUR" }]);
+    expect([refusals(), mail.messages.length]).toEqual([1, 1]);
+
+    const seen = Buffer.concat([
+      ...home.list(".").map((name) => readFileSync(home.path(name))),
+      Buffer.from([...results.flatMap(({ stdout, stderr }) => [stdout, stderr]), ...mail.messages].join()),
+    ]);
+    for (const secret of [PASSWORD, NEW_PASSWORD]) {
+      const encoded = [secret, `svc:${secret}`].map((text) => Buffer.from(text).toString("base64"));
+      for (const form of [secret, encodeURIComponent(secret), ...encoded]) expect(seen.includes(form)).toBe(false);
+    }
+  });
+
+  test("two jobs at once fail one login between them, and creds test tries once more", async () => {
+    const { home, squid, refusals } = await setUp();
+    await squid.changePassword("another");
+    await Promise.all([call(home, "jobs", "run", "HTTP"), call(home, "jobs", "run", "HTTPS")]);
+    expect(refusals()).toBe(1);
+    expect(await call(home, "creds", "test", "proxy")).toMatchObject({ status: 3, json: [{ result: "refused" }] });
+    expect(refusals()).toBe(2);
+
+    await squid.changePassword(PASSWORD);
+    expect(await call(home, "creds", "test", "proxy")).toMatchObject({ status: 0, json: [{ result: "accepted" }] });
+    expect((await call(home, "jobs", "run", "HTTP")).status).toBe(0);
+  });
+
+  test("noProxy goes round it", async () => {
+    const { home, squid } = await setUp(", noProxy: [localhost]");
+    expect((await call(home, "jobs", "run", "HTTPS")).status).toBe(0);
+    expect(squid.log()).toEqual([]);
+  });
+});
