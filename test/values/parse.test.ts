@@ -1,0 +1,139 @@
+import { describe, expect, test } from "vitest";
+import { canonicalText } from "../../src/values/canonical.js";
+import { UsageError } from "../../src/values/errors.js";
+import { valueParser } from "../../src/values/parse.js";
+import { Refusal } from "../../src/values/problem.js";
+
+type Column = Parameters<typeof valueParser>[0];
+type Readings = Record<string, string[]>;
+type Refusals = [text: string, cause: string, advice?: string][];
+
+function check(column: Column, readings: Readings, refusals: Refusals = []) {
+  const parse = valueParser(column);
+  describe(JSON.stringify(column), () => {
+    for (const [expected, texts] of Object.entries(readings)) {
+      test.each(texts)(`%s is ${expected}`, (text) => {
+        const value = parse(text);
+        expect(value instanceof Refusal ? value : canonicalText(column, value)).toBe(expected);
+      });
+    }
+    for (const [text, cause, advice = text] of refusals) {
+      test(`${text.slice(0, 40)} is refused`, () => {
+        expect(parse(text)).toEqual({ cause, message: expect.stringContaining(advice) });
+      });
+    }
+  });
+}
+
+const money = { type: "decimal", scale: 2, precision: 15 } as const;
+const each = (cause: string, ...texts: string[]): Refusals => texts.map((text) => [text, cause]);
+
+check(
+  money,
+  {
+    "1234.50": ["1234.5", "1234.500", "1,234.50", "1.234,50", "1 234,50", "1\u00a0234,5", "1\u202f234.5", "1’234.50"],
+    "1234567.00": ["1,234,567", "1.234.567", "12,34,567.00", "1'234'567", " 0001234567 "],
+    "12.50": ["12,50", "+12.50"],
+    "-12.50": ["12.50-", "(12.50)", "−12,5"],
+    "0.50": [".5", ",5", "0.500"],
+    "5.00": ["5."],
+    "0.00": ["-0", "(0.00)"],
+    "9999999999999.99": ["9999999999999.99"],
+  },
+  [
+    ["1,234", "ambiguous number", '`decimalMark: "."` to the spec if it is the whole number 1234'],
+    ["1.000", "ambiguous number", '`decimalMark: ","` to the spec if it is the whole number 1000'],
+    ["0.123", "too many decimals", "`scale: 3`"],
+    ["1,234.567", "too many decimals"],
+    ["10000000000000", "too many digits", "`precision: 16`"],
+    ["1.23E+11", "scientific notation", "spreadsheet"],
+    ["$12.50", "not a number", '`strip: "$"`'],
+    ["#N/A", "not a number", "`nulls: ['#N/A']`"],
+    ["9".repeat(1_000_000), "not a number", '…" is not a number'],
+    ...each("not a number", "-", ".", "(12", "(-12)", "-12-", "1,23,4", "12 34", "1,234 567", "1.2.3", "0x10", "١٢"),
+  ],
+);
+check({ ...money, scale: 3 }, { "1.000": ["1.000", "1"], "1234.567": ["1,234.567"] }, [
+  ["1,234", "ambiguous number"],
+  ["12,50", "wrong decimal mark", '`decimalMark: ","`'],
+  ["1.234.567", "wrong decimal mark"],
+]);
+check({ ...money, decimalMark: "," }, { "1000.00": ["1.000", "1000,0"] }, each("wrong decimal mark", "12.50", "0.750"));
+check({ ...money, decimalMark: "." }, { "1234.00": ["1,234"], "1.00": ["1.000"] }, each("wrong decimal mark", "12,50"));
+check({ type: "decimal", scale: 2, precision: 2 }, { "0.99": ["0.99"] }, each("too many digits", "1"));
+check({ type: "integer" }, { 12: ["12.0", "012", "12,00"], "-9223372036854775808": ["-9,223,372,036,854,775,808"] }, [
+  ["9223372036854775808", "too many digits"],
+  ["12.5", "not a whole number"],
+  ["1.000", "ambiguous number"],
+]);
+
+check(
+  { type: "date" },
+  {
+    "2009-07-01": [
+      ...["2009-07-01", "20090701", "2009/07/01", "01-JUL-2009", "1 July 2009", "Jul 1, 2009", "01.07.2009"].flatMap(
+        (date) => [date, `${date} 00:00`, `${date}T00:00:00.000`],
+      ),
+      ...[" 2009-7-1 ", "01JUL2009", "Jul  1 2009 12:00AM", "2009-07-01T00:00:00Z"],
+    ],
+    "0001-01-01": ["00010101"],
+    "2000-02-29": ["2000-02-29"],
+  },
+  [
+    ["03/04/2009", "needs a date format", "Add `format: dd/MM/yyyy` or `format: MM/dd/yyyy` to"],
+    ["25/12/2009", "needs a date format", "Add `format: dd/MM/yyyy` to"],
+    ["01-JUL-09", "needs a date format", "`format: dd-MMM-yy`"],
+    ["39995", "a spreadsheet's day number", "2009-07-01"],
+    ["0000-00-00", "no such date", "nulls"],
+    ...each("no such date", "2009-02-31", "1900-02-29", "0000-01-01", "20091301"),
+    ...each("has a time of day", "2009-07-01 00:01", "2009-07-01 12:00 PM", "2009-07-01 00:00:00.001"),
+    ...each("not a date", "PUBLIC", "1 Juli 2009", "2009-07", "2009-07-0x"),
+  ],
+);
+check({ type: "date", format: "dd/MM/yyyy" }, { "2009-04-03": ["03/04/2009", "3/4/2009", "03/04/2009 00:00:00"] }, [
+  ["12/25/2009", "no such date", "`format: MM/dd/yyyy`"],
+  ...each("not a date in the column's format", "2009-04-03", "03/04/09"),
+]);
+check({ type: "date", format: "d-MMM-yy" }, { "2049-07-01": ["1-JUL-49"], "1950-07-01": ["01-jul-50"] });
+check({ type: "date", format: "ddMMyyyy" }, {}, each("not a date in the column's format", "1122009"));
+
+check(
+  { type: "timestamp" },
+  {
+    "2009-07-01 13:45:00": ["2009-07-01 13:45:00", "2009-07-01T13:45", "01.07.2009 1:45:00.000 pm"],
+    "2009-07-01 00:00:00": ["2009-07-01"],
+    "2009-07-01 13:45:00.120000": ["2009-07-01 13:45:00.12", "2009-07-01 13:45:00,1200000"],
+  },
+  [
+    ["2009-07-01T13:45Z", "needs a zone", "`zone: UTC`"],
+    ["2009-07-01 13:45:00.1234567", "finer than a microsecond"],
+    ...each("no such time", "2009-07-01 24:00:00", "2009-07-01 23:59:60", "2009-07-01 13:00 PM"),
+  ],
+);
+check(
+  { type: "timestamp", zone: "Europe/Warsaw" },
+  {
+    "2021-03-28 01:59:59": ["2021-03-28T00:59:59Z"],
+    "2021-03-28 03:00:00": ["2021-03-28T01:00Z", "2021-03-28 06:30+05:30", "2021-03-27 20:00:00 -0500"],
+    "2021-03-28 02:30:00": ["2021-03-28 02:30"],
+  },
+  [...each("no such date", "9999-12-31T23:30Z"), ...each("no such time", "2021-01-01T00:00+25:00")],
+);
+check(
+  { type: "timestamp", format: "MMMM d, yyyy 'at' h:mm:ss.SSS a" },
+  { "2009-07-01 00:05:09.250000": ["July 1, 2009 at 12:05:09.250 AM"] },
+);
+
+check({ type: "boolean" }, { true: ["TRUE", "yes", "Y", "t", " 1"], false: ["False", "NO", "n", "F", "0"] }, [
+  ["2", "not a boolean"],
+]);
+check({ type: "text", length: 3 }, { "😀😀😀": ["😀😀😀"], " 07": [" 07"] }, [["abcd", "too long", "`length: 4`"]]);
+
+test.each(["dd/mm/yyyy", "DD-MON-YYYY", "dd/MM", "yyyy-MM-dd HH:MM", "yyyy-MM-dd hh:mm", "yyyyMMdd'T"])(
+  "the format %s is a usage error",
+  (format) => expect(() => valueParser({ type: "timestamp", format })).toThrow(UsageError),
+);
+
+test("an unknown zone is a usage error", () => {
+  expect(() => valueParser({ type: "timestamp", zone: "Europe/Nowhere" })).toThrow(UsageError);
+});
