@@ -125,6 +125,10 @@ function checkReadable(format: string, pieces: (Token | string)[]): void {
   if (twelveHour !== fields.includes("half")) {
     throw badFormat(format, "needs either HH, for the hours 0 to 23, or both hh and a, for AM and PM.");
   }
+  const widths = pieces.map((piece) => (typeof piece === "string" ? "-" : piece.source)).join("");
+  if (widths.replaceAll(TWO, "").includes(ONE_OR_TWO + ONE_OR_TWO)) {
+    throw badFormat(format, "has two fields of one or two digits with no separator, so 112 has two meanings.");
+  }
   const needs = { second: "minute", fraction: "second", offset: "hour" } as const;
   for (const [field, needed] of Object.entries(needs)) {
     if (fields.includes(field as DateField) && !fields.includes(needed)) {

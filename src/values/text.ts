@@ -1,3 +1,5 @@
+import { visible } from "./visible.js";
+
 const LONGEST_QUOTED = 60;
 
 /** Counts characters as SQL does: by code point, not by UTF-16 unit. */
@@ -17,8 +19,5 @@ export function skipCharacters(text: string, start: number, count: number): numb
 /** A value as a message shows it: in quotes, on one line, shortened, and with invisible characters spelt out. */
 export function quoted(text: string): string {
   const end = skipCharacters(text, 0, LONGEST_QUOTED);
-  const shown = text
-    .slice(0, end)
-    .replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, (hidden) => `\\u${hidden.codePointAt(0)!.toString(16).padStart(4, "0")}`);
-  return `"${shown}${end < text.length ? "…" : ""}"`;
+  return `"${visible(text.slice(0, end))}${end < text.length ? "…" : ""}"`;
 }

@@ -129,7 +129,7 @@ check({ type: "boolean" }, { true: ["TRUE", "yes", "Y", "t", " 1"], false: ["Fal
 ]);
 check({ type: "text", length: 3 }, { "😀😀😀": ["😀😀😀"], " 07": [" 07"] }, [["abcd", "too long", "`length: 4`"]]);
 
-test.each(["dd/mm/yyyy", "DD-MON-YYYY", "dd/MM", "yyyy-MM-dd HH:MM", "yyyy-MM-dd hh:mm", "yyyyMMdd'T"])(
+test.each(["dd/mm/yyyy", "DD-MON-YYYY", "dd/MM", "dMyyyy", "yyyy-MM-dd HH:MM", "yyyy-MM-dd hh:mm", "yyyyMMdd'T"])(
   "the format %s is a usage error",
   (format) => expect(() => valueParser({ type: "timestamp", format })).toThrow(UsageError),
 );
