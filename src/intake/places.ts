@@ -61,7 +61,7 @@ export async function finishMoves(home: Home): Promise<Fault[]> {
       faults.push(faultOf(error, `${record.name} could not be moved to ${dirname(record.path!)}`));
     }
   }
-  for (const folder of new Set(moved.map(({ path }) => dirname(path!)))) await syncFolder(join(home.dir, folder));
+  await Promise.all([...new Set(moved.map(({ path }) => dirname(join(home.dir, path!))))].map(syncFolder));
   quickTransaction(home, () => moved.forEach((record) => updateFile(home, record, { movingFrom: null })));
   return faults;
 }
