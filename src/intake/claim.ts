@@ -78,8 +78,12 @@ async function bringHome(home: Home, arrival: RecordedArrival): Promise<void> {
 
   const isProven = record.sighting!.state === "complete" && file.size > COPIED_UP_TO_BYTES && !file.linked;
   const isPastLimit = file.size > home.settings.limits.fileBytes;
-  if (isHome(file) && (isProven || isPastLimit)) renameSync(file.path, path);
-  else await copy(file, path);
+  if (isHome(file) && (isProven || isPastLimit)) return renameSync(file.path, path);
+  await copy(file, path).catch((error) => {
+    // On a disk with no room for a copy, the file is still better held than left half taken.
+    if (!isHome(file) || !hasCode(error, "ENOSPC", "EDQUOT", "EFBIG")) throw error;
+    renameSync(file.path, path);
+  });
 }
 
 /** A file on a read-only share stays where it is. */

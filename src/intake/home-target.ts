@@ -1,5 +1,6 @@
 // A home's way to its target. It is bound to the first one that it loads into, and goes on only with one that holds
 // everything that it has loaded.
+import sql from "sql-template-tag";
 import { readFact, writeFact } from "../control/facts.js";
 import { selectFiles } from "../control/files.js";
 import { withCredential } from "../creds/store.js";
@@ -8,7 +9,7 @@ import type { Database, TargetConfig } from "../db/database.js";
 import type { Home } from "../home/home.js";
 import { UsageError } from "../values/errors.js";
 import { feedName, type Feed } from "../values/feed.js";
-import { loadOfFile } from "../warehouse/loads.js";
+import { readLoads } from "../warehouse/loads.js";
 import { openTarget, type Target } from "../warehouse/target.js";
 
 interface Binding {
@@ -68,12 +69,10 @@ export function bindTarget(home: Home, { id }: Target): void {
 export async function checkUpToDate(home: Home, db: Database, feed: Feed): Promise<void> {
   const clause = "WHERE status = 'loaded' AND entity = ? AND source IS ? ORDER BY date DESC LIMIT 1";
   const [last] = selectFiles(home, clause, feed.entity, feed.source);
-  if (last && !(await loadOfFile(db, last.key))) throw new UsageError(behindMessage(feed, last.date!));
-}
-
-export function behindMessage(feed: Feed, date: string): string {
-  return (
-    `The target lacks the load of ${feedName(feed)} for ${date}, which this home made. Was it restored from a backup? ` +
+  // A load that another home has undone is still in the ledger.
+  if (!last || (await readLoads(db, sql`file_key = ${last.key}`)).length > 0) return;
+  throw new UsageError(
+    `The target lacks the load of ${feedName(feed)} for ${last.date}, which this home made. Was it restored from a backup? ` +
     `"gateway rebuild ${feed.entity}" brings it up to date.`
   );
 }

@@ -1,19 +1,19 @@
 // Gives every held file its turn: it loads, turns out a duplicate, is quarantined, or stays held.
-import { setImmediate as breathe } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
 import { quickTransaction } from "../control/control.js";
 import { filesWithStatus, updateFile, type FileRecord } from "../control/files.js";
 import { findingsOf } from "../control/findings.js";
 import type { Home } from "../home/home.js";
 import type { Specs } from "../spec/entity-spec.js";
 import { distinct, faultOf, type Fault } from "./fault.js";
+import { startFiling, type Filing } from "./filing.js";
 import { checkUpToDate } from "./home-target.js";
 import { loadRecord } from "./load-record.js";
 import { MOST_CRASHES, settlingBefore } from "./neighbours.js";
-import { feedOf, inLoadOrder, parentsOf, takeTurns } from "./order.js";
-import { finishMoves } from "./places.js";
+import { feedOf, inLoadOrder, parentsOf, giveTurns } from "./order.js";
 import { digestOf } from "./reading.js";
 import { recognise } from "./recognise.js";
-import { recordOutcome, recordWait, refusal } from "./record-outcome.js";
+import { recordWait, refusal } from "./record-outcome.js";
 import { joinHeldSidecars } from "./sidecars.js";
 import { targetPool, type TargetPool } from "./target-pool.js";
 import { emptyLoadFolder } from "./work-folder.js";
@@ -39,6 +39,7 @@ interface Pass extends PassOptions {
   home: Home;
   specs: Specs;
   targets: TargetPool;
+  filing: Filing;
   faults: Fault[];
   /** Feeds that can go no further in this pass, and why. A later file must not overtake one that could not be tried. */
   stopped: Map<string, string>;
@@ -47,20 +48,16 @@ interface Pass extends PassOptions {
   /** In this round: the feeds with a file that stayed held, and the feeds and entities that moved on. */
   waiting: Set<string>;
   advanced: Set<string>;
-  /** Files that have been decided, and wait to be moved together. */
-  decided: FileRecord[];
-  movedAt: number;
 }
-
-const MOVE_EVERY_MS = 200;
 
 /** Needs the `load` lock. It also finishes whatever a crash cut short. */
 export async function loadHeld(home: Home, specs: Specs, options: PassOptions = {}): Promise<Fault[]> {
   const pass: Pass = {
     ...options,
-    ...{ home, specs, targets: targetPool(home), faults: await finishMoves(home), decided: [], movedAt: Date.now() },
+    ...{ home, specs, targets: targetPool(home), filing: startFiling(home, options.onDecided), faults: [] },
     ...{ stopped: new Map(), checked: new Set(), waiting: new Set(), advanced: new Set() },
   };
+  await pass.filing.move();
   emptyLoadFolder(home);
   try {
     let files = await joinHeldSidecars(home, specs, filesWithStatus(home, "held"));
@@ -71,13 +68,13 @@ export async function loadHeld(home: Home, specs: Specs, options: PassOptions = 
       pass.waiting.clear();
       pass.advanced.clear();
       const { engine, parallel } = home.settings.target;
-      await takeTurns(specs, inLoadOrder(specs, round), engine === "sqlite" ? 1 : parallel, (file) =>
+      await giveTurns(specs, inLoadOrder(specs, round), engine === "sqlite" ? 1 : parallel, (file) =>
         takeTurn(pass, file),
       );
     }
   } finally {
     await pass.targets.close();
-    await fileAway(pass);
+    pass.faults.push(...(await pass.filing.move()));
   }
   return distinct(pass.faults);
 }
@@ -116,8 +113,7 @@ async function takeTurn(pass: Pass, file: FileRecord, { onlyPlace = false } = {}
   tell("done", 1);
 
   if (file.status === "held") pass.waiting.add(feedOf(file));
-  else pass.decided.push({ ...file });
-  if (Date.now() - pass.movedAt > MOVE_EVERY_MS) await fileAway(pass);
+  await pass.filing.moveIfDue();
 }
 
 async function judge(
@@ -130,8 +126,8 @@ async function judge(
   const recognised = await recognise(home, specs, file);
   const { stated, extract } = recognised;
   const hasMoved = stated.entity !== file.entity || stated.source !== file.source || stated.date !== file.date;
-  if (hasMoved || file.manifest === null) quickTransaction(home, () => updateFile(home, file, stated));
-  if (!extract) return recordOutcome(home, file, refusal(recognised.problems), null);
+  if (hasMoved || !isDeepStrictEqual(stated.manifest, file.manifest)) quickTransaction(home, () => updateFile(home, file, stated));
+  if (!extract) return pass.filing.record(file, refusal(recognised.problems), null);
 
   const feed = feedOf(file);
   // A changed spec can give a file another feed or date, and so another place in the order.
@@ -146,7 +142,7 @@ async function judge(
     pass.checked.add(feed);
     return loadRecord(home, specs, target, file, { extract, onProgress });
   });
-  recordOutcome(home, file, outcome, extract.spec);
+  await pass.filing.record(file, outcome, extract.spec);
   // A duplicate may show that another home has moved the feed on.
   if (outcome.status === "loaded" || outcome.status === "duplicate") pass.advanced.add(feed).add(file.entity!);
 }
@@ -165,18 +161,4 @@ function setAside({ home, faults }: Pass, file: FileRecord): void {
     `Look for a lack of memory or a forced stop, then run: gateway retry ${file.id}`;
   recordWait(home, file, reason);
   faults.push({ kind: "surroundings", message: reason });
-}
-
-/** Moves share one wait for the disk. Files that load side by side may get here together, so they take turns. */
-let moving: Promise<unknown> = Promise.resolve();
-
-async function fileAway(pass: Pass): Promise<void> {
-  pass.movedAt = Date.now();
-  const decided = pass.decided.splice(0);
-  const moves = moving.then(() => finishMoves(pass.home));
-  moving = moves.catch(() => {});
-  pass.faults = distinct([...pass.faults, ...(await moves)]);
-  for (const record of decided) pass.onDecided?.(record);
-  // SQLite answers without ever yielding, and signals and messages are only heard between turns of the event loop.
-  await breathe();
 }

@@ -1,7 +1,8 @@
 import { statSync } from "node:fs";
 import { truncate } from "node:fs/promises";
 import { wallClock } from "../calendar/clock.js";
-import type { FileRecord } from "../control/files.js";
+import { quickTransaction } from "../control/control.js";
+import { updateFile, type FileRecord } from "../control/files.js";
 import type { Extract } from "../format/extract.js";
 import { copyDurably, syncFile } from "../home/disk.js";
 import type { Home } from "../home/home.js";
@@ -21,7 +22,11 @@ export async function loadRecord(
   record: FileRecord,
   request: Partial<LoadRequest> & { extract: Extract },
 ): Promise<Outcome> {
-  const { file, spec } = request.extract;
+  const { file, spec, manifest } = request.extract;
+  const { hash } = manifest;
+  // Not the size on record: an admin may have mended the file in quarantine.
+  const { size } = statSync(file.path);
+  if (size !== record.size) quickTransaction(home, () => updateFile(home, record, { size }));
   const outcome = await loadFile(
     target,
     {
@@ -34,7 +39,7 @@ export async function loadRecord(
     },
     { specs, read: readSettingsOf(home), workFolder: loadFolderOf(home) },
   );
-  if (outcome.status === "loaded") await cutOffLateBytes(file.path, record.size);
+  if (outcome.status === "loaded" && hash && hash.kind !== "sum") await cutOffLateBytes(file.path, size);
   return outcome;
 }
 

@@ -13,6 +13,11 @@ const OF_FEED = "entity = ? AND source IS ? AND (entities IS NULL OR instr(entit
 
 type Placed = Pick<FileRecord, "entity" | "source" | "date">;
 
+/** The held files that are known to wait for something. Any other has only just been taken, by another command. */
+export function judgedAndHeld(home: Home): FileRecord[] {
+  return selectFiles(home, "WHERE status = 'held' AND (sound IS NOT NULL OR reason IS NOT NULL) ORDER BY id");
+}
+
 /** The earliest-dated file that may yet load before this one. A feed's first file waits for it. */
 export function earlierFile(home: Home, { entity, source, date }: Placed): { name: string; date: string } | undefined {
   const earliest = (status: string) =>

@@ -5,6 +5,7 @@ import type { Home } from "../home/home.js";
 import { feedName } from "../values/feed.js";
 import { WAIVABLE_CODES } from "../values/problem.js";
 import { visible } from "../values/visible.js";
+import { MOST_CRASHES } from "./neighbours.js";
 import { wrap } from "./report-problems.js";
 
 /** When a step applies, and its command if it has one. */
@@ -39,9 +40,12 @@ function stepsFor(record: FileRecord, { problems }: FileFindings): Step[] {
   if (status !== "held") return [];
   if (codes.has("date-gap")) {
     const feed = visible(feedName({ entity: entity!, source }));
-    return [["Have the missing file sent. If its date will never come:", `skip ${feed} DATE --reason "why"`], discard];
+    const [, date] = /gateway skip \S+ (\S+)/.exec(problems[0]!.message) ?? [];
+    if (!date) return [["See what the earlier file is waiting for:", `files --feed ${feed}`], discard];
+    return [["Have the missing file sent. If it will never come:", `skip ${feed} ${date} --reason "why"`], discard];
   }
   if (codes.has("parent-behind")) return [["See what the other entity is waiting for:", "status"], discard];
+  if (record.crashes >= MOST_CRASHES) return [["Once the cause of the crashes is put right:", `retry ${id}`], discard];
   return record.reason ? [["Put the cause right. Unless gateway serve is running, then:", "run"], discard] : [];
 }
 

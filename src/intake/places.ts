@@ -44,7 +44,7 @@ export function setStatus(home: Home, record: FileRecord, status: FileStatus, ch
   updateFile(home, record, { ...changes, status, path, movingFrom });
 }
 
-/** Moves every file that is not yet where its record says. One that cannot be moved is tried again next time. */
+/** Moves every file that is not yet where its record says. Any that cannot be moved are tried again next time. */
 export async function finishMoves(home: Home): Promise<Fault[]> {
   const moving = selectFiles(home, "WHERE movingFrom IS NOT NULL");
   if (moving.length === 0) return [];
@@ -58,7 +58,7 @@ export async function finishMoves(home: Home): Promise<Fault[]> {
       await putInPlace(home, record);
       moved.push(record);
     } catch (error) {
-      faults.push(faultOf(error, `${record.name} could not be moved to ${dirname(record.path!)}`));
+      if (faults.length === 0) faults.push(faultOf(error, `${record.name} could not be moved to ${dirname(record.path!)}`));
     }
   }
   await Promise.all([...new Set(moved.map(({ path }) => dirname(join(home.dir, path!))))].map(syncFolder));

@@ -3,6 +3,7 @@ import type { Home } from "../home/home.js";
 import type { Fault } from "../intake/fault.js";
 import type { PassOptions, Progress } from "../intake/load-held.js";
 import { loadCopies, runPass } from "../intake/pass.js";
+import { judgedAndHeld } from "../intake/neighbours.js";
 import { readSpecs } from "../spec/read-specs.js";
 import { notify } from "./alerts/notify.js";
 import { viewOf, type FileView } from "./file-view.js";
@@ -20,9 +21,8 @@ export interface Listener {
 export async function run(home: Home, listener: Listener): Promise<Fault[]> {
   const specs = readSpecs(home.dir, home.settings);
   const faults = await runPass(home, specs, passOptions(home, listener));
-  for (const status of ["held", "arriving"] as const) {
-    for (const record of filesWithStatus(home, status)) listener.onFile(viewOf(home, record));
-  }
+  const waiting = [...judgedAndHeld(home), ...filesWithStatus(home, "arriving")];
+  for (const record of waiting) listener.onFile(viewOf(home, record));
   return [...faults, ...(await notify(home, specs, faults))];
 }
 

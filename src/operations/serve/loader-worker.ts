@@ -1,9 +1,9 @@
 // The child process of `serve` that gives held files their turns, once for each configuration that it is sent.
-import { filesWithStatus } from "../../control/files.js";
 import type { Home } from "../../home/home.js";
 import { withLock } from "../../home/locks.js";
 import { faultOf, type Fault } from "../../intake/fault.js";
 import { loadHeld, type Progress } from "../../intake/load-held.js";
+import { judgedAndHeld } from "../../intake/neighbours.js";
 import { viewOf, type FileView } from "../file-view.js";
 import { dieWithParent } from "./die-with-parent.js";
 import type { Configuration } from "./service.js";
@@ -35,7 +35,7 @@ async function pass({ home, specs }: Configuration): Promise<void> {
 
 /** Each once, when it is first known why it waits. */
 function announceHeld(home: Home): void {
-  const waiting = filesWithStatus(home, "held").filter(({ sound, reason }) => sound ?? reason);
+  const waiting = judgedAndHeld(home);
   for (const record of waiting) if (!announced.has(record.id)) send({ file: viewOf(home, record) });
   announced = new Set(waiting.map(({ id }) => id));
 }
