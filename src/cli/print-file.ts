@@ -17,6 +17,8 @@ const COLOURS: Partial<Record<FileView["status"], Colour>> = {
   invalid: "red",
 };
 
+const LONGEST_NOTE = 72;
+
 /** Prints a file that a command has just dealt with. */
 export function reportFile(file: FileView, json: boolean): void {
   if (file.status === "quarantined" || file.status === "invalid") raiseExit(EXIT.attention);
@@ -41,7 +43,7 @@ export function filesTable(): (files: FileView[]) => void {
       files.map((file) => [
         { text: String(file.id), right: true },
         { text: file.status, colour: COLOURS[file.status] },
-        ...[feedOf(file), file.date, file.file, countsOf(file) ?? whyOf(file)],
+        ...[feedOf(file), file.date, file.file, countsOf(file) ?? shortened(whyOf(file))],
       ]),
     );
 }
@@ -51,6 +53,11 @@ export function reportFaults(faults: Fault[]): void {
     warn(message);
     if (kind !== "warning") raiseExit(kind === "usage" ? EXIT.usage : EXIT.fault);
   }
+}
+
+/** `show` has the whole of it. */
+function shortened(note: string | null): string | null {
+  return note && note.length > LONGEST_NOTE ? `${note.slice(0, LONGEST_NOTE - 1).trimEnd()}…` : note;
 }
 
 function feedOf({ entity, source }: FileView): string | null {

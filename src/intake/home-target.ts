@@ -73,7 +73,7 @@ export async function checkUpToDate(home: Home, db: Database, feed: Feed): Promi
   if (!last || (await readLoads(db, sql`file_key = ${last.key}`)).length > 0) return;
   throw new UsageError(
     `The target lacks the load of ${feedName(feed)} for ${last.date}, which this home made. Was it restored from a backup? ` +
-    `"gateway rebuild ${feed.entity}" brings it up to date.`
+      `"gateway rebuild ${feed.entity}" brings it up to date.`,
   );
 }
 

@@ -126,7 +126,8 @@ async function judge(
   const recognised = await recognise(home, specs, file);
   const { stated, extract } = recognised;
   const hasMoved = stated.entity !== file.entity || stated.source !== file.source || stated.date !== file.date;
-  if (hasMoved || !isDeepStrictEqual(stated.manifest, file.manifest)) quickTransaction(home, () => updateFile(home, file, stated));
+  if (hasMoved || !isDeepStrictEqual(stated.manifest, file.manifest))
+    quickTransaction(home, () => updateFile(home, file, stated));
   if (!extract) return pass.filing.record(file, refusal(recognised.problems), null);
 
   const feed = feedOf(file);

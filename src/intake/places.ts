@@ -58,7 +58,8 @@ export async function finishMoves(home: Home): Promise<Fault[]> {
       await putInPlace(home, record);
       moved.push(record);
     } catch (error) {
-      if (faults.length === 0) faults.push(faultOf(error, `${record.name} could not be moved to ${dirname(record.path!)}`));
+      if (faults.length === 0)
+        faults.push(faultOf(error, `${record.name} could not be moved to ${dirname(record.path!)}`));
     }
   }
   await Promise.all([...new Set(moved.map(({ path }) => dirname(join(home.dir, path!))))].map(syncFolder));

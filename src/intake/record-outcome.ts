@@ -17,7 +17,8 @@ export function recordOutcome(home: Home, record: FileRecord, outcome: Outcome, 
   quickTransaction(home, () => {
     saveFindings(home, record.id, { problems, groups, columns: header?.names ?? null, records });
     setStatus(home, record, status, { counts, loadId, sound, reason: null, crashes: 0 });
-    if (status === "loaded") for (const other of supersededBy(home, record)) setStatus(home, other, "replaced", { reason: null });
+    if (status === "loaded")
+      for (const other of supersededBy(home, record)) setStatus(home, other, "replaced", { reason: null });
   });
 }
 

@@ -6,7 +6,7 @@ import { nextExpected, type Position } from "../calendar/position.js";
 import { statement } from "../control/control.js";
 import type { Home } from "../home/home.js";
 import { faultOf, inboxError, specFaults, type Fault } from "../intake/fault.js";
-import { behindMessage, checkBinding, connectToRead } from "../intake/home-target.js";
+import { checkBinding, checkUpToDate, connectToRead } from "../intake/home-target.js";
 import type { Specs } from "../spec/entity-spec.js";
 import { readSpecs } from "../spec/read-specs.js";
 import type { IsoDate } from "../values/column-type.js";
@@ -38,9 +38,10 @@ type Waiting = "arriving" | "held" | "quarantined";
 
 export async function status(home: Home, specs: Specs = readSpecs(home.dir, home.settings)): Promise<Status> {
   const faults = specFaults(specs);
-  // Read before the target is, so that a load in between cannot make the target look behind.
-  const own = ownPositions(home, specs);
-  const positions = await targetPositions(home).catch((error) => void faults.push(faultOf(error)));
+  const positions = await targetPositions(home, specs, faults).catch((error) => {
+    faults.push(faultOf(error));
+    return new Map(feedsOf(specs).map((feed) => [feedName(feed), { last: ownLastDate(home, feed), skips: [] }]));
+  });
   for (const { path } of home.settings.inboxes) {
     await opendir(path).then(
       (folder) => folder.close(),
@@ -53,10 +54,7 @@ export async function status(home: Home, specs: Specs = readSpecs(home.dir, home
   for (const feed of feedsOf(specs)) {
     const name = feedName(feed);
     const { calendar, start, due } = specs.entities.get(feed.entity)!;
-    const ours = own.get(name) ?? null;
-    const position = positions ? (positions.get(name) ?? { last: null, skips: [] }) : { last: ours, skips: [] };
-    if (ours !== null && (position.last ?? "") < ours)
-      faults.push({ kind: "usage", message: behindMessage(feed, ours) });
+    const position = positions.get(name) ?? { last: null, skips: [] };
     const next = nextExpected(calendar, start, position);
     const late = next !== null && isLate(calendar, due, next, now);
     feeds.set(name, { feed: name, ...feed, lastDate: position.last, nextExpected: next, late, ...NO_FILES });
@@ -73,18 +71,23 @@ function feedsOf(specs: Specs): Feed[] {
   return byName.flatMap(({ entity, sources }) => (sources ?? [null]).map((source) => ({ entity, source })));
 }
 
-function ownPositions(home: Home, specs: Specs): Map<string, IsoDate | null> {
+function ownLastDate(home: Home, { entity, source }: Feed): IsoDate | null {
   const sql = "SELECT max(date) AS last FROM files WHERE status = 'loaded' AND entity = ? AND source IS ?";
-  const lastOf = statement<{ last: IsoDate | null }>(home, sql);
-  return new Map(feedsOf(specs).map((feed) => [feedName(feed), lastOf.get(feed.entity, feed.source)!.last]));
+  return statement<{ last: IsoDate | null }>(home, sql).get(entity, source)!.last;
 }
 
-async function targetPositions(home: Home): Promise<Map<string, Position>> {
+async function targetPositions(home: Home, specs: Specs, faults: Fault[]): Promise<Map<string, Position>> {
   const db = await connectToRead(home);
   try {
     const id = await targetIdOf(db);
     checkBinding(home, id);
-    return new Map(id === null ? [] : (await readPositions(db)).map((position) => [feedName(position), position]));
+    if (id === null) return new Map();
+    const positions = new Map((await readPositions(db)).map((position) => [feedName(position), position]));
+    for (const feed of feedsOf(specs)) {
+      const seemsBehind = (positions.get(feedName(feed))?.last ?? "") < (ownLastDate(home, feed) ?? "");
+      if (seemsBehind) await checkUpToDate(home, db, feed).catch((error) => faults.push(faultOf(error)));
+    }
+    return positions;
   } finally {
     await db.close();
   }

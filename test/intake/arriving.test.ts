@@ -1,8 +1,9 @@
+import { execFileSync } from "node:child_process";
 import { appendFileSync, closeSync, linkSync, mkdirSync, openSync, readFileSync, rmSync } from "node:fs";
-import { symlinkSync, truncateSync, utimesSync, writeFileSync, writeSync } from "node:fs";
+import { chmodSync, symlinkSync, truncateSync, utimesSync, writeFileSync, writeSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, it } from "vitest";
-import { CUSTOMER_SPEC, makeHome, stamped, statuses } from "../support/home.js";
+import { CUSTOMER_SPEC, GATEWAY, makeHome, stamped, statuses } from "../support/home.js";
 
 const ROWS = ["ID|NAME", "1|Ada", "2|Ben"];
 const homeWith = (settings: string, spec = CUSTOMER_SPEC) =>
@@ -146,6 +147,26 @@ describe("inboxes", () => {
     expect(home.gateway("status").status).toBe(3);
     mkdirSync(home.path("share"));
     expect(home.gateway("run").status).toBe(0);
+  });
+
+  it.skipIf(process.platform !== "linux")("a read-only one keeps its files, and each is taken once", () => {
+    const home = homeWith("inboxes: [share]");
+    const path = home.write("share/a.txt", stamped("CUSTOMER", "20090701", ROWS));
+    chmodSync(home.path("share"), 0o555);
+    // Permissions bind root only once it has given up the right to override them.
+    const asUser = process.getuid!() === 0 ? ["setpriv", "--bounding-set=-dac_override"] : [];
+    const [program, ...args] = [...asUser, process.execPath, GATEWAY, "run"];
+    const run = () => execFileSync(program!, args, { env: home.env });
+    try {
+      run();
+      run();
+      writeFileSync(path, stamped("CUSTOMER", "20090702", ROWS));
+      run();
+    } finally {
+      chmodSync(home.path("share"), 0o755);
+    }
+    expect(home.gateway("files").json.map(({ status }) => status)).toEqual(["loaded", "loaded"]);
+    expect(home.list("share")).toHaveLength(1);
   });
 
   it("one that is limited to other entities quarantines a file, which then holds up nothing", () => {

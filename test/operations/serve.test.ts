@@ -1,4 +1,6 @@
-import { mkdirSync, readdirSync, readFileSync, renameSync } from "node:fs";
+import { appendFileSync, mkdirSync, readdirSync, readFileSync, renameSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import Sqlite from "better-sqlite3";
 import { expect, it } from "vitest";
 import { CUSTOMER_SPEC, makeHome, stamped, until, type TestHome } from "../support/home.js";
 
@@ -61,6 +63,47 @@ it.skipIf(!isLinux)("starts its loader again if that dies, and takes it along wh
   await until(
     () => !readdirSync("/proc").includes(String(second)) || /\) Z /.test(readFileSync(`/proc/${second}/stat`, "utf8")),
   );
+});
+
+it("takes files during a load that is stuck, and stopping that load is no crash", async () => {
+  const home = makeHome({ "spec/c.yaml": CUSTOMER_SPEC, "gateway.yaml": SETTINGS });
+  home.drop("1.txt", "CUSTOMER", "20090701", ROWS);
+  home.gateway("run");
+  const ods = new Sqlite(home.path("data/ods.db")).exec("BEGIN IMMEDIATE");
+  const control = new Sqlite(home.path("data/control.db"));
+  const crashes = () => control.prepare("SELECT sum(crashes) FROM files").pluck().get();
+
+  const { child, done } = await serve(home);
+  home.drop("2.txt", "CUSTOMER", "20090702", ROWS);
+  await until(crashes);
+  home.drop("3.txt", "CUSTOMER", "20090703", ROWS);
+  await until(() => home.gateway("status").json[0].held === 2);
+  expect(home.list("inbox")).toEqual([]);
+  child.kill("SIGTERM");
+  expect([(await done).status, crashes()]).toEqual([0, 0]);
+
+  for (const db of [ods, control]) db.close();
+  expect(home.gateway("run").json).toMatchObject([{ status: "loaded" }, { status: "loaded" }]);
+});
+
+it.skipIf(!isLinux)("does not read a large arriving file again on every look", async () => {
+  const home = makeHome({ "spec/c.yaml": CUSTOMER_SPEC, "gateway.yaml": SETTINGS });
+  const text = stamped("CUSTOMER", "20090701", [
+    "ID|NAME",
+    ...Array.from({ length: 300 }, (_, id) => `${id}|${"x".repeat(100_000)}`),
+  ]);
+  const path = home.write("inbox/big.txt", text.slice(0, -40));
+  const { child, printed } = await serve(home);
+  await until(() => home.gateway("files").json.length);
+
+  const bytesRead = () => Number(/rchar: (\d+)/.exec(readFileSync(`/proc/${child.pid}/io`, "utf8"))![1]);
+  const before = bytesRead();
+  for (const character of text.slice(-40)) {
+    appendFileSync(path, character);
+    await sleep(25);
+  }
+  await printed("loaded", "big.txt");
+  expect(bytesRead() - before).toBeLessThan(3.5 * text.length);
 });
 
 it("shows its example files the first time only", async () => {
