@@ -39,5 +39,5 @@ async function showTour(home: Home): Promise<void> {
   print("\nA first start, so four example files for spec/example.yaml go into the inbox:\n");
   await run(home, { onFile: (file) => printFile(file, false) });
   print(`\nNow copy the corrected file ${relative(home.dir, corrected)} into inbox/, and watch both days load.`);
-  print('In another terminal, "npx gateway status" shows every feed. Ctrl-C stops the gateway.\n');
+  print('In another terminal, "node dist/gateway.js status" shows every feed. Ctrl-C stops the gateway.\n');
 }
