@@ -57,7 +57,7 @@ export async function openBody(content: Content, options: BodyOptions): Promise<
 
   const chunks = text();
   const { head } = await readHead(chunks);
-  const top = { bytes: head, firstLine: options.firstLine, encoding: encoding.name, linePerRecord: content.workbook };
+  const top = { bytes: head, firstLine: options.firstLine, encoding: encoding.name, workbook: content.workbook };
   const layout = spec ? layoutOf(top, spec, options.date, limits) : plainLayout(top, limits);
   return {
     layout,

@@ -22,6 +22,8 @@ export interface Layout {
   /** How many fields a record has, with the empty ones that end every line. */
   paddedWidth: number;
   fixedWidth?: true;
+  /** How many lines that are not blank were skipped above the column names. */
+  titles?: number;
   /** With any, the records can be counted but not read. */
   problems: Problem[];
 }
@@ -31,8 +33,8 @@ export interface Top {
   bytes: Buffer;
   firstLine: number;
   encoding: string;
-  /** Whether a line break within a value leaves the line number as it is. */
-  linePerRecord: boolean;
+  /** In a workbook, a line break within a value leaves the line number as it is. */
+  workbook: boolean;
 }
 
 /** A line near the top, as one separator splits it. */
@@ -63,7 +65,7 @@ function* rowsOf(top: Top, delimiters: string[], quote: string | null, limits: L
     const rows = delimiters.map((delimiter) => {
       const dialect = dialectOf(delimiter, quote);
       const tokens = tokenize(top.bytes.subarray(start), dialect, line, true, 1);
-      if (top.linePerRecord) [recordEnd, tokens.lines[1]] = [start + tokens.end, line + 1];
+      if (top.workbook) [recordEnd, tokens.lines[1]] = [start + tokens.end, line + 1];
       const fields = tokenFields(tokens, 0, dialect.quote, 2 * limits.columns + 1);
       return { tokens, start, delimiter, dialect, fields, names: fields.slice(0, fields.findLastIndex(Boolean) + 1) };
     });
@@ -121,8 +123,11 @@ function explain(row: Row, match: ColumnMatch, top: Top, spec: EntitySpec, date:
     return [problem("columns-mismatch", message, { line, record, cause: "another separator" })];
   }
   if (match.found > 0 || spec.columns.length === 1) return columnProblems(row.names, match, spec, line);
+  const advice = top.workbook
+    ? `If the table is on another sheet, name it with "sheet" in ${spec.file}; if it has no such row, put "header: false".`
+    : `If the file has no such row, put "header: false" in ${spec.file}.`;
   const expected = excerpt(spec.columns.map(({ name }) => name).join(", "));
-  const message = `The column-name row should name ${expected}, but it is "${record}". If the file has no such row, put "header: false" in ${spec.file}.`;
+  const message = `The column-name row should name ${expected}, but it is "${record}". ${advice}`;
   return [problem("columns-mismatch", message, { line, record, cause: "no column-name row" })];
 }
 
@@ -130,13 +135,17 @@ function explain(row: Row, match: ColumnMatch, top: Top, spec: EntitySpec, date:
 function namedLayout(top: Top, spec: EntitySpec, date: IsoDate, limits: Limits): Layout {
   const delimiters = spec.delimiter === undefined ? DELIMITERS : [spec.delimiter];
   let best: { row: Row; match: ColumnMatch } | undefined;
+  let titles = -1;
   for (const rows of rowsOf(top, delimiters, spec.quote, limits)) {
+    titles++;
     for (const row of rows) {
       const match = matchColumns(row.names, spec, date);
       const { names, delimiter, tokens } = row;
       const bytes = tokens.bytes.subarray(0, tokens.end);
       const sound = names.length <= limits.columns && tokens.faults.size === 0 && isUtf8(bytes) && !bytes.includes(0);
-      if (match.fits && sound) return below(row, { names, line: tokens.lines[0]!, delimiter, fieldOf: match.fieldOf });
+      if (match.fits && sound) {
+        return { ...below(row, { names, line: tokens.lines[0]!, delimiter, fieldOf: match.fieldOf }), titles };
+      }
       if (!best || match.found > best.match.found) best = { row, match };
     }
   }
@@ -197,7 +206,7 @@ function fixedLayout(top: Top, spec: EntitySpec, date: IsoDate, limits: Limits):
 }
 
 export function layoutOf(top: Top, spec: EntitySpec, date: IsoDate, limits: Limits): Layout {
-  const fixedWidth = isFixedWidth(spec) && !top.linePerRecord;
+  const fixedWidth = isFixedWidth(spec) && !top.workbook;
   if (spec.header && !fixedWidth) return namedLayout(top, spec, date, limits);
   // Whatever its sender's form, an entity's own export has a manifest line, and then a row of names.
   const named = top.firstLine > 1 && spec.columns.length > 1 && namedLayout(top, spec, date, limits);

@@ -105,7 +105,7 @@ async function readRecords(
     const hashProblems = [
       hashFormProblem(extract),
       intact === false && (await hashMismatch(extract, opening, settings, { actual: actual!, complete })),
-      ...findings.totals.map((stated) => totals.get(stated.column)?.check(stated)),
+      ...findings.totals.flatMap((stated) => totals.get(stated.column)?.check(stated)),
     ].filter((found) => !!found);
     const file = { intact, empty: content.head.length === 0, endsInLineBreak: body.endsInLineBreak() };
     return { problems: fileProblems(findings, layout, hashProblems), cutShort: whyIncomplete(findings, file) };

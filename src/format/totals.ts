@@ -3,14 +3,15 @@ import type { EntitySpec } from "../spec/entity-spec.js";
 import { sqlName } from "../spec/sql-name.js";
 import { scaledText } from "../values/canonical.js";
 import { valueParser } from "../values/parse.js";
-import { type Problem, problem } from "../values/problem.js";
+import { type Problem, type Refusal, problem } from "../values/problem.js";
 import type { Header, RecordBatch } from "./extract.js";
 import { excerpt, fieldText } from "./fields.js";
 import type { StatedTotal } from "./trailers.js";
 
 export interface Total {
   add(batch: RecordBatch): void;
-  check(stated: StatedTotal): Problem | null;
+  /** A mismatch comes with the first value or record that could not be added, since the rows will not be judged. */
+  check(stated: StatedTotal): Problem[];
 }
 
 /** Finer than any column, so that a value with too many decimals is a problem of its row and not of the total. */
@@ -34,7 +35,8 @@ export function createTotal(name: string, spec: EntitySpec, header: Header): Tot
   const stripped = [...(column?.strip ?? "")];
   let units = 0n;
   let fine = 0n;
-  let unread: { count: number; line: number; text?: string } | undefined;
+  let unread = 0;
+  let firstUnread: Problem | undefined;
 
   function addValue(raw: string, line: number): void {
     if (spec.nulls.includes(raw)) return;
@@ -44,11 +46,13 @@ export function createTotal(name: string, spec: EntitySpec, header: Header): Tot
     const value = parse(text);
     if (typeof value === "bigint") return void (units += value);
     const exact = finely(text);
-    if (exact === null) (unread ??= { count: 0, line, text }).count++;
-    else fine += exact;
+    if (exact !== null) return void (fine += exact);
+    unread++;
+    const { message, cause } = value as Refusal;
+    firstUnread ??= problem("bad-value", message, { line, column: label, value: excerpt(text), cause });
   }
 
-  function check({ total, by, line }: StatedTotal): Problem | null {
+  function check({ total, by, line }: StatedTotal): Problem[] {
     const details = { line, column: label, value: excerpt(total) };
     // A trailer spells numbers as its file does. A manifest's point is always the decimal mark.
     const parsed = parse(total);
@@ -57,24 +61,27 @@ export function createTotal(name: string, spec: EntitySpec, header: Header): Tot
     if (field < 0 || stated === null) {
       const finding =
         field < 0 ? `is of "${label}", which is no column of the file` : `"${details.value}" is not a number`;
-      return problem("manifest-invalid", `The ${by}'s control total ${finding}. Have it corrected.`, details);
+      return [problem("manifest-invalid", `The ${by}'s control total ${finding}. Have it corrected.`, details)];
     }
     const sum = units * toFine + fine;
-    if (sum === stated) return null;
+    if (sum === stated) return [];
     const actual = fine === 0n ? scaledText(units, scale) : scaledText(sum, FINE_SCALE).replace(/\.?0+$/, "");
-    const first = unread?.text === undefined ? "is malformed" : `has "${excerpt(unread.text)}"`;
-    const advice = unread
-      ? `That leaves out ${unread.count} that cannot be read as numbers: line ${unread.line} ${first}.`
+    const advice = firstUnread
+      ? `That leaves out ${unread} that cannot be read, the first on line ${firstUnread.line}.`
       : "A value was changed, or rows were lost or added. Ask for the file again.";
     const message = `The ${by} gives ${label} a total of ${details.value}, but its values add up to ${actual}. ${advice}`;
-    return problem("hash-mismatch", message, { ...details, cause: "control total" });
+    return [
+      problem("hash-mismatch", message, { ...details, cause: "control total" }),
+      ...(firstUnread ? [firstUnread] : []),
+    ];
   }
 
   return {
     add(batch) {
       if (field < 0) return;
       batch.lines.forEach((line, record) => addValue(fieldText(batch, record, field), line));
-      for (const { line } of batch.malformed) (unread ??= { count: 0, line: line! }).count++;
+      unread += batch.malformed.length;
+      firstUnread ??= batch.malformed[0];
     },
     check,
   };

@@ -10,7 +10,7 @@ import { createHasher, hashOf } from "./hashes.js";
 import { SEARCHED_LINES } from "./manifest.js";
 import { foreignKind, nulAdvice, overLimit, sizeText } from "./unreadable.js";
 
-export function missingManifest({ head }: Content, specs: Specs, limits: Limits): Problem {
+export function missingManifest({ head, workbook }: Content, specs: Specs, limits: Limits): Problem {
   if (head.length === 0) return problem("manifest-missing", "The file is empty. Ask for it again.", { cause: "empty" });
   const foreign = foreignKind(head);
   if (foreign) return problem("manifest-missing", foreign, { cause: "not an extract" });
@@ -28,6 +28,7 @@ export function missingManifest({ head }: Content, specs: Specs, limits: Limits)
   const message = [
     `None of the first ${SEARCHED_LINES} lines is a manifest, ENTITY|DATE|COUNT|HASH, such as CUSTOMER|20090701|2.`,
     patterns.length > 0 && `The file's name fits none of ${excerpt(patterns.join(", "))}.`,
+    workbook && `Only the first sheet is read, unless the spec names another with "sheet".`,
     `Have the sender add the line, or add it with "gateway stamp", or describe the file's name under "manifest" in its spec.`,
   ];
   const record = hasMark ? undefined : excerpt(withoutPadding(head.toString("utf8", 0, 1024).split(/[\r\n]/, 1)[0]!));

@@ -28,7 +28,7 @@ export const lacksRecords = (findings: Findings): boolean => isShort(findings) |
 export function fileProblems(findings: Findings, layout: Layout, hashProblems: Problem[]): Problem[] {
   const columns = layout.problems.filter(({ code }) => code === "columns-mismatch");
   const unreadable = layout.problems.filter(({ code }) => code !== "columns-mismatch");
-  const counts = findings.noTrailer ? [findings.noTrailer] : countProblems(findings, findings.counts);
+  const counts = findings.noTrailer ? [findings.noTrailer] : countProblems(findings, findings.counts, layout.titles);
   // With no row of names to count from, a surplus may be just that row.
   return [...unreadable, ...hashProblems, ...columns, ...(layout.header || isShort(findings) ? counts : [])];
 }

@@ -154,6 +154,7 @@ describe("workbooks", () => {
         [1, "Zoë €"],
       ],
     });
+    expect((await read(book)).message).toContain('"sheet"');
     expect(await read(book, { spec: petSpec("sheet: Pets") })).toMatchObject(READ);
   });
 

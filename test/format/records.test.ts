@@ -111,6 +111,14 @@ describe("hashes", () => {
     expect((await read(pets(body, 5, "sum:GROSS=1"), { spec })).codes).toEqual(["manifest-invalid"]);
   });
 
+  test("a control total that a bad value spoils names that value", async () => {
+    const spec = petSpec("", "{ ID: integer, NAME: text }");
+    expect((await read(pets("ID|NAME\n1|Rex\nn/a|Mia\n", 2, "sum:ID=3"), { spec })).problems).toMatchObject([
+      { code: "hash-mismatch" },
+      { code: "bad-value", line: 4, column: "ID", value: "n/a" },
+    ]);
+  });
+
   test("matchesByteHash holds only for a hash of the bytes", async () => {
     const matches = async (content: string) => {
       const { extract } = await identify({ path: save("a", content), name: "a" }, specsOf(petSpec()), settingsWith());
@@ -132,11 +140,16 @@ test.each([
   ["a pause inside the names", pets("ID|NA"), true],
   ["wrong names", pets("A|B\n1|2\n3|4\n"), false],
   ["a tail that is not written yet", pets(BODY) + "\0".repeat(3_000_000), true],
-])("with %s, whether a file may be cut short is %3$s", async (_, content, expected) => {
+])("with %s, it is known whether a file may be cut short", async (_, content, expected) => {
   expect((await read(content)).cutShort !== null).toBe(expected);
 });
 
 describe("column names", () => {
+  test("may have titles above them, which are not counted", async () => {
+    expect((await read(pets(`All pets\n${BODY}`))).rows).toEqual(ROWS);
+    expect((await read(pets(`All pets\n${BODY}`, 3))).message).toContain("lines above the column names");
+  });
+
   test.each([
     ["ID|NMAE", "", "Did you mean NAME?"],
     ["ID", "", "no column NAME"],
