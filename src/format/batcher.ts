@@ -18,6 +18,9 @@ export interface BatchOptions {
   described: number;
 }
 
+/** In one batch. A problem takes a hundred times the memory of a short line, and several batches wait at once. */
+export const MOST_MALFORMED = 2048;
+
 /** What is wrong with a record, short of saying it: most of a wholly malformed file is only counted. */
 type Flaw = "NUL" | "bad bytes" | "stray quote" | "too many fields" | "too few fields" | "wrong length";
 
@@ -96,10 +99,11 @@ export function createBatcher(options: BatchOptions): (tokens: Tokens) => Iterab
     message: shapeMessage(flaw, tokens, record, options),
   });
 
-  return (tokens) => {
+  return function* (tokens) {
     const { bytes, bounds, firsts, lines, faults } = tokens;
     const suspect = textFlaw(bytes.subarray(0, tokens.end)) !== null;
-    const malformed: Problem[] = [];
+    const quote = tokens.quoted ? dialect.quote : NONE;
+    let malformed: Problem[] = [];
     let kept = 0;
     for (let record = 0; record < tokens.count; record++) {
       if (isBlank(tokens, record, dialect.delimiter)) continue;
@@ -110,6 +114,17 @@ export function createBatcher(options: BatchOptions): (tokens: Tokens) => Iterab
         (fields === width && width === paddedWidth ? null : shapeFlaw(tokens, record, fields));
       if (flaw) {
         malformed.push(problemOf(flaw, lines[record]!, describer(flaw, tokens, record)));
+        if (malformed.length < MOST_MALFORMED) continue;
+        const copy = new Uint8Array(bytes.subarray(0, kept > 0 ? startOf(tokens, record) : 0));
+        yield {
+          bytes: copy,
+          lines: lines.slice(0, kept),
+          bounds: bounds.slice(0, kept * (width + 1)),
+          width,
+          quote,
+          malformed,
+        };
+        [malformed, kept] = [[], 0];
         continue;
       }
       // In a clean file every record is in its place already.
@@ -123,6 +138,6 @@ export function createBatcher(options: BatchOptions): (tokens: Tokens) => Iterab
       lines: lines.subarray(0, kept),
       bounds: bounds.subarray(0, kept * (width + 1)),
     };
-    return [{ ...arrays, width, quote: tokens.quoted ? dialect.quote : NONE, malformed }];
+    yield { ...arrays, width, quote, malformed };
   };
 }

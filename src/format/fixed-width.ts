@@ -3,7 +3,7 @@ import type { ColumnSpec, EntitySpec } from "../spec/entity-spec.js";
 import type { IsoDate } from "../values/column-type.js";
 import type { Problem } from "../values/problem.js";
 import { characterCount, skipCharacters } from "../values/text.js";
-import { type BatchOptions, malformedProblems, textFlaw } from "./batcher.js";
+import { type BatchOptions, MOST_MALFORMED, malformedProblems, textFlaw } from "./batcher.js";
 import { mayLack } from "./columns.js";
 import type { RecordBatch } from "./extract.js";
 import { detailsOf, endOf, isBlank, startOf } from "./fields.js";
@@ -66,7 +66,7 @@ export function createFixedBatcher(options: BatchOptions, date: IsoDate): (token
       const lines: number[] = [];
       const malformed: Problem[] = [];
       let size = 0;
-      for (; record < tokens.count && size < BATCH_BYTES; record++) {
+      for (; record < tokens.count && size < BATCH_BYTES && malformed.length < MOST_MALFORMED; record++) {
         if (isBlank(tokens, record, NONE)) continue;
         const [start, end, line] = [startOf(tokens, record), endOf(tokens, record), tokens.lines[record]!];
         const text = source.toString("utf8", start, end);

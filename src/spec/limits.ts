@@ -16,6 +16,6 @@ export const DEFAULT_LIMITS: Limits = {
   columns: 1000,
   fileBytes: 100 * 2 ** 30,
   unpackRatio: 200,
-  workbookBytes: 32 * 2 ** 20,
+  workbookBytes: 16 * 2 ** 20,
   problems: 1000,
 };

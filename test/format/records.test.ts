@@ -213,6 +213,12 @@ describe("malformed records", () => {
     expect((await read(file, { spec: petSpec("quote: none") })).rows[1]).toEqual(["2", '"b']);
   });
 
+  test("many of them lose none of the good records between", async () => {
+    const ids = Array.from({ length: 5000 }, (_, id) => String(id));
+    const { rows, lines } = await read(pets(`ID|NAME\n${ids.map((id) => `x\n${id}|a\n`).join("")}`, 10_000));
+    expect([rows.map(([id]) => id), lines.at(-1)]).toEqual([ids, 10_002]);
+  });
+
   test("only as many are described as can be shown or kept", async () => {
     const { malformed } = await read(pets(`ID|NAME\n${"x\n".repeat(5000)}`, 5000));
     expect([malformed.length, malformed.filter(({ record }) => record).length]).toEqual([5000, 1000]);
