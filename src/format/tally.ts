@@ -4,7 +4,7 @@ import { endOf, isBlank, startOf } from "./fields.js";
 import type { Tokens } from "./tokenizer.js";
 
 /** A quoted value that holds what look like whole records. */
-export interface StrayQuote {
+interface StrayQuote {
   line: number;
   swallowed: number;
   /** Whether its quoting is wrong, and not merely suspect. */

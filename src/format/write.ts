@@ -18,7 +18,7 @@ import { type Tally, countRecords } from "./tally.js";
 import { readTrailers } from "./trailers.js";
 import { Unreadable, foreignKind, nulAdvice } from "./unreadable.js";
 
-export interface HashOptions {
+interface HashOptions {
   /** XXH64 by default. */
   hash?: "xxh64" | "sha256";
   /** Signs the manifest with `hmac:` instead. */
