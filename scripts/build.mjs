@@ -29,6 +29,8 @@ await build({
   banner: {
     js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
   },
+  // Puts constants into the hot loops as numbers. Otherwise the bundler makes variables of them.
+  minifySyntax: true,
   platform: "node",
   format: "esm",
   target: "node20",

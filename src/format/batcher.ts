@@ -134,7 +134,7 @@ export function createBatcher(options: BatchOptions): (tokens: Tokens) => Iterab
       lines[kept++] = lines[record]!;
     }
     const arrays = {
-      bytes: new Uint8Array(bytes.buffer, 0, tokens.end),
+      bytes: bytes.subarray(0, tokens.end),
       lines: lines.subarray(0, kept),
       bounds: bounds.subarray(0, kept * (width + 1)),
     };

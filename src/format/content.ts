@@ -10,6 +10,8 @@ import { Unreadable, damagedArchive, overLimit, sizeText } from "./unreadable.js
 export const CHUNK_BYTES = 2 ** 18;
 /** How far into a file its manifest and its column-name row are looked for. */
 const HEAD_BYTES = 2 ** 20 + 2 ** 16;
+/** More than a head takes, in any encoding, with the chunk that is read ahead. */
+const CHUNKS_KEPT = 24;
 /** Below this size nothing is a threat, however well it packs. */
 const ALWAYS_UNPACKED_BYTES = 2 ** 20;
 
@@ -30,10 +32,19 @@ export interface Content {
 }
 
 /** Reads a chunk ahead, so that the disk works while the last one is tokenized. */
-async function* chunksOf(handle: FileHandle, onRead?: (position: number) => void): AsyncGenerator<Buffer> {
+async function* chunksOf(
+  handle: FileHandle,
+  reuses: boolean,
+  onRead: (position: number) => void,
+): AsyncGenerator<Buffer> {
   const { size } = await handle.stat();
+  const used: Buffer[] = [];
   const readAt = (position: number): Promise<Buffer> => {
-    const buffer = Buffer.allocUnsafeSlow(Math.min(CHUNK_BYTES, Math.max(size - position, 4096)));
+    const buffer =
+      used.length > CHUNKS_KEPT
+        ? used.shift()!
+        : Buffer.allocUnsafeSlow(Math.min(CHUNK_BYTES, Math.max(size - position, 4096)));
+    if (reuses) used.push(buffer);
     const read = handle.read(buffer, 0, buffer.length, position).then(({ bytesRead }) => buffer.subarray(0, bytesRead));
     read.catch(() => {});
     return read;
@@ -43,7 +54,7 @@ async function* chunksOf(handle: FileHandle, onRead?: (position: number) => void
     if (chunk.length === 0) return;
     position += chunk.length;
     ahead = readAt(position);
-    onRead?.(position);
+    onRead(position);
     yield chunk;
   }
 }
@@ -75,8 +86,11 @@ async function* gunzipped(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer>
   }
 }
 
-/** `spec` says which sheet of a workbook to read, and how its columns spell dates and numbers. */
-export async function openContent(path: string, limits: Limits, spec?: EntitySpec): Promise<Content> {
+/**
+ * `spec` says which sheet of a workbook to read, and how its columns spell dates and numbers.
+ * `reuses` is for a reader that keeps no chunk: their memory is then used again, which spares the garbage collector.
+ */
+export async function openContent(path: string, limits: Limits, spec?: EntitySpec, reuses = false): Promise<Content> {
   const handle = await open(path);
   let progress = 0;
   let workbook = false;
@@ -103,7 +117,7 @@ export async function openContent(path: string, limits: Limits, spec?: EntitySpe
   async function* unpacked(size: number): AsyncGenerator<Buffer> {
     const { buffer } = await handle.read(Buffer.alloc(4), 0, 4, 0);
     const magic = buffer.toString("hex");
-    const packed = chunksOf(handle, (position) => (progress = position / Math.max(size, position)));
+    const packed = chunksOf(handle, reuses, (position) => (progress = position / Math.max(size, position)));
     if (magic.startsWith("1f8b")) yield* gathered(gunzipped(packed));
     else if (magic === "504b0304" || magic === "504b0506") yield* unzipped();
     else yield* packed;

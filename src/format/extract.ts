@@ -53,7 +53,7 @@ export interface Header {
 }
 
 /**
- * Whole data records, as valid UTF-8 without NUL. Each array owns its buffer, so a batch can be moved to a thread.
+ * Whole data records, as valid UTF-8 without NUL. A batch is good until the next is asked for.
  * Blank and separator-only lines, the column-name row and trailers are not in it.
  */
 export interface RecordBatch {

@@ -92,7 +92,7 @@ export function hashFormProblem({ manifest: { hash, line }, spec, file }: Extrac
 /** Only hashes, so it runs as fast as the disk. False where the manifest has no hash of the bytes. */
 export async function matchesByteHash(extract: Extract, settings: ReadSettings): Promise<boolean> {
   if (statedHex(extract) === null) return false;
-  return withContent(openContent(extract.file.path, settings.limits, extract.spec), async (content) => {
+  return withContent(openContent(extract.file.path, settings.limits, extract.spec, true), async (content) => {
     const opening = await openingOf(content, extract, settings);
     const hasher = await byteHasher(extract, opening, settings);
     const hex =

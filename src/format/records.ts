@@ -130,7 +130,7 @@ async function readRecords(
 }
 
 export async function openRecords(extract: Extract, settings: ReadSettings): Promise<Records> {
-  const content = await openContent(extract.file.path, settings.limits, extract.spec);
+  const content = await openContent(extract.file.path, settings.limits, extract.spec, true);
   try {
     return await readRecords(content, await openingOf(content, extract, settings), extract, settings);
   } catch (error) {

@@ -1,4 +1,5 @@
 // Tokenizes a stream of UTF-8 chunks, wherever they happen to end.
+import { type Arena, newArena, takeBytes } from "../values/arena.js";
 import { endOf, isBlank, startOf, withoutFinalCtrlZ } from "./fields.js";
 import { CR, type Dialect, LF, type QuoteFault, type Tokens, tokenize } from "./tokenizer.js";
 import { Unreadable, overLimit, sizeText } from "./unreadable.js";
@@ -15,11 +16,11 @@ export interface StreamOptions {
   linePerRecord?: boolean;
 }
 
-/** A buffer of its own, and never a part of Node's shared pool, so that it can be moved to a thread. */
-function joined(first: Buffer, second: Buffer): Buffer {
-  const bytes = Buffer.allocUnsafeSlow(first.length + second.length);
-  bytes.set(first);
-  bytes.set(second, first.length);
+function joined(arena: Arena, first: Buffer, second: Buffer): Buffer {
+  arena.used = 0;
+  const bytes = takeBytes(arena, first.length + second.length);
+  first.copy(bytes);
+  second.copy(bytes, first.length);
   return bytes;
 }
 
@@ -53,32 +54,32 @@ export function lastRecords(tokens: Tokens, wanted: number, delimiter: number): 
   return records;
 }
 
-/** Throws `Unreadable` at a record that is too long. */
+/** Each piece is good until the next is asked for. Throws `Unreadable` at a record that is too long. */
 export async function* tokenStream(chunks: AsyncIterable<Buffer>, options: StreamOptions): AsyncGenerator<Tokens> {
   const { dialect, recordBytes, keepBack } = options;
+  const arena = newArena();
   let line = options.firstLine;
   let rest: Buffer = Buffer.alloc(0);
   const read = (bytes: Buffer, last: boolean): Tokens => {
-    const tokens = tokenize(bytes, dialect, line, last);
+    const tokens = tokenize(bytes, dialect, line, last, bytes.length, arena);
     if (options.linePerRecord) tokens.lines = tokens.lines.map((_, record) => line + record);
     checkLengths(tokens, recordBytes);
     return tokens;
   };
 
   for await (const chunk of chunks) {
-    const piece = read(joined(rest, chunk), false);
+    const piece = read(joined(arena, rest, chunk), false);
     const [kept] = lastRecords(piece, keepBack, dialect.delimiter);
     if (kept !== undefined) {
       piece.end = startOf(piece, kept);
       piece.count = kept;
     }
     line = piece.lines[piece.count]!;
-    // A copy, since the piece's own buffer may have gone to a thread by the next turn.
     rest = Buffer.from(piece.bytes.subarray(piece.end));
     if (rest.length > (keepBack + 2) * Math.max(recordBytes, 2 ** 20)) {
       throw overLimit(`More than ${sizeText(recordBytes)} of blank lines follow this record.`, "recordBytes", line);
     }
     if (piece.count > 0) yield piece;
   }
-  yield read(joined(withoutFinalCtrlZ(rest), Buffer.alloc(0)), true);
+  yield read(joined(arena, withoutFinalCtrlZ(rest), Buffer.alloc(0)), true);
 }

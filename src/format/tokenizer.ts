@@ -1,4 +1,5 @@
 // Finds where records and fields start and end. It never copies, trims or decodes a value.
+import { copyOfWords, newArena } from "../values/arena.js";
 import { viewOf } from "../values/packed-rows.js";
 
 export const LF = 0x0a;
@@ -175,7 +176,14 @@ function closesField(bytes: Buffer, at: number, length: number, delimiter: numbe
  * Reads up to `most` records from the start of `bytes`, the first of them on `line`. Unless the bytes are the file's
  * `last`, a record counts only once its line break is certain: a CR at the very end may be half of a CRLF.
  */
-export function tokenize(bytes: Buffer, dialect: Dialect, line: number, last: boolean, most = bytes.length): Tokens {
+export function tokenize(
+  bytes: Buffer,
+  dialect: Dialect,
+  line: number,
+  last: boolean,
+  most = bytes.length,
+  arena = newArena(),
+): Tokens {
   const length = !last && bytes.at(-1) === CR ? bytes.length - 1 : bytes.length;
   const { bounds, firsts, lines } = scratchFor(length);
   const tokens: Tokens = { bytes, bounds, firsts, lines, count: 0, end: 0, last, quoted: false, faults: new Map() };
@@ -183,8 +191,8 @@ export function tokenize(bytes: Buffer, dialect: Dialect, line: number, last: bo
   firsts[0] = 0;
   lines[0] = line;
   scan(bytes, length, dialect, most, tokens);
-  tokens.bounds = bounds.slice(0, firsts[tokens.count]);
-  tokens.firsts = firsts.slice(0, tokens.count + 1);
-  tokens.lines = lines.slice(0, tokens.count + 1);
+  tokens.bounds = copyOfWords(arena, bounds.subarray(0, firsts[tokens.count]));
+  tokens.firsts = copyOfWords(arena, firsts.subarray(0, tokens.count + 1));
+  tokens.lines = copyOfWords(arena, lines.subarray(0, tokens.count + 1));
   return tokens;
 }

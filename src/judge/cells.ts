@@ -1,7 +1,7 @@
 // One batch's typed values, a column at a time, in typed arrays: a million rows make no objects.
 import { canonicalText, fromCanonical, plainNumber } from "../values/canonical.js";
 import { DOUBLE_DIGITS, type ColumnType, type Value } from "../values/column-type.js";
-import { viewOf } from "../values/packed-rows.js";
+import { bufferOf, viewOf } from "../values/packed-rows.js";
 
 /** In `numbers`: the cell is NULL. */
 export const NULL = NaN;
@@ -42,7 +42,7 @@ export class Cells {
   startBatch(bytes: Uint8Array, rows: number): void {
     this.#used = 0;
     this.#reserve(bytes.length);
-    this.bytes.set(bytes);
+    bufferOf(bytes).copy(this.bytes);
     this.#used = bytes.length;
     for (const vector of this.vectors) {
       if (vector.numbers.length >= rows) continue;

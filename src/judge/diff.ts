@@ -69,7 +69,8 @@ class Keys {
 
   /** The key's number, or -1. */
   find(page: Int32Array, at: number): number {
-    const [rows, slots] = [this.rows, this.#slots];
+    const { rows } = this;
+    const slots = this.#slots;
     const mask = slots.length - 1;
     for (let slot = page[at]! & mask; ; slot = (slot + 1) & mask) {
       const key = slots[slot]! - 1;

@@ -1,10 +1,8 @@
 // Digests of keys and typed values, in 32-bit lanes, since a call into a hash library for each row would cost more
 // than reading it. They are stored with every version: a change here needs a migration, and a test pins them.
+import { takeWords, type Arena } from "../values/arena.js";
 import { INTENT_WORD, KEY_WORDS, LINE_WORD, VALUES_WORD, WORDS } from "../values/fingerprint.js";
 import { IN_BYTES, type Cells, type Vector } from "./cells.js";
-
-const double = new Float64Array(1);
-const halves = new Int32Array(double.buffer);
 
 /** Takes in one word. For a given state each word gives another result, and so does each state for a given word. */
 function absorb(state: number, word: number, first: number, second: number): number {
@@ -27,7 +25,9 @@ function addColumn(
 ): void {
   const { view } = cells;
   const { numbers, starts, ends } = vector;
-  const [seedA, seedB] = [seeds[0]!, seeds[1]!];
+  const halves = new Int32Array(numbers.buffer);
+  const seedA = seeds[0]!;
+  const seedB = seeds[1]!;
   for (let row = 0; row < rows; row++, word += WORDS) {
     const number = numbers[row]!;
     if (number !== number) continue;
@@ -46,16 +46,15 @@ function addColumn(
       }
       last = view.getInt32(at, true) & ~(-1 << (8 * (end - at)));
     } else {
-      double[0] = number;
-      last = halves[0]!;
-      size = halves[1]!;
+      last = halves[2 * row]!;
+      size = halves[2 * row + 1]!;
     }
     // Three rounds, each of one lane into the other, so that both words depend on every bit.
     a = absorb(a, (last + b) | 0, 0x21f0aaad, 0x735a2d97);
     b = absorb(b, (size + a) | 0, 0x7feb352d, 0x846ca68b | 0);
     a = absorb(a, b, 0x85ebca6b | 0, 0xc2b2ae35 | 0);
-    fingerprints[word] = fingerprints[word]! + a;
-    fingerprints[word + 1] = fingerprints[word + 1]! + b;
+    fingerprints[word] = (fingerprints[word]! + a) | 0;
+    fingerprints[word + 1] = (fingerprints[word + 1]! + b) | 0;
   }
 }
 
@@ -75,8 +74,8 @@ export function rowHasher(cells: Cells, names: string[], key: string[]) {
     const words = key.includes(name) ? [0, KEY_WORDS / 2] : [VALUES_WORD];
     return words.map((word) => ({ vector, word, seeds: seedsOf(String(word), name) }));
   });
-  return (lines: Int32Array, intents: Uint8Array): Int32Array => {
-    const fingerprints = new Int32Array(lines.length * WORDS);
+  return (lines: Int32Array, intents: Uint8Array, arena: Arena): Int32Array => {
+    const fingerprints = takeWords(arena, lines.length * WORDS).fill(0);
     for (const { vector, seeds, word } of key.length > 0 ? passes : [])
       addColumn(cells, vector, lines.length, seeds, fingerprints, word);
     for (let row = 0; row < lines.length; row++) {

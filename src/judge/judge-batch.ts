@@ -1,6 +1,7 @@
 // A batch of records to typed, checked, hashed and packed rows. Any thread can do this for any batch.
 import type { RecordBatch } from "../format/extract.js";
 import { keyColumns, valueColumns, type EntitySpec } from "../spec/entity-spec.js";
+import { copyOfWords, type Arena } from "../values/arena.js";
 import { canonicalText } from "../values/canonical.js";
 import type { ColumnType, IsoDate } from "../values/column-type.js";
 import { Intent } from "../values/fingerprint.js";
@@ -29,9 +30,11 @@ export interface JudgedBatch extends BatchProblems {
   /** Every record, rejected or not: its values, then its source if it has one, its load and its line. */
   rows: RowBlock | null;
   keys: string[][];
+  /** Where the arrays above lie. */
+  arena: Arena;
 }
 
-export type BatchJudge = (batch: RecordBatch, wanted: Wanted) => Promise<JudgedBatch>;
+export type BatchJudge = (batch: RecordBatch, wanted: Wanted, arena: Arena) => Promise<JudgedBatch>;
 
 /** The result takes one batch at a time. */
 export function batchJudge(
@@ -59,14 +62,14 @@ export function batchJudge(
     return (row: number) => canonicalText(column, read(row))!;
   });
 
-  function pack(lines: Int32Array, id: number): RowBlock {
+  function pack(lines: Int32Array, id: number, arena: Arena): RowBlock {
     if (source !== null) repeat(cells, cells.vectors.at(-3)!, source);
     cells.vectors.at(-2)!.numbers.fill(id);
     cells.vectors.at(-1)!.numbers.set(lines);
-    return packRows(cells, lines);
+    return packRows(cells, copyOfWords(arena, lines), arena);
   }
 
-  return async (batch, wanted) => {
+  return async (batch, wanted, arena) => {
     const { lines } = batch;
     cells.startBatch(batch.bytes, lines.length);
     const fieldFaults: RowFault[] = [];
@@ -81,12 +84,13 @@ export function batchJudge(
     for (let row = 0; listsKeys && row < lines.length; row++) {
       if (intents[row]! < Intent.rejected) keys.push(keyReaders.map((read) => read(row)));
     }
-    const fingerprints = hash(lines, intents);
+    const fingerprints = hash(lines, intents, arena);
     return {
       ...batchProblems(batch, faults, intents, wanted),
       fingerprints,
       keys,
-      rows: loadId === null || !wanted.all ? null : pack(lines, loadId),
+      rows: loadId === null || !wanted.all ? null : pack(lines, loadId, arena),
+      arena,
     };
   };
 }

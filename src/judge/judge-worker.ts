@@ -1,4 +1,5 @@
 import type { RecordBatch } from "../format/extract.js";
+import type { Arena } from "../values/arena.js";
 import type { Wanted } from "./batch-problems.js";
 import { batchJudge, type BatchJudge, type BatchSetup } from "./judge-batch.js";
 import type { FetchVersions } from "./lookup.js";
@@ -11,8 +12,8 @@ const service = {
   setUp(setup: BatchSetup): void {
     judge = batchJudge(setup, (lookup, keys) => parent.fetch(lookup, keys));
   },
-  judge(batch: RecordBatch, wanted: Wanted) {
-    const judged = turn.then(() => judge(batch, wanted));
+  judge(batch: RecordBatch, wanted: Wanted, arena: Arena) {
+    const judged = turn.then(() => judge(batch, wanted, arena));
     turn = judged;
     return judged;
   },

@@ -1,3 +1,4 @@
+import { takeBytes, takeWords, type Arena } from "../values/arena.js";
 import { canonicalText } from "../values/canonical.js";
 import { isWideDecimal } from "../values/column-type.js";
 import {
@@ -33,17 +34,18 @@ const integerSize = (number: number) =>
   number >= -0x80 && number < 0x80 ? 1 : number >= -0x8000 && number < 0x8000 ? 2 : number === (number | 0) ? 4 : 8;
 
 /** Packs every row of the batch. This rewrites wide decimals as their canonical text, so it comes after hashing. */
-export function packRows(cells: Cells, lines: Int32Array): RowBlock {
+export function packRows(cells: Cells, lines: Int32Array, arena: Arena): RowBlock {
   const rows = lines.length;
-  const tagSizes = new Int32Array(rows).fill(cells.vectors.length);
-  const cellSizes = new Int32Array(rows);
+  const tagSizes = takeWords(arena, rows).fill(cells.vectors.length);
+  const cellSizes = takeWords(arena, rows).fill(0);
   for (const vector of cells.vectors) {
     if (isWideDecimal(vector.type)) spellOut(cells, vector, rows);
     measure(vector, rows, tagSizes, cellSizes);
   }
-  const offsets = new Int32Array(rows + 1);
+  const offsets = takeWords(arena, rows + 1);
+  offsets[0] = 0;
   for (let row = 0; row < rows; row++) offsets[row + 1] = offsets[row]! + 2 + tagSizes[row]! + cellSizes[row]!;
-  const bytes = Buffer.allocUnsafeSlow(offsets[rows]!);
+  const bytes = takeBytes(arena, offsets[rows]!);
   const view = viewOf(bytes);
   for (let row = 0; row < rows; row++) {
     view.setUint16(offsets[row]!, tagSizes[row]!, true);

@@ -1,9 +1,9 @@
-// Reads the commonest spellings straight from bytes. Each function gives NaN for anything else, right or wrong,
+// Reads the commonest spellings straight from bytes. Each function gives NaN (a date 0) for anything else, right or wrong,
 // and the column's rules then decide. A property test holds the two equal.
 import type { ColumnSpec } from "../spec/entity-spec.js";
 import { DOUBLE_DIGITS } from "../values/column-type.js";
 import { isRealDate } from "../values/dates.js";
-import { POWERS_OF_TEN } from "./cells.js";
+import { IN_BYTES, POWERS_OF_TEN } from "./cells.js";
 
 const ZERO = 0x30;
 const MINUS = 0x2d;
@@ -44,63 +44,62 @@ export function plainNumber(bytes: Uint8Array, start: number, end: number, form:
   return negative && units !== 0 ? -number : number;
 }
 
-/** A date of fixed width: where its parts start, and the bytes between them (0 for a digit). */
+/** A date of fixed width: where its parts start, and the bytes between them. */
 export interface DateForm {
-  template: Uint8Array;
+  length: number;
   year: number;
   month: number;
   day: number;
+  /** Each separator's place, then its byte. */
+  separators: Int32Array;
 }
 
 /** Null for a format with anything but `yyyy`, `MM` and `dd`, once each, and plain separators. */
 export function dateForm(format: string): DateForm | null {
-  const template = format.replace("yyyy", "\0\0\0\0").replace("MM", "\0\0").replace("dd", "\0\0");
-  if (!/^[\0./-]+$/.test(template) || template.split("\0").length !== 9) return null;
-  return {
-    template: Buffer.from(template),
-    year: format.indexOf("yyyy"),
-    month: format.indexOf("MM"),
-    day: format.indexOf("dd"),
-  };
+  const rest = format.replace("yyyy", "").replace("MM", "").replace("dd", "");
+  if (!/^[./-]*$/.test(rest) || rest.length !== format.length - 8) return null;
+  const separators = Int32Array.from(
+    [...format.matchAll(/[./-]/g)].flatMap((found) => [found.index, found[0].charCodeAt(0)]),
+  );
+  const [year, month, day] = [format.indexOf("yyyy"), format.indexOf("MM"), format.indexOf("dd")];
+  return { length: format.length, year, month, day, separators };
 }
 
+/** Far below zero unless both are digits. */
 function twoDigits(bytes: Uint8Array, at: number): number {
-  return bytes[at]! * 10 + bytes[at + 1]! - 11 * ZERO;
+  const tens = bytes[at]! - ZERO;
+  const ones = bytes[at + 1]! - ZERO;
+  return (tens | ones | (9 - tens) | (9 - ones)) < 0 ? -10000 : tens * 10 + ones;
 }
 
-function fits(bytes: Uint8Array, start: number, template: Uint8Array): boolean {
-  for (let i = 0; i < template.length; i++) {
-    const byte = bytes[start + i]!;
-    if (template[i] === 0 ? byte < ZERO || byte > ZERO + 9 : byte !== template[i]) return false;
-  }
-  return true;
-}
-
-/** The date as the number yyyymmdd. */
+/** The date as the number yyyymmdd, or 0. */
 export function plainDate(bytes: Uint8Array, start: number, end: number, form: DateForm): number {
-  if (end - start !== form.template.length || !fits(bytes, start, form.template)) return NaN;
+  const { separators } = form;
+  if (end - start !== form.length) return 0;
+  for (let i = 0; i < separators.length; i += 2) if (bytes[start + separators[i]!] !== separators[i + 1]) return 0;
   const year = twoDigits(bytes, start + form.year) * 100 + twoDigits(bytes, start + form.year + 2);
   const month = twoDigits(bytes, start + form.month);
   const day = twoDigits(bytes, start + form.day);
-  return isRealDate(year, month, day) ? year * 10000 + month * 100 + day : NaN;
+  const isInEveryMonth = year > 0 && month > 0 && month <= 12 && day > 0 && day <= 28;
+  return isInEveryMonth || isRealDate(year, month, day) ? year * 10000 + month * 100 + day : 0;
 }
 
 export const ISO_DATE = dateForm("yyyy-MM-dd")!;
 export const COMPACT_DATE = dateForm("yyyyMMdd")!;
-const TIME = Buffer.from("\0\0:\0\0:\0\0");
-const MICROSECONDS = Buffer.from(".\0\0\0\0\0\0");
 
-/** Whether the bytes are a timestamp's canonical text, once a `T` has been made a space. */
-export function isPlainTimestamp(bytes: Uint8Array, start: number, end: number): boolean {
+/** A timestamp that is canonical text already, once a `T` has been made a space, stays in its bytes. */
+export function plainTimestamp(bytes: Uint8Array, start: number, end: number): number {
   if (end - start === 26) {
-    const isZero = twoDigits(bytes, start + 20) + twoDigits(bytes, start + 22) + twoDigits(bytes, start + 24) === 0;
-    if (isZero || !fits(bytes, start + 19, MICROSECONDS)) return false;
-  } else if (end - start !== 19) return false;
+    const fraction = twoDigits(bytes, start + 20) + twoDigits(bytes, start + 22) + twoDigits(bytes, start + 24);
+    if (fraction <= 0 || bytes[start + 19] !== POINT) return NaN;
+  } else if (end - start !== 19) return NaN;
   if (bytes[start + 10] === 0x54) bytes[start + 10] = 0x20;
-  if (bytes[start + 10] !== 0x20 || !fits(bytes, start + 11, TIME)) return false;
-  const isTime =
-    twoDigits(bytes, start + 11) < 24 && twoDigits(bytes, start + 14) < 60 && twoDigits(bytes, start + 17) < 60;
-  return isTime && plainDate(bytes, start, start + 10, ISO_DATE) > 0;
+  if (bytes[start + 10] !== 0x20 || bytes[start + 13] !== 0x3a || bytes[start + 16] !== 0x3a) return NaN;
+  const hour = twoDigits(bytes, start + 11);
+  const minute = twoDigits(bytes, start + 14);
+  const second = twoDigits(bytes, start + 17);
+  const isTime = (hour | minute | second) >= 0 && hour < 24 && minute < 60 && second < 60;
+  return isTime && plainDate(bytes, start, start + 10, ISO_DATE) > 0 ? IN_BYTES : NaN;
 }
 
 /** `1`, `Y` and `T`, or `0`, `N` and `F`. */

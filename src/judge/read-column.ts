@@ -2,7 +2,7 @@ import type { RecordBatch } from "../format/extract.js";
 import { fieldText } from "../format/fields.js";
 import type { ColumnSpec, EntitySpec } from "../spec/entity-spec.js";
 import { fromCanonical } from "../values/canonical.js";
-import type { IsoDate } from "../values/column-type.js";
+import type { IsoDate, TypeName } from "../values/column-type.js";
 import { Refusal } from "../values/problem.js";
 import { IN_BYTES, NULL, numberOf, type Cells, type Vector } from "./cells.js";
 import { boundOf, columnRules } from "./column-rules.js";
@@ -10,7 +10,7 @@ import {
   COMPACT_DATE,
   dateForm,
   ISO_DATE,
-  isPlainTimestamp,
+  plainTimestamp,
   numberForm,
   plainBoolean,
   plainDate,
@@ -19,21 +19,19 @@ import {
   type NumberForm,
 } from "./plain-fields.js";
 
-const Plain = { never: 0, text: 1, number: 2, date: 3, timestamp: 4, boolean: 5 } as const;
+/** In a vector's `numbers`, while it is being filled: the column's rules must decide. */
+const UNDECIDED = -Infinity;
 
-/** What the loop below needs to tell that a field passes every rule of its column, without making a string of it. */
+/** What the loops below need to tell that a field passes every rule of its column, without making a string of it. */
 interface Shortcut {
-  plain: number;
-  /** Whether an empty field is simply NULL. */
-  emptyIsNull: boolean;
-  isKey: boolean;
+  /** What an empty field is: NULL or undecided. */
+  empty: number;
+  /** The most bytes of a field that may be plain. */
   length: number;
-  min: number;
-  max: number;
-  number: NumberForm;
-  date: DateForm;
-  otherDate: DateForm;
+  isKey: boolean;
   nulls: Uint8Array[];
+  /** Types the fields that have been located, and returns how many it leaves undecided. */
+  type(cells: Cells, vector: Vector, rows: number): number;
 }
 
 export type ColumnReader = (batch: RecordBatch, refuse: (row: number, refusal: Refusal, text: string) => void) => void;
@@ -53,12 +51,12 @@ export function columnReader(
   }
   const rules = columnRules(spec, column, fileDate);
   const shortcut = shortcutOf(spec, column, fileDate);
-  let rest = new Int32Array(0);
   return (batch, refuse) => {
-    if (rest.length < batch.lines.length) rest = new Int32Array(vector.numbers.length);
-    const count = readPlainFields(cells.bytes, batch, field, shortcut, vector, rest);
-    for (let i = 0; i < count; i++) {
-      const row = rest[i]!;
+    const rows = batch.lines.length;
+    let undecided = locateFields(cells.bytes, batch, field, shortcut, vector) + shortcut.type(cells, vector, rows);
+    for (let row = 0; undecided > 0; row++) {
+      if (vector.numbers[row] !== UNDECIDED) continue;
+      undecided--;
       const text = fieldText(batch, row, field);
       const value = rules(text);
       if (value instanceof Refusal) refuse(row, value, text);
@@ -68,85 +66,122 @@ export function columnReader(
 }
 
 function shortcutOf(spec: EntitySpec, column: ColumnSpec, fileDate: IsoDate): Shortcut {
-  const [min, max] = (["min", "max"] as const).map((end) => numberOf(column, boundOf(column, end, fileDate))) as [
-    number,
-    number,
-  ];
+  const bound = (end: "min" | "max", none: number) =>
+    column[end] === undefined ? none : numberOf(column, boundOf(column, end, fileDate));
+  const [min, max] = [bound("min", -Number.MAX_VALUE), bound("max", Number.MAX_VALUE)];
   const date = column.format === undefined ? ISO_DATE : column.type === "date" ? dateForm(column.format) : null;
-  const needsText = column.strip || column.map || column.values || column.pattern !== undefined || !date;
-  const kind = column.type === "integer" || column.type === "decimal" ? "number" : column.type;
+  const needsText =
+    column.strip || column.map || column.values || column.pattern !== undefined || min === IN_BYTES || max === IN_BYTES;
+  const number = numberForm(column);
+  const numbers: Shortcut["type"] = ({ bytes }, vector, rows) => typeNumbers(bytes, vector, rows, number, min, max);
+  const types: Record<TypeName, Shortcut["type"]> = {
+    text: () => 0,
+    integer: numbers,
+    decimal: numbers,
+    date: ({ bytes }, vector, rows) =>
+      typeDates(bytes, vector, rows, date!, column.format ? date! : COMPACT_DATE, min, max),
+    timestamp: ({ bytes }, vector, rows) => typeOthers(bytes, vector, rows, plainTimestamp),
+    boolean: ({ bytes }, vector, rows) => typeOthers(bytes, vector, rows, plainBoolean),
+  };
   return {
-    plain: needsText || min === IN_BYTES || max === IN_BYTES ? Plain.never : Plain[kind],
-    emptyIsNull: !column.required && column.default === undefined && !column.map,
+    empty: column.required || column.default !== undefined || column.map ? UNDECIDED : NULL,
+    length: needsText || !date ? 0 : Math.min(column.length ?? Infinity, 2 ** 30 - 1),
     isKey: spec.key.includes(column.sqlName),
-    length: Math.min(column.length ?? Infinity, 2 ** 30 - 1),
-    min: Number.isNaN(min) ? -Number.MAX_VALUE : min,
-    max: Number.isNaN(max) ? Number.MAX_VALUE : max,
-    number: numberForm(column),
-    date: date ?? ISO_DATE,
-    otherDate: column.format === undefined ? COMPACT_DATE : (date ?? ISO_DATE),
     nulls: spec.nulls.map((text) => Buffer.from(text)),
+    type: types[column.type],
   };
 }
 
-const isSpace = (byte: number | undefined) => byte === 0x20 || byte === 0x09;
+function isSpace(byte: number): boolean {
+  return byte === 0x20 || byte === 0x09;
+}
 
-/** The hot loop of typing. Lists in `rest` the rows that it leaves to the rules, and returns how many. */
-function readPlainFields(
+// The hot loops of typing. There is one for each kind, so that each is small enough to be compiled whole.
+
+/** Trims and unquotes a field of each record, and returns how many it leaves undecided. */
+function locateFields(
   bytes: Uint8Array,
   batch: RecordBatch,
   field: number,
   shortcut: Shortcut,
   vector: Vector,
-  rest: Int32Array,
 ): number {
   const { bounds, quote } = batch;
   const { numbers, starts, ends } = vector;
-  const { plain, emptyIsNull, isKey, length, min, max, nulls } = shortcut;
-  const [rows, stride] = [batch.lines.length, batch.width + 1];
-  let count = 0;
+  const { empty, isKey, length, nulls } = shortcut;
+  const rows = batch.lines.length;
+  const stride = batch.width + 1;
+  const anyNulls = nulls.length > 0;
+  let undecided = 0;
   for (let row = 0, at = field; row < rows; row++, at += stride) {
     let start = bounds[at]! + 1;
     let end = bounds[at + 1]!;
-    while (start < end && isSpace(bytes[start])) start++;
-    while (end > start && isSpace(bytes[end - 1])) end--;
-    const isQuoted = start < end && bytes[start] === quote;
-    if (isQuoted) {
+    while (start < end && isSpace(bytes[start]!)) start++;
+    while (end > start && isSpace(bytes[end - 1]!)) end--;
+    let isPlain = true;
+    if (quote >= 0 && start < end && bytes[start] === quote) {
       start++;
       end--;
+      isPlain = !holds(bytes, start, end, quote) && !(isKey && (isSpace(bytes[start]!) || isSpace(bytes[end - 1]!)));
     }
-    if (start === end) {
-      if (emptyIsNull) numbers[row] = NULL;
-      else rest[count++] = row;
-      continue;
-    }
-
-    let number = NaN;
-    let passes = false;
-    if (plain === Plain.text) {
-      passes =
-        end - start <= length &&
-        !(
-          isQuoted &&
-          (holds(bytes, start, end, quote) || (isKey && (isSpace(bytes[start]) || isSpace(bytes[end - 1]))))
-        );
-      number = IN_BYTES;
-    } else if (plain === Plain.timestamp) {
-      passes = isPlainTimestamp(bytes, start, end);
-      number = IN_BYTES;
-    } else {
-      if (plain === Plain.number) number = plainNumber(bytes, start, end, shortcut.number);
-      else if (plain === Plain.date)
-        number = plainDate(bytes, start, end, end - start === 8 ? shortcut.otherDate : shortcut.date);
-      else if (plain === Plain.boolean) number = plainBoolean(bytes, start, end);
-      passes = number >= min && number <= max;
-    }
-    if (!passes || (nulls.length > 0 && isListed(batch.bytes, start, end, nulls))) rest[count++] = row;
+    if (anyNulls && isListed(bytes, start, end, nulls)) isPlain = false;
+    const number = start === end ? empty : isPlain && end - start <= length ? IN_BYTES : UNDECIDED;
+    if (number === UNDECIDED) undecided++;
     numbers[row] = number;
     starts[row] = start;
     ends[row] = end;
   }
-  return count;
+  return undecided;
+}
+
+function typeNumbers(
+  bytes: Uint8Array,
+  { numbers, starts, ends }: Vector,
+  rows: number,
+  form: NumberForm,
+  min: number,
+  max: number,
+): number {
+  let undecided = 0;
+  for (let row = 0; row < rows; row++) {
+    if (numbers[row] !== IN_BYTES) continue;
+    const number = plainNumber(bytes, starts[row]!, ends[row]!, form);
+    numbers[row] = number >= min && number <= max ? number : (undecided++, UNDECIDED);
+  }
+  return undecided;
+}
+
+function typeDates(
+  bytes: Uint8Array,
+  { numbers, starts, ends }: Vector,
+  rows: number,
+  form: DateForm,
+  short: DateForm,
+  min: number,
+  max: number,
+): number {
+  let undecided = 0;
+  for (let row = 0; row < rows; row++) {
+    if (numbers[row] !== IN_BYTES) continue;
+    const date = plainDate(bytes, starts[row]!, ends[row]!, ends[row]! - starts[row]! === 8 ? short : form);
+    numbers[row] = date > 0 && date >= min && date <= max ? date : (undecided++, UNDECIDED);
+  }
+  return undecided;
+}
+
+function typeOthers(
+  bytes: Uint8Array,
+  { numbers, starts, ends }: Vector,
+  rows: number,
+  read: typeof plainBoolean,
+): number {
+  let undecided = 0;
+  for (let row = 0; row < rows; row++) {
+    if (numbers[row] !== IN_BYTES) continue;
+    const number = read(bytes, starts[row]!, ends[row]!);
+    numbers[row] = number >= 0 ? number : (undecided++, UNDECIDED);
+  }
+  return undecided;
 }
 
 function holds(bytes: Uint8Array, start: number, end: number, byte: number): boolean {

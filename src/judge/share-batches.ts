@@ -1,5 +1,7 @@
 import { availableParallelism } from "node:os";
 import type { RecordBatch } from "../format/extract.js";
+import { copyOfWords, newArena, takeBytes, type Arena } from "../values/arena.js";
+import { bufferOf } from "../values/packed-rows.js";
 import type { Wanted } from "./batch-problems.js";
 import { batchJudge, type BatchSetup, type JudgedBatch } from "./judge-batch.js";
 import type { JudgeService } from "./judge-worker.js";
@@ -10,11 +12,12 @@ import { startThread } from "./threads.js";
 export const BYTES_WORTH_A_THREAD = 8 * 2 ** 20;
 const MOST_THREADS = 3;
 const QUEUED_FOR_A_THREAD = 4;
-const MOST_UNFINISHED = 24;
+const MOST_UNFINISHED = 16;
 
 /**
  * Judges batches in order, on as many threads as pay. This thread reads the file, and takes a batch itself
  * whenever the others have enough to do, so the work is shared evenly whatever the file's shape.
+ * Each result is good until the next is asked for.
  */
 export async function* shareBatches(
   batches: AsyncIterable<RecordBatch>,
@@ -27,7 +30,15 @@ export async function* shareBatches(
   const helpers: ReturnType<typeof startHelper>[] = [];
   const unfinished: Promise<JudgedBatch>[] = [];
   const done = new WeakSet<Promise<JudgedBatch>>();
+  const arenas: Arena[] = [];
   let seen = 0;
+
+  async function* handOver(): AsyncGenerator<JudgedBatch> {
+    const judged = await unfinished.shift()!;
+    yield judged;
+    arenas.push({ buffer: judged.arena.buffer, used: 0 });
+  }
+
   try {
     for await (const batch of batches) {
       // A packed file's size says little, so what has been read counts too.
@@ -39,17 +50,16 @@ export async function* shareBatches(
         helpers.push(startHelper(setup, fetch));
       }
       const helper = helpers.find((candidate) => candidate.hasRoom());
-      const judged = helper ? helper.judge(batch, wanted()) : judgeHere(batch, wanted());
+      const judged = (helper?.judge ?? judgeHere)(batch, wanted(), arenas.pop() ?? newArena());
       const settled = judged.then(
         () => done.add(judged),
         () => done.add(judged),
       );
       unfinished.push(judged);
       if (!helper) await settled;
-      while (unfinished.length > MOST_UNFINISHED || (unfinished[0] && done.has(unfinished[0])))
-        yield await unfinished.shift()!;
+      while (unfinished.length > MOST_UNFINISHED || (unfinished[0] && done.has(unfinished[0]))) yield* handOver();
     }
-    while (unfinished.length > 0) yield await unfinished.shift()!;
+    while (unfinished.length > 0) yield* handOver();
   } finally {
     for (const helper of helpers) void helper.stop();
   }
@@ -64,9 +74,17 @@ function startHelper(setup: BatchSetup, fetch: FetchVersions) {
   return {
     stop,
     hasRoom: () => queued < QUEUED_FOR_A_THREAD,
-    judge(batch: RecordBatch, wanted: Wanted): Promise<JudgedBatch> {
+    judge(batch: RecordBatch, wanted: Wanted, arena: Arena): Promise<JudgedBatch> {
       queued++;
-      return calls.judge(batch, wanted).finally(() => queued--);
+      const bytes = takeBytes(arena, batch.bytes.length);
+      bufferOf(batch.bytes).copy(bytes);
+      const shared = {
+        ...batch,
+        bytes,
+        lines: copyOfWords(arena, batch.lines),
+        bounds: copyOfWords(arena, batch.bounds),
+      };
+      return calls.judge(shared, wanted, arena).finally(() => queued--);
     },
   };
 }

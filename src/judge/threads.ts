@@ -1,19 +1,9 @@
 import { parentPort, Worker, type MessagePort } from "node:worker_threads";
 import { createBirpc } from "birpc";
 
-/** The buffers of the typed arrays near the top of a call or an answer: those of a batch. They are moved, not copied. */
-function buffersIn(value: unknown, depth: number): ArrayBuffer[] {
-  if (ArrayBuffer.isView(value))
-    return value.byteLength === value.buffer.byteLength && value.buffer instanceof ArrayBuffer ? [value.buffer] : [];
-  const isList = Array.isArray(value) && value.length > 2;
-  return depth > 0 && value && typeof value === "object" && !isList
-    ? Object.values(value).flatMap((inner) => buffersIn(inner, depth - 1))
-    : [];
-}
-
 function link<Theirs extends object>(port: Worker | MessagePort, ours: object) {
   return createBirpc<Theirs, object>(ours, {
-    post: (message) => port.postMessage(message, [...new Set(buffersIn(message, 3))]),
+    post: (message) => port.postMessage(message),
     on: (listener) => port.on("message", listener),
     timeout: -1,
   });

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { rowHasher } from "../../src/judge/hash-rows.js";
+import { newArena } from "../../src/values/arena.js";
 import { cellsOf } from "./support.js";
 
 const TEXT = { type: "text" };
@@ -8,7 +9,7 @@ const decimal = (precision: number, scale: number) => ({ type: "decimal", precis
 
 function fingerprints(columns: Record<string, any>, key: string[], rows: any[][]) {
   const hash = rowHasher(cellsOf(Object.values(columns), rows), Object.keys(columns), key);
-  return hash(new Int32Array(rows.length), new Uint8Array(rows.length));
+  return hash(new Int32Array(rows.length), new Uint8Array(rows.length), newArena());
 }
 const digest = (columns: Record<string, any>, row: any[]) =>
   Buffer.from(fingerprints(columns, ["k"], [row]).buffer).toString("hex", 0, 24);

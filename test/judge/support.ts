@@ -1,6 +1,7 @@
 import type { RecordBatch } from "../../src/format/extract.js";
 import { Cells } from "../../src/judge/cells.js";
 import { packRows } from "../../src/judge/pack-rows.js";
+import { newArena } from "../../src/values/arena.js";
 import type { ColumnType, Value } from "../../src/values/column-type.js";
 
 /** A batch of one-field records, each given as the file would spell it. */
@@ -27,5 +28,5 @@ export function cellsOf(types: ColumnType[], rows: Value[][]): Cells {
 }
 
 export function blockOf(types: ColumnType[], rows: Value[][], lines = rows.map((_, i) => i + 1)) {
-  return packRows(cellsOf(types, rows), Int32Array.from(lines));
+  return packRows(cellsOf(types, rows), Int32Array.from(lines), newArena());
 }

@@ -1,0 +1,37 @@
+/**
+ * Memory that is used again for batch after batch. New buffers for each would cost more, in page faults and
+ * garbage collection, than the work done in them. It is shared, so that it reaches a thread without a copy.
+ */
+export interface Arena {
+  buffer: SharedArrayBuffer;
+  used: number;
+}
+
+export function newArena(): Arena {
+  return { buffer: new SharedArrayBuffer(0), used: 0 };
+}
+
+function reserve(arena: Arena, size: number): number {
+  const at = arena.used;
+  arena.used += 8 * Math.ceil(size / 8);
+  // What was taken before stays good: it keeps the old buffer alive.
+  if (arena.used > arena.buffer.byteLength) arena.buffer = new SharedArrayBuffer(2 * arena.used);
+  return at;
+}
+
+/** Not cleared, and good until `used` is set back to 0. */
+export function takeBytes(arena: Arena, length: number): Buffer {
+  const at = reserve(arena, length);
+  return Buffer.from(arena.buffer, at, length);
+}
+
+export function takeWords(arena: Arena, length: number): Int32Array {
+  const at = reserve(arena, 4 * length);
+  return new Int32Array(arena.buffer, at, length);
+}
+
+export function copyOfWords(arena: Arena, words: Int32Array): Int32Array {
+  const copy = takeWords(arena, words.length);
+  copy.set(words);
+  return copy;
+}
