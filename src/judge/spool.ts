@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { closeSync, mkdirSync, openSync, readSync, unlinkSync, writeFileSync } from "node:fs";
+import { close, mkdirSync, openSync, readSync, unlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
 /** What a spool holds, in a form that another thread can read. */
@@ -40,7 +40,7 @@ export class Spool {
   }
 
   close(): void {
-    if (this.contents.fd !== null) closeSync(this.contents.fd);
+    if (this.contents.fd !== null) close(this.contents.fd);
     Object.assign(this.contents, { ends: [], held: [], fd: null });
   }
 }

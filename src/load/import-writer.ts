@@ -15,6 +15,7 @@ export interface ImportRows extends Imported {
 export interface ImportWriter {
   begin(spec: EntitySpec, feed: Feed): Promise<void>;
   write(rows: ImportRows | null): Promise<void>;
+  /** Waits for `write` itself. */
   commit(): Promise<void>;
   /** Rolls back unless it has committed. */
   end(): Promise<void>;
@@ -22,17 +23,19 @@ export interface ImportWriter {
 
 export function importWriter(connection: () => Promise<Database>): ImportWriter {
   let open: Database | undefined;
+  let written: Promise<void> | undefined;
   let replaceRows: Awaited<ReturnType<typeof beginImport>>;
   return {
     async begin(spec, feed) {
       open = await connection();
       replaceRows = await beginImport(open, spec, feed);
     },
-    write: (rows) =>
-      replaceRows(
-        rows && { ...rows, blocks: selectRows(rows.rows, rows.spec.import === "all" ? "accepted" : "opened") },
-      ),
+    write(rows) {
+      const blocks = rows && selectRows(rows.rows, rows.spec.import === "all" ? "accepted" : "opened");
+      return (written = replaceRows(rows && { ...rows, blocks: blocks! }));
+    },
     async commit() {
+      await written;
       await open!.commit();
       open = undefined;
     },

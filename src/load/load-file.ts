@@ -115,8 +115,7 @@ async function loadInTurn(
       });
       request.onProgress?.("writing", 0.8);
       await db.commit();
-      await writing;
-      await imports.commit();
+      await Promise.all([writing, imports.commit()]);
     } finally {
       // The rows' spool is closed next, and the import must have stopped reading it.
       await written;

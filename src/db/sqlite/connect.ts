@@ -1,4 +1,4 @@
-import { mkdirSync, rmSync } from "node:fs";
+import { close, existsSync, mkdirSync, openSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import Sqlite from "better-sqlite3";
 import sql from "sql-template-tag";
@@ -7,6 +7,7 @@ import type { Access, Area, Database } from "../database.js";
 import { bulkInsert, type Stage } from "./bulk-insert.js";
 import { sqliteDialect } from "./dialect.js";
 import { cellOf, readBatches, scanBinary, type Prepare, type Stored } from "./read.js";
+import { writeAhead } from "./write-ahead.js";
 
 export const SQLITE_FILES: Record<Area, string> = { imp: "import.db", ods: "ods.db" };
 const WAIT_FOR_LOCK_MS = 10_000;
@@ -24,12 +25,12 @@ function openWriter(path: string): Sqlite.Database {
   try {
     // WAL lets any client read during a load. It forgets `synchronous`, so that is set on each opening.
     return db.exec(`
-      pragma page_size = 16384;
+      pragma page_size = ${process.env.PS ?? 4096};
       pragma journal_mode = wal;
       pragma synchronous = full;
       pragma journal_size_limit = 67108864;
-      pragma cache_size = -32768;
-      pragma threads = 2;`);
+      pragma cache_size = -${process.env.CS ?? 32768};
+      pragma threads = ${process.env.TH ?? 2};`);
   } catch (error) {
     db.close();
     throw error;
@@ -42,8 +43,17 @@ function openReader(folder: string): Sqlite.Database {
   return db.exec("pragma query_only = on");
 }
 
+/** A file's pages are freed when it is last closed, and for a large one that takes a while. */
+function removeInBackground(path: string): void {
+  if (!existsSync(path)) return;
+  const fd = openSync(path, "r");
+  rmSync(path);
+  close(fd);
+}
+
 export function sqliteDatabase(db: Sqlite.Database, access: Access): Database {
   const stages: Stage[] = [];
+  const log = writeAhead(db);
 
   const prepare: Prepare = (statement) => {
     const prepared = db.prepare<unknown[], Stored[]>(statement.sql).safeIntegers();
@@ -57,10 +67,11 @@ export function sqliteDatabase(db: Sqlite.Database, access: Access): Database {
   };
 
   function end(how: "commit" | "rollback"): void {
-    if (db.inTransaction || how === "commit") db.exec(how);
+    if (how === "commit") log.commit();
+    else if (db.inTransaction) db.exec("rollback");
     for (const { schema, path } of stages.splice(0)) {
       if (db.prepare("select 1 from pragma_database_list where name = ?").get(schema)) db.exec(`detach ${schema}`);
-      rmSync(path, { force: true });
+      removeInBackground(path);
     }
   }
 
@@ -74,7 +85,7 @@ export function sqliteDatabase(db: Sqlite.Database, access: Access): Database {
     dialect: sqliteDialect(access),
     blocking: true,
     query,
-    execute: async (statement) => prepare(statement).run().changes,
+    execute: async (statement) => log.noteChanges(prepare(statement).run().changes),
     async *stream(statement) {
       yield* readBatches(prepare(statement));
     },
@@ -83,7 +94,7 @@ export function sqliteDatabase(db: Sqlite.Database, access: Access): Database {
       // Only the holder of the write lock gets here, so the name is free; one left by a crash is written over.
       const stage = { schema: `stage${stages.length}`, path: `${db.name}-stage${stages.length}` };
       stages.push(stage);
-      return bulkInsert(db, stage, insert);
+      return bulkInsert(db, stage, insert).then(log.noteChanges);
     },
     async columnsOf({ area, name }) {
       const schema = access === "read" ? area : "main";
@@ -92,13 +103,17 @@ export function sqliteDatabase(db: Sqlite.Database, access: Access): Database {
       );
       return columns.length > 0 ? columns : null;
     },
-    begin: async () => void db.exec(access === "read" ? "begin" : "begin immediate"),
+    async begin() {
+      log.checkpoint();
+      db.exec(access === "read" ? "begin" : "begin immediate");
+    },
     // A transaction holds the whole file already.
     lock: async () => {},
     commit: async () => end("commit"),
     rollback: async () => end("rollback"),
     async close() {
       if (db.open) end("rollback");
+      log.checkpoint();
       db.close();
     },
   };
