@@ -27,7 +27,7 @@ export interface TableName {
 
 export interface TableColumn extends Omit<ColumnType, "type"> {
   name: string;
-  /** Binary is at most 32 bytes, and is written only by `bulkInsert`. */
+  /** Binary is at most 32 bytes, and is written by `bulkInsert`. With a `length` it is larger, and is written as a parameter. */
   type: TypeName | "binary";
   /** Part of an index, so compared byte for byte. Such text always has a `length`. */
   indexed?: boolean;
@@ -38,8 +38,6 @@ export interface Index {
   table: TableName;
   columns: string[];
   unique?: boolean;
-  /** Carried in the index, so that reading them need not touch the table. */
-  covers?: string[];
   /** Only rows in which this column is NULL. */
   whereNull?: string;
   /** Only rows in which this column is not NULL. */
@@ -104,7 +102,7 @@ export interface BulkInsert {
   loadId: number;
 }
 
-/** One connection. Calls are answered in the order made. Parameters are text, safe integers or null. */
+/** One connection. Calls are answered in the order made. Parameters are text, safe integers, Buffers or null. */
 export interface Database {
   dialect: Dialect;
   /** Whether a call holds up the thread, so that work beside it needs a thread of its own. */

@@ -3,10 +3,9 @@ import type { Index } from "./database.js";
 import { identifiers, quoted } from "./identifiers.js";
 
 /** PostgreSQL and SQL Server spell an index alike. */
-export function createIndex({ name, columns, unique, covers = [], whereNull, whereNotNull }: Index, table: Sql): Sql {
+export function createIndex({ name, columns, unique, whereNull, whereNotNull }: Index, table: Sql): Sql {
   const parts = [
     `CREATE ${unique ? "UNIQUE " : ""}INDEX ${quoted(name)} ON ${table.text} (${identifiers(columns).text})`,
-    covers.length > 0 && `INCLUDE (${identifiers(covers).text})`,
     whereNull && `WHERE ${quoted(whereNull)} IS NULL`,
     whereNotNull && `WHERE ${quoted(whereNotNull)} IS NOT NULL`,
   ];

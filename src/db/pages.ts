@@ -1,7 +1,7 @@
-const PAGE_BYTES = 1 << 20;
+const PAGE_BYTES = 1 << 21;
 
 /**
- * Joins small values end to end for `take`, a page at a time. `add` is called inside a socket's handler, where an
+ * Joins values of up to 1 MiB end to end for `take`, a page at a time. `add` is called inside a socket's handler, where an
  * exception would end the process, so one that `take` throws is kept for `finish`.
  */
 export function pagesFor(take: (page: Uint8Array) => void) {
@@ -19,9 +19,9 @@ export function pagesFor(take: (page: Uint8Array) => void) {
   return {
     add(bytes: Uint8Array, start: number): void {
       if (filled + bytes.length > PAGE_BYTES) flush();
-      let at = filled;
-      for (let i = start; i < bytes.length; i++) page[at++] = bytes[i]!;
-      filled = at;
+      if (bytes.length > 256) page.set(bytes.subarray(start), filled);
+      else for (let i = start; i < bytes.length; i++) page[filled + i - start] = bytes[i]!;
+      filled += bytes.length - start;
     },
     finish(): void {
       flush();

@@ -1,4 +1,5 @@
-import { piecesOf, Spool, wordsOf } from "./spool.js";
+import { wordsOf } from "../values/arena.js";
+import { piecesOf, Spool } from "./spool.js";
 
 const RUN = 2 ** 19;
 const BATCH = 50_000;
@@ -29,7 +30,7 @@ export class Closings {
     this.#count = 0;
   }
 
-  *batches(): Generator<[loadId: number, line: number][]> {
+  *[Symbol.iterator](): Generator<[loadId: number, line: number][]> {
     if (this.#count > 0) this.#endRun();
     for (const piece of piecesOf(this.#spool.contents)) {
       const words = wordsOf(piece);

@@ -14,14 +14,14 @@ import type { FetchVersions } from "./lookup.js";
 import { Partitions, partitionsFor } from "./partitions.js";
 import { ProblemLog } from "./problem-log.js";
 import { shareBatches } from "./share-batches.js";
-import { Spool, wordsOf } from "./spool.js";
+import { Spool } from "./spool.js";
 import { massDelete, rejectsAllowed } from "./verdict.js";
 
 /** The feed's current rows. */
 export interface Baseline {
   rows: number;
   /** Gives `take` their fingerprints: all of them, or those with these keys. */
-  read(keys: string[][] | null, take: (page: Uint8Array) => void): Promise<void>;
+  read(keys: string[][] | null, take: (page: Int32Array) => void): Promise<void>;
 }
 
 export interface Judging {
@@ -43,6 +43,8 @@ export interface Changes {
   opened: number;
   warned: number;
   closings: Iterable<[loadId: number, line: number][]>;
+  /** The baseline, if it was read whole. */
+  baseline: Iterable<Int32Array> | null;
   problems: Iterable<Problem>;
 }
 
@@ -83,7 +85,6 @@ export async function judgeFile<Result>(
     const { log } = work;
     diffPartitions(spec, work.file, work.stored, diff, work.closings);
     work.file.close();
-    work.stored.close();
     if (diff.contradicted + diff.rewriting > 0) await logKeyProblems(extract, read, diff, log);
 
     const { inserted, updated, unchanged, duplicates, deleted, accepted, fates } = diff;
@@ -110,7 +111,8 @@ export async function judgeFile<Result>(
       accepted,
       opened: inserted + updated,
       warned: log.warned,
-      closings: work.closings.batches(),
+      closings: work.closings,
+      baseline: scans ? work.stored.pages() : null,
       problems: log.all(),
     };
     return await use(
@@ -143,7 +145,7 @@ async function readRows(
   if (!records.header) return;
   const { rows, file, stored, log, diff, scans, fileBytes } = reading;
   const baseline = spec.key.length > 0 ? judging.baseline : null;
-  const takeStored = (page: Uint8Array) => stored.add(wordsOf(page));
+  const takeStored = (page: Int32Array) => stored.add(page);
   const { date, source } = manifest;
   const setup = {
     spec,

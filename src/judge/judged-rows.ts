@@ -1,8 +1,9 @@
 // A file's typed rows wait in a spool until the verdict. Then each table takes those that are its own.
+import { wordsOf } from "../values/arena.js";
 import { WORDS, type FingerprintedBlock } from "../values/fingerprint.js";
 import { copyBytes, viewOf, type RowBlock } from "../values/packed-rows.js";
 import { Fate, fateOf, type Fates } from "./fates.js";
-import { piecesOf, wordsOf, type Spool, type Spooled } from "./spool.js";
+import { piecesOf, type Spool, type Spooled } from "./spool.js";
 
 /** Plain data, so that another thread can read the rows. */
 export interface JudgedRows {
@@ -52,4 +53,8 @@ function pickRows(block: FingerprintedBlock, picked: number[]): FingerprintedBlo
     for (let word = 0; word < WORDS; word++) fingerprints[i * WORDS + word] = block.fingerprints[row * WORDS + word]!;
   });
   return { bytes, offsets, lines, fingerprints };
+}
+
+export function* openedFingerprints(rows: JudgedRows): Generator<Int32Array> {
+  for (const block of selectRows(rows, "opened")) yield block.fingerprints;
 }

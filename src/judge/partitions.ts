@@ -1,5 +1,6 @@
+import { wordsOf } from "../values/arena.js";
 import { WORDS } from "../values/fingerprint.js";
-import { Spool, spoolReader, wordsOf } from "./spool.js";
+import { Spool, spoolReader } from "./spool.js";
 
 const PAGE_WORDS = 512 * WORDS;
 const BUDGET_BYTES = 36 * 2 ** 20;
@@ -49,6 +50,10 @@ export class Partitions {
     const read = spoolReader(this.#spool.contents);
     for (const piece of this.#pages[partition]!) yield wordsOf(read(piece));
     yield this.#open.subarray(partition * PAGE_WORDS, partition * PAGE_WORDS + this.#filled[partition]!);
+  }
+
+  *pages(): Generator<Int32Array> {
+    for (let partition = 0; partition < this.count; partition++) yield* this.pagesOf(partition);
   }
 
   close(): void {

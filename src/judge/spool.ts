@@ -66,8 +66,3 @@ export function* piecesOf(spooled: Spooled): Generator<Uint8Array> {
   const read = spoolReader(spooled);
   for (let piece = 0; piece < spooled.ends.length; piece++) yield read(piece);
 }
-
-export function wordsOf(bytes: Uint8Array): Int32Array {
-  const aligned = bytes.byteOffset % 4 === 0 ? bytes : new Uint8Array(bytes);
-  return new Int32Array(aligned.buffer, aligned.byteOffset, aligned.length >> 2);
-}

@@ -15,7 +15,7 @@ export interface ImportRows extends Imported {
 export interface ImportWriter {
   begin(spec: EntitySpec, feed: Feed): Promise<void>;
   write(rows: ImportRows | null): Promise<void>;
-  /** Waits for `write` itself. */
+  /** Waits for `write` itself, and fails if that did. */
   commit(): Promise<void>;
   /** Rolls back unless it has committed. */
   end(): Promise<void>;

@@ -4,15 +4,15 @@ import type { Database } from "../db/database.js";
 import type { Extract } from "../format/extract.js";
 import { fileFindings, type Findings } from "../judge/findings.js";
 import { judgeFile, type Changes } from "../judge/judge-file.js";
-import { selectRows } from "../judge/judged-rows.js";
+import { openedFingerprints, selectRows } from "../judge/judged-rows.js";
 import { BYTES_WORTH_A_THREAD } from "../judge/share-batches.js";
 import { startThread } from "../judge/threads.js";
 import { feedName } from "../values/feed.js";
 import { closeVersions, openVersions, recordRejects } from "../warehouse/apply.js";
-import { readBaseline } from "../warehouse/keys.js";
+import { openBaseline, type StoredBaseline } from "../warehouse/baseline.js";
 import { tableColumn } from "../warehouse/layout.js";
 import { recordedProblems } from "../warehouse/lines.js";
-import { lastLoad, loadOfFile, nextLoadId, recordLoad, type Load } from "../warehouse/loads.js";
+import { lastLoad, loadOfFile, nextLoadId, recordLoad, type Load, type NewLoad } from "../warehouse/loads.js";
 import { utcNow } from "../warehouse/own-tables.js";
 import {
   applyShape,
@@ -63,7 +63,9 @@ async function dryRun(db: Database, request: LoadRequest, context: LoadContext):
   const { spec, manifest } = request.extract;
   await planShape(db, "ods", spec, await readShape(db, "ods", spec.entity));
   const waiting = await outOfTurn(db, request, context);
-  return waiting ?? judgeInTurn(db, request, context, null, await lastLoad(db, manifest), async () => {});
+  if (waiting) return waiting;
+  const baseline = await openBaseline(db, spec, manifest, await lastLoad(db, manifest));
+  return judgeInTurn(db, request, context, { loadId: null, baseline, commit: async () => {} });
 }
 
 async function loadInTurn(
@@ -75,97 +77,107 @@ async function loadInTurn(
   const { db } = target;
   const { spec, manifest, file } = request.extract;
   const { entity, source, from, date } = manifest;
-  const startedAt = utcNow();
-  const [id, previous] = [await nextLoadId(db), await lastLoad(db, manifest)];
-  const load = { id, entity, source, date };
+  const { fileKey, waived } = request;
+  const started = {
+    id: await nextLoadId(db),
+    entity,
+    source,
+    from,
+    date,
+    file: file.name,
+    fileKey,
+    waived,
+    startedAt: utcNow(),
+  };
+  const baseline = await openBaseline(db, spec, manifest, await lastLoad(db, manifest));
   const imports = openImports(target, request.extract);
   const begun = imports.begin(spec, { entity, source });
-  let written = begun.catch(() => {});
+  let importIdle = begun.catch(() => {});
 
-  async function commit({ counts, bodyDigest }: Findings, changes: Changes): Promise<void> {
-    const { rows, opened, warned } = changes;
-    const imported = spec.import === "all" ? changes.accepted : opened;
+  async function commit(findings: Findings, changes: Changes): Promise<void> {
+    const counts = findings.counts!;
+    const imported = spec.import === "all" ? changes.accepted : changes.opened;
+    const currentRows = baseline.rows + counts.inserted - counts.deleted;
+    const load = {
+      ...started,
+      counts,
+      imported,
+      currentRows,
+      warned: changes.warned,
+      bodyDigest: findings.bodyDigest!,
+    };
     await begun;
     request.onProgress?.("writing", 0);
-    const writing = imports.write({ loadId: id, count: imported, spec, rows });
-    written = writing.catch(() => {});
+    importIdle = imports.write({ loadId: load.id, count: imported, spec, rows: changes.rows }).catch(() => {});
     try {
-      const shape = await applyShape(db, plan);
-      await closeVersions(db, spec, load, changes.closings);
-      await openVersions(db, spec, shape, load, {
-        count: opened,
-        blocks: selectRows(rows, "opened"),
-        rowsBefore: previous?.currentRows ?? null,
-      });
-      await recordRejects(db, id, changes.problems);
-      const currentRows = (previous?.currentRows ?? 0) + counts!.inserted - counts!.deleted;
-      const { fileKey, waived } = request;
-      await recordLoad(db, spec, {
-        ...load,
-        from,
-        file: file.name,
-        fileKey,
-        counts: counts!,
-        warned,
-        imported,
-        currentRows,
-        waived,
-        bodyDigest: bodyDigest!,
-        startedAt,
-      });
+      await writeHistory(db, plan, baseline, load, changes);
       request.onProgress?.("writing", 0.8);
       await db.commit();
-      await Promise.all([writing, imports.commit()]);
+      await imports.commit();
     } finally {
       // The rows' spool is closed next, and the import must have stopped reading it.
-      await written;
+      await importIdle;
     }
   }
 
   try {
-    return await judgeInTurn(db, request, context, id, previous, commit);
+    return await judgeInTurn(db, request, context, { loadId: started.id, baseline, commit });
   } finally {
-    await written;
+    await importIdle;
     await imports.end();
   }
 }
 
-async function judgeInTurn(
-  db: Database,
-  request: LoadRequest,
-  context: LoadContext,
-  loadId: number | null,
-  previous: Load | null,
-  commit: (findings: Findings, changes: Changes) => Promise<void>,
-): Promise<Outcome> {
-  const { spec, manifest } = request.extract;
+async function writeHistory(db: Database, plan: ShapePlan, baseline: StoredBaseline, load: NewLoad, changes: Changes) {
+  const { spec } = plan;
+  const { rows, opened, closings } = changes;
+  const shape = await applyShape(db, plan);
+  await closeVersions(db, spec, load, closings);
+  await openVersions(db, spec, shape, load, {
+    count: opened,
+    blocks: selectRows(rows, "opened"),
+    rowsBefore: baseline.rows,
+  });
+  await baseline.update({ load, before: changes.baseline, opened: openedFingerprints(rows), closed: closings });
+  await recordRejects(db, load.id, changes.problems);
+  await recordLoad(db, spec, load);
+}
+
+interface Turn {
+  loadId: number | null;
+  baseline: StoredBaseline;
+  commit(findings: Findings, changes: Changes): Promise<void>;
+}
+
+async function judgeInTurn(db: Database, request: LoadRequest, context: LoadContext, turn: Turn): Promise<Outcome> {
+  const { spec } = request.extract;
+  const { loadId, baseline } = turn;
   // A key too long for the target's index is that row's problem, and not a fault that would hold the feed for ever.
   const columns = spec.columns.map((column) => ({ ...column, length: tableColumn(db.dialect, spec, column).length }));
   const extract = { ...request.extract, spec: { ...spec, columns } };
+  const { read, workFolder } = context;
+  const onProgress = (share: number) => request.onProgress?.("reading", share);
   const judging = {
-    read: context.read,
-    workFolder: context.workFolder,
+    read,
+    workFolder,
     loadId,
+    onProgress,
     waived: request.waived,
-    baseline: previous && { rows: previous.currentRows, read: readBaseline.bind(null, db, spec, manifest.source) },
-    onProgress: (share: number) => request.onProgress?.("reading", share),
+    baseline: baseline.rows > 0 ? baseline : null,
   };
+
+  async function decide(findings: Findings, changes: Changes | null): Promise<Outcome> {
+    const repeat = await repeatedBody(db, request, findings);
+    if (repeat || !changes) {
+      const only = repeat && { counts: null, problems: [repeat], groups: fileFindings([repeat]).groups };
+      return { ...findings, ...only, status: "quarantined", loadId: null };
+    }
+    await turn.commit(findings, changes);
+    return { ...findings, status: "loaded", loadId };
+  }
+
   return withLookups(db, extract, context, (fetchVersions) =>
-    judgeFile(extract, { ...judging, fetchVersions }, async (findings, changes): Promise<Outcome> => {
-      const repeat = await repeatedBody(db, request, findings);
-      if (repeat)
-        return {
-          ...findings,
-          counts: null,
-          problems: [repeat],
-          groups: fileFindings([repeat]).groups,
-          status: "quarantined",
-          loadId: null,
-        };
-      if (!changes) return { ...findings, status: "quarantined", loadId: null };
-      await commit(findings, changes);
-      return { ...findings, status: "loaded", loadId };
-    }),
+    judgeFile(extract, { ...judging, fetchVersions }, decide),
   );
 }
 

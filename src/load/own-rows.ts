@@ -42,7 +42,7 @@ export async function withOwnRows<Result>(
       inTransaction(db, async () => {
         await executeAll(db, createTable(db.dialect, versionsDefinition(db.dialect, spec)));
         if (!changes) return;
-        const rows = { count: changes.opened, blocks: selectRows(changes.rows, "opened"), rowsBefore: null };
+        const rows = { count: changes.opened, blocks: selectRows(changes.rows, "opened"), rowsBefore: 0 };
         await openVersions(db, spec, { spec, madeBy: "gateway" }, { entity, source, id: 1, date: ALWAYS }, rows);
       }),
     );

@@ -35,3 +35,8 @@ export function copyOfWords(arena: Arena, words: Int32Array): Int32Array {
   copy.set(words);
   return copy;
 }
+
+export function wordsOf(bytes: Uint8Array): Int32Array {
+  const aligned = bytes.byteOffset % 4 === 0 ? bytes : new Uint8Array(bytes);
+  return new Int32Array(aligned.buffer, aligned.byteOffset, aligned.length >> 2);
+}

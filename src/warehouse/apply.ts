@@ -42,8 +42,8 @@ export async function closeVersions(
 export interface NewVersions {
   count: number;
   blocks: Iterable<FingerprintedBlock>;
-  /** The feed's current rows before this load, or null if it is the feed's first. */
-  rowsBefore: number | null;
+  /** The feed's current rows before this load. */
+  rowsBefore: number;
 }
 
 export async function openVersions(
@@ -58,7 +58,7 @@ export async function openVersions(
   const { table, columns, indexes } = versionsDefinition(dialect, spec);
   const mayAlter = shape.madeBy === "gateway" && count >= MANY_ROWS;
   // Sorting once beats growing an index row by row. With sources, other feeds may be using the table.
-  const builtLast = mayAlter && rowsBefore === null && !spec.sources ? indexes : [];
+  const builtLast = mayAlter && rowsBefore === 0 && !spec.sources ? indexes : [];
   await executeAll(
     db,
     builtLast.map((index) => dialect.dropIndex(index)),
@@ -69,7 +69,7 @@ export async function openVersions(
     db,
     builtLast.map((index) => dialect.createIndex(index)),
   );
-  if (mayAlter && count > (rowsBefore ?? 0) / 5) await executeAll(db, dialect.analyze(table));
+  if (mayAlter && count > rowsBefore / 5) await executeAll(db, dialect.analyze(table));
 }
 
 export async function recordRejects(db: Database, loadId: number, problems: Iterable<Problem>): Promise<void> {

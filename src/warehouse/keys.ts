@@ -26,26 +26,6 @@ export function joinKeys(dialect: Dialect, spec: EntitySpec, keys: Key[]): Sql {
   return sql`${given} as k cross join ${dialect.table(versionsTable(spec))} as t where ${join(matches, " and ")}`;
 }
 
-/** Gives `take` the fingerprints of a feed's current rows: all of them, or those with these keys. */
-export async function readBaseline(
-  db: Database,
-  spec: EntitySpec,
-  source: string | null,
-  keys: Key[] | null,
-  take: (page: Uint8Array) => void,
-) {
-  const { dialect } = db;
-  const current = sql`${ofSource(source)} and ${isCurrent(spec)}`;
-  if (keys === null) {
-    const key = exactKey(dialect, spec).map((column) => column.name);
-    return db.scanBinary("_hash", sql`${dialect.table(versionsTable(spec))} where ${current}`, take, key);
-  }
-  const rows = await db.query<{ _hash: string }>(
-    sql`select t._hash from ${joinKeys(dialect, spec, keys)} and ${current}`,
-  );
-  take(Buffer.from(rows.map((row) => row._hash).join(""), "hex"));
-}
-
 export interface VersionsWanted {
   /** The spec that the parent's tables have their shape from. */
   parent: EntitySpec;

@@ -72,13 +72,11 @@ export function versionsDefinition(dialect: Dialect, spec: EntitySpec): TableDef
   const index = (role: string, on: string[], more?: Partial<Index>) =>
     indexes.push({ name: indexName(table, role), table, columns: on, ...more });
   const key = [...(spec.sources ? [SOURCE] : []), ...exactKey(dialect, spec)].map((column) => column.name);
-  // The baseline is read from this index alone, so a long history does not slow a load.
-  const current = { unique: true, covers: [HASH.name] };
   if (spec.mode !== "append") {
-    index("current", key, { ...current, whereNull: "_valid_to" });
+    index("current", key, { unique: true, whereNull: "_valid_to" });
     index("closed", key, { whereNotNull: "_valid_to" });
   } else if (spec.key.length > 0) {
-    index("current", key, current);
+    index("current", key, { unique: true });
   }
   if (!dialect.rowIdColumn) index("lineage", [LOAD_ID.name, LINE.name]);
   return { table, columns, indexes, byLineage: true, spreadBy };

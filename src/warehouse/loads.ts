@@ -32,6 +32,8 @@ export interface Load extends Feed {
   finishedAt: string;
 }
 
+export type NewLoad = Omit<Load, "status" | "specDigest" | "finishedAt">;
+
 /** The loads that meet a condition on `gateway_loads`, which may end in an ORDER BY. */
 export async function readLoads(db: Database, where: Sql): Promise<Load[]> {
   const rows = await db.query<Record<string, string>>(
@@ -88,11 +90,7 @@ export async function specOfLoad(db: Database, { specDigest }: Pick<Load, "specD
   return row ? (JSON.parse(row.spec) as EntitySpec) : null;
 }
 
-export async function recordLoad(
-  db: Database,
-  spec: EntitySpec,
-  load: Omit<Load, "status" | "specDigest" | "finishedAt">,
-) {
+export async function recordLoad(db: Database, spec: EntitySpec, load: NewLoad) {
   const json = JSON.stringify(spec);
   const specDigest = createHash("sha256").update(json).digest("hex");
   if (!(await specOfLoad(db, { specDigest }))) await insertRows(db, SPECS, [{ digest: specDigest, spec: json }]);

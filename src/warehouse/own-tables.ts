@@ -87,6 +87,20 @@ export const JOB_MARKS = own(
   ["run_key"],
 );
 
+/** A large feed's packed baseline: where it ends, and its pages. */
+export const PACKS = own(
+  "ods",
+  "gateway_packs",
+  [...FEED, ...["load_id", "weight", "pages"].map(integer)],
+  ["entity", "source"],
+);
+export const PACK_PAGES = own(
+  "ods",
+  "gateway_pack_pages",
+  [...FEED, integer("kind"), integer("page_no"), { name: "page", type: "binary", length: 2 ** 20 }],
+  ["entity", "source", "page_no"],
+);
+
 /** The load whose rows each feed has in its import table. */
 export const IMPORTS = own(
   "imp",
@@ -110,7 +124,7 @@ const creating =
 
 /** A released migration never changes: add one. */
 export const MIGRATIONS: Record<Area, Migration[]> = {
-  ods: [creating(TARGET, LOADS, REJECTS, SPECS, SKIPS, IDS, LAST_IDS, JOB_MARKS, SHAPES.ods)],
+  ods: [creating(TARGET, LOADS, REJECTS, SPECS, SKIPS, IDS, LAST_IDS, PACKS, PACK_PAGES, JOB_MARKS, SHAPES.ods)],
   imp: [creating(VERSIONS.imp, IMPORTS, SHAPES.imp)],
 };
 

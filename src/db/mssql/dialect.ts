@@ -19,7 +19,7 @@ export const carrierType = (column: TableColumn) => `nvarchar(${fitsShortText(co
 function typeOf(column: TableColumn): string {
   if (column.type === "decimal") return `decimal(${column.precision},${column.scale})`;
   if (column.type === "text") return `nvarchar(${fitsShortText(column) ? 2 * column.length! : "max"})`;
-  return TYPES[column.type];
+  return column.type === "binary" && column.length ? "varbinary(max)" : TYPES[column.type];
 }
 
 /** The server reads the text, since the driver would pass a decimal through a double and a time through a `Date`. */

@@ -26,6 +26,7 @@ function send(connection: Connection, { strings, values }: Sql, done: (error?: E
     // Two lengths only, so that the server plans a statement once.
     const length = typeof value === "string" && value.length > SHORT_TEXT ? Infinity : SHORT_TEXT;
     if (typeof value === "number") request.addParameter(`p${i + 1}`, TYPES.BigInt, value);
+    else if (Buffer.isBuffer(value)) request.addParameter(`p${i + 1}`, TYPES.VarBinary, value, { length: Infinity });
     else request.addParameter(`p${i + 1}`, TYPES.NVarChar, value, { length });
   });
   // A statement with parameters runs in a scope of its own, which would take its temporary tables and settings with it.

@@ -15,22 +15,22 @@ const WAIT_FOR_LOCK_MS = 10_000;
 export function connectSqlite(folder: string, access: Access): Database {
   mkdirSync(folder, { recursive: true });
   return sqliteDatabase(
-    access === "read" ? openReader(folder) : openWriter(join(folder, SQLITE_FILES[access])),
+    access === "read" ? openReader(folder) : openWriter(join(folder, SQLITE_FILES[access]), access),
     access,
   );
 }
 
-function openWriter(path: string): Sqlite.Database {
+function openWriter(path: string, access: Area): Sqlite.Database {
   const db = new Sqlite(path, { timeout: WAIT_FOR_LOCK_MS });
   try {
     // WAL lets any client read during a load. It forgets `synchronous`, so that is set on each opening.
     return db.exec(`
-      pragma page_size = ${process.env.PS ?? 4096};
+      pragma page_size = ${access === "imp" ? 65536 : 32768};
       pragma journal_mode = wal;
       pragma synchronous = full;
       pragma journal_size_limit = 67108864;
-      pragma cache_size = -${process.env.CS ?? 32768};
-      pragma threads = ${process.env.TH ?? 2};`);
+      pragma cache_size = -32768;
+      pragma threads = 2;`);
   } catch (error) {
     db.close();
     throw error;

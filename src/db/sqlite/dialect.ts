@@ -46,15 +46,14 @@ export function sqliteDialect(access: Access): Dialect {
     rowIdColumn: ROW_ID_COLUMN,
     createAreas: [],
     nextLoadId: sql`select coalesce(max(id), 0) + 1 as id from gateway_loads`,
-    // SQLite has no INCLUDE. Covered columns join the index's key, which then cannot be what makes it unique.
-    createIndex({ name, table: on, columns, unique, covers = [], whereNull, whereNotNull }) {
-      const kind = raw(unique && covers.length === 0 ? "unique index" : "index");
+    createIndex({ name, table: on, columns, unique, whereNull, whereNotNull }) {
+      const kind = raw(unique ? "unique index" : "index");
       const only = whereNull
         ? sql` where ${identifier(whereNull)} is null`
         : whereNotNull
           ? sql` where ${identifier(whereNotNull)} is not null`
           : empty;
-      return sql`create ${kind} ${identifier(name)} on ${table(on)} (${identifiers([...columns, ...covers])})${only}`;
+      return sql`create ${kind} ${identifier(name)} on ${table(on)} (${identifiers(columns)})${only}`;
     },
     dropIndex: (index) => sql`drop index if exists ${identifier(index.name)}`,
     // Only the `_exact` text knows of widths: it must stay canonical, since keys are matched on it.

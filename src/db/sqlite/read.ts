@@ -71,6 +71,6 @@ export async function scanBinary(
     const [page] = prepare(joined).raw().get()!;
     if (page) take(page as Buffer);
     after = last;
-    if (after) await nextTurn();
+    await nextTurn();
   } while (after);
 }

@@ -198,7 +198,7 @@ test.runIf(syntaxErrors)("Microsoft's parser accepts all that the driver says of
     scale: 2,
     indexed: true,
   }));
-  const index = { name: "by a", table: TABLE, columns: ["a", "b"], unique: true, covers: ["c"], whereNull: "d" };
+  const index = { name: "by a", table: TABLE, columns: ["a", "b"], unique: true, whereNull: "d" };
   await database.begin();
   await database.lock("feed", "shared");
   for (const statement of [

@@ -1,0 +1,164 @@
+// A feed's baseline: the fingerprints of its current rows.
+//
+// Reading them back a row at a time would be a fifth of a daily load, so a large feed also keeps them packed, as a
+// log of the versions that each load opened and closed. The pack commits with the rows. It is only a copy: one that
+// does not end at the feed's last load, as after a rewind, is ignored, and written again from the rows' own `_hash`.
+import sql from "sql-template-tag";
+import type { Database } from "../db/database.js";
+import type { EntitySpec } from "../spec/entity-spec.js";
+import { wordsOf } from "../values/arena.js";
+import type { Feed } from "../values/feed.js";
+import { LINE_WORD, LOAD_WORD, WORDS } from "../values/fingerprint.js";
+import { MANY_ROWS } from "./apply.js";
+import { joinKeys, type Key } from "./keys.js";
+import { exactKey, isCurrent, ofSource, versionsTable } from "./layout.js";
+import type { Load } from "./loads.js";
+import { ofFeed, PACK_PAGES, PACKS } from "./own-tables.js";
+import { insertRows } from "./table-definition.js";
+
+const PAGE_WORDS = 2 ** 18;
+const Page = { opened: 0, closed: 1 } as const;
+
+interface Pack {
+  loadId: number;
+  /** What it costs to read, in rows. */
+  weight: number;
+  pages: number;
+}
+
+/** What a load did to the baseline. */
+export interface BaselineChange {
+  load: Pick<Load, "id" | "counts" | "currentRows">;
+  /** The whole baseline before it, if that was read. */
+  before: Iterable<Int32Array> | null;
+  opened: Iterable<Int32Array>;
+  closed: Iterable<[loadId: number, line: number][]>;
+}
+
+export async function openBaseline(db: Database, spec: EntitySpec, feed: Feed, previous: Load | null) {
+  const { dialect } = db;
+  const [packs, pages] = [dialect.table(PACKS.table), dialect.table(PACK_PAGES.table)];
+  const [row] = await db.query<Record<string, string>>(
+    sql`select load_id, weight, pages from ${packs} where ${ofFeed(feed)}`,
+  );
+  const stored = row && { loadId: Number(row.load_id), weight: Number(row.weight), pages: Number(row.pages) };
+  const pack = stored?.loadId === previous?.id ? stored : undefined;
+
+  async function read(keys: Key[] | null, take: (page: Int32Array) => void): Promise<void> {
+    const current = sql`${ofSource(feed.source)} and ${isCurrent(spec)}`;
+    if (keys) {
+      const rows = await db.query<{ _hash: string }>(
+        sql`select t._hash from ${joinKeys(dialect, spec, keys)} and ${current}`,
+      );
+      return take(wordsOf(Buffer.from(rows.map((found) => found._hash).join(""), "hex")));
+    }
+    if (pack) return readPack(db, feed, take);
+    const key = exactKey(dialect, spec).map((column) => column.name);
+    await db.scanBinary(
+      "_hash",
+      sql`${dialect.table(versionsTable(spec))} where ${current}`,
+      (page) => take(wordsOf(page)),
+      key,
+    );
+  }
+
+  /** Adds the load to the pack, or starts a new one, or leaves the feed with none. */
+  async function update({ load, before, opened, closed }: BaselineChange): Promise<void> {
+    const { received, inserted, updated } = load.counts;
+    const weight = Math.ceil(Math.max(inserted + updated, received / 8));
+    const isKept = pack !== undefined && pack.weight + weight <= 2 * load.currentRows;
+    if (stored) await db.execute(sql`delete from ${packs} where ${ofFeed(feed)}`);
+    if (stored && !isKept) await db.execute(sql`delete from ${pages} where ${ofFeed(feed)}`);
+    // Where most rows change, a pack would be outgrown as soon as it was written.
+    const isWorthIt =
+      load.currentRows >= MANY_ROWS && (!previous || (before !== null && weight < load.currentRows / 3));
+    if (spec.key.length === 0 || !(isKept || isWorthIt)) return;
+
+    const next: Pack = isKept ? { ...pack } : { loadId: 0, weight: previous?.currentRows ?? 0, pages: 0 };
+    async function write(kind: number, words: Int32Array): Promise<void> {
+      const bytes = Buffer.from(words.buffer, words.byteOffset, words.byteLength);
+      await db.execute(
+        sql`insert into ${pages} (entity, source, kind, page_no, page) values (${feed.entity}, ${feed.source}, ${kind}, ${next.pages++}, ${bytes})`,
+      );
+    }
+    if (!isKept) for (const page of maskedPages(before ?? [], null)) await write(Page.opened, page);
+    for (const page of maskedPages(opened, load.id)) await write(Page.opened, page);
+    for (const versions of closed) await write(Page.closed, Int32Array.from(versions.flat()));
+    await insertRows(db, PACKS, [
+      { entity: feed.entity, source: feed.source, load_id: load.id, weight: next.weight + weight, pages: next.pages },
+    ]);
+  }
+
+  return { rows: previous?.currentRows ?? 0, read, update };
+}
+
+export type StoredBaseline = Awaited<ReturnType<typeof openBaseline>>;
+
+/** A load and a line are masked by the key, so that a page is all noise, and no engine spends time compressing it. */
+function* maskedPages(runs: Iterable<Int32Array>, loadId: number | null): Generator<Int32Array> {
+  const page = new Int32Array(PAGE_WORDS);
+  let filled = 0;
+  for (const run of runs) {
+    for (let from = 0; from < run.length;) {
+      const end = filled + Math.min(run.length - from, PAGE_WORDS - filled);
+      page.set(run.subarray(from, (from += end - filled)), filled);
+      for (; filled < end; filled += WORDS) {
+        page[filled + LOAD_WORD] = (loadId ?? page[filled + LOAD_WORD]!) ^ page[filled]!;
+        page[filled + LINE_WORD] = page[filled + LINE_WORD]! ^ page[filled + 1]!;
+      }
+      if (filled < PAGE_WORDS) continue;
+      yield page;
+      filled = 0;
+    }
+  }
+  if (filled > 0) yield page.subarray(0, filled);
+}
+
+async function readPack(db: Database, feed: Feed, take: (page: Int32Array) => void): Promise<void> {
+  const from = sql`${db.dialect.table(PACK_PAGES.table)} where ${ofFeed(feed)}`;
+  const pages = await db.query<{ kind: string; page_no: string }>(
+    sql`select kind, page_no from ${from} order by kind desc, page_no`,
+  );
+  /** For each load, a bit for each of its lines whose version has been closed. */
+  const closed = new Map<number, Uint8Array>();
+  for (const { kind, page_no: number } of pages) {
+    const use =
+      Number(kind) === Page.closed
+        ? (words: Int32Array) => markClosed(words, closed)
+        : (words: Int32Array) => take(stillOpen(words, closed));
+    await db.scanBinary("page", sql`${from} and page_no = ${Number(number)}`, (page) => use(wordsOf(page)), [
+      "page_no",
+    ]);
+  }
+}
+
+function markClosed(versions: Int32Array, closed: Map<number, Uint8Array>): void {
+  // From the last, which has its load's highest line, so that the bits seldom have to grow.
+  for (let at = versions.length - 2; at >= 0; at -= 2) {
+    const line = versions[at + 1]!;
+    let bits = closed.get(versions[at]!);
+    if (!bits || line >> 3 >= bits.length) {
+      const larger = new Uint8Array(1 + (line >> 3));
+      larger.set(bits ?? []);
+      closed.set(versions[at]!, (bits = larger));
+    }
+    bits[line >> 3] = bits[line >> 3]! | (1 << (line & 7));
+  }
+}
+
+function stillOpen(page: Int32Array, closed: Map<number, Uint8Array>): Int32Array {
+  let kept = 0;
+  let lastLoad = 0;
+  let bits: Uint8Array | undefined;
+  for (let at = 0; at < page.length; at += WORDS) {
+    const load = page[at + LOAD_WORD]! ^ page[at]!;
+    const line = page[at + LINE_WORD]! ^ page[at + 1]!;
+    if (load !== lastLoad) bits = closed.get((lastLoad = load));
+    if (bits && line >> 3 < bits.length && bits[line >> 3]! & (1 << (line & 7))) continue;
+    for (let word = 0; kept !== at && word < LOAD_WORD; word++) page[kept + word] = page[at + word]!;
+    page[kept + LOAD_WORD] = load;
+    page[kept + LINE_WORD] = line;
+    kept += WORDS;
+  }
+  return page.subarray(0, kept);
+}
