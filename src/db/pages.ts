@@ -21,7 +21,7 @@ export function pagesFor(take: (page: Uint8Array) => void) {
       if (filled + bytes.length > PAGE_BYTES) flush();
       if (bytes.length > 256) page.set(bytes.subarray(start), filled);
       else for (let i = start; i < bytes.length; i++) page[filled + i - start] = bytes[i]!;
-      filled += bytes.length - start;
+      filled += Math.max(0, bytes.length - start);
     },
     finish(): void {
       flush();

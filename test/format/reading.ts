@@ -65,9 +65,7 @@ export async function read(content: string | Uint8Array, options: ReadOptions = 
   if (!identified.extract) return { ...summary(identified), manifest: identified.manifest, bodyDigest: null };
 
   const records = await openRecords(identified.extract, settings);
-  for await (const own of records.batches) {
-    // The judge moves each batch to a thread, which leaves the reader's arrays empty.
-    const batch = structuredClone(own, { transfer: [own.bytes.buffer, own.lines.buffer, own.bounds.buffer] });
+  for await (const batch of records.batches) {
     batch.lines.forEach((line, record) => {
       lines.push(line);
       rows.push(records.header!.fieldOf.map((field) => (field < 0 ? null : fieldText(batch, record, field))));

@@ -1,0 +1,101 @@
+// Files large enough for threads, spools on disk, several partitions and a packed baseline.
+import { expect, test } from "vitest";
+import { makeHome } from "../support/home.js";
+import { describeTargets } from "../support/targets.js";
+
+const spec = (mode: string) => `entity: ITEM
+mode: ${mode}
+key: [CODE]
+maxRejects: 10
+columns: { CODE: text, AMOUNT: integer, NOTE: text }
+`;
+const ROWS = 24_000;
+const NOTE = "é".repeat(180);
+const lineOf = ([id, amount]: [number, number]) => `K${id}|${amount}|${NOTE}`;
+const range = (from: number, to: number) => Array.from({ length: to - from }, (_, i) => from + i);
+
+describeTargets("large files", (target) => {
+  async function feed(mode: string) {
+    const home = makeHome({ "spec/item.yaml": spec(mode) });
+    home.write("gateway.yaml", (await target.fresh(home.dir)).yaml);
+    const stored = new Map<number, number>();
+    let day = 0;
+
+    /** Loads these rows and some more lines, and holds the counts and tables equal to a plain model's. */
+    function load(
+      rows: Map<number, number>,
+      more: { lines: string[]; rejectedIds: number[]; duplicates: number } | null = null,
+    ) {
+      const gone =
+        mode === "snapshot" ? [...stored.keys()].filter((id) => !rows.has(id) && !more?.rejectedIds.includes(id)) : [];
+      const inserted = [...rows.keys()].filter((id) => !stored.has(id)).length;
+      const unchanged = [...rows].filter(([id, amount]) => stored.get(id) === amount).length;
+      const lines = [...[...rows].map(lineOf), ...(more?.lines ?? [])];
+      home.drop("item.txt", "ITEM", `2024-01-${String(++day).padStart(2, "0")}`, ["CODE|AMOUNT|NOTE", ...lines]);
+      const [result] = home.gateway("run").json;
+      const duplicates = more?.duplicates ?? 0;
+      expect(result.counts, `day ${day}`).toEqual({
+        ...{ received: lines.length, inserted, unchanged, updated: rows.size - inserted - unchanged },
+        ...{ duplicates, rejected: lines.length - rows.size - duplicates, deleted: gone.length },
+      });
+      for (const id of gone) stored.delete(id);
+      for (const [id, amount] of rows) stored.set(id, amount);
+      const totals = (of: Map<number, number>) => ({ n: of.size, total: [...of.values()].reduce((a, b) => a + b) });
+      const select = (place: number, table: string) =>
+        `select ${place} as place, count(*) as n, sum(amount) as total from ${table}`;
+      expect(home.query(`${select(1, "ods.item")} union all ${select(2, "imp.item")} order by 1`)).toMatchObject([
+        totals(stored),
+        totals(rows),
+      ]);
+      return result;
+    }
+    const packPages = () => home.query("select count(*) as n from ods.gateway_pack_pages")[0].n;
+    return { load, packPages };
+  }
+
+  /** Each day one key in `every` has another amount, the oldest keys leave and new ones come. */
+  const snapshot = (day: number, every: number) =>
+    new Map(range(50 * day, ROWS + 60 * day).map((id) => [id, id % every === day % every ? id + day + 1 : id]));
+
+  test("snapshots stay right while the packed baseline grows, is dropped and is written again", async () => {
+    const { load, packPages } = await feed("snapshot");
+    load(snapshot(0, 30));
+    load(snapshot(1, 30));
+    expect(packPages()).toBe(3);
+
+    const rows = snapshot(2, 30);
+    for (const id of [500, 9000]) rows.delete(id);
+    const lines = ["K500|1|a", "K500|2|a", "K9000|many|a", lineOf([20_000, rows.get(20_000)!])];
+    const { problems } = load(rows, { lines, rejectedIds: [500, 9000], duplicates: 1 });
+    expect(problems.map(({ code, line }) => [code, line - rows.size])).toEqual([
+      ["duplicate-key", 3],
+      ["duplicate-key", 4],
+      ["bad-value", 5],
+    ]);
+
+    load(snapshot(3, 1));
+    expect(packPages()).toBe(0);
+    load(new Map([...snapshot(3, 1)].slice(10)));
+    expect(packPages()).toBeGreaterThan(0);
+    load(snapshot(3, 1));
+  });
+
+  test("small deltas, read by key, keep the packed baseline true for a large one", async () => {
+    const { load } = await feed("delta");
+    load(snapshot(0, 30));
+    load(
+      new Map([
+        [7, -1],
+        [8, 8],
+        [ROWS + 5, 1],
+      ]),
+    );
+    load(
+      new Map([
+        [7, 7],
+        [9, -9],
+      ]),
+    );
+    load(snapshot(1, 30).set(7, 7).set(9, 9));
+  });
+});
