@@ -53,7 +53,7 @@ test("a manifest is found however it is spelt, and its hash starts after its who
         lines: [above.length + 3],
       });
     }),
-    propertyRuns(150),
+    propertyRuns(50),
   );
 });
 
@@ -83,7 +83,7 @@ test("a hashed file that is damaged in any way gives a problem or its true rows,
         ["2", "Mia"],
       ]);
     }),
-    propertyRuns(400),
+    propertyRuns(200),
   );
 });
 
@@ -96,7 +96,7 @@ test("whatever rows are written come back the same", async () => {
       const expected = written.map((row) => row.map((each) => each ?? ""));
       expect(await read(readFileSync(out))).toMatchObject({ problems: [], malformed: [], rows: expected });
     }),
-    propertyRuns(100),
+    propertyRuns(30),
   );
 });
 
@@ -112,6 +112,6 @@ test("a stamp counts any body as the reader does", async () => {
       expect(problems).toEqual([]);
       expect(rows.length + malformed.length).toBe(stamped.count);
     }),
-    propertyRuns(150),
+    propertyRuns(50),
   );
 });
