@@ -14,7 +14,7 @@ const mayUse = {
   db: ["values"],
   warehouse: ["values", "calendar", "spec", "db"],
   home: ["values", "spec"],
-  control: ["values", "home"],
+  control: ["values", "spec", "home"],
   creds: ["values", "db", "home", "control"],
   http: ["values", "db", "home", "creds"],
   alerts: ["values", "spec", "db", "home", "control", "creds", "http"],

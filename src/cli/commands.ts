@@ -7,6 +7,7 @@ import { addDoctorCommand } from "./commands/doctor.js";
 import { addInitCommand } from "./commands/init.js";
 import { addJobsCommands } from "./commands/jobs.js";
 import { addQueryCommands } from "./commands/query.js";
+import { addRepairCommands } from "./commands/repair.js";
 import { addRunCommands } from "./commands/run.js";
 import { addServeCommand } from "./commands/serve.js";
 import { addSpecCommands } from "./commands/spec.js";
@@ -18,6 +19,7 @@ const COMMAND_GROUPS: ((program: Command) => void)[] = [
   addServeCommand,
   addRunCommands,
   addStatusCommands,
+  addRepairCommands,
   addCheckCommands,
   addSpecCommands,
   addQueryCommands,

@@ -14,6 +14,8 @@ export function controlOf(home: Home): Sqlite.Database {
   return connectionOf(home).db;
 }
 
+export const controlPath = (home: Home): string => join(home.folders.data, "control.db");
+
 /** A statement that is prepared once. */
 export function statement<Row = unknown>(home: Home, sql: string): Sqlite.Statement<unknown[], Row> {
   const { db, statements } = connectionOf(home);
@@ -50,7 +52,7 @@ export function quickTransaction<T>(home: Home, work: () => T): T {
 function connectionOf(home: Home) {
   let connection = connections.get(home.dir);
   if (!connection) {
-    connection = { db: open(join(home.folders.data, "control.db")), statements: new Map() };
+    connection = { db: open(controlPath(home)), statements: new Map() };
     connections.set(home.dir, connection);
   }
   return connection;

@@ -75,6 +75,8 @@ export interface FileRecord {
   reason: string | null;
   /** How many times in a row it was in hand when the gateway died. */
   crashes: number;
+  /** While a repair waits for it to load: its place in that repair's order. 0 is the file that replaces another. */
+  replay: number | null;
   arrivedAt: string;
   /** When its status last changed. */
   changedAt: string;

@@ -137,4 +137,17 @@ export const MIGRATIONS: string[] = [
      refused TEXT
    );
    CREATE INDEX job_steps_by_run ON job_steps (runId, step, source);`,
+
+  `ALTER TABLE files ADD COLUMN replay INTEGER;
+   CREATE INDEX files_to_replay ON files (entity, date) WHERE replay IS NOT NULL;
+
+   CREATE TABLE skips (
+     entity TEXT NOT NULL,
+     source TEXT,
+     "from" TEXT NOT NULL,
+     "to" TEXT NOT NULL,
+     reason TEXT,
+     who TEXT NOT NULL,
+     at TEXT NOT NULL
+   );`,
 ];

@@ -1,6 +1,5 @@
 // A home's way to its target. It is bound to the first one that it loads into, and goes on only with one that holds
 // everything that it has loaded.
-import sql from "sql-template-tag";
 import { readFact, writeFact } from "../control/facts.js";
 import { selectFiles } from "../control/files.js";
 import { withCredential } from "../creds/store.js";
@@ -9,7 +8,7 @@ import type { Database, TargetConfig } from "../db/database.js";
 import type { Home } from "../home/home.js";
 import { UsageError } from "../values/errors.js";
 import { feedName, type Feed } from "../values/feed.js";
-import { readLoads } from "../warehouse/loads.js";
+import { lastLoad, loadOfFile } from "../warehouse/loads.js";
 import { openTarget, type Target } from "../warehouse/target.js";
 
 interface Binding {
@@ -45,6 +44,12 @@ export async function openHomeTarget(home: Home): Promise<Target> {
   }
 }
 
+/** The one at the home's address, even if it has been deleted or swapped. The rebuild binds the home to it. */
+export function openTargetToRebuild(home: Home): Promise<Target> {
+  const isSameAddress = readFact<Binding>(home, "target")?.address === addressOf(home);
+  return isSameAddress ? withTargetConfig(home, openTarget) : openHomeTarget(home);
+}
+
 /** `id` is null for a database that has none of the gateway's tables. */
 export function checkBinding(home: Home, id: string | null): void {
   const bound = readFact<Binding>(home, "target");
@@ -65,21 +70,27 @@ export function bindTarget(home: Home, { id }: Target): void {
   if (!bound || bound.id !== id || bound.address !== address) writeFact(home, "target", { id, address });
 }
 
-/** Refuses a target that lacks the feed's last file, as one restored from a backup does. */
+/** Refuses a target whose last load of a feed is not the home's, as in one that was restored from a backup. */
 export async function checkUpToDate(home: Home, db: Database, feed: Feed): Promise<void> {
+  const outOfStep = (how: string, date: string, what: string) =>
+    new UsageError(
+      `The target ${how} the load of ${feedName(feed)} for ${date}, which this home ${what}. Was it restored from a backup? ` +
+        `"gateway rebuild ${feed.entity}" brings it up to date.`,
+    );
   const clause = "WHERE status = 'loaded' AND entity = ? AND source IS ? ORDER BY date DESC LIMIT 1";
   const [last] = selectFiles(home, clause, feed.entity, feed.source);
-  // A load that another home has undone is still in the ledger.
-  if (!last || (await readLoads(db, sql`file_key = ${last.key}`)).length > 0) return;
-  throw new UsageError(
-    `The target lacks the load of ${feedName(feed)} for ${last.date}, which this home made. Was it restored from a backup? ` +
-      `"gateway rebuild ${feed.entity}" brings it up to date.`,
-  );
+  const theirs = await lastLoad(db, feed);
+  if (last && last.key === theirs?.fileKey && last.loadId === theirs.id) return;
+  if (last && (await loadOfFile(db, last.key))?.id !== last.loadId) throw outOfStep("lacks", last.date!, "made");
+  const undone = "WHERE key = ? AND status NOT IN ('loaded', 'held')";
+  if (theirs && selectFiles(home, undone, theirs.fileKey).length > 0)
+    throw outOfStep("still holds", theirs.date, "undid");
 }
 
 /** A file in hand at a crash may have been committed. Until something has, a home can still be pointed elsewhere. */
 function mayHaveLoaded(home: Home): boolean {
-  const clause = "WHERE status IN ('loaded', 'duplicate', 'rewound') OR (status = 'held' AND crashes > 0) LIMIT 1";
+  const clause =
+    "WHERE status IN ('loaded', 'duplicate', 'rewound') OR (status = 'held' AND (crashes > 0 OR replay IS NOT NULL)) LIMIT 1";
   return selectFiles(home, clause).length > 0;
 }
 

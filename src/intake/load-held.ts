@@ -3,13 +3,15 @@ import { isDeepStrictEqual } from "node:util";
 import { quickTransaction } from "../control/control.js";
 import { filesWithStatus, updateFile, type FileRecord } from "../control/files.js";
 import { findingsOf } from "../control/findings.js";
+import { readJournal } from "../control/journal.js";
 import type { Home } from "../home/home.js";
 import type { Specs } from "../spec/entity-spec.js";
 import { distinct, faultOf, type Fault } from "./fault.js";
 import { startFiling, type Filing } from "./filing.js";
+import { carryOut, deletePruned, restoreImports } from "./finish-repair.js";
 import { checkUpToDate } from "./home-target.js";
-import { loadRecord } from "./load-record.js";
-import { MOST_CRASHES, settlingBefore } from "./neighbours.js";
+import { loadContextOf, loadRecord } from "./load-record.js";
+import { feedsSeenBy, MOST_CRASHES, replayBefore, settlingBefore } from "./neighbours.js";
 import { feedOf, inLoadOrder, parentsOf, giveTurns } from "./order.js";
 import { digestOf } from "./reading.js";
 import { recognise } from "./recognise.js";
@@ -59,9 +61,13 @@ export async function loadHeld(home: Home, specs: Specs, options: PassOptions = 
   };
   await pass.filing.move();
   emptyLoadFolder(home);
+  const noteFault = (error: unknown) => void pass.faults.push(faultOf(error));
   try {
+    await resumeRepair(pass).catch(noteFault);
+    // Nothing may load between the two halves of a repair.
+    if (readJournal(home).undoing) return pass.faults;
     let files = await joinHeldSidecars(home, specs, filesWithStatus(home, "held"));
-    await pass.targets.use(async () => {}).catch((error) => pass.faults.push(faultOf(error)));
+    await pass.targets.use(async () => {}).catch(noteFault);
     for (const file of files) if (isUnplaced(specs, file)) await takeTurn(pass, file, { onlyPlace: true });
     files = files.filter((file) => file.status === "held" && !isUnplaced(specs, file));
     for (let round = files; round.length > 0; round = files.filter((file) => mayBeFree(pass, file))) {
@@ -72,11 +78,21 @@ export async function loadHeld(home: Home, specs: Specs, options: PassOptions = 
         takeTurn(pass, file),
       );
     }
+    if (readJournal(home).feeds && !pass.signal?.aborted)
+      await pass.targets.use((target) => restoreImports(home, target, loadContextOf(home, specs))).catch(noteFault);
   } finally {
     await pass.targets.close();
     pass.faults.push(...(await pass.filing.move()));
   }
   return distinct(pass.faults);
+}
+
+async function resumeRepair({ home, targets, filing }: Pass): Promise<void> {
+  deletePruned(home);
+  const { undoing } = readJournal(home);
+  if (!undoing) return;
+  await targets.use((target) => carryOut(home, target, undoing));
+  await filing.move();
 }
 
 /** Its feed and date must be known before it can be given a place in the order. */
@@ -134,12 +150,17 @@ async function judge(
   // A changed spec can give a file another feed or date, and so another place in the order.
   if (onlyPlace || hasMoved) return void pass.advanced.add(feed);
 
-  const settling = settlingBefore(home, file);
-  const reason = pass.stopped.get(feed) ?? (settling && `It waits for ${settling.name}, which is just arriving.`);
+  const settling = file.replay === null ? settlingBefore(home, file) : undefined;
+  const replay = replayBefore(home, specs, file);
+  const reason =
+    pass.stopped.get(feed) ??
+    (settling && `It waits for ${settling.name}, which is just arriving.`) ??
+    (replay && `It waits for ${replay.name} (file ${replay.id}), which a repair has yet to load again.`);
   if (reason) return recordWait(home, file, reason);
 
   const outcome = await pass.targets.use(async (target) => {
-    if (!pass.checked.has(feed)) await checkUpToDate(home, target.db, extract.manifest);
+    if (!pass.checked.has(feed))
+      for (const seen of feedsSeenBy(specs, file)) await checkUpToDate(home, target.db, seen);
     pass.checked.add(feed);
     return loadRecord(home, specs, target, file, { extract, onProgress });
   });

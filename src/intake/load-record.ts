@@ -6,6 +6,7 @@ import { updateFile, type FileRecord } from "../control/files.js";
 import type { Extract } from "../format/extract.js";
 import { copyDurably, syncFile } from "../home/disk.js";
 import type { Home } from "../home/home.js";
+import type { LoadContext } from "../load/context.js";
 import { loadFile } from "../load/load-file.js";
 import type { LoadRequest, Outcome } from "../load/outcome.js";
 import type { Specs } from "../spec/entity-spec.js";
@@ -37,10 +38,14 @@ export async function loadRecord(
       soundDigest: record.sound?.spec === digestOf(spec) ? record.sound.body : undefined,
       ...request,
     },
-    { specs, read: readSettingsOf(home), workFolder: loadFolderOf(home) },
+    loadContextOf(home, specs),
   );
   if (outcome.status === "loaded" && hash && hash.kind !== "sum") await cutOffLateBytes(file.path, size);
   return outcome;
+}
+
+export function loadContextOf(home: Home, specs: Specs): LoadContext {
+  return { specs, read: readSettingsOf(home), workFolder: loadFolderOf(home) };
 }
 
 export function todayIn(home: Home): string {

@@ -1,6 +1,10 @@
 // The other files of a feed that bear on one file's fate.
 import { selectFiles, type FileRecord } from "../control/files.js";
 import type { Home } from "../home/home.js";
+import { parentsOf } from "../load/lookups.js";
+import { sourcesSeen } from "../load/order.js";
+import type { Specs } from "../spec/entity-spec.js";
+import type { Feed } from "../values/feed.js";
 
 /** A file that was in hand at this many crashes in a row is set aside, until an admin retries it. */
 export const MOST_CRASHES = 3;
@@ -19,11 +23,16 @@ export function judgedAndHeld(home: Home): FileRecord[] {
 }
 
 /** The earliest-dated file that may yet load before this one. A feed's first file waits for it. */
-export function earlierFile(home: Home, { entity, source, date }: Placed): { name: string; date: string } | undefined {
+export function earlierFile(
+  home: Home,
+  { entity, source, date, replay = null }: Placed & { replay?: number | null },
+): { name: string; date: string } | undefined {
+  // A file that was its feed's first once does not wait for one that came too late to be.
+  const among = replay === null ? "" : "AND replay IS NOT NULL";
   const earliest = (status: string) =>
     selectFiles(
       home,
-      `WHERE status = ? AND ${OF_FEED} AND date < ? ORDER BY date LIMIT 1`,
+      `WHERE status = ? AND ${OF_FEED} ${among} AND date < ? ORDER BY date LIMIT 1`,
       status,
       entity,
       source,
@@ -45,4 +54,21 @@ export function supersededBy(home: Home, { entity, source, date }: Placed): File
   const clause = `WHERE status IN ('quarantined', 'held') AND ${OF_FEED} AND date = ?
     AND (status = 'quarantined' OR crashes >= ${MOST_CRASHES})`;
   return selectFiles(home, clause, entity, source, date);
+}
+
+/** The file's own feed, and those that it looks up. */
+export function feedsSeenBy(specs: Specs, { entity, source }: Placed): Feed[] {
+  const parents = parentsOf(specs.entities.get(entity!)!, specs).flatMap((parent) =>
+    (sourcesSeen(parent, source) ?? [null]).map((seen) => ({ entity: parent.entity, source: seen })),
+  );
+  return [{ entity: entity!, source }, ...parents];
+}
+
+/** A file that a repair has yet to load again, where no calendar would keep this one from going on without it. */
+export function replayBefore(home: Home, specs: Specs, file: FileRecord): FileRecord | undefined {
+  const clause = "WHERE replay IS NOT NULL AND entity = ? AND source IS ? AND date <= ? ORDER BY date LIMIT 1";
+  return feedsSeenBy(specs, file)
+    .filter(({ entity }) => specs.entities.get(entity)!.calendar.days === "any")
+    .flatMap(({ entity, source }) => selectFiles(home, clause, entity, source, file.date))
+    .find(({ entity, date }) => entity !== file.entity || date !== file.date);
 }

@@ -12,11 +12,12 @@ export function parentsOf(specs: Specs, { entity }: FileRecord): string[] {
   return lookups.map((lookup) => lookup.entity).filter((parent) => parent !== entity);
 }
 
-/** By date, then parents first, then by arrival. */
+/** A repair's files in its own order. Then the rest by date, then parents first, then by arrival. */
 export function inLoadOrder(specs: Specs, files: FileRecord[]): FileRecord[] {
   const ranks = new Map([...specs.entities.keys()].map((entity, rank) => [entity, rank]));
   const rankOf = ({ entity }: FileRecord) => ranks.get(entity ?? "") ?? -1;
   return files.toSorted((a, b) => {
+    if (a.replay !== b.replay) return (a.replay ?? Infinity) - (b.replay ?? Infinity);
     if (a.date !== b.date) return (a.date ?? "") < (b.date ?? "") ? -1 : 1;
     return rankOf(a) - rankOf(b) || a.id - b.id;
   });

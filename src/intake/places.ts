@@ -16,6 +16,10 @@ import { faultOf, type Fault } from "./fault.js";
 export const SIDECAR = ".control";
 export const REPORT = ".report.txt";
 
+/** The archive keeps the files that are not in force apart, so that it alone says what the tables should hold. */
+const NOT_LOADED = "not-loaded";
+export const isAmongLoaded = (place: string): boolean => place.split("/")[2] !== NOT_LOADED;
+
 export function heldPath({ key, name }: Pick<FileRecord, "key" | "name">): string {
   return `data/held/${key}-${safeName(name)}`;
 }
@@ -26,6 +30,11 @@ export function pathOf(home: Home, record: FileRecord, ending = ""): string | nu
   return place === null ? null : join(home.dir, place + ending);
 }
 
+export function isAtHand(home: Home, record: FileRecord): boolean {
+  const path = pathOf(home, record);
+  return path !== null && existsSync(path) && (record.sidecar === null || existsSync(pathOf(home, record, SIDECAR)!));
+}
+
 /** A taken file, as the readers want it. */
 export function extractFileOf(home: Home, record: FileRecord): ExtractFile {
   const path = pathOf(home, record);
@@ -34,11 +43,14 @@ export function extractFileOf(home: Home, record: FileRecord): ExtractFile {
 }
 
 /** Records a new status, and with it where the file belongs. `finishMoves` then puts it there. */
-export function setStatus(home: Home, record: FileRecord, status: FileStatus, changes: Partial<FileRecord> = {}): void {
+export function setStatus(home: Home, record: FileRecord, status: FileStatus, more: Partial<FileRecord> = {}): void {
   const from = placeOf(home, record);
   const folder = status === "held" ? "data" : status === "quarantined" ? "quarantine" : "archive";
+  const changes = folder === "archive" ? { ...more, replay: null } : more;
   if (from === null) return updateFile(home, record, { ...changes, status });
-  const path = from.startsWith(`${folder}/`) ? from : newPlace(home, { ...record, ...changes }, folder);
+  const isThere =
+    from.startsWith(`${folder}/`) && (folder !== "archive" || isAmongLoaded(from) === (status === "loaded"));
+  const path = isThere ? from : newPlace(home, { ...record, ...changes, status }, folder);
   // A file that stays in quarantine moves onto itself, which writes its report afresh.
   const movingFrom = path !== from || status === "quarantined" ? from : null;
   updateFile(home, record, { ...changes, status, path, movingFrom });
@@ -75,8 +87,9 @@ function newPlace(home: Home, record: FileRecord, folder: string): string {
   if (folder === "data") return heldPath(record);
   const { entity, source, date } = record;
   const feed = entity === null ? "unknown" : safeName(feedName({ entity, source }));
+  const shelf = record.status === "loaded" ? feed : `${feed}/${NOT_LOADED}`;
   const start =
-    folder === "quarantine" ? `${folder}/` : `${folder}/${feed}/${date ? `${date.slice(0, 4)}/${date}-` : ""}`;
+    folder === "quarantine" ? `${folder}/` : `${folder}/${shelf}/${date ? `${date.slice(0, 4)}/${date}-` : ""}`;
   const place = `${start}${record.id}-${safeName(record.name)}`;
   // Ids start again if control.db is lost or restored, and the folders may hold files from before that.
   const isTaken = ["", SIDECAR, REPORT].some((ending) => existsSync(join(home.dir, place + ending)));

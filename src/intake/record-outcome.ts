@@ -14,11 +14,12 @@ import { digestOf } from "./reading.js";
 export function recordOutcome(home: Home, record: FileRecord, outcome: Outcome, spec: EntitySpec | null): void {
   const { status, counts, loadId, problems, groups, header, records, bodyDigest } = outcome;
   const sound = bodyDigest !== null && spec !== null ? { body: bodyDigest, spec: digestOf(spec) } : null;
+  // A correction that waits in quarantine is not settled by its original loading again.
+  const isNews = status === "loaded" && !record.replay;
   quickTransaction(home, () => {
     saveFindings(home, record.id, { problems, groups, columns: header?.names ?? null, records });
     setStatus(home, record, status, { counts, loadId, sound, reason: null, crashes: 0 });
-    if (status === "loaded")
-      for (const other of supersededBy(home, record)) setStatus(home, other, "replaced", { reason: null });
+    if (isNews) for (const other of supersededBy(home, record)) setStatus(home, other, "replaced", { reason: null });
   });
 }
 

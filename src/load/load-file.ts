@@ -26,7 +26,7 @@ import {
 import type { Target } from "../warehouse/target.js";
 import type { LoadContext } from "./context.js";
 import { importWriter, type ImportWriter } from "./import-writer.js";
-import { parentsOf, withLookups } from "./lookups.js";
+import { lenientLookups, parentsOf, withLookups } from "./lookups.js";
 import type { LoadRequest, Outcome } from "./outcome.js";
 import { restoreImport } from "./rejudge.js";
 import { outOfTurn, repeatedBody } from "./turn.js";
@@ -176,7 +176,7 @@ async function judgeInTurn(db: Database, request: LoadRequest, context: LoadCont
     return { ...findings, status: "loaded", loadId };
   }
 
-  return withLookups(db, extract, context, (fetchVersions) =>
+  return withLookups(db, extract, { ...context, lenient: lenientLookups(spec, request.waived) }, (fetchVersions) =>
     judgeFile(extract, { ...judging, fetchVersions }, decide),
   );
 }

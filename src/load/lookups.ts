@@ -1,8 +1,10 @@
 // Gives the judge the parent rows that a file's lookups ask for.
-import type { Database } from "../db/database.js";
+import type { Cell, Database } from "../db/database.js";
 import type { Extract } from "../format/extract.js";
 import type { FetchVersions } from "../judge/lookup.js";
 import type { EntitySpec, LookupSpec, Specs } from "../spec/entity-spec.js";
+import type { IsoDate } from "../values/column-type.js";
+import type { ProblemCode } from "../values/problem.js";
 import { readVersions } from "../warehouse/keys.js";
 import { readShape } from "../warehouse/shape.js";
 import type { LoadContext } from "./context.js";
@@ -15,11 +17,28 @@ export function parentsOf(spec: EntitySpec, specs: Specs): EntitySpec[] {
   );
 }
 
+/** Among a file's approvals, this marks one whose rejected rows were given another chance after it had loaded. */
+export const SEES_LATER_PARENTS: ProblemCode = "no-parent";
+
+/** The lookups in which such a file also finds parents that came after its date. */
+export function lenientLookups({ lookups }: EntitySpec, waived: ProblemCode[]): string[] {
+  if (!waived.includes(SEES_LATER_PARENTS)) return [];
+  return lookups.filter(({ missing, asOf }) => missing !== "allow" && asOf !== "latest").map(({ name }) => name);
+}
+
+/** Whether a file can find rows of this parent that are dated after the file itself. */
+export function seesLaterDates(spec: EntitySpec, parent: string, waived: ProblemCode[]): boolean {
+  const lenient = lenientLookups(spec, waived);
+  return spec.lookups.some(
+    ({ name, entity, asOf }) => entity === parent && (asOf !== "file" || lenient.includes(name)),
+  );
+}
+
 /** With no database, only the file's own rows are found. */
 export async function withLookups<Result>(
   db: Database | null,
   extract: Extract,
-  context: LoadContext,
+  context: LoadContext & { lenient?: string[] },
   use: (fetch: FetchVersions) => Promise<Result>,
 ): Promise<Result> {
   const { spec, manifest } = extract;
@@ -28,12 +47,15 @@ export async function withLookups<Result>(
   for (const { entity } of spec.lookups)
     shapes.set(entity, db ? (await readShape(db, "ods", entity))?.spec : undefined);
 
-  async function fromTarget({ entity, reads, asOf }: LookupSpec, keys: string[][]) {
+  async function fromTarget({ name, entity, reads, asOf }: LookupSpec, keys: string[][]) {
     const parent = shapes.get(entity);
     if (!db || !parent) return [];
     const sources = sourcesSeen(context.specs.entities.get(entity) ?? parent, manifest.source);
     const at = asOf === "file" ? { date: manifest.date } : asOf === "latest" ? asOf : "always";
-    return readVersions(db, { parent, sources, reads, at }, keys);
+    const versions = await readVersions(db, { parent, sources, reads, at }, keys);
+    if (!context.lenient?.includes(name)) return versions;
+    const all = at === "always" ? versions : await readVersions(db, { parent, sources, reads, at: "always" }, keys);
+    return [...versions, ...latecomers(all, manifest.date)];
   }
 
   if (!shapes.has(spec.entity)) return use((name, keys) => fromTarget(byName.get(name)!, keys));
@@ -45,4 +67,16 @@ export async function withLookups<Result>(
       return [...(await fromFile(lookup, keys)), ...(spec.mode === "snapshot" ? [] : await fromTarget(lookup, keys))];
     }),
   );
+}
+
+/** For each key that had no version on the date, its first one afterwards, as if that had always been in force. */
+function latecomers(versions: Cell[][], date: IsoDate): Cell[][] {
+  const firsts = new Map<Cell, Cell[]>();
+  for (const version of versions) {
+    const [key, from, to] = version as [string, IsoDate, IsoDate | null];
+    if ((to === null || to > date) && (!firsts.has(key) || from < firsts.get(key)![1]!)) firsts.set(key, version);
+  }
+  return [...firsts.values()]
+    .filter(([, from]) => from! > date)
+    .map(([key, , ...rest]) => [key!, "0001-01-01", ...rest]);
 }

@@ -16,7 +16,7 @@ import { inTransaction } from "../warehouse/table-definition.js";
 import type { Target } from "../warehouse/target.js";
 import type { LoadContext } from "./context.js";
 import { importWriter } from "./import-writer.js";
-import { withLookups } from "./lookups.js";
+import { lenientLookups, withLookups } from "./lookups.js";
 
 /**
  * Calls `use` with a load's rows, judged under the spec that it ran under. Its parents may have changed since,
@@ -40,7 +40,7 @@ export async function rejudge<Result>(
   const { extract } = await identify(file, { entities: new Map([[spec.entity, spec]]), broken: [] }, read);
   if (!extract) throw changed();
 
-  return withLookups(db, extract, context, (fetchVersions) =>
+  return withLookups(db, extract, { ...context, lenient: lenientLookups(recorded, load.waived) }, (fetchVersions) =>
     judgeFile(
       extract,
       { read, workFolder, loadId: load.id, baseline: null, fetchVersions, waived: [] },
@@ -54,11 +54,14 @@ export async function rejudge<Result>(
   );
 }
 
-/** Makes a feed's import rows those of its last load, if a crash or a repair has left them otherwise. */
+/**
+ * Makes a feed's import rows those of its last load, if a crash or a repair has left them otherwise. Without that
+ * load's file they are left as they are or, if it is `lost` for good, removed.
+ */
 export async function restoreImport(
   target: Target,
   feed: Feed,
-  fileOf: (load: Load) => ExtractFile | null,
+  fileOf: (load: Load) => ExtractFile | "lost" | null,
   context: LoadContext,
 ): Promise<void> {
   const { db } = target;
@@ -72,7 +75,7 @@ export async function restoreImport(
       if (load?.id === (await readImported(await target.imports(), feed))?.loadId) return;
       const file = load && fileOf(load);
       if (load && !file) return;
-      if (!load || !file) await writer.write(null);
+      if (!load || !file || file === "lost") await writer.write(null);
       else
         await rejudge(db, load, file, context, async (rows, spec) =>
           writer.write(await importRows(db, load, rows, spec)),

@@ -21,12 +21,25 @@ export interface FileView {
   moreProblems?: number;
   /** Why it waits, where that is no problem of its own. */
   reason?: string;
+  /** Set once `prune` has deleted it from the archive. */
+  pruned?: true;
 }
 
 export function viewOf(home: Home, record: FileRecord): FileView {
   const { id, name, entity, source, date, status, counts, reason } = record;
   const findings = findingsOf(home, id);
-  return { id, file: name, entity, source, date, status, counts, ...problemViews(findings), ...(reason && { reason }) };
+  return {
+    id,
+    file: name,
+    entity,
+    source,
+    date,
+    status,
+    counts,
+    ...problemViews(findings),
+    ...(reason && { reason }),
+    ...(record.path === null && status !== "arriving" && { pruned: true }),
+  };
 }
 
 export function problemViews(findings: { problems: Problem[]; groups: { count: number }[] }) {

@@ -3,6 +3,7 @@ import { fork, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import { fileURLToPath } from "node:url";
 import { fileById, selectFiles, updateFile } from "../../control/files.js";
+import { isUnfinished } from "../../control/journal.js";
 import type { Home } from "../../home/home.js";
 import { faultOf, type Fault } from "../../intake/fault.js";
 import type { FromLoader, ToLoader } from "./loader-worker.js";
@@ -81,6 +82,7 @@ export function startLoader(serving: Serving): Repeating {
 }
 
 function hasWork(home: Home): boolean {
+  if (isUnfinished(home)) return true;
   return ["status = 'held'", "movingFrom IS NOT NULL"].some(
     (test) => selectFiles(home, `WHERE ${test} LIMIT 1`).length > 0,
   );

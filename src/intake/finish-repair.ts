@@ -1,0 +1,123 @@
+// Carries out what the journal holds. Every pass does so before it loads any file. All of it needs the `load` lock.
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { statement, transaction } from "../control/control.js";
+import { fileById, selectFiles, type FileRecord } from "../control/files.js";
+import { NO_FINDINGS, saveFindings } from "../control/findings.js";
+import { readJournal, writeJournal, type Cut, type Undoing } from "../control/journal.js";
+import { skipsOf } from "../control/skips.js";
+import type { Home } from "../home/home.js";
+import type { LoadContext } from "../load/context.js";
+import { restoreImport } from "../load/rejudge.js";
+import { messageOf } from "../values/errors.js";
+import { feedName } from "../values/feed.js";
+import type { Load } from "../warehouse/loads.js";
+import { lockEntity } from "../warehouse/shape.js";
+import { addSkips } from "../warehouse/skips.js";
+import type { Target } from "../warehouse/target.js";
+import { emptyTables, loadsFrom, retireLoad, undoVersions } from "../warehouse/undo.js";
+import { extractFileOf, isAtHand, setStatus } from "./places.js";
+
+export function deletePruned(home: Home): void {
+  const { pruned } = readJournal(home);
+  if (!pruned) return;
+  for (const path of pruned) rmSync(join(home.dir, path), { force: true });
+  writeJournal(home, { pruned: undefined });
+}
+
+/** Steps of the command that began the repair. They run in its transaction, and undo it by throwing. */
+interface Guards {
+  onceLocked(): Promise<void>;
+  beforeCommit(): Promise<void>;
+}
+
+/** Undoes the loads in one transaction, and then hands their files back to the queue. It may be done twice. */
+export async function carryOut(home: Home, target: Target, undoing: Undoing, guards?: Guards): Promise<void> {
+  const { db } = target;
+  const { cuts, remade } = undoing;
+  const imports = remade.length > 0 ? await target.imports() : null;
+  try {
+    await db.begin();
+    for (const entity of entitiesOf(undoing)) await lockEntity(db, "ods", entity, "exclusive");
+    await imports?.begin();
+    for (const { entity } of remade) await lockEntity(imports!, "imp", entity, "exclusive");
+    await guards?.onceLocked();
+    await undo(home, target, undoing).catch(async (error: unknown) => {
+      await db.rollback();
+      // A repair that can no longer be made must not hold the home up for ever.
+      if (!guards && !(await isCommitted(target, cuts))) abandon(home, undoing, error);
+      throw error;
+    });
+    for (const spec of remade) await emptyTables(imports!, "imp", spec);
+    await guards?.beforeCommit();
+    await db.commit();
+    await imports?.commit();
+  } finally {
+    await db.rollback();
+    await imports?.rollback();
+  }
+  handBack(home, undoing);
+}
+
+const entitiesOf = ({ cuts }: Undoing) => new Set(cuts.map(({ entity }) => entity));
+
+async function isCommitted({ db }: Target, cuts: Cut[]): Promise<boolean> {
+  const cut = cuts.find(({ loadIds }) => loadIds.length > 0);
+  return !!cut && !(await loadsFrom(db, cut, cut.from)).some(({ id }) => cut.loadIds.includes(id));
+}
+
+async function undo(home: Home, target: Target, undoing: Undoing): Promise<void> {
+  const { db } = target;
+  const { cuts, replacedLoads, remade } = undoing;
+  if (await isCommitted(target, cuts)) return;
+  for (const cut of cuts) {
+    const loads = await loadsFrom(db, cut, cut.from);
+    if (loads.map(({ id }) => id).join() !== cut.loadIds.join())
+      throw new Error(`Another home has loaded or repaired ${feedName(cut)} since`);
+    for (const { id } of loads) await retireLoad(db, id, replacedLoads.includes(id) ? "replaced" : "rewound");
+    if (loads.length > 0 && !remade.some(({ entity }) => entity === cut.entity)) await undoVersions(db, cut, loads);
+  }
+  for (const spec of remade) await emptyTables(db, "ods", spec);
+  await addSkips(
+    db,
+    [...entitiesOf(undoing)].flatMap((entity) => skipsOf(home, entity)),
+  );
+}
+
+function abandon(home: Home, { title }: Undoing, cause: unknown): never {
+  writeJournal(home, { undoing: undefined });
+  const message = `"gateway ${title}" was cut short before it changed anything, and cannot go on. Give it again.`;
+  throw new Error(`${message} ${messageOf(cause)}`, { cause });
+}
+
+function handBack(home: Home, { cuts, files }: Undoing): void {
+  transaction(home, () => {
+    // Files that still wait from an earlier repair come after these.
+    statement(home, "UPDATE files SET replay = replay + ? WHERE replay IS NOT NULL").run(files.length + 1);
+    for (const { id, status, ...changes } of files) {
+      saveFindings(home, id, NO_FINDINGS);
+      setStatus(home, fileById(home, id)!, status, { ...changes, counts: null, reason: null, crashes: 0 });
+    }
+    const feeds = [...(readJournal(home).feeds ?? []), ...cuts.map(({ entity, source }) => ({ entity, source }))];
+    writeJournal(home, { undoing: undefined, feeds });
+  });
+}
+
+/** The last step, once the files have had their turns. */
+export async function restoreImports(home: Home, target: Target, context: LoadContext): Promise<void> {
+  const fileOf = (load: Load) => {
+    const record = copyOf(home, load);
+    return record ? extractFileOf(home, record) : "lost";
+  };
+  for (const feed of readJournal(home).feeds ?? []) await restoreImport(target, feed, fileOf, context);
+  writeJournal(home, { feeds: undefined });
+}
+
+/** A load's own file or, where another home made the load, a duplicate of it. */
+export function copyOf(home: Home, { id, fileKey, entity, source, date }: Load): FileRecord | undefined {
+  const duplicates = "WHERE status = 'duplicate' AND entity = ? AND source IS ? AND date = ? AND loadId = ?";
+  return [
+    ...selectFiles(home, "WHERE key = ?", fileKey),
+    ...selectFiles(home, duplicates, entity, source, date, id),
+  ].find((record) => isAtHand(home, record));
+}

@@ -1,0 +1,113 @@
+// The repairs that list what they will touch, and ask: rewind, replace, rebuild and prune.
+import { fileById } from "../../control/files.js";
+import type { Home } from "../../home/home.js";
+import { distinct, type Fault } from "../../intake/fault.js";
+import { openHomeTarget, openTargetToRebuild } from "../../intake/home-target.js";
+import { applyPlan, outOfDate, type Planner } from "../../repair/apply.js";
+import { namedDate, type Decider } from "../../repair/named.js";
+import { checkAllAtHand } from "../../repair/needed-files.js";
+import { planRebuild } from "../../repair/plan-rebuild.js";
+import { planReplace } from "../../repair/plan-replace.js";
+import { planRewind } from "../../repair/plan-rewind.js";
+import { planPrune, pruneFiles } from "../../repair/prune.js";
+import { CalledOff } from "../../repair/trial.js";
+import type { Specs } from "../../spec/entity-spec.js";
+import { UsageError } from "../../values/errors.js";
+import { feedName, parseFeed } from "../../values/feed.js";
+import { plural } from "../../values/words.js";
+import { viewOf } from "../file-view.js";
+import { knownFile } from "../files.js";
+import { exportInWords, previewOfPlan, previewOfPrune, type Preview } from "./preview.js";
+import { loadFreed, repairing, withTarget, type RepairListener } from "./repairing.js";
+
+export type { Preview };
+
+/** As an admin typed it. */
+export type Repair =
+  | { action: "rewind"; feed: string; date: string }
+  | { action: "replace"; id: string | number }
+  | { action: "rebuild"; entity: string }
+  | { action: "prune"; before: string };
+
+/** What the repair would touch. It throws where that alone shows that the repair cannot be made. */
+export function preview(home: Home, request: Repair): Promise<Preview> {
+  async function look(specs: Specs, { db }: Awaited<ReturnType<typeof openHomeTarget>>): Promise<Preview> {
+    const scene = { home, specs, db };
+    if (request.action === "prune") {
+      const before = namedDate(request.before);
+      return previewOfPrune(before, await planPrune(scene, before));
+    }
+    const plan = await plannerOf(home, request)(scene);
+    checkAllAtHand(home, plan);
+    return previewOfPlan(home, plan);
+  }
+  return repairing(home, (specs) => withTarget(home, (target) => look(specs, target), openerFor(request)));
+}
+
+/** Makes the repair. Given a preview's `token`, it refuses to touch anything else than that preview listed. */
+export function repair(home: Home, request: Repair, by: Decider, listener: RepairListener, token?: string) {
+  return repairing(home, async (specs): Promise<Fault[]> => {
+    if (request.action !== "prune") {
+      const id = request.action === "replace" ? knownFile(home, request.id).id : undefined;
+      return makeRepair(home, specs, plannerOf(home, request), by, listener, { id, token, open: openerFor(request) });
+    }
+    const before = namedDate(request.before);
+    const plan = await withTarget(home, ({ db }) => planPrune({ home, specs, db }, before));
+    if (token !== undefined && token !== previewOfPrune(before, plan).token) throw outOfDate();
+    pruneFiles(home, plan.files, before, by);
+    for (const record of plan.files) listener.onFile(viewOf(home, record));
+    listener.onNote(`Deleted ${plural(plan.files.length, "file")} from the archive.`);
+    return [];
+  });
+}
+
+const openerFor = ({ action }: Repair) => (action === "rebuild" ? openTargetToRebuild : openHomeTarget);
+
+function plannerOf(home: Home, request: Exclude<Repair, { action: "prune" }>): Planner {
+  if (request.action === "replace") return (scene) => planReplace(scene, knownFile(home, request.id));
+  if (request.action === "rewind")
+    return (scene) => planRewind(scene, parseFeed(request.feed), namedDate(request.date));
+  const { entity, source } = parseFeed(request.entity);
+  if (source !== null) throw new UsageError(`All sources share their tables, so name the entity alone: ${entity}`);
+  return (scene) => planRebuild(scene, entity);
+}
+
+/** Needs the `load` lock. `id` is the file that the repair is about. */
+export async function makeRepair(
+  home: Home,
+  specs: Specs,
+  planner: Planner,
+  by: Decider,
+  listener: RepairListener,
+  { id, token, open }: { id?: number; token?: string; open?: typeof openHomeTarget },
+): Promise<Fault[]> {
+  const applied = await withTarget(
+    home,
+    (target) => applyPlan({ home, specs, target }, planner, by, token),
+    open,
+  ).catch((error: unknown) => (error instanceof CalledOff ? error : Promise.reject(error)));
+  const faults = await loadFreed(home, specs, applied instanceof CalledOff ? [id!] : applied.fileIds, listener);
+  if (applied instanceof CalledOff) listener.onNote(applied.message);
+  else {
+    noteLeftOver(home, applied.fileIds, listener);
+    // The other repairs have listed these before they asked.
+    const stale = applied.plan.action === "retry" ? previewOfPlan(home, applied.plan).exports : [];
+    for (const record of stale) listener.onNote(`Now stale: ${exportInWords(record)}`);
+  }
+  return distinct(faults);
+}
+
+/** Says where each feed stands whose files could not all load again. */
+function noteLeftOver(home: Home, fileIds: number[], { onNote }: RepairListener): void {
+  const left = fileIds.map((id) => fileById(home, id)!).filter(({ replay }) => replay !== null);
+  const feedOf = ({ entity, source }: (typeof left)[number]) => feedName({ entity: entity!, source });
+  for (const feed of new Set(left.map(feedOf))) {
+    const [first, ...later] = left.filter((file) => feedOf(file) === feed);
+    const { id, name, status, date } = first!;
+    const behind = later.length > 0 ? `, with ${plural(later.length, "later file")} behind it` : "";
+    onNote(
+      `${feed} has not loaded ${date} again: ${name} is ${status}${behind}. Nothing is lost, and held files ` +
+        `load by themselves once they can. For what to do: gateway show ${id}`,
+    );
+  }
+}

@@ -1,0 +1,68 @@
+// What every repair has in common: the lock, the target, and the pass that loads whatever it has freed.
+import { fileById, filesWithStatus } from "../../control/files.js";
+import { isUnfinished, readJournal } from "../../control/journal.js";
+import type { Home } from "../../home/home.js";
+import { tryLock, withLock } from "../../home/locks.js";
+import type { Fault } from "../../intake/fault.js";
+import { carryOut, deletePruned } from "../../intake/finish-repair.js";
+import { openHomeTarget } from "../../intake/home-target.js";
+import { loadHeld } from "../../intake/load-held.js";
+import { finishMoves } from "../../intake/places.js";
+import type { Specs } from "../../spec/entity-spec.js";
+import { readSpecs } from "../../spec/read-specs.js";
+import type { Target } from "../../warehouse/target.js";
+import { viewOf } from "../file-view.js";
+import type { Listener } from "../run.js";
+
+export interface RepairListener extends Listener {
+  /** A sentence for the admin on where things stand. */
+  onNote(note: string): void;
+}
+
+/** Waits for any load that is running. */
+export function repairing<T>(home: Home, work: (specs: Specs) => Promise<T>): Promise<T> {
+  return withLock(home, "load", async () => {
+    deletePruned(home);
+    const { undoing } = readJournal(home);
+    if (undoing) await withTarget(home, (target) => carryOut(home, target, undoing));
+    const [fault] = await finishMoves(home);
+    if (fault) throw new Error(fault.message);
+    return work(readSpecs(home.dir, home.settings));
+  });
+}
+
+export async function withTarget<T>(home: Home, work: (target: Target) => Promise<T>, open = openHomeTarget) {
+  const target = await open(home);
+  try {
+    return await work(target);
+  } finally {
+    await target.close();
+  }
+}
+
+/** Gives held files their turns. Tells of each of `fileIds`, and of any other file that is decided, once. */
+export async function loadFreed(home: Home, specs: Specs, fileIds: number[], listener: Listener): Promise<Fault[]> {
+  const untold = new Set(fileIds);
+  const tell = (id: number) => {
+    untold.delete(id);
+    listener.onFile(viewOf(home, fileById(home, id)!));
+  };
+  const faults = await finishMoves(home);
+  for (const id of fileIds) if (fileById(home, id)!.status !== "held") tell(id);
+  if (isUnfinished(home) || filesWithStatus(home, "held").length > 0)
+    faults.push(...(await loadHeld(home, specs, { onProgress: listener.onProgress, onDecided: ({ id }) => tell(id) })));
+  for (const id of untold) tell(id);
+  return faults;
+}
+
+/** For a command that makes no pass of its own. It does nothing while the repair's own command is still at work. */
+export async function finishRepair(home: Home, listener: RepairListener): Promise<Fault[]> {
+  const release = tryLock(home, "load");
+  try {
+    if (!release || !isUnfinished(home)) return [];
+    listener.onNote("Finishing a repair that was cut short.");
+    return await loadFreed(home, readSpecs(home.dir, home.settings), [], listener);
+  } finally {
+    release?.();
+  }
+}

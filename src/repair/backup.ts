@@ -1,0 +1,48 @@
+// Copies the home's databases. The `load` lock keeps them in step with each other while it does.
+import { existsSync, mkdirSync, renameSync, rmSync, statSync } from "node:fs";
+import { join, resolve } from "node:path";
+import Sqlite from "better-sqlite3";
+import { recordDecision } from "../control/decisions.js";
+import { SQLITE_FILES } from "../db/sqlite/connect.js";
+import { syncFile, syncFolder } from "../home/disk.js";
+import type { Home } from "../home/home.js";
+import { UsageError } from "../values/errors.js";
+import type { Decider } from "./named.js";
+
+// The last of them shows that a backup is whole.
+const DATABASES = [...Object.values(SQLITE_FILES), "control.db"];
+
+export async function backUp(home: Home, dir: string, by: Decider): Promise<{ file: string; bytes: number }[]> {
+  const folder = resolve(dir);
+  if (statSync(folder, { throwIfNoEntry: false })?.isDirectory() === false)
+    throw new UsageError(`${folder} is a file. Name a folder for the backup.`);
+  if (home.settings.inboxes.some(({ path }) => path === folder))
+    throw new UsageError(`${folder} is an inbox. Name another folder for the backup.`);
+  const taken = DATABASES.find((name) => existsSync(join(folder, name)));
+  if (taken)
+    throw new UsageError(`${folder} already holds ${taken}, and a backup overwrites nothing. Name a new folder.`);
+
+  mkdirSync(folder, { recursive: true });
+  recordDecision(home, { ...by, action: "backup", subject: folder, fileId: null });
+  const names = DATABASES.filter((name) => existsSync(join(home.folders.data, name)));
+  const partOf = (name: string) => join(folder, `${name}.part`);
+  try {
+    for (const name of names) await copy(join(home.folders.data, name), partOf(name));
+    for (const name of names) renameSync(partOf(name), join(folder, name));
+  } finally {
+    for (const name of names) rmSync(partOf(name), { force: true });
+  }
+  await syncFolder(folder);
+  return names.map((name) => ({ file: join(folder, name), bytes: statSync(join(folder, name)).size }));
+}
+
+async function copy(from: string, to: string): Promise<void> {
+  for (const leftOver of [to, `${to}-journal`]) rmSync(leftOver, { force: true });
+  const db = new Sqlite(from, { fileMustExist: true });
+  try {
+    db.prepare("VACUUM INTO ?").run(to);
+  } finally {
+    db.close();
+  }
+  await syncFile(to);
+}

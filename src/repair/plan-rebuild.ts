@@ -1,0 +1,72 @@
+// An entity starts again from its archive. So do the entities around it that could not otherwise follow.
+import { statement } from "../control/control.js";
+import { parentsOf } from "../load/lookups.js";
+import type { EntitySpec } from "../spec/entity-spec.js";
+import type { Feed } from "../values/feed.js";
+import { readPositions } from "../warehouse/positions.js";
+import { tablesFit, loadsFrom } from "../warehouse/undo.js";
+import { withDependants, type Change } from "./dependants.js";
+import { describeFeeds, fileOfLoad, loadedFiles, specOf, type Plan, type Scene } from "./plan.js";
+
+const FIRST_DATE = "0001-01-01";
+
+export async function planRebuild(scene: Scene, entity: string): Promise<Plan> {
+  const { specs, db } = scene;
+  const roots = new Map<string, Change[]>();
+  const remade: EntitySpec[] = [];
+  const seen = new Set<string>();
+  let changes: Change[] = [];
+
+  async function consider(spec: EntitySpec, { asked = false, isTouched = false }): Promise<void> {
+    if (roots.has(spec.entity)) return;
+    const feeds = await feedsOf(scene, spec.entity);
+    const lagging: Change[] = [];
+    for (const feed of feeds) lagging.push(...(await firstDifference(scene, feed)));
+    const fits = await tablesFit(db, "ods", spec);
+    if (!asked && lagging.length === 0 && (fits || !isTouched)) return;
+    // A restored database can catch up without the files that were pruned, or that another home keeps.
+    const catchesUp = fits && lagging.length > 0 && (!asked || !(await hasWholeArchive(scene, feeds)));
+    roots.set(spec.entity, catchesUp ? lagging : feeds.map((feed) => ({ ...feed, from: FIRST_DATE })));
+    if (!catchesUp) remade.push(spec);
+  }
+
+  await consider(specOf(specs, entity), { asked: true });
+  for (let count = 0; count < roots.size;) {
+    count = roots.size;
+    changes = await withDependants(scene, [...roots.values()].flat());
+    for (const touched of new Set(changes.map((change) => change.entity))) {
+      if (seen.has(touched)) continue;
+      seen.add(touched);
+      const spec = specOf(specs, touched);
+      await consider(spec, { isTouched: true });
+      const children = [...specs.entities.values()].filter((child) => parentsOf(child, specs).includes(spec));
+      for (const relative of [...parentsOf(spec, specs), ...children]) await consider(relative, {});
+    }
+  }
+  return { action: "rebuild", subject: entity, feeds: await describeFeeds(scene, changes), remade };
+}
+
+/** The entity's feeds that have loaded, by the target's records or by the home's. */
+async function feedsOf({ home, db }: Scene, entity: string): Promise<Feed[]> {
+  const sql = "SELECT DISTINCT source FROM files WHERE status = 'loaded' AND entity = ?";
+  const known = [...statement<Feed>(home, sql).all(entity), ...(await readPositions(db, { entity }))];
+  return [...new Set(known.map(({ source }) => source))].map((source) => ({ entity, source }));
+}
+
+/** The first date, if any, for which the target holds another load than the home's records say. */
+async function firstDifference({ home, db }: Scene, feed: Feed): Promise<Change[]> {
+  const loads = await loadsFrom(db, feed, FIRST_DATE);
+  const ids = new Map(loads.map(({ fileKey, id }) => [fileKey, id]));
+  const lacking = loadedFiles(home, feed, FIRST_DATE).filter(({ key, loadId }) => ids.get(key) !== loadId);
+  const undone = loads.filter((load) => !["loaded", "held"].includes(fileOfLoad(home, load)?.status ?? "loaded"));
+  const [from] = [...lacking, ...undone].map(({ date }) => date!).sort();
+  return from ? [{ ...feed, from }] : [];
+}
+
+async function hasWholeArchive({ home, db }: Scene, feeds: Feed[]): Promise<boolean> {
+  for (const feed of feeds) {
+    if (loadedFiles(home, feed, FIRST_DATE).some(({ path }) => path === null)) return false;
+    if ((await loadsFrom(db, feed, FIRST_DATE)).some((load) => !fileOfLoad(home, load))) return false;
+  }
+  return true;
+}

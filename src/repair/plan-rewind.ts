@@ -1,0 +1,17 @@
+import type { IsoDate } from "../values/column-type.js";
+import { addDays } from "../values/dates.js";
+import { feedName, type Feed } from "../values/feed.js";
+import { readPositions } from "../warehouse/positions.js";
+import { loadsFrom } from "../warehouse/undo.js";
+import { checkFeed } from "./named.js";
+import { planFeeds, type Plan, type Scene } from "./plan.js";
+
+/** Back to how the feed was after `date`. */
+export async function planRewind(scene: Scene, feed: Feed, date: IsoDate): Promise<Plan> {
+  // A feed that has loaded can be rewound whatever has become of its spec.
+  if ((await readPositions(scene.db, feed)).length === 0) checkFeed(scene.specs, feed);
+  const change = { ...feed, from: addDays(date, 1) };
+  const hasLater = date < change.from && (await loadsFrom(scene.db, feed, change.from)).length > 0;
+  const feeds = hasLater ? await planFeeds(scene, [change]) : [];
+  return { action: "rewind", subject: `${feedName(feed)} ${date}`, feeds, remade: [] };
+}

@@ -1,0 +1,105 @@
+// Works out everything that a repair touches. It changes nothing, and reads no file.
+import { createHash } from "node:crypto";
+import { selectFiles, type FileRecord } from "../control/files.js";
+import type { Database } from "../db/database.js";
+import type { Home } from "../home/home.js";
+import { checkUpToDate } from "../intake/home-target.js";
+import type { EntitySpec, Specs } from "../spec/entity-spec.js";
+import type { IsoDate } from "../values/column-type.js";
+import { UsageError } from "../values/errors.js";
+import { feedName, type Feed } from "../values/feed.js";
+import type { Load } from "../warehouse/loads.js";
+import { planShape, readShape } from "../warehouse/shape.js";
+import { loadBefore, loadsFrom } from "../warehouse/undo.js";
+import { withDependants, type Change } from "./dependants.js";
+
+/** What a repair is planned against. */
+export interface Scene {
+  home: Home;
+  specs: Specs;
+  db: Database;
+}
+
+export interface FeedPlan extends Change {
+  /** The loads to undo, oldest first. */
+  loads: Load[];
+  /** The home's files for those dates. Where the target was restored, they are not those of `loads`. */
+  files: FileRecord[];
+  /** The last load that stays. */
+  kept: Load | null;
+}
+
+export interface Plan {
+  action: "rewind" | "replace" | "rebuild" | "retry";
+  /** As typed after the action. */
+  subject: string;
+  /** Parents first. */
+  feeds: FeedPlan[];
+  /** Entities whose tables start again, empty. */
+  remade: EntitySpec[];
+  /** The file that `replace` or `retry` is about, and the loads whose place it takes. */
+  newcomer?: { record: FileRecord; replaces: Load[] };
+}
+
+/** These changes and all that depends on them. Feeds that the target is out of step with are refused. */
+export async function planFeeds(scene: Scene, changes: Change[]): Promise<FeedPlan[]> {
+  const all = await withDependants(scene, changes);
+  for (const feed of all) await checkUpToDate(scene.home, scene.db, feed);
+  return describeFeeds(scene, all);
+}
+
+export async function describeFeeds({ home, specs, db }: Scene, changes: Change[]): Promise<FeedPlan[]> {
+  const feeds: FeedPlan[] = [];
+  for (const change of changes) {
+    const loads = await loadsFrom(db, change, change.from);
+    // A file whose load committed just before a crash is still recorded as held.
+    const held = loads.map((load) => ownFileOf(home, load)).filter(({ status }) => status === "held");
+    const files = [...loadedFiles(home, change, change.from), ...held];
+    feeds.push({ ...change, loads, files, kept: await loadBefore(db, change, change.from) });
+  }
+  const entities = [...specs.entities.keys()];
+  const place = (feed: Feed) => `${String(entities.indexOf(feed.entity) + 1).padStart(9)} ${feedName(feed)}`;
+  return feeds.sort((a, b) => (place(a) < place(b) ? -1 : 1));
+}
+
+export function loadedFiles(home: Home, { entity, source }: Feed, from: IsoDate): FileRecord[] {
+  const clause = "WHERE status = 'loaded' AND entity = ? AND source IS ? AND date >= ? ORDER BY date";
+  return selectFiles(home, clause, entity, source, from);
+}
+
+export const fileOfLoad = (home: Home, { fileKey }: Load) => selectFiles(home, "WHERE key = ?", fileKey)[0];
+
+function ownFileOf(home: Home, load: Load): FileRecord {
+  const record = fileOfLoad(home, load);
+  if (record) return record;
+  const feed = feedName(load);
+  throw new UsageError(
+    `The load of ${feed} for ${load.date}, from ${load.file}, was made by another home, which keeps its file. ` +
+      `Nothing was changed. Rewind ${feed} past that date in that home first, and retry its files there afterwards.`,
+  );
+}
+
+/** Files that are to load again need a sound spec, and tables that can follow it. */
+export async function checkTables({ specs, db }: Scene, feeds: Feed[]): Promise<void> {
+  for (const entity of new Set(feeds.map((feed) => feed.entity))) {
+    await planShape(db, "ods", specOf(specs, entity), await readShape(db, "ods", entity));
+  }
+}
+
+export function specOf({ entities, broken }: Specs, entity: string): EntitySpec {
+  const spec = entities.get(entity);
+  if (spec) return spec;
+  const unreadable = broken.find((file) => file.entity === entity || file.entity === null);
+  throw new UsageError(
+    unreadable?.message ?? `There is no spec for ${entity}. The entities are ${[...entities.keys()].join(", ")}.`,
+  );
+}
+
+/** Differs whenever the plan would touch other loads or files. */
+export function tokenOf({ feeds, remade }: Plan): string {
+  const ids = (list: { id: number }[]) => list.map(({ id }) => id);
+  const touched = feeds.map((feed) => [feedName(feed), feed.from, ids(feed.loads), ids(feed.files)]);
+  return digest([touched, remade.map(({ entity }) => entity)]);
+}
+
+export const digest = (value: unknown) => createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 16);

@@ -1,0 +1,41 @@
+// Deletes old archived files. Their records, and their rows in the target, stay.
+import { transaction } from "../control/control.js";
+import { recordDecision } from "../control/decisions.js";
+import { selectFiles, updateFile, type FileRecord } from "../control/files.js";
+import { writeJournal } from "../control/journal.js";
+import type { Home } from "../home/home.js";
+import { checkUpToDate } from "../intake/home-target.js";
+import { deletePruned } from "../intake/finish-repair.js";
+import { feedOf } from "../intake/order.js";
+import { SIDECAR } from "../intake/places.js";
+import type { IsoDate } from "../values/column-type.js";
+import { stillWanted } from "./decide.js";
+import type { Decider } from "./named.js";
+import type { Scene } from "./plan.js";
+
+/** The archived files dated before a date, and those of them that a feed still needs. */
+export async function planPrune({ home, db }: Scene, before: IsoDate) {
+  const clause = "WHERE path LIKE 'archive/%' AND movingFrom IS NULL AND coalesce(date, substr(arrivedAt, 1, 10)) < ?";
+  const old = selectFiles(home, `${clause} ORDER BY id`, before);
+  const needed = new Set(stillWanted(home).map(({ id }) => id));
+  const loaded = new Map(old.filter(({ status }) => status === "loaded").map((file) => [feedOf(file), file]));
+  for (const { entity, source } of loaded.values()) {
+    // A restored target catches up from these very files.
+    await checkUpToDate(home, db, { entity: entity!, source });
+    // The import table is written from the last file, after a crash or a repair.
+    const last = "WHERE status = 'loaded' AND entity = ? AND source IS ? ORDER BY date DESC LIMIT 1";
+    needed.add(selectFiles(home, last, entity, source)[0]!.id);
+  }
+  return { files: old.filter(({ id }) => !needed.has(id)), kept: old.filter(({ id }) => needed.has(id)) };
+}
+
+/** Needs the `load` lock. */
+export function pruneFiles(home: Home, files: FileRecord[], before: IsoDate, by: Decider): void {
+  const paths = files.flatMap(({ path, sidecar }) => (sidecar === null ? [path!] : [path!, path + SIDECAR]));
+  transaction(home, () => {
+    for (const record of files) updateFile(home, record, { path: null });
+    recordDecision(home, { ...by, action: "prune", subject: `--before ${before}`, fileId: null });
+    writeJournal(home, { pruned: paths });
+  });
+  deletePruned(home);
+}

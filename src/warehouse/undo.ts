@@ -1,0 +1,94 @@
+// Takes loads back out of the history. Each function runs in the caller's transaction, with the entity locked.
+import sql from "sql-template-tag";
+import type { Area, Database } from "../db/database.js";
+import type { EntitySpec } from "../spec/entity-spec.js";
+import { compareSpecs } from "../spec/spec-change.js";
+import type { IsoDate } from "../values/column-type.js";
+import { feedName, type Feed } from "../values/feed.js";
+import { currentView, definitionIn, isCurrent, ofSource, versionsTable } from "./layout.js";
+import { ofLoad } from "./lines.js";
+import { inForce, lastLoad, readLoads, type Load } from "./loads.js";
+import { IMPORTS, LOADS, REJECTS, SHAPES } from "./own-tables.js";
+import { applyShape, dropTables, planShape, readShape } from "./shape.js";
+import { executeAll, storedColumns } from "./table-definition.js";
+
+/** A feed's loads in force for a date and every later one, oldest first. */
+export function loadsFrom(db: Database, feed: Feed, from: IsoDate): Promise<Load[]> {
+  return readLoads(db, sql`${inForce(feed)} and "date" >= ${dateValue(db, from)} order by "date"`);
+}
+
+/** A feed's last load before a date. */
+export async function loadBefore(db: Database, feed: Feed, date: IsoDate): Promise<Load | null> {
+  const before = sql`${inForce(feed)} and "date" < ${dateValue(db, date)}`;
+  return (await readLoads(db, sql`${before} order by "date" desc ${db.dialect.limit(1)}`))[0] ?? null;
+}
+
+export const dateValue = (db: Database, date: IsoDate) => db.dialect.typed({ name: "date", type: "date" }, date);
+
+/** The ledger keeps the load's row. Minted ids stay too, so that a key gets the same one when it comes back. */
+export async function retireLoad(db: Database, id: number, status: "rewound" | "replaced"): Promise<void> {
+  await db.execute(sql`update ${db.dialect.table(LOADS.table)} set status = ${status} where id = ${id}`);
+  await db.execute(sql`delete from ${db.dialect.table(REJECTS.table)} where load_id = ${id}`);
+}
+
+/** Removes the versions that a feed's last loads opened, and reopens those that they closed. Retire them first. */
+export async function undoVersions(db: Database, feed: Feed, loads: Load[]): Promise<void> {
+  const { dialect } = db;
+  const { spec } = (await readShape(db, "ods", feed.entity))!;
+  const table = dialect.table(versionsTable(spec));
+  let isAsLeft = true;
+  for (const { id, counts } of loads) {
+    const removed = await db.execute(sql`delete from ${table} where ${ofLoad(dialect, id)}`);
+    isAsLeft &&= removed === counts.inserted + counts.updated;
+  }
+  if (spec.mode !== "append") {
+    const closed = sql`_valid_to is not null and _valid_to >= ${dateValue(db, loads[0]!.date)}`;
+    await db.execute(sql`update ${table} set _valid_to = null where ${ofSource(feed.source)} and ${closed}`);
+  }
+  const [current] = await db.query<{ n: string }>(
+    sql`select count(*) as n from ${table} where ${ofSource(feed.source)} and ${isCurrent(spec)}`,
+  );
+  if (isAsLeft && Number(current!.n) === ((await lastLoad(db, feed))?.currentRows ?? 0)) return;
+  throw new Error(
+    `The rows of ${feedName(feed)} are not as its loads left them, so those cannot be undone one by one. ` +
+      `Were rows added or deleted by hand? "gateway rebuild ${feed.entity}" makes them again from the archive.`,
+  );
+}
+
+/** Whether the entity's tables are as the gateway left them, and can follow this spec. */
+export async function tablesFit(db: Database, area: Area, spec: EntitySpec): Promise<boolean> {
+  const shape = await readShape(db, area, spec.entity);
+  if (!shape || compareSpecs(shape.spec, spec).breaking.length > 0) return false;
+  const view = area === "ods" && currentView(spec);
+  if (view && !(await db.columnsOf(view))) return false;
+  const { table, columns } = definitionIn(area, db.dialect, shape.spec);
+  const actual = await db.columnsOf(table);
+  if (!actual || (shape.madeBy === "gateway" && actual.length > columnCount(db, area, columns))) return false;
+  return planShape(db, area, spec, shape).then(
+    () => true,
+    () => false,
+  );
+}
+
+function columnCount({ dialect }: Database, area: Area, columns: Parameters<typeof storedColumns>[1]): number {
+  return storedColumns(dialect, columns).length + (area === "ods" && dialect.rowIdColumn ? 1 : 0);
+}
+
+/** Leaves the entity's tables empty and in the spec's shape. Tables that fit are kept, with their grants and views. */
+export async function emptyTables(db: Database, area: Area, spec: EntitySpec): Promise<void> {
+  const { dialect } = db;
+  const ofEntity = sql`where entity = ${spec.entity}`;
+  const shape = await readShape(db, area, spec.entity);
+  if (area === "imp") await db.execute(sql`delete from ${dialect.table(IMPORTS.table)} ${ofEntity}`);
+  if (shape && (await tablesFit(db, area, spec))) {
+    const { table, indexes } = definitionIn(area, dialect, shape.spec);
+    await db.execute(sql`delete from ${dialect.table(table)}`);
+    // One may have been dropped by hand.
+    for (const index of shape.madeBy === "gateway" ? indexes : [])
+      await executeAll(db, [dialect.dropIndex(index), dialect.createIndex(index)]);
+  } else if (shape) {
+    await executeAll(db, dropTables(dialect, area, shape.spec));
+    await db.execute(sql`delete from ${dialect.table(SHAPES[area].table)} ${ofEntity}`);
+  }
+  await applyShape(db, await planShape(db, area, spec, await readShape(db, area, spec.entity)));
+}
