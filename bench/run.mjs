@@ -1,0 +1,20 @@
+// npm run bench -- [PART…] [--rows N] [--runs N] [--postgres URL] [--only TEXT]. docs/performance.md has the method.
+import { availableParallelism, cpus } from "node:os";
+import { parseArgs } from "node:util";
+import { backlog, check, commands } from "./commands.mjs";
+import { postgres, shapes, sqlite } from "./races.mjs";
+import { delta, lookups, scale } from "./sizes.mjs";
+
+const PARTS = { sqlite, shapes, postgres, check, lookups, commands, backlog, delta, scale };
+
+const text = (fallback) => ({ type: "string", default: fallback });
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { rows: text("1000000"), runs: text("3"), postgres: text(), only: text("") },
+});
+const unknown = positionals.find((name) => !(name in PARTS));
+if (unknown) throw new Error(`There is no benchmark "${unknown}". There are: ${Object.keys(PARTS).join(", ")}.`);
+
+console.log(`Node ${process.versions.node} on ${availableParallelism()} cores of ${cpus()[0].model}`);
+const options = { ...values, rows: Number(values.rows), runs: Number(values.runs) };
+for (const name of positionals.length > 0 ? positionals : Object.keys(PARTS)) await PARTS[name](options);
