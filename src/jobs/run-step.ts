@@ -111,7 +111,8 @@ async function runPart(context: Attempt, part: Part, scratch: string): Promise<P
   } catch (error) {
     const refused = error instanceof CredentialRefused ? error.credential : null;
     const message = safeMessage(error);
-    updateTry(home, tried, { status: "failed", error: message, refused, finishedAt: context.now().toISOString() });
+    const inFull = error instanceof StepFailure && error.cause ? `${message} ${safeMessage(error.cause)}` : message;
+    updateTry(home, tried, { status: "failed", error: inFull, refused, finishedAt: context.now().toISOString() });
     if (refused) return { tried, brief: `The credential "${refused}" is refused.` };
     const isPlain = error instanceof StepFailure || error instanceof UsageError || "syscall" in Object(error);
     return { tried, brief: isPlain ? message : "The database reported an error." };

@@ -1,2 +1,2 @@
-/** A failure whose words hold no data values, so that an alert may repeat them. A database's own words may hold some. */
+/** A failure whose words hold no data values, so that an alert may repeat them. Its `cause` may hold some. */
 export class StepFailure extends Error {}

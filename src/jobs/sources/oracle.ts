@@ -24,7 +24,7 @@ async function loadDriver() {
   return driver.default;
 }
 
-export function connectOptions({ host, port, database, user, password, tls, options }: ServerAddress) {
+function connectOptions({ host, port, database, user, password, tls, options }: ServerAddress) {
   // Few listeners have TLS, and Oracle never sends the password itself, so TLS is used only where the URL asks.
   const secure = tls && (options.tls !== undefined || tls.ca !== undefined) ? tls : null;
   const server = `${host.includes(":") ? `[${host}]` : host}:${port ?? (secure ? 2484 : 1521)}`;

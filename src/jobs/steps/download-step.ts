@@ -19,7 +19,7 @@ export async function runDownload(task: Task, step: DownloadStep): Promise<numbe
   const options = { spec: specs.entities.get(feed.entity), limits: home.settings.limits };
   const { count } = await stampFile(scratch, stamped, headingOf(task, feed), options).catch((error) => {
     throw error instanceof StampRefusal
-      ? new StepFailure(`The download cannot be given a manifest. ${error.message}`)
+      ? new StepFailure("The download cannot be given a manifest.", { cause: error })
       : error;
   });
   await task.handIn(stamped, name);

@@ -1,0 +1,88 @@
+import { describe, expect, onTestFinished, test } from "vitest";
+import { makeHome } from "../support/home.js";
+import { hasPostgres, startPostgres } from "../support/postgres-server.js";
+import { administer, withUrl } from "../support/targets.js";
+import { call, setSecret } from "./support.js";
+
+const SALES_SPEC = `entity: SALES
+mode: append
+sources: jobs/sites.csv
+due: never
+columns: { SITE: text, OPERATOR: text, DAY: date, AMOUNT: { type: decimal, scale: 2 } }
+`;
+const JOB = `job: SALES
+schedule: { retryEvery: 0s }
+window: { start: 2009-07-01 }
+steps:
+  - extract: { sites: sites.csv, procedure: daily_sales, params: [operator, from, to], entity: SALES, parallel: 8 }
+`;
+const PROCEDURES = `
+  create table calls (since date);
+  create function daily_sales(who text, since date, upto date)
+    returns table (site text, operator text, day date, amount numeric) security definer language sql as $$
+      insert into calls values (since);
+      select upper(current_database()), who, d::date, 1.500 from generate_series(since, upto, '1 day') d $$;
+  create function daily_sales(since date, upto date)
+    returns table (site text, operator text, day date, amount numeric) language sql as $$
+      select * from daily_sales(null, since, upto) $$`;
+
+/** Each site is a database, and every third has an operator. A server of their own is quicker to clear away. */
+async function setUp(count: number) {
+  const server = await startPostgres();
+  onTestFinished(server.remove);
+  const urlOf = (name: string) => withUrl(server.url, { pathname: name });
+  const names = Array.from({ length: count }, (_, index) => `s${String(index + 1).padStart(3, "0")}`);
+  await administer(urlOf("template1"), PROCEDURES);
+  await administer(server.url, "create role etl login password 'right-one'", ...names.map((name) => `create database ${name} strategy file_copy`));
+  const rows = names.map((name, index) => `${name},${withUrl(urlOf(name), { username: "" })},sites,${index % 3 ? "" : "O'Neil"}`);
+  const home = makeHome({
+    "spec/sales.yaml": SALES_SPEC,
+    "spec/jobs/sales.yaml": JOB,
+    "spec/jobs/sites.csv": ["source,url,creds,operator", ...rows].join("\r\n"),
+  });
+  setSecret(home, "sites", "etl", "right-one");
+  return {
+    ...{ home, names, server },
+    setUp: (sites: string[], isUp: boolean) => administer(server.url, ...sites.map((name) => `alter database ${name} allow_connections ${isUp}`)),
+    callsAt: async (name: string) => (await administer(urlOf(name), "select since from calls")).map(({ since }) => since),
+    run: (date: string) => call(home, "jobs", "run", "SALES", "--date", date),
+  };
+}
+
+describe.skipIf(!hasPostgres)("sites", () => {
+  test("of 156 with 5 down, 151 load, the retry calls just those 5, and nothing doubles", { timeout: 300_000 }, async () => {
+    const { home, names, setUp: setSites, callsAt, run } = await setUp(156);
+    const down = ["s001", "s040", "s077", "s078", "s156"];
+    const loaded = () => home.query("select count(*) as n, count(distinct _source) as sites, count(operator) as operators from ods.sales")[0];
+    await setSites(down, false);
+    expect((await run("2009-07-02")).status).toBe(1);
+    expect(loaded()).toMatchObject({ n: 302, sites: 151 });
+    const missing = home.gateway("status").json.find(({ job }) => job === "SALES").sites;
+    expect(missing).toEqual(down.map((name) => ({ source: name.toUpperCase(), covered: null })));
+
+    await setSites(down, true);
+    expect((await call(home, "jobs", "tick")).json).toMatchObject([{ status: "done", rows: 312 }]);
+    expect(loaded()).toEqual({ n: 312, sites: 156, operators: 104 });
+    for (const name of names) expect(await callsAt(name), name).toEqual(["2009-07-01"]);
+    expect(new Set(home.gateway("status").json.map(({ lastDate }) => lastDate))).toEqual(new Set(["2009-07-02"]));
+  });
+
+  test("one that was down catches up in its own window, and a changed password fails one login in all", async () => {
+    const { home, server, setUp: setSites, callsAt, run } = await setUp(8);
+    await run("2009-07-01");
+    await setSites(["s002"], false);
+    await run("2009-07-02");
+    await setSites(["s002"], true);
+    expect((await run("2009-07-03")).status).toBe(0);
+    expect(await callsAt("s001")).toEqual(["2009-07-01", "2009-07-02", "2009-07-03"]);
+    expect(await callsAt("s002")).toEqual(["2009-07-01", "2009-07-02"]);
+    expect(home.query("select count(*) as n, sum(amount) as total from ods.sales")).toEqual([{ n: 24, total: 36 }]);
+    expect((await call(home, "jobs", "tick")).json).toEqual([]);
+
+    await administer(server.url, "alter role etl password 'new-one'");
+    await run("2009-07-04");
+    await run("2009-07-04");
+    const [{ log }] = (await administer(server.url, "select pg_read_file('server.log') as log")) as any;
+    expect(log.match(/password authentication failed/g)).toHaveLength(1);
+  });
+});
