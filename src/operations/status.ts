@@ -38,7 +38,9 @@ type Waiting = "arriving" | "held" | "quarantined";
 
 export async function status(home: Home, specs: Specs = readSpecs(home.dir, home.settings)): Promise<Status> {
   const faults = specFaults(specs);
+  let fromTarget = true;
   const positions = await targetPositions(home, specs, faults).catch((error) => {
+    fromTarget = false;
     faults.push(faultOf(error));
     return new Map(feedsOf(specs).map((feed) => [feedName(feed), { last: ownLastDate(home, feed), skips: [] }]));
   });
@@ -60,7 +62,7 @@ export async function status(home: Home, specs: Specs = readSpecs(home.dir, home
     feeds.set(name, { feed: name, ...feed, lastDate: position.last, nextExpected: next, late, ...NO_FILES });
   }
   countWaitingFiles(home, feeds);
-  return { feeds: [...feeds.values()], fromTarget: positions !== undefined, faults };
+  return { feeds: [...feeds.values()], fromTarget, faults };
 }
 
 const NO_FILES = { arriving: 0, held: 0, quarantined: 0 };

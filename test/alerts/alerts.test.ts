@@ -10,12 +10,18 @@ import { startWebServer } from "../support/web-server.js";
 const spec = (entity: string, more = "due: never") =>
   `entity: ${entity}\nmode: delta\nkey: [ID]\ncolumns: { ID: integer, AGE: integer }\n${more}\n`;
 
-async function setUp(files: Record<string, string>, { settings = "", alerts = "", password = undefined as string | undefined } = {}) {
+async function setUp(
+  files: Record<string, string>,
+  { settings = "", alerts = "", password = undefined as string | undefined } = {},
+) {
   const mail = await startMailServer(password);
   const hook = { status: 200 };
   const server = await startWebServer((_, out) => (hook.status ? out.writeHead(hook.status).end() : null));
   const webhook = `  webhook: { url: "${server.url}/T0KEN" }\n`;
-  const home = makeHome({ ...files, "gateway.yaml": `timezone: UTC\nweb: { port: 0 }\n${settings}\nalerts:\n${mail.yaml}${webhook}${alerts}` });
+  const home = makeHome({
+    ...files,
+    "gateway.yaml": `timezone: UTC\nweb: { port: 0 }\n${settings}\nalerts:\n${mail.yaml}${webhook}${alerts}`,
+  });
   return { home, mail, hook, posts: () => server.requests.map(({ body }) => JSON.parse(body).text as string) };
 }
 
@@ -27,7 +33,10 @@ test("a pass sends one message with each cause once, with codes and counts and n
       "spec/c.yaml": spec("WARNED", "due: never\nchecks: { young: { assert: AGE < 100, level: warn } }"),
       "spec/d.yaml": spec("GAPPED", `start: ${daysAgo(5)}`),
     },
-    { settings: `settle: 0s\ncalendars: { bank: { holidays: [${daysAgo(-9)}] }, fine: { holidays: [${daysAgo(-10)}] } }`, alerts: "  heldFor: 0s\n" },
+    {
+      settings: `settle: 0s\nstall: 0s\ncalendars: { bank: { holidays: [${daysAgo(-9)}] }, fine: { holidays: [${daysAgo(-10)}] } }`,
+      alerts: "  heldFor: 0s\n",
+    },
   );
   home.drop("<!here> strict.txt", "STRICT", "20090701", ["ID|AGE", "1|PRIVATE", "2|PRIVATE"]);
   home.drop("lenient.txt", "LENIENT", "20090701", ["ID|AGE", "1|PRIVATE", "2|3"]);
@@ -78,7 +87,11 @@ test("an alert waits in the outbox while its channel is down, and survives a kil
 
 test("a fault alerts once while it lasts, and again when it comes back", async () => {
   const { home, posts } = await setUp({ "spec/a.yaml": spec("A") }, { settings: "inboxes: [share]" });
-  expect([(await call(home, "run")).status, (await call(home, "jobs", "tick")).status, (await call(home, "run")).status]).toEqual([3, 0, 3]);
+  expect([
+    (await call(home, "run")).status,
+    (await call(home, "jobs", "tick")).status,
+    (await call(home, "run")).status,
+  ]).toEqual([3, 0, 3]);
   home.write("share/.keep", "");
   await call(home, "run");
   rmSync(home.path("share"), { recursive: true });
@@ -87,14 +100,23 @@ test("a fault alerts once while it lasts, and again when it comes back", async (
 });
 
 test("what a database quotes stays out of an alert", async () => {
-  const quoting = ['invalid input syntax for type integer: "PRIVATE"', "Truncated value: 'PRIVATE'.", "The key value is (PRIVATE)."];
+  const quoting = [
+    'invalid input syntax for type integer: "PRIVATE"',
+    "Truncated value: 'PRIVATE'.",
+    "The key value is (PRIVATE).",
+  ];
   for (const { text } of faultAlerts("files", quoting)) expect(text).not.toContain("PRIVATE");
 
   const job = "job: J\nsteps:\n  - sql: { connection: core, sql: \"select json_extract('{}', name) from t\" }";
-  const { home, posts } = await setUp({ "spec/jobs/j.yaml": job }, { settings: 'connections: { core: { url: "sqlite:core.db" } }' });
+  const { home, posts } = await setUp(
+    { "spec/jobs/j.yaml": job },
+    { settings: 'connections: { core: { url: "sqlite:core.db" } }' },
+  );
   sqliteSource(home, "create table t as select 'PRIVATE' as name");
   expect((await call(home, "jobs", "run", "J")).json[0].error).toContain("PRIVATE");
-  expect(posts()).toEqual([expect.stringMatching(/^Job J for \S+ failed. Step 1, sql on core: The database reported an error.\n/)]);
+  expect(posts()).toEqual([
+    expect.stringMatching(/^Job J for \S+ failed. Step 1, sql on core: The database reported an error.\n/),
+  ]);
 });
 
 test("a mail password that is refused is not tried again, and the webhook says so", async () => {
@@ -113,7 +135,7 @@ test("a mail password that is refused is not tried again, and the webhook says s
 
 test("serve gathers files that came together, sends the daily summary, and retries a channel that was down", async () => {
   const { home, mail, posts } = await setUp({ "spec/a.yaml": spec("A") }, { alerts: '  summary: "00:00"\n' });
-  for (const day of [1, 2, 3]) home.drop(`bad${day}.txt`, "A", `2009070${day}`, ["ID|AGE", "1|x"]);
+  for (const day of [1, 2, 3]) home.drop(`bad${day}.txt`, "A", "20090701", ["ID|AGE", `${day}|x`]);
   mail.isDown = true;
   const serving = home.start(["serve"]);
   await until(() => serving.output.stderr.includes("could not be sent by email"));
@@ -136,7 +158,9 @@ connections: { core: { url: "sqlite:gone.db" } }\nalerts: { email: { url: "smtp:
   );
   const { status, json, stdout } = await call(home, "doctor");
   expect(status).toBe(3);
-  expect(Object.fromEntries(json.flatMap(({ status, check, message }) => (status === "failed" ? [[check, message]] : [])))).toEqual({
+  expect(
+    Object.fromEntries(json.flatMap(({ status, check, message }) => (status === "failed" ? [[check, message]] : []))),
+  ).toEqual({
     jobs: expect.stringMatching(/j.yaml line 2.*Did you mean steps/),
     inbox: expect.stringContaining("mount it again"),
     target: expect.stringContaining("Check that the server is up"),

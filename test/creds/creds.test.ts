@@ -28,12 +28,17 @@ test("a secret comes from standard input as typed, keeps its user when it is cha
   for (const input of ["", "\n", "two\nlines"]) expect(files.exec(["creds", "set"], { input }).status).toBe(2);
   const asArgument = files.exec(["creds", "set", "proxy", "in-the-open"]);
   expect([asArgument.status, asArgument.stderr.includes("in-the-open")]).toEqual([2, false]);
-  expect([files.gateway("creds", "remove", "proxy").status, files.gateway("creds", "remove", "proxy").status]).toEqual([0, 2]);
+  expect([files.gateway("creds", "remove", "proxy").status, files.gateway("creds", "remove", "proxy").status]).toEqual([
+    0, 2,
+  ]);
 });
 
 test("any secret comes back under its own name and key, and under no other", () => {
   const { key } = setUp();
-  fc.assert(fc.property(fc.string({ unit: "grapheme" }), (secret) => unseal("a", seal("a", secret)) === secret), { seed: 6 });
+  fc.assert(
+    fc.property(fc.string({ unit: "grapheme" }), (secret) => unseal("a", seal("a", secret)) === secret),
+    { seed: 6 },
+  );
   const sealed = seal("a", "secret");
   expect(() => unseal("b", sealed)).toThrow("cannot be read");
   writeFileSync(key, "another key".repeat(4));
@@ -60,6 +65,13 @@ test("a secret is hidden in the forms in which it is sent", () => {
   const secret = 'a%b@c:#= "ż"';
   hideSecret(secret, "svc");
   const base64 = (text: string) => Buffer.from(text).toString("base64");
-  const forms = [secret, encodeURIComponent(secret), JSON.stringify(secret), base64(secret), base64(`svc:${secret}`), base64(`\0svc\0${secret}`)];
+  const forms = [
+    secret,
+    encodeURIComponent(secret),
+    JSON.stringify(secret),
+    base64(secret),
+    base64(`svc:${secret}`),
+    base64(`\0svc\0${secret}`),
+  ];
   for (const form of forms) expect(withoutSecrets(`<${form}>`)).toMatch(/^<"?\*\*\*[="]*>$/);
 });

@@ -25,7 +25,10 @@ connections: { core: { url: "sqlite:core.db" } }`,
     "spec/jobs/morning.yaml": `job: MORNING\n${settings}
 steps:\n  - sql: { connection: core, sql: "insert into ran values (:date, :from)" }`,
   });
-  const core = sqliteSource(files, "pragma journal_mode = wal; create table eod (day); create table ran (day not null, since)");
+  const core = sqliteSource(
+    files,
+    "pragma journal_mode = wal; create table eod (day); create table ran (day not null, since)",
+  );
   const home = openHome(files.dir);
   controlOf(home).pragma("synchronous = off");
   const { jobs, broken, specs } = jobsOf(home);
@@ -36,9 +39,9 @@ steps:\n  - sql: { connection: core, sql: "insert into ran values (:date, :from)
   const contextAt = (instant: number) => ({ home, specs, faults: [], now: () => new Date(instant) });
 
   /** Looks at the job as `serve` does, every so many minutes. `before` says whether the gateway is up. */
-  async function pass(from: string, to: string, minutes: number, before = (_: number) => true) {
+  async function pass(from: string, to: string, minutes: number, before?: (instant: number) => boolean) {
     for (let instant = instantOf(from), end = instantOf(to); instant <= end; instant += minutes * 60_000) {
-      if (!before(instant)) continue;
+      if (before?.(instant) === false) continue;
       const context = contextAt(instant + 700);
       planRuns(context, job);
       if (!nextDue(context, job)) continue;
@@ -73,7 +76,11 @@ ready: { connection: core, sql: "select 1 from eod where day = :date" }`);
 
   expect(ran().map(([date]) => date)).toEqual(dates);
   const timesOf = (date: string) => tries.filter((each) => each.date === date).map(({ at }) => at.slice(5));
-  expect(timesOf("2026-03-10").join()).toBe(["06:01", "06:21", "06:41", "07:01", "07:21", "07:41", "08:01", "08:21", "08:41"].map((time) => `03-11 ${time}`).join());
+  expect(timesOf("2026-03-10").join()).toBe(
+    ["06:01", "06:21", "06:41", "07:01", "07:21", "07:41", "08:01", "08:21", "08:41"]
+      .map((time) => `03-11 ${time}`)
+      .join(),
+  );
   expect(timesOf("2026-06-16").slice(-3)).toEqual(["06-17 10:01", "06-17 10:11", "06-18 06:01"]);
   expect(timesOf("2026-09-07")).toEqual(["09-09 03:01"]);
   // Saturday 31 January is a month end: it runs Friday's date, and is itself run on Monday.
@@ -84,7 +91,10 @@ ready: { connection: core, sql: "select 1 from eod where day = :date" }`);
 });
 
 test("a time that a clock change skips or repeats runs once", async () => {
-  for (const [day, at] of [["2026-03-29", "03:00"], ["2026-10-25", "02:30"]]) {
+  for (const [day, at] of [
+    ["2026-03-29", "03:00"],
+    ["2026-10-25", "02:30"],
+  ]) {
     const { pass, tries, alerts } = simulate('schedule: { at: "02:30", date: today }');
     await pass(`${day} 00:00`, `${day} 23:59`, 1);
     expect([tries, alerts()]).toEqual([[{ at: `${day} ${at}`, date: day, status: "done" }], []]);
@@ -101,7 +111,9 @@ ready: { connection: core, sql: "select count(*) from eod" }`);
 });
 
 test("missed dates run oldest first, each window starting where the last ended, less the overlap", async () => {
-  const { pass, ran, alerts, byHand } = simulate('schedule: { calendar: bank, at: "06:00" }\nwindow: { start: 2000-01-01, overlap: 1d }');
+  const { pass, ran, alerts, byHand } = simulate(
+    'schedule: { calendar: bank, at: "06:00" }\nwindow: { start: 2000-01-01, overlap: 1d }',
+  );
   await byHand("2026-02-05 12:00", {});
   await byHand("2026-02-05 12:00", { range: { from: "2026-01-10", to: "2026-01-12" }, date: "2026-02-05" });
   await pass("2026-02-10 12:00", "2026-02-10 12:00", 1);
@@ -118,11 +130,22 @@ test("missed dates run oldest first, each window starting where the last ended, 
 });
 
 test("a failed run is tried `retries` more times and alerts once, and the next window covers it", async () => {
-  const { core, pass, tries, ran, alerts } = simulate('schedule: { at: "06:00", retryEvery: 10m }\nretries: 2\nwindow: { start: 2026-02-01 }');
-  core.exec("create trigger broken before insert on ran when new.day = '2026-02-03' begin select raise(abort, 'no'); end");
+  const { core, pass, tries, ran, alerts } = simulate(
+    'schedule: { at: "06:00", retryEvery: 10m }\nretries: 2\nwindow: { start: 2026-02-01 }',
+  );
+  core.exec(
+    "create trigger broken before insert on ran when new.day = '2026-02-03' begin select raise(abort, 'no'); end",
+  );
   await pass("2026-02-03 05:00", "2026-02-06 05:00", 5);
-  expect(tries.filter(({ status }) => status === "failed").map(({ at }) => at.slice(11))).toEqual(["06:00", "06:10", "06:20"]);
-  expect(ran()).toEqual([["2026-02-02", "2026-02-01"], ["2026-02-04", "2026-02-03"]]);
+  expect(tries.filter(({ status }) => status === "failed").map(({ at }) => at.slice(11))).toEqual([
+    "06:00",
+    "06:10",
+    "06:20",
+  ]);
+  expect(ran()).toEqual([
+    ["2026-02-02", "2026-02-01"],
+    ["2026-02-04", "2026-02-03"],
+  ]);
   expect(alerts()).toEqual(["job-failed 2026-02-03"]);
 });
 

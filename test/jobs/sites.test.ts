@@ -33,8 +33,14 @@ async function setUp(count: number) {
   const urlOf = (name: string) => withUrl(server.url, { pathname: name });
   const names = Array.from({ length: count }, (_, index) => `s${String(index + 1).padStart(3, "0")}`);
   await administer(urlOf("template1"), PROCEDURES);
-  await administer(server.url, "create role etl login password 'right-one'", ...names.map((name) => `create database ${name} strategy file_copy`));
-  const rows = names.map((name, index) => `${name},${withUrl(urlOf(name), { username: "" })},sites,${index % 3 ? "" : "O'Neil"}`);
+  await administer(
+    server.url,
+    "create role etl login password 'right-one'",
+    ...names.map((name) => `create database ${name} strategy file_copy`),
+  );
+  const rows = names.map(
+    (name, index) => `${name},${withUrl(urlOf(name), { username: "" })},sites,${index % 3 ? "" : "O'Neil"}`,
+  );
   const home = makeHome({
     "spec/sales.yaml": SALES_SPEC,
     "spec/jobs/sales.yaml": JOB,
@@ -43,29 +49,38 @@ async function setUp(count: number) {
   setSecret(home, "sites", "etl", "right-one");
   return {
     ...{ home, names, server },
-    setUp: (sites: string[], isUp: boolean) => administer(server.url, ...sites.map((name) => `alter database ${name} allow_connections ${isUp}`)),
-    callsAt: async (name: string) => (await administer(urlOf(name), "select since from calls")).map(({ since }) => since),
+    setUp: (sites: string[], isUp: boolean) =>
+      administer(server.url, ...sites.map((name) => `alter database ${name} allow_connections ${isUp}`)),
+    callsAt: async (name: string) =>
+      (await administer(urlOf(name), "select since from calls")).map(({ since }) => since),
     run: (date: string) => call(home, "jobs", "run", "SALES", "--date", date),
   };
 }
 
 describe.skipIf(!hasPostgres)("sites", () => {
-  test("of 156 with 5 down, 151 load, the retry calls just those 5, and nothing doubles", { timeout: 300_000 }, async () => {
-    const { home, names, setUp: setSites, callsAt, run } = await setUp(156);
-    const down = ["s001", "s040", "s077", "s078", "s156"];
-    const loaded = () => home.query("select count(*) as n, count(distinct _source) as sites, count(operator) as operators from ods.sales")[0];
-    await setSites(down, false);
-    expect((await run("2009-07-02")).status).toBe(1);
-    expect(loaded()).toMatchObject({ n: 302, sites: 151 });
-    const missing = home.gateway("status").json.find(({ job }) => job === "SALES").sites;
-    expect(missing).toEqual(down.map((name) => ({ source: name.toUpperCase(), covered: null })));
+  test(
+    "of 156 with 5 down, 151 load, the retry calls just those 5, and nothing doubles",
+    { timeout: 300_000 },
+    async () => {
+      const { home, names, setUp: setSites, callsAt, run } = await setUp(156);
+      const down = ["s001", "s040", "s077", "s078", "s156"];
+      const loaded = () =>
+        home.query(
+          "select count(*) as n, count(distinct _source) as sites, count(operator) as operators from ods.sales",
+        )[0];
+      await setSites(down, false);
+      expect((await run("2009-07-02")).status).toBe(1);
+      expect(loaded()).toMatchObject({ n: 302, sites: 151 });
+      const missing = home.gateway("status").json.find(({ job }) => job === "SALES").sites;
+      expect(missing).toEqual(down.map((name) => ({ source: name.toUpperCase(), covered: null })));
 
-    await setSites(down, true);
-    expect((await call(home, "jobs", "tick")).json).toMatchObject([{ status: "done", rows: 312 }]);
-    expect(loaded()).toEqual({ n: 312, sites: 156, operators: 104 });
-    for (const name of names) expect(await callsAt(name), name).toEqual(["2009-07-01"]);
-    expect(new Set(home.gateway("status").json.map(({ lastDate }) => lastDate))).toEqual(new Set(["2009-07-02"]));
-  });
+      await setSites(down, true);
+      expect((await call(home, "jobs", "tick")).json).toMatchObject([{ status: "done", rows: 312 }]);
+      expect(loaded()).toEqual({ n: 312, sites: 156, operators: 104 });
+      for (const name of names) expect(await callsAt(name), name).toEqual(["2009-07-01"]);
+      expect(new Set(home.gateway("status").json.map(({ lastDate }) => lastDate))).toEqual(new Set(["2009-07-02"]));
+    },
+  );
 
   test("one that was down catches up in its own window, and a changed password fails one login in all", async () => {
     const { home, server, setUp: setSites, callsAt, run } = await setUp(8);

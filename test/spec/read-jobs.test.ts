@@ -7,7 +7,8 @@ import { makeHome } from "../support/home.js";
 
 function read(job: string, more: Record<string, string> = {}) {
   const { dir } = makeHome({
-    "gateway.yaml": 'connections: { core: { url: "oracle://core/BANK", creds: core } }\ncalendars: { bank: { days: workdays } }',
+    "gateway.yaml":
+      'connections: { core: { url: "oracle://core/BANK", creds: core } }\ncalendars: { bank: { days: workdays } }',
     "spec/account.yaml": ACCOUNT_SPEC,
     "spec/fx.yaml": FX_SPEC,
     "spec/sales.yaml": `${ACCOUNT_SPEC.replace("ACCOUNT", "SALES")}sources: jobs/sites.csv`,
@@ -61,6 +62,9 @@ test.each([
 
 test("of two files for one job, neither is used", () => {
   const steps = "steps:\n  - sql: { connection: target, sql: select 1 }";
-  const { jobs, broken } = read(steps, { "spec/jobs/copy.yaml": `job: MORNING\n${steps}`, "spec/jobs/other.yaml": `job: OTHER\n${steps}` });
+  const { jobs, broken } = read(steps, {
+    "spec/jobs/copy.yaml": `job: MORNING\n${steps}`,
+    "spec/jobs/other.yaml": `job: OTHER\n${steps}`,
+  });
   expect([[...jobs.keys()], broken.length]).toEqual([["OTHER"], 2]);
 });

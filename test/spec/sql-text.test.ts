@@ -15,8 +15,16 @@ test.each<[Engine, string, string[]]>([
 });
 
 test.each<[Engine, string, string[]]>([
-  ["postgres", "BEGIN;\r\nselect ';'; -- a; b\r\ndo $$ begin x; end $$;\r\nCOMMIT; -- done", ["select ';'", "-- a; b\r\ndo $$ begin x; end $$"]],
-  ["sqlite", "create trigger t after insert on a begin select case when 1 then 2 end; end; select 1", ["create trigger t after insert on a begin select case when 1 then 2 end; end", "select 1"]],
+  [
+    "postgres",
+    "BEGIN;\r\nselect ';'; -- a; b\r\ndo $$ begin x; end $$;\r\nCOMMIT; -- done",
+    ["select ';'", "-- a; b\r\ndo $$ begin x; end $$"],
+  ],
+  [
+    "sqlite",
+    "create trigger t after insert on a begin select case when 1 then 2 end; end; select 1",
+    ["create trigger t after insert on a begin select case when 1 then 2 end; end", "select 1"],
+  ],
   ["mssql", "select 1; select go from a\r\n  GO \r\nselect 2\ngo", ["select 1; select go from a", "select 2"]],
   ["oracle", "select 4 / 2 from dual;\nbegin a; b; end;\n/\ncommit;", ["select 4 / 2 from dual", "begin a; b; end;"]],
 ])("%s statements in %j", (engine, script, statements) => {
@@ -24,17 +32,40 @@ test.each<[Engine, string, string[]]>([
 });
 
 test("binding changes nothing but the parameters, whatever the text", () => {
-  const pieces = fc.constantFrom("'", '"', "$$", "--", "/*", "*/", "\n", ":", ":to", "[", "]", "\\", "E", "q", " ", "ż", "😀", ";");
+  const pieces = fc.constantFrom(
+    "'",
+    '"',
+    "$$",
+    "--",
+    "/*",
+    "*/",
+    "\n",
+    ":",
+    ":to",
+    "[",
+    "]",
+    "\\",
+    "E",
+    "q",
+    " ",
+    "ż",
+    "😀",
+    ";",
+  );
   const engines = fc.constantFrom<Engine>("sqlite", "postgres", "mssql", "oracle");
   fc.assert(
     fc.property(fc.string({ unit: pieces }), engines, (text, engine) => {
       const { strings, values } = bind(text, engine, (name) => sql`${name}`);
-      expect(strings.reduce((whole, part, at) => `${whole}:${values[at - 1]}${part}`).toLowerCase()).toBe(text.toLowerCase());
+      expect(strings.reduce((whole, part, at) => `${whole}:${values[at - 1]}${part}`).toLowerCase()).toBe(
+        text.toLowerCase(),
+      );
     }),
     { seed: 6, numRuns: 500 },
   );
 });
 
 test("a schema is dropped only where it is one", () => {
-  expect(withoutSchema(`select 'ods.a', goods.b, ods from ODS.c, "ods".d`, "sqlite", "ods")).toBe("select 'ods.a', goods.b, ods from c, d");
+  expect(withoutSchema(`select 'ods.a', goods.b, ods from ODS.c, "ods".d`, "sqlite", "ods")).toBe(
+    "select 'ods.a', goods.b, ods from c, d",
+  );
 });
