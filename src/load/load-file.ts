@@ -7,6 +7,7 @@ import { judgeFile, type Changes } from "../judge/judge-file.js";
 import { openedFingerprints, selectRows } from "../judge/judged-rows.js";
 import { BYTES_WORTH_A_THREAD } from "../judge/share-batches.js";
 import { startThread } from "../judge/threads.js";
+import type { EntitySpec } from "../spec/entity-spec.js";
 import { feedName } from "../values/feed.js";
 import { closeVersions, openVersions, recordRejects } from "../warehouse/apply.js";
 import { openBaseline, type StoredBaseline } from "../warehouse/baseline.js";
@@ -21,6 +22,7 @@ import {
   makeTables,
   planShape,
   readShape,
+  type Shape,
   type ShapePlan,
 } from "../warehouse/shape.js";
 import type { Target } from "../warehouse/target.js";
@@ -108,13 +110,16 @@ async function loadInTurn(
     };
     await begun;
     request.onProgress?.("writing", 0);
+    // First, since a cluster lets one transaction at a time make tables, and the import's waits for this one's commit.
+    const shape = await applyShape(db, plan);
     importIdle = imports.write({ loadId: load.id, count: imported, spec, rows: changes.rows }).catch(() => {});
     try {
-      await writeHistory(db, plan, baseline, load, changes);
+      await writeHistory(db, spec, shape, baseline, load, changes);
       request.onProgress?.("writing", 0.8);
       await db.commit();
       await imports.commit();
     } finally {
+      await db.rollback();
       // The rows' spool is closed next, and the import must have stopped reading it.
       await importIdle;
     }
@@ -128,10 +133,15 @@ async function loadInTurn(
   }
 }
 
-async function writeHistory(db: Database, plan: ShapePlan, baseline: StoredBaseline, load: NewLoad, changes: Changes) {
-  const { spec } = plan;
+async function writeHistory(
+  db: Database,
+  spec: EntitySpec,
+  shape: Shape,
+  baseline: StoredBaseline,
+  load: NewLoad,
+  changes: Changes,
+) {
   const { rows, opened, closings } = changes;
-  const shape = await applyShape(db, plan);
   await closeVersions(db, spec, load, closings);
   await openVersions(db, spec, shape, load, {
     count: opened,

@@ -4,12 +4,12 @@ import type { Area, Database, Dialect } from "../db/database.js";
 import { identifiers } from "../db/identifiers.js";
 import type { EntitySpec } from "../spec/entity-spec.js";
 import { compareSpecs } from "../spec/spec-change.js";
-import { messageOf, UsageError } from "../values/errors.js";
+import { UsageError } from "../values/errors.js";
 import { currentView, definitionIn, versionsDefinition } from "./layout.js";
 import { SHAPES } from "./own-tables.js";
 import {
+  changeTables,
   createTable,
-  executeAll,
   inTransaction,
   insertRows,
   storedColumns,
@@ -177,13 +177,7 @@ export async function makeTables(target: Target, spec: EntitySpec): Promise<void
 /** Carries a plan out, inside the caller's transaction, and returns the shape that results. */
 export async function applyShape(db: Database, { area, spec, shape, statements, pending }: ShapePlan): Promise<Shape> {
   if (shape && !pending) return shape;
-  await executeAll(db, statements).catch((error: unknown) => {
-    throw new Error(
-      `The ${area} tables of ${spec.entity} could not be made or changed: ${messageOf(error)}. ` +
-        "If this account may not do that, gateway ddl prints the statements for a DBA.",
-      { cause: error },
-    );
-  });
+  await changeTables(db, statements, `The ${area} tables of ${spec.entity}`);
   const madeBy = statements.length > 0 ? "gateway" : (shape?.madeBy ?? "dba");
   await db.execute(sql`delete from ${db.dialect.table(SHAPES[area].table)} where entity = ${spec.entity}`);
   await insertRows(db, SHAPES[area], [{ entity: spec.entity, spec: JSON.stringify(spec), made_by: madeBy }]);

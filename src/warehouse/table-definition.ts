@@ -3,6 +3,7 @@ import type { Cell, Database, Dialect, Index, TableColumn, TableName } from "../
 import { exactTwin } from "../db/exact-column.js";
 import { identifiers, quoted } from "../db/identifiers.js";
 import { isWideDecimal } from "../values/column-type.js";
+import { messageOf } from "../values/errors.js";
 
 export interface TableDefinition {
   table: TableName;
@@ -36,6 +37,17 @@ export function createTable(dialect: Dialect, definition: TableDefinition): Sql[
 
 export async function executeAll(db: Database, statements: Sql[]): Promise<void> {
   for (const statement of statements) await db.execute(statement);
+}
+
+/** `which` names the tables, to start the message of a failure. */
+export async function changeTables(db: Database, statements: Sql[], which: string): Promise<void> {
+  await executeAll(db, statements).catch((error: unknown) => {
+    throw new Error(
+      `${which} could not be made or changed: ${messageOf(error)}. ` +
+        "If this account may not do that, gateway ddl prints the statements for a DBA.",
+      { cause: error },
+    );
+  });
 }
 
 export async function inTransaction<Result>(db: Database, work: () => Promise<Result>): Promise<Result> {

@@ -4,7 +4,7 @@ import { connect } from "../db/connect.js";
 import type { Area, Database, TargetConfig } from "../db/database.js";
 import { UsageError } from "../values/errors.js";
 import { MIGRATIONS, VERSIONS } from "./own-tables.js";
-import { executeAll, inTransaction } from "./table-definition.js";
+import { changeTables, inTransaction } from "./table-definition.js";
 
 /** An open target, with the gateway's own tables up to date. It does one load at a time. */
 export interface Target {
@@ -37,7 +37,7 @@ export async function openArea(config: TargetConfig, area: Area): Promise<{ db: 
     if ((await pendingMigrations(db, area)).length > 0) {
       await inTransaction(db, async () => {
         await db.lock("migrations", "exclusive");
-        await executeAll(db, await pendingMigrations(db, area));
+        await changeTables(db, await pendingMigrations(db, area), "The gateway's own tables");
       });
     }
     return { db, id: (await readVersion(db, area))!.id };

@@ -22,9 +22,9 @@ export function addQueryCommands(program: Command): void {
     .addHelpText("after", examples("gateway ddl > changes.sql"))
     .action(async (_, command: Command) => {
       const { ddl } = await import("../../operations/ddl.js");
-      const { statements, faults } = await ddl(await homeOf(command));
+      const { statements, script, faults } = await ddl(await homeOf(command));
       if (wantsJson(command)) for (const statement of statements) printJson({ statement });
-      else print(statements.map((statement) => `${statement};`).join("\n") || "-- The tables are up to date.");
+      else print(script);
       reportFaults(faults);
     });
 }

@@ -6,7 +6,7 @@ import { identifier } from "../identifiers.js";
 import { pagesFor } from "../pages.js";
 import { takeTurns } from "../turns.js";
 import { bulkInsert } from "./bulk-insert.js";
-import { mssqlDialect } from "./dialect.js";
+import { mssqlDialect, type ServerTraits } from "./dialect.js";
 import { KEY_COLLATION } from "./json-rows.js";
 import { execute, readBatches } from "./requests.js";
 import { openSession } from "./session.js";
@@ -17,7 +17,8 @@ const COMMIT = raw("COMMIT TRANSACTION");
 const ROLLBACK = raw("IF @@TRANCOUNT > 0 ROLLBACK TRANSACTION");
 const DATABASE_SETTINGS = raw(`
   SET NOCOUNT OFF;
-  SELECT collation_name, snapshot_isolation_state FROM sys.databases WHERE name = DB_NAME()`);
+  SELECT collation_name, snapshot_isolation_state, CAST(SERVERPROPERTY('Babelfish') AS int) AS babelfish
+  FROM sys.databases WHERE name = DB_NAME()`);
 
 async function rowsOf<Row = Record<string, Cell>>(batches: AsyncIterable<ResultBatch>): Promise<Row[]> {
   const all: Row[] = [];
@@ -29,22 +30,24 @@ async function rowsOf<Row = Record<string, Cell>>(batches: AsyncIterable<ResultB
 
 const isKeyCollation = (name: Cell | undefined) => /_bin2$/i.test(name ?? "");
 
-/** Returns the clause that makes text compare byte for byte in this database. */
-async function prepareSession(connection: Connection, access: Access): Promise<string> {
+async function prepareSession(connection: Connection, access: Access): Promise<ServerTraits> {
   const [settings] = await rowsOf(readBatches(connection, DATABASE_SETTINGS));
   if (access === "read" && settings?.snapshot_isolation_state === "1") {
     await execute(connection, raw("SET TRANSACTION ISOLATION LEVEL SNAPSHOT"));
   }
-  return isKeyCollation(settings?.collation_name) ? "" : ` COLLATE ${KEY_COLLATION}`;
+  return {
+    keyCollation: isKeyCollation(settings?.collation_name) ? "" : ` COLLATE ${KEY_COLLATION}`,
+    altersViews: !settings?.babelfish,
+  };
 }
 
 export async function connectMssql(config: ServerConfig, access: Access): Promise<Database> {
   const { connection, close } = await openSession(config);
-  const keyCollation = await prepareSession(connection, access).catch(async (error) => {
+  const traits = await prepareSession(connection, access).catch(async (error) => {
     await close();
     throw error;
   });
-  const dialect = mssqlDialect(config, keyCollation);
+  const dialect = mssqlDialect(config, traits);
   const turns = takeTurns();
   const reading = access === "read";
   let transaction: "none" | "open" | "failed" = "none";
@@ -118,7 +121,7 @@ export async function connectMssql(config: ServerConfig, access: Access): Promis
     async columnsOf({ area, name }) {
       const columns = await rowsOf<CatalogColumn>(stream(columnsQuery(config.schemas[area], name)));
       return columns.length > 0
-        ? columns.map((column) => ({ name: column.name, type: spelt(column, keyCollation) }))
+        ? columns.map((column) => ({ name: column.name, type: spelt(column, traits.keyCollation) }))
         : null;
     },
     begin: () =>

@@ -27,8 +27,14 @@ export function fromText(column: TableColumn, text: Sql): Sql {
   return sql`CAST(${text} AS ${raw(column.type === "text" ? carrierType(column) : typeOf(column))})`;
 }
 
-/** `keyCollation` is empty in a database whose own collation is binary already. */
-export function mssqlDialect({ schemas }: ServerConfig, keyCollation: string): Dialect {
+export interface ServerTraits {
+  /** Makes text compare byte for byte. Empty in a database whose own collation does. */
+  keyCollation: string;
+  /** Babelfish cannot. A view that is dropped and made again loses its grants. */
+  altersViews: boolean;
+}
+
+export function mssqlDialect({ schemas }: ServerConfig, { keyCollation, altersViews }: ServerTraits): Dialect {
   const nameOf = ({ area, name }: TableName) => `${quoted(schemas[area])}.${quoted(name)}`;
   const table = (name: TableName) => raw(nameOf(name));
   const collation = (column: TableColumn) => (column.type === "text" && column.indexed ? keyCollation : "");
@@ -62,7 +68,10 @@ export function mssqlDialect({ schemas }: ServerConfig, keyCollation: string): D
       raw(`ALTER TABLE ${nameOf(name)} ALTER COLUMN ${quoted(to.name)} ${columnType(to)}`),
     ],
     dropIndex: (index) => sql`DROP INDEX IF EXISTS ${identifier(index.name)} ON ${table(index.table)}`,
-    replaceView: (view, select) => [sql`ALTER VIEW ${table(view)} AS ${select}`],
+    replaceView: (view, select) =>
+      altersViews
+        ? [sql`ALTER VIEW ${table(view)} AS ${select}`]
+        : [sql`DROP VIEW ${table(view)}`, sql`CREATE VIEW ${table(view)} AS ${select}`],
     keyLength: 200,
     distribute: () => [],
     // TRUNCATE needs the right to alter the table.

@@ -19,6 +19,9 @@ const SESSION = `
   SET bytea_output = 'hex'; SET extra_float_digits = 3; SET cursor_tuple_fraction = 1; SET tcp_keepalives_idle = 60;
   SELECT set_config('synchronous_commit', 'local', false) WHERE current_setting('synchronous_commit') = 'off';
   SELECT set_config(name, 'off', false) FROM pg_settings WHERE name = 'jit';`;
+const READER = "SET default_transaction_read_only = on";
+// One connection to each worker. With more, Citus refuses to change a view in a transaction that has touched a table.
+const CLUSTER_WRITER = "SET citus.multi_shard_modify_mode = 'sequential'";
 
 async function openClient(config: ServerConfig, access: Access): Promise<pg.Client> {
   const address = serverAddress(config, ["application_name"]);
@@ -40,7 +43,7 @@ async function openClient(config: ServerConfig, access: Access): Promise<pg.Clie
   client.on("error", () => {});
   try {
     await client.connect();
-    await client.query(SESSION + (access === "read" ? "SET default_transaction_read_only = on" : ""));
+    await client.query(SESSION + (access === "read" ? READER : config.distributed ? CLUSTER_WRITER : ""));
     return client;
   } catch (error) {
     void client.end();

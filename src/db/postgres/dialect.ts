@@ -68,15 +68,8 @@ export function postgresDialect({ schemas, distributed }: ServerConfig): Dialect
     dropIndex: (index) => sql`DROP INDEX IF EXISTS ${table({ area: index.table.area, name: index.name })}`,
     replaceView: (view, select) => [sql`CREATE OR REPLACE VIEW ${table(view)} AS ${select}`],
     keyLength: 200,
-    // No statement joins two tables, and Citus refuses to put keys of different collations together.
     distribute: (name, column) =>
-      distributed
-        ? [
-            raw(
-              `SELECT create_distributed_table(${literal(nameOf(name))}, ${literal(column)}, colocate_with => 'none')`,
-            ),
-          ]
-        : [],
+      distributed ? [raw(`SELECT create_distributed_table(${literal(nameOf(name))}, ${literal(column)})`)] : [],
     truncate: (name) => sql`TRUNCATE ${table(name)}`,
     analyze: (name) => [sql`ANALYZE ${table(name)}`],
     limit: (rows) => raw(`LIMIT ${rows}`),
