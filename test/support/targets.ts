@@ -97,7 +97,9 @@ export function describeTargets(
   names: TargetName[] = ["sqlite", "postgres", "citus", "mssql"],
 ): void {
   for (const name of names) {
-    describe.skipIf(name !== "sqlite" && !SERVERS[name])(`${title} on ${name}`, () => {
+    // A cluster, and Babelfish above all, take long over each new connection.
+    const patience = name === "citus" || name === "mssql" ? { timeout: 1_800_000 } : {};
+    describe.skipIf(name !== "sqlite" && !SERVERS[name])(`${title} on ${name}`, patience, () => {
       const cleanUps: CleanUp[] = [];
       afterAll(async () => {
         for (const cleanUp of cleanUps) await cleanUp();

@@ -1,0 +1,171 @@
+// Who makes the tables, under which names, and what happens when they or their specs change.
+import { randomBytes } from "node:crypto";
+import { raw } from "sql-template-tag";
+import { expect, test } from "vitest";
+import { connect } from "../../src/db/connect.js";
+import type { TargetConfig } from "../../src/db/database.js";
+import { CUSTOMER_SPEC } from "../support/home.js";
+import { administer, describeTargets, withUrl } from "../support/targets.js";
+import { customers, homeOn, statusesOf } from "./support.js";
+
+/** As psql or sqlcmd would. */
+async function runScript(config: TargetConfig, script: string): Promise<void> {
+  const database = await connect(config, "ods");
+  try {
+    for (const part of config.engine === "mssql" ? [script] : script.split(";\n")) await database.execute(raw(part));
+  } finally {
+    await database.close();
+  }
+}
+
+const priced = (key: number, precision: number, scale: number, more = "") => `entity: ITEM
+mode: snapshot
+key: [CODE]
+columns: { CODE: { type: text, length: ${key} }, PRICE: { type: decimal, precision: ${precision}, scale: ${scale} }${more} }`;
+
+describeTargets("tables", (target) => {
+  test("one that was altered behind the gateway's back is named, and its file waits", async () => {
+    const home = await homeOn(target);
+    const table = `${target.name === "sqlite" ? "" : "ods."}customer_history`;
+    const rename = (from: string, to: string) =>
+      runScript(
+        home.config,
+        target.name === "mssql"
+          ? `EXEC sp_rename '${table}.${from}', '${to}', 'COLUMN'`
+          : `ALTER TABLE ${table} RENAME COLUMN ${from} TO ${to}`,
+      );
+    home.drop("1.txt", "CUSTOMER", "2024-01-01", customers(2));
+    expect(statusesOf(home.gateway("run"), 0)).toEqual(["loaded"]);
+    await rename("name", "surname");
+    home.drop("2.txt", "CUSTOMER", "2024-01-02", customers(3));
+    const refused = home.gateway("run");
+    expect([statusesOf(refused, 3), refused.stderr]).toEqual([
+      ["held"],
+      expect.stringMatching(/ods\.customer_history .* no column name/),
+    ]);
+    await rename("surname", "name");
+    expect(statusesOf(home.gateway("run"), 0)).toEqual(["loaded"]);
+  });
+
+  test("an added or wider column applies by itself, and changes no row", async () => {
+    const home = await homeOn(target, { "spec/item.yaml": "" });
+    // Babelfish drops the collation of a key that it widens, so there the key is wide from the start.
+    const [[babelfish]] =
+      target.name === "mssql" ? await home.rows("SELECT CAST(SERVERPROPERTY('Babelfish') AS int) AS b") : [[null]];
+    const short = babelfish ? 9 : 2;
+    const days = [
+      [priced(short, 9, 2), "CODE|PRICE", "ab|1.5", "AB|2"],
+      [priced(short, 9, 2, ", NOTE: text"), "CODE|PRICE|NOTE", "ab|1.5|", "AB|2|"],
+      [priced(short, 20, 4, ", NOTE: text"), "CODE|PRICE|NOTE", "ab|1.5|", "AB|2|"],
+      [priced(9, 20, 4, ", NOTE: text"), "CODE|PRICE|NOTE", "ab|1.5|", "AB|2|", "abcdefghi|0.0001|new"],
+      [priced(9, 20, 4, ", NOTE: text"), "CODE|PRICE|NOTE", "ab|1.5|", "AB|2|", "abcdefghi|0.0001|new"],
+    ];
+    for (const [i, [spec, ...lines]] of days.entries()) {
+      home.write("spec/item.yaml", spec);
+      home.drop("item.txt", "ITEM", `2024-01-0${i + 1}`, lines);
+      expect(statusesOf(home.gateway("run"), 0)).toEqual(["loaded"]);
+    }
+    expect(home.query("SELECT code, price, note, _valid_from FROM ods.item ORDER BY code")).toEqual([
+      { code: "AB", price: 2, note: null, _valid_from: "2024-01-01" },
+      { code: "ab", price: 1.5, note: null, _valid_from: "2024-01-01" },
+      { code: "abcdefghi", price: 0.0001, note: "new", _valid_from: "2024-01-04" },
+    ]);
+  });
+
+  test("tables that have never held a row follow any change of their spec", async () => {
+    const home = await homeOn(target);
+    home.drop("1.txt", "CUSTOMER", "2024-01-01", ["ID|NAME", "A1|Ada"]);
+    expect(statusesOf(home.gateway("run"), 1)).toEqual(["quarantined"]);
+    home.write("spec/customer.yaml", CUSTOMER_SPEC.replace("ID: integer", "ID: text"));
+    home.drop("again.txt", "CUSTOMER", "2024-01-01", ["ID|NAME", "A1|Ada"]);
+    expect(statusesOf(home.gateway("run"), 0)).toContain("loaded");
+    expect(await home.rows("SELECT c.id FROM ods.customer AS c JOIN imp.customer AS i ON i.id = c.id")).toEqual([
+      ["A1"],
+    ]);
+  });
+
+  test.runIf(target.name !== "sqlite")("the schemas may have other names", async () => {
+    const home = await homeOn(target);
+    home.write("gateway.yaml", home.yaml.replace(" }", ", schemas: { imp: landing, ods: history } }"));
+    home.drop("1.txt", "CUSTOMER", "2024-01-01", customers(2));
+    home.drop("2.txt", "CUSTOMER", "2024-01-02", customers(3));
+    expect(statusesOf(home.gateway("run"), 0)).toEqual(["loaded", "loaded"]);
+    expect(
+      home.query("SELECT count(*) AS n FROM landing.customer AS i JOIN history.customer AS c ON c.id = i.id"),
+    ).toEqual([{ n: 3 }]);
+    expect(
+      await home.rows("SELECT TABLE_NAME FROM INFORMATION_SCHEMA.TABLES WHERE TABLE_SCHEMA IN ('imp', 'ods')"),
+    ).toEqual([]);
+  });
+
+  test.runIf(target.name !== "sqlite")("a DBA can run what ddl prints, after which nothing is pending", async () => {
+    const home = await homeOn(target);
+    for (const [i, spec] of [CUSTOMER_SPEC, `${CUSTOMER_SPEC}  TOWN: { type: text, since: 2030-01-01 }`].entries()) {
+      home.write("spec/customer.yaml", spec);
+      await runScript(home.config, home.exec(["ddl"]).stdout);
+      expect(home.gateway("ddl")).toMatchObject({ status: 0, json: [] });
+      home.drop("customer.txt", "CUSTOMER", `2024-01-0${i + 1}`, customers(2));
+      expect(statusesOf(home.gateway("run"), 0)).toEqual(["loaded"]);
+    }
+    expect(await home.rows("SELECT id, town FROM ods.customer ORDER BY id")).toEqual([
+      ["1", null],
+      ["2", null],
+    ]);
+  });
+
+  test.runIf(target.name === "citus")("history and import tables are spread over the cluster", async () => {
+    const home = await homeOn(target);
+    home.drop("1.txt", "CUSTOMER", "2024-01-01", customers(2));
+    expect(statusesOf(home.gateway("run"), 0)).toEqual(["loaded"]);
+    const spread = await home.rows(
+      "SELECT table_name::text FROM citus_tables WHERE citus_table_type = 'distributed' ORDER BY 1",
+    );
+    expect(spread).toEqual([["imp.customer"], ["ods.customer_history"]]);
+  });
+
+  test.runIf(target.name === "postgres")(
+    "an account with a stored password, and only the rights that the docs list, can load",
+    async () => {
+      const home = await homeOn(target);
+      const role = `loader_${randomBytes(4).toString("hex")}`;
+      await administer(home.url, `CREATE ROLE ${role} LOGIN PASSWORD 'pass wörd'`);
+      home.write("gateway.yaml", `target: { url: "${withUrl(home.url, { username: "" })}", creds: warehouse }`);
+      const setPassword = (input: string) =>
+        expect(home.exec(["creds", "set", "warehouse", "--user", role], { input }).status).toBe(0);
+      const attempt = () => {
+        const result = home.gateway("run");
+        expect(statusesOf(result, 3)).not.toContain("quarantined");
+        return result.stderr;
+      };
+      const grant = () =>
+        administer(
+          home.url,
+          `GRANT USAGE ON SCHEMA imp, ods TO ${role}`,
+          `GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA imp, ods TO ${role}`,
+          `GRANT USAGE ON ALL SEQUENCES IN SCHEMA ods TO ${role}`,
+        );
+      home.drop("1.txt", "CUSTOMER", "2024-01-01", customers(25_000));
+      home.drop("2.txt", "CUSTOMER", "2024-01-02", customers(25_000, "Ben"));
+
+      setPassword("wrong");
+      expect(attempt()).toContain("creds set");
+      setPassword("pass wörd");
+      expect(attempt()).toContain("gateway ddl");
+      await runScript(home.config, home.exec(["ddl"]).stdout);
+      await grant();
+      expect(statusesOf(home.gateway("run"), 0)).toEqual(["loaded", "loaded"]);
+
+      home.write("spec/customer.yaml", `${CUSTOMER_SPEC}  TOWN: text`);
+      home.drop("3.txt", "CUSTOMER", "2024-01-03", [
+        "ID|NAME|TOWN",
+        ...customers(25_000)
+          .slice(1)
+          .map((line) => `${line}|Leeds`),
+      ]);
+      expect(attempt()).toContain("gateway ddl");
+      await runScript(home.config, home.exec(["ddl"]).stdout);
+      expect(statusesOf(home.gateway("run"), 0)).toEqual(["loaded"]);
+      expect(home.query("SELECT count(*) AS n FROM ods.customer WHERE town = 'Leeds'")).toEqual([{ n: 25_000 }]);
+    },
+  );
+});
