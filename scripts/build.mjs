@@ -9,8 +9,8 @@ const dist = join(root, "dist");
 // Threads and child processes are started by file name, so each `*-worker.ts` is an entry point of its own.
 const workers = readdirSync(join(root, "src"), { recursive: true }).filter((path) => path.endsWith("-worker.ts"));
 
-// Nearly every command reads YAML, and loading these file by file takes a tenth of a second.
-const BUNDLED = ["yaml", "zod"];
+// Nearly every command needs these, and loading them file by file takes a tenth of a second.
+const BUNDLED = ["birpc", "commander", "sql-template-tag", "yaml", "zod"];
 const { dependencies, optionalDependencies } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
 
 rmSync(dist, { recursive: true, force: true });
@@ -25,12 +25,13 @@ await build({
   bundle: true,
   splitting: true,
   external: Object.keys({ ...dependencies, ...optionalDependencies }).filter((name) => !BUNDLED.includes(name)),
-  // yaml is CommonJS, and requires Node's own modules.
+  // Some are CommonJS, and require Node's own modules.
   banner: {
     js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
   },
   // Puts constants into the hot loops as numbers. Otherwise the bundler makes variables of them.
   minifySyntax: true,
+  minifyWhitespace: true,
   platform: "node",
   format: "esm",
   target: "node20",

@@ -105,8 +105,6 @@ export interface BulkInsert {
 /** One connection. Calls are answered in the order made. Parameters are text, safe integers, Buffers or null. */
 export interface Database {
   dialect: Dialect;
-  /** Whether a call holds up the thread, so that work beside it needs a thread of its own. */
-  blocking: boolean;
   query<Row = Record<string, Cell>>(statement: Sql): Promise<Row[]>;
   /** Returns the number of rows changed. */
   execute(statement: Sql): Promise<number>;

@@ -3,6 +3,7 @@ import type { FileRecord, Sighting } from "../control/files.js";
 import { identify } from "../format/identify.js";
 import { matchesByteHash, survey } from "../format/records.js";
 import type { Home } from "../home/home.js";
+import { prepareThreads } from "../load/threads.js";
 import type { Specs } from "../spec/entity-spec.js";
 import { UsageError } from "../values/errors.js";
 import { signatureOf, type Arrival } from "./find.js";
@@ -44,6 +45,7 @@ export async function assess(
   }
 
   const sample = file.size > ALWAYS_READ_BYTES ? await sampleOf(file) : null;
+  if (!watching && !before) prepareThreads(home.settings.target.engine, file.size);
   const { manifest, state, cutShort } = await read(home, specs, arrival);
   return {
     ...statedBy(manifest),

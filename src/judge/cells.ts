@@ -6,7 +6,7 @@ import { bufferOf, viewOf } from "../values/packed-rows.js";
 /** In `numbers`: the cell is NULL. */
 export const NULL = NaN;
 /** In `numbers`: the cell is the bytes from `starts` to `ends`. */
-export const IN_BYTES = Infinity;
+export const IN_BYTES = 1e300;
 
 export const POWERS_OF_TEN = Float64Array.from({ length: 39 }, (_, i) => Number(`1e${i}`));
 const DOUBLE_LIMIT = POWERS_OF_TEN[DOUBLE_DIGITS]!;

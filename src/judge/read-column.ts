@@ -20,7 +20,7 @@ import {
 } from "./plain-fields.js";
 
 /** In a vector's `numbers`, while it is being filled: the column's rules must decide. */
-const UNDECIDED = -Infinity;
+const UNDECIDED = -1e300;
 
 /** What the loops below need to tell that a field passes every rule of its column, without making a string of it. */
 interface Shortcut {

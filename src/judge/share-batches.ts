@@ -13,6 +13,7 @@ export const BYTES_WORTH_A_THREAD = 8 * 2 ** 20;
 const MOST_THREADS = 3;
 const QUEUED_FOR_A_THREAD = 4;
 const MOST_UNFINISHED = 16;
+export const JUDGE_WORKER = "./judge-worker.js";
 
 /**
  * Judges batches in order, on as many threads as pay. This thread reads the file, and takes a batch itself
@@ -50,7 +51,7 @@ export async function* shareBatches(
         helpers.push(startHelper(setup, fetch));
       }
       const helper = helpers.find((candidate) => candidate.hasRoom());
-      const judged = (helper?.judge ?? judgeHere)(batch, wanted(), arenas.pop() ?? newArena());
+      const judged = (helper?.judge ?? judgeHere)(batch, wanted(), arenas.pop() ?? newArena({ shared: true }));
       const settled = judged.then(
         () => done.add(judged),
         () => done.add(judged),
@@ -66,7 +67,7 @@ export async function* shareBatches(
 }
 
 function startHelper(setup: BatchSetup, fetch: FetchVersions) {
-  const { calls, stop } = startThread<JudgeService>("./judge-worker.js", { fetch });
+  const { calls, stop } = startThread<JudgeService>(JUDGE_WORKER, { fetch });
   let queued = QUEUED_FOR_A_THREAD;
   // A thread that could not start is given a batch like any other, and its failure comes out there.
   const open = () => void (queued = 0);

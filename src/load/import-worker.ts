@@ -1,10 +1,18 @@
-import { workerData } from "node:worker_threads";
 import type { Database, TargetConfig } from "../db/database.js";
 import { serveParent } from "../judge/threads.js";
 import { openArea } from "../warehouse/target.js";
-import { importWriter, type ImportWriter } from "./import-writer.js";
+import { importWriter } from "./import-writer.js";
 
 let db: Database | undefined;
-const writer = importWriter(async () => (db = (await openArea(workerData as TargetConfig, "imp")).db));
 
-serveParent({ ...writer, end: async () => db?.close() } satisfies ImportWriter);
+const service = {
+  ...importWriter(async () => db!),
+  async connect(config: TargetConfig): Promise<void> {
+    db = (await openArea(config, "imp")).db;
+  },
+  end: async () => db?.close(),
+};
+
+serveParent(service);
+
+export type ImportService = typeof service;

@@ -1,12 +1,8 @@
 // One claimed file: lock, order, judge, apply, commit.
-import { statSync } from "node:fs";
 import type { Database } from "../db/database.js";
-import type { Extract } from "../format/extract.js";
 import { fileFindings, type Findings } from "../judge/findings.js";
 import { judgeFile, type Changes } from "../judge/judge-file.js";
 import { openedFingerprints, selectRows } from "../judge/judged-rows.js";
-import { BYTES_WORTH_A_THREAD } from "../judge/share-batches.js";
-import { startThread } from "../judge/threads.js";
 import type { EntitySpec } from "../spec/entity-spec.js";
 import { feedName } from "../values/feed.js";
 import { closeVersions, openVersions, recordRejects } from "../warehouse/apply.js";
@@ -27,10 +23,10 @@ import {
 } from "../warehouse/shape.js";
 import type { Target } from "../warehouse/target.js";
 import type { LoadContext } from "./context.js";
-import { importWriter, type ImportWriter } from "./import-writer.js";
 import { lenientLookups, parentsOf, withLookups } from "./lookups.js";
 import type { LoadRequest, Outcome } from "./outcome.js";
 import { restoreImport } from "./rejudge.js";
+import { openImports } from "./threads.js";
 import { outOfTurn, repeatedBody } from "./turn.js";
 
 /**
@@ -189,11 +185,4 @@ async function judgeInTurn(db: Database, request: LoadRequest, context: LoadCont
   return withLookups(db, extract, { ...context, lenient: lenientLookups(spec, request.waived) }, (fetchVersions) =>
     judgeFile(extract, { ...judging, fetchVersions }, decide),
   );
-}
-
-/** Where the driver holds up its thread, a large import is written from another. */
-function openImports(target: Target, { file }: Extract): ImportWriter {
-  if (!target.db.blocking || statSync(file.path).size < BYTES_WORTH_A_THREAD) return importWriter(target.imports);
-  const { calls, stop } = startThread<ImportWriter>("./import-worker.js", {}, target.config);
-  return { begin: calls.begin, write: calls.write, commit: calls.commit, end: () => calls.end().finally(stop) };
 }

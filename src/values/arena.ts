@@ -1,21 +1,24 @@
 /**
  * Memory that is used again for batch after batch. New buffers for each would cost more, in page faults and
- * garbage collection, than the work done in them. It is shared, so that it reaches a thread without a copy.
+ * garbage collection, than the work done in them.
  */
 export interface Arena {
-  buffer: SharedArrayBuffer;
+  buffer: ArrayBufferLike;
   used: number;
 }
 
-export function newArena(): Arena {
-  return { buffer: new SharedArrayBuffer(0), used: 0 };
+/** A shared one reaches a thread without a copy, but is slower to copy into. */
+export function newArena({ shared = false } = {}): Arena {
+  return { buffer: shared ? new SharedArrayBuffer(0) : new ArrayBuffer(0), used: 0 };
 }
 
 function reserve(arena: Arena, size: number): number {
   const at = arena.used;
   arena.used += 8 * Math.ceil(size / 8);
   // What was taken before stays good: it keeps the old buffer alive.
-  if (arena.used > arena.buffer.byteLength) arena.buffer = new SharedArrayBuffer(2 * arena.used);
+  if (arena.used > arena.buffer.byteLength) {
+    arena.buffer = new (arena.buffer instanceof SharedArrayBuffer ? SharedArrayBuffer : ArrayBuffer)(2 * arena.used);
+  }
   return at;
 }
 

@@ -99,7 +99,6 @@ export async function connectMssql(config: ServerConfig, access: Access): Promis
 
   return {
     dialect,
-    blocking: false,
     stream,
     query: (statement) => rowsOf(stream(statement)),
     execute: async (statement) =>

@@ -99,7 +99,6 @@ export async function connectPostgres(config: ServerConfig, access: Access): Pro
 
   return {
     dialect,
-    blocking: false,
     query,
     execute: async (statement) => (await lastResult(statement)).rowCount ?? 0,
     stream: (statement) => turns.stream(() => stream(statement)),

@@ -1,4 +1,5 @@
 // Packed rows to COPY's binary format. This runs for every cell of a load, so it makes no string or object.
+import { takeBytes, type Arena } from "../../values/arena.js";
 import {
   copyBytes,
   DOUBLE_TAG,
@@ -11,10 +12,21 @@ import {
 } from "../../values/packed-rows.js";
 import type { TableColumn } from "../database.js";
 
+const BYTES = 0;
+const INTEGER = 1;
+const DECIMAL = 2;
+const DATE = 3;
+const TIMESTAMP = 4;
+const BOOLEAN = 5;
+const ZERO = 0x30;
+const MINUS = 0x2d;
+const POINT = 0x2e;
+/** The most that a cell grows by: its length, and a number's header and padding. */
+const CELL_GROWTH = 16;
+
 export const COPY_HEADER = Buffer.from("PGCOPY\n\xff\r\n\0\0\0\0\0\0\0\0\0", "latin1");
 export const COPY_TRAILER = Buffer.from([0xff, 0xff]);
 
-const [BYTES, INTEGER, DECIMAL, DATE, TIMESTAMP, BOOLEAN] = [0, 1, 2, 3, 4, 5];
 const KINDS = {
   text: BYTES,
   binary: BYTES,
@@ -24,19 +36,16 @@ const KINDS = {
   timestamp: TIMESTAMP,
   boolean: BOOLEAN,
 };
-/** The most that a cell grows by: its length, and a number's header and padding. */
-const CELL_GROWTH = 16;
 const POWERS_OF_TEN = Float64Array.from({ length: 16 }, (_, power) => Number(`1e${power}`));
-const [ZERO, MINUS, POINT] = [0x30, 0x2d, 0x2e];
 
-export function copyRows(block: RowBlock, columns: TableColumn[]): Buffer {
+export function copyRows(block: RowBlock, columns: TableColumn[], arena: Arena): Buffer {
   const width = columns.length;
   const rows = block.lines.length;
   const kinds = Uint8Array.from(columns, (column) => KINDS[column.type]);
   const scales = Uint8Array.from(columns, (column) => column.scale ?? 0);
   const tags = new Int32Array(width);
   const starts = new Int32Array(width);
-  const output = Buffer.allocUnsafe(block.offsets[rows]! - block.offsets[0]! + rows * width * CELL_GROWTH);
+  const output = takeBytes(arena, block.offsets[rows]! - block.offsets[0]! + rows * width * CELL_GROWTH);
   const from = viewOf(block.bytes);
   const to = viewOf(output);
   let at = 0;

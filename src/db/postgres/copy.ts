@@ -4,6 +4,7 @@ import { pipeline } from "node:stream/promises";
 import pg from "pg";
 import { from as copyFrom } from "pg-copy-streams";
 import type { Sql } from "sql-template-tag";
+import { newArena } from "../../values/arena.js";
 import type { BulkInsert } from "../database.js";
 import { quoted } from "../identifiers.js";
 import { pagesFor } from "../pages.js";
@@ -13,6 +14,7 @@ import { literal } from "./dialect.js";
 
 /** A row of one cell starts with the number of cells and the cell's length. */
 const ROW_PREFIX = 6;
+const WAITED_FOR_BYTES = 2 ** 17;
 
 /** One COPY, unless the maker of the blocks needs the connection: it then ends, and another follows. */
 export async function copyIn(
@@ -23,12 +25,16 @@ export async function copyIn(
 ): Promise<number> {
   const statement = `COPY ${table} (${columns.map(({ name }) => quoted(name)).join(", ")}) FROM STDIN (FORMAT binary)`;
   const source = blocks[Symbol.asyncIterator]();
+  const arena = newArena();
   let next = source.next();
 
   async function* bytes() {
     yield COPY_HEADER;
     for (let got: Awaited<typeof next> | null = await next; got && !got.done;) {
-      yield copyRows(got.value, columns);
+      const rows = copyRows(got.value, columns, arena);
+      // A write this large is waited for until the socket has taken it, so its memory can be used again.
+      yield rows.length > WAITED_FOR_BYTES ? rows : Buffer.from(rows);
+      arena.used = 0;
       got = await turns.unlessWanted((next = source.next()));
     }
     yield COPY_TRAILER;

@@ -83,7 +83,6 @@ export function sqliteDatabase(db: Sqlite.Database, access: Access): Database {
 
   return {
     dialect: sqliteDialect(access),
-    blocking: true,
     query,
     execute: async (statement) => log.noteChanges(prepare(statement).run().changes),
     async *stream(statement) {
