@@ -1,4 +1,4 @@
-const PAGE_BYTES = 1 << 21;
+const PAGE_BYTES = 2 ** 20 + 64;
 
 /**
  * Joins values of up to 1 MiB end to end for `take`, a page at a time. `add` is called inside a socket's handler, where an
