@@ -1,8 +1,12 @@
 // Tokenizes a stream of UTF-8 chunks, wherever they happen to end.
 import { type Arena, newArena, takeBytes } from "../values/arena.js";
+import { problem } from "../values/problem.js";
 import { endOf, isBlank, startOf, withoutFinalCtrlZ } from "./fields.js";
 import { CR, type Dialect, LF, type QuoteFault, type Tokens, tokenize } from "./tokenizer.js";
 import { Unreadable, overLimit, sizeText } from "./unreadable.js";
+
+/** Line numbers are 32-bit. */
+const MOST_LINES = 2_000_000_000;
 
 export const QUOTE_ADVICE = 'If quotes are ordinary characters in this file, put "quote: none" in the spec.';
 
@@ -75,6 +79,8 @@ export async function* tokenStream(chunks: AsyncIterable<Buffer>, options: Strea
       piece.count = kept;
     }
     line = piece.lines[piece.count]!;
+    if (line > MOST_LINES)
+      throw new Unreadable(problem("limit", "The file has more than two billion lines. Have it sent in parts."));
     rest = Buffer.from(piece.bytes.subarray(piece.end));
     if (rest.length > (keepBack + 2) * Math.max(recordBytes, 2 ** 20)) {
       throw overLimit(`More than ${sizeText(recordBytes)} of blank lines follow this record.`, "recordBytes", line);

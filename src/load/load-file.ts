@@ -108,9 +108,11 @@ async function loadInTurn(
     request.onProgress?.("writing", 0);
     // First, since a cluster lets one transaction at a time make tables, and the import's waits for this one's commit.
     const shape = await applyShape(db, plan);
-    importIdle = imports.write({ loadId: load.id, count: imported, spec, rows: changes.rows }).catch(() => {});
+    const startImport = () => {
+      importIdle = imports.write({ loadId: load.id, count: imported, spec, rows: changes.rows }).catch(() => {});
+    };
     try {
-      await writeHistory(db, spec, shape, baseline, load, changes);
+      await writeHistory(db, { spec, shape, baseline, load, startImport }, changes);
       request.onProgress?.("writing", 0.8);
       await db.commit();
       await imports.commit();
@@ -129,21 +131,25 @@ async function loadInTurn(
   }
 }
 
-async function writeHistory(
-  db: Database,
-  spec: EntitySpec,
-  shape: Shape,
-  baseline: StoredBaseline,
-  load: NewLoad,
-  changes: Changes,
-) {
+interface Writing {
+  spec: EntitySpec;
+  shape: Shape;
+  baseline: StoredBaseline;
+  load: NewLoad;
+  startImport(): void;
+}
+
+async function writeHistory(db: Database, { spec, shape, baseline, load, startImport }: Writing, changes: Changes) {
   const { rows, opened, closings } = changes;
+  // A first load keeps the cores busy until its rows are in. The import then runs beside the building of indexes.
+  const importsLast = baseline.rows === 0 && opened > 0;
+  function* blocks() {
+    yield* selectRows(rows, "opened");
+    if (importsLast) startImport();
+  }
+  if (!importsLast) startImport();
   await closeVersions(db, spec, load, closings);
-  await openVersions(db, spec, shape, load, {
-    count: opened,
-    blocks: selectRows(rows, "opened"),
-    rowsBefore: baseline.rows,
-  });
+  await openVersions(db, spec, shape, load, { count: opened, blocks: blocks(), rowsBefore: baseline.rows });
   await baseline.update({ load, before: changes.baseline, opened: openedFingerprints(rows), closed: closings });
   await recordRejects(db, load.id, changes.problems);
   await recordLoad(db, spec, load);

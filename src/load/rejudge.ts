@@ -5,7 +5,8 @@ import { identify } from "../format/identify.js";
 import { Fate, setFate } from "../judge/fates.js";
 import { judgeFile } from "../judge/judge-file.js";
 import { selectRows, type JudgedRows } from "../judge/judged-rows.js";
-import type { EntitySpec } from "../spec/entity-spec.js";
+import { valueColumns, type EntitySpec, type NamedColumn } from "../spec/entity-spec.js";
+import { findColumn } from "../spec/spec-file.js";
 import type { Feed } from "../values/feed.js";
 import { feedName } from "../values/feed.js";
 import { readImported } from "../warehouse/import-table.js";
@@ -31,7 +32,14 @@ export async function rejudge<Result>(
 ): Promise<Result> {
   const recorded = (await specOfLoad(db, load))!;
   const lookups = recorded.lookups.map((lookup) => ({ ...lookup, missing: "allow" as const }));
-  const spec: EntitySpec = { ...recorded, lookups, checks: [], maxRejects: { percent: 100 } };
+  // A decimal's precision decides how it is packed, and the tables may have been widened since.
+  const now = valueColumns((await readShape(db, "ods", load.entity))?.spec ?? recorded);
+  const widened = <Column extends NamedColumn>(column: Column): Column => ({
+    ...column,
+    precision: column.precision && Math.max(column.precision, findColumn(now, column.sqlName)?.precision ?? 0),
+  });
+  const [columns, derive] = [recorded.columns.map(widened), recorded.derive.map(widened)];
+  const spec: EntitySpec = { ...recorded, columns, derive, lookups, checks: [], maxRejects: { percent: 100 } };
   const { read, workFolder } = context;
   const changed = () =>
     new Error(
