@@ -19,7 +19,7 @@ export const FILE_STATUSES = [
 export type FileStatus = (typeof FILE_STATUSES)[number];
 
 /** The manifest as the sender stated it. */
-export interface StatedManifest {
+interface StatedManifest {
   from: IsoDate | null;
   count: number | null;
   hash: string | null;

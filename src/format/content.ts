@@ -1,10 +1,10 @@
 // A file's bytes, unpacked and within the limits, read once from start to end.
-import { type FileHandle, open } from "node:fs/promises";
 import { posix } from "node:path";
 import { Readable, pipeline } from "node:stream";
 import { createGunzip } from "node:zlib";
 import type { EntitySpec } from "../spec/entity-spec.js";
 import type { Limits } from "../spec/limits.js";
+import { type OpenFile, openFile } from "./open-file.js";
 import { Unreadable, damagedArchive, overLimit, sizeText } from "./unreadable.js";
 
 export const CHUNK_BYTES = 2 ** 18;
@@ -33,11 +33,11 @@ export interface Content {
 
 /** Reads a chunk ahead, so that the disk works while the last one is tokenized. */
 async function* chunksOf(
-  handle: FileHandle,
+  handle: OpenFile,
   reuses: boolean,
   onRead: (position: number) => void,
 ): AsyncGenerator<Buffer> {
-  const { size } = await handle.stat();
+  const { size } = handle;
   const used: Buffer[] = [];
   const readAt = (position: number): Promise<Buffer> => {
     const buffer =
@@ -45,7 +45,7 @@ async function* chunksOf(
         ? used.shift()!
         : Buffer.allocUnsafeSlow(Math.min(CHUNK_BYTES, Math.max(size - position, 4096)));
     if (reuses) used.push(buffer);
-    const read = handle.read(buffer, 0, buffer.length, position).then(({ bytesRead }) => buffer.subarray(0, bytesRead));
+    const read = handle.read(buffer, position);
     read.catch(() => {});
     return read;
   };
@@ -91,7 +91,7 @@ async function* gunzipped(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer>
  * `reuses` is for a reader that keeps no chunk: their memory is then used again, which spares the garbage collector.
  */
 export async function openContent(path: string, limits: Limits, spec?: EntitySpec, reuses = false): Promise<Content> {
-  const handle = await open(path);
+  const handle = openFile(path);
   let progress = 0;
   let workbook = false;
   let innerName: string | null = null;
@@ -115,8 +115,7 @@ export async function openContent(path: string, limits: Limits, spec?: EntitySpe
   }
 
   async function* unpacked(size: number): AsyncGenerator<Buffer> {
-    const { buffer } = await handle.read(Buffer.alloc(4), 0, 4, 0);
-    const magic = buffer.toString("hex");
+    const magic = (await handle.read(Buffer.alloc(4), 0)).toString("hex");
     const packed = chunksOf(handle, reuses, (position) => (progress = position / Math.max(size, position)));
     if (magic.startsWith("1f8b")) yield* gathered(gunzipped(packed));
     else if (magic === "504b0304" || magic === "504b0506") yield* unzipped();
@@ -125,7 +124,7 @@ export async function openContent(path: string, limits: Limits, spec?: EntitySpe
 
   async function* limited(): AsyncGenerator<Buffer> {
     try {
-      const { size } = await handle.stat();
+      const { size } = handle;
       const mostUnpacked = Math.max(size * limits.unpackRatio, ALWAYS_UNPACKED_BYTES);
       const check = (bytes: number): void => {
         if (bytes > limits.fileBytes)

@@ -1,6 +1,7 @@
 // Writing so that a power cut leaves a whole file or none.
-import { constants } from "node:fs";
-import { chmod, copyFile, open, rename, rm } from "node:fs/promises";
+import { chmodSync, closeSync, constants, fsync, openSync, renameSync, statSync } from "node:fs";
+import { copyFile, rm } from "node:fs/promises";
+import { promisify } from "node:util";
 
 export function hasCode(error: unknown, ...codes: string[]): boolean {
   return codes.includes((error as NodeJS.ErrnoException | null)?.code ?? "");
@@ -24,22 +25,31 @@ export async function copyDurably(from: string, to: string, verify?: (copy: stri
   const part = `${to}.part`;
   try {
     await copyFile(from, part, constants.COPYFILE_FICLONE);
-    // A copy takes its original's permissions, which are the sender's choice.
-    await chmod(part, 0o644).catch(() => {});
+    makeOurs(part);
     await syncFile(part);
     await verify?.(part);
-    await rename(part, to);
+    renameSync(part, to);
   } catch (error) {
     await rm(part, { force: true });
     throw error;
   }
 }
 
-async function sync(path: string, flags: string): Promise<void> {
-  const file = await open(path, flags);
+/** A copy takes its original's permissions. Only its owner may write to it, and nobody new may read it. */
+function makeOurs(path: string): void {
   try {
-    await file.sync();
+    chmodSync(path, (statSync(path).mode & 0o044) | 0o600);
+  } catch (error) {
+    // Some shares keep no permissions.
+    if (!hasCode(error, "EPERM", "ENOTSUP")) throw error;
+  }
+}
+
+async function sync(path: string, flags: string): Promise<void> {
+  const fd = openSync(path, flags);
+  try {
+    await promisify(fsync)(fd);
   } finally {
-    await file.close();
+    closeSync(fd);
   }
 }
