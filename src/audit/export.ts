@@ -1,11 +1,12 @@
 // An onward extract: a feed's rows as of a date, or what has changed.
-import { statSync } from "node:fs";
 import { dirname, join, parse, resolve } from "node:path";
 import sql from "sql-template-tag";
 import { isOnCalendar } from "../calendar/calendar.js";
 import { recordExport, type ExportRecord } from "../control/exports.js";
 import type { Database } from "../db/database.js";
-import type { Output } from "../format/output.js";
+import { DELIMITERS } from "../format/fields.js";
+import { checkOutput, isFolder, type Output } from "../format/output.js";
+import { NeedsQuotes } from "../format/row-text.js";
 import { writeExtract } from "../format/write.js";
 import type { Home } from "../home/home.js";
 import { checkUpToDate } from "../intake/home-target.js";
@@ -89,22 +90,27 @@ async function exportFeed(home: Home, db: Database, feed: FeedToExport, request:
     throw new UsageError(`${feedName(last)} is exported as of ${date}, so --since must be an earlier date.`);
 
   const manifest = { entity, source, from: since === undefined ? date : addDays(since, 1), date };
-  const { names, rows, notes } = exportRows(db, spec, { shape, source, date, since });
   const signingKey = spec.signedBy && readSettingsOf(home).signingKey(spec.signedBy);
-  const { count } = await writeExtract(file ?? request.out, manifest, names, rows, { spec, signingKey });
+  /** With `quote: none`, it takes a separator that no value holds. */
+  async function write([delimiter, ...others]: string[]): Promise<{ count: number; notes: string[] }> {
+    const { names, rows, notes } = exportRows(db, spec, { shape, source, date, since });
+    return writeExtract(file ?? request.out, manifest, names, rows, { spec, signingKey, delimiter }).then(
+      ({ count }) => ({ count, notes: notes() }),
+      (error) => (error instanceof NeedsQuotes && others.length > 0 ? write(others) : Promise.reject(error)),
+    );
+  }
+  const { count, notes } = await write(spec.delimiter === undefined ? DELIMITERS : [spec.delimiter]);
   const record = { ...manifest, changes, loadId: last.id, count, file, receiver, at: new Date().toISOString() };
   recordExport(home, record);
-  return { ...record, notes: notes() };
+  return { ...record, notes };
 }
 
 function pathFor(out: string, feed: Feed, date: IsoDate, isOneOfMany: boolean): string {
-  if (statSync(out, { throwIfNoEntry: false })?.isDirectory())
-    return resolve(out, `${feedName(feed).replace("@", "-")}-${date.replaceAll("-", "")}.txt`);
+  if (isFolder(out)) return resolve(out, `${feedName(feed).replace("@", "-")}-${date.replaceAll("-", "")}.txt`);
+  if (!out.includes("{source}")) checkOutput(out);
   const { dir, name, ext } = parse(out);
   const pattern = isOneOfMany && !out.includes("{source}") ? join(dir, `${name}-{source}${ext}`) : out;
-  const path = resolve(pattern.replaceAll("{source}", () => feed.source ?? ""));
-  const folder = /[/\\]$/.test(out) ? out : dirname(path);
-  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory())
-    throw new UsageError(`There is no folder ${folder}.`);
-  return path;
+  const path = pattern.replaceAll("{source}", () => feed.source ?? "");
+  checkOutput(path);
+  return resolve(path);
 }

@@ -2,25 +2,43 @@
 import type { Cell } from "../db/database.js";
 import { columnRules } from "../judge/column-rules.js";
 import type { ColumnSpec, EntitySpec, NamedColumn } from "../spec/entity-spec.js";
-import { canonicalText, fromCanonical } from "../values/canonical.js";
+import { fromCanonical } from "../values/canonical.js";
 import type { ColumnType, IsoDate } from "../values/column-type.js";
 import { dateFormatter } from "../values/date-format.js";
 
 const MOST_REMEMBERED = 2000;
+const MOST_ZEROS = 20;
+const BOOLEANS: Record<string, string> = { 0: "false", 1: "true" };
 
-/** Turns a database's spelling of a column's values into the canonical one, which is the same on every target. */
-export function canonicalizer(column: ColumnType): (cell: Cell) => Cell {
-  if (column.type === "text" || column.type === "date" || column.type === "integer") return (cell) => cell;
-  return (cell) => canonicalText(column, fromCanonical(column, cell));
+/**
+ * A database's spelling of a value as the canonical one, which is the same on every target. What the column should
+ * not hold, such as a further decimal, is kept, so that a comparison sees it.
+ */
+export function tidy({ type, scale = 0 }: ColumnType, cell: Cell): Cell {
+  if (cell === null) return null;
+  if (type === "boolean") return BOOLEANS[cell] ?? cell;
+  if (type !== "decimal" && type !== "timestamp") return cell;
+  const point = cell.indexOf(".");
+  if (type === "decimal" && point >= 0 && cell.length - point - 1 === scale) return cell;
+  const fraction = point < 0 ? "" : cell.slice(point + 1).replace(/0+$/, "");
+  const digits = fraction.padEnd(type === "decimal" ? scale : fraction === "" ? 0 : 6, "0");
+  return (point < 0 ? cell : cell.slice(0, point)) + (digits && `.${digits}`);
 }
 
 /** As the column's `format` and `decimalMark` have it. */
 export function plainSpeller(column: NamedColumn & Pick<ColumnSpec, "format" | "decimalMark">): (cell: Cell) => Cell {
-  const canonical = canonicalizer(column);
+  const canonical = (cell: Cell) => tidy(column, cell);
   const format = column.format === undefined ? undefined : dateFormatter(column.format);
   if (format) return (cell) => cell && format(canonical(cell)!);
   if (column.type !== "decimal" || column.decimalMark !== ",") return canonical;
   return (cell) => cell && canonical(cell)!.replace(".", ",");
+}
+
+/** For a number whose `pattern` asks for a fixed width. */
+function zeroPadded(text: Cell): string[] {
+  return /^-?\d/.test(text ?? "")
+    ? Array.from({ length: MOST_ZEROS }, (_, n) => text!.replace(/\d/, `${"0".repeat(n + 1)}$&`))
+    : [];
 }
 
 /**
@@ -40,7 +58,10 @@ export function speller(spec: EntitySpec, column: ColumnSpec, date: IsoDate, onL
   return (cell) => {
     if (remembered.has(cell)) return remembered.get(cell)!;
     const [value, text] = [fromCanonical(column, cell), plain(cell)];
-    const field = read(text ?? "") === value ? text : codes.get(value);
+    const field =
+      read(text ?? "") === value
+        ? text
+        : (codes.get(value) ?? zeroPadded(pattern ? text : null).find((padded) => read(padded) === value));
     if (field === undefined) onLoss();
     else if (remembered.size < MOST_REMEMBERED) remembered.set(cell, field);
     return field ?? text;

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { addAlertsCommands } from "./commands/alerts.js";
+import { addAuditCommands } from "./commands/audit.js";
 import { addCheckCommands } from "./commands/check.js";
 import { addExportCommands } from "./commands/export.js";
 import { addCredsCommands } from "./commands/creds.js";
@@ -24,6 +25,7 @@ const COMMAND_GROUPS: ((program: Command) => void)[] = [
   addSpecCommands,
   addQueryCommands,
   addExportCommands,
+  addAuditCommands,
   addJobsCommands,
   addAlertsCommands,
   addCredsCommands,

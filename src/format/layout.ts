@@ -209,8 +209,9 @@ export function layoutOf(top: Top, spec: EntitySpec, date: IsoDate, limits: Limi
   const fixedWidth = isFixedWidth(spec) && !top.workbook;
   if (spec.header && !fixedWidth) return namedLayout(top, spec, date, limits);
   // Whatever its sender's form, an entity's own export has a manifest line, and then a row of names.
-  const named = top.firstLine > 1 && spec.columns.length > 1 && namedLayout(top, spec, date, limits);
-  if (named && named.problems.length === 0 && named.header!.line === top.firstLine) return named;
+  const named = top.firstLine > 1 && namedLayout(top, spec, date, limits);
+  if (named && named.problems.length === 0 && named.header!.line === top.firstLine && named.header!.names.length > 1)
+    return named;
   return (fixedWidth ? fixedLayout : unnamedLayout)(top, spec, date, limits);
 }
 

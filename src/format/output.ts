@@ -1,12 +1,24 @@
 // Where a written extract goes. A file appears whole or not at all.
 import { randomUUID } from "node:crypto";
+import { statSync } from "node:fs";
 import { open, rename, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import type { Writable } from "node:stream";
 import { pipeline } from "node:stream/promises";
+import { UsageError } from "../values/errors.js";
 
 export type Output = string | Writable;
+
+export const isFolder = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
+
+/** Refuses, before any work is done, a path that an admin mistyped. */
+export function checkOutput(out: Output): void {
+  if (typeof out !== "string") return;
+  if (isFolder(out)) throw new UsageError(`${out} is a folder. Name a file.`);
+  const folder = /[/\\]$/.test(out) ? out : dirname(out);
+  if (!isFolder(folder)) throw new UsageError(`There is no folder ${folder}.`);
+}
 
 /** A name that inboxes leave alone, on the same disk as the output. */
 function draftPath(out: Output): string {

@@ -4,13 +4,16 @@ import { UsageError } from "../values/errors.js";
 
 const CHUNK_CHARACTERS = 2 ** 18;
 
+/** A value cannot be written with this separator and no quote. */
+export class NeedsQuotes extends UsageError {}
+
 /** Quotes whatever a reader would otherwise split, trim or take for a blank line. */
 export function rowWriter(delimiter: string, quote: string | null = '"'): (row: (string | null)[]) => string {
   const marks = [delimiter, quote ?? delimiter].map(escaped).join("|");
   const needsQuotes = new RegExp(`${marks}|[\\r\\n]|^[ \\t]|[ \\t]$|^\\x1a$`);
   const quoted = (value: string): string => {
     if (quote !== null) return quote + value.replaceAll(quote, () => quote + quote) + quote;
-    throw new UsageError(
+    throw new NeedsQuotes(
       `A row needs quotes: it is empty, or a value holds ${JSON.stringify(delimiter)}, a line break or outer spaces. ` +
         'Remove "quote: none" from the spec, or give it another "delimiter".',
     );

@@ -86,7 +86,8 @@ export async function writeExtract(
   const mark = spec && !isUtf8Name(spec.encoding) ? "\ufeff" : "";
   let count = 0;
   async function* body(): AsyncGenerator<Buffer> {
-    yield Buffer.from(lineOf(names));
+    // Where files have no row of names, a single name could not be told from a value.
+    if (spec?.header !== false || names.length > 1) yield Buffer.from(lineOf(names));
     for await (const batch of rows) {
       count += batch.length;
       yield* linesAsChunks(batch.map(lineOf));

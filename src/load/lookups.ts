@@ -6,6 +6,8 @@ import type { EntitySpec, LookupSpec, Specs } from "../spec/entity-spec.js";
 import type { IsoDate } from "../values/column-type.js";
 import type { ProblemCode } from "../values/problem.js";
 import { readVersions } from "../warehouse/keys.js";
+import type { Load } from "../warehouse/loads.js";
+import { versionsSeenBy } from "../warehouse/seen-by-load.js";
 import { readShape } from "../warehouse/shape.js";
 import type { LoadContext } from "./context.js";
 import { sourcesSeen } from "./order.js";
@@ -34,14 +36,15 @@ export function seesLaterDates(spec: EntitySpec, parent: string, waived: Problem
   );
 }
 
-/** With no database, only the file's own rows are found. */
+/** With no database, only the file's own rows are found. When `replaying` a load, parents are as it saw them. */
 export async function withLookups<Result>(
   db: Database | null,
   extract: Extract,
-  context: LoadContext & { lenient?: string[] },
+  context: LoadContext & { lenient?: string[]; replaying?: Load },
   use: (fetch: FetchVersions) => Promise<Result>,
 ): Promise<Result> {
   const { spec, manifest } = extract;
+  const read = context.replaying ? versionsSeenBy(context.replaying) : readVersions;
   const byName = new Map(spec.lookups.map((lookup) => [lookup.name, lookup]));
   const shapes = new Map<string, EntitySpec | undefined>();
   for (const { entity } of spec.lookups)
@@ -52,9 +55,9 @@ export async function withLookups<Result>(
     if (!db || !parent) return [];
     const sources = sourcesSeen(context.specs.entities.get(entity) ?? parent, manifest.source);
     const at = asOf === "file" ? { date: manifest.date } : asOf === "latest" ? asOf : "always";
-    const versions = await readVersions(db, { parent, sources, reads, at }, keys);
+    const versions = await read(db, { parent, sources, reads, at }, keys);
     if (!context.lenient?.includes(name)) return versions;
-    const all = at === "always" ? versions : await readVersions(db, { parent, sources, reads, at: "always" }, keys);
+    const all = at === "always" ? versions : await read(db, { parent, sources, reads, at: "always" }, keys);
     return [...versions, ...latecomers(all, manifest.date)];
   }
 

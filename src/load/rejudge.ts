@@ -48,7 +48,8 @@ export async function rejudge<Result>(
   const { extract } = await identify(file, { entities: new Map([[spec.entity, spec]]), broken: [] }, read);
   if (!extract) throw changed();
 
-  return withLookups(db, extract, { ...context, lenient: lenientLookups(recorded, load.waived) }, (fetchVersions) =>
+  const asThen = { ...context, lenient: lenientLookups(recorded, load.waived), replaying: load };
+  return withLookups(db, extract, asThen, (fetchVersions) =>
     judgeFile(
       extract,
       { read, workFolder, loadId: load.id, baseline: null, fetchVersions, waived: [] },

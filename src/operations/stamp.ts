@@ -1,7 +1,7 @@
-import { existsSync, statSync } from "node:fs";
-import { dirname } from "node:path";
+import { existsSync } from "node:fs";
 import type { Readable, Writable } from "node:stream";
 import { parseDates } from "../format/manifest.js";
+import { checkOutput, isFolder } from "../format/output.js";
 import { stampFile, type StampOptions } from "../format/write.js";
 import { isHome, openHome } from "../home/home.js";
 import { readSettingsOf } from "../intake/reading.js";
@@ -33,12 +33,8 @@ export async function stamp(input: string | Readable, out: string | Writable, re
     );
   }
   if (typeof input === "string" && !existsSync(input)) throw new UsageError(`There is no file ${input}.`);
-  if (typeof out === "string" && !existsSync(dirname(out))) throw new UsageError(`There is no folder ${dirname(out)}.`);
-  for (const path of [input, out]) {
-    if (typeof path === "string" && statSync(path, { throwIfNoEntry: false })?.isDirectory()) {
-      throw new UsageError(`${path} is a folder. Name a file.`);
-    }
-  }
+  if (typeof input === "string" && isFolder(input)) throw new UsageError(`${input} is a folder. Name a file.`);
+  checkOutput(out);
 
   const manifest = { entity: named.entity, source, ...dates };
   const { count } = await stampFile(input, out, manifest, {

@@ -143,6 +143,8 @@ export function readingPattern(format: string): { source: string; fields: DateFi
   checkReadable(format, pieces);
   const isDigits = (piece: Token | string | undefined) => /^(?:\d|\\d)/.test((piece as Token)?.source ?? piece ?? "");
   const sources = pieces.map((piece, at) => {
+    // An offset may be left out, and the space before it too.
+    if (piece === " " && (pieces[at + 1] as Token | undefined)?.field === "offset") return String.raw`\s{0,2}`;
     if (typeof piece === "string") return piece === " " ? String.raw`\s{1,2}` : escaped(piece);
     if (piece.field === "weekday") return piece.source;
     // Spreadsheets drop the leading zeros of days, months and hours. Between separators that changes no meaning.

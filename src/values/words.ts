@@ -18,3 +18,10 @@ export function problemInWords({ line, column, message }: Pick<Problem, "line" |
   const place = [line !== null && `line ${line}`, column].filter(Boolean).join(", ");
   return visible(place ? `${place}: ${message}` : message);
 }
+
+/** `ACCOUNT_NO 17, CURRENCY EUR` */
+export function keyInWords(key: Record<string, string | null>): string {
+  return Object.entries(key)
+    .map(([name, value]) => `${name} ${value ?? "NULL"}`)
+    .join(", ");
+}

@@ -1,11 +1,11 @@
 // Reads stored rows by their keys, a batch of keys at a time, so that a small file never scans a large table.
 import sql, { join, raw, type Sql } from "sql-template-tag";
 import type { Cell, Database, Dialect, TableColumn } from "../db/database.js";
-import { exactColumn } from "../db/exact-column.js";
 import { identifier } from "../db/identifiers.js";
-import { valueColumns, type EntitySpec, type NamedColumn } from "../spec/entity-spec.js";
+import type { EntitySpec, NamedColumn } from "../spec/entity-spec.js";
 import type { IsoDate } from "../values/column-type.js";
-import { exactKey, isCurrent, ofSource, tableColumn, validFrom, versionsTable } from "./layout.js";
+import { exactKey, isCurrent, ofSource, versionsTable } from "./layout.js";
+import { selectList, storedCells, validity } from "./stored-rows.js";
 
 /** A key's values, as canonical text. */
 export type Key = string[];
@@ -43,22 +43,13 @@ export async function readVersions(
   keys: Key[],
 ): Promise<Cell[][]> {
   const { dialect } = db;
-  const stored = [...valueColumns(parent), ...(parent.id ? [parent.id] : [])];
-  const from = identifier(validFrom(parent));
-  const cells = reads.map(({ sqlName }) => {
-    // A column that the parent's spec has gained since its last load is NULL in every row.
-    const column = stored.find((candidate) => candidate.sqlName === sqlName);
-    return column ? sql`t.${identifier(exactColumn(dialect, tableColumn(dialect, parent, column)).name)}` : raw("null");
-  });
-  const selected = [sql`k._n`, sql`t.${from}`, raw(parent.mode === "append" ? "null" : "t._valid_to"), ...cells];
+  const [from, to] = validity(parent);
+  const selected = [sql`k._n`, from, to, ...storedCells(dialect, parent, reads)];
   if (sources) selected.push(sql`t._source`);
   const date = typeof at === "object" ? dialect.typed({ name: "date", type: "date" }, at.date) : null;
-  const common = sql`select ${join(
-    selected.map((cell, i) => sql`${cell} as ${raw(`c${i}`)}`),
-    ", ",
-  )}
+  const common = sql`select ${selectList(selected)}
     from ${joinKeys(dialect, parent, keys)}
-    and ${sources ? sql`_source in (${join(sources)})` : ofSource(null)} and ${date ? sql`t.${from} <= ${date}` : raw("1 = 1")}`;
+    and ${sources ? sql`_source in (${join(sources)})` : ofSource(null)} and ${date ? sql`${from} <= ${date}` : raw("1 = 1")}`;
 
   // Current and closed versions have an index each.
   const statements = [sql`${common} and ${isCurrent(parent)}`];

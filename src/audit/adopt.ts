@@ -1,0 +1,77 @@
+// Where archived files are gone, a replay goes on from what the target says that they left.
+import sql, { raw } from "sql-template-tag";
+import type { Cell, Database } from "../db/database.js";
+import { Cells } from "../judge/cells.js";
+import { rowHasher } from "../judge/hash-rows.js";
+import { packRows } from "../judge/pack-rows.js";
+import { valueColumns, type EntitySpec } from "../spec/entity-spec.js";
+import { newArena } from "../values/arena.js";
+import { fromCanonical } from "../values/canonical.js";
+import type { ColumnType, Value } from "../values/column-type.js";
+import type { FingerprintedBlock } from "../values/fingerprint.js";
+import { openVersions } from "../warehouse/apply.js";
+import { LINE, LOAD_ID, ofSource, versionsTable } from "../warehouse/layout.js";
+import { ofLoad } from "../warehouse/lines.js";
+import type { Load } from "../warehouse/loads.js";
+import { selectList, storedCells } from "../warehouse/stored-rows.js";
+import { inTransaction } from "../warehouse/table-definition.js";
+
+/** `run` is of one feed's loads in a row, and `spec` is the scratch tables'. Versions that ended within it are left out. */
+export async function adoptLoads(db: Database, shape: EntitySpec, scratch: Database, spec: EntitySpec, run: Load[]) {
+  const { dialect } = db;
+  const table = dialect.table(versionsTable(shape));
+  const [first, last] = [run[0]!, run.at(-1)!];
+  const day = ({ date }: Load) => dialect.typed({ name: "date", type: "date" }, date);
+  const isAppend = shape.mode === "append";
+
+  const ended = sql`select _load_id, _line, _valid_to from ${table} where ${ofSource(last.source)}
+    and _load_id < ${first.id} and _valid_to between ${day(first)} and ${day(last)}`;
+  for await (const { rows } of isAppend ? [] : db.stream(ended)) {
+    const given = scratch.dialect.rows([LOAD_ID, LINE, { name: "ended", type: "date" }], rows);
+    const matches = sql`t._row = s._load_id * 4294967296 + s._line and t._valid_to is null`;
+    await scratch.execute(scratch.dialect.updateFrom(versionsTable(spec), sql`_valid_to = s.ended`, given, matches));
+  }
+
+  const cells = selectList([...storedCells(dialect, shape, valueColumns(spec)), raw("_line")]);
+  const survives = isAppend ? sql`1 = 1` : sql`(_valid_to is null or _valid_to > ${day(last)})`;
+  for (const load of run) {
+    const pack = rowPacker(spec, load);
+    const statement = sql`select ${cells} from ${table} as t where ${ofLoad(dialect, load.id)} and ${survives} order by _line`;
+    let line = 0;
+    for await (const batch of db.stream(statement)) {
+      // A row that was copied by hand repeats a line. It stays out, and so shows as added.
+      const rows = batch.rows.filter((row) => Number(row.at(-1)) > line && (line = Number(row.at(-1))));
+      const versions = { count: rows.length, blocks: [pack(rows)], rowsBefore: Infinity };
+      await inTransaction(scratch, () => openVersions(scratch, spec, { spec, madeBy: "gateway" }, load, versions));
+    }
+  }
+}
+
+/** Takes rows' values and then their line. Fingerprints come from the values, so later files still check them. */
+function rowPacker(spec: EntitySpec, { id, source }: Load): (rows: Cell[][]) => FingerprintedBlock {
+  const columns = valueColumns(spec);
+  const lineage: ColumnType[] = source === null ? [] : [{ type: "text" }];
+  const cells = new Cells([...columns, ...lineage, { type: "integer" }, { type: "integer" }]);
+  const names = columns.map((column) => column.sqlName);
+  const hash = rowHasher(cells, names, spec.key);
+  const arena = newArena();
+  return (rows) => {
+    arena.used = 0;
+    const lines = Int32Array.from(rows, (row) => Number(row.at(-1)));
+    cells.startBatch(new Uint8Array(0), rows.length);
+    rows.forEach((row, at) => {
+      const values = columns.map((column, i) => valueOrNull(column, row[i]!));
+      [...values, ...lineage.map(() => source), BigInt(id), BigInt(lines[at]!)].forEach((value, i) =>
+        cells.put(cells.vectors[i]!, at, value),
+      );
+    });
+    const fingerprints = hash(lines, new Uint8Array(rows.length), arena);
+    return { ...packRows(cells, lines, arena), fingerprints };
+  };
+}
+
+/** SQLite lets anyone put text in a column of numbers. */
+function valueOrNull(column: ColumnType, cell: Cell): Value {
+  const isNumber = column.type === "integer" || column.type === "decimal";
+  return isNumber && !/^-?\d+(\.\d+)?$/.test(cell ?? "") ? null : fromCanonical(column, cell);
+}

@@ -1,0 +1,43 @@
+// Finds a load's file in the archive, and tells why one cannot be read again.
+import { existsSync } from "node:fs";
+import { selectFiles } from "../control/files.js";
+import type { Extract, ReadSettings } from "../format/extract.js";
+import { identify } from "../format/identify.js";
+import { survey } from "../format/records.js";
+import type { Home } from "../home/home.js";
+import { extractFileOf } from "../intake/places.js";
+import type { EntitySpec } from "../spec/entity-spec.js";
+import type { Load } from "../warehouse/loads.js";
+
+/** A reason that follows "the file". Only some are something wrong. */
+export interface Unread {
+  why: string;
+  isWrong: boolean;
+}
+
+const ALTERED: Unread = { why: "is not as it was when it loaded", isWrong: true };
+
+/** `spec` is the one that the load ran under. */
+export async function archivedExtract(
+  home: Home,
+  load: Load,
+  spec: EntitySpec,
+  read: ReadSettings,
+): Promise<Extract | Unread> {
+  const [record] = selectFiles(home, "WHERE key = ?", load.fileKey);
+  if (!record) return { why: "is in another home's archive", isWrong: false };
+  if (record.path === null) return { why: "has been pruned", isWrong: false };
+  const file = extractFileOf(home, record);
+  if (!existsSync(file.path) || (file.sidecarPath && !existsSync(file.sidecarPath)))
+    return { why: "is missing from the archive", isWrong: true };
+  const { extract } = await identify(file, { entities: new Map([[spec.entity, spec]]), broken: [] }, read);
+  return extract?.manifest.date === load.date && extract.manifest.source === load.source ? extract : ALTERED;
+}
+
+/** For a file that did not pass again. Its rows may be untouched, and a signing key or a limit have changed. */
+export async function whyRefused(extract: Extract, load: Load, read: ReadSettings): Promise<Unread> {
+  const { bodyDigest, problems } = await survey(extract, read);
+  const isKeyOrLimit = problems.some(({ code }) => code === "limit") || extract.spec.signedBy !== undefined;
+  if (bodyDigest !== load.bodyDigest || !isKeyOrLimit) return ALTERED;
+  return { why: "is intact, but does not pass under today's signing key or limits", isWrong: false };
+}

@@ -1,0 +1,160 @@
+// Every version of one key.
+import sql, { raw } from "sql-template-tag";
+import { selectFiles } from "../control/files.js";
+import type { Cell, Database } from "../db/database.js";
+import type { Home } from "../home/home.js";
+import { columnRules } from "../judge/column-rules.js";
+import { keyColumns, type ColumnSpec, type EntitySpec, type Specs } from "../spec/entity-spec.js";
+import { sqlName } from "../spec/sql-name.js";
+import { canonicalText } from "../values/canonical.js";
+import type { IsoDate } from "../values/column-type.js";
+import { UsageError } from "../values/errors.js";
+import { valueParser } from "../values/parse.js";
+import { Refusal } from "../values/problem.js";
+import { joinKeys, type Key } from "../warehouse/keys.js";
+import { isCurrent, ofSource } from "../warehouse/layout.js";
+import { readLoads } from "../warehouse/loads.js";
+import { selectList, storedCells, validity } from "../warehouse/stored-rows.js";
+import { comparedColumns } from "./compare.js";
+import { namedFeed, withEntity } from "./reader.js";
+import { tidy } from "./spell.js";
+
+export interface KeyEvent {
+  entity: string;
+  source: string | null;
+  key: Record<string, Cell>;
+  change: "inserted" | "updated" | "deleted";
+  /** When it took effect, and when the version ended. */
+  validFrom: IsoDate;
+  validTo: IsoDate | null;
+  /** By column, in canonical text. Null for a deletion. */
+  values: Record<string, Cell> | null;
+  /** For an update. */
+  changed: { column: string; from: Cell; to: Cell }[];
+  file: string | null;
+  /** Null for a file that another home loaded. */
+  fileId: number | null;
+  line: number | null;
+}
+
+/** Oldest first, a source at a time. `typed` are the key's values in its order, or `COLUMN=VALUE` in any. */
+export function keyHistory(home: Home, specs: Specs, feed: string, typed: string[]): Promise<KeyEvent[]> {
+  const { spec, source } = namedFeed(specs, feed);
+  if (spec.key.length === 0)
+    throw new UsageError(`${spec.entity} has no key, so its rows have no history. Find them with "gateway query".`);
+  return withEntity(home, spec.entity, async (db, shape) => {
+    const loads = await readLoads(db, sql`entity = ${spec.entity} and status = 'loaded'`);
+    const loadOf = new Map(loads.map((load) => [`${load.source} ${load.date}`, load]));
+    const origin = (of: Cell, date: IsoDate) => {
+      const load = loadOf.get(`${of} ${date}`);
+      return {
+        file: load?.file ?? null,
+        fileId: (load && selectFiles(home, "WHERE key = ?", load.fileKey)[0]?.id) ?? null,
+      };
+    };
+    const columns = keyColumns(shape).map((column) => {
+      const today = spec.columns.find(({ sqlName }) => sqlName === column.sqlName);
+      return today?.type === column.type ? { ...today, scale: column.scale, precision: column.precision } : column;
+    });
+    const sources = source === null ? [...new Set(loads.map((load) => load.source))].sort() : [source];
+    for (const key of keysMeant(spec, columns, typed)) {
+      const events: KeyEvent[] = [];
+      for (const each of sources) events.push(...eventsOf(shape, each, await versionsOf(db, shape, each, key), origin));
+      if (events.length > 0) return events;
+    }
+    return [];
+  });
+}
+
+/** The key as it is stored, and then as a file would write it: with the column's format, junk and codes. */
+function keysMeant(spec: EntitySpec, columns: ColumnSpec[], typed: string[]): Key[] {
+  const names = columns.map(({ name }) => name);
+  const parts = typed.length === 1 && columns.length > 1 ? typed[0]!.split(typed[0]!.includes("|") ? "|" : ",") : typed;
+  if (parts.length !== columns.length)
+    throw new UsageError(`The key of ${spec.entity} is ${names.join(", ")}. Give a value for each, in that order.`);
+  const named = new Map(
+    parts.map((part) => [sqlName(/^([^=]*)=/.exec(part)?.[1] ?? ""), part.slice(part.indexOf("=") + 1)]),
+  );
+  const texts = columns.every((column) => named.has(column.sqlName))
+    ? columns.map((column) => named.get(column.sqlName)!)
+    : parts;
+
+  const readings = columns.map((column, at) => {
+    const { type, precision, scale } = column;
+    const text = texts[at]!.trim();
+    const anyValue = {
+      ...column,
+      min: undefined,
+      max: undefined,
+      values: undefined,
+      pattern: undefined,
+      length: undefined,
+    };
+    const values = [
+      text === "" ? null : valueParser({ type, precision, scale })(text),
+      columnRules(spec, anyValue, "2000-01-01")(text),
+    ];
+    const sound = values.flatMap((value) =>
+      value === null || value instanceof Refusal ? [] : canonicalText(column, value)!,
+    );
+    if (sound.length === 0) throw new UsageError(`${column.name}: ${(values[1] as Refusal).message}`);
+    return sound;
+  });
+  return [readings.map((sound) => sound[0]!), readings.map((sound) => sound.at(-1)!)];
+}
+
+/** Each is its first date, its end, its line and its values. */
+async function versionsOf(db: Database, shape: EntitySpec, source: Cell, key: Key): Promise<Cell[][]> {
+  const cells = selectList([
+    ...validity(shape),
+    raw("t._line"),
+    ...storedCells(db.dialect, shape, comparedColumns("ods", shape)),
+  ]);
+  const common = sql`select ${cells} from ${joinKeys(db.dialect, shape, [key])} and ${ofSource(source)}`;
+  const versions: Cell[][] = [];
+  // Current and closed versions have an index each.
+  for (const state of [isCurrent(shape), ...(shape.mode === "append" ? [] : [sql`_valid_to is not null`])])
+    for await (const { rows } of db.stream(sql`${common} and ${state}`)) versions.push(...rows);
+  return versions.sort((a, b) => a[0]!.localeCompare(b[0]!));
+}
+
+type Origin = (source: Cell, date: IsoDate) => Pick<KeyEvent, "file" | "fileId">;
+
+function* eventsOf(shape: EntitySpec, source: Cell, versions: Cell[][], origin: Origin): Generator<KeyEvent> {
+  const columns = comparedColumns("ods", shape);
+  let before: Record<string, Cell> | null = null;
+  for (const [at, [from, validTo = null, line, ...cells]] of versions.entries()) {
+    const values = Object.fromEntries(columns.map((column, i) => [column.name, tidy(column, cells[i]!)]));
+    const about = {
+      entity: shape.entity,
+      source,
+      key: Object.fromEntries(keyColumns(shape).map(({ name }) => [name, values[name]!])),
+    };
+    const changed = Object.entries(before ?? {}).flatMap(([column, was]) =>
+      was === values[column] ? [] : { column, from: was, to: values[column]! },
+    );
+    yield {
+      ...about,
+      change: before ? "updated" : "inserted",
+      validFrom: from!,
+      validTo,
+      values,
+      changed,
+      ...origin(source, from!),
+      line: Number(line),
+    };
+    before = values;
+    if (validTo === null || versions[at + 1]?.[0] === validTo) continue;
+    yield {
+      ...about,
+      change: "deleted",
+      validFrom: validTo,
+      validTo: null,
+      values: null,
+      changed: [],
+      ...origin(source, validTo),
+      line: null,
+    };
+    before = null;
+  }
+}

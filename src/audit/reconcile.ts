@@ -1,0 +1,176 @@
+// The archive against the import table, the current rows and the history, by value.
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import sql, { join as sqlJoin, raw, type Sql } from "sql-template-tag";
+import type { Cell, Database } from "../db/database.js";
+import type { Home } from "../home/home.js";
+import { withLock } from "../home/locks.js";
+import { readSettingsOf } from "../intake/reading.js";
+import type { EntitySpec, Specs } from "../spec/entity-spec.js";
+import { feedName, type Feed } from "../values/feed.js";
+import { unpackRows, type RowBlock } from "../values/packed-rows.js";
+import { plural } from "../values/words.js";
+import { ofSource } from "../warehouse/layout.js";
+import type { Load } from "../warehouse/loads.js";
+import { openArea } from "../warehouse/target.js";
+import { comparedColumns, comparison, rowsInOrder } from "./compare.js";
+import { pairRows } from "./pair-rows.js";
+import { withReader } from "./reader.js";
+import { keepReconciliation, type Reconciliation, type TableRole } from "./reconciliation.js";
+import { replayLoads, type Gap, type Replay } from "./replay.js";
+import { duplicateKeys, holdStill, ledgerFindings, type Still } from "./table-checks.js";
+
+const MOST_SENTENCES = 100;
+
+type Comparison = ReturnType<typeof comparison>;
+
+/** With a null source, every source. The result for a whole entity is kept. */
+export function reconcileEntity(home: Home, specs: Specs, asked: Feed): Promise<Reconciliation> {
+  return withReader(home, async (db) => {
+    const at = new Date().toISOString();
+    const { still, findings } = await holdStill(home, db, asked);
+    const nothing = {
+      loads: 0,
+      filesRead: 0,
+      lastLoadId: null,
+      tables: [],
+      differingRows: 0,
+      differences: [],
+      unchecked: [],
+    };
+    const checked =
+      db && still
+        ? await withScratch(home, (scratch, workFolder) => {
+            const context = { specs, read: readSettingsOf(home), workFolder };
+            return compareAll({ home, db, shape: still.shape, scratch, context }, still, asked, findings);
+          })
+        : nothing;
+    const status = checked.differingRows + findings.length > 0 ? "differs" : "agrees";
+    if (findings.length > MOST_SENTENCES)
+      findings.push(`And ${plural(findings.splice(MOST_SENTENCES).length, "more finding")}.`);
+    const result = { ...asked, status, at, ...checked, findings } as const;
+    if (asked.source === null) keepReconciliation(home, result);
+    return result;
+  });
+}
+
+async function withScratch<Result>(home: Home, use: (scratch: Database, folder: string) => Promise<Result>) {
+  // The lock lets one run clear away what a killed one left.
+  return withLock(home, "reconcile", async () => {
+    const folder = join(home.folders.work, "reconcile");
+    rmSync(folder, { recursive: true, force: true });
+    const { db } = await openArea({ engine: "sqlite", folder }, "ods");
+    try {
+      await db.execute(raw("pragma synchronous = off"));
+      await db.query(raw("pragma journal_mode = truncate"));
+      return await use(db, folder);
+    } finally {
+      await db.close();
+      rmSync(folder, { recursive: true, force: true });
+    }
+  });
+}
+
+async function compareAll(
+  setting: Omit<Replay, "onImport" | "onFinding">,
+  still: Still,
+  asked: Feed,
+  findings: string[],
+) {
+  const { db, shape, context } = setting;
+  const { loads, importShape } = still;
+  const compared = comparison(shape, (context.specs.entities.get(shape.entity) ?? shape).reconcile.by, loads);
+  const importColumns = comparedColumns("imp", shape);
+  const compareImport = async (expected: Iterable<Cell[][]>, where: Sql) =>
+    pairRows(
+      expected,
+      importShape ? rowsInOrder(db, "imp", importShape, importColumns, where) : [],
+      compared.pairing("imp"),
+    );
+  const replay: Replay = {
+    ...setting,
+    onImport: (load, spec, blocks) => compareImport(importRows(shape, spec, load, blocks), ofSource(load.source)),
+    onFinding: (sentence) => void findings.push(sentence),
+  };
+
+  const sources = [...new Set(loads.map((load) => load.source))];
+  const gaps = await replayLoads(replay, loads);
+  if (sources.length === 0) await compareImport([], ofSource(asked.source));
+  else if (shape.sources && asked.source === null)
+    await compareImport([], sql`(_source is null or _source not in (${sqlJoin(sources)}))`);
+  await compareVersions(replay, compared, asked, gaps);
+
+  findings.push(...(await ledgerFindings(db, still, gaps)));
+  for (const { load, why } of gaps.filter((gap) => gap.isWrong))
+    findings.push(`The file ${load.file} (${feedName(load)}, ${load.date}) ${why}. Restore it from a backup.`);
+  const roles: TableRole[] = shape.mode === "append" ? ["import", "current"] : ["import", "current", "history"];
+  const tables = roles.map((table) => ({ table, measures: compared.totals[table].measures() }));
+  for (const { table, measures } of shape.key.length > 0 ? tables.slice(0, 2) : []) {
+    // Rows that all equal the archive's repeat no key.
+    const stored = compared.found.count === 0 ? "0" : await duplicateKeys(db, still, table, asked.source);
+    measures.splice(1, 0, { name: "duplicate keys", archive: "0", stored });
+  }
+  return {
+    loads: loads.length,
+    filesRead: loads.length - gaps.length,
+    lastLoadId: loads.at(-1)?.id ?? null,
+    tables,
+    differingRows: compared.found.count,
+    differences: compared.found.listed,
+    unchecked: uncheckedIn(gaps, loads),
+  };
+}
+
+/** A file's rows, with the cells that the import table's are compared by. Columns added since are NULL. */
+function* importRows(shape: EntitySpec, spec: EntitySpec, { id, source }: Load, blocks: Iterable<RowBlock>) {
+  const given = comparedColumns("imp", spec).map((column) => column.sqlName);
+  const places = comparedColumns("imp", shape).map((column) => given.indexOf(column.sqlName));
+  for (const block of blocks) {
+    yield unpackRows(block, given.length).map((cells, row) => {
+      const placed = places.map((at) => cells[at] ?? null);
+      placed.push(source, String(id), String(block.lines[row]));
+      return placed;
+    });
+  }
+}
+
+async function compareVersions({ db, scratch, shape }: Replay, compared: Comparison, { source }: Feed, gaps: Gap[]) {
+  const columns = comparedColumns("ods", shape);
+  const adoptedAt = new Map(gaps.map((gap) => [String(gap.load.id), gap.adoptedAt]));
+  const [loadAt, endAt] = [columns.length + 1, columns.length + 4];
+  const pairing = compared.pairing("ods");
+  await pairRows(
+    rowsInOrder(scratch, "ods", shape, columns, ofSource(null)),
+    rowsInOrder(db, "ods", shape, columns, ofSource(source)),
+    {
+      ...pairing,
+      take(expected, stored) {
+        // A version that began and ended among files that are gone has nothing to be compared with.
+        const isPastChecking =
+          !expected && stored![endAt] !== null && stored![endAt]! <= (adoptedAt.get(stored![loadAt]!) ?? "");
+        if (!isPastChecking) pairing.take(expected, stored);
+      },
+    },
+  );
+}
+
+/** A sentence for each feed and reason. */
+function uncheckedIn(gaps: Gap[], loads: Load[]): string[] {
+  const kinds = new Map<string, Gap[]>();
+  for (const gap of gaps) {
+    const kind = `${feedName(gap.load)} ${gap.why}`;
+    (kinds.get(kind) ?? kinds.set(kind, []).get(kind)!).push(gap);
+  }
+  return [...kinds.values()].map((alike) => {
+    const [{ load: first, why }, { load: last }] = [alike[0]!, alike.at(-1)!];
+    const files =
+      alike.length === 1
+        ? `The file for ${first.date}`
+        : `Each of ${alike.length} files for ${first.date}..${last.date}`;
+    const isImported = loads.findLast((load) => load.source === last.source) === last;
+    return (
+      `${feedName(first)}: ${files} ${why}. The rows from there were counted, but their values were checked only ` +
+      `where a later file repeats them${isImported ? ", and the import table was not checked" : ""}.`
+    );
+  });
+}

@@ -1,0 +1,107 @@
+// What a reconciliation asks of the target besides its rows.
+import sql, { join, type Sql } from "sql-template-tag";
+import { selectFiles } from "../control/files.js";
+import type { Database } from "../db/database.js";
+import { identifiers } from "../db/identifiers.js";
+import type { Home } from "../home/home.js";
+import { withLock } from "../home/locks.js";
+import { checkUpToDate } from "../intake/home-target.js";
+import type { EntitySpec } from "../spec/entity-spec.js";
+import { UsageError } from "../values/errors.js";
+import { feedName, type Feed } from "../values/feed.js";
+import { plural } from "../values/words.js";
+import { currentView, definitionIn, exactKey, isCurrent, ofSource, versionsTable } from "../warehouse/layout.js";
+import { ofLoad } from "../warehouse/lines.js";
+import { readLoads, type Load } from "../warehouse/loads.js";
+import { SHAPES } from "../warehouse/own-tables.js";
+import { lockEntity, planShape, readShape } from "../warehouse/shape.js";
+import type { TableRole } from "./reconciliation.js";
+import type { Gap } from "./replay.js";
+
+export interface Still {
+  shape: EntitySpec;
+  /** Null where there is no import table. */
+  importShape: EntitySpec | null;
+  /** Those in force, oldest first. */
+  loads: Load[];
+}
+
+/**
+ * Begins a transaction between two loads, when the import table and the home's records agree with the ledger.
+ * `still` is null where the entity has no tables.
+ */
+export function holdStill(home: Home, db: Database | null, { entity, source }: Feed) {
+  return withLock(home, "load", async (): Promise<{ still: Still | null; findings: string[] }> => {
+    const still = db && (await stillOf(db, { entity, source }));
+    const findings: string[] = [];
+    const files = selectFiles(home, "WHERE status = 'loaded' AND entity = ? GROUP BY source", entity);
+    for (const file of db ? files.filter((each) => source === null || each.source === source) : []) {
+      await checkUpToDate(home, db!, { entity, source: file.source }).catch((error) => {
+        if (!(error instanceof UsageError)) throw error;
+        findings.push(error.message);
+      });
+    }
+    return { still, findings };
+  });
+}
+
+async function stillOf(db: Database, { entity, source }: Feed): Promise<Still | null> {
+  await db.begin();
+  await lockEntity(db, "ods", entity, "shared");
+  const shape = await readShape(db, "ods", entity);
+  if (!shape) return null;
+  const { spec } = shape;
+  const wanted = sql`entity = ${entity} and status = 'loaded'${source === null ? sql`` : sql` and source = ${source}`} order by id`;
+  const sources = new Set((await readLoads(db, wanted)).map((load) => load.source));
+  for (const each of sources) await db.lock(`feed ${feedName({ entity, source: each })}`, "shared");
+  // This throws, and says how to mend it, where a table's columns have been altered.
+  await planShape(db, "ods", spec, shape);
+  const hasImport = (await db.columnsOf(SHAPES.imp.table)) && (await db.columnsOf({ area: "imp", name: spec.table }));
+  const importShape = (hasImport && (await readShape(db, "imp", entity))?.spec) ?? null;
+  return { shape: spec, importShape, loads: await readLoads(db, wanted) };
+}
+
+/** Counts that can be checked without a file: the view's rows, and the versions of loads whose files are gone. */
+export async function ledgerFindings(db: Database, { shape }: Still, gaps: Gap[]): Promise<string[]> {
+  const { dialect } = db;
+  const count = async (from: Sql) =>
+    Number((await db.query<{ n: string }>(sql`select count(*) as n from ${from}`))[0]!.n);
+  const versions = dialect.table(versionsTable(shape));
+  const findings: string[] = [];
+  for (const { load } of gaps) {
+    const [stored, recorded] = [
+      await count(sql`${versions} where ${ofLoad(dialect, load.id)}`),
+      load.counts.inserted + load.counts.updated,
+    ];
+    if (stored !== recorded)
+      findings.push(
+        `The load of ${load.file} (${feedName(load)}, ${load.date}) added ${plural(recorded, "row")}, but the table has ${stored} from it.`,
+      );
+  }
+  const view = currentView(shape);
+  if (!view) return findings;
+  if (!(await db.columnsOf(view))) return [...findings, `The view ods.${view.name} is gone.`];
+  const [shown, current] = [await count(dialect.table(view)), await count(sql`${versions} where ${isCurrent(shape)}`)];
+  if (shown !== current)
+    findings.push(`ods.${view.name} shows ${plural(shown, "row")}, but its history has ${current} that are current.`);
+  return findings;
+}
+
+/** How many rows repeat another's key. */
+export async function duplicateKeys(
+  db: Database,
+  still: Still,
+  role: TableRole,
+  source: string | null,
+): Promise<string> {
+  const { dialect } = db;
+  const shape = role === "import" ? still.importShape : still.shape;
+  if (!shape) return "0";
+  const table = dialect.table(definitionIn(role === "import" ? "imp" : "ods", dialect, shape).table);
+  const key = identifiers([...(shape.sources ? ["_source"] : []), ...exactKey(dialect, shape).map(({ name }) => name)]);
+  const where = join([ofSource(source), ...(role === "import" ? [] : [isCurrent(shape)])], " and ");
+  const [row] = await db.query<{ n: string }>(
+    sql`select coalesce(sum(n - 1), 0) as n from (select count(*) as n from ${table} where ${where} group by ${key} having count(*) > 1) as repeated`,
+  );
+  return row!.n;
+}

@@ -1,0 +1,85 @@
+import type { Command } from "commander";
+import { UsageError } from "../../values/errors.js";
+import { feedName } from "../../values/feed.js";
+import { plural } from "../../values/words.js";
+import { examples, homeOf, wantsJson } from "../context.js";
+import { EXIT, raiseExit } from "../exit-status.js";
+import { print, printJson, warn } from "../output.js";
+import { printHistory, printReconciliation } from "../print-audit.js";
+import { reportFaults } from "../print-file.js";
+
+const operations = () => import("../../operations/audit.js");
+
+export function addAuditCommands(program: Command): void {
+  program
+    .command("history")
+    .description("show each version of one key, what changed, and the file and line it came from")
+    .argument("<entity>", "ENTITY or ENTITY@SOURCE")
+    .argument("<key...>", "the key's values in its order, or COLUMN=VALUE")
+    .addHelpText("after", examples("gateway history CUSTOMER 17", "gateway history SALES@DEL01 BILL_NO=B-7 LINE_NO=2"))
+    .action(history);
+
+  program
+    .command("rejects")
+    .description("write a loaded file's rejected rows as a file to mend and send again")
+    .argument("<id>", "the file's id")
+    .option("-o, --out <file>", "where to write it (default: standard output)")
+    .addHelpText("after", examples("gateway rejects 7 -o mend.txt"))
+    .action(rejects);
+
+  program
+    .command("reconcile")
+    .description("check the import table, current rows and history against the archived files, by value")
+    .argument("[entity]", "ENTITY or ENTITY@SOURCE (default: every entity)")
+    .addHelpText("after", examples("gateway reconcile", "gateway reconcile CUSTOMER --json"))
+    .action(reconcile);
+
+  program
+    .command("report")
+    .description("write the audit workbook: loads, counts, the last reconciliation and rejects")
+    .argument("[entity]", "only this entity")
+    .requiredOption("-o, --out <file>", "the workbook to write")
+    .addHelpText("after", examples("gateway reconcile; gateway report -o audit.xlsx"))
+    .action(report);
+}
+
+async function history(feed: string, key: string[], _: unknown, command: Command) {
+  const events = await (await operations()).history(await homeOf(command), feed, key);
+  if (events.length === 0)
+    warn(`${feed.toUpperCase()} has never had the key ${key.join(", ")}. Letter case and leading zeros count in text.`);
+  else if (wantsJson(command)) events.forEach(printJson);
+  else printHistory(events);
+}
+
+async function rejects(id: string, { out = "-" }: { out?: string }, command: Command) {
+  const written = await (await operations()).rejects(await homeOf(command), id, out === "-" ? process.stdout : out);
+  if (out === "-") return;
+  if (wantsJson(command)) return printJson({ ...written, out });
+  print(`Wrote ${out}, with ${plural(written.count, "rejected row")}.`);
+  if (written.count === 0) return;
+  print(
+    written.mode === "snapshot"
+      ? "A snapshot is the whole set, so do not send these alone: have them mended in the next file, or in a corrected one."
+      : `Mend them, and have them sent in the next file, or alone: gateway stamp ${out} --entity ${feedName(written)} --date NEXT_DATE`,
+  );
+}
+
+async function reconcile(feed: string | undefined, _: unknown, command: Command) {
+  const faults = await (
+    await operations()
+  ).reconcile(await homeOf(command), feed, (result) => {
+    if (result.status === "differs") raiseExit(EXIT.attention);
+    if (wantsJson(command)) printJson(result);
+    else printReconciliation(result);
+  });
+  reportFaults(faults);
+}
+
+async function report(entity: string | undefined, { out }: { out: string }, command: Command) {
+  if (!/\.xlsx$/i.test(out))
+    throw new UsageError(`The report is an Excel workbook, so give it a name that ends in .xlsx, not ${out}.`);
+  const summary = await (await operations()).report(await homeOf(command), out, entity);
+  summary.notes.forEach((note) => warn(note));
+  if (wantsJson(command)) printJson({ file: out, ...summary });
+  else print(`Wrote ${out}, with ${plural(summary.loads, "load")} and ${plural(summary.rejects, "problem")} of rows.`);
+}

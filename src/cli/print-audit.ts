@@ -1,0 +1,75 @@
+import type { KeyEvent, Reconciliation } from "../operations/audit.js";
+import { feedName } from "../values/feed.js";
+import { visible } from "../values/visible.js";
+import { keyInWords, number, plural } from "../values/words.js";
+import { paint, print } from "./output.js";
+import { printTable } from "./table.js";
+
+const MOST_DIFFERENCES = 50;
+const MOST_MEASURES = 40;
+
+const shown = (value: string | null) => (value === null ? "NULL" : `"${value}"`);
+const say = (text: string) => print(visible(text));
+
+export function printHistory(events: KeyEvent[]): void {
+  for (const [at, event] of events.entries()) {
+    const { key, change, validFrom, values, changed, file, fileId, line } = event;
+    if (events[at - 1]?.source !== event.source)
+      print(`${at > 0 ? "\n" : ""}${paint("bold", visible(`${feedName(event)}, ${keyInWords(key)}`))}`);
+    say(
+      `${validFrom}  ${change.padEnd(8)}  ${file ?? "an unknown file"}${fileId ? ` (file ${fileId})` : ""}${line ? `, line ${line}` : ""}`,
+    );
+    for (const { column, from, to } of changed) say(`    ${column}: ${shown(from)} -> ${shown(to)}`);
+    if (change !== "inserted") continue;
+    for (const [column, value] of Object.entries(values!)) if (!(column in key)) say(`    ${column}: ${shown(value)}`);
+  }
+}
+
+export function printReconciliation(result: Reconciliation): void {
+  const { status, loads, filesRead, differingRows, differences, findings, unchecked } = result;
+  const read = loads === 0 ? "nothing has loaded" : `${number(filesRead)} of ${plural(loads, "file")} read`;
+  const rows = differingRows > 0 ? `, ${plural(differingRows, "row")} not as the archive has it` : "";
+  print(`${paint(status === "agrees" ? "green" : "red", status.padEnd(8))} ${feedName(result)} (${read}${rows})`);
+  if (loads + differingRows > 0) printMeasures(result);
+
+  for (const { table, kind, source, key, date, file, line, columns } of differences.slice(0, MOST_DIFFERENCES)) {
+    const row = [source, keyInWords(key)].filter(Boolean).join(", ") || "a row";
+    const what = {
+      changed: "changed",
+      missing: "missing from the table",
+      added: "in the table, but not in the archive",
+    }[kind];
+    say(`  ${table}: ${row}: ${what}${file && kind !== "added" ? ` (${date}, ${file} line ${line})` : ""}`);
+    for (const { column, archive, stored } of columns)
+      say(`      ${column} is ${shown(stored)}, and should be ${shown(archive)}`);
+  }
+  if (differingRows > MOST_DIFFERENCES)
+    print(
+      `  And ${number(differingRows - MOST_DIFFERENCES)} more. --json and the report list the first ${number(differences.length)}.`,
+    );
+  for (const finding of findings) say(`  ${finding}`);
+  for (const note of unchecked) say(`  Not checked: ${note}`);
+  if (differingRows > 0) print(`  To put the tables back as the archive has them: gateway rebuild ${result.entity}`);
+  print();
+}
+
+/** Every figure that differs, and of the rest the row counts and the current rows' own. */
+function printMeasures({ tables }: Reconciliation): void {
+  const rows = tables.flatMap(({ table, measures }) =>
+    measures
+      .filter(
+        ({ name, archive, stored }) =>
+          archive !== stored || name === "rows" || (table === "current" && archive !== "0"),
+      )
+      .slice(0, MOST_MEASURES)
+      .map(({ name, archive, stored }) => [
+        "",
+        table,
+        name,
+        { text: archive, right: true },
+        { text: stored, right: true },
+        archive === stored ? null : { text: "differs", colour: "red" as const },
+      ]),
+  );
+  printTable(["", "table", "measure", "archive", "table", ""], rows);
+}

@@ -1,0 +1,34 @@
+// A parent as an earlier load saw it. Files that the parent has taken since must not change what that load looked up.
+import sql from "sql-template-tag";
+import type { Cell, Database } from "../db/database.js";
+import type { IsoDate } from "../values/column-type.js";
+import { readVersions, type Key, type VersionsWanted } from "./keys.js";
+import type { Load } from "./loads.js";
+import { LOADS } from "./own-tables.js";
+
+/** For each of the entity's feeds that has loaded since, the last date that it had then, or "" for none. */
+async function horizonsOf(db: Database, entity: string, load: Load): Promise<Map<Cell, IsoDate>> {
+  const feeds = await db.query<Record<"source" | "known", Cell>>(
+    sql`select source, max(case when id < ${load.id} then "date" end) as known
+        from ${db.dialect.table(LOADS.table)} where entity = ${entity} and status = 'loaded'
+        group by source having max(id) >= ${load.id}`,
+  );
+  return new Map(feeds.map(({ source, known }) => [source, known ?? ""]));
+}
+
+export function versionsSeenBy(load: Load): typeof readVersions {
+  const known = new Map<string, Promise<Map<Cell, IsoDate>>>();
+  return async (db: Database, wanted: VersionsWanted, keys: Key[]) => {
+    const { parent, sources, at } = wanted;
+    if (!known.has(parent.entity)) known.set(parent.entity, horizonsOf(db, parent.entity, load));
+    const horizons = await known.get(parent.entity)!;
+    const date = typeof at === "object" ? at.date : "9999-12-31";
+    if ([...horizons.values()].every((horizon) => horizon >= date)) return readVersions(db, wanted, keys);
+    return (await readVersions(db, { ...wanted, at: "always" }, keys)).filter((version) => {
+      const horizon = horizons.get(sources ? version.at(-1)! : null) ?? date;
+      if (version[1]! > horizon) return false;
+      if (version[2] !== null && version[2]! > horizon) version[2] = null;
+      return at === "always" || (version[1]! <= date && (version[2] === null || version[2]! > date));
+    });
+  };
+}
