@@ -1,5 +1,5 @@
 // Checks a job's steps against the settings and specs, so that a mistake shows when it is made and not at 6 a.m.
-import { resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import type * as z from "zod";
 import { UsageError } from "../values/errors.js";
 import { parseFeed, type Feed } from "../values/feed.js";
@@ -37,7 +37,11 @@ export function readStep(reading: JobReading, step: Partial<WrittenStep>, at: Ya
   if (step.sql) return { kind: "sql", ...readCall(reading, step.sql, [...at, "sql"], false) };
   const { entity, changes, to } = step.export!;
   const feed = feedNamed(reading, entity, [...at, "export", "entity"]);
-  placed(reading, [...at, "export", "to"], () => fillTemplate(to, SOME_DATES, feed.source));
+  const someSource = reading.specs.entities.get(feed.entity)!.sources?.[0];
+  placed(reading, [...at, "export", "to"], () => fillTemplate(to, SOME_DATES, someSource));
+  if (feed.source === null && dirname(to).includes("{source}")) {
+    throw reading.errorAt([...at, "export", "to"], "{source} may be in the file's name, but not in a folder's.");
+  }
   return { kind: "export", feed, changes, to };
 }
 

@@ -81,6 +81,10 @@ function isComplete(statement: Token[], engine: Engine): boolean {
 /** A script runs as one transaction anyway, so its own BEGIN and COMMIT are left out. */
 export function statementsOf(script: string, engine: Engine): string[] {
   const tokens = tokensOf(script, engine);
+  // Some servers end no comment at a lone CR, and take a pasted no-break space for part of a name.
+  for (const token of tokens.filter(({ kind }) => kind === "blank")) {
+    token.text = token.text.replace(/\r(?!\n)/g, "\n").replace(/[^\S\r\n]/g, " ");
+  }
   const statements: Token[][] = [[]];
   tokens.forEach((token, at) => {
     const current = statements.at(-1)!;

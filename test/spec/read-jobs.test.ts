@@ -30,7 +30,7 @@ steps:
   - extract: { connection: core, procedure: bank.changed, params: [from, until, cursor], entity: ACCOUNT }
   - extract: { sites: sites.csv, procedure: "[dbo].daily_sales", params: [Operator, from, to], entity: SALES, parallel: 8 }
   - sql: { connection: target, file: marts.sql }
-  - export: { entity: ACCOUNT, changes: true, to: "outbox/account-{date:yyyyMMdd}.txt" }`);
+  - export: { entity: SALES, changes: true, to: "outbox/{source}-{date:yyyyMMdd}.txt" }`);
   expect(broken).toEqual([]);
   expect(jobs.get("MORNING")).toMatchObject({
     ...{ schedule: { at: "06:00", until: "10:05" }, retryEvery: 1_200_000, retries: 3, window: { overlapDays: 2 } },
@@ -49,6 +49,7 @@ test.each([
   ["extract: { sites: sites.csv, sql: select 1, entity: FX }", "needs sources"],
   ["extract: { sites: sites.csv, sql: 'select :creds', entity: SALES }", "no parameter creds"],
   ["extract: { sites: sites.csv, sql: select 1, entity: SALES, to: out.txt }", "{source}"],
+  ["export: { entity: SALES, to: 'out/{source}/sales.txt' }", "not in a folder's"],
   ["sql: { connection: target, procedure: p }", "SQLite has no procedures"],
   ["sql: { connection: target, file: gone.sql }", "gone.sql cannot be read"],
   ["sql: { connection: target }", "one of sql, file or procedure"],

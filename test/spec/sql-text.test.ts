@@ -25,6 +25,7 @@ test.each<[Engine, string, string[]]>([
     "create trigger t after insert on a begin select case when 1 then 2 end; end; select 1",
     ["create trigger t after insert on a begin select case when 1 then 2 end; end", "select 1"],
   ],
+  ["sqlite", "-- a\rselect\u00a0'\u00a0\r'", ["-- a\nselect '\u00a0\r'"]],
   ["mssql", "select 1; select go from a\r\n  GO \r\nselect 2\ngo", ["select 1; select go from a", "select 2"]],
   ["oracle", "select 4 / 2 from dual;\nbegin a; b; end;\n/\ncommit;", ["select 4 / 2 from dual", "begin a; b; end;"]],
 ])("%s statements in %j", (engine, script, statements) => {

@@ -96,8 +96,9 @@ async function run(job: string, { from, to, ...options }: RunOptions, command: C
 async function list(_: unknown, command: Command) {
   const { jobs, faults } = (await overview()).listJobs(await homeOf(command));
   if (wantsJson(command)) jobs.forEach(printJson);
-  else if (jobs.length === 0) print("There are no jobs. A job is a file in spec/jobs.");
-  else printTable(["JOB", "SCHEDULE", "LAST RUN", "STATUS", "COVERED", "NEXT START", "SITES"], jobs.map(jobRow));
+  else if (jobs.length > 0)
+    printTable(["JOB", "SCHEDULE", "LAST RUN", "STATUS", "COVERED", "NEXT START", "SITES"], jobs.map(jobRow));
+  else if (faults.length === 0) print("There are no jobs. A job is a file in spec/jobs.");
   reportFaults(faults);
 }
 

@@ -43,7 +43,13 @@ export function runExtract(task: Task, step: ExtractStep, connection: Connection
   });
 }
 
+/** Asks for each batch before the last is written, so that the server and the gateway work at the same time. */
 async function* batchesFrom(first: ResultBatch, rest: AsyncIterator<ResultBatch>): AsyncIterable<ResultBatch> {
-  yield first;
-  for (let next = await rest.next(); !next.done; next = await rest.next()) yield next.value;
+  for (let current: IteratorResult<ResultBatch> = { value: first }; !current.done;) {
+    const next = rest.next();
+    // If the writer fails first, nobody waits for this.
+    next.catch(() => {});
+    yield current.value;
+    current = await next;
+  }
 }
