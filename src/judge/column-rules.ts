@@ -45,7 +45,7 @@ export function columnRules(
   };
 }
 
-function trimSpaces(text: string): string {
+export function trimSpaces(text: string): string {
   let [start, end] = [0, text.length];
   while (start < end && (text[start] === " " || text[start] === "\t")) start++;
   while (end > start && (text[end - 1] === " " || text[end - 1] === "\t")) end--;

@@ -18,26 +18,32 @@ export function spoolRows(spool: Spool, { bytes, offsets, lines }: RowBlock, fin
   spool.append(Int32Array.of(lines.length), offsets, lines, fingerprints, bytes);
 }
 
-/** Each block is good until the next is asked for. */
-export function* selectRows({ spooled, fates }: JudgedRows, selection: Selection): Generator<FingerprintedBlock> {
-  const least = Fate[selection];
+/** Every record, whatever its fate. Each block is good until the next is asked for. */
+export function* spooledBlocks(spooled: Spooled): Generator<FingerprintedBlock> {
   for (const piece of piecesOf(spooled)) {
     const words = wordsOf(piece);
     const count = words[0]!;
     const [linesAt, fingerprintsAt, bytesAt] = [count + 2, 2 * count + 2, (2 + WORDS) * count + 2];
-    const lines = words.subarray(linesAt, fingerprintsAt);
-    const block = {
+    yield {
       offsets: words.subarray(1, linesAt),
-      lines,
+      lines: words.subarray(linesAt, fingerprintsAt),
       fingerprints: words.subarray(fingerprintsAt, bytesAt),
       bytes: piece.subarray(4 * bytesAt),
     };
+  }
+}
+
+/** Each block is good until the next is asked for. */
+export function* selectRows({ spooled, fates }: JudgedRows, selection: Selection): Generator<FingerprintedBlock> {
+  const least = Fate[selection];
+  for (const block of spooledBlocks(spooled)) {
+    const { lines } = block;
     const picked: number[] = [];
-    for (let row = 0; row < count; row++) {
+    for (let row = 0; row < lines.length; row++) {
       const fate = fateOf(fates, lines[row]!);
       if (fate >= least && fate <= Fate.opened) picked.push(row);
     }
-    if (picked.length > 0) yield picked.length === count ? block : pickRows(block, picked);
+    if (picked.length > 0) yield picked.length === lines.length ? block : pickRows(block, picked);
   }
 }
 

@@ -3,6 +3,7 @@ import type { LookupSpec } from "../spec/entity-spec.js";
 import { canonicalText, fromCanonical } from "../values/canonical.js";
 import type { IsoDate, Value } from "../values/column-type.js";
 import { IN_BYTES, type Cells, type Vector } from "./cells.js";
+import { trimSpaces } from "./column-rules.js";
 
 /**
  * For each version of these keys: the key's place in the list, its first date, its end, then the columns read.
@@ -44,7 +45,8 @@ export function lookupRunner(
     return dateOf === null || dateOf(row) !== null;
   }
 
-  const keyOf = (row: number) => vectors.map((vector, i) => canonicalText(vector.type, readers[i]!(row))!);
+  // No stored key has spaces around it, though a quoted or derived value may.
+  const keyOf = (row: number) => vectors.map((vector, i) => trimSpaces(canonicalText(vector.type, readers[i]!(row))!));
 
   async function fetchInto(rowOfKey: Map<number | string, number>): Promise<void> {
     const names = [...rowOfKey.keys()];

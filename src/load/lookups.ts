@@ -62,12 +62,11 @@ export async function withLookups<Result>(
   }
 
   if (!shapes.has(spec.entity)) return use((name, keys) => fromTarget(byName.get(name)!, keys));
-  return withOwnRows(extract, context, (fromFile) =>
-    use(async (name, keys) => {
+  return withOwnRows(extract, context, (withFile) =>
+    use((name, keys) => {
       const lookup = byName.get(name)!;
-      if (lookup.entity !== spec.entity) return fromTarget(lookup, keys);
-      // A snapshot is the whole set: what it leaves out is gone.
-      return [...(await fromFile(lookup, keys)), ...(spec.mode === "snapshot" ? [] : await fromTarget(lookup, keys))];
+      const readStored = () => fromTarget(lookup, keys);
+      return lookup.entity === spec.entity ? withFile(lookup, keys, readStored) : readStored();
     }),
   );
 }

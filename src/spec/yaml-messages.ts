@@ -41,7 +41,11 @@ export function didYouMean(name: string, candidates: Iterable<string>): string {
 
 export function unknownSetting(name: string, path: YamlPath, allowed: string[]): string {
   const where = path.length > 0 ? ` of ${nameOf(path)}` : "";
-  const hint = /^\w+:[^/]/.test(name) ? " Put a space after the colon." : didYouMean(name, allowed);
+  const hint = /^\w+:[^/]/.test(name)
+    ? " Put a space after the colon."
+    : /[()']/.test(name)
+      ? " Between { and }, put an expression that has a comma in double quotes."
+      : didYouMean(name, allowed);
   return `"${withoutSecrets(name)}" is not a setting${where}.${hint} The settings here are: ${allowed.join(", ")}.`;
 }
 

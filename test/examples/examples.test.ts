@@ -9,7 +9,8 @@ const EXAMPLES = join(import.meta.dirname, "../../examples");
 /** A copy of an example, with its extracts loaded. */
 async function loaded(target: Target, name: string) {
   const home = await homeOn(target, {});
-  for (const folder of ["spec", "extracts"]) cpSync(join(EXAMPLES, name, folder), home.path(folder), { recursive: true });
+  for (const folder of ["spec", "extracts"])
+    cpSync(join(EXAMPLES, name, folder), home.path(folder), { recursive: true });
   const files = home.list("extracts");
   expect(home.gateway("load", ...files)).toMatchObject({ status: 0, json: files.map(() => ({ status: "loaded" })) });
   return home;
@@ -39,7 +40,9 @@ describeTargets("the examples", (target) => {
       { site: "DEL01", record: "B-101,1,15,400.00,60.00" },
       { site: "MUM02", record: "B-103,1,0,300.00,-2.01" },
     ]);
-    expect(home.rows("select _source, count(*) as n, sum(total) as total from ods.tax group by _source order by 1")).toEqual([
+    expect(
+      home.rows("select _source, count(*) as n, sum(total) as total from ods.tax group by _source order by 1"),
+    ).toEqual([
       ["BLR03", 2, 179],
       ["DEL01", 2, 190],
       ["MUM02", 2, 62],
@@ -50,7 +53,10 @@ describeTargets("the examples", (target) => {
     const home = await loaded(target, "securities");
     const sent = (date: string) => {
       expect(home.gateway("jobs", "run", "MASTER", "--date", date)).toMatchObject({ status: 0 });
-      return readFileSync(home.path(`outbox/securities-${date}.txt`), "utf8").trimEnd().split("\n").slice(1);
+      return readFileSync(home.path(`outbox/securities-${date}.txt`), "utf8")
+        .trimEnd()
+        .split("\n")
+        .slice(1);
     };
     const names = "ISIN|NAME|KIND|ISSUER_CODE|MATURES_ON|SECURITY_ID|CHANGE_TYPE";
     expect(sent("20260302")).toEqual([
