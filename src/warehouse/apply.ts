@@ -63,7 +63,13 @@ export async function openVersions(
     db,
     builtLast.map((index) => dialect.dropIndex(index)),
   );
-  const added = await db.bulkInsert({ table, columns, blocks: versionRows(db, spec, load, blocks), loadId: load.id });
+  const added = await db.bulkInsert({
+    table,
+    columns,
+    count,
+    blocks: versionRows(db, spec, load, blocks),
+    loadId: load.id,
+  });
   expectRows(added, count, table, "added");
   await executeAll(
     db,

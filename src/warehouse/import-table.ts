@@ -44,7 +44,12 @@ export async function beginImport(db: Database, spec: EntitySpec, feed: Feed) {
     if (!rows) return;
     const { loadId, count } = rows;
     if (count > 0)
-      expectRows(await db.bulkInsert({ table, columns, loadId, blocks: inTurn(rows.blocks) }), count, table, "added");
+      expectRows(
+        await db.bulkInsert({ table, columns, loadId, count, blocks: inTurn(rows.blocks) }),
+        count,
+        table,
+        "added",
+      );
     await insertRows(db, IMPORTS, [{ entity: feed.entity, source: feed.source, load_id: loadId, imported: count }]);
   };
 }

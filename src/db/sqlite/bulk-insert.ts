@@ -1,8 +1,10 @@
 import type Sqlite from "better-sqlite3";
+import sql, { join, raw, type Sql } from "sql-template-tag";
 import { isWideDecimal } from "../../values/column-type.js";
-import type { BulkInsert } from "../database.js";
+import { unpackRows } from "../../values/packed-rows.js";
+import type { BulkInsert, Database, TableColumn } from "../database.js";
 import { exactTwin } from "../exact-column.js";
-import { quoted } from "../identifiers.js";
+import { identifier, identifiers, quoted } from "../identifiers.js";
 import { columnType, ROW_ID_COLUMN } from "./dialect.js";
 import { writeStageFile } from "./stage-file.js";
 
@@ -12,26 +14,58 @@ export interface Stage {
   path: string;
 }
 
-export async function bulkInsert(db: Sqlite.Database, stage: Stage, { table, columns, blocks, loadId }: BulkInsert) {
-  const stored = db.prepare<[string], string>("select name from pragma_table_info(?, 'main')").pluck().all(table.name);
-  const staged = columns.map((column) => (isWideDecimal(column) ? exactTwin(column) : column));
-  const names = staged.map((column) => quoted(column.name));
-  const definitions = staged.map((column, i) => `${names[i]} ${columnType(column)}`);
-  if (stored.includes(ROW_ID_COLUMN)) {
-    names.push(quoted(ROW_ID_COLUMN));
-    definitions.push(`${ROW_ID_COLUMN} INTEGER PRIMARY KEY`);
+/** Up to this many cells, a stage file costs more than it saves. */
+const FEW_CELLS = 2000;
+const ROW_ID: TableColumn = { name: ROW_ID_COLUMN, type: "integer" };
+
+export async function bulkInsert(database: Database, db: Sqlite.Database, stages: Stage[], insert: BulkInsert) {
+  const { table, columns, count = Infinity } = insert;
+  const stored = (await database.columnsOf(table))!.map(({ name }) => name);
+  const given = columns.map((column) => (isWideDecimal(column) ? exactTwin(column) : column));
+  if (stored.includes(ROW_ID.name)) given.push(ROW_ID);
+  const names = given.map(({ name }) => name);
+  const isFew = count * columns.length <= FEW_CELLS;
+  const source = await (isFew ? asParameter(database, given, insert) : asStage(db, stages, given, insert));
+
+  const into = sql`insert into main.${identifier(table.name)}`;
+  // Between tables of one shape, SQLite copies the records of `select *` without decoding them.
+  if (stored.join("\0") === names.join("\0")) return database.execute(sql`${into} select * from ${source}`);
+  const wide = columns.filter(isWideDecimal);
+  const targets = identifiers([...names, ...wide.map(({ name }) => name)]);
+  const values = [
+    identifiers(names),
+    ...wide.map((column) => sql`cast(${identifier(exactTwin(column).name)} as real)`),
+  ];
+  return database.execute(sql`${into} (${targets}) select ${join(values)} from ${source}`);
+}
+
+async function asParameter(
+  { dialect }: Database,
+  given: TableColumn[],
+  { columns, blocks, loadId }: BulkInsert,
+): Promise<Sql> {
+  const rows = [];
+  for await (const block of blocks) {
+    const rowId = (row: number) => String((BigInt(loadId) << 32n) + BigInt(block.lines[row]!));
+    rows.push(...unpackRows(block, columns.length).map((cells, row) => [...cells, rowId(row)]));
   }
+  return dialect.rows(given, rows);
+}
+
+async function asStage(
+  db: Sqlite.Database,
+  stages: Stage[],
+  given: TableColumn[],
+  { blocks, loadId }: BulkInsert,
+): Promise<Sql> {
+  // Only the holder of the write lock gets here, so the name is free; one left by a crash is written over.
+  const stage = { schema: `stage${stages.length}`, path: `${db.name}-stage${stages.length}` };
+  stages.push(stage);
+  const definitions = given.map(
+    (column) => `${quoted(column.name)} ${columnType(column)}${column === ROW_ID ? " PRIMARY KEY" : ""}`,
+  );
   await writeStageFile(stage.path, `create table rows (${definitions.join(", ")})`, blocks, loadId);
   db.prepare(`attach ? as ${stage.schema}`).run(stage.path);
   db.pragma(`${stage.schema}.cache_size = 8`);
-
-  const into = `insert into main.${quoted(table.name)}`;
-  // Between tables of one shape, SQLite copies the records of `select *` without decoding them.
-  if (stored.map(quoted).join() === names.join())
-    return db.prepare(`${into} select * from ${stage.schema}.rows`).run().changes;
-  const wide = columns.filter(isWideDecimal);
-  const targets = [...names, ...wide.map((column) => quoted(column.name))];
-  const values = [...names, ...wide.map((column) => `cast(${quoted(exactTwin(column).name)} as real)`)];
-  return db.prepare(`${into} (${targets.join(", ")}) select ${values.join(", ")} from ${stage.schema}.rows`).run()
-    .changes;
+  return raw(`${stage.schema}.rows`);
 }

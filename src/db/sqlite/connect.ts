@@ -1,16 +1,17 @@
 import { close, existsSync, mkdirSync, openSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import Sqlite from "better-sqlite3";
-import sql from "sql-template-tag";
+import sql, { type Sql } from "sql-template-tag";
 import { UsageError } from "../../values/errors.js";
 import type { Access, Area, Database } from "../database.js";
 import { bulkInsert, type Stage } from "./bulk-insert.js";
 import { sqliteDialect } from "./dialect.js";
-import { cellOf, readBatches, scanBinary, type Prepare, type Stored } from "./read.js";
+import { cellOf, readBatches, scanBinary, type FirstRow, type Stored } from "./read.js";
 import { writeAhead } from "./write-ahead.js";
 
 export const SQLITE_FILES: Record<Area, string> = { imp: "import.db", ods: "ods.db" };
 const WAIT_FOR_LOCK_MS = 10_000;
+const MOST_PREPARED = 2000;
 
 export function connectSqlite(folder: string, access: Access): Database {
   mkdirSync(folder, { recursive: true });
@@ -55,16 +56,23 @@ export function sqliteDatabase(db: Sqlite.Database, access: Access): Database {
   const stages: Stage[] = [];
   const log = writeAhead(db);
 
-  const prepare: Prepare = (statement) => {
-    const prepared = db.prepare<unknown[], Stored[]>(statement.sql).safeIntegers();
+  const prepared = new Map<string, Sqlite.Statement<unknown[], Stored[]>>();
+
+  function prepare(text: string) {
+    const statement = db.prepare<unknown[], Stored[]>(text).safeIntegers();
     // `query_only` alone still allows VACUUM INTO and ATTACH.
-    if (access === "read" && !(prepared.readonly && prepared.reader)) {
+    if (access === "read" && !(statement.readonly && statement.reader)) {
       throw new UsageError("Give one statement that returns rows and writes nothing.");
     }
-    // A number would be bound as a double, and stored in a text column as `42.0`.
-    const values = statement.values.map((value) => (Number.isSafeInteger(value) ? BigInt(value as number) : value));
-    return prepared.bind(...values) as Sqlite.Statement<[], Stored[]>;
-  };
+    return statement;
+  }
+
+  /** A small load is mostly the same few dozen statements. */
+  function preparedOnce({ sql: text }: Sql) {
+    if (prepared.size > MOST_PREPARED) prepared.clear();
+    if (!prepared.has(text)) prepared.set(text, prepare(text));
+    return prepared.get(text)!;
+  }
 
   function end(how: "commit" | "rollback"): void {
     if (how === "commit") log.commit();
@@ -75,26 +83,27 @@ export function sqliteDatabase(db: Sqlite.Database, access: Access): Database {
     }
   }
 
-  async function query<Row>(statement: Parameters<Prepare>[0]): Promise<Row[]> {
-    const prepared = prepare(statement).raw();
-    const names = prepared.columns().map((column) => column.name);
-    return prepared.all().map((row) => Object.fromEntries(names.map((name, i) => [name, cellOf(row[i]!)])) as Row);
+  async function query<Row>(statement: Sql): Promise<Row[]> {
+    const select = preparedOnce(statement).raw();
+    const rows = select.all(...valuesOf(statement));
+    const names = rows.length > 0 ? select.columns().map((column) => column.name) : [];
+    return rows.map((row) => Object.fromEntries(names.map((name, i) => [name, cellOf(row[i]!)])) as Row);
   }
 
-  return {
+  const firstRow: FirstRow = (statement) =>
+    preparedOnce(statement)
+      .raw()
+      .get(...valuesOf(statement));
+
+  const database: Database = {
     dialect: sqliteDialect(access),
     query,
-    execute: async (statement) => log.noteChanges(prepare(statement).run().changes),
+    execute: async (statement) => log.noteChanges(preparedOnce(statement).run(...valuesOf(statement)).changes),
     async *stream(statement) {
-      yield* readBatches(prepare(statement));
+      yield* readBatches(prepare(statement.sql).bind(...valuesOf(statement)));
     },
-    scanBinary: (column, from, take, key) => scanBinary(prepare, column, from, take, key),
-    bulkInsert(insert) {
-      // Only the holder of the write lock gets here, so the name is free; one left by a crash is written over.
-      const stage = { schema: `stage${stages.length}`, path: `${db.name}-stage${stages.length}` };
-      stages.push(stage);
-      return bulkInsert(db, stage, insert).then(log.noteChanges);
-    },
+    scanBinary: (column, from, take, key) => scanBinary(firstRow, column, from, take, key),
+    bulkInsert: (insert) => bulkInsert(database, db, stages, insert),
     async columnsOf({ area, name }) {
       const schema = access === "read" ? area : "main";
       const columns = await query<{ name: string; type: string }>(
@@ -116,4 +125,10 @@ export function sqliteDatabase(db: Sqlite.Database, access: Access): Database {
       db.close();
     },
   };
+  return database;
+}
+
+/** A number would be bound as a double, and stored in a text column as `42.0`. */
+function valuesOf({ values }: Sql): unknown[] {
+  return values.map((value) => (Number.isSafeInteger(value) ? BigInt(value as number) : value));
 }

@@ -7,7 +7,7 @@ import type { Cell, ResultBatch } from "../database.js";
 import { identifier, identifiers } from "../identifiers.js";
 
 export type Stored = string | bigint | number | Buffer | null;
-export type Prepare = (statement: Sql) => Sqlite.Statement<[], Stored[]>;
+export type FirstRow = (statement: Sql) => Stored[] | undefined;
 
 const BATCH_ROWS = 2000;
 const BATCH_CHARACTERS = 4 * 2 ** 20;
@@ -30,7 +30,7 @@ function typeOf(rows: Stored[][], column: number): TypeName {
   return type;
 }
 
-export function* readBatches(statement: Sqlite.Statement<[], Stored[]>): Generator<ResultBatch> {
+export function* readBatches(statement: Sqlite.Statement<unknown[], Stored[]>): Generator<ResultBatch> {
   const names = statement.columns().map((column) => column.name);
   const batchOf = (rows: Stored[][]) => ({
     columns: names.map((name, i) => ({ name, type: typeOf(rows, i) })),
@@ -52,7 +52,7 @@ export function* readBatches(statement: Sqlite.Statement<[], Stored[]>): Generat
 
 /** A row at a time would cost a call into JavaScript for each, so SQLite joins up a page of the index at a time. */
 export async function scanBinary(
-  prepare: Prepare,
+  firstRow: FirstRow,
   column: string,
   from: Sql,
   take: (page: Uint8Array) => void,
@@ -64,11 +64,9 @@ export async function scanBinary(
   let after: Stored[] | undefined;
   do {
     const rest = sql`${from}${bound(">", after)}`;
-    const last = prepare(sql`select ${keys} from ${rest} order by ${keys} limit 1 offset ${PAGE_ROWS - 1}`)
-      .raw()
-      .get();
+    const last = firstRow(sql`select ${keys} from ${rest} order by ${keys} limit 1 offset ${PAGE_ROWS - 1}`);
     const joined = sql`select cast(group_concat(${identifier(column)}, '') as blob) from ${rest}${bound("<=", last)}`;
-    const [page] = prepare(joined).raw().get()!;
+    const [page] = firstRow(joined)!;
     if (page) take(page as Buffer);
     after = last;
     await nextTurn();
