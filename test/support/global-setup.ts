@@ -13,5 +13,7 @@ export default async function setUp(project: TestProject) {
   if (!hasPostgres) return console.warn("PostgreSQL is not installed, so its tests are skipped.");
   const server = await startPostgres();
   project.provide("postgresUrl", server.url);
+  // A run that is interrupted never reaches its teardown.
+  process.once("exit", server.remove);
   return server.remove;
 }

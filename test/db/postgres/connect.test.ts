@@ -84,6 +84,20 @@ describeTargets(
       expect(JSON.stringify(await database.query(sql`EXPLAIN ${update}`))).toContain("Index Scan using by_id");
     });
 
+    test("rows that wait for a slow server are not overwritten by the next ones", async () => {
+      const database = await open(await freshUrl());
+      const columns: TableColumn[] = [...ID, { name: "note", type: "text" }];
+      const table = await createTable(database, columns);
+      const name = database.dialect.table(table);
+      await database.execute(sql`ALTER TABLE ${name} ADD CHECK (id <> 0 OR pg_sleep(0.3) IS NOT NULL)`);
+      const rows = ids(20_000).map(([id]) => [id, id.padEnd(1000, ".")]);
+      await database.bulkInsert({ table, columns, blocks: blocksOf(columns, rows), loadId: 1 });
+      const whole = await database.query(
+        sql`SELECT count(DISTINCT id) AS n FROM ${name} WHERE note = rpad(id::text, 1000, '.')`,
+      );
+      expect(whole).toEqual([{ n: "20000" }]);
+    });
+
     test("a connection that is ended, idle or in the middle of a COPY, fails its calls and nothing else", async () => {
       const url = await freshUrl();
       const [idle, copying] = [await open(url), await open(url)];
