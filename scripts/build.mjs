@@ -1,5 +1,5 @@
 // Bundles src/ into dist/, so that a command starts by reading a few files and not hundreds.
-import { readdirSync, readFileSync, rmSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
 import { build } from "esbuild";
 
@@ -37,3 +37,7 @@ await build({
   target: "node20",
   logLevel: "warning",
 });
+
+// The page reads its templates, styles and script from beside the built code.
+for (const folder of ["views", "assets"])
+  cpSync(join(root, "src/web", folder), join(dist, folder), { recursive: true });

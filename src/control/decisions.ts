@@ -25,3 +25,9 @@ export function decisionsAbout(home: Home, fileId: number): Decision[] {
   const sql = "SELECT at, who, action, subject, fileId, reason FROM decisions WHERE fileId = ? ORDER BY id";
   return statement<Decision>(home, sql).all(fileId);
 }
+
+/** Newest first. */
+export function decisionsBefore(home: Home, id: number, count: number): (Decision & { id: number })[] {
+  const sql = "SELECT * FROM decisions WHERE id < ? ORDER BY id DESC LIMIT ?";
+  return statement<Decision & { id: number }>(home, sql).all(id, count);
+}

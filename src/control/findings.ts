@@ -1,5 +1,6 @@
 // What judging a file showed. It is kept apart from the file's record because it can be long.
 import type { Home } from "../home/home.js";
+import { groupsOf } from "../values/problem-groups.js";
 import type { Problem, ProblemGroup } from "../values/problem.js";
 import { statement } from "./control.js";
 
@@ -14,9 +15,24 @@ export interface FileFindings {
 
 export const NO_FINDINGS: FileFindings = { problems: [], groups: [], columns: null, records: null };
 
+/** A group with its first message: as much of a file's findings as a list shows or a search reads. */
+export type Cause = ProblemGroup & { example: string | null };
+
+const MOST_CAUSES = 20;
+
 export function saveFindings(home: Home, fileId: number, findings: FileFindings): void {
-  if (findings.problems.length === 0) statement(home, "DELETE FROM file_findings WHERE fileId = ?").run(fileId);
-  else statement(home, "INSERT OR REPLACE INTO file_findings VALUES (?, ?)").run(fileId, JSON.stringify(findings));
+  statement(home, "DELETE FROM file_findings WHERE fileId = ?").run(fileId);
+  if (findings.problems.length === 0) return;
+  const causes = groupsOf(findings)
+    .slice(0, MOST_CAUSES)
+    .map(({ listed: [first], ...group }): Cause => ({ ...group, example: first?.message ?? null }));
+  statement(home, "INSERT INTO file_findings VALUES (?, ?)").run(fileId, JSON.stringify(findings));
+  statement(home, "INSERT INTO file_causes VALUES (?, ?)").run(fileId, JSON.stringify(causes));
+}
+
+export function causesOf(home: Home, fileId: number): Cause[] {
+  const row = statement<{ causes: string }>(home, "SELECT causes FROM file_causes WHERE fileId = ?").get(fileId);
+  return row ? (JSON.parse(row.causes) as Cause[]) : [];
 }
 
 export function findingsOf(home: Home, fileId: number): FileFindings {

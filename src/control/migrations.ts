@@ -150,4 +150,18 @@ export const MIGRATIONS: string[] = [
      who TEXT NOT NULL,
      at TEXT NOT NULL
    );`,
+
+  `CREATE TABLE users (
+     name TEXT PRIMARY KEY COLLATE NOCASE,
+     role TEXT NOT NULL,
+     hash TEXT NOT NULL,
+     setAt TEXT NOT NULL
+   );
+
+   CREATE TABLE file_causes (
+     fileId INTEGER PRIMARY KEY REFERENCES file_findings ON DELETE CASCADE,
+     causes TEXT NOT NULL
+   );
+
+   CREATE INDEX files_by_date ON files (date, entity, source, status);`,
 ];

@@ -21,7 +21,7 @@ export function nextSteps(home: Home, record: FileRecord, findings: FileFindings
   return hasCommands ? [...lines, `  Run commands in ${visible(home.dir)}, or name that folder with --home.`] : lines;
 }
 
-function stepsFor(record: FileRecord, { problems }: FileFindings): Step[] {
+export function stepsFor(record: FileRecord, { problems }: FileFindings): Step[] {
   const { id, status, entity, source, sighting } = record;
   const codes = new Set(problems.filter(({ level }) => level !== "warn").map(({ code }) => code));
   const discard: Step = ["To give this file up:", `discard ${id} --reason "why"`];

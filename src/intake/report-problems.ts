@@ -1,7 +1,8 @@
 // Problems in words: like ones together, and each bad line under its column names.
 import type { FileFindings } from "../control/findings.js";
 import { sqlName } from "../spec/sql-name.js";
-import type { Problem, ProblemCode, ProblemGroup } from "../values/problem.js";
+import { groupsOf } from "../values/problem-groups.js";
+import type { Problem, ProblemCode } from "../values/problem.js";
 import { visible } from "../values/visible.js";
 import { number, plural, problemInWords } from "../values/words.js";
 
@@ -11,7 +12,7 @@ const WIDEST_CELL = 48;
 const SHOWN_IN_FULL = 3;
 
 /** Each ends the sentence "This file was not loaded, because …". */
-const BECAUSE: Record<ProblemCode, string> = {
+export const BECAUSE: Record<ProblemCode, string> = {
   "manifest-missing": "it has no manifest line",
   "manifest-invalid": "its manifest cannot be used",
   "unknown-entity": "its entity is not one that is expected here",
@@ -77,24 +78,6 @@ export function wrap(text: string, indent = ""): string[] {
     else lines[lines.length - 1] = `${line} ${word}`;
   }
   return lines;
-}
-
-/** In the order of their first problems, which puts faults of the whole file first. */
-function groupsOf({
-  problems,
-  groups,
-}: Pick<FileFindings, "problems" | "groups">): (ProblemGroup & { listed: Problem[] })[] {
-  const keyOf = ({ code, column, cause, level }: Problem | ProblemGroup) =>
-    JSON.stringify([code, column, cause ?? null, level ?? "reject"]);
-  const all = new Map<string, ProblemGroup & { listed: Problem[] }>();
-  for (const problem of problems) {
-    const { code, column, cause = null, level = "reject" } = problem;
-    const group = all.get(keyOf(problem)) ?? { code, column, cause, level, count: 0, listed: [] };
-    group.count = group.listed.push(problem);
-    all.set(keyOf(problem), group);
-  }
-  for (const group of groups) all.set(keyOf(group), { ...group, listed: all.get(keyOf(group))?.listed ?? [] });
-  return [...all.values()];
 }
 
 /** The record's values under their column names, with the bad one marked. A wide record is cut down around it. */

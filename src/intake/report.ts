@@ -23,7 +23,7 @@ export function reportOf(home: Home, record: FileRecord): string {
   return `${written.map((lines) => lines.join("\n")).join("\n\n")}\n`;
 }
 
-function whatHappened(record: FileRecord, findings: FileFindings): string {
+export function whatHappened(record: FileRecord, findings: FileFindings): string {
   const why = visible(record.reason ?? "");
   const summary = findings.problems.length > 0 ? summaryOf(findings) : null;
   switch (record.status) {
@@ -73,14 +73,19 @@ function beside(stated: string | null, found: string | null): string {
   return [stated && `the manifest says ${stated}`, found].filter(Boolean).join("; ");
 }
 
+/** What was decided about a file, and what became of it, oldest first. */
+export function eventsOf(home: Home, id: number): { at: string; what: string; reason: string | null }[] {
+  return [
+    ...decisionsAbout(home, id).map(({ at, who, action, reason }) => ({ at, what: `${action} by ${who}`, reason })),
+    ...historyOf(home, id).map(({ at, status }) => ({ at, what: status, reason: null })),
+  ].sort((a, b) => (a.at < b.at ? -1 : +(a.at > b.at)));
+}
+
 function history(home: Home, { id }: FileRecord): string[] {
-  const decisions = decisionsAbout(home, id).map(({ at, who, action, reason }) => ({
-    at,
-    text: `${action} by ${who}${reason ? `: ${reason}` : ""}`,
-  }));
-  return [...decisions, ...historyOf(home, id).map(({ at, status }) => ({ at, text: status }))]
-    .sort((a, b) => (a.at < b.at ? -1 : +(a.at > b.at)))
-    .map(({ at, text }) => `  ${at.slice(0, 19).replace("T", " ")} UTC  ${visible(text)}`);
+  return eventsOf(home, id).map(
+    ({ at, what, reason }) =>
+      `  ${at.slice(0, 19).replace("T", " ")} UTC  ${visible(reason ? `${what}: ${reason}` : what)}`,
+  );
 }
 
 function titled(title: string, lines: string[]): string[] {

@@ -68,17 +68,17 @@ export async function status(home: Home, specs: Specs = readSpecs(home.dir, home
 const NO_FILES = { arriving: 0, held: 0, quarantined: 0 };
 const NO_FEED = { feed: null, entity: null, source: null, lastDate: null, nextExpected: null, late: false };
 
-function feedsOf(specs: Specs): Feed[] {
+export function feedsOf(specs: Specs): Feed[] {
   const byName = [...specs.entities.values()].sort((a, b) => (a.entity < b.entity ? -1 : 1));
   return byName.flatMap(({ entity, sources }) => (sources ?? [null]).map((source) => ({ entity, source })));
 }
 
-function ownLastDate(home: Home, { entity, source }: Feed): IsoDate | null {
+export function ownLastDate(home: Home, { entity, source }: Feed): IsoDate | null {
   const sql = "SELECT max(date) AS last FROM files WHERE status = 'loaded' AND entity = ? AND source IS ?";
   return statement<{ last: IsoDate | null }>(home, sql).get(entity, source)!.last;
 }
 
-async function targetPositions(home: Home, specs: Specs, faults: Fault[]): Promise<Map<string, Position>> {
+export async function targetPositions(home: Home, specs: Specs, faults: Fault[]): Promise<Map<string, Position>> {
   const db = await connectToRead(home);
   try {
     const id = await targetIdOf(db);

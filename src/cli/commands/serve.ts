@@ -2,7 +2,7 @@ import { relative } from "node:path";
 import { Option, type Command } from "commander";
 import type { Home } from "../../operations/home.js";
 import { examples, homeOf, wantsJson } from "../context.js";
-import { print } from "../output.js";
+import { print, warn } from "../output.js";
 import { printFile } from "../print-file.js";
 
 /** Everything is safe to cut short, so a share that hangs need not hold up a restart. */
@@ -18,14 +18,16 @@ export function addServeCommand(program: Command): void {
       const stopped = new Promise((resolve) => process.on("SIGTERM", resolve).on("SIGINT", resolve));
       void stopped.then(() => setTimeout(() => process.exit(), FORCED_STOP_MS).unref());
 
-      const [{ serve }, { createLog }] = await Promise.all([
+      const [{ serve }, { createLog }, { pageService }] = await Promise.all([
         import("../../operations/serve/serve.js"),
         import("../log.js"),
+        import("../../web/service.js"),
       ]);
       const json = wantsJson(command);
       const home = await homeOf(command);
+      const page = pageService(home, json ? warn : print);
       if (tour && !json) await showTour(home);
-      await serve(home, stopped, { log: createLog(), onFile: (file) => printFile(file, json) });
+      await serve(home, stopped, { log: createLog(), onFile: (file) => printFile(file, json), services: [page] });
     });
 }
 

@@ -47,8 +47,7 @@ export interface PlannedRun {
 
 const clockOf = (home: Home) => ({ home, now: () => new Date() });
 
-export function listJobs(home: Home): { jobs: JobView[]; faults: Fault[] } {
-  const found = jobsOf(home);
+export function listJobs(home: Home, found = jobsOf(home)): { jobs: JobView[]; faults: Fault[] } {
   const jobs = [...found.jobs.values()].map((spec): JobView => {
     const { job, file, schedule, calendar, steps } = spec;
     const [last] = selectRuns(
@@ -86,8 +85,7 @@ function sitesOf(home: Home, { job, steps }: JobSpec): SiteView[] {
 }
 
 /** The runs that are unfinished, and those that will start within `days`, each with its window if all goes well. */
-export function planJobs(home: Home, { job, days = 7 }: { job?: string; days?: number } = {}) {
-  const found = jobsOf(home);
+export function planJobs(home: Home, { job, days = 7 }: { job?: string; days?: number } = {}, found = jobsOf(home)) {
   const jobs = job === undefined ? [...found.jobs.values()] : [jobNamed(found, job)];
   const runs = jobs.flatMap((each) => planOf(home, each, days));
   const order = ({ planned, date }: PlannedRun) => `${planned ?? ""} ${date}`;

@@ -1,0 +1,87 @@
+// Jobs, alerts and decisions, as the page lists them.
+import { selectAlerts, type Alert } from "../../control/alerts.js";
+import { statement } from "../../control/control.js";
+import { decisionsBefore } from "../../control/decisions.js";
+import { selectRuns } from "../../control/job-runs.js";
+import type { Home } from "../../home/home.js";
+import { parseFeed } from "../../values/feed.js";
+import { jobsOf } from "../jobs/find.js";
+import { listJobs, planJobs, runById } from "../jobs/overview.js";
+import { runView } from "../jobs/run-view.js";
+import { knownFeed, valuesOnly, type Sight } from "./sight.js";
+
+const PAGE = 50;
+const RUNS_A_PAGE = 20;
+const NEWEST = Number.MAX_SAFE_INTEGER;
+const OPEN = "acknowledgedAt IS NULL AND kind <> 'summary'";
+
+/** `rows` has one more than a page, if there are more. */
+function pageOf<Row extends { id: number }>(rows: Row[], size: number) {
+  return { rows: rows.slice(0, size), older: rows.length > size ? rows[size - 1]!.id : null };
+}
+
+export function jobsOverview(sight: Sight, before = NEWEST) {
+  const { home, specs } = sight;
+  const found = jobsOf(home, specs);
+  const { jobs, faults } = listJobs(home, found);
+  const runs = selectRuns(home, "WHERE id < ? ORDER BY id DESC LIMIT ?", before, RUNS_A_PAGE + 1).map((run) => {
+    const { id, job, date, from, to, startedAt } = run;
+    const { status, rows, steps } = runView(home, run);
+    return {
+      id,
+      job,
+      date,
+      from,
+      to,
+      startedAt,
+      status,
+      rows,
+      failed: steps.filter((step) => step.status === "failed").length,
+    };
+  });
+  return {
+    jobs,
+    faults: faults.map(({ message }) => ({ message: valuesOnly(sight, message) })),
+    plan: planJobs(home, { days: 3 }, found).runs.slice(0, RUNS_A_PAGE),
+    runs: pageOf(runs, RUNS_A_PAGE),
+  };
+}
+
+export function runDetail(sight: Sight, id: number) {
+  const run = runById(sight.home, id);
+  if (!run) return null;
+  const { job, date, from, to, kind, status, planned, missed, startedAt, finishedAt, rows } = run;
+  return {
+    ...{ id, job, date, from, to, kind, status, planned, missed, startedAt, finishedAt, rows },
+    reason: valuesOnly(sight, run.reason),
+    errors: valuesOnly(sight, run.errors),
+    steps: run.steps.map(({ step, name, source, status, rows, fileId, startedAt, error }) => {
+      return { step, name, source, status, rows, fileId, startedAt, error: valuesOnly(sight, error) };
+    }),
+  };
+}
+
+export function openAlertCount(home: Home): number {
+  return statement<{ count: number }>(home, `SELECT count(*) AS count FROM alerts WHERE ${OPEN}`).get()!.count;
+}
+
+export function alertsPage(sight: Sight, { all, before = NEWEST }: { all: boolean; before?: number }) {
+  const clause = `WHERE id < ? ${all ? "" : `AND ${OPEN}`} ORDER BY id DESC LIMIT ?`;
+  const alerts = selectAlerts(sight.home, clause, before, PAGE + 1);
+  return pageOf(sight.seesValues ? alerts : alerts.map((alert) => forViewer(sight, alert)), PAGE);
+}
+
+/** Alerts are written free of values. These two kinds repeat words from outside, so that rests on a guess. */
+function forViewer({ specs }: Sight, alert: Alert): Alert {
+  if (alert.kind === "fault") return { ...alert, text: "A fault held the gateway up." };
+  if (!alert.fileId || knownFeed(specs, parseFeed(alert.subject))) return alert;
+  return { ...alert, subject: "no known feed", text: `File ${alert.fileId} belongs to no known feed.` };
+}
+
+export function decisionsPage(sight: Sight, before = NEWEST) {
+  const decisions = decisionsBefore(sight.home, before, PAGE + 1);
+  return pageOf(
+    decisions.map((each) => ({ ...each, reason: valuesOnly(sight, each.reason) })),
+    PAGE,
+  );
+}

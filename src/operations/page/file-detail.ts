@@ -1,0 +1,93 @@
+// All that is known of one file. It comes from the home's records, so the file's size does not matter.
+import { fileById, selectFiles, type FileRecord } from "../../control/files.js";
+import { findingsOf, type FileFindings } from "../../control/findings.js";
+import type { Home } from "../../home/home.js";
+import { stepsFor } from "../../intake/next-steps.js";
+import { pathOf } from "../../intake/places.js";
+import { eventsOf, whatHappened } from "../../intake/report.js";
+import { groupsOf } from "../../values/problem-groups.js";
+import { choicesFor } from "../repairs/decisions.js";
+import { badLines, columnsAgainstSpec } from "./bad-lines.js";
+import { rowOf, shownCause } from "./file-rows.js";
+import { valuesOnly, type Sight } from "./sight.js";
+
+const MOST_GROUPS = 30;
+const MOST_NEIGHBOURS = 8;
+
+export function fileDetail(sight: Sight, id: number) {
+  const { home, specs, seesValues } = sight;
+  const record = fileById(home, id);
+  if (!record) return null;
+  const findings = findingsOf(home, id);
+  const row = rowOf(sight, record);
+  const spec = specs.entities.get(record.entity ?? "");
+  const groups = groupsOf(findings);
+  const columns = spec && columnsAgainstSpec(spec, record.date, valuesOnly(sight, findings.columns), groups);
+  return {
+    ...row,
+    headline: whatHappened({ ...record, reason: row.reason }, findings),
+    manifest: row.feed !== null || seesValues ? manifestBesideFound(sight, record, findings) : [],
+    groups: groups.slice(0, MOST_GROUPS).map(({ listed, ...group }) => ({
+      ...shownCause(sight, record, { ...group, example: null }),
+      lines: listed.slice(0, 12).flatMap(({ line }) => line ?? []),
+      bad: seesValues ? badLines(listed, findings.columns, columns) : null,
+    })),
+    moreGroups: Math.max(0, groups.length - MOST_GROUPS),
+    columns,
+    specFile: spec?.file ?? null,
+    steps: valuesOnly(sight, stepsFor(record, findings)),
+    choices: valuesOnly(sight, choicesFor(home, id)),
+    neighbours: row.feed === null ? [] : neighboursOf(home, record).map((other) => rowOf(sight, other)),
+    events: eventsOf(home, id).map((event) => ({ ...event, reason: valuesOnly(sight, event.reason) })),
+    origin: valuesOnly(sight, record.origin),
+    path: valuesOnly(sight, record.status === "arriving" ? null : record.path),
+    waived: record.waived,
+  };
+}
+
+/** `agrees` is null where the gateway did not get as far as comparing. */
+function manifestBesideFound(sight: Sight, record: FileRecord, { problems, records }: FileFindings) {
+  const { manifest, date, counts, sound } = record;
+  if (manifest === null) return [];
+  const { feed, claims } = rowOf(sight, record);
+  const has = (code: string) => problems.some((problem) => problem.code === code);
+  const dateProblem = problems.find(({ code }) => code.startsWith("date-"))?.code;
+  const found = records ?? counts?.received ?? null;
+  const isIntact = has("hash-mismatch") ? false : sound && manifest.hash ? true : null;
+  return [
+    { label: "Feed", stated: feed ?? claims, found: feed ? "has a spec" : "no such feed", agrees: feed !== null },
+    {
+      label: "Date",
+      stated: manifest.from && manifest.from !== date ? `${manifest.from}..${date}` : date,
+      found: dateProblem ?? (record.status === "loaded" ? "in order" : null),
+      agrees: dateProblem ? false : record.status === "loaded" || null,
+    },
+    {
+      label: "Records",
+      stated: manifest.count,
+      found,
+      agrees: manifest.count === null || found === null ? null : manifest.count === found,
+    },
+    {
+      label: "Hash",
+      // A control total is a sum of values, and in a short file one of them.
+      stated: manifest.hash && (valuesOnly(sight, manifest.hash) ?? "given"),
+      found: isIntact === null ? null : isIntact ? "matches" : "does not match",
+      agrees: isIntact,
+    },
+  ];
+}
+
+/** The feed's other files that wait, and those for the same date. */
+function neighboursOf(home: Home, { id, entity, source, date }: FileRecord): FileRecord[] {
+  const others = (test: string) => `SELECT id FROM files WHERE entity = :entity AND source IS :source AND ${test}`;
+  const wanted = `${others("status IN ('quarantined', 'held')")} UNION ${others("date = :date")}`;
+  const clause = `WHERE id IN (${wanted}) AND id <> :id ORDER BY date, id LIMIT ${MOST_NEIGHBOURS}`;
+  return selectFiles(home, clause, { id, entity, source, date });
+}
+
+/** Where a file that has been taken lies now. Null while it is arriving, and once it has been pruned. */
+export function storedFile(home: Home, id: number): { name: string; path: string | null } | null {
+  const record = fileById(home, id);
+  return record ? { name: record.name, path: record.status === "arriving" ? null : pathOf(home, record) } : null;
+}

@@ -1,0 +1,89 @@
+// Lists of files. They read a file's causes and never its findings, which can be long.
+import { selectFiles, type FileRecord, type FileStatus } from "../../control/files.js";
+import { causesOf, type Cause } from "../../control/findings.js";
+import { BECAUSE } from "../../intake/report-problems.js";
+import { feedName, parseFeed } from "../../values/feed.js";
+import { knownFeed, valuesOnly, type Sight } from "./sight.js";
+
+export const WAITING: FileStatus[] = ["quarantined", "held", "arriving"];
+export const DECIDED: FileStatus[] = ["loaded", "duplicate", "replaced", "rewound", "discarded"];
+
+const PAGE = 50;
+
+export function rowOf(sight: Sight, record: FileRecord) {
+  const { id, name, status, entity, source, date, counts, size, changedAt, reason } = record;
+  const feed = knownFeed(sight.specs, record);
+  return {
+    ...{ id, name, status, counts, size, changedAt, feed },
+    /** What a file of no known feed calls itself. */
+    claims: feed === null && entity !== null ? valuesOnly(sight, feedName({ entity, source })) : null,
+    date: feed === null ? valuesOnly(sight, date) : date,
+    causes: causesOf(sight.home, id).map((cause) => shownCause(sight, record, cause)),
+    reason: valuesOnly(sight, reason),
+  };
+}
+
+export function shownCause(sight: Sight, { entity }: FileRecord, group: Cause) {
+  const { code, column, cause, level, count, hint = null, example } = group;
+  const isOwn = sight.specs.entities.get(entity ?? "")?.columns.some(({ name }) => name === column);
+  return {
+    ...{ code, level, count, because: BECAUSE[code] },
+    column: isOwn ? column : valuesOnly(sight, column),
+    // These list the values that the spec allows, and so the ones that records hold.
+    cause: cause?.startsWith("not one of ") && !sight.seesValues ? "not an allowed value" : cause,
+    hint: valuesOnly(sight, hint),
+    example: valuesOnly(sight, example),
+  };
+}
+
+export interface FileSearch {
+  statuses: FileStatus[];
+  /** An entity alone stands for all of its sources. */
+  feed?: string;
+  text?: string;
+  /** Only files with a lower id. */
+  before?: number;
+  count?: number;
+}
+
+/** Newest first. `older` is the `before` of the next page. */
+export function searchFiles(sight: Sight, { statuses, feed, text, before, count = PAGE }: FileSearch) {
+  // Decided files are many, so the plus keeps SQLite walking by id and not sorting them all.
+  const plus = statuses.some((status) => DECIDED.includes(status)) ? "+" : "";
+  const tests = [`${plus}status IN (SELECT value FROM json_each(:statuses))`, "id < :before"];
+  const { entity, source } = parseFeed(feed ?? "");
+  if (entity) tests.push("+entity = :entity");
+  if (source) tests.push("+source = :source");
+  if (entity && !sight.seesValues && !isSpecified(sight, entity, source)) return { files: [], older: null };
+  if (text) tests.push(textTest(sight));
+
+  const records = selectFiles(sight.home, `WHERE ${tests.join(" AND ")} ORDER BY id DESC LIMIT :count`, {
+    ...{ entity, source, count: count + 1, statuses: JSON.stringify(statuses) },
+    before: before ?? Number.MAX_SAFE_INTEGER,
+    like: `%${text?.replace(/[\\%_]/g, "\\$&")}%`,
+    entities: JSON.stringify([...sight.specs.entities.keys()]),
+  });
+  const files = records.slice(0, count).map((record) => rowOf(sight, record));
+  return { files, older: records.length > count ? files.at(-1)!.id : null };
+}
+
+function isSpecified({ specs }: Sight, entity: string, source: string | null): boolean {
+  return source === null ? specs.entities.has(entity) : knownFeed(specs, { entity, source }) !== null;
+}
+
+/** Whether a search finds a file tells as much as showing it, so a viewer's looks at nothing that is withheld. */
+function textTest({ seesValues }: Sight): string {
+  const like = "LIKE :like ESCAPE '\\'";
+  const fields = seesValues ? ["code", "column", "cause", "example"] : ["code"];
+  const causes = `SELECT fileId FROM file_causes, json_each(causes)
+    WHERE ${fields.map((field) => `value ->> '${field}' ${like}`).join(" OR ")}`;
+  const place = seesValues
+    ? `entity ${like} OR source ${like} OR date ${like}`
+    : `entity IN (SELECT value FROM json_each(:entities) WHERE value ${like})`;
+  return `(name ${like} OR ${place} OR id IN (${causes}))`;
+}
+
+/** In the order given. */
+export function rowsOf(sight: Sight, ids: Iterable<number>) {
+  return [...ids].flatMap((id) => selectFiles(sight.home, "WHERE id = ?", id)).map((record) => rowOf(sight, record));
+}

@@ -1,0 +1,74 @@
+// The child process that does whatever would keep the page from answering: all that touches the target or a whole file.
+import { createBirpc } from "birpc";
+import type { Home } from "../../home/home.js";
+import { faultOf, type Fault } from "../../intake/fault.js";
+import { history, reconcile, rejects, report } from "../audit.js";
+import { decide, skip, type Decider, type RepairListener, type Selection, type Verdict } from "../repairs/decisions.js";
+import { preview, repair, type Preview, type Repair } from "../repairs/history.js";
+import { dieWithParent } from "../serve/die-with-parent.js";
+import { askTarget } from "./standing.js";
+import { loadUploads, type Upload } from "./uploads.js";
+
+export type Work =
+  | { kind: "decide"; verdict: Verdict; selection: Selection }
+  | { kind: "skip"; feed: string | null; dates: string }
+  | { kind: "upload"; uploads: Upload[] }
+  | { kind: "preview"; repair: Repair }
+  | { kind: "repair"; repair: Repair; token: string }
+  | { kind: "reconcile"; entity?: string }
+  | { kind: "workbook"; entity?: string; out: string }
+  | { kind: "rejects"; id: number; out: string };
+
+export interface Outcome {
+  faults: Fault[];
+  preview?: Preview;
+}
+
+async function perform(home: Home, work: Work, by: Decider): Promise<Outcome> {
+  switch (work.kind) {
+    case "decide":
+      return { faults: await decide(home, work.verdict, work.selection, by, listener) };
+    case "skip":
+      return { faults: await skip(home, work.feed, work.dates, by, listener) };
+    case "upload":
+      return { faults: await loadUploads(home, work.uploads, by, listener) };
+    case "preview":
+      return { faults: [], preview: await preview(home, work.repair) };
+    case "repair":
+      return { faults: await repair(home, work.repair, by, listener, work.token) };
+    case "reconcile":
+      return {
+        faults: await reconcile(home, work.entity, ({ entity, status }) => listener.onNote(`${entity} ${status}.`)),
+      };
+    case "workbook":
+      return report(home, work.out, work.entity).then(() => ({ faults: [] }));
+    case "rejects":
+      return rejects(home, work.id, work.out).then(() => ({ faults: [] }));
+  }
+}
+
+// An error loses its class on its way to another process, so each answer carries its faults as data.
+const failed = (error: unknown) => ({ faults: [faultOf(error)] });
+const calls = {
+  askTarget,
+  perform: (home: Home, work: Work, by: Decider): Promise<Outcome> => perform(home, work, by).catch(failed),
+  history: (home: Home, feed: string, key: string[]) =>
+    Promise.resolve()
+      .then(async () => ({ faults: [] as Fault[], events: await history(home, feed, key) }))
+      .catch((error) => ({ ...failed(error), events: [] })),
+};
+export type PageWorker = typeof calls;
+
+const parent = createBirpc<Required<RepairListener>, PageWorker>(calls, {
+  post: (message) => process.send!(message, () => {}),
+  on: (onMessage) => process.on("message", onMessage),
+  eventNames: ["onFile", "onNote", "onProgress"],
+});
+const listener: RepairListener = {
+  onFile: (file) => void parent.onFile(file),
+  onNote: (note) => void parent.onNote(note),
+  onProgress: (progress) => void parent.onProgress(progress),
+};
+// A terminal or a service manager signals the whole group, and `serve` decides how long this may go on.
+for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => {});
+dieWithParent();

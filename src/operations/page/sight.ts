@@ -1,0 +1,28 @@
+// What the page's operations are asked with. They withhold record values themselves, so no template can show one.
+import { wallClock } from "../../calendar/clock.js";
+import type { Home } from "../../home/home.js";
+import type { Specs } from "../../spec/entity-spec.js";
+import { feedName } from "../../values/feed.js";
+import type { Configuration } from "../serve/service.js";
+
+export interface Sight extends Configuration {
+  /** False for a viewer. Free text from a file, a database or an admin counts as values, since it may quote them. */
+  seesValues: boolean;
+}
+
+export function valuesOnly<T>({ seesValues }: Sight, value: T): T | null {
+  return seesValues ? value : null;
+}
+
+/** Null where the specs have no such feed: what was read as a manifest may then be somebody's data. */
+export function knownFeed(specs: Specs, { entity, source }: { entity: string | null; source: string | null }) {
+  const spec = specs.entities.get(entity ?? "");
+  const isKnown = spec && (source === null ? spec.sources === null : spec.sources?.includes(source));
+  return isKnown ? feedName({ entity: spec.entity, source }) : null;
+}
+
+/** `YYYY-MM-DD HH:mm`, in the home's zone. */
+export function localTime(home: Home, instant: string | number): string {
+  const { date, time } = wallClock(new Date(instant), home.settings.timezone);
+  return `${date} ${time}`;
+}

@@ -1,0 +1,90 @@
+// What admins have set going from the page. Each runs in a process of its own, and is remembered until `serve` stops.
+import { randomBytes } from "node:crypto";
+import { rm } from "node:fs/promises";
+import { setTimeout as sleep } from "node:timers/promises";
+import pLimit from "p-limit";
+import { faultOf } from "../../intake/fault.js";
+import type { Decider } from "../repairs/decisions.js";
+import type { Serving } from "../serve/service.js";
+import { startChild, type Child } from "./child.js";
+import type { Outcome, Work } from "./page-worker.js";
+
+export type { Work };
+
+const MOST_AT_ONCE = 3;
+const MOST_REMEMBERED = 100;
+const MOST_FILES_LISTED = 100;
+/** How long a task may take to finish once `serve` is told to stop. Any of them is safe to cut short. */
+const STOP_GRACE_MS = 3000;
+
+export interface Task {
+  id: string;
+  title: string;
+  work: Work;
+  by: Decider;
+  startedAt: string;
+  /** The first of the files that it has dealt with, and how many there are. */
+  fileIds: Set<number>;
+  fileCount: number;
+  notes: string[];
+  /** Null while it runs. */
+  outcome: Outcome | null;
+  done: Promise<void>;
+}
+
+export type Tasks = ReturnType<typeof startTasks>;
+
+export function startTasks(serving: Serving) {
+  const tasks = new Map<string, Task>();
+  const children = new Set<Child>();
+  const inTurn = pLimit(MOST_AT_ONCE);
+  const running = () => [...tasks.values()].filter(({ outcome }) => outcome === null);
+
+  async function run(task: Omit<Task, "done">): Promise<Outcome> {
+    const loading = new Set<number>();
+    const child = startChild({
+      onNote: (note) => task.notes.push(note),
+      onFile(file) {
+        if (task.fileCount++ < MOST_FILES_LISTED) task.fileIds.add(file.id!);
+        serving.onFile(file);
+      },
+      onProgress(progress) {
+        loading.add(progress.id);
+        if (progress.stage !== "done") serving.progress.set(progress.id, progress);
+        else if (loading.delete(progress.id)) serving.progress.delete(progress.id);
+      },
+    });
+    children.add(child);
+    try {
+      return await child.calls.perform(serving.current().home, task.work, task.by);
+    } finally {
+      child.stop();
+      children.delete(child);
+      for (const id of loading) serving.progress.delete(id);
+      for (const { path } of task.work.kind === "upload" ? task.work.uploads : []) await rm(path, { force: true });
+    }
+  }
+
+  return {
+    start(title: string, work: Work, by: Decider): Task {
+      const task: Task = {
+        ...{ id: randomBytes(6).toString("hex"), title, work, by, startedAt: new Date().toISOString() },
+        ...{ fileIds: new Set(), fileCount: 0, notes: [], outcome: null },
+        done: inTurn(() => run(task))
+          .catch((error) => ({ faults: [faultOf(error)] }))
+          .then((outcome) => void (task.outcome = outcome)),
+      };
+      const ended = [...tasks.values()].filter(({ outcome }) => outcome !== null);
+      for (const { id } of ended.slice(0, -MOST_REMEMBERED)) tasks.delete(id);
+      tasks.set(task.id, task);
+      return task;
+    },
+    find: (id: string) => tasks.get(id),
+    running,
+    async stop(): Promise<void> {
+      inTurn.clearQueue();
+      await Promise.race([Promise.all(running().map(({ done }) => done)), sleep(STOP_GRACE_MS, 0, { ref: false })]);
+      for (const child of children) child.stop();
+    },
+  };
+}

@@ -1,0 +1,39 @@
+// A request's way, from the top. A route is as closed as the guards above it.
+import express, { type Express } from "express";
+import { adminOnlyToChange, ownHostOnly, ownOriginOnly, privateOnly, securityHeaders } from "./guards.js";
+import { Refused, type Page } from "./page.js";
+import { addAssets, showError, useViews } from "./render.js";
+import { addActivityRoutes } from "./routes/activity.js";
+import { addFeedRoutes } from "./routes/feeds.js";
+import { addFileRoutes } from "./routes/files.js";
+import { addMonitorRoutes } from "./routes/monitor.js";
+import { addRepairRoutes } from "./routes/repairs.js";
+import { addSignInRoutes, signOut } from "./routes/sign-in.js";
+import { formToken, sessions, signedInOnly } from "./sessions.js";
+import { receiveUploads } from "./upload.js";
+
+export function createApp(page: Page): Express {
+  const app = express().set("etag", false);
+  useViews(app);
+
+  app.use(securityHeaders, ownHostOnly(page));
+  addAssets(app);
+  addMonitorRoutes(app, page);
+
+  app.use(privateOnly, ownOriginOnly, express.urlencoded({ limit: "64kb" }), sessions(page));
+  addSignInRoutes(app, page);
+
+  app.use(signedInOnly(page));
+  app.post("/sign-out", formToken, signOut);
+
+  app.use(adminOnlyToChange);
+  app.post("/uploads", receiveUploads);
+  app.use(formToken);
+  addFeedRoutes(app, page);
+  addFileRoutes(app, page);
+  addRepairRoutes(app, page);
+  addActivityRoutes(app);
+
+  app.use((_request, _response, next) => next(new Refused(404, "There is no such page.")));
+  return app.use(showError(page));
+}

@@ -1,0 +1,103 @@
+// Every export is in scope in every template. Those that return markup escape what they are given.
+import { visible } from "../values/visible.js";
+import { number, plural } from "../values/words.js";
+
+export { chartOf } from "./chart.js";
+export { countsInWords, number, plural } from "../values/words.js";
+
+const ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&#39;" };
+
+/** What `<%= %>` writes: never markup, and never a character that hides or turns the text around. */
+export function text(value: unknown): string {
+  return visible(String(value ?? "")).replace(/[&<>"']/g, (character) => ENTITIES[character]!);
+}
+
+export const lines = (value: string): string => value.split(/\r?\n/).map(text).join("<br>");
+
+/** A value from a file, with its hidden characters, and the spaces at its ends, picked out. */
+export function spelt(value: string): string {
+  const characters = [...value];
+  const [first, last] = [
+    characters.findIndex((each) => each !== " "),
+    characters.findLastIndex((each) => each !== " "),
+  ];
+  const parts = characters.map((each, at) => {
+    if (each === " " && (at < first || at > last)) return '<span class="hidden-character" title="space">·</span>';
+    return visible(each) === each ? text(each) : `<span class="hidden-character">${text(each)}</span>`;
+  });
+  return parts.join("");
+}
+
+type Tone = "good" | "bad" | "warn" | "wait" | "quiet";
+
+/** Each state has a sign of its own as well as a colour. */
+const LOOKS: [Tone, sign: string, states: string[]][] = [
+  ["good", "✓", ["loaded", "done", "ok", "agrees", "loaded again"]],
+  ["bad", "✕", ["quarantined", "failed", "refused", "expired", "differs", "fault", "deleted"]],
+  ["warn", "!", ["late", "never-ready", "expiring", "unsent", "warning"]],
+  ["wait", "‖", ["held", "waiting", "not-ready"]],
+  ["wait", "↓", ["arriving"]],
+  ["wait", "›", ["running", "due"]],
+  ["quiet", "–", ["skipped", "discarded", "superseded", "replaced", "rewound"]],
+  ["quiet", "=", ["duplicate"]],
+];
+
+function lookOf(state: string): [Tone, string] {
+  const [tone = "quiet", sign = "·"] = LOOKS.find(([, , states]) => states.includes(state)) ?? [];
+  return [tone, sign];
+}
+
+export function badge(state: string, label = state): string {
+  const [tone, sign] = lookOf(state);
+  return `<span class="badge ${tone}"><b aria-hidden="true">${sign}</b> ${text(label)}</span>`;
+}
+
+/** A cell of the grid. */
+export function mark(state: string | null, about: string, { href = "", count = 0 } = {}): string {
+  if (state === null) return '<span class="mark"></span>';
+  const [tone, sign] = lookOf(state);
+  const label = text(`${about}: ${count ? `${count} ` : ""}${state}`);
+  const [tag, role] = href
+    ? ["a", `href="${text(href)}"${tone === "good" ? ' tabindex="-1"' : ""}`]
+    : ["span", 'role="img"'];
+  return `<${tag} class="mark ${tone}" ${role} title="${label}">${sign}${count ? `<small>${count}</small>` : ""}</${tag}>`;
+}
+
+/** A cell of the wall of sources, which has thousands. */
+export function dot(state: string | null): string {
+  if (state === null) return "<b></b>";
+  const [tone, sign] = lookOf(state);
+  return tone === "good" ? "<i></i>" : `<b class="${tone}">${sign}</b>`;
+}
+
+export const feedUrl = (feed: string): string => `/feeds/${encodeURIComponent(feed).replace("%40", "@")}`;
+
+export function feedLink({ feed, claims }: { feed: string | null; claims?: string | null }): string {
+  if (feed !== null) return `<a class="feed" href="${text(feedUrl(feed))}">${text(feed)}</a>`;
+  return `<span class="muted">${text(claims ?? "no known feed")}</span>`;
+}
+
+/** Leaves out the parameters that are not set. */
+export function url(path: string, query: Record<string, string | number | null | undefined>): string {
+  const pairs = Object.entries(query).flatMap(([name, value]) =>
+    value ? [[name, String(value)] as [string, string]] : [],
+  );
+  return pairs.length > 0 ? `${path}?${new URLSearchParams(pairs)}` : path;
+}
+
+export function bytes(size: number): string {
+  const power = Math.min(4, Math.floor(Math.log2(Math.max(size, 1)) / 10));
+  if (power === 0) return plural(size, "byte");
+  return `${Number((size / 1024 ** power).toPrecision(3))} ${"KMGT"[power - 1]}iB`;
+}
+
+/** A count in a table, where a zero should not catch the eye. */
+export const figure = (count: number | null | undefined): string =>
+  count ? number(count) : `<span class="muted">${count === 0 ? 0 : ""}</span>`;
+
+export const capital = (words: string): string => words.charAt(0).toUpperCase() + words.slice(1);
+
+export function dayOf(date: string): { weekday: string; day: number; month: string } {
+  const [weekday, day, month] = new Date(date).toUTCString().split(/,? /);
+  return { weekday: weekday!, day: Number(day), month: month! };
+}

@@ -1,0 +1,57 @@
+// What every route works with.
+import type { Request } from "express";
+import type { Reader } from "../operations/page/reader.js";
+import type { Sight } from "../operations/page/sight.js";
+import type { Tasks } from "../operations/page/tasks.js";
+import type { Decider } from "../operations/repairs/decisions.js";
+import type { Serving } from "../operations/serve/service.js";
+import type { Role } from "../operations/users.js";
+import type { Listener } from "./listener.js";
+
+export interface Page {
+  serving: Serving;
+  tasks: Tasks;
+  reader: Reader;
+  /** Set before the first request. */
+  listener: Listener | null;
+  /** Of the one-time sign-in link, until it is used. */
+  linkToken: string | null;
+}
+
+declare module "express-serve-static-core" {
+  interface Request {
+    /** Set, like `sight`, for every route past the sign-in. */
+    user: { name: string; role: Role };
+    sight: Sight;
+  }
+}
+
+/** Ends a request with a page that says why. */
+export class Refused extends Error {
+  readonly status: number;
+
+  constructor(status: number, message: string) {
+    super(message);
+    this.status = status;
+  }
+}
+
+export function found<T>(thing: T | null | undefined, what: string): T {
+  if (thing === null || thing === undefined) throw new Refused(404, `There is no such ${what}.`);
+  return thing;
+}
+
+/** A field of a form or a query. Undefined where it is blank, or given twice. */
+export function textOf(field: unknown): string | undefined {
+  return (typeof field === "string" && field.trim()) || undefined;
+}
+
+export function numberOf(field: unknown): number | undefined {
+  return /^\d{1,15}$/.test(textOf(field) ?? "") ? Number(field) : undefined;
+}
+
+export const idOf = (request: Request): number => numberOf(request.params.id) ?? 0;
+
+export function deciderOf({ user, body }: Request): Decider {
+  return { who: user.name, reason: textOf(body?.reason) ?? null };
+}

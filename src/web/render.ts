@@ -1,0 +1,64 @@
+import { readdirSync } from "node:fs";
+import { STATUS_CODES } from "node:http";
+import { basename } from "node:path";
+import { fileURLToPath } from "node:url";
+import { Eta } from "eta";
+import type { ErrorRequestHandler, Express, Request } from "express";
+import { openAlertCount } from "../operations/page/activity.js";
+import { localTime } from "../operations/page/sight.js";
+import { fileCounts } from "../operations/page/standing.js";
+import { messageOf, UsageError } from "../values/errors.js";
+import * as helpers from "./helpers.js";
+import type { Page } from "./page.js";
+
+/** The build copies both folders to beside the code. */
+const folder = (name: string) => fileURLToPath(new URL(name, import.meta.url));
+
+export function useViews(app: Express): void {
+  const eta = new Eta({
+    views: folder("views"),
+    cache: true,
+    rmWhitespace: true,
+    autoTrim: false,
+    escapeFunction: helpers.text,
+    functionHeader: `const { ${Object.keys(helpers).join(", ")} } = this.helpers;`,
+  });
+  Object.assign(eta, { helpers });
+  app.set("views", folder("views")).set("view engine", "eta").enable("view cache");
+  app.engine("eta", (path, data, done) => done(null, eta.render(basename(path), data)));
+}
+
+export function addAssets(app: Express): void {
+  const root = folder("assets");
+  for (const name of readdirSync(root)) {
+    app.get(`/assets/${name}`, (_request, response) =>
+      response.set("Cache-Control", "no-cache").sendFile(name, { root }),
+    );
+  }
+}
+
+/** What the frame around every page shows. */
+export function frameOf({ user, sight, path, query }: Request) {
+  const { home } = sight;
+  return {
+    ...{ user, path, query, isAdmin: user.role === "admin", homeName: basename(home.dir) },
+    quarantinedCount: fileCounts(sight, ["quarantined"]).quarantined,
+    alertCount: openAlertCount(home),
+    zone: home.settings.timezone ?? Intl.DateTimeFormat().resolvedOptions().timeZone,
+    when: (instant: string | number | null) => (instant === null ? "" : localTime(home, instant)),
+  };
+}
+
+export function showError({ serving }: Page): ErrorRequestHandler {
+  return (error, request, response, next) => {
+    if (response.headersSent) return next(error);
+    const status: number = error instanceof UsageError ? 400 : (error.status ?? 500);
+    if (status >= 500) serving.log.error(`The page could not answer a request: ${messageOf(error)}`);
+    const mayTell = status < 500 || request.sight?.seesValues;
+    const message = mayTell ? messageOf(error) : "The gateway could not answer. Its log says why.";
+    // The rest of an upload that has been refused is not worth waiting for.
+    if (status === 413) response.set("Connection", "close");
+    response.removeHeader("Content-Disposition");
+    response.status(status).type("html").render("error", { title: STATUS_CODES[status], status, message });
+  };
+}

@@ -1,0 +1,52 @@
+import type { Express } from "express";
+import { attentionOf } from "../../operations/page/attention.js";
+import { feedDetail, keyNames } from "../../operations/page/feed-detail.js";
+import { DECIDED, searchFiles, WAITING } from "../../operations/page/file-rows.js";
+import { gridOf } from "../../operations/page/grid.js";
+import { standingOf } from "../../operations/page/standing.js";
+import { addDays } from "../../values/dates.js";
+import { adminOnly } from "../guards.js";
+import { found, textOf, type Page } from "../page.js";
+
+const MOST_VERSIONS = 200;
+
+export function addFeedRoutes(app: Express, { serving, reader, tasks }: Page): void {
+  app.get("/", async ({ sight, query }, response) => {
+    const target = await reader.target();
+    const feeds = standingOf(sight, target);
+    const to = textOf(query.to) ?? "";
+    response.render("overview", {
+      feeds,
+      attention: attentionOf(sight, serving, target, feeds),
+      grid: gridOf(sight, feeds, /^[1-9]\d{3}-(0\d|1[012])-\d\d$/.test(to) ? addDays(to, 0) : undefined),
+      loading: [...serving.progress.values()],
+      tasks: sight.seesValues ? tasks.running() : [],
+    });
+  });
+
+  app.get("/feeds/:feed", async ({ sight, params }, response) => {
+    const name = params.feed.toUpperCase();
+    const feeds = standingOf(sight, await reader.target()).filter(
+      ({ feed, entity }) => name === feed || name === entity,
+    );
+    found(feeds[0], "feed");
+    response.render("feed", {
+      ...{ name, feeds, ...feedDetail(sight, feeds), grid: gridOf(sight, feeds) },
+      waiting: searchFiles(sight, { statuses: WAITING, feed: name, count: 10 }),
+      loads: searchFiles(sight, { statuses: DECIDED, feed: name, count: 10 }),
+    });
+  });
+
+  app.get("/history", adminOnly, async ({ sight, query }, response) => {
+    const [feed, key] = [textOf(query.feed), textOf(query.key)];
+    const entities = [...sight.specs.entities.keys()]
+      .sort()
+      .map((entity) => ({ entity, key: keyNames(sight, entity) }));
+    const answer = feed && key ? await reader.history(feed, [key]) : null;
+    response.render("history", {
+      ...{ feed, key, faults: answer?.faults ?? [], count: answer?.events.length },
+      entities: entities.filter(({ key }) => key.length > 0),
+      events: answer?.events.slice(-MOST_VERSIONS).reverse(),
+    });
+  });
+}

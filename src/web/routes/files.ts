@@ -1,0 +1,86 @@
+import { rm } from "node:fs/promises";
+import type { Express, Request, Response } from "express";
+import { showFile } from "../../operations/files.js";
+import { reconciliationOf } from "../../operations/page/feed-detail.js";
+import { fileDetail, storedFile } from "../../operations/page/file-detail.js";
+import { DECIDED, searchFiles, WAITING, type FileSearch } from "../../operations/page/file-rows.js";
+import { fileCounts } from "../../operations/page/standing.js";
+import type { Work } from "../../operations/page/tasks.js";
+import { scratchPath } from "../../operations/page/uploads.js";
+import { feedsOf } from "../../operations/status.js";
+import { feedName } from "../../values/feed.js";
+import { adminOnly } from "../guards.js";
+import { deciderOf, found, idOf, numberOf, Refused, textOf, type Page } from "../page.js";
+
+export function addFileRoutes(app: Express, { serving, tasks }: Page): void {
+  app.get("/quarantine", (request, response) => {
+    const { sight } = request;
+    const feeds = feedsOf(sight.specs).map(feedName);
+    response.render("quarantine", { ...listOf(request, WAITING), feeds, counts: fileCounts(sight, WAITING) });
+  });
+
+  app.get("/loads", (request, response) => {
+    const list = listOf(request, DECIDED);
+    const reconciliations = list.entities.map((entity) => ({ entity, last: reconciliationOf(request.sight, entity) }));
+    response.render("loads", { ...list, reconciliations });
+  });
+
+  app.get("/files/:id", (request, response) => {
+    const file = found(fileDetail(request.sight, idOf(request)), "file");
+    response.render("file", { file, progress: serving.progress.get(file.id) });
+  });
+
+  app.get("/files/:id/download", adminOnly, (request, response) => {
+    const { name, path } = found(storedFile(request.sight.home, idOf(request)), "file");
+    if (path === null) throw new Refused(404, "This file is still in its inbox, or has been pruned.");
+    return send(response, path, name);
+  });
+
+  app.get("/files/:id/report", adminOnly, (request, response) => {
+    const { name } = found(storedFile(request.sight.home, idOf(request)), "file");
+    response.attachment(`${name}.report.txt`).send(showFile(request.sight.home, idOf(request)).report);
+  });
+
+  app.get("/files/:id/rejects", adminOnly, (request, response) => {
+    const id = idOf(request);
+    const { name } = found(storedFile(request.sight.home, id), "file");
+    return makeAndSend(request, response, `${name}.rejects.txt`, (out) => ({ kind: "rejects", id, out }));
+  });
+
+  app.get("/workbook", adminOnly, (request, response) => {
+    const entity = textOf(request.query.entity);
+    return makeAndSend(request, response, "gateway-audit.xlsx", (out) => ({ kind: "workbook", entity, out }));
+  });
+
+  async function makeAndSend(request: Request, response: Response, name: string, work: (out: string) => Work) {
+    const out = scratchPath(request.sight.home);
+    try {
+      const task = tasks.start(`Write ${name}`, work(out), deciderOf(request));
+      await task.done;
+      const [fault] = task.outcome!.faults;
+      if (fault) throw new Refused(fault.kind === "usage" ? 400 : 503, fault.message);
+      await send(response, out, name);
+    } finally {
+      await rm(out, { force: true });
+    }
+  }
+}
+
+function listOf({ sight, query }: Request, statuses: FileSearch["statuses"]) {
+  const status = statuses.find((each) => each === query.status);
+  const filter = { status, feed: textOf(query.feed)?.toUpperCase(), q: textOf(query.q)?.slice(0, 200) };
+  const search = { feed: filter.feed, text: filter.q, before: numberOf(query.before) };
+  const entities = [...sight.specs.entities.keys()].sort();
+  return { filter, statuses, entities, ...searchFiles(sight, { ...search, statuses: status ? [status] : statuses }) };
+}
+
+/** Whatever a sender called it, a browser only ever saves it. */
+function send(response: Response, path: string, name: string): Promise<void> {
+  response.attachment(name);
+  if (!name.endsWith(".xlsx")) response.type("application/octet-stream");
+  return new Promise((resolve, reject) =>
+    response.sendFile(path, { dotfiles: "allow" }, (error) =>
+      error && !response.headersSent && !response.destroyed ? reject(error) : resolve(),
+    ),
+  );
+}

@@ -1,0 +1,50 @@
+// For monitors, without a sign-in: counts, dates, and the names that specs give.
+import type { Express } from "express";
+import { openAlertCount } from "../../operations/page/activity.js";
+import { faultsOf, troubledRuns } from "../../operations/page/attention.js";
+import { DECIDED, WAITING } from "../../operations/page/file-rows.js";
+import { fileCounts, standingOf } from "../../operations/page/standing.js";
+import type { Page } from "../page.js";
+
+export function addMonitorRoutes(app: Express, { serving, reader }: Page): void {
+  // A fault of the surroundings leaves this at 200, because a restart would not mend it.
+  app.get("/healthz", (_request, response) => {
+    response.json({ status: "ok", faults: [...serving.faults.values()].flat().length });
+  });
+
+  app.get("/metrics", async (_request, response) => {
+    const [{ Gauge, Registry }, target] = await Promise.all([import("prom-client"), reader.target()]);
+    const configuration = serving.current();
+    const registry = new Registry();
+    const gauge = (name: string, help: string, ...labelNames: string[]) =>
+      new Gauge({ name: `gateway_${name}`, help, labelNames, registers: [registry] });
+
+    const files = gauge("files", "Files on record, by status.", "status");
+    for (const [status, count] of Object.entries(fileCounts(configuration, [...WAITING, ...DECIDED])))
+      files.set({ status }, count);
+
+    const late = gauge("feed_late", "1 while the feed's next file is late.", "feed");
+    const waiting = gauge(
+      "feed_files",
+      "The feed's files that have not been decided, or are quarantined.",
+      "feed",
+      "status",
+    );
+    const last = gauge("feed_last_date_seconds", "The date of the feed's last load, at midnight UTC.", "feed");
+    for (const standing of standingOf(configuration, target)) {
+      const { feed, position } = standing;
+      late.set({ feed }, Number(standing.late));
+      for (const status of ["arriving", "held", "quarantined"] as const)
+        waiting.set({ feed, status }, standing[status]);
+      if (position.last !== null) last.set({ feed }, Date.parse(position.last) / 1000);
+    }
+
+    gauge("loads_running", "Files that are being loaded now.").set(serving.progress.size);
+    gauge("faults", "Faults of the surroundings, settings or specs.").set(faultsOf(serving, target).length);
+    gauge("job_runs_failed", "Recent runs that stand failed or never ready.").set(
+      troubledRuns(configuration.home).length,
+    );
+    gauge("alerts_open", "Alerts that nobody has acknowledged.").set(openAlertCount(configuration.home));
+    response.set("Content-Type", registry.contentType).end(await registry.metrics());
+  });
+}

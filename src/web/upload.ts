@@ -1,0 +1,76 @@
+// Streams a form's files to disk, within the file limit.
+import { createWriteStream } from "node:fs";
+import { rm } from "node:fs/promises";
+import { pipeline } from "node:stream/promises";
+import busboy from "busboy";
+import type { Request, RequestHandler, Response } from "express";
+import { scratchPath, type Upload } from "../operations/page/uploads.js";
+import { bytes } from "./helpers.js";
+import { Refused } from "./page.js";
+
+const MOST_FILES = 100;
+
+/** The files are the caller's to remove from then on. Otherwise they go when the request ends. */
+export function takeUploads(response: Response): Upload[] {
+  return response.locals.uploads.splice(0);
+}
+
+export const receiveUploads: RequestHandler = async (request, response, next) => {
+  if (!request.is("multipart/form-data")) throw new Refused(400, "Choose a file to upload.");
+  const uploads: Upload[] = (response.locals.uploads = []);
+  const writes: Promise<unknown>[] = [];
+  response.once("close", async () => {
+    await Promise.allSettled(writes);
+    await Promise.allSettled(uploads.map(({ path }) => rm(path, { force: true })));
+  });
+  await receive(request, uploads, writes);
+  await Promise.all(writes);
+  next();
+};
+
+function receive(request: Request, uploads: Upload[], writes: Promise<unknown>[]): Promise<void> {
+  const { home } = request.sight;
+  const most = home.settings.limits.fileBytes;
+  const unreadable = new Refused(400, "The upload did not arrive whole, so nothing was loaded. Send it again.");
+  request.body = {};
+  return new Promise((resolve, reject) => {
+    const limits = { fileSize: most + 1, files: MOST_FILES, fields: 10, fieldSize: 10_000 };
+    let form: busboy.Busboy;
+    try {
+      form = busboy({ headers: request.headers, defParamCharset: "utf8", limits });
+    } catch {
+      return reject(unreadable);
+    }
+
+    function fail(error: unknown): void {
+      reject(error);
+      // Not from inside the parser's own event.
+      setImmediate(() => {
+        request.unpipe(form).resume();
+        form.destroy();
+      });
+    }
+
+    form.on("field", (name, value) => (request.body[name] = value));
+    form.on("file", (_field, file, { filename }) => {
+      file.on("error", () => fail(unreadable));
+      if (!filename) return void file.resume();
+      const tooLarge = `${filename} is larger than ${bytes(most)}, which is limits.fileBytes in gateway.yaml. Nothing was loaded.`;
+      file.on("limit", () => fail(new Refused(413, tooLarge)));
+      try {
+        const path = scratchPath(home);
+        uploads.push({ name: filename, path });
+        const written = pipeline(file, createWriteStream(path, { mode: 0o600 }));
+        written.catch(fail);
+        writes.push(written);
+      } catch (error) {
+        fail(error);
+      }
+    });
+    form.on("filesLimit", () =>
+      fail(new Refused(413, `Upload at most ${MOST_FILES} files at once. Nothing was loaded.`)),
+    );
+    form.on("error", () => fail(unreadable)).on("finish", resolve);
+    request.on("error", () => fail(unreadable)).pipe(form);
+  });
+}
