@@ -2,6 +2,7 @@
 import { cpSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
 import { build } from "esbuild";
+import { writeNotices } from "./notices.mjs";
 
 const root = join(import.meta.dirname, "..");
 const dist = join(root, "dist");
@@ -14,7 +15,7 @@ const BUNDLED = ["birpc", "commander", "sql-template-tag", "yaml", "zod"];
 const { dependencies, optionalDependencies } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
 
 rmSync(dist, { recursive: true, force: true });
-await build({
+const { metafile } = await build({
   absWorkingDir: root,
   entryPoints: [
     { in: "src/cli/main.ts", out: "gateway" },
@@ -36,7 +37,9 @@ await build({
   format: "esm",
   target: "node20",
   logLevel: "warning",
+  metafile: true,
 });
+writeNotices(root, Object.keys(metafile.inputs), join(dist, "THIRD-PARTY-NOTICES.txt"));
 
 // The page reads its templates, styles and script from beside the built code.
 for (const folder of ["views", "assets"])

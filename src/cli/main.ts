@@ -1,17 +1,7 @@
 #!/usr/bin/env node
-import { Command, CommanderError } from "commander";
-import { addCommands } from "./commands.js";
+import { CommanderError } from "commander";
 import { EXIT, fail, raiseExit } from "./exit-status.js";
-
-const HELP = `
-Examples:
-  gateway init demo && cd demo     make a home with a working example
-  gateway run                      load what is in the inbox
-  gateway status                   see where every feed stands
-  gateway show 7                   read why file 7 was quarantined
-
-Exit status: 0 done; 1 something was quarantined, invalid, late or failed;
-2 wrong usage, settings or spec; 3 a fault of the surroundings.`;
+import { createProgram } from "./program.js";
 
 // A reader that leaves early (`gateway run | head`) must not stop a load halfway.
 for (const stream of [process.stdout, process.stderr]) {
@@ -22,18 +12,8 @@ process.on("uncaughtException", (error) => {
   process.exit();
 });
 
-const program = new Command("gateway")
-  .description("Checks extract files, keeps each feed in date order, and loads them with full history.")
-  .option("--home <dir>", "the home folder (default: GATEWAY_HOME, else the current folder)")
-  .option("--json", "print JSON, an object a line")
-  .configureHelp({ showGlobalOptions: true })
-  .showHelpAfterError("Add --help to see how it is used.")
-  .addHelpText("after", HELP)
-  .exitOverride();
-addCommands(program);
-
 try {
-  await program.parseAsync();
+  await createProgram().parseAsync();
 } catch (error) {
   if (!(error instanceof CommanderError)) fail(error);
   else if (error.exitCode !== 0) raiseExit(EXIT.usage);
