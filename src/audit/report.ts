@@ -125,7 +125,7 @@ export async function writeReport(home: Home, entities: string[], only: boolean,
     ),
   ];
   const { default: writeExcelFile } = await import("write-excel-file/node");
-  await deliver(out, Readable.from([await writeExcelFile(sheets).toBuffer()]));
+  await deliver(out, Readable.from([await writeExcelFile(sheets, { fontFamily: "Calibri", fontSize: 11 }).toBuffer()]));
   return { loads: loads.length, rejects: rejects.length, notes };
 }
 

@@ -8,7 +8,9 @@ import { visible } from "../values/visible.js";
 export type SheetCell = string | number | { exact: string } | null;
 
 const MOST_CELL_CHARACTERS = 32_767;
-const [NARROWEST, WIDEST] = [8, 70];
+/** In a number format, room before the next column. */
+const GAP = "_W";
+const [NARROWEST, WIDEST] = [8, 100];
 
 function textCell(text: string): Cell {
   // Excel reads _x0041_ as A, unless its underscore is written in that way too.
@@ -22,13 +24,15 @@ function textCell(text: string): Cell {
 function cellOf(cell: SheetCell): Cell {
   if (cell === null || cell === "") return null;
   if (typeof cell === "string") return textCell(cell);
-  if (typeof cell === "number") return { type: Number, format: "0", value: cell };
+  if (typeof cell === "number") return { type: Number, format: `0${GAP}`, value: cell };
   const { exact } = cell;
   if (exact.replace(/\D/g, "").length > DOUBLE_DIGITS)
     return { type: String, format: "@", value: exact, align: "right" };
   const decimals = exact.split(".")[1]?.length ?? 0;
-  return { type: Number, format: decimals > 0 ? `#,##0.${"0".repeat(decimals)}` : "#,##0", value: Number(exact) };
+  return { type: Number, format: `#,##0${decimals > 0 ? "." : ""}${"0".repeat(decimals)}${GAP}`, value: Number(exact) };
 }
+
+const isNumber = (cell: SheetCell | undefined) => typeof (cell ?? "") !== "string";
 
 function widthOf(cell: SheetCell | undefined): number {
   return cell && typeof cell === "object" ? cell.exact.length * 1.3 : String(cell ?? "").length;
@@ -49,7 +53,12 @@ export function sheetOf(
     orientation: "landscape",
     columns: headings.map((_, at) => ({ width: Math.min(WIDEST, Math.max(NARROWEST, 1.1 * width(at) + 2)) })),
     data: [
-      headings.map((value) => ({ value, fontWeight: "bold" as const, backgroundColor: "#E7E6E6" })),
+      headings.map((value, at): Cell => ({
+        value,
+        fontWeight: "bold",
+        backgroundColor: "#E7E6E6",
+        align: isNumber(rows[0]?.[at]) ? "right" : "left",
+      })),
       ...rows.map((row) => (isWrong?.(row) ? row.map(cellOf).map(marked) : row.map(cellOf))),
     ],
   };
