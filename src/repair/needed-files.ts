@@ -88,7 +88,8 @@ async function checkReplay(home: Home, specs: Specs, record: FileRecord, ranUnde
 const isFor = ({ manifest }: Extract, record: FileRecord) =>
   manifest.date === record.date && manifest.source === record.source;
 
-async function bodyUnder(home: Home, record: FileRecord, spec: EntitySpec): Promise<string | null> {
+/** The digest of the file's body, or null if it is not whole, or not for its feed and date. */
+export async function bodyUnder(home: Home, record: FileRecord, spec: EntitySpec): Promise<string | null> {
   const read = readSettingsOf(home);
   const specs = { entities: new Map([[spec.entity, spec]]), broken: [] };
   const { extract } = await identify(extractFileOf(home, record), specs, read);

@@ -1,5 +1,6 @@
 // An entity starts again from its archive. So do the entities around it that could not otherwise follow.
 import { statement } from "../control/control.js";
+import { isAtHand } from "../intake/places.js";
 import { parentsOf } from "../load/lookups.js";
 import type { EntitySpec } from "../spec/entity-spec.js";
 import type { Feed } from "../values/feed.js";
@@ -65,7 +66,7 @@ async function firstDifference({ home, db }: Scene, feed: Feed): Promise<Change[
 
 async function hasWholeArchive({ home, db }: Scene, feeds: Feed[]): Promise<boolean> {
   for (const feed of feeds) {
-    if (loadedFiles(home, feed, FIRST_DATE).some(({ path }) => path === null)) return false;
+    if (loadedFiles(home, feed, FIRST_DATE).some((record) => !isAtHand(home, record))) return false;
     if ((await loadsFrom(db, feed, FIRST_DATE)).some((load) => !fileOfLoad(home, load))) return false;
   }
   return true;

@@ -82,6 +82,8 @@ function ownFileOf(home: Home, load: Load): FileRecord {
 /** Files that are to load again need a sound spec, and tables that can follow it. */
 export async function checkTables({ specs, db }: Scene, feeds: Feed[]): Promise<void> {
   for (const entity of new Set(feeds.map((feed) => feed.entity))) {
+    if (!specs.entities.has(entity) && specs.broken.length === 0)
+      throw new UsageError(`${entity} looked these rows up, so it must load again too. Put its spec back first.`);
     await planShape(db, "ods", specOf(specs, entity), await readShape(db, "ods", entity));
   }
 }

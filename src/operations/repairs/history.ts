@@ -10,6 +10,7 @@ import { planRebuild } from "../../repair/plan-rebuild.js";
 import { planReplace } from "../../repair/plan-replace.js";
 import { planRewind } from "../../repair/plan-rewind.js";
 import { planPrune, pruneFiles } from "../../repair/prune.js";
+import { recoverRecords } from "../../repair/recover-records.js";
 import { CalledOff } from "../../repair/trial.js";
 import type { Specs } from "../../spec/entity-spec.js";
 import { UsageError } from "../../values/errors.js";
@@ -69,7 +70,7 @@ function plannerOf(home: Home, request: Exclude<Repair, { action: "prune" }>): P
     return (scene) => planRewind(scene, parseFeed(request.feed), namedDate(request.date));
   const { entity, source } = parseFeed(request.entity);
   if (source !== null) throw new UsageError(`All sources share their tables, so name the entity alone: ${entity}`);
-  return (scene) => planRebuild(scene, entity);
+  return (scene) => recoverRecords(scene).then(() => planRebuild(scene, entity));
 }
 
 /** Needs the `load` lock. `id` is the file that the repair is about. */

@@ -1,0 +1,114 @@
+// A control.db that was restored or lost knows nothing of the files that came or moved since. The folders do: the
+// archive keeps the files that are in force apart, and each name holds its file's id or key. Needs the `load` lock.
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { join, relative, sep } from "node:path";
+import { statement, transaction } from "../control/control.js";
+import { addFile, selectFiles, updateFile, type FileRecord } from "../control/files.js";
+import type { Home } from "../home/home.js";
+import { safeName } from "../home/safe-name.js";
+import { isAmongLoaded, isAtHand, REPORT, setStatus, SIDECAR } from "../intake/places.js";
+import type { Specs } from "../spec/entity-spec.js";
+import { feedName, type Feed } from "../values/feed.js";
+import { WAIVABLE_CODES } from "../values/problem.js";
+import { loadOfDate, specOfLoad } from "../warehouse/loads.js";
+import { bodyUnder } from "./needed-files.js";
+import { fileOfLoad, loadedFiles, type Scene } from "./plan.js";
+
+const KEY = "(?<key>[0-9a-f-]{36})-";
+const PLACES = [
+  new RegExp(`^archive/(?<feed>[^/]+)/([^/]+/)*((?<date>\\d{4}-\\d\\d-\\d\\d)-)?(?<id>\\d+)-(${KEY})?(?<name>[^/]+)$`),
+  new RegExp(`^quarantine/(?<id>\\d+)-(${KEY})?(?<name>[^/]+)$`),
+  new RegExp(`^data/held/${KEY}(?<name>[^/]+)$`),
+];
+
+type Stray = { path: string; name: string } & Partial<Record<"feed" | "date" | "id" | "key", string>>;
+
+export async function recoverRecords(scene: Scene): Promise<void> {
+  const { home } = scene;
+  const strays = straysOf(home);
+  // First, so that the date of a file that has since been replaced is free for the one that replaced it.
+  for (const stray of strays.filter((found) => !isInForce(found))) recoverOther(home, stray);
+  for (const stray of strays.filter(isInForce)) await recoverLoaded(scene, stray);
+}
+
+const isInForce = ({ path, date }: Stray) => date !== undefined && isAmongLoaded(path);
+
+/** The files that lie where the gateway puts them, and that no record points to. The newest first. */
+function straysOf(home: Home): Stray[] {
+  const paths = new Set(
+    [home.folders.archive, home.folders.quarantine, home.folders.held]
+      .flatMap((folder) => readdirSync(folder, { recursive: true, withFileTypes: true }))
+      .filter((entry) => entry.isFile())
+      .map((entry) => relative(home.dir, join(entry.parentPath, entry.name)).replaceAll(sep, "/")),
+  );
+  // Read after the listing: a file that is just being taken from an inbox has its record first.
+  const known = new Set(statement(home, "SELECT path FROM files UNION SELECT movingFrom FROM files").pluck().all());
+  const isCompanion = (path: string) =>
+    path.endsWith(".part") ||
+    [SIDECAR, REPORT].some((ending) => {
+      const owner = path.slice(0, -ending.length);
+      return path.endsWith(ending) && (paths.has(owner) || known.has(owner));
+    });
+  return [...paths]
+    .filter((path) => !known.has(path) && !isCompanion(path))
+    .flatMap(
+      (path) =>
+        PLACES.flatMap((place) => place.exec(path)?.groups ?? []).map((parts) => ({ ...parts, path })) as Stray[],
+    )
+    .sort((a, b) => Number(b.id ?? 0) - Number(a.id ?? 0));
+}
+
+/** The record from before the file moved, if there is one. */
+function recordOf(home: Home, { id, key, name }: Stray): FileRecord | undefined {
+  return selectFiles(home, "WHERE (id = ? OR key = ?) AND status <> 'arriving'", Number(id ?? 0), key ?? "").find(
+    (record) => safeName(record.name) === name && !isAtHand(home, record),
+  );
+}
+
+function newRecord(home: Home, { path, name }: Stray, status: FileRecord["status"]): FileRecord {
+  const origin = join(home.dir, path);
+  const sidecar = existsSync(origin + SIDECAR) ? name + SIDECAR : null;
+  return addFile(home, { name, origin, path, sidecar, status, size: statSync(origin).size });
+}
+
+/** One that was waiting is judged again. One that has left the tables is recorded so. */
+function recoverOther(home: Home, stray: Stray): void {
+  const { path } = stray;
+  const known = recordOf(home, stray);
+  transaction(home, () => {
+    if (!path.startsWith("archive/")) {
+      const record = known ?? newRecord(home, stray, "held");
+      updateFile(home, record, { path, movingFrom: null });
+      return setStatus(home, record, "held");
+    }
+    const status = known?.status === "loaded" ? "rewound" : "discarded";
+    if (known) updateFile(home, known, { path, movingFrom: null, status, replay: null });
+  });
+}
+
+async function recoverLoaded({ home, specs, db }: Scene, stray: Stray): Promise<void> {
+  const [feed, date] = [feedOfFolder(specs, stray.feed!), stray.date!];
+  if (!feed || loadedFiles(home, feed, date)[0]?.date === date) return;
+  const known = recordOf(home, stray);
+  const record = transaction(home, () => {
+    const found = known ?? newRecord(home, stray, "loaded");
+    // It was in force, so whatever needed an approval had one.
+    const waived = [...new Set([...found.waived, ...WAIVABLE_CODES])];
+    const place = { path: stray.path, movingFrom: null, replay: null };
+    updateFile(home, found, { ...feed, ...place, date, waived, status: "loaded", loadId: null, reason: null });
+    return found;
+  });
+
+  // The target may have its load still.
+  const load = await loadOfDate(db, feed, date);
+  if (!load || (fileOfLoad(home, load) ?? record).id !== record.id) return;
+  if ((await bodyUnder(home, record, (await specOfLoad(db, load))!)) !== load.bodyDigest) return;
+  const { fileKey: key, file: name, id: loadId, waived, counts } = load;
+  updateFile(home, record, { key, name, loadId, waived, counts });
+}
+
+function feedOfFolder({ entities }: Specs, folder: string): Feed | undefined {
+  return [...entities.values()]
+    .flatMap(({ entity, sources }) => [null, ...(sources ?? [])].map((source) => ({ entity, source })))
+    .find((feed) => safeName(feedName(feed)) === folder);
+}
