@@ -42,15 +42,15 @@ export async function carryOut(home: Home, target: Target, undoing: Undoing, gua
     await imports?.begin();
     for (const { entity } of remade) await lockEntity(imports!, "imp", entity, "exclusive");
     await guards?.onceLocked();
-    await undo(home, target, undoing).catch(async (error: unknown) => {
+    try {
+      await undo(home, target, undoing);
+      for (const spec of remade) await emptyTables(imports!, "imp", spec);
+      await guards?.beforeCommit();
+      await db.commit();
+    } catch (error) {
       await db.rollback();
-      // A repair that can no longer be made must not hold the home up for ever.
-      if (!guards && !(await isCommitted(target, cuts))) abandon(home, undoing, error);
-      throw error;
-    });
-    for (const spec of remade) await emptyTables(imports!, "imp", spec);
-    await guards?.beforeCommit();
-    await db.commit();
+      throw readJournal(home).undoing ? await giveUpIfUntouched(home, target, undoing, error) : error;
+    }
     await imports?.commit();
   } finally {
     await db.rollback();
@@ -73,7 +73,7 @@ async function undo(home: Home, target: Target, undoing: Undoing): Promise<void>
   for (const cut of cuts) {
     const loads = await loadsFrom(db, cut, cut.from);
     if (loads.map(({ id }) => id).join() !== cut.loadIds.join())
-      throw new Error(`Another home has loaded or repaired ${feedName(cut)} since`);
+      throw new Error(`another home has loaded or repaired ${feedName(cut)} since`);
     for (const { id } of loads) await retireLoad(db, id, replacedLoads.includes(id) ? "replaced" : "rewound");
     if (loads.length > 0 && !remade.some(({ entity }) => entity === cut.entity)) await undoVersions(db, cut, loads);
   }
@@ -84,10 +84,12 @@ async function undo(home: Home, target: Target, undoing: Undoing): Promise<void>
   );
 }
 
-function abandon(home: Home, { title }: Undoing, cause: unknown): never {
-  writeJournal(home, { undoing: undefined });
-  const message = `"gateway ${title}" was cut short before it changed anything, and cannot go on. Give it again.`;
-  throw new Error(`${message} ${messageOf(cause)}`, { cause });
+/** A repair that the target refuses must not hold the home up for ever. One that may have committed must go on. */
+async function giveUpIfUntouched(home: Home, target: Target, { title, cuts }: Undoing, cause: unknown) {
+  const isUntouched = !(await isCommitted(target, cuts).catch(() => true));
+  if (isUntouched) writeJournal(home, { undoing: undefined });
+  const next = isUntouched ? "changed nothing. Give it again" : "is not finished. The next command goes on with it";
+  return new Error(`"gateway ${title}" ${next} once this is put right: ${messageOf(cause)}`, { cause });
 }
 
 function handBack(home: Home, { cuts, files }: Undoing): void {

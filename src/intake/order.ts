@@ -12,15 +12,30 @@ export function parentsOf(specs: Specs, { entity }: FileRecord): string[] {
   return lookups.map((lookup) => lookup.entity).filter((parent) => parent !== entity);
 }
 
-/** A repair's files in its own order. Then the rest by date, then parents first, then by arrival. */
+/**
+ * By date, then parents first, then by arrival. The files of a repair keep to that repair's order, and each goes
+ * before any other file of its date or a later one.
+ */
 export function inLoadOrder(specs: Specs, files: FileRecord[]): FileRecord[] {
   const ranks = new Map([...specs.entities.keys()].map((entity, rank) => [entity, rank]));
   const rankOf = ({ entity }: FileRecord) => ranks.get(entity ?? "") ?? -1;
-  return files.toSorted((a, b) => {
-    if (a.replay !== b.replay) return (a.replay ?? Infinity) - (b.replay ?? Infinity);
+  const sorted = files.toSorted((a, b) => {
     if (a.date !== b.date) return (a.date ?? "") < (b.date ?? "") ? -1 : 1;
     return rankOf(a) - rankOf(b) || a.id - b.id;
   });
+  const others = sorted.filter(({ replay }) => replay === null);
+  const replays = sorted.filter(({ replay }) => replay !== null).sort((a, b) => a.replay! - b.replay!);
+  // A repair's order may leave an early date until late, so it is the earliest date still to come that counts.
+  const earliest = replays.map(({ date }) => date!);
+  for (let at = earliest.length - 2; at >= 0; at--)
+    if (earliest[at + 1]! < earliest[at]!) earliest[at] = earliest[at + 1]!;
+  const ordered: FileRecord[] = [];
+  let next = 0;
+  for (const other of others) {
+    while (next < replays.length && earliest[next]! <= (other.date ?? "")) ordered.push(replays[next++]!);
+    ordered.push(other);
+  }
+  return [...ordered, ...replays.slice(next)];
 }
 
 /** Gives each file its turn, up to `width` at once. None overtakes a file of its own feed or of a parent. */

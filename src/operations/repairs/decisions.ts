@@ -2,6 +2,7 @@
 import { fileById, type FileRecord } from "../../control/files.js";
 import { findingsOf } from "../../control/findings.js";
 import type { Home } from "../../home/home.js";
+import { withLock } from "../../home/locks.js";
 import { distinct, type Fault } from "../../intake/fault.js";
 import { backUp } from "../../repair/backup.js";
 import { allFor, decideFiles, whyNot, type Verdict } from "../../repair/decide.js";
@@ -87,5 +88,5 @@ export async function skip(home: Home, feed: string | null, dates: string, by: D
 
 /** A consistent copy of the home's databases, in a folder that holds none yet. */
 export function backup(home: Home, dir: string, by: Decider) {
-  return repairing(home, () => backUp(home, dir, by));
+  return withLock(home, "load", () => backUp(home, dir, by));
 }
