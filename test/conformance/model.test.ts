@@ -7,6 +7,7 @@ import { load } from "../../src/operations/run.js";
 import { makeHome } from "../support/home.js";
 import { propertyRuns } from "../support/property.js";
 import { describeTargets } from "../support/targets.js";
+import { mend, type Mend, mendedScenarios } from "./mend.js";
 import { type Arrivals, type Entity, loadsOf, pass, type Placed } from "./model.js";
 import { dateOf, extractOf, type Scenario, scenarios, specOf } from "./scenarios.js";
 import { select } from "./support.js";
@@ -52,27 +53,45 @@ async function actualTables(config: TargetConfig, name: string, { mode, sources 
 }
 
 describeTargets("the model", (target) => {
-  test("any files, in any order of arrival, give its statuses, counts and tables", async () => {
+  /** Returns every status, count and repair that the scenarios met. */
+  async function holdsFor(
+    drawn: fc.Arbitrary<Scenario & { mends?: Mend[][] }>,
+    runsOn: [sqlite: number, server: number],
+  ) {
     const server = target.name === "sqlite" ? undefined : await target.fresh();
     const seen = new Set<string>();
     let runs = 0;
 
     // On a server, each scenario is an entity of its own in one database.
-    async function check(scenario: Scenario): Promise<void> {
-      const { entity, waves } = scenario;
+    async function check(scenario: Scenario & { mends?: Mend[][] }): Promise<void> {
+      const { entity, waves, mends } = structuredClone(scenario);
       const name = `thing${++runs}`;
-      const folder = makeHome({ "spec/thing.yaml": specOf(name, scenario), "gateway.yaml": server?.yaml ?? "" });
+      const spec = JSON.parse(specOf(name, scenario));
+      const folder = makeHome({ "spec/thing.yaml": JSON.stringify(spec), "gateway.yaml": server?.yaml ?? "" });
       const home = openHome(folder.dir);
       const { config } = server ?? (await target.fresh(folder.dir));
       const arrivals: Arrivals = [];
-      for (const files of waves) {
-        const paths = files.map((file) => folder.write(`sent/${file.name}`, extractOf(name, file)));
-        expect(await load(home, paths, { onFile() {} })).toEqual([]);
-        pass(entity, arrivals, files);
+
+      async function compare(): Promise<void> {
         const statuses = [...listFiles(home)].flat().map(({ file, status }) => `${file} ${status}`);
         expect(statuses).toEqual(arrivals.map(({ file, status }) => `${file.name} ${status}`));
         expect(await actualTables(config, name, entity)).toEqual(expectedTables(entity, arrivals));
         for (const { status } of arrivals) seen.add(status);
+      }
+      function editSpec(edit: (columns: Record<string, any>) => void): void {
+        edit(spec.columns);
+        folder.write("spec/thing.yaml", JSON.stringify(spec));
+      }
+
+      for (const [i, files] of waves.entries()) {
+        const paths = files.map((file) => folder.write(`sent/${file.name}`, extractOf(name, file)));
+        expect(await load(home, paths, { onFile() {} })).toEqual([]);
+        pass(entity, arrivals, files);
+        await compare();
+        for (const next of mends?.[i] ?? []) {
+          if (await mend({ home, name, entity, arrivals, editSpec }, next)) seen.add(next.kind);
+          await compare();
+        }
       }
       const counts = (entity.sources ?? [null]).flatMap((source) =>
         loadsOf(entity, arrivals, source).map((load) => load.counts),
@@ -80,9 +99,18 @@ describeTargets("the model", (target) => {
       for (const [kind, count] of counts.flatMap(Object.entries)) if (count > 0) seen.add(kind);
     }
 
-    await fc.assert(fc.asyncProperty(scenarios, check), propertyRuns(server ? 12 : 40));
+    await fc.assert(fc.asyncProperty(drawn, check), { ...propertyRuns(runsOn[server ? 1 : 0]), endOnFailure: true });
+    return [...seen].sort();
+  }
+
+  test("any files, in any order of arrival, give its statuses, counts and tables", async () => {
     const everything =
       "deleted duplicate duplicates held inserted loaded quarantined received rejected replaced unchanged updated";
-    expect([...seen].sort().join(" ")).toBe(everything);
+    expect((await holdsFor(scenarios, [40, 12])).join(" ")).toBe(everything);
+  });
+
+  test("so do any repairs, skips and spec changes among them", async () => {
+    const repairs = ["rewind", "replace", "retry", "discard", "skip", "rebuild", "widen", "narrow", "rewound"];
+    expect(await holdsFor(mendedScenarios, [15, 6])).toEqual(expect.arrayContaining(repairs));
   });
 });

@@ -9,6 +9,7 @@ export interface Entity {
   duplicates: "refuse" | "last";
   maxRejects: number;
   import: "all" | "changes";
+  skips?: { source: string | null; day: number }[];
 }
 
 export interface Row {
@@ -28,12 +29,14 @@ export interface File {
   rows: Row[];
   /** Tells apart files whose rows are equal and whose bytes are not. */
   body: string;
+  /** It may delete every row. */
+  approved?: boolean;
 }
 
-export type Status = "held" | "loaded" | "duplicate" | "quarantined" | "replaced";
+export type Status = "held" | "loaded" | "duplicate" | "quarantined" | "replaced" | "rewound" | "discarded";
 
-/** In order of arrival. */
-export type Arrivals = { file: File; status: Status }[];
+/** In order of arrival. `again` marks a file that a repair has yet to load again. */
+export type Arrivals = { file: File; status: Status; again?: boolean }[];
 
 export interface Placed {
   row: Row;
@@ -66,7 +69,7 @@ const isBad = ({ code, amount }: Row) => code === null || amount === "bad";
 const isSame = (a: Row, b: Row) => a.name === b.name && a.amount === b.amount && a.deletes === b.deletes;
 
 /** What the file does to a feed with this history, or null if its rows quarantine it. */
-function loadOnto(entity: Entity, before: Version[], file: File): Load | null {
+export function loadOnto(entity: Entity, before: Version[], file: File): Load | null {
   const versions = structuredClone(before);
   const current = versions.filter(({ to }) => to === null);
   const placed = file.rows.map((row, i) => ({ row, line: FIRST_LINE + i }));
@@ -113,7 +116,7 @@ function loadOnto(entity: Entity, before: Version[], file: File): Load | null {
 
   if (entity.mode === "snapshot") {
     const absent = current.filter(({ row }) => !codes.has(row.code));
-    if (codes.has(null) || (absent.length > 0 && absent.length === current.length)) return null;
+    if (codes.has(null) || (absent.length > 0 && absent.length === current.length && !file.approved)) return null;
     for (const version of absent) version.to = file.day;
     counts.deleted = absent.length;
   }
@@ -131,25 +134,33 @@ export function loadsOf(entity: Entity, arrivals: Arrivals, source: string | nul
   return loads;
 }
 
+export function waitsFor(entity: Entity, source: string | null, lastDay: number): number {
+  const isSkipped = entity.skips?.some((skip) => skip.source === source && skip.day === lastDay + 1);
+  return isSkipped ? waitsFor(entity, source, lastDay + 1) : lastDay + 1;
+}
+
 function verdict(entity: Entity, loads: Load[], file: File): Status {
   const lastDay = loads.at(-1)?.file.day ?? 0;
   const sameBody = loads.filter((load) => load.file.body === file.body);
   if (file.day <= lastDay) return sameBody.some((load) => load.file.day === file.day) ? "duplicate" : "quarantined";
   if (!entity.keyed && file.rows.length > 0 && sameBody.length > 0) return "quarantined";
-  if (file.day > lastDay + 1) return "held";
+  if (file.day > waitsFor(entity, file.source, lastDay)) return "held";
   return loadOnto(entity, loads.at(-1)?.versions ?? [], file) ? "loaded" : "quarantined";
 }
 
-/** One pass: these files arrive, and every held file has its turn, by date and then by arrival. */
+/** One pass: these files arrive, and every held file has its turn, by date, then a repair's, then by arrival. */
 export function pass(entity: Entity, arrivals: Arrivals, files: File[]): void {
   for (const file of files) arrivals.push({ file, status: "held" });
-  for (const arrival of arrivals.filter(({ status }) => status === "held").sort((a, b) => a.file.day - b.file.day)) {
+  const held = arrivals.filter(({ status }) => status === "held");
+  for (const arrival of held.sort((a, b) => a.file.day - b.file.day || +!a.again - +!b.again)) {
     const { source, day } = arrival.file;
+    const { again } = arrival;
     arrival.status = verdict(entity, loadsOf(entity, arrivals, source), arrival.file);
-    if (arrival.status !== "loaded") continue;
+    arrival.again &&= arrival.status === "held" || arrival.status === "quarantined";
+    if (arrival.status !== "loaded" || again) continue;
     for (const other of arrivals) {
       if (other.status === "quarantined" && other.file.source === source && other.file.day === day)
-        other.status = "replaced";
+        Object.assign(other, { status: "replaced", again: false });
     }
   }
 }

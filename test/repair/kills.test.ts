@@ -123,7 +123,7 @@ describeTargets(
           const { child, done } = rig.start(command, {
             env: { ...killing({ KILL_AT: String(point) }), EVERY_WRITE: "1" },
           });
-          for (let isOver = false; !isOver; await sleep(30)) {
+          for (let isOver = false; !isOver; await sleep(100)) {
             isOver = child.exitCode !== null || child.signalCode !== null;
             if (await expectWholeLoads(rig, mode)) looks++;
           }
