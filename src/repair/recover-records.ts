@@ -51,18 +51,28 @@ function straysOf(home: Home): Stray[] {
     });
   return [...paths]
     .filter((path) => !known.has(path) && !isCompanion(path))
-    .flatMap(
-      (path) =>
-        PLACES.flatMap((place) => place.exec(path)?.groups ?? []).map((parts) => ({ ...parts, path })) as Stray[],
-    )
+    .flatMap((path) => {
+      const parts = PLACES.map((place) => place.exec(path)?.groups).find(Boolean);
+      return parts ? [{ ...parts, path } as Stray] : [];
+    })
+    .filter((stray) => !isCopy(home, stray))
     .sort((a, b) => Number(b.id ?? 0) - Number(a.id ?? 0));
 }
 
-/** The record from before the file moved, if there is one. */
-function recordOf(home: Home, { id, key, name }: Stray): FileRecord | undefined {
-  return selectFiles(home, "WHERE (id = ? OR key = ?) AND status <> 'arriving'", Number(id ?? 0), key ?? "").find(
-    (record) => safeName(record.name) === name && !isAtHand(home, record),
+/** An admin's or an editor's copy of a file that is on record, such as `7-cust.txt.bak`. */
+function isCopy(home: Home, { id, key, date }: Stray): boolean {
+  return recordsNamedBy(home, { id, key }).some(
+    (record) => isAtHand(home, record) && (date === undefined || date === record.date),
   );
+}
+
+function recordsNamedBy(home: Home, { id, key }: Pick<Stray, "id" | "key">): FileRecord[] {
+  return selectFiles(home, "WHERE (id = ? OR key = ?) AND status <> 'arriving'", Number(id ?? 0), key ?? "");
+}
+
+/** The record from before the file moved, if there is one. */
+function recordOf(home: Home, stray: Stray): FileRecord | undefined {
+  return recordsNamedBy(home, stray).find((record) => safeName(record.name) === stray.name && !isAtHand(home, record));
 }
 
 function newRecord(home: Home, { path, name }: Stray, status: FileRecord["status"]): FileRecord {
@@ -81,15 +91,19 @@ function recoverOther(home: Home, stray: Stray): void {
       updateFile(home, record, { path, movingFrom: null });
       return setStatus(home, record, "held");
     }
-    const status = known?.status === "loaded" ? "rewound" : "discarded";
-    if (known) updateFile(home, known, { path, movingFrom: null, status, replay: null });
+    if (!known) return;
+    const isWaiting = known.status === "held" || known.status === "quarantined";
+    const status = known.status === "loaded" ? "rewound" : isWaiting ? "discarded" : known.status;
+    updateFile(home, known, { path, movingFrom: null, status, replay: null });
   });
 }
 
 async function recoverLoaded({ home, specs, db }: Scene, stray: Stray): Promise<void> {
   const [feed, date] = [feedOfFolder(specs, stray.feed!), stray.date!];
-  if (!feed || loadedFiles(home, feed, date)[0]?.date === date) return;
   const known = recordOf(home, stray);
+  // A pruned file that has been put back.
+  if (known?.status === "loaded") return updateFile(home, known, { path: stray.path });
+  if (!feed || loadedFiles(home, feed, date)[0]?.date === date) return;
   const record = transaction(home, () => {
     const found = known ?? newRecord(home, stray, "loaded");
     // It was in force, so whatever needed an approval had one.

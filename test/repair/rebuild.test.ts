@@ -153,6 +153,19 @@ describeTargets(
       expect(await rig.state(...FX_TABLES)).toEqual(before);
     });
 
+    it("takes back a pruned file, and no stray copy", async () => {
+      const rig = await makeRig(target, { fx: FX });
+      await rig.send(...days(3, rates), named("bad", rates(4, "EUR|x")));
+      const first = rig.archived("fx1");
+      copyFileSync(first, rig.path("../kept"));
+      copyFileSync(rig.archived("fx3"), `${rig.archived("fx3")}.bak`);
+      copyFileSync(rig.path("quarantine/4-bad"), rig.path("quarantine/4-bad~"));
+      await rig.rewind("FX", 2);
+      await rig.repair({ action: "prune", before: day(2) });
+      copyFileSync(rig.path("../kept"), first);
+      expect((await rig.rebuild("FX")).files).toEqual({ fx1: "loaded", fx2: "loaded" });
+    });
+
     it.for(["replace", "rewind"])("is noticed when all that it lacks is a %s", async (action) => {
       const rig = await makeRig(target, { fx: FX });
       await rig.send(...days(3, rates));
