@@ -69,7 +69,7 @@ function countsOf({ status, counts }: FileView): string | null {
 }
 
 function whyOf({ reason, problems: [first, ...rest], moreProblems = 0 }: FileView): string | null {
-  if (!first) return reason ? visible(reason) : null;
+  if (!first) return reason ? visible(reason.replaceAll("\n", " ")) : null;
   const more = rest.length + moreProblems;
   return `${first.code}: ${problemInWords(first)}${more > 0 ? ` (and ${number(more)} more)` : ""}`;
 }

@@ -5,7 +5,7 @@ import { DELIMITERS } from "../format/fields.js";
 import { sqlName } from "../spec/sql-name.js";
 import { chooseType, habitsOf, type Choice } from "./choose-type.js";
 import { entityFromName, shortened } from "./file-name.js";
-import { findKey, keysCarryOver } from "./key.js";
+import { findKey, keysCarryOver, repeatsRows } from "./key.js";
 import type { SampleOptions } from "./sample.js";
 import type { Column } from "./scan.js";
 import { survey, type Survey } from "./survey.js";
@@ -105,6 +105,9 @@ function keyLines({ files }: Survey, columns: Chosen[]): Line[] {
     key.some(({ name }) => name === column.name) ? specName(column, index) : [],
   );
   const isWholeSet = key.every(({ type }) => type !== "date" && type !== "timestamp") && keysCarryOver(key, hashes);
+  const sharing = hashes.some(repeatsRows)
+    ? "only equal rows share it here, and they load as one"
+    : "no two rows share it here";
   return [
     isWholeSet
       ? {
@@ -113,7 +116,7 @@ function keyLines({ files }: Survey, columns: Chosen[]): Line[] {
           note: "a key that a file lacks is deleted; use delta if files hold only changes",
         }
       : { name: "mode", value: "delta", note: "rows are added or updated; use snapshot if each file is the whole set" },
-    { name: "key", value: names, note: "no two rows share it here; is that always so?" },
+    { name: "key", value: names, note: `${sharing}; is that always so?` },
   ];
 }
 

@@ -82,17 +82,22 @@ function keyHasher(key: Candidate[], file: Hashes): (row: number) => number {
   return (row) => columns.reduce((hash, column) => combined(hash, column[row]!), 0);
 }
 
-/** A row that is sent twice, equal in every value, does not count against a key. */
+/** Equal rows would load as one, and may be two real payments. So only columns that are named like keys allow them. */
 function isUnique(key: Candidate[], file: Hashes): boolean {
+  const mayRepeat = key.every(({ name }) => isKeyName(name));
   const hashAt = keyHasher(key, file);
   const rowOf = new Map<number, number>();
   for (let row = 0; row < file.rows; row++) {
     const hash = hashAt(row);
     const earlier = rowOf.get(hash);
     if (earlier === undefined) rowOf.set(hash, row);
-    else if (file.whole[earlier] !== file.whole[row]) return false;
+    else if (!mayRepeat || file.whole[earlier] !== file.whole[row]) return false;
   }
   return true;
+}
+
+export function repeatsRows({ rows, whole }: Hashes): boolean {
+  return new Set(whole.subarray(0, rows)).size < rows;
 }
 
 /** Whether each file has most of the keys of the one before, as whole sets do. */

@@ -2,6 +2,7 @@
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { builtInCalendars, type Calendar } from "../calendar/calendar.js";
+import { UsageError } from "../values/errors.js";
 import { entitySchema } from "./entity-schema.js";
 import { valueColumns, type ColumnSpec, type EntitySpec } from "./entity-spec.js";
 import { readColumns, readDerived } from "./read-columns.js";
@@ -11,7 +12,7 @@ import { readSiteNames } from "./sites.js";
 import { checkAt, columnNamed, type SpecFile } from "./spec-file.js";
 import { sqlName } from "./sql-name.js";
 import { checkNames } from "./table-names.js";
-import { readYamlFile } from "./yaml-file.js";
+import { readText, readYamlText } from "./yaml-file.js";
 import { didYouMean } from "./yaml-messages.js";
 
 /** A spec without its lookups, whose expressions are not yet checked. */
@@ -22,7 +23,10 @@ export interface Draft {
 
 /** Without settings, a calendar that only they could define allows any date. */
 export function readEntity(path: string, label: string, settings?: Settings): Draft {
-  const file = readYamlFile(path, label, entitySchema);
+  const text = readText(path, label);
+  // What a failed `gateway spec infer … > FILE` leaves behind.
+  if (text.trim() === "") throw new UsageError(`${label} is empty. Write a spec in it, or delete it.`);
+  const file = readYamlText(text, label, entitySchema);
   const { entity, mode, deleteWhen, due, maxRejects, maxDeleted, duplicates, extraColumns } = file.value;
   const id = unlessNone(file.value.id);
   const columns = readColumns(file);

@@ -129,6 +129,7 @@ test.each<[string, string | Uint8Array, object, InferOptions?]>([
   ["stray quotes", TABLE.replace("Ada", '"Ada" L.'), { ...plain, quote: null }],
   ["an open quote", TABLE.replace("Ada", '"Ada'), { ...plain, quote: null }],
   ["a row sent twice", `${TABLE}3,Cy,1.00\n`, { key: ["id"] }],
+  ["two equal payments", "payee,amount\nAda,1.50\nBen,3.20\nBen,3.20\n", { mode: "append", key: [] }],
   ["no names", TABLE.replace(/.*\n/, ""), { header: false, rows: 3 }],
   ["no names, when told", "a,b\nc,d\n", { header: false, rows: 2 }, { header: false }],
   ["years as names", "country,2020,2021\nPL,1,2\n", { names: ["country", "2020", "2021"] }],
@@ -201,6 +202,11 @@ test.each<[string | Uint8Array, string]>([
   const attempt = infer(written({ "a.csv": content }), {});
   await expect(attempt).rejects.toThrow(UsageError);
   await expect(attempt).rejects.toThrow(message);
+});
+
+test("the key's comment says that equal rows load as one", async () => {
+  const { spec } = await infer(written({ "a.csv": `${TABLE}3,Cy,1.00\n` }), {});
+  expect(spec).toContain("only equal rows share it here");
 });
 
 test("a spec fits its sample, whatever the values", async () => {

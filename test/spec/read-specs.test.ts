@@ -209,7 +209,8 @@ test.each([
 });
 
 test.each([
-  ["", /entity is missing/],
+  ["", /is empty/],
+  ["mode: append", /entity is missing/],
   ["entity: A\nkey: X\ncolumns: { X: text }", /mode is missing. It must be one of snapshot, delta, append/],
   ["entity: A\nmode: snapshot\ncolumns: { X: text }", /line 2: a snapshot needs a key/],
   ["entity: A\nmode: snapshot\nkey: [Y]\ncolumns: { X: text }", /line 3: key names Y/],
