@@ -1,8 +1,8 @@
 import type Sqlite from "better-sqlite3";
 import sql, { join, raw, type Sql } from "sql-template-tag";
 import { isWideDecimal } from "../../values/column-type.js";
-import { unpackRows } from "../../values/packed-rows.js";
-import type { BulkInsert, Database, TableColumn } from "../database.js";
+import { type RowBlock, unpackRows } from "../../values/packed-rows.js";
+import type { BulkInsert, Cell, Database, TableColumn } from "../database.js";
 import { exactTwin } from "../exact-column.js";
 import { identifier, identifiers, quoted } from "../identifiers.js";
 import { columnType, ROW_ID_COLUMN } from "./dialect.js";
@@ -24,32 +24,29 @@ export async function bulkInsert(database: Database, db: Sqlite.Database, stages
   const given = columns.map((column) => (isWideDecimal(column) ? exactTwin(column) : column));
   if (stored.includes(ROW_ID.name)) given.push(ROW_ID);
   const names = given.map(({ name }) => name);
-  const isFew = count * columns.length <= FEW_CELLS;
-  const source = await (isFew ? asParameter(database, given, insert) : asStage(db, stages, given, insert));
 
   const into = sql`insert into main.${identifier(table.name)}`;
-  // Between tables of one shape, SQLite copies the records of `select *` without decoding them.
-  if (stored.join("\0") === names.join("\0")) return database.execute(sql`${into} select * from ${source}`);
   const wide = columns.filter(isWideDecimal);
   const targets = identifiers([...names, ...wide.map(({ name }) => name)]);
   const values = [
     identifiers(names),
     ...wide.map((column) => sql`cast(${identifier(exactTwin(column).name)} as real)`),
   ];
-  return database.execute(sql`${into} (${targets}) select ${join(values)} from ${source}`);
+  // Between tables of one shape, SQLite copies the records of `select *` without decoding them.
+  const select = stored.join("\0") === names.join("\0") ? sql`select *` : sql`(${targets}) select ${join(values)}`;
+  const insertFrom = (source: Sql) => database.execute(sql`${into} ${select} from ${source}`);
+
+  if (count * columns.length > FEW_CELLS) return insertFrom(await asStage(db, stages, given, insert));
+  // A block at a time, since even a few cells may each be a mebibyte.
+  let added = 0;
+  for await (const block of insert.blocks)
+    added += await insertFrom(database.dialect.rows(given, withRowIds(block, insert)));
+  return added;
 }
 
-async function asParameter(
-  { dialect }: Database,
-  given: TableColumn[],
-  { columns, blocks, loadId }: BulkInsert,
-): Promise<Sql> {
-  const rows = [];
-  for await (const block of blocks) {
-    const rowId = (row: number) => String((BigInt(loadId) << 32n) + BigInt(block.lines[row]!));
-    rows.push(...unpackRows(block, columns.length).map((cells, row) => [...cells, rowId(row)]));
-  }
-  return dialect.rows(given, rows);
+function withRowIds(block: RowBlock, { columns, loadId }: BulkInsert): Cell[][] {
+  const rowId = (row: number) => String((BigInt(loadId) << 32n) + BigInt(block.lines[row]!));
+  return unpackRows(block, columns.length).map((cells, row) => [...cells, rowId(row)]);
 }
 
 async function asStage(
