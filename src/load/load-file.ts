@@ -59,10 +59,10 @@ export async function loadFile(target: Target, request: LoadRequest, context: Lo
 
 async function dryRun(db: Database, request: LoadRequest, context: LoadContext): Promise<Outcome> {
   const { spec, manifest } = request.extract;
-  await planShape(db, "ods", spec, await readShape(db, "ods", spec.entity));
+  const plan = await planShape(db, "ods", spec, await readShape(db, "ods", spec.entity));
   const waiting = await outOfTurn(db, request, context);
   if (waiting) return waiting;
-  const baseline = await openBaseline(db, spec, manifest, await lastLoad(db, manifest));
+  const baseline = await openBaseline(db, spec, manifest, await lastLoad(db, manifest), plan.shape?.spec);
   return judgeInTurn(db, request, context, { loadId: null, baseline, commit: async () => {} });
 }
 
@@ -87,7 +87,7 @@ async function loadInTurn(
     waived,
     startedAt: utcNow(),
   };
-  const baseline = await openBaseline(db, spec, manifest, await lastLoad(db, manifest));
+  const baseline = await openBaseline(db, spec, manifest, await lastLoad(db, manifest), plan.shape?.spec);
   const imports = openImports(target, request.extract);
   const begun = imports.begin(spec, { entity, source });
   let importIdle = begun.catch(() => {});

@@ -35,7 +35,8 @@ export interface BaselineChange {
   closed: Iterable<[loadId: number, line: number][]>;
 }
 
-export async function openBaseline(db: Database, spec: EntitySpec, feed: Feed, previous: Load | null) {
+/** `shape` is the spec that the tables still follow while the file is judged. */
+export async function openBaseline(db: Database, spec: EntitySpec, feed: Feed, previous: Load | null, shape = spec) {
   const { dialect } = db;
   const [packs, pages] = [dialect.table(PACKS.table), dialect.table(PACK_PAGES.table)];
   const [row] = await db.query<Record<string, string>>(
@@ -45,18 +46,18 @@ export async function openBaseline(db: Database, spec: EntitySpec, feed: Feed, p
   const pack = stored?.loadId === previous?.id ? stored : undefined;
 
   async function read(keys: Key[] | null, take: (page: Int32Array) => void): Promise<void> {
-    const current = sql`${ofSource(feed.source)} and ${isCurrent(spec)}`;
+    const current = sql`${ofSource(feed.source)} and ${isCurrent(shape)}`;
     if (keys) {
       const rows = await db.query<{ _hash: string }>(
-        sql`select t._hash from ${joinKeys(dialect, spec, keys)} and ${current}`,
+        sql`select t._hash from ${joinKeys(dialect, shape, keys)} and ${current}`,
       );
       return take(wordsOf(Buffer.from(rows.map((found) => found._hash).join(""), "hex")));
     }
     if (pack) return readPack(db, feed, take);
-    const key = exactKey(dialect, spec).map((column) => column.name);
+    const key = exactKey(dialect, shape).map((column) => column.name);
     await db.scanBinary(
       "_hash",
-      sql`${dialect.table(versionsTable(spec))} where ${current}`,
+      sql`${dialect.table(versionsTable(shape))} where ${current}`,
       (page) => take(wordsOf(page)),
       key,
     );

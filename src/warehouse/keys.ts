@@ -2,17 +2,30 @@
 import sql, { join, raw, type Sql } from "sql-template-tag";
 import type { Cell, Database, Dialect, TableColumn } from "../db/database.js";
 import { identifier } from "../db/identifiers.js";
-import type { EntitySpec, NamedColumn } from "../spec/entity-spec.js";
-import type { IsoDate } from "../values/column-type.js";
+import { type EntitySpec, keyColumns, type NamedColumn } from "../spec/entity-spec.js";
+import type { ColumnType, IsoDate } from "../values/column-type.js";
 import { exactKey, isCurrent, ofSource, versionsTable } from "./layout.js";
 import { selectList, storedCells, validity } from "./stored-rows.js";
 
 /** A key's values, as canonical text. */
 export type Key = string[];
 
-/** The FROM clause that joins keys, as `k`, to the entity's versions, as `t`. `k._n` is a key's place in the list. */
-export function joinKeys(dialect: Dialect, spec: EntitySpec, keys: Key[]): Sql {
-  const stored = exactKey(dialect, spec);
+/** A key may come from a wider column. A decimal that this one cannot hold is null, and so matches nothing. */
+function asStored({ type, precision, scale }: ColumnType, text: string): Cell {
+  if (type !== "decimal") return text;
+  const [whole = "", fraction = ""] = text.split(".");
+  const decimals = fraction.replace(/0+$/, "").padEnd(scale!, "0");
+  if (decimals.length > scale! || whole.replace(/^-?0?/, "").length > precision! - scale!) return null;
+  return decimals ? `${whole}.${decimals}` : whole;
+}
+
+/**
+ * The FROM clause that joins keys, as `k`, to the entity's versions, as `t`. `k._n` is a key's place in the list.
+ * `shape` is the spec that the tables have their shape from.
+ */
+export function joinKeys(dialect: Dialect, shape: EntitySpec, keys: Key[]): Sql {
+  const types = keyColumns(shape);
+  const stored = exactKey(dialect, shape);
   const columns: TableColumn[] = [
     { name: "_n", type: "integer" },
     ...stored.map((column, i) => ({ ...column, name: `_k${i}` })),
@@ -20,10 +33,10 @@ export function joinKeys(dialect: Dialect, spec: EntitySpec, keys: Key[]): Sql {
   const matches = stored.map((column, i) => sql`t.${identifier(column.name)} = k.${raw(`_k${i}`)}`);
   const given = dialect.rows(
     columns,
-    keys.map((key, n) => [n, ...key]),
+    keys.map((key, n) => [n, ...key.map((text, i) => asStored(types[i]!, text))]),
   );
   // Written as a cross join, which SQLite takes as the order to join in.
-  return sql`${given} as k cross join ${dialect.table(versionsTable(spec))} as t where ${join(matches, " and ")}`;
+  return sql`${given} as k cross join ${dialect.table(versionsTable(shape))} as t where ${join(matches, " and ")}`;
 }
 
 export interface VersionsWanted {

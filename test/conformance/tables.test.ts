@@ -72,6 +72,30 @@ describeTargets("tables", (target) => {
     ]);
   });
 
+  test("a decimal key that widens is still found, by loads and by lookups", async () => {
+    const rate = (precision: number, scale: number) => `{ type: decimal, precision: ${precision}, scale: ${scale} }`;
+    const home = await homeOn(target, {});
+    function load(day: number, type: string, entity: string, lines: string[]) {
+      const spec = (name: string, more: string) =>
+        `entity: ${name}\ncalendar: any\ncolumns: { RATE: ${type} }\n${more}`;
+      home.write("spec/band.yaml", spec("BAND", "mode: delta\nkey: [RATE]"));
+      home.write(
+        "spec/sale.yaml",
+        spec("SALE", "mode: append\nmaxRejects: 9\nlookups: { band: { entity: BAND, on: { RATE: RATE } } }"),
+      );
+      home.drop("file.txt", entity, `2024-01-0${day}`, ["RATE", ...lines]);
+      const result = home.gateway("run");
+      expect(statusesOf(result, 0)).toEqual(["loaded"]);
+      return result.json[0].counts;
+    }
+    const bands = Array.from({ length: 40 }, (_, i) => `${i}.5`);
+    load(1, rate(9, 2), "BAND", bands);
+    // So many keys are found by a scan, and the few below by key.
+    expect(load(2, rate(20, 2), "BAND", bands)).toMatchObject({ unchanged: 40 });
+    expect(load(3, rate(24, 4), "SALE", ["0.5", "0.5001", "1".repeat(20)])).toMatchObject({ inserted: 1, rejected: 2 });
+    expect(load(4, rate(24, 4), "BAND", ["0.5", "0.5001"])).toMatchObject({ unchanged: 1, inserted: 1 });
+  });
+
   test("tables that have never held a row follow any change of their spec", async () => {
     const home = await homeOn(target);
     home.drop("1.txt", "CUSTOMER", "2024-01-01", ["ID|NAME", "A1|Ada"]);
