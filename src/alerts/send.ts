@@ -16,7 +16,7 @@ export interface Message {
 const MOST_TEXT = 30_000;
 const MOST_SUBJECTS = 3;
 
-export function messageOf(home: Home, alerts: Alert[]): Message {
+function messageOf(home: Home, alerts: Alert[]): Message {
   const headings = [...new Set(alerts.map(({ kind, subject }) => `${subject} ${kind.replaceAll("-", " ")}`))];
   const more = headings.length > MOST_SUBJECTS ? `, and ${headings.length - MOST_SUBJECTS} more` : "";
   let length = 0;

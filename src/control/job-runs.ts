@@ -5,8 +5,7 @@ import type { IsoDate } from "../values/column-type.js";
 import { statement } from "./control.js";
 
 /** `waiting` is for a held file. A `superseded` run was restarted, or its window was covered by a later run's. */
-export type RunStatus =
-  "planned" | "not-ready" | "never-ready" | "running" | "waiting" | "failed" | "done" | "superseded";
+type RunStatus = "planned" | "not-ready" | "never-ready" | "running" | "waiting" | "failed" | "done" | "superseded";
 
 export interface Run {
   id: number;

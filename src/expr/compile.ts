@@ -14,7 +14,7 @@ import { FUNCTIONS, OPERATORS } from "./vocabulary.js";
 
 export { ExpressionError };
 
-export interface Compiled {
+interface Compiled {
   type: ColumnType;
   evaluate(row: number): Value;
 }

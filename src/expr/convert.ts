@@ -5,7 +5,7 @@ import { powerOfTen } from "./fraction.js";
 import { constant, rescaled, term, unary } from "./term.js";
 import type { Evaluate, Kind, Results, Shape, Term } from "./term.js";
 
-export const KIND_NAMES: Record<Kind, string> = {
+const KIND_NAMES: Record<Kind, string> = {
   number: "a number",
   fraction: "a number",
   text: "text",

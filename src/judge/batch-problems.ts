@@ -3,7 +3,7 @@ import { recordDetails, recordText } from "../format/fields.js";
 import { Intent } from "../values/fingerprint.js";
 import { problem, type Problem, type ProblemCode, type ProblemGroup, type Refusal } from "../values/problem.js";
 
-export type Level = ProblemGroup["level"];
+type Level = ProblemGroup["level"];
 
 /** How much of a batch's problems anyone will read. Past that they are only counted, which is much quicker. */
 export interface Wanted {

@@ -18,7 +18,7 @@ import { Spool } from "./spool.js";
 import { massDelete, rejectsAllowed } from "./verdict.js";
 
 /** The feed's current rows. */
-export interface Baseline {
+interface Baseline {
   rows: number;
   /** Gives `take` their fingerprints: all of them, or those with these keys. */
   read(keys: string[][] | null, take: (page: Int32Array) => void): Promise<void>;

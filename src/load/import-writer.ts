@@ -5,7 +5,7 @@ import type { EntitySpec } from "../spec/entity-spec.js";
 import type { Feed } from "../values/feed.js";
 import { beginImport, type Imported } from "../warehouse/import-table.js";
 
-export interface ImportRows extends Imported {
+interface ImportRows extends Imported {
   /** The spec that the rows were judged under. */
   spec: EntitySpec;
   rows: JudgedRows;

@@ -23,7 +23,7 @@ import { lenientLookups, withLookups } from "./lookups.js";
  * Calls `use` with a load's rows, judged under the spec that it ran under. Its parents may have changed since,
  * so the rows that it rejected are taken from the record, and not decided again.
  */
-export async function rejudge<Result>(
+async function rejudge<Result>(
   db: Database,
   load: Load,
   file: ExtractFile,

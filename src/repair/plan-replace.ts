@@ -7,7 +7,7 @@ import type { Load } from "../warehouse/loads.js";
 import { readPositions } from "../warehouse/positions.js";
 import { checkTables, planFeeds, specOf, type Plan, type Scene } from "./plan.js";
 
-export const REPLACES_FROM: readonly FileStatus[] = ["quarantined", "discarded", "replaced", "rewound", "duplicate"];
+const REPLACES_FROM: readonly FileStatus[] = ["quarantined", "discarded", "replaced", "rewound", "duplicate"];
 
 export async function planReplace(scene: Scene, record: FileRecord): Promise<Plan> {
   const { id, name, status, entity, source, date } = record;

@@ -27,7 +27,7 @@ export const COUNT_COLUMNS = [
 ] as const;
 
 /** One row: the target's identity, and how many of the migrations it has had. */
-export const TARGET = own("ods", "gateway_target", [text("id"), integer("version")]);
+const TARGET = own("ods", "gateway_target", [text("id"), integer("version")]);
 
 export const LOADS = own(
   "ods",

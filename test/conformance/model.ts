@@ -33,7 +33,7 @@ export interface File {
   approved?: boolean;
 }
 
-export type Status = "held" | "loaded" | "duplicate" | "quarantined" | "replaced" | "rewound" | "discarded";
+type Status = "held" | "loaded" | "duplicate" | "quarantined" | "replaced" | "rewound" | "discarded";
 
 /** In order of arrival. `again` marks a file that a repair has yet to load again. */
 export type Arrivals = { file: File; status: Status; again?: boolean }[];
@@ -48,10 +48,7 @@ export interface Version extends Placed {
   to: number | null;
 }
 
-export type Counts = Record<
-  "received" | "inserted" | "updated" | "unchanged" | "duplicates" | "rejected" | "deleted",
-  number
->;
+type Counts = Record<"received" | "inserted" | "updated" | "unchanged" | "duplicates" | "rejected" | "deleted", number>;
 
 export interface Load {
   file: File;

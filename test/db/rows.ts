@@ -22,7 +22,7 @@ function packCell(column: TableColumn, cell: Cell): [tag: number, bytes: Buffer]
   return [DOUBLE_TAG, bytes];
 }
 
-export function packRows(columns: TableColumn[], rows: Cell[][], firstLine = 1): RowBlock {
+function packRows(columns: TableColumn[], rows: Cell[][], firstLine = 1): RowBlock {
   const offsets = [0];
   const packed = rows.map((row) => {
     const cells = columns.map((column, i) => packCell(column, row[i]));

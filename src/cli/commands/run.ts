@@ -25,7 +25,7 @@ export function addRunCommands(program: Command): void {
 }
 
 /** Runs an operation that loads files, showing each one's progress and fate. */
-export async function showPass(command: Command, pass: (home: Home, listener: Listener) => Promise<Fault[]>) {
+async function showPass(command: Command, pass: (home: Home, listener: Listener) => Promise<Fault[]>) {
   const json = wantsJson(command);
   const home = await homeOf(command);
   const { onProgress, clear } = await progressBar();

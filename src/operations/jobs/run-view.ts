@@ -3,7 +3,7 @@ import type { Home } from "../../home/home.js";
 import { DIED, isRunning } from "../../jobs/job-lock.js";
 import { fileOf } from "../../jobs/step-files.js";
 
-export interface StepView extends Omit<StepTry, "id" | "runId" | "fileKey" | "refused"> {
+interface StepView extends Omit<StepTry, "id" | "runId" | "fileKey" | "refused"> {
   fileId: number | null;
 }
 

@@ -11,7 +11,7 @@ import { addDays } from "../../values/dates.js";
 import { feedName } from "../../values/feed.js";
 import { plural } from "../../values/words.js";
 
-export interface TouchedFile {
+interface TouchedFile {
   id: number;
   file: string;
   feed: string | null;
