@@ -43,7 +43,7 @@ const LOOKS: [Tone, sign: string, states: string[]][] = [
 ];
 
 function lookOf(state: string): [Tone, string] {
-  const [tone = "quiet", sign = "·"] = LOOKS.find(([, , states]) => states.includes(state)) ?? [];
+  const [tone = "quiet", sign = "○"] = LOOKS.find(([, , states]) => states.includes(state)) ?? [];
   return [tone, sign];
 }
 

@@ -41,25 +41,28 @@ export interface FileSearch {
   /** An entity alone stands for all of its sources. */
   feed?: string;
   text?: string;
-  /** Only files with a lower id. */
+  /** Only the files that come after this one. */
   before?: number;
   count?: number;
 }
 
-/** Newest first. `older` is the `before` of the next page. */
+/** Newest first, and quarantined files before held ones. `older` is the `before` of the next page. */
 export function searchFiles(sight: Sight, { statuses, feed, text, before, count = PAGE }: FileSearch) {
   // Decided files are many, so the plus keeps SQLite walking by id and not sorting them all.
-  const plus = statuses.some((status) => DECIDED.includes(status)) ? "+" : "";
-  const tests = [`${plus}status IN (SELECT value FROM json_each(:statuses))`, "id < :before"];
+  const [plus, order, after] = statuses.some((status) => DECIDED.includes(status))
+    ? ["+", "id DESC", "id < :before"]
+    : ["", "status DESC, id DESC", "(status, id) < ((SELECT status FROM files WHERE id = :before), :before)"];
+  const tests = [`${plus}status IN (SELECT value FROM json_each(:statuses))`];
+  if (before) tests.push(after);
   const { entity, source } = parseFeed(feed ?? "");
   if (entity) tests.push("+entity = :entity");
   if (source) tests.push("+source = :source");
   if (entity && !sight.seesValues && !isSpecified(sight, entity, source)) return { files: [], older: null };
   if (text) tests.push(textTest(sight));
 
-  const records = selectFiles(sight.home, `WHERE ${tests.join(" AND ")} ORDER BY id DESC LIMIT :count`, {
+  const records = selectFiles(sight.home, `WHERE ${tests.join(" AND ")} ORDER BY ${order} LIMIT :count`, {
     ...{ entity, source, count: count + 1, statuses: JSON.stringify(statuses) },
-    before: before ?? Number.MAX_SAFE_INTEGER,
+    before,
     like: `%${text?.replace(/[\\%_]/g, "\\$&")}%`,
     entities: JSON.stringify([...sight.specs.entities.keys()]),
   });

@@ -64,9 +64,9 @@ document.addEventListener("keydown", (event) => {
   search.focus();
 });
 
-for (const culprit of document.querySelectorAll(".culprit")) {
-  const box = culprit.closest(".scrolls");
-  box.scrollLeft = culprit.getBoundingClientRect().right - box.getBoundingClientRect().right + 40;
+// In a record that is wider than the screen, the bad cell starts in view.
+for (const box of document.querySelectorAll(".scrolls:has(mark)")) {
+  box.scrollLeft = box.querySelector("mark").getBoundingClientRect().right - box.getBoundingClientRect().right + 40;
 }
 
 keepFresh();

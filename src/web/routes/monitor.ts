@@ -13,7 +13,7 @@ export function addMonitorRoutes(app: Express, { serving, reader }: Page): void 
   });
 
   app.get("/metrics", async (_request, response) => {
-    const [{ Gauge, Registry }, target] = await Promise.all([import("prom-client"), reader.target()]);
+    const [{ Counter, Gauge, Registry }, target] = await Promise.all([import("prom-client"), reader.target()]);
     const configuration = serving.current();
     const registry = new Registry();
     const gauge = (name: string, help: string, ...labelNames: string[]) =>
@@ -45,6 +45,9 @@ export function addMonitorRoutes(app: Express, { serving, reader }: Page): void 
       troubledRuns(configuration.home).length,
     );
     gauge("alerts_open", "Alerts that nobody has acknowledged.").set(openAlertCount(configuration.home));
+    const { user, system } = process.cpuUsage();
+    const cpu = { name: "process_cpu_seconds_total", help: "Of the page's process, without its loads and jobs." };
+    new Counter({ ...cpu, registers: [registry] }).inc((user + system) / 1e6);
     response.set("Content-Type", registry.contentType).end(await registry.metrics());
   });
 }

@@ -1,0 +1,90 @@
+import Sqlite from "better-sqlite3";
+import { expect, it } from "vitest";
+import { CUSTOMER_SPEC, makeHome, stamped, statuses, until } from "../support/home.js";
+import { addUser, crawl, servePage, SETTINGS, signedIn } from "./support.js";
+
+const ROWS = ["ID|NAME", "1|Ada"];
+
+async function served(files: Record<string, string> = {}) {
+  const home = makeHome({ "spec/c.yaml": CUSTOMER_SPEC, "gateway.yaml": SETTINGS, ...files });
+  const ids = Object.fromEntries(home.gateway("run").json.map(({ file, id }) => [file, `${id}`]));
+  addUser(home, "ops");
+  const admin = await signedIn((await servePage(home)).url, "ops");
+  const does = (...form: Parameters<typeof admin.post>) => admin.outcome(admin.post(...form));
+  return { home, admin, ids, does, fates: () => statuses(home.gateway("files")) };
+}
+
+it("skips, approves, discards many, and makes only the repair that it has shown", async () => {
+  const { admin, ids, does, fates } = await served({
+    "inbox/1.txt": stamped("CUSTOMER", "20090701", ROWS),
+    "inbox/3.txt": stamped("CUSTOMER", "20090703", ["ID|NAME"]),
+    "inbox/a.txt": "a\n",
+    "inbox/b.txt": "b\n",
+  });
+  const marks = async () =>
+    [...(await admin.get("/")).text.matchAll(/title="2009-07-0([1-3]): (\w+)/g)].map((mark) => mark[2]);
+  expect(await marks()).toEqual(["loaded", "expected", "held"]);
+
+  expect((await admin.post("/skip", { feed: "CUSTOMER", dates: "2009-07-02" })).status).toBe(400);
+  expect((await does("/skip", { feed: "CUSTOMER", dates: "2nd", reason: "Closed" })).text).toContain("is not a date");
+  await does("/skip", { feed: "CUSTOMER", dates: "2009-07-02", reason: "Closed" });
+  expect(await marks()).toEqual(["loaded", "skipped", "quarantined"]);
+
+  const stale = await does("/rewind", { feed: "CUSTOMER", date: "2009-06-30" });
+  await does(`/files/${ids["3.txt"]}/approve`);
+  await does("/files/chosen", [
+    ["id", ids["a.txt"]!],
+    ["id", ids["b.txt"]!],
+    ["verdict", "discard"],
+  ]);
+  expect((await does(`${stale.path}/confirm`)).text).toContain("failed");
+  expect(fates()).toEqual({ "1.txt": "loaded", "3.txt": "loaded", "a.txt": "discarded", "b.txt": "discarded" });
+
+  await does(`${(await does("/rewind", { feed: "CUSTOMER", date: "2009-07-01" })).path}/confirm`);
+  expect(fates()["3.txt"]).toBe("rewound");
+  await does("/files/retry-all");
+  expect(fates()["3.txt"]).toBe("loaded");
+  expect((await does("/reconcile")).text).toContain("CUSTOMER agrees");
+});
+
+it("takes an upload with its control file, under any name, and refuses one past the limit", async () => {
+  const { home, admin, fates } = await served({
+    "gateway.yaml": `${SETTINGS}limits: { fileBytes: 2000 }\n`,
+    "spec/p.yaml": `${CUSTOMER_SPEC.replace("CUSTOMER", "PART")}manifest: { name: "part*.txt", sidecar: "{name}.ctl" }\n`,
+  });
+  for (const [path, { status }] of await crawl(admin, ["/"])) expect(status, path).toBe(200);
+
+  const refused = await admin.upload({ "small.txt": "x", "big.txt": "x".repeat(2001) });
+  expect(refused).toMatchObject({ status: 413, text: expect.stringContaining("limits.fileBytes") });
+  expect((await admin.upload({})).status).toBe(400);
+
+  const customers = stamped("CUSTOMER", "20090701", ROWS);
+  const parts = { "part.txt": `${ROWS.join("\n")}\n`, "part.txt.ctl": "PART|20090701|1\n" };
+  await admin.outcome(admin.upload({ "../../żółw.tmp": customers, ...parts }));
+  expect(fates()).toEqual({ "żółw.tmp": "loaded", "part.txt": "loaded" });
+  expect((await admin.get("/files/1/download")).text).toBe(customers);
+  await until(() => home.list("data/work/page").length === 0);
+});
+
+it("goes on answering, and shows the load, while a repair waits for a target that is stuck", async () => {
+  const { home, admin, fates } = await served({ "inbox/1.txt": stamped("CUSTOMER", "20090701", ROWS) });
+  const ods = new Sqlite(home.path("data/ods.db")).exec("BEGIN IMMEDIATE");
+  const started = admin.upload({ "2.txt": stamped("CUSTOMER", "20090702", ROWS) });
+  await until(async () => /<progress.*Upload 2\.txt/s.test((await admin.get("/")).text));
+  ods.close();
+  await admin.outcome(started);
+  expect(fates()["2.txt"]).toBe("loaded");
+});
+
+it("runs a job, and acknowledges alerts", async () => {
+  const { home, admin } = await served({
+    "spec/jobs/j.yaml": 'job: TIDY\nsteps:\n  - sql: { connection: target, sql: "create table marts (a)" }\n',
+    "inbox/a.txt": "a\n",
+  });
+  expect((await admin.post("/jobs/TIDY/run", { date: "2009-02-31" })).status).toBe(400);
+  const { headers } = await admin.post("/jobs/TIDY/run", { date: "2009-07-01" });
+  await until(async () => /<h1>Job TIDY for 2009-07-01 .* done</.test((await admin.get(headers.location!)).text));
+
+  await admin.post("/alerts/1/acknowledge");
+  expect(home.gateway("alerts", "list", "--all").json).toMatchObject([{ kind: "quarantined", acknowledgedBy: "ops" }]);
+});
