@@ -97,7 +97,12 @@ async function signIn(child) {
   }
   const [, url] = /page is at (\S+)\/"/.exec(log);
   const body = new URLSearchParams({ username: "ops", password: PASSWORD });
-  const { headers } = await fetch(`${url}/sign-in`, { method: "POST", body, redirect: "manual" });
+  const { headers } = await fetch(`${url}/sign-in`, {
+    method: "POST",
+    body,
+    headers: { connection: "close" },
+    redirect: "manual",
+  });
   const cookie = headers.get("set-cookie").split(";")[0];
   return async (path) => {
     const start = performance.now();
@@ -132,7 +137,15 @@ await inScratch(async (folder) => {
         `/files/${badId}`,
         `/files/${badId}/report`,
       ],
-      ...["/loads", "/loads?before=100", "/loads?feed=BAD", "/loads?q=nothing", "/files/1", "/feeds/SALES"],
+      ...[
+        "/loads",
+        "/loads?before=100",
+        "/loads?feed=BAD",
+        "/loads?feed=SALES",
+        "/loads?q=nothing",
+        "/files/1",
+        "/feeds/SALES",
+      ],
       ...["/feeds/SALES@S001", "/history?feed=SALES@S001&key=1", "/history?feed=SALES&key=1", "/jobs", "/runs/1"],
       ...["/alerts", "/decisions", "/access", "/healthz", "/metrics"],
     ];

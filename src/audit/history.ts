@@ -9,11 +9,13 @@ import { sqlName } from "../spec/sql-name.js";
 import { canonicalText } from "../values/canonical.js";
 import type { IsoDate } from "../values/column-type.js";
 import { UsageError } from "../values/errors.js";
+import type { Feed } from "../values/feed.js";
 import { valueParser } from "../values/parse.js";
 import { Refusal } from "../values/problem.js";
 import { joinKeys, type Key } from "../warehouse/keys.js";
 import { isCurrent, ofSource } from "../warehouse/layout.js";
-import { readLoads } from "../warehouse/loads.js";
+import { inForce, readLoads } from "../warehouse/loads.js";
+import { readPositions } from "../warehouse/positions.js";
 import { selectList, storedCells, validity } from "../warehouse/stored-rows.js";
 import { comparedColumns } from "./compare.js";
 import { namedFeed, withEntity } from "./reader.js";
@@ -43,23 +45,20 @@ export function keyHistory(home: Home, specs: Specs, feed: string, typed: string
   if (spec.key.length === 0)
     throw new UsageError(`${spec.entity} has no key, so its rows have no history. Find them with "gateway query".`);
   return withEntity(home, spec.entity, async (db, shape) => {
-    const loads = await readLoads(db, sql`entity = ${spec.entity} and status = 'loaded'`);
-    const loadOf = new Map(loads.map((load) => [`${load.source} ${load.date}`, load]));
-    const origin = (of: Cell, date: IsoDate) => {
-      const load = loadOf.get(`${of} ${date}`);
-      return {
-        file: load?.file ?? null,
-        fileId: (load && selectFiles(home, "WHERE key = ?", load.fileKey)[0]?.id) ?? null,
-      };
-    };
     const columns = keyColumns(shape).map((column) => {
       const today = spec.columns.find(({ sqlName }) => sqlName === column.sqlName);
       return today?.type === column.type ? { ...today, scale: column.scale, precision: column.precision } : column;
     });
-    const sources = source === null ? [...new Set(loads.map((load) => load.source))].sort() : [source];
+    const feeds = source === null ? await readPositions(db, { entity: spec.entity }) : [{ source }];
+    const sources = feeds.map((feed) => feed.source).sort();
     for (const key of keysMeant(spec, columns, typed)) {
       const events: KeyEvent[] = [];
-      for (const each of sources) events.push(...eventsOf(shape, each, await versionsOf(db, shape, each, key), origin));
+      for (const each of sources) {
+        const versions = await versionsOf(db, shape, each, key);
+        if (versions.length === 0) continue;
+        const origin = await originsOf(home, db, { entity: spec.entity, source: each }, versions);
+        events.push(...eventsOf(shape, each, versions, origin));
+      }
       if (events.length > 0) return events;
     }
     return [];
@@ -118,7 +117,21 @@ async function versionsOf(db: Database, shape: EntitySpec, source: Cell, key: Ke
   return versions.sort((a, b) => a[0]!.localeCompare(b[0]!));
 }
 
-type Origin = (source: Cell, date: IsoDate) => Pick<KeyEvent, "file" | "fileId">;
+type Origin = (date: IsoDate) => Pick<KeyEvent, "file" | "fileId">;
+
+/** Reads only the loads of the dates that the versions span, since an entity may have had very many. */
+async function originsOf(home: Home, db: Database, feed: Feed, versions: Cell[][]): Promise<Origin> {
+  const [from, validTo] = versions.at(-1)!;
+  const loads = await readLoads(db, sql`${inForce(feed)} and "date" between ${versions[0]![0]} and ${validTo ?? from}`);
+  const loadOf = new Map(loads.map((load) => [load.date, load]));
+  return (date) => {
+    const load = loadOf.get(date);
+    return {
+      file: load?.file ?? null,
+      fileId: (load && selectFiles(home, "WHERE key = ?", load.fileKey)[0]?.id) ?? null,
+    };
+  };
+}
 
 function* eventsOf(shape: EntitySpec, source: Cell, versions: Cell[][], origin: Origin): Generator<KeyEvent> {
   const columns = comparedColumns("ods", shape);
@@ -140,7 +153,7 @@ function* eventsOf(shape: EntitySpec, source: Cell, versions: Cell[][], origin: 
       validTo,
       values,
       changed,
-      ...origin(source, from!),
+      ...origin(from!),
       line: Number(line),
     };
     before = values;
@@ -152,7 +165,7 @@ function* eventsOf(shape: EntitySpec, source: Cell, versions: Cell[][], origin: 
       validTo: null,
       values: null,
       changed: [],
-      ...origin(source, validTo),
+      ...origin(validTo),
       line: null,
     };
     before = null;

@@ -53,7 +53,8 @@ function checked<T>(setting: string, read: () => T): T {
 
 export function createServerFor({ tls }: Listener, app: RequestListener): Server {
   // An upload may take hours, so it is silence that ends a request, and not its length.
-  const options = { requestTimeout: 0, headersTimeout: 60_000 };
+  // An idle connection outlasts a proxy's usual minute, so that the proxy never sends into a closing one.
+  const options = { requestTimeout: 0, headersTimeout: 60_000, keepAliveTimeout: 75_000 };
   return (tls ? createSecureServer({ ...options, ...tls }, app) : createServer(options, app)).setTimeout(SILENCE_MS);
 }
 

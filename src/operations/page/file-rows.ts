@@ -48,19 +48,21 @@ export interface FileSearch {
 
 /** Newest first, and quarantined files before held ones. `older` is the `before` of the next page. */
 export function searchFiles(sight: Sight, { statuses, feed, text, before, count = PAGE }: FileSearch) {
-  // Decided files are many, so the plus keeps SQLite walking by id and not sorting them all.
-  const [plus, order, after] = statuses.some((status) => DECIDED.includes(status))
-    ? ["+", "id DESC", "id < :before"]
-    : ["", "status DESC, id DESC", "(status, id) < ((SELECT status FROM files WHERE id = :before), :before)"];
-  const tests = [`${plus}status IN (SELECT value FROM json_each(:statuses))`];
-  if (before) tests.push(after);
   const { entity, source } = parseFeed(feed ?? "");
-  if (entity) tests.push("+entity = :entity");
-  if (source) tests.push("+source = :source");
+  const isDecided = statuses.some((status) => DECIDED.includes(status));
+  const [order, after] = isDecided
+    ? ["id DESC", "id < :before"]
+    : ["status DESC, id DESC", "(status, id) < ((SELECT status FROM files WHERE id = :before), :before)"];
+  // Decided files are many, so the plus keeps SQLite walking by id, unless a feed narrows them down.
+  const tests = [`${isDecided && !entity ? "+" : ""}status IN (SELECT value FROM json_each(:statuses))`];
+  if (before) tests.push(after);
+  if (entity) tests.push("entity = :entity");
+  if (source) tests.push("source = :source");
   if (entity && !sight.seesValues && !isSpecified(sight, entity, source)) return { files: [], older: null };
   if (text) tests.push(textTest(sight));
 
-  const records = selectFiles(sight.home, `WHERE ${tests.join(" AND ")} ORDER BY ${order} LIMIT :count`, {
+  const ids = `SELECT id FROM files WHERE ${tests.join(" AND ")} ORDER BY ${order} LIMIT :count`;
+  const records = selectFiles(sight.home, `WHERE id IN (${ids}) ORDER BY ${order}`, {
     ...{ entity, source, count: count + 1, statuses: JSON.stringify(statuses) },
     before,
     like: `%${text?.replace(/[\\%_]/g, "\\$&")}%`,
