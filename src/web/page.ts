@@ -1,7 +1,7 @@
 // What every route works with.
 import type { Request } from "express";
 import type { Reader } from "../operations/page/reader.js";
-import type { Sight } from "../operations/page/sight.js";
+import { namedDate, type Sight } from "../operations/page/sight.js";
 import type { Tasks } from "../operations/page/tasks.js";
 import type { Decider } from "../operations/repairs/decisions.js";
 import type { Serving } from "../operations/serve/service.js";
@@ -48,6 +48,11 @@ export function textOf(field: unknown): string | undefined {
 
 export function numberOf(field: unknown): number | undefined {
   return /^\d{1,15}$/.test(textOf(field) ?? "") ? Number(field) : undefined;
+}
+
+export function dateOf(field: unknown): string | undefined {
+  const given = textOf(field);
+  return given && namedDate(given);
 }
 
 export const idOf = (request: Request): number => numberOf(request.params.id) ?? 0;

@@ -1,3 +1,4 @@
+import { request } from "node:http";
 import Sqlite from "better-sqlite3";
 import { expect, it } from "vitest";
 import { CUSTOMER_SPEC, makeHome, stamped, statuses, until } from "../support/home.js";
@@ -9,9 +10,10 @@ async function served(files: Record<string, string> = {}) {
   const home = makeHome({ "spec/c.yaml": CUSTOMER_SPEC, "gateway.yaml": SETTINGS, ...files });
   const ids = Object.fromEntries(home.gateway("run").json.map(({ file, id }) => [file, `${id}`]));
   addUser(home, "ops");
-  const admin = await signedIn((await servePage(home)).url, "ops");
+  const { url } = await servePage(home);
+  const admin = await signedIn(url, "ops");
   const does = (...form: Parameters<typeof admin.post>) => admin.outcome(admin.post(...form));
-  return { home, admin, ids, does, fates: () => statuses(home.gateway("files")) };
+  return { home, url, admin, ids, does, fates: () => statuses(home.gateway("files")) };
 }
 
 it("skips, approves, discards many, and makes only the repair that it has shown", async () => {
@@ -45,10 +47,13 @@ it("skips, approves, discards many, and makes only the repair that it has shown"
   await does("/files/retry-all");
   expect(fates()["3.txt"]).toBe("loaded");
   expect((await does("/reconcile")).text).toContain("CUSTOMER agrees");
+  expect((await does("/rebuild", { entity: "CUSTOMER" })).text).toContain("loads 2 files again");
+  await does(`${(await does("/prune", { before: "2009-07-02" })).path}/confirm`);
+  expect((await admin.get(`/files/${ids["1.txt"]}/download`)).status).toBe(404);
 });
 
-it("takes an upload with its control file, under any name, and refuses one past the limit", async () => {
-  const { home, admin, fates } = await served({
+it("takes an upload with its control file, under any name, and keeps nothing of one that is too large or cut short", async () => {
+  const { home, url, admin, fates } = await served({
     "gateway.yaml": `${SETTINGS}limits: { fileBytes: 2000 }\n`,
     "spec/p.yaml": `${CUSTOMER_SPEC.replace("CUSTOMER", "PART")}manifest: { name: "part*.txt", sidecar: "{name}.ctl" }\n`,
   });
@@ -57,6 +62,13 @@ it("takes an upload with its control file, under any name, and refuses one past 
   const refused = await admin.upload({ "small.txt": "x", "big.txt": "x".repeat(2001) });
   expect(refused).toMatchObject({ status: 413, text: expect.stringContaining("limits.fileBytes") });
   expect((await admin.upload({})).status).toBe(400);
+
+  await until(() => home.list("data/work/page").length === 0);
+  const headers = { cookie: admin.cookie(), "content-type": "multipart/form-data; boundary=b" };
+  const cutShort = request(`${url}/uploads`, { method: "POST", headers }).on("error", () => {});
+  cutShort.write(`--b\r\nContent-Disposition: form-data; name="file"; filename="cut.txt"\r\n\r\n${"x".repeat(500)}`);
+  await until(() => home.list("data/work/page").length === 1);
+  cutShort.destroy();
 
   const customers = stamped("CUSTOMER", "20090701", ROWS);
   const parts = { "part.txt": `${ROWS.join("\n")}\n`, "part.txt.ctl": "PART|20090701|1\n" };

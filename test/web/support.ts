@@ -50,6 +50,7 @@ export function visitor(url: string, always: { headers?: Record<string, string>;
 
   return {
     ...{ send, get, post, token },
+    cookie: () => cookie,
     signIn: (username: string, password = PASSWORD, next = "/") =>
       send("POST", "/sign-in", new URLSearchParams({ username, password, next })),
     async upload(files: Record<string, string>, csrf?: string) {

@@ -5,6 +5,8 @@ import type { Specs } from "../../spec/entity-spec.js";
 import { feedName } from "../../values/feed.js";
 import type { Configuration } from "../serve/service.js";
 
+export { namedDate } from "../../repair/named.js";
+
 export interface Sight extends Configuration {
   /** False for a viewer. Free text from a file, a database or an admin counts as values, since it may quote them. */
   seesValues: boolean;

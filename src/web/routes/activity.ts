@@ -5,8 +5,7 @@ import { queueJob } from "../../operations/jobs/run-jobs.js";
 import { alertsPage, decisionsPage, jobsOverview, runDetail } from "../../operations/page/activity.js";
 import { valuesOnly } from "../../operations/page/sight.js";
 import { listUsers } from "../../operations/users.js";
-import { isRealDate } from "../../values/dates.js";
-import { found, idOf, numberOf, Refused, textOf } from "../page.js";
+import { dateOf, found, idOf, numberOf, Refused, textOf } from "../page.js";
 
 export function addActivityRoutes(app: Express): void {
   app.get("/jobs", ({ sight, query }, response) =>
@@ -18,9 +17,7 @@ export function addActivityRoutes(app: Express): void {
   });
 
   app.post("/jobs/:job/run", async ({ sight, params, body, user }, response) => {
-    const date = textOf(body.date);
-    const [, year = 0, month = 0, day = 0] = /^(\d{4})-(\d\d)-(\d\d)$/.exec(date ?? "")?.map(Number) ?? [];
-    if (date && !isRealDate(year, month, day)) throw new Refused(400, "Give a date such as 2027-01-31.");
+    const date = dateOf(body.date);
     const asked = await queueJob(sight.home, params.job, { date, restart: body.restart === "yes" }, user.name);
     if (!asked) throw new Refused(409, "This job is running already.");
     response.redirect(303, `/runs/${asked.run.id}`);

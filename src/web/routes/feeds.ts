@@ -4,9 +4,8 @@ import { feedDetail, keyNames } from "../../operations/page/feed-detail.js";
 import { DECIDED, searchFiles, WAITING } from "../../operations/page/file-rows.js";
 import { gridOf } from "../../operations/page/grid.js";
 import { standingOf } from "../../operations/page/standing.js";
-import { addDays } from "../../values/dates.js";
 import { adminOnly } from "../guards.js";
-import { found, textOf, type Page } from "../page.js";
+import { dateOf, found, textOf, type Page } from "../page.js";
 
 const MOST_VERSIONS = 200;
 
@@ -14,11 +13,10 @@ export function addFeedRoutes(app: Express, { serving, reader, tasks }: Page): v
   app.get("/", async ({ sight, query }, response) => {
     const target = await reader.target();
     const feeds = standingOf(sight, target);
-    const to = textOf(query.to) ?? "";
     response.render("overview", {
       feeds,
       attention: attentionOf(sight, serving, target, feeds),
-      grid: gridOf(sight, feeds, /^[1-9]\d{3}-(0\d|1[012])-\d\d$/.test(to) ? addDays(to, 0) : undefined),
+      grid: gridOf(sight, feeds, dateOf(query.to)),
       loading: [...serving.progress.values()],
       tasks: sight.seesValues ? tasks.running() : [],
     });
