@@ -34,32 +34,43 @@ interface Guards {
 /** Undoes the loads in one transaction, and then hands their files back to the queue. It may be done twice. */
 export async function carryOut(home: Home, target: Target, undoing: Undoing, guards?: Guards): Promise<void> {
   const { db } = target;
-  const { cuts, remade } = undoing;
-  const imports = remade.length > 0 ? await target.imports() : null;
+  // Before or after the transaction below, never beside it: on Citus, dropping a table would wait for it for ever.
+  if (guards) await emptyImports(target, undoing, "rollback");
   try {
     await db.begin();
     for (const entity of entitiesOf(undoing)) await lockEntity(db, "ods", entity, "exclusive");
-    await imports?.begin();
-    for (const { entity } of remade) await lockEntity(imports!, "imp", entity, "exclusive");
     await guards?.onceLocked();
     try {
       await undo(home, target, undoing);
-      for (const spec of remade) await emptyTables(imports!, "imp", spec);
       await guards?.beforeCommit();
       await db.commit();
     } catch (error) {
       await db.rollback();
       throw readJournal(home).undoing ? await giveUpIfUntouched(home, target, undoing, error) : error;
     }
-    await imports?.commit();
   } finally {
     await db.rollback();
-    await imports?.rollback();
   }
+  await emptyImports(target, undoing, "commit");
   handBack(home, undoing);
 }
 
-const entitiesOf = ({ cuts }: Undoing) => new Set(cuts.map(({ entity }) => entity));
+/** Rolled back, it only shows that this can be done. */
+async function emptyImports(target: Target, { remade }: Undoing, end: "commit" | "rollback"): Promise<void> {
+  for (const spec of remade) {
+    const db = await target.imports();
+    try {
+      await db.begin();
+      await lockEntity(db, "imp", spec.entity, "exclusive");
+      await emptyTables(db, "imp", spec);
+      await db[end]();
+    } finally {
+      await db.rollback();
+    }
+  }
+}
+
+const entitiesOf = ({ cuts, remade }: Undoing) => new Set([...cuts, ...remade].map(({ entity }) => entity));
 
 async function isCommitted({ db }: Target, cuts: Cut[]): Promise<boolean> {
   const cut = cuts.find(({ loadIds }) => loadIds.length > 0);
