@@ -13,7 +13,7 @@ const mayUse = {
   judge: reading,
   db: ["values"],
   warehouse: ["values", "calendar", "spec", "db"],
-  home: ["values", "spec"],
+  home: ["values", "calendar", "spec"],
   control: ["values", "spec", "home"],
   creds: ["values", "db", "home", "control"],
   http: ["values", "db", "home", "creds"],

@@ -10,18 +10,18 @@ import { fromCanonical } from "../values/canonical.js";
 import type { ColumnType, Value } from "../values/column-type.js";
 import type { FingerprintedBlock } from "../values/fingerprint.js";
 import { openVersions } from "../warehouse/apply.js";
-import { LINE, LOAD_ID, ofSource, versionsTable } from "../warehouse/layout.js";
+import { dateValue, LINE, LOAD_ID, ofSource, versionsTable } from "../warehouse/layout.js";
 import { ofLoad } from "../warehouse/lines.js";
 import type { Load } from "../warehouse/loads.js";
+import { inTransaction } from "../warehouse/statements.js";
 import { selectList, storedCells } from "../warehouse/stored-rows.js";
-import { inTransaction } from "../warehouse/table-definition.js";
 
 /** `run` is of one feed's loads in a row, and `spec` is the scratch tables'. Versions that ended within it are left out. */
 export async function adoptLoads(db: Database, shape: EntitySpec, scratch: Database, spec: EntitySpec, run: Load[]) {
   const { dialect } = db;
   const table = dialect.table(versionsTable(shape));
   const [first, last] = [run[0]!, run.at(-1)!];
-  const day = ({ date }: Load) => dialect.typed({ name: "date", type: "date" }, date);
+  const day = ({ date }: Load) => dateValue(dialect, date);
   const isAppend = shape.mode === "append";
 
   const ended = sql`select _load_id, _line, _valid_to from ${table} where ${ofSource(last.source)}

@@ -1,12 +1,12 @@
 // Finds a load's file in the archive, and tells why one cannot be read again.
 import { existsSync } from "node:fs";
-import { selectFiles } from "../control/files.js";
+import { fileByKey } from "../control/files.js";
 import type { Extract, ReadSettings } from "../format/extract.js";
 import { identify } from "../format/identify.js";
 import { survey } from "../format/records.js";
 import type { Home } from "../home/home.js";
 import { extractFileOf } from "../intake/places.js";
-import type { EntitySpec } from "../spec/entity-spec.js";
+import { type EntitySpec, specsOfOne } from "../spec/entity-spec.js";
 import type { Load } from "../warehouse/loads.js";
 
 /** A reason that follows "the file". Only some are something wrong. */
@@ -24,13 +24,13 @@ export async function archivedExtract(
   spec: EntitySpec,
   read: ReadSettings,
 ): Promise<Extract | Unread> {
-  const [record] = selectFiles(home, "WHERE key = ?", load.fileKey);
+  const record = fileByKey(home, load.fileKey);
   if (!record) return { why: "is in another home's archive", isWrong: false };
   if (record.path === null) return { why: "has been pruned", isWrong: false };
   const file = extractFileOf(home, record);
   if (!existsSync(file.path) || (file.sidecarPath && !existsSync(file.sidecarPath)))
     return { why: "is missing from the archive", isWrong: true };
-  const { extract } = await identify(file, { entities: new Map([[spec.entity, spec]]), broken: [] }, read);
+  const { extract } = await identify(file, specsOfOne(spec), read);
   return extract?.manifest.date === load.date && extract.manifest.source === load.source ? extract : ALTERED;
 }
 

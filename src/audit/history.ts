@@ -1,6 +1,6 @@
 // Every version of one key.
 import sql, { raw } from "sql-template-tag";
-import { selectFiles } from "../control/files.js";
+import { fileByKey } from "../control/files.js";
 import type { Cell, Database } from "../db/database.js";
 import type { Home } from "../home/home.js";
 import { columnRules } from "../judge/column-rules.js";
@@ -128,7 +128,7 @@ async function originsOf(home: Home, db: Database, feed: Feed, versions: Cell[][
     const load = loadOf.get(date);
     return {
       file: load?.file ?? null,
-      fileId: (load && selectFiles(home, "WHERE key = ?", load.fileKey)[0]?.id) ?? null,
+      fileId: (load && fileByKey(home, load.fileKey)?.id) ?? null,
     };
   };
 }

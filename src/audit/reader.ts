@@ -1,25 +1,12 @@
 // How audits and exports see the target: through a connection that can change nothing, at one moment.
 import type { Database } from "../db/database.js";
 import type { Home } from "../home/home.js";
-import { checkBinding, connectToRead } from "../intake/home-target.js";
+import { withReader } from "../intake/home-target.js";
 import type { EntitySpec, Specs } from "../spec/entity-spec.js";
 import { UsageError } from "../values/errors.js";
 import { parseFeed } from "../values/feed.js";
 import { closest } from "../values/spelling.js";
 import { lockEntity, readShape } from "../warehouse/shape.js";
-import { targetIdOf } from "../warehouse/target.js";
-
-/** `db` is null where nothing has been loaded into the target yet. */
-export async function withReader<Result>(home: Home, use: (db: Database | null) => Promise<Result>): Promise<Result> {
-  const db = await connectToRead(home);
-  try {
-    const id = await targetIdOf(db);
-    checkBinding(home, id);
-    return await use(id === null ? null : db);
-  } finally {
-    await db.close();
-  }
-}
 
 /** `shape` is the spec that the entity's tables have their shape from. No repair changes them meanwhile. */
 export function withEntity<Result>(

@@ -5,22 +5,22 @@ import { findingsOf } from "../control/findings.js";
 import type { Database } from "../db/database.js";
 import { openBody } from "../format/body.js";
 import { openContent } from "../format/content.js";
-import { isUtf8Name } from "../format/encoding.js";
 import type { Extract, ReadSettings } from "../format/extract.js";
 import { DELIMITERS, endOf, splitLine, startOf } from "../format/fields.js";
 import { deliver, type Output } from "../format/output.js";
 import { openingOf } from "../format/proof.js";
 import { rowWriter } from "../format/row-text.js";
 import type { Home } from "../home/home.js";
+import { withReader } from "../intake/home-target.js";
 import { readSettingsOf } from "../intake/reading.js";
 import { Fate, fateOf, setFate, type Fates } from "../judge/fates.js";
+import { isUtf8Name } from "../spec/encodings.js";
 import type { EntitySpec } from "../spec/entity-spec.js";
 import { UsageError } from "../values/errors.js";
 import { rejectedLines } from "../warehouse/lines.js";
 import { loadOfFile, specOfLoad, type Load } from "../warehouse/loads.js";
 import { REJECTS } from "../warehouse/own-tables.js";
 import { archivedExtract } from "./archived.js";
-import { withReader } from "./reader.js";
 
 const LINE_FEED = Buffer.from("\n");
 

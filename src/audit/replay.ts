@@ -15,11 +15,11 @@ import type { RowBlock } from "../values/packed-rows.js";
 import { countsInWords } from "../values/words.js";
 import { closeVersions, openVersions } from "../warehouse/apply.js";
 import { openBaseline } from "../warehouse/baseline.js";
-import { tableColumn } from "../warehouse/layout.js";
+import { withKeyLengths } from "../warehouse/layout.js";
 import { specOfLoad, type Load } from "../warehouse/loads.js";
 import { COUNT_COLUMNS, IDS } from "../warehouse/own-tables.js";
 import { applyShape, lockShape } from "../warehouse/shape.js";
-import { inTransaction, insertRows } from "../warehouse/table-definition.js";
+import { insertRows, inTransaction } from "../warehouse/statements.js";
 import { adoptLoads } from "./adopt.js";
 import { archivedExtract, whyRefused, type Unread } from "./archived.js";
 
@@ -97,8 +97,7 @@ async function copyIds(db: Database, scratch: Database, feed: string): Promise<v
 async function replayLoad(replay: Replay, found: Extract, load: Load, previous: Load | null, isLast: boolean) {
   const { db, scratch, context } = replay;
   const { spec } = found;
-  const columns = spec.columns.map((column) => ({ ...column, length: tableColumn(db.dialect, spec, column).length }));
-  const extract = { ...found, spec: { ...spec, columns, maxRejects: { percent: 100 } } };
+  const extract = { ...found, spec: { ...withKeyLengths(db.dialect, spec), maxRejects: { percent: 100 } } };
   const baseline = await openBaseline(scratch, spec, load, previous);
   const judging = { ...context, loadId: load.id, baseline: previous && baseline, waived: ["mass-delete" as const] };
 

@@ -4,11 +4,11 @@ import sql, { type Sql } from "sql-template-tag";
 import type { Database } from "../db/database.js";
 import { deliver, type Output } from "../format/output.js";
 import type { Home } from "../home/home.js";
+import { withReader } from "../intake/home-target.js";
 import { feedName } from "../values/feed.js";
-import { keyInWords, number } from "../values/words.js";
+import { datesInWords, instantInWords, keyInWords, number } from "../values/words.js";
 import { readLoads, type Load } from "../warehouse/loads.js";
 import { COUNT_COLUMNS, LOADS, REJECTS } from "../warehouse/own-tables.js";
-import { withReader } from "./reader.js";
 import { lastReconciliation, type Reconciliation } from "./reconciliation.js";
 import { sheetOf, type SheetCell } from "./sheet.js";
 
@@ -25,7 +25,6 @@ export interface ReportSummary {
 
 const capital = (word: string) => word[0]!.toUpperCase() + word.slice(1);
 const exact = (count: number | string) => ({ exact: String(count) });
-const toSeconds = (time: string) => time.slice(0, 19).replace("T", " ");
 const differs = (row: SheetCell[]) => row.includes("differs");
 
 /** With `only`, just those entities; otherwise `entities` and any other that has loaded. */
@@ -58,7 +57,7 @@ export async function writeReport(home: Home, entities: string[], only: boolean,
       results.find((result) => result.entity === entity),
     ),
   );
-  const footer = [[], [`Written ${toSeconds(new Date().toISOString())} UTC`], ...notes.map((note) => [note])];
+  const footer = [[], [`Written ${instantInWords(new Date().toISOString())} UTC`], ...notes.map((note) => [note])];
 
   const sheets = [
     sheetOf(
@@ -140,7 +139,7 @@ function summaryRow(entity: string, all: Load[], result: Reconciliation | undefi
       .at(-1) ?? null,
     exact(loads.reduce((sum, load) => sum + load.counts.rejected, 0)),
     result?.status ?? "not run",
-    result ? toSeconds(result.at) : null,
+    result ? instantInWords(result.at) : null,
     result ? exact(loads.filter((load) => load.id > (result.lastLoadId ?? 0)).length) : null,
     result ? [...result.findings, ...result.unchecked].join(" ") : `Run: gateway reconcile ${entity}`,
   ];
@@ -149,7 +148,7 @@ function summaryRow(entity: string, all: Load[], result: Reconciliation | undefi
 function loadRow(load: Load): SheetCell[] {
   const { id, from, date, file, status, counts, warned, waived, startedAt, finishedAt } = load;
   const figures = [...COUNT_COLUMNS.map((name) => counts[name]), warned].map(exact);
-  const dates = from === date ? date : `${from}..${date}`;
+  const dates = datesInWords(from, date);
   return [
     id,
     feedName(load),
@@ -158,8 +157,8 @@ function loadRow(load: Load): SheetCell[] {
     status,
     ...figures,
     waived.join(", "),
-    toSeconds(startedAt),
-    toSeconds(finishedAt),
+    instantInWords(startedAt),
+    instantInWords(finishedAt),
   ];
 }
 

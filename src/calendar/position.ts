@@ -1,4 +1,5 @@
 import type { IsoDate } from "../values/column-type.js";
+import { compareText } from "../values/compare.js";
 import { isOnCalendar, nextDate, type Calendar } from "./calendar.js";
 
 /** How far a feed has come. */
@@ -17,7 +18,7 @@ export function nextExpected(calendar: Calendar, start: IsoDate | undefined, pos
   else if (start !== undefined) date = isOnCalendar(calendar, start) ? start : nextDate(calendar, start);
   else return null;
 
-  for (const skip of position.skips.toSorted((a, b) => (a.from < b.from ? -1 : 1))) {
+  for (const skip of position.skips.toSorted((a, b) => compareText(a.from, b.from))) {
     if (skip.from <= date && date <= skip.to) date = nextDate(calendar, skip.to);
   }
   return date;

@@ -1,7 +1,7 @@
 // How a job's runs are shown.
 import type { RunView } from "../operations/jobs/overview.js";
 import { visible } from "../values/visible.js";
-import { plural } from "../values/words.js";
+import { datesInWords, instantInWords, plural } from "../values/words.js";
 import { paint, print, printJson, type Colour } from "./output.js";
 
 const COLOURS: Record<string, Colour | undefined> = {
@@ -16,11 +16,11 @@ const INDENT = " ".repeat(13);
 export const statusCell = (status: string) => ({ text: status, colour: COLOURS[status] });
 
 export function windowOf({ from, to }: Pick<RunView, "from" | "to">): string {
-  return from === null || from === to ? to : `${from}..${to}`;
+  return datesInWords(from, to);
 }
 
 const detail = (text: string) => text.split("\n").forEach((line) => print(INDENT + visible(line)));
-const moment = (at: string) => `${at.slice(0, 19).replace("T", " ")}Z`;
+const moment = (at: string) => `${instantInWords(at)}Z`;
 
 /** Without `everyStep`, the sites that are done are counted and not listed. */
 export function printRun(run: RunView, json: boolean, { everyStep = false } = {}): void {

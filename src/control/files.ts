@@ -97,6 +97,10 @@ export function fileById(home: Home, id: number): FileRecord | undefined {
   return selectFiles(home, "WHERE id = ?", id)[0];
 }
 
+export function fileByKey(home: Home, key: string): FileRecord | undefined {
+  return selectFiles(home, "WHERE key = ?", key)[0];
+}
+
 /** In order of arrival. */
 export function filesWithStatus(home: Home, status: FileStatus): FileRecord[] {
   return selectFiles(home, "WHERE status = ? ORDER BY id", status);

@@ -2,6 +2,7 @@
 import { randomUUID } from "node:crypto";
 import type { Home } from "../home/home.js";
 import type { IsoDate } from "../values/column-type.js";
+import { LAST_DATE } from "../values/dates.js";
 import { statement } from "./control.js";
 
 /** `waiting` is for a held file. A `superseded` run was restarted, or its window was covered by a later run's. */
@@ -106,7 +107,7 @@ export function openRuns(home: Home, job: string): Run[] {
 }
 
 /** The last date before this one, or of all, that a run has finished. */
-export function lastDone(home: Home, job: string, before: IsoDate = "9999-12-31"): IsoDate | null {
+export function lastDone(home: Home, job: string, before: IsoDate = LAST_DATE): IsoDate | null {
   const clause = "WHERE job = ? AND date < ? AND status = 'done' AND kind <> 'range' ORDER BY date DESC LIMIT 1";
   return selectRuns(home, clause, job, before)[0]?.date ?? null;
 }
@@ -134,7 +135,7 @@ export function siteCovered(
   job: string,
   step: number,
   source: string,
-  before: IsoDate = "9999-12-31",
+  before: IsoDate = LAST_DATE,
 ): IsoDate | null {
   const sql = `SELECT date FROM job_runs r WHERE job = ? AND date < ? AND kind <> 'range' AND EXISTS (
       SELECT 1 FROM job_steps WHERE runId = r.id AND step = ? AND source = ? AND status IN ('done', 'waiting'))

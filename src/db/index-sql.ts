@@ -2,7 +2,7 @@ import { raw, type Sql } from "sql-template-tag";
 import type { Index } from "./database.js";
 import { identifiers, quoted } from "./identifiers.js";
 
-/** PostgreSQL and SQL Server spell an index alike. */
+/** Every engine spells an index alike. */
 export function createIndex({ name, columns, unique, whereNull, whereNotNull }: Index, table: Sql): Sql {
   const parts = [
     `CREATE ${unique ? "UNIQUE " : ""}INDEX ${quoted(name)} ON ${table.text} (${identifiers(columns).text})`,

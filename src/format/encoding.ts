@@ -1,4 +1,5 @@
 // Bytes in a stated encoding, as lines and as UTF-8. Nothing is guessed.
+import { isUtf8Name } from "../spec/encodings.js";
 import { CR, LF } from "./tokenizer.js";
 
 export interface Encoding {
@@ -49,8 +50,6 @@ function utf16Decoder(bigEndian: boolean): { write(chunk: Buffer): string; end()
     end: () => "",
   };
 }
-
-export const isUtf8Name = (name: string): boolean => /^utf-?8$/i.test(name);
 
 /** The encoding of a file that starts with `head`: its byte-order mark's, else the stated one. */
 export async function encodingOf(head: Buffer, stated: string): Promise<Encoding> {

@@ -1,7 +1,9 @@
 // The manifest line: ENTITY|DATE|COUNT|HASH.
 import type { IsoDate } from "../values/column-type.js";
+import { parseIsoDate } from "../values/dates.js";
 import { type Feed, feedName, parseFeed } from "../values/feed.js";
 import { type Problem, problem } from "../values/problem.js";
+import { datesInWords } from "../values/words.js";
 import { type Encoding, linesOf } from "./encoding.js";
 import type { Manifest, ManifestHash } from "./extract.js";
 import { DELIMITERS, excerpt, splitLine, withoutPadding } from "./fields.js";
@@ -57,15 +59,9 @@ export function findManifest(
   return null;
 }
 
-function parseDate(text: string): IsoDate | null {
-  const [, year, , month, day] = /^(\d{4})(-?)(\d\d)\2(\d\d)$/.exec(text.trim()) ?? [];
-  const date = `${year}-${month}-${day}`;
-  return year !== "0000" && new Date(`${date}T00:00Z`).getUTCDate() === Number(day) ? date : null;
-}
-
 /** Reads `DATE` or `FROM..TO`. */
 export function parseDates(text: string): { from: IsoDate; date: IsoDate } | null {
-  const [from, date = from, ...more] = text.split("..").map(parseDate);
+  const [from, date = from, ...more] = text.split("..").map(parseIsoDate);
   return from && date && from <= date && more.length === 0 ? { from, date } : null;
 }
 
@@ -115,6 +111,6 @@ export type ManifestHeading = Feed & { from?: IsoDate; date: IsoDate };
 
 /** The first three fields of a manifest. */
 export function formatManifest({ from, date, ...feed }: ManifestHeading, count: number): string[] {
-  const dates = from === undefined || from === date ? date : `${from}..${date}`;
+  const dates = datesInWords(from, date);
   return [feedName(feed), dates.replaceAll("-", ""), String(count)];
 }

@@ -3,6 +3,7 @@ import type { ColumnSpec, EntitySpec } from "../spec/entity-spec.js";
 import { plainNumber } from "../values/canonical.js";
 import { DOUBLE_DIGITS } from "../values/column-type.js";
 import { dateFormatter } from "../values/date-format.js";
+import { DAY_MS } from "../values/dates.js";
 import { valueParser } from "../values/parse.js";
 import { matchColumns } from "./columns.js";
 import { sheetDelimiter } from "./fields.js";
@@ -11,7 +12,6 @@ import { linesAsChunks, rowWriter } from "./row-text.js";
 
 export type Cell = string | boolean | Date | { digits: string } | null;
 
-const DAY = 86_400_000;
 const EXCEL_DAY_ONE = Date.UTC(1899, 11, 31);
 const EXCEL_FALSE_LEAP_DAY = Date.UTC(1900, 1, 28);
 
@@ -29,12 +29,12 @@ function dateText(date: Date, keepMidnight: boolean): string {
   let time = date.getTime() + ((date.getTime() + 1) % 1000 === 0 ? 1 : 0);
   if (Number.isNaN(time)) return "#DATE!";
   // Excel counts a 29 February 1900, which puts the days before it one out.
-  if (time >= EXCEL_DAY_ONE && time < EXCEL_FALSE_LEAP_DAY) time += DAY;
+  if (time >= EXCEL_DAY_ONE && time < EXCEL_FALSE_LEAP_DAY) time += DAY_MS;
   const text = new Date(time)
     .toISOString()
     .replace("T", " ")
     .replace(/(\.000)?Z$/, "");
-  if (time < EXCEL_DAY_ONE && time >= EXCEL_DAY_ONE - DAY) return text.slice(11);
+  if (time < EXCEL_DAY_ONE && time >= EXCEL_DAY_ONE - DAY_MS) return text.slice(11);
   return keepMidnight ? text : text.replace(" 00:00:00", "");
 }
 

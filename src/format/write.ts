@@ -2,6 +2,7 @@
 import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
 import type { Readable } from "node:stream";
+import { isUtf8Name } from "../spec/encodings.js";
 import type { EntitySpec } from "../spec/entity-spec.js";
 import { DEFAULT_LIMITS, type Limits } from "../spec/limits.js";
 import { UsageError } from "../values/errors.js";
@@ -9,7 +10,7 @@ import type { Problem } from "../values/problem.js";
 import { strayQuoteMessage } from "./batcher.js";
 import { openBody } from "./body.js";
 import { CHUNK_BYTES, type Content, openContent, withContent } from "./content.js";
-import { type Encoding, encodingOf, isUtf8Name } from "./encoding.js";
+import { type Encoding, encodingOf } from "./encoding.js";
 import { createHasher, hashOf } from "./hashes.js";
 import { type ManifestHeading, findManifest, formatManifest, isFirstLine, parseManifest } from "./manifest.js";
 import { type Output, deliver, withSpool } from "./output.js";

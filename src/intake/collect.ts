@@ -7,6 +7,7 @@ import { hasCode } from "../home/disk.js";
 import type { Home } from "../home/home.js";
 import { withLock } from "../home/locks.js";
 import type { Specs } from "../spec/entity-spec.js";
+import { compareText } from "../values/compare.js";
 import { assess } from "./assess.js";
 import { claim, resumeClaim, type RecordedArrival } from "./claim.js";
 import { faultOf, type Fault } from "./fault.js";
@@ -34,7 +35,7 @@ export function collect(home: Home, specs: Specs, { watching = false } = {}): Pr
     const now = Date.now();
     const ready = seen
       .filter(({ record: { sighting } }) => sighting!.state !== "unread" && sighting!.readyAt <= now)
-      .sort((a, b) => ((a.record.date ?? "") < (b.record.date ?? "") ? -1 : +(a.record.date !== b.record.date)));
+      .sort((a, b) => compareText(a.record.date ?? "", b.record.date ?? ""));
 
     const failed = new Set<Arrival>();
     for (const batch of batchesOf(ready)) {

@@ -11,11 +11,11 @@ import type { LoadContext } from "../load/context.js";
 import { restoreImport } from "../load/rejudge.js";
 import { messageOf } from "../values/errors.js";
 import { feedName } from "../values/feed.js";
-import type { Load } from "../warehouse/loads.js";
+import { type Load, loadsFrom } from "../warehouse/loads.js";
 import { lockEntity } from "../warehouse/shape.js";
 import { addSkips } from "../warehouse/skips.js";
 import type { Target } from "../warehouse/target.js";
-import { emptyTables, loadsFrom, retireLoad, undoVersions } from "../warehouse/undo.js";
+import { emptyTables, retireLoad, undoVersions } from "../warehouse/undo.js";
 import { extractFileOf, isAtHand, setStatus } from "./places.js";
 
 export function deletePruned(home: Home): void {

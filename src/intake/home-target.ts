@@ -9,7 +9,7 @@ import type { Home } from "../home/home.js";
 import { UsageError } from "../values/errors.js";
 import { feedName, type Feed } from "../values/feed.js";
 import { lastLoad, loadOfFile } from "../warehouse/loads.js";
-import { openTarget, type Target } from "../warehouse/target.js";
+import { openTarget, type Target, targetIdOf } from "../warehouse/target.js";
 
 interface Binding {
   id: string;
@@ -32,6 +32,27 @@ export function connectToRead(home: Home): Promise<Database> {
   return withTargetConfig(home, (config) => connect(config, "read"));
 }
 
+/** `db` is null where nothing has been loaded into the target yet. */
+export async function withReader<Result>(home: Home, use: (db: Database | null) => Promise<Result>): Promise<Result> {
+  const db = await connectToRead(home);
+  try {
+    const id = await targetIdOf(db);
+    checkBinding(home, id);
+    return await use(id === null ? null : db);
+  } finally {
+    await db.close();
+  }
+}
+
+export async function withTarget<T>(home: Home, work: (target: Target) => Promise<T>, open = openHomeTarget) {
+  const target = await open(home);
+  try {
+    return await work(target);
+  } finally {
+    await target.close();
+  }
+}
+
 export async function openHomeTarget(home: Home): Promise<Target> {
   const target = await withTargetConfig(home, openTarget);
   try {
@@ -51,7 +72,7 @@ export function openTargetToRebuild(home: Home): Promise<Target> {
 }
 
 /** `id` is null for a database that has none of the gateway's tables. */
-export function checkBinding(home: Home, id: string | null): void {
+function checkBinding(home: Home, id: string | null): void {
   const bound = readFact<Binding>(home, "target");
   if (!bound || bound.id === id || !mayHaveLoaded(home)) return;
   const address = addressOf(home);

@@ -1,9 +1,9 @@
 import { statSync } from "node:fs";
 import { truncate } from "node:fs/promises";
-import { wallClock } from "../calendar/clock.js";
 import { quickTransaction } from "../control/control.js";
 import { updateFile, type FileRecord } from "../control/files.js";
 import type { Extract } from "../format/extract.js";
+import { todayIn } from "../home/clock.js";
 import { copyDurably, syncFile } from "../home/disk.js";
 import type { Home } from "../home/home.js";
 import type { LoadContext } from "../load/context.js";
@@ -46,10 +46,6 @@ export async function loadRecord(
 
 export function loadContextOf(home: Home, specs: Specs): LoadContext {
   return { specs, read: readSettingsOf(home), workFolder: loadFolderOf(home) };
-}
-
-export function todayIn(home: Home): string {
-  return wallClock(new Date(), home.settings.timezone).date;
 }
 
 /** A large file is taken by renaming, which does not stop a writer that still holds it open. A copy does. */

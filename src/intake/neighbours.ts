@@ -4,6 +4,7 @@ import type { Home } from "../home/home.js";
 import { parentsOf } from "../load/lookups.js";
 import { sourcesSeen } from "../load/order.js";
 import type { Specs } from "../spec/entity-spec.js";
+import { compareText } from "../values/compare.js";
 import type { Feed } from "../values/feed.js";
 
 /** A file that was in hand at this many crashes in a row is set aside, until an admin retries it. */
@@ -38,7 +39,7 @@ export function earlierFile(
       source,
       date,
     );
-  const [file] = ["arriving", "held", "quarantined"].flatMap(earliest).sort((a, b) => (a.date! < b.date! ? -1 : 1));
+  const [file] = ["arriving", "held", "quarantined"].flatMap(earliest).sort((a, b) => compareText(a.date!, b.date!));
   return file && { name: file.name, date: file.date! };
 }
 

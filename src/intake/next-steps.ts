@@ -5,6 +5,7 @@ import type { Home } from "../home/home.js";
 import { feedName } from "../values/feed.js";
 import { WAIVABLE_CODES } from "../values/problem.js";
 import { visible } from "../values/visible.js";
+import { instantInWords } from "../values/words.js";
 import { MOST_CRASHES } from "./neighbours.js";
 import { wrap } from "./report-problems.js";
 
@@ -29,7 +30,7 @@ export function stepsFor(record: FileRecord, { problems }: FileFindings): Step[]
   if (status === "quarantined") return [...mendingSteps(id, codes), discard];
   if (status === "rewound") return [["To load it again:", `retry ${id}`]];
   if (status === "arriving" && sighting?.state === "short") {
-    const when = `${new Date(sighting.readyAt).toISOString().slice(0, 19).replace("T", " ")} UTC`;
+    const when = `${instantInWords(new Date(sighting.readyAt).toISOString())} UTC`;
     return [
       [`Let the sender finish it, or have it sent again. If it does not change, it is judged as it is at ${when}.`],
     ];

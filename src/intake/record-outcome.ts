@@ -1,8 +1,9 @@
 // Writes down what became of a file. `finishMoves` then puts it where it belongs.
 import { quickTransaction } from "../control/control.js";
 import { updateFile, type FileRecord } from "../control/files.js";
-import { saveFindings } from "../control/findings.js";
+import { NO_FINDINGS, saveFindings } from "../control/findings.js";
 import type { Home } from "../home/home.js";
+import { fileFindings } from "../judge/findings.js";
 import type { Outcome } from "../load/outcome.js";
 import type { EntitySpec } from "../spec/entity-spec.js";
 import type { Problem } from "../values/problem.js";
@@ -25,23 +26,14 @@ export function recordOutcome(home: Home, record: FileRecord, outcome: Outcome, 
 
 /** For a file that was refused before its rows were read. */
 export function refusal(problems: Problem[]): Outcome {
-  return {
-    status: "quarantined",
-    problems,
-    groups: [],
-    counts: null,
-    header: null,
-    records: null,
-    bodyDigest: null,
-    loadId: null,
-  };
+  return { ...fileFindings(problems), status: "quarantined", loadId: null };
 }
 
 /** The file stays held, through no problem of its own. */
 export function recordWait(home: Home, record: FileRecord, reason: string, crashes = record.crashes): void {
   if (record.reason === reason && record.crashes === crashes) return;
   quickTransaction(home, () => {
-    saveFindings(home, record.id, { problems: [], groups: [], columns: null, records: null });
+    saveFindings(home, record.id, NO_FINDINGS);
     updateFile(home, record, { reason, crashes });
   });
 }

@@ -3,9 +3,10 @@ import { decisionsAbout } from "../control/decisions.js";
 import { historyOf, type FileRecord } from "../control/files.js";
 import { findingsOf, type FileFindings } from "../control/findings.js";
 import type { Home } from "../home/home.js";
+import { compareText } from "../values/compare.js";
 import { feedName } from "../values/feed.js";
 import { visible } from "../values/visible.js";
-import { countsInWords, number, plural } from "../values/words.js";
+import { countsInWords, datesInWords, instantInWords, number, plural } from "../values/words.js";
 import { nextSteps } from "./next-steps.js";
 import { problemsSection, summaryOf, wrap } from "./report-problems.js";
 
@@ -54,7 +55,7 @@ function facts(home: Home, record: FileRecord, { records, problems }: FileFindin
   const hashFound = has("hash-mismatch") ? "the file does not match it" : record.sound ? "the file matches it" : null;
   const rows: [string, string | null | false][] = [
     ["Feed", entity && feedName({ entity, source })],
-    ["Date", manifest?.from && manifest.from !== date ? `${manifest.from}..${date}` : date],
+    ["Date", date && datesInWords(manifest?.from, date)],
     [
       "Records",
       beside(manifest?.count == null ? null : number(manifest.count), found === null ? null : `found ${number(found)}`),
@@ -78,13 +79,12 @@ export function eventsOf(home: Home, id: number): { at: string; what: string; re
   return [
     ...decisionsAbout(home, id).map(({ at, who, action, reason }) => ({ at, what: `${action} by ${who}`, reason })),
     ...historyOf(home, id).map(({ at, status }) => ({ at, what: status, reason: null })),
-  ].sort((a, b) => (a.at < b.at ? -1 : +(a.at > b.at)));
+  ].sort((a, b) => compareText(a.at, b.at));
 }
 
 function history(home: Home, { id }: FileRecord): string[] {
   return eventsOf(home, id).map(
-    ({ at, what, reason }) =>
-      `  ${at.slice(0, 19).replace("T", " ")} UTC  ${visible(reason ? `${what}: ${reason}` : what)}`,
+    ({ at, what, reason }) => `  ${instantInWords(at)} UTC  ${visible(reason ? `${what}: ${reason}` : what)}`,
   );
 }
 

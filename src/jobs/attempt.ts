@@ -6,6 +6,7 @@ import { lastDone, latestTries, openRuns, updateRun, updateTry, type Run } from 
 import { safeMessage } from "../creds/redact.js";
 import type { Home } from "../home/home.js";
 import { stepName, type JobSpec } from "../spec/job-spec.js";
+import { plural } from "../values/words.js";
 import { minuteNow, type Clock, type JobContext } from "./context.js";
 import { DIED } from "./job-lock.js";
 import { whyNotReady } from "./ready.js";
@@ -114,7 +115,7 @@ function describe(results: PartResult[], why: (result: PartResult) => string | n
   if (source === null) return `Step ${step}, ${name}: ${why(results[0]!)}`;
   const lines = results.slice(0, MOST_SITES_NAMED).map((result) => `\n  ${result.tried.source}: ${why(result)}`);
   const more = results.length > lines.length ? `\n  and ${results.length - lines.length} more` : "";
-  return `Step ${step}, ${name}, at ${results.length} ${results.length === 1 ? "site" : "sites"}:${lines.join("")}${more}`;
+  return `Step ${step}, ${name}, at ${plural(results.length, "site")}:${lines.join("")}${more}`;
 }
 
 /** The alert commits with the failure. A run alerts once, and so do all of a job's runs that one refusal fails. */

@@ -1,13 +1,12 @@
 // The gate in front of a run.
 import type { Run } from "../control/job-runs.js";
-import { checkBinding, connectToRead } from "../intake/home-target.js";
+import { withReader } from "../intake/home-target.js";
 import { parentBehind } from "../load/order.js";
 import type { JobSpec } from "../spec/job-spec.js";
 import type { IsoDate } from "../values/column-type.js";
 import { addDays } from "../values/dates.js";
 import type { Feed } from "../values/feed.js";
 import { readPositions } from "../warehouse/positions.js";
-import { targetIdOf } from "../warehouse/target.js";
 import type { JobContext } from "./context.js";
 import { withSession } from "./sources/session.js";
 import { boundStatements, firstRow } from "./sources/statements.js";
@@ -37,16 +36,9 @@ export async function whyNotReady(
 
 /** By the rule that holds a file for the entities that it looks up. */
 async function feedsBehind({ home, specs }: JobContext, feeds: Feed[], date: IsoDate): Promise<string[]> {
-  const db = await connectToRead(home);
-  try {
-    const id = await targetIdOf(db);
-    checkBinding(home, id);
-    const positions = id === null ? [] : await readPositions(db);
-    return feeds.flatMap(({ entity, source }) => {
-      const own = positions.filter((position) => position.entity === entity);
-      return parentBehind({ source, date }, specs.entities.get(entity)!, own)?.value ?? [];
-    });
-  } finally {
-    await db.close();
-  }
+  const positions = await withReader(home, async (db) => (db ? readPositions(db) : []));
+  return feeds.flatMap(({ entity, source }) => {
+    const own = positions.filter((position) => position.entity === entity);
+    return parentBehind({ source, date }, specs.entities.get(entity)!, own)?.value ?? [];
+  });
 }

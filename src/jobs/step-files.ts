@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import { renameSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { transaction } from "../control/control.js";
-import { addFile, selectFiles, type FileRecord } from "../control/files.js";
+import { addFile, fileByKey, type FileRecord } from "../control/files.js";
 import { findingsOf } from "../control/findings.js";
 import { updateTry, type StepTry } from "../control/job-runs.js";
 import { syncFile, syncFolder } from "../home/disk.js";
@@ -11,7 +11,7 @@ import type { Home } from "../home/home.js";
 import { heldPath } from "../intake/places.js";
 
 export function fileOf(home: Home, { fileKey }: Pick<StepTry, "fileKey">): FileRecord | undefined {
-  return fileKey === null ? undefined : selectFiles(home, "WHERE key = ?", fileKey)[0];
+  return fileKey === null ? undefined : fileByKey(home, fileKey);
 }
 
 /** The file and the step's note of it commit together, so a run that dies later finds it and fetches nothing twice. */

@@ -7,7 +7,7 @@ import type { EntitySpec } from "../spec/entity-spec.js";
 import { feedName } from "../values/feed.js";
 import { closeVersions, openVersions, recordRejects } from "../warehouse/apply.js";
 import { openBaseline, type StoredBaseline } from "../warehouse/baseline.js";
-import { tableColumn } from "../warehouse/layout.js";
+import { withKeyLengths } from "../warehouse/layout.js";
 import { recordedProblems } from "../warehouse/lines.js";
 import { lastLoad, loadOfFile, nextLoadId, recordLoad, type Load, type NewLoad } from "../warehouse/loads.js";
 import { utcNow } from "../warehouse/own-tables.js";
@@ -164,9 +164,7 @@ interface Turn {
 async function judgeInTurn(db: Database, request: LoadRequest, context: LoadContext, turn: Turn): Promise<Outcome> {
   const { spec } = request.extract;
   const { loadId, baseline } = turn;
-  // A key too long for the target's index is that row's problem, and not a fault that would hold the feed for ever.
-  const columns = spec.columns.map((column) => ({ ...column, length: tableColumn(db.dialect, spec, column).length }));
-  const extract = { ...request.extract, spec: { ...spec, columns } };
+  const extract = { ...request.extract, spec: withKeyLengths(db.dialect, spec) };
   const { read, workFolder } = context;
   const onProgress = (share: number) => request.onProgress?.("reading", share);
   const judging = {

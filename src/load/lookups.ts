@@ -4,6 +4,7 @@ import type { Extract } from "../format/extract.js";
 import type { FetchVersions } from "../judge/lookup.js";
 import type { EntitySpec, LookupSpec, Specs } from "../spec/entity-spec.js";
 import type { IsoDate } from "../values/column-type.js";
+import { FIRST_DATE } from "../values/dates.js";
 import type { ProblemCode } from "../values/problem.js";
 import { readVersions } from "../warehouse/keys.js";
 import type { Load } from "../warehouse/loads.js";
@@ -78,7 +79,5 @@ function latecomers(versions: Cell[][], date: IsoDate): Cell[][] {
     const [key, from, to] = version as [string, IsoDate, IsoDate | null];
     if ((to === null || to > date) && (!firsts.has(key) || from < firsts.get(key)![1]!)) firsts.set(key, version);
   }
-  return [...firsts.values()]
-    .filter(([, from]) => from! > date)
-    .map(([key, , ...rest]) => [key!, "0001-01-01", ...rest]);
+  return [...firsts.values()].filter(([, from]) => from! > date).map(([key, , ...rest]) => [key!, FIRST_DATE, ...rest]);
 }

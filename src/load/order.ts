@@ -7,9 +7,10 @@ import type { IsoDate } from "../values/column-type.js";
 import { addDays } from "../values/dates.js";
 import { feedName, type Feed } from "../values/feed.js";
 import { problem, type Problem } from "../values/problem.js";
+import { datesInWords } from "../values/words.js";
 import type { LoadRequest } from "./outcome.js";
 
-const datesOf = ({ from, date }: Manifest) => (from === date ? date : `${from}..${date}`);
+const datesOf = ({ from, date }: Manifest) => datesInWords(from, date);
 
 /** A date that quarantines the file, unless it turns out to be a resend. */
 export function dateProblem(

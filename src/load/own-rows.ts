@@ -8,19 +8,21 @@ import { judgeFile } from "../judge/judge-file.js";
 import { selectRows, spooledBlocks, type JudgedRows } from "../judge/judged-rows.js";
 import { withoutLookups } from "../spec/without-lookups.js";
 import type { EntitySpec, LookupSpec } from "../spec/entity-spec.js";
+import { FIRST_DATE, LAST_DATE } from "../values/dates.js";
 import { Intent, INTENT_WORD, WORDS } from "../values/fingerprint.js";
 import { openVersions } from "../warehouse/apply.js";
 import { readVersions } from "../warehouse/keys.js";
 import { versionsDefinition } from "../warehouse/layout.js";
-import { createTable, executeAll, inTransaction } from "../warehouse/table-definition.js";
+import { executeAll, inTransaction } from "../warehouse/statements.js";
+import { createTable } from "../warehouse/table-definition.js";
 import type { LoadContext } from "./context.js";
 
 /** The versions that these keys will have once the file has loaded. */
 type WithFile = (lookup: LookupSpec, keys: string[][], readStored: () => Promise<Cell[][]>) => Promise<Cell[][]>;
 
-const ALWAYS = "0001-01-01";
+const ALWAYS = FIRST_DATE;
 /** The date under which the scratch table keeps the exceptions. */
-const EXCEPTION = "9999-12-31";
+const EXCEPTION = LAST_DATE;
 
 /**
  * A snapshot removes every stored row but those whose new row it rejects. Any other file keeps every stored row but

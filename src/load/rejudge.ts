@@ -5,7 +5,7 @@ import { identify } from "../format/identify.js";
 import { Fate, setFate } from "../judge/fates.js";
 import { judgeFile } from "../judge/judge-file.js";
 import { selectRows, type JudgedRows } from "../judge/judged-rows.js";
-import { valueColumns, type EntitySpec, type NamedColumn } from "../spec/entity-spec.js";
+import { type EntitySpec, type NamedColumn, specsOfOne, valueColumns } from "../spec/entity-spec.js";
 import { findColumn } from "../spec/spec-file.js";
 import type { Feed } from "../values/feed.js";
 import { feedName } from "../values/feed.js";
@@ -13,7 +13,7 @@ import { readImported } from "../warehouse/import-table.js";
 import { openedLines, rejectedLines } from "../warehouse/lines.js";
 import { lastLoad, specOfLoad, type Load } from "../warehouse/loads.js";
 import { readShape } from "../warehouse/shape.js";
-import { inTransaction } from "../warehouse/table-definition.js";
+import { inTransaction } from "../warehouse/statements.js";
 import type { Target } from "../warehouse/target.js";
 import type { LoadContext } from "./context.js";
 import { importWriter } from "./import-writer.js";
@@ -45,7 +45,7 @@ async function rejudge<Result>(
     new Error(
       `${file.path} is not the file that was loaded for ${feedName(load)} on ${load.date}. Restore it from a backup.`,
     );
-  const { extract } = await identify(file, { entities: new Map([[spec.entity, spec]]), broken: [] }, read);
+  const { extract } = await identify(file, specsOfOne(spec), read);
   if (!extract) throw changed();
 
   const asThen = { ...context, lenient: lenientLookups(recorded, load.waived), replaying: load };

@@ -5,6 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Extract, ExtractFile, ReadSettings } from "../format/extract.js";
 import { identify } from "../format/identify.js";
+import { todayIn } from "../home/clock.js";
 import type { Home } from "../home/home.js";
 import { withLock } from "../home/locks.js";
 import { specFaults, type Fault } from "../intake/fault.js";
@@ -14,7 +15,7 @@ import { refusal } from "../intake/record-outcome.js";
 import { problemsSection } from "../intake/report-problems.js";
 import { checkFile } from "../load/check-file.js";
 import type { Findings, Outcome } from "../load/outcome.js";
-import type { Specs } from "../spec/entity-spec.js";
+import { type Specs, specsOfOne } from "../spec/entity-spec.js";
 import { DEFAULT_LIMITS } from "../spec/limits.js";
 import { readSpecFile, readSpecs } from "../spec/read-specs.js";
 import { UsageError } from "../values/errors.js";
@@ -86,31 +87,27 @@ async function checkOne(file: ExtractFile, context: Context, { home, againstTarg
 }
 
 async function tryOnTarget(home: Home, extract: Extract, context: Context): Promise<Verdict> {
-  const [{ checkUpToDate, openHomeTarget }, { todayIn }, { earlierFile }, { loadFile }] = await Promise.all([
+  const [{ checkUpToDate, withTarget }, { earlierFile }, { loadFile }] = await Promise.all([
     import("../intake/home-target.js"),
-    import("../intake/load-record.js"),
     import("../intake/neighbours.js"),
     import("../load/load-file.js"),
   ]);
   const { manifest } = extract;
-  return withLock(home, "load", async () => {
-    const target = await openHomeTarget(home);
-    try {
+  return withLock(home, "load", () =>
+    withTarget(home, async (target) => {
       await checkUpToDate(home, target.db, manifest);
       const request = { extract, fileKey: randomUUID(), waived: [], today: todayIn(home), dryRun: true };
       const outcome = await loadFile(target, { ...request, earlierFile: earlierFile(home, manifest) }, context);
       return { ...outcome, valid: outcome.status !== "quarantined", would: outcome.status };
-    } finally {
-      await target.close();
-    }
-  });
+    }),
+  );
 }
 
 function onlySpec(path: string, { home, onNote }: CheckOptions): Specs {
   if (!statSync(path, { throwIfNoEntry: false })?.isFile()) throw new UsageError(`There is no spec file ${path}.`);
   const { leftOut, ...spec } = readSpecFile(path, home?.settings);
   if (leftOut.length > 0) onNote(`Not checked, because one spec is not enough for it: ${leftOut.join(", ")}.`);
-  return { entities: new Map([[spec.entity, spec]]), broken: [] };
+  return specsOfOne(spec);
 }
 
 function noSigningKey(name: string): never {

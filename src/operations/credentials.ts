@@ -1,10 +1,10 @@
 // What an admin can do with credentials. No secret ever comes back out.
 import { EXPIRY_WARNING_DAYS } from "../alerts/from-records.js";
-import { wallClock } from "../calendar/clock.js";
 import { deleteCredential, recordRefusal, storedCredentials } from "../control/credentials.js";
 import { recordDecision } from "../control/decisions.js";
 import { safeMessage } from "../creds/redact.js";
 import { credentialOf, CredentialRefused, knownCredential, setCredential } from "../creds/store.js";
+import { todayIn } from "../home/clock.js";
 import type { Home } from "../home/home.js";
 import { isSafeName, SAFE_NAME } from "../spec/safe-name.js";
 import type { IsoDate } from "../values/column-type.js";
@@ -22,7 +22,7 @@ export interface CredentialView {
 }
 
 export function listCredentials(home: Home): CredentialView[] {
-  const today = wallClock(new Date(), home.settings.timezone).date;
+  const today = todayIn(home);
   return storedCredentials(home).map(({ name, user, setAt, expires, refusedAt }) => {
     let status: CredentialView["status"] = "ok";
     if (expires !== null && expires <= addDays(today, EXPIRY_WARNING_DAYS))

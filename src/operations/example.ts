@@ -2,9 +2,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { Readable } from "node:stream";
-import { wallClock } from "../calendar/clock.js";
 import { selectFiles } from "../control/files.js";
 import { writeExtract } from "../format/write.js";
+import { todayIn } from "../home/clock.js";
 import type { Home } from "../home/home.js";
 import { addDays } from "../values/dates.js";
 
@@ -19,7 +19,7 @@ const DANA = ["4", "Silva", "Dana", "1975-06-18", "59.75"];
 const DANA_SHIFTED = ["4", "Silva", "Dana", "PUBLIC", "59.75"];
 
 async function write(home: Home, folder: string, daysAgo: number, rows: string[][]): Promise<string> {
-  const date = addDays(wallClock(new Date(), home.settings.timezone).date, -daysAgo);
+  const date = addDays(todayIn(home), -daysAgo);
   const path = join(folder, `example-${date}.txt`);
   const manifest = { entity: "EXAMPLE_CUSTOMER", source: null, date };
   if (!existsSync(path)) await writeExtract(path, manifest, COLUMNS, Readable.from([rows]));

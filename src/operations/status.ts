@@ -1,18 +1,17 @@
 // Where every feed stands. It takes no lock, and answers from the home's own records while the target is down.
 import { opendir } from "node:fs/promises";
-import { wallClock } from "../calendar/clock.js";
 import { isLate } from "../calendar/lateness.js";
 import { nextExpected, type Position } from "../calendar/position.js";
 import { statement } from "../control/control.js";
+import { nowIn } from "../home/clock.js";
 import type { Home } from "../home/home.js";
 import { faultOf, inboxError, specFaults, type Fault } from "../intake/fault.js";
-import { checkBinding, checkUpToDate, connectToRead } from "../intake/home-target.js";
+import { checkUpToDate, withReader } from "../intake/home-target.js";
 import type { Specs } from "../spec/entity-spec.js";
 import { readSpecs } from "../spec/read-specs.js";
 import type { IsoDate } from "../values/column-type.js";
 import { feedName, type Feed } from "../values/feed.js";
 import { readPositions } from "../warehouse/positions.js";
-import { targetIdOf } from "../warehouse/target.js";
 
 export interface FeedStatus {
   /** Null, like `entity`, for the files that belong to no feed with a sound spec. */
@@ -51,7 +50,7 @@ export async function status(home: Home, specs: Specs = readSpecs(home.dir, home
     );
   }
 
-  const now = wallClock(new Date(), home.settings.timezone);
+  const now = nowIn(home);
   const feeds = new Map<string | null, FeedStatus>();
   for (const feed of feedsOf(specs)) {
     const name = feedName(feed);
@@ -78,21 +77,16 @@ export function ownLastDate(home: Home, { entity, source }: Feed): IsoDate | nul
   return statement<{ last: IsoDate | null }>(home, sql).get(entity, source)!.last;
 }
 
-export async function targetPositions(home: Home, specs: Specs, faults: Fault[]): Promise<Map<string, Position>> {
-  const db = await connectToRead(home);
-  try {
-    const id = await targetIdOf(db);
-    checkBinding(home, id);
-    if (id === null) return new Map();
+export function targetPositions(home: Home, specs: Specs, faults: Fault[]): Promise<Map<string, Position>> {
+  return withReader(home, async (db) => {
+    if (!db) return new Map();
     const positions = new Map((await readPositions(db)).map((position) => [feedName(position), position]));
     for (const feed of feedsOf(specs)) {
       const seemsBehind = (positions.get(feedName(feed))?.last ?? "") < (ownLastDate(home, feed) ?? "");
       if (seemsBehind) await checkUpToDate(home, db, feed).catch((error) => faults.push(faultOf(error)));
     }
     return positions;
-  } finally {
-    await db.close();
-  }
+  });
 }
 
 function countWaitingFiles(home: Home, feeds: Map<string | null, FeedStatus>): void {

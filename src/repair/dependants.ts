@@ -6,9 +6,9 @@ import { sourcesSeen } from "../load/order.js";
 import type { EntitySpec, Specs } from "../spec/entity-spec.js";
 import type { IsoDate } from "../values/column-type.js";
 import { feedName, type Feed } from "../values/feed.js";
-import { inForce, readLoads, specOfLoad, type Load } from "../warehouse/loads.js";
+import { dateValue } from "../warehouse/layout.js";
+import { inForce, type Load, loadsFrom, readLoads, specOfLoad } from "../warehouse/loads.js";
 import { LOADS } from "../warehouse/own-tables.js";
-import { dateValue, loadsFrom } from "../warehouse/undo.js";
 
 /** A feed whose rows change for `from` and every later date. */
 export interface Change extends Feed {
@@ -53,7 +53,7 @@ async function erasOf(db: Database): Promise<Era[]> {
 
 /** A load of an earlier date saw the change only if it looks past its own date, and ran after the changed load. */
 async function firstToSee(db: Database, era: Era, change: Change, firstUndone: Load | undefined) {
-  const isLater = sql`"date" >= ${dateValue(db, change.from)}`;
+  const isLater = sql`"date" >= ${dateValue(db.dialect, change.from)}`;
   const maybe = firstUndone ? sql`(${isLater} or id > ${firstUndone.id})` : isLater;
   const loads = await readLoads(db, sql`${inForce(era)} and spec_digest = ${era.digest} and ${maybe} order by "date"`);
   return loads.find(({ date, waived }) => date >= change.from || seesLaterDates(era.spec, change.entity, waived));

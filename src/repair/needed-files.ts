@@ -10,7 +10,7 @@ import { extractFileOf, isAtHand } from "../intake/places.js";
 import { digestOf, readSettingsOf } from "../intake/reading.js";
 import { recognise } from "../intake/recognise.js";
 import { checkFile } from "../load/check-file.js";
-import type { EntitySpec, Specs } from "../spec/entity-spec.js";
+import { type EntitySpec, type Specs, specsOfOne } from "../spec/entity-spec.js";
 import { UsageError } from "../values/errors.js";
 import { feedName } from "../values/feed.js";
 import type { Problem } from "../values/problem.js";
@@ -91,7 +91,7 @@ const isFor = ({ manifest }: Extract, record: FileRecord) =>
 /** The digest of the file's body, or null if it is not whole, or not for its feed and date. */
 export async function bodyUnder(home: Home, record: FileRecord, spec: EntitySpec): Promise<string | null> {
   const read = readSettingsOf(home);
-  const specs = { entities: new Map([[spec.entity, spec]]), broken: [] };
+  const specs = specsOfOne(spec);
   const { extract } = await identify(extractFileOf(home, record), specs, read);
   if (!extract || !isFor(extract, record)) return null;
   const { problems, bodyDigest } = await survey(extract, read);

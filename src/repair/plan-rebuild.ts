@@ -4,8 +4,9 @@ import { isAtHand } from "../intake/places.js";
 import { parentsOf } from "../load/lookups.js";
 import type { EntitySpec } from "../spec/entity-spec.js";
 import type { Feed } from "../values/feed.js";
+import { loadsFrom } from "../warehouse/loads.js";
 import { readPositions } from "../warehouse/positions.js";
-import { tablesFit, loadsFrom } from "../warehouse/undo.js";
+import { tablesFit } from "../warehouse/undo.js";
 import { withDependants, type Change } from "./dependants.js";
 import { describeFeeds, fileOfLoad, loadedFiles, specOf, type Plan, type Scene } from "./plan.js";
 

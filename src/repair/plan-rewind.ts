@@ -1,8 +1,8 @@
 import type { IsoDate } from "../values/column-type.js";
 import { addDays } from "../values/dates.js";
 import { feedName, type Feed } from "../values/feed.js";
+import { loadsFrom } from "../warehouse/loads.js";
 import { readPositions } from "../warehouse/positions.js";
-import { loadsFrom } from "../warehouse/undo.js";
 import { checkFeed } from "./named.js";
 import { planFeeds, type Plan, type Scene } from "./plan.js";
 

@@ -1,6 +1,6 @@
 // Works out everything that a repair touches. It changes nothing, and reads no file.
 import { createHash } from "node:crypto";
-import { selectFiles, type FileRecord } from "../control/files.js";
+import { fileByKey, type FileRecord, selectFiles } from "../control/files.js";
 import type { Database } from "../db/database.js";
 import type { Home } from "../home/home.js";
 import { checkUpToDate } from "../intake/home-target.js";
@@ -8,9 +8,8 @@ import type { EntitySpec, Specs } from "../spec/entity-spec.js";
 import type { IsoDate } from "../values/column-type.js";
 import { UsageError } from "../values/errors.js";
 import { feedName, type Feed } from "../values/feed.js";
-import type { Load } from "../warehouse/loads.js";
+import { type Load, loadBefore, loadsFrom } from "../warehouse/loads.js";
 import { planShape, readShape } from "../warehouse/shape.js";
-import { loadBefore, loadsFrom } from "../warehouse/undo.js";
 import { withDependants, type Change } from "./dependants.js";
 
 /** What a repair is planned against. */
@@ -67,7 +66,7 @@ export function loadedFiles(home: Home, { entity, source }: Feed, from: IsoDate)
   return selectFiles(home, clause, entity, source, from);
 }
 
-export const fileOfLoad = (home: Home, { fileKey }: Load) => selectFiles(home, "WHERE key = ?", fileKey)[0];
+export const fileOfLoad = (home: Home, { fileKey }: Load) => fileByKey(home, fileKey);
 
 function ownFileOf(home: Home, load: Load): FileRecord {
   const record = fileOfLoad(home, load);

@@ -2,6 +2,7 @@ import type { FileRecord } from "../control/files.js";
 import { feedOf, inLoadOrder, parentsOf } from "../intake/order.js";
 import { seesLaterDates } from "../load/lookups.js";
 import type { Specs } from "../spec/entity-spec.js";
+import { compareText } from "../values/compare.js";
 
 /**
  * By date, parents first, as ever. But a file that looks past its own date (`asOf: latest`, say) waits for the parent
@@ -30,5 +31,5 @@ export function inReplayOrder(specs: Specs, files: FileRecord[]): FileRecord[] {
     lastTurns.set(feedOf(file), turn);
   }
   // The sort is stable, and they went in parents first, each entity by date.
-  return [...turns].sort(([, a], [, b]) => (a < b ? -1 : +(a > b))).map(([file]) => file);
+  return [...turns].sort(([, a], [, b]) => compareText(a, b)).map(([file]) => file);
 }

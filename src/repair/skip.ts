@@ -5,11 +5,11 @@ import type { IsoDate } from "../values/column-type.js";
 import { addDays } from "../values/dates.js";
 import { UsageError } from "../values/errors.js";
 import { feedName, type Feed } from "../values/feed.js";
-import { lastLoad } from "../warehouse/loads.js";
+import { datesInWords } from "../values/words.js";
+import { lastLoad, loadBefore } from "../warehouse/loads.js";
 import { utcNow } from "../warehouse/own-tables.js";
 import { addSkips } from "../warehouse/skips.js";
-import { inTransaction } from "../warehouse/table-definition.js";
-import { loadBefore } from "../warehouse/undo.js";
+import { inTransaction } from "../warehouse/statements.js";
 import { checkFeed, type Decider } from "./named.js";
 import type { Scene } from "./plan.js";
 
@@ -30,7 +30,7 @@ export async function skipDates(scene: Scene, feed: Feed | null, from: IsoDate, 
   }
 
   const skips = feeds.map((skipped) => ({ ...skipped, from, to, ...by, at: utcNow() }));
-  const subject = `${feed ? feedName(feed) : "--all"} ${from === to ? from : `${from}..${to}`}`;
+  const subject = `${feed ? feedName(feed) : "--all"} ${datesInWords(from, to)}`;
   await inTransaction(db, async () => {
     await addSkips(db, skips);
     // Before the commit, so that the target never has a skip which a rebuild could not put back.

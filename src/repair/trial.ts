@@ -2,8 +2,9 @@
 import { transaction } from "../control/control.js";
 import type { FileRecord } from "../control/files.js";
 import { findingsOf } from "../control/findings.js";
+import { todayIn } from "../home/clock.js";
 import type { Home } from "../home/home.js";
-import { loadContextOf, todayIn } from "../intake/load-record.js";
+import { loadContextOf } from "../intake/load-record.js";
 import { recognise } from "../intake/recognise.js";
 import { recordOutcome, refusal } from "../intake/record-outcome.js";
 import { fileFindings } from "../judge/findings.js";

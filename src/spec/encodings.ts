@@ -1,7 +1,9 @@
 import { createRequire } from "node:module";
 
+export const isUtf8Name = (name: string): boolean => /^utf-?8$/i.test(name);
+
 export function isEncoding(name: string): boolean {
-  if (/^utf-?8$/i.test(name)) return true;
+  if (isUtf8Name(name)) return true;
   // iconv-lite knows these too, but they are not character sets.
   if (/^(hex|base64|_internal)$/i.test(name)) return false;
   // Loaded only now, since most homes never need it.

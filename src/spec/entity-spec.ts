@@ -116,6 +116,11 @@ export interface Specs {
   broken: { file: string; entity: string | null; message: string }[];
 }
 
+/** For reading a file under one spec, whatever the home's are. */
+export function specsOfOne(spec: EntitySpec): Specs {
+  return { entities: new Map([[spec.entity, spec]]), broken: [] };
+}
+
 /** The columns that hold a row's values, in table order. */
 export function valueColumns(spec: EntitySpec): NamedColumn[] {
   return [...spec.columns, ...spec.derive];

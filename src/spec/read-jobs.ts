@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { DAY_MS } from "../values/dates.js";
 import { UsageError } from "../values/errors.js";
@@ -8,7 +8,7 @@ import type { Jobs, JobSpec } from "./job-spec.js";
 import { isSpecName } from "./read-specs.js";
 import { checkParameters, connectionNamed, feedNamed, readStep, type JobReading } from "./read-steps.js";
 import type { Settings } from "./settings.js";
-import { readYamlFile } from "./yaml-file.js";
+import { nameIn, readYamlFile } from "./yaml-file.js";
 import { didYouMean } from "./yaml-messages.js";
 
 const DEFAULT_RETRIES = 3;
@@ -25,7 +25,7 @@ export function readJobs(homeDir: string, settings: Settings, specs: Specs): Job
       sound.push(readJob({ ...readYamlFile(path, file, jobSchema), folder: dirname(path), settings, specs }, file));
     } catch (error) {
       if (!(error instanceof UsageError)) throw error;
-      broken.push({ file, job: jobNamedIn(path), message: error.message });
+      broken.push({ file, job: nameIn(path, "job"), message: error.message });
     }
   }
   // Of two files for one job, neither is used: nothing says which is meant.
@@ -38,14 +38,6 @@ export function readJobs(homeDir: string, settings: Settings, specs: Specs): Job
     else jobs.set(job, spec);
   }
   return { jobs, broken };
-}
-
-function jobNamedIn(path: string): string | null {
-  try {
-    return /^\uFEFF?job: *["']?([\p{L}\p{N}_.-]+)/mu.exec(readFileSync(path, "utf8"))?.[1]?.toUpperCase() ?? null;
-  } catch {
-    return null;
-  }
 }
 
 function readJob(reading: JobReading, file: string): JobSpec {

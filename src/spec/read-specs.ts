@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { UsageError } from "../values/errors.js";
 import { checkExpressions } from "./check-expressions.js";
@@ -8,6 +8,7 @@ import { parentsOf, readLookups } from "./read-lookups.js";
 import type { Settings } from "./settings.js";
 import { tablesOf } from "./table-names.js";
 import { withoutLookups } from "./without-lookups.js";
+import { nameIn } from "./yaml-file.js";
 import { didYouMean } from "./yaml-messages.js";
 
 /** Every spec of a home. A broken one stops only itself and the entities that look it up. */
@@ -19,7 +20,7 @@ export function readSpecs(homeDir: string, settings: Settings): Specs {
     try {
       drafts.push(readEntity(path, `spec/${name}`, settings));
     } catch (error) {
-      noteBroken(specs, `spec/${name}`, entityNamedIn(path), error);
+      noteBroken(specs, `spec/${name}`, nameIn(path, "entity"), error);
     }
   }
   const sound = withoutClashes(drafts, specs);
@@ -41,15 +42,6 @@ export function readSpecFile(path: string, settings?: Settings): EntitySpec & { 
 /** Editors keep their drafts and locks under names that start with a dot or a tilde. */
 export function isSpecName(name: string): boolean {
   return /^[^.~].*\.ya?ml$/i.test(name);
-}
-
-/** Even a broken spec usually shows which entity has to wait for it. */
-function entityNamedIn(path: string): string | null {
-  try {
-    return /^\uFEFF?entity: *["']?([\p{L}\p{N}_.-]+)/mu.exec(readFileSync(path, "utf8"))?.[1]?.toUpperCase() ?? null;
-  } catch {
-    return null;
-  }
 }
 
 function noteBroken(specs: Specs, file: string, entity: string | null, error: unknown): void {

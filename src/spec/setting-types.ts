@@ -1,6 +1,6 @@
 // Kinds of value that specs, jobs and settings share.
 import * as z from "zod";
-import { dayOf, isRealDate, monthOf, yearOf } from "../values/dates.js";
+import { parseIsoDate } from "../values/dates.js";
 
 /** Text that passes a test. `expected` ends the sentence "It must be …". */
 export function textThat(test: (text: string) => boolean, expected: string) {
@@ -15,7 +15,7 @@ export const filledText = z.string().min(1);
 export const DATE_EXAMPLE = "a date such as 2027-01-31";
 
 export function isIsoDate(text: string): boolean {
-  return /^\d{4}-\d\d-\d\d$/.test(text) && isRealDate(yearOf(text), monthOf(text), dayOf(text));
+  return parseIsoDate(text) === text;
 }
 
 export const isoDate = textThat(isIsoDate, DATE_EXAMPLE);

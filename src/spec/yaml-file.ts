@@ -53,6 +53,16 @@ export function readYamlText<Schema extends z.ZodType>(
   throw new UsageError(first.map((fault) => sentence(fault.offset, fault.message)).join("\n"));
 }
 
+/** Even a file that cannot be read usually shows which entity or job has to wait for it. */
+export function nameIn(path: string, setting: "entity" | "job"): string | null {
+  const line = new RegExp(String.raw`^\uFEFF?${setting}: *["']?([\p{L}\p{N}_.-]+)`, "mu");
+  try {
+    return line.exec(readFileSync(path, "utf8"))?.[1]?.toUpperCase() ?? null;
+  } catch {
+    return null;
+  }
+}
+
 export function readText(path: string, label: string): string {
   let bytes: Buffer;
   try {

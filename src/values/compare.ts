@@ -5,7 +5,7 @@ const FIRST_SURROGATE = 0xd800;
 /** Surrogates stand for code points above every other UTF-16 unit. */
 const rankOf = (unit: number): number => (unit >= FIRST_SURROGATE && unit < 0xe000 ? unit + 0x10000 : unit);
 
-function compareText(a: string, b: string): number {
+export function compareText(a: string, b: string): number {
   const shared = Math.min(a.length, b.length);
   for (let at = 0; at < shared; at++) {
     const left = a.charCodeAt(at);

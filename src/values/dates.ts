@@ -40,8 +40,8 @@ export function dayNumber(date: IsoDate): number {
   return Date.UTC(yearOf(date) + 400, monthOf(date) - 1, dayOf(date)) / DAY_MS - 146_097;
 }
 
-const FIRST_DATE = "0001-01-01";
-const LAST_DATE = "9999-12-31";
+export const FIRST_DATE = "0001-01-01";
+export const LAST_DATE = "9999-12-31";
 const FIRST_DAY = dayNumber(FIRST_DATE);
 const LAST_DAY = dayNumber(LAST_DATE);
 
@@ -85,4 +85,10 @@ export function weekdayOf(date: IsoDate): number {
 
 export function isMonthEnd(date: IsoDate): boolean {
   return dayOf(date) === daysInMonth(yearOf(date), monthOf(date));
+}
+
+/** Reads `YYYYMMDD` or `YYYY-MM-DD`, as a manifest or a command line spells a date. */
+export function parseIsoDate(text: string): IsoDate | null {
+  const [, year = 0, , month = 0, day = 0] = /^(\d{4})(-?)(\d\d)\2(\d\d)$/.exec(text.trim())?.map(Number) ?? [];
+  return isRealDate(year, month, day) ? isoDate(year, month, day) : null;
 }

@@ -1,4 +1,5 @@
 // Numbers, counts and problems as people read them, the same in a report and on a terminal.
+import type { IsoDate } from "./column-type.js";
 import type { Counts } from "./feed.js";
 import type { Problem } from "./problem.js";
 import { visible } from "./visible.js";
@@ -25,3 +26,11 @@ export function keyInWords(key: Record<string, string | null>): string {
     .map(([name, value]) => `${name} ${value ?? "NULL"}`)
     .join(", ");
 }
+
+/** One date, or `FROM..TO`. */
+export function datesInWords(from: IsoDate | null | undefined, to: IsoDate): string {
+  return from && from !== to ? `${from}..${to}` : to;
+}
+
+/** An ISO instant as `2009-07-01 13:45:00`. */
+export const instantInWords = (instant: string): string => instant.slice(0, 19).replace("T", " ");

@@ -4,10 +4,10 @@ import type { Database } from "../db/database.js";
 import { identifier } from "../db/identifiers.js";
 import type { FingerprintedBlock } from "../values/fingerprint.js";
 import type { Problem } from "../values/problem.js";
-import { LINE, LOAD_ID, versionsDefinition, versionsTable } from "./layout.js";
+import { dateValue, LINE, LOAD_ID, versionsDefinition, versionsTable } from "./layout.js";
 import { REJECTS } from "./own-tables.js";
 import type { Shape } from "./shape.js";
-import { executeAll, expectRows, insertRows } from "./table-definition.js";
+import { executeAll, expectRows, insertRows } from "./statements.js";
 import type { EntitySpec } from "../spec/entity-spec.js";
 import { versionRows, type Lineage } from "./version-rows.js";
 
@@ -24,7 +24,7 @@ export async function closeVersions(
 ) {
   const { dialect } = db;
   const table = versionsTable(spec);
-  const set = sql`_valid_to = ${dialect.typed({ name: "_valid_to", type: "date" }, load.date)}`;
+  const set = sql`_valid_to = ${dateValue(dialect, load.date)}`;
   const matches = dialect.rowIdColumn
     ? sql`t.${identifier(dialect.rowIdColumn)} = s._load_id * 4294967296 + s._line`
     : sql`t._load_id = s._load_id and t._line = s._line`;

@@ -14,7 +14,7 @@ import { joinKeys, type Key } from "./keys.js";
 import { exactKey, isCurrent, ofSource, versionsTable } from "./layout.js";
 import type { Load } from "./loads.js";
 import { ofFeed, PACK_PAGES, PACKS } from "./own-tables.js";
-import { insertRows } from "./table-definition.js";
+import { insertRows } from "./statements.js";
 
 const PAGE_WORDS = 2 ** 18;
 const Page = { opened: 0, closed: 1 } as const;

@@ -9,7 +9,7 @@ import { MANY_ROWS } from "./apply.js";
 import { importDefinition, ofSource } from "./layout.js";
 import { IMPORTS, ofFeed } from "./own-tables.js";
 import { applyShape, lockShape } from "./shape.js";
-import { expectRows, insertRows } from "./table-definition.js";
+import { expectRows, insertRows } from "./statements.js";
 
 export interface Imported {
   loadId: number;

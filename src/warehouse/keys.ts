@@ -4,7 +4,7 @@ import type { Cell, Database, Dialect, TableColumn } from "../db/database.js";
 import { identifier } from "../db/identifiers.js";
 import { type EntitySpec, keyColumns, type NamedColumn } from "../spec/entity-spec.js";
 import type { ColumnType, IsoDate } from "../values/column-type.js";
-import { exactKey, isCurrent, ofSource, versionsTable } from "./layout.js";
+import { dateValue, exactKey, isCurrent, ofSource, versionsTable } from "./layout.js";
 import { selectList, storedCells, validity } from "./stored-rows.js";
 
 /** A key's values, as canonical text. */
@@ -59,7 +59,7 @@ export async function readVersions(
   const [from, to] = validity(parent);
   const selected = [sql`k._n`, from, to, ...storedCells(dialect, parent, reads)];
   if (sources) selected.push(sql`t._source`);
-  const date = typeof at === "object" ? dialect.typed({ name: "date", type: "date" }, at.date) : null;
+  const date = typeof at === "object" ? dateValue(dialect, at.date) : null;
   const common = sql`select ${selectList(selected)}
     from ${joinKeys(dialect, parent, keys)}
     and ${sources ? sql`_source in (${join(sources)})` : ofSource(null)} and ${date ? sql`${from} <= ${date}` : raw("1 = 1")}`;

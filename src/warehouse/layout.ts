@@ -4,6 +4,7 @@ import sql, { type Sql } from "sql-template-tag";
 import type { Area, Dialect, Index, TableColumn, TableName } from "../db/database.js";
 import { exactColumn } from "../db/exact-column.js";
 import { keyColumns, valueColumns, type EntitySpec, type NamedColumn } from "../spec/entity-spec.js";
+import type { IsoDate } from "../values/column-type.js";
 import type { TableDefinition } from "./table-definition.js";
 
 const SOURCE: TableColumn = { name: "_source", type: "text", length: 128, indexed: true };
@@ -16,6 +17,12 @@ export function tableColumn(dialect: Dialect, spec: EntitySpec, column: NamedCol
   const indexed = spec.key.includes(name);
   const length = column.length ?? (indexed && type === "text" ? dialect.keyLength : undefined);
   return { name, type, length, precision, scale, indexed };
+}
+
+/** A key too long for the target's index is that row's problem, and not a fault that would hold the feed for ever. */
+export function withKeyLengths(dialect: Dialect, spec: EntitySpec): EntitySpec {
+  const columns = spec.columns.map((column) => ({ ...column, length: tableColumn(dialect, spec, column).length }));
+  return { ...spec, columns };
 }
 
 /** The stored columns by which a key is matched. */
@@ -90,4 +97,8 @@ export function definitionIn(area: Area, dialect: Dialect, spec: EntitySpec): Ta
 function indexName(table: TableName, role: string): string {
   const digest = createHash("sha256").update(table.name).digest("hex").slice(0, 8);
   return `_${[...table.name].slice(0, 11).join("")}_${digest}_${role}`;
+}
+
+export function dateValue(dialect: Dialect, date: IsoDate): Sql {
+  return dialect.typed({ name: "date", type: "date" }, date);
 }

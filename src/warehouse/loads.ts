@@ -6,8 +6,9 @@ import type { EntitySpec } from "../spec/entity-spec.js";
 import type { IsoDate } from "../values/column-type.js";
 import type { Counts, Feed } from "../values/feed.js";
 import type { ProblemCode } from "../values/problem.js";
+import { dateValue } from "./layout.js";
 import { COUNT_COLUMNS, LOADS, ofFeed, SPECS, utcNow } from "./own-tables.js";
-import { insertRows } from "./table-definition.js";
+import { insertRows } from "./statements.js";
 
 export interface Load extends Feed {
   id: number;
@@ -71,12 +72,19 @@ export const lastLoad = (db: Database, feed: Feed) => latest(db, inForce(feed));
 export const loadOfFile = (db: Database, fileKey: string) =>
   latest(db, sql`file_key = ${fileKey} and status = 'loaded'`);
 
-export function loadOfDate(db: Database, feed: Feed, date: IsoDate) {
-  return latest(db, sql`${inForce(feed)} and "date" = ${db.dialect.typed({ name: "date", type: "date" }, date)}`);
-}
+export const loadOfDate = (db: Database, feed: Feed, date: IsoDate) =>
+  latest(db, sql`${inForce(feed)} and "date" = ${dateValue(db.dialect, date)}`);
+
+export const loadBefore = (db: Database, feed: Feed, date: IsoDate) =>
+  latest(db, sql`${inForce(feed)} and "date" < ${dateValue(db.dialect, date)}`);
 
 export const loadOfBody = (db: Database, feed: Feed, digest: string) =>
   latest(db, sql`${inForce(feed)} and body_digest = ${digest}`);
+
+/** A feed's loads in force for a date and every later one, oldest first. */
+export function loadsFrom(db: Database, feed: Feed, from: IsoDate): Promise<Load[]> {
+  return readLoads(db, sql`${inForce(feed)} and "date" >= ${dateValue(db.dialect, from)} order by "date"`);
+}
 
 export async function nextLoadId(db: Database): Promise<number> {
   return Number((await db.query<{ id: string }>(db.dialect.nextLoadId))[0]!.id);

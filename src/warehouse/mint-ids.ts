@@ -2,7 +2,7 @@ import sql from "sql-template-tag";
 import type { Database } from "../db/database.js";
 import { feedName, type Feed } from "../values/feed.js";
 import { IDS, LAST_IDS } from "./own-tables.js";
-import { insertRows } from "./table-definition.js";
+import { insertRows } from "./statements.js";
 
 /** The id of each key, given as its digest in hex: the one that it has ever had, or else the entity's next. */
 export async function mintIds(db: Database, feed: Feed, digests: string[]): Promise<number[]> {

@@ -2,6 +2,7 @@
 import sql from "sql-template-tag";
 import type { Cell, Database } from "../db/database.js";
 import type { IsoDate } from "../values/column-type.js";
+import { LAST_DATE } from "../values/dates.js";
 import { readVersions, type Key, type VersionsWanted } from "./keys.js";
 import type { Load } from "./loads.js";
 import { LOADS } from "./own-tables.js";
@@ -22,7 +23,7 @@ export function versionsSeenBy(load: Load): typeof readVersions {
     const { parent, sources, at } = wanted;
     if (!known.has(parent.entity)) known.set(parent.entity, horizonsOf(db, parent.entity, load));
     const horizons = await known.get(parent.entity)!;
-    const date = typeof at === "object" ? at.date : "9999-12-31";
+    const date = typeof at === "object" ? at.date : LAST_DATE;
     if ([...horizons.values()].every((horizon) => horizon >= date)) return readVersions(db, wanted, keys);
     return (await readVersions(db, { ...wanted, at: "always" }, keys)).filter((version) => {
       const horizon = horizons.get(sources ? version.at(-1)! : null) ?? date;

@@ -7,14 +7,8 @@ import { compareSpecs } from "../spec/spec-change.js";
 import { UsageError } from "../values/errors.js";
 import { currentView, definitionIn, versionsDefinition } from "./layout.js";
 import { SHAPES } from "./own-tables.js";
-import {
-  changeTables,
-  createTable,
-  inTransaction,
-  insertRows,
-  storedColumns,
-  type TableDefinition,
-} from "./table-definition.js";
+import { changeTables, insertRows, inTransaction } from "./statements.js";
+import { createTable, storedColumns, type TableDefinition } from "./table-definition.js";
 import type { Target } from "./target.js";
 
 export interface Shape {

@@ -3,7 +3,7 @@ import type { IsoDate } from "../values/column-type.js";
 import { feedName, type Feed } from "../values/feed.js";
 import { SKIPS } from "./own-tables.js";
 import { readPositions } from "./positions.js";
-import { insertRows } from "./table-definition.js";
+import { insertRows } from "./statements.js";
 
 /** Dates that an admin has said will not come, both ends included. */
 export interface Skip extends Feed {

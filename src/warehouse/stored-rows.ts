@@ -5,7 +5,7 @@ import { exactColumn } from "../db/exact-column.js";
 import { identifier } from "../db/identifiers.js";
 import { valueColumns, type EntitySpec, type NamedColumn } from "../spec/entity-spec.js";
 import type { IsoDate } from "../values/column-type.js";
-import { exactKey, ofSource, tableColumn, validFrom, versionsTable } from "./layout.js";
+import { dateValue, exactKey, ofSource, tableColumn, validFrom, versionsTable } from "./layout.js";
 
 /** These columns of `t`, a table in the shape of `shape`, with every digit. One that the table lacks is NULL. */
 export function storedCells(dialect: Dialect, shape: EntitySpec, columns: NamedColumn[]): Sql[] {
@@ -45,7 +45,7 @@ export async function* rowsOn(
 ): AsyncGenerator<Cell[][]> {
   const { dialect } = db;
   const [from, to] = validity(shape);
-  const typed = (day: IsoDate) => dialect.typed({ name: "date", type: "date" }, day);
+  const typed = (day: IsoDate) => dateValue(dialect, day);
   const isAppend = shape.mode === "append";
   const inForceOn = (day: IsoDate) =>
     sql`${from} <= ${typed(day)}${isAppend ? sql`` : sql` and (${to} is null or ${to} > ${typed(day)})`}`;

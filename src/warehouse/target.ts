@@ -4,7 +4,7 @@ import { connect } from "../db/connect.js";
 import type { Area, Database, TargetConfig } from "../db/database.js";
 import { UsageError } from "../values/errors.js";
 import { MIGRATIONS, VERSIONS } from "./own-tables.js";
-import { changeTables, inTransaction } from "./table-definition.js";
+import { changeTables, inTransaction } from "./statements.js";
 
 /** An open target, with the gateway's own tables up to date. It does one load at a time. */
 export interface Target {

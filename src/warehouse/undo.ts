@@ -3,27 +3,14 @@ import sql from "sql-template-tag";
 import type { Area, Database } from "../db/database.js";
 import type { EntitySpec } from "../spec/entity-spec.js";
 import { compareSpecs } from "../spec/spec-change.js";
-import type { IsoDate } from "../values/column-type.js";
 import { feedName, type Feed } from "../values/feed.js";
-import { currentView, definitionIn, isCurrent, ofSource, versionsTable } from "./layout.js";
+import { currentView, dateValue, definitionIn, isCurrent, ofSource, versionsTable } from "./layout.js";
 import { ofLoad } from "./lines.js";
-import { inForce, lastLoad, readLoads, type Load } from "./loads.js";
+import { lastLoad, type Load } from "./loads.js";
 import { IMPORTS, LOADS, REJECTS, SHAPES } from "./own-tables.js";
 import { applyShape, dropTables, planShape, readShape } from "./shape.js";
-import { executeAll, storedColumns } from "./table-definition.js";
-
-/** A feed's loads in force for a date and every later one, oldest first. */
-export function loadsFrom(db: Database, feed: Feed, from: IsoDate): Promise<Load[]> {
-  return readLoads(db, sql`${inForce(feed)} and "date" >= ${dateValue(db, from)} order by "date"`);
-}
-
-/** A feed's last load before a date. */
-export async function loadBefore(db: Database, feed: Feed, date: IsoDate): Promise<Load | null> {
-  const before = sql`${inForce(feed)} and "date" < ${dateValue(db, date)}`;
-  return (await readLoads(db, sql`${before} order by "date" desc ${db.dialect.limit(1)}`))[0] ?? null;
-}
-
-export const dateValue = (db: Database, date: IsoDate) => db.dialect.typed({ name: "date", type: "date" }, date);
+import { executeAll } from "./statements.js";
+import { storedColumns } from "./table-definition.js";
 
 /** The ledger keeps the load's row. Minted ids stay too, so that a key gets the same one when it comes back. */
 export async function retireLoad(db: Database, id: number, status: "rewound" | "replaced"): Promise<void> {
@@ -42,7 +29,7 @@ export async function undoVersions(db: Database, feed: Feed, loads: Load[]): Pro
     isAsLeft &&= removed === counts.inserted + counts.updated;
   }
   if (spec.mode !== "append") {
-    const closed = sql`_valid_to is not null and _valid_to >= ${dateValue(db, loads[0]!.date)}`;
+    const closed = sql`_valid_to is not null and _valid_to >= ${dateValue(db.dialect, loads[0]!.date)}`;
     await db.execute(sql`update ${table} set _valid_to = null where ${ofSource(feed.source)} and ${closed}`);
   }
   const [current] = await db.query<{ n: string }>(

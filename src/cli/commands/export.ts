@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { plural } from "../../values/words.js";
+import { datesInWords, plural } from "../../values/words.js";
 import { examples, homeOf, wantsJson } from "../context.js";
 import { print, printJson, warn } from "../output.js";
 
@@ -37,7 +37,7 @@ async function exportFeeds(feed: string, { out = "-", ...flags }: ExportFlags, c
     const { file, from, date, count, changes, notes } = exported;
     notes.forEach((note) => warn(note));
     if (file === null) continue;
-    const dates = from === date ? date : `${from}..${date}`;
+    const dates = datesInWords(from, date);
     if (wantsJson(command)) printJson(exported);
     else
       print(`Wrote ${file}: ${changes ? `${plural(count, "change")} of` : `${plural(count, "row")} as of`} ${dates}.`);

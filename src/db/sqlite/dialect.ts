@@ -2,7 +2,8 @@ import sql, { empty, join, raw, type Sql } from "sql-template-tag";
 import { isWideDecimal } from "../../values/column-type.js";
 import type { Access, Dialect, TableColumn, TableName } from "../database.js";
 import { exactTwin } from "../exact-column.js";
-import { identifier, identifiers } from "../identifiers.js";
+import { identifier } from "../identifiers.js";
+import { createIndex } from "../index-sql.js";
 
 export const ROW_ID_COLUMN = "_row";
 
@@ -46,15 +47,7 @@ export function sqliteDialect(access: Access): Dialect {
     rowIdColumn: ROW_ID_COLUMN,
     createAreas: [],
     nextLoadId: sql`select coalesce(max(id), 0) + 1 as id from gateway_loads`,
-    createIndex({ name, table: on, columns, unique, whereNull, whereNotNull }) {
-      const kind = raw(unique ? "unique index" : "index");
-      const only = whereNull
-        ? sql` where ${identifier(whereNull)} is null`
-        : whereNotNull
-          ? sql` where ${identifier(whereNotNull)} is not null`
-          : empty;
-      return sql`create ${kind} ${identifier(name)} on ${table(on)} (${identifiers(columns)})${only}`;
-    },
+    createIndex: (index) => createIndex(index, table(index.table)),
     dropIndex: (index) => sql`drop index if exists ${identifier(index.name)}`,
     // Only the `_exact` text knows of widths: it must stay canonical, since keys are matched on it.
     widenColumn(name, from, to) {

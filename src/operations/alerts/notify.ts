@@ -4,6 +4,7 @@ import { sendOutbox } from "../../alerts/send.js";
 import { wallClock, type WallClock } from "../../calendar/clock.js";
 import { endCauses, isRaised, raiseAlerts, type NewAlert } from "../../control/alerts.js";
 import { statement } from "../../control/control.js";
+import { nowIn } from "../../home/clock.js";
 import type { Home } from "../../home/home.js";
 import { faultOf, type Fault } from "../../intake/fault.js";
 import type { Specs } from "../../spec/entity-spec.js";
@@ -43,7 +44,7 @@ export function raiseFromStatus(home: Home, { feeds, fromTarget }: Status): void
       const text = `${feed} is late: its file for ${nextExpected} has not loaded. If it will not come: gateway skip ${feed} ${nextExpected} --reason "…"`;
       return { kind: "late", subject: feed!, cause: `${feed} ${nextExpected}`, text };
     });
-  const now = wallClock(new Date(), home.settings.timezone);
+  const now = nowIn(home);
   raiseAlerts(home, isSummaryDue(home, now) ? [...late, summaryOf(home, feeds, now)] : late);
 }
 

@@ -9,9 +9,9 @@ import { channelsOf, outboxOf } from "../../control/alerts.js";
 import { storedCredentials } from "../../control/credentials.js";
 import { keyFile } from "../../creds/cipher.js";
 import { credentialOf } from "../../creds/store.js";
+import { todayIn } from "../../home/clock.js";
 import type { Home } from "../../home/home.js";
 import { faultOf, inboxError, specFaults, type Fault } from "../../intake/fault.js";
-import { minuteNow } from "../../jobs/context.js";
 import type { Specs } from "../../spec/entity-spec.js";
 import { plural } from "../../values/words.js";
 import { jobFaults, jobsOf } from "../jobs/find.js";
@@ -53,7 +53,7 @@ async function tried(check: string, work: () => unknown, message: string, advice
 export async function doctor(home: Home, { sendTest = false } = {}): Promise<Finding[]> {
   const found = jobsOf(home);
   const { specs } = found;
-  const today = minuteNow({ home, now: () => new Date() }).slice(0, 10);
+  const today = todayIn(home);
   const logins = loginsOf(home, found).filter(({ name }) => name !== "target");
   return [
     ...okUnless("specs", specFaults(specs), `${plural(specs.entities.size, "spec")} can be read.`),

@@ -1,7 +1,7 @@
 // Every server that the home signs in to, each with a way to try it that fetches and changes nothing.
+import { todayIn } from "../../home/clock.js";
 import type { Home } from "../../home/home.js";
 import { proxyFor, withAnswer, type Sending } from "../../http/send.js";
-import { minuteNow } from "../../jobs/context.js";
 import { shownUrl } from "../../jobs/download.js";
 import { businessDate } from "../../jobs/schedule.js";
 import { checkConnection } from "../../jobs/sources/session.js";
@@ -57,7 +57,7 @@ export function loginsOf(home: Home, { jobs }: Jobs): Login[] {
 
 /** Each as it would be asked for today. */
 function downloadsOf(home: Home, jobs: Jobs["jobs"]) {
-  const today = minuteNow({ home, now: () => new Date() }).slice(0, 10);
+  const today = todayIn(home);
   return [...jobs.values()].flatMap((job) => {
     const date = businessDate(job, today);
     const dates = { date, from: date, to: date, until: addDays(date, 1) };

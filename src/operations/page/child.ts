@@ -1,15 +1,13 @@
-import { fork } from "node:child_process";
-import { fileURLToPath } from "node:url";
 import { createBirpc } from "birpc";
 import type { RepairListener } from "../repairs/decisions.js";
+import { forkWorker } from "../serve/child-process.js";
 import type { PageWorker } from "./page-worker.js";
 
 export type Child = ReturnType<typeof startChild>;
 
 /** Calls to a process that has ended are rejected. */
 export function startChild(listener: Partial<RepairListener> = {}) {
-  const script = fileURLToPath(new URL("./page-worker.js", import.meta.url));
-  const child = fork(script, { serialization: "advanced", stdio: ["ignore", "ignore", "inherit", "ipc"] });
+  const child = forkWorker("./page-worker.js");
   const calls = createBirpc<PageWorker, object>(listener, {
     post: (message) => child.send(message, () => {}),
     on: (onMessage) => child.on("message", onMessage),

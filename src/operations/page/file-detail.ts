@@ -6,6 +6,7 @@ import { stepsFor } from "../../intake/next-steps.js";
 import { pathOf } from "../../intake/places.js";
 import { eventsOf, whatHappened } from "../../intake/report.js";
 import { groupsOf } from "../../values/problem-groups.js";
+import { datesInWords } from "../../values/words.js";
 import { choicesFor } from "../repairs/decisions.js";
 import { badLines, columnsAgainstSpec } from "./bad-lines.js";
 import { rowOf, shownCause } from "./file-rows.js";
@@ -58,7 +59,7 @@ function manifestBesideFound(sight: Sight, record: FileRecord, { problems, recor
     { label: "Feed", stated: feed ?? claims, found: feed ? "has a spec" : "no such feed", agrees: feed !== null },
     {
       label: "Date",
-      stated: manifest.from && manifest.from !== date ? `${manifest.from}..${date}` : date,
+      stated: date && datesInWords(manifest.from, date),
       found: dateProblem ?? (record.status === "loaded" ? "in order" : null),
       agrees: dateProblem ? false : record.status === "loaded" || null,
     },

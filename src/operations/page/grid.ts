@@ -1,8 +1,8 @@
 // Feeds by date.
 import { isOnCalendar } from "../../calendar/calendar.js";
-import { wallClock } from "../../calendar/clock.js";
 import { isLate } from "../../calendar/lateness.js";
 import { statement } from "../../control/control.js";
+import { nowIn } from "../../home/clock.js";
 import type { IsoDate } from "../../values/column-type.js";
 import { addDays } from "../../values/dates.js";
 import { feedName, type Feed } from "../../values/feed.js";
@@ -24,7 +24,7 @@ const rank = (state: string | null) => (state === null ? STATES.length : STATES.
 
 /** Up to `to`. Without it, up to today or, where no feed has been near today, to where they have come. */
 export function gridOf({ home, specs }: Configuration, feeds: Standing[], to?: IsoDate) {
-  const now = wallClock(new Date(), home.settings.timezone);
+  const now = nowIn(home);
   const latest = feeds.reduce((most, { position: { last } }) => (last && last > most ? last : most), "");
   const end = to ?? (latest && latest < addDays(now.date, -DAYS) ? addDays(latest, 4) : now.date);
   const dates = Array.from({ length: DAYS }, (_, at) => addDays(end, at + 1 - DAYS));

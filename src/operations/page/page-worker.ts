@@ -5,7 +5,7 @@ import { faultOf, type Fault } from "../../intake/fault.js";
 import { history, reconcile, rejects, report } from "../audit.js";
 import { decide, skip, type Decider, type RepairListener, type Selection, type Verdict } from "../repairs/decisions.js";
 import { preview, repair, type Preview, type Repair } from "../repairs/history.js";
-import { dieWithParent } from "../serve/die-with-parent.js";
+import { followParent } from "../serve/child-process.js";
 import { askTarget } from "./standing.js";
 import { loadUploads, type Upload } from "./uploads.js";
 
@@ -69,6 +69,4 @@ const listener: RepairListener = {
   onNote: (note) => void parent.onNote(note),
   onProgress: (progress) => void parent.onProgress(progress),
 };
-// A terminal or a service manager signals the whole group, and `serve` decides how long this may go on.
-for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => {});
-dieWithParent();
+followParent();

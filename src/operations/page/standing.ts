@@ -1,9 +1,9 @@
 // Where every feed stands, from the home's own records and what the target last said. It never waits for the target.
-import { wallClock } from "../../calendar/clock.js";
 import { isLate } from "../../calendar/lateness.js";
 import { nextExpected, type Position } from "../../calendar/position.js";
 import { statement } from "../../control/control.js";
 import { skipsOf } from "../../control/skips.js";
+import { nowIn } from "../../home/clock.js";
 import { faultOf, type Fault } from "../../intake/fault.js";
 import { feedName } from "../../values/feed.js";
 import type { Configuration } from "../serve/service.js";
@@ -33,7 +33,7 @@ export async function askTarget({ home, specs }: Configuration): Promise<FromTar
 export type Standing = ReturnType<typeof standingOf>[number];
 
 export function standingOf({ home, specs }: Configuration, { positions }: FromTarget) {
-  const now = wallClock(new Date(), home.settings.timezone);
+  const now = nowIn(home);
   const ownSkips = new Map([...specs.entities.keys()].map((entity) => [entity, skipsOf(home, entity)]));
   const waiting = new Map<string, number>();
   const sql = `SELECT status, entity, source, count(*) AS count FROM files

@@ -4,6 +4,7 @@ import { findingsOf } from "../../control/findings.js";
 import type { Home } from "../../home/home.js";
 import { withLock } from "../../home/locks.js";
 import { distinct, type Fault } from "../../intake/fault.js";
+import { withTarget } from "../../intake/home-target.js";
 import { backUp } from "../../repair/backup.js";
 import { allFor, decideFiles, whyNot, type Verdict } from "../../repair/decide.js";
 import { namedDates, type Decider } from "../../repair/named.js";
@@ -12,10 +13,10 @@ import { planSecondChance } from "../../repair/plan-replace.js";
 import { skipDates } from "../../repair/skip.js";
 import { UsageError } from "../../values/errors.js";
 import { feedName, parseFeed } from "../../values/feed.js";
-import { plural } from "../../values/words.js";
+import { datesInWords, plural } from "../../values/words.js";
 import { knownFile } from "../files.js";
 import { makeRepair } from "./history.js";
-import { loadFreed, repairing, withTarget, type RepairListener } from "./repairing.js";
+import { loadFreed, repairing, type RepairListener } from "./repairing.js";
 
 export type { Decider, RepairListener, Verdict };
 
@@ -81,7 +82,7 @@ export async function skip(home: Home, feed: string | null, dates: string, by: D
       skipDates({ home, specs, db }, feed === null ? null : parseFeed(feed), from, to, by),
     );
     const whose = feeds.length === 1 ? feedName(feeds[0]!) : plural(feeds.length, "feed");
-    listener.onNote(`Skipped ${from === to ? from : `${from}..${to}`} for ${whose}.`);
+    listener.onNote(`Skipped ${datesInWords(from, to)} for ${whose}.`);
     return loadFreed(home, specs, [], listener);
   });
 }

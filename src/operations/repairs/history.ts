@@ -2,7 +2,7 @@
 import { fileById } from "../../control/files.js";
 import type { Home } from "../../home/home.js";
 import { distinct, type Fault } from "../../intake/fault.js";
-import { openHomeTarget, openTargetToRebuild } from "../../intake/home-target.js";
+import { openHomeTarget, openTargetToRebuild, withTarget } from "../../intake/home-target.js";
 import { applyPlan, outOfDate, type Planner } from "../../repair/apply.js";
 import { namedDate, type Decider } from "../../repair/named.js";
 import { checkAllAtHand } from "../../repair/needed-files.js";
@@ -19,7 +19,7 @@ import { plural } from "../../values/words.js";
 import { viewOf } from "../file-view.js";
 import { knownFile } from "../files.js";
 import { exportInWords, previewOfPlan, previewOfPrune, type Preview } from "./preview.js";
-import { loadFreed, repairing, withTarget, type RepairListener } from "./repairing.js";
+import { loadFreed, repairing, type RepairListener } from "./repairing.js";
 
 export type { Preview };
 

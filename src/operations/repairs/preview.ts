@@ -9,7 +9,7 @@ import { digest, tokenOf, type Plan } from "../../repair/plan.js";
 import type { IsoDate } from "../../values/column-type.js";
 import { addDays } from "../../values/dates.js";
 import { feedName } from "../../values/feed.js";
-import { plural } from "../../values/words.js";
+import { datesInWords, plural } from "../../values/words.js";
 
 interface TouchedFile {
   id: number;
@@ -91,6 +91,6 @@ export function previewOfPrune(before: IsoDate, { files, kept }: Record<"files" 
 }
 
 export function exportInWords({ entity, source, from, date, changes, file, at }: ExportRecord): string {
-  const what = changes ? `the changes of ${from === date ? date : `${from}..${date}`}` : `the rows of ${date}`;
+  const what = changes ? `the changes of ${datesInWords(from, date)}` : `the rows of ${date}`;
   return `${file ?? "an export to standard output"} (${feedName({ entity, source })}, ${what}, made ${at.slice(0, 10)})`;
 }

@@ -5,12 +5,11 @@ import type { Home } from "../../home/home.js";
 import { tryLock, withLock } from "../../home/locks.js";
 import type { Fault } from "../../intake/fault.js";
 import { carryOut, deletePruned } from "../../intake/finish-repair.js";
-import { openHomeTarget } from "../../intake/home-target.js";
+import { withTarget } from "../../intake/home-target.js";
 import { loadHeld } from "../../intake/load-held.js";
 import { finishMoves } from "../../intake/places.js";
 import type { Specs } from "../../spec/entity-spec.js";
 import { readSpecs } from "../../spec/read-specs.js";
-import type { Target } from "../../warehouse/target.js";
 import { viewOf } from "../file-view.js";
 import type { Listener } from "../run.js";
 
@@ -29,15 +28,6 @@ export function repairing<T>(home: Home, work: (specs: Specs) => Promise<T>): Pr
     if (fault) throw new Error(fault.message);
     return work(readSpecs(home.dir, home.settings));
   });
-}
-
-export async function withTarget<T>(home: Home, work: (target: Target) => Promise<T>, open = openHomeTarget) {
-  const target = await open(home);
-  try {
-    return await work(target);
-  } finally {
-    await target.close();
-  }
 }
 
 /** Gives held files their turns. Tells of each of `fileIds`, and of any other file that is decided, once. */

@@ -3,7 +3,7 @@ import type { Run } from "../../control/job-runs.js";
 import { faultOf, type Fault } from "../../intake/fault.js";
 import { tickJob } from "../../jobs/runs.js";
 import type { JobSpec } from "../../spec/job-spec.js";
-import { dieWithParent } from "./die-with-parent.js";
+import { followParent } from "./child-process.js";
 import type { Configuration } from "./service.js";
 
 export type ToJobWorker = Configuration & { job: JobSpec };
@@ -16,6 +16,4 @@ process.once("message", async ({ home, specs, job }: ToJobWorker) => {
   );
   process.send!(answer, () => process.exit());
 });
-// A terminal or a service manager signals the whole group, and `serve` decides how long this may go on.
-for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => {});
-dieWithParent();
+followParent();

@@ -5,7 +5,7 @@ import { faultOf, type Fault } from "../../intake/fault.js";
 import { loadHeld, type Progress } from "../../intake/load-held.js";
 import { judgedAndHeld } from "../../intake/neighbours.js";
 import { viewOf, type FileView } from "../file-view.js";
-import { dieWithParent } from "./die-with-parent.js";
+import { followParent } from "./child-process.js";
 import type { Configuration } from "./service.js";
 
 export type ToLoader = Configuration | "stop";
@@ -47,6 +47,4 @@ function stop(): void {
 }
 
 process.on("message", (message: ToLoader) => (message === "stop" ? stop() : (passing = pass(message))));
-// A terminal or a service manager signals the whole group.
-process.on("SIGINT", stop).on("SIGTERM", stop);
-dieWithParent();
+followParent(stop);

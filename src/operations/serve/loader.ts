@@ -1,11 +1,11 @@
 // Loads run in a child process, so that one can be killed or run out of memory without taking `serve` down.
-import { fork, type ChildProcess } from "node:child_process";
+import type { ChildProcess } from "node:child_process";
 import { once } from "node:events";
-import { fileURLToPath } from "node:url";
 import { fileById, selectFiles, updateFile } from "../../control/files.js";
 import { isUnfinished } from "../../control/journal.js";
 import type { Home } from "../../home/home.js";
 import { faultOf, type Fault } from "../../intake/fault.js";
+import { forkWorker } from "./child-process.js";
 import type { FromLoader, ToLoader } from "./loader-worker.js";
 import { repeat, type Repeating } from "./repeat.js";
 import { noteFaults, type Serving } from "./service.js";
@@ -22,8 +22,7 @@ export function startLoader(serving: Serving): Repeating {
   let isWoken = false;
 
   function start(): ChildProcess {
-    const script = fileURLToPath(new URL("./loader-worker.js", import.meta.url));
-    const started = fork(script, { serialization: "advanced", stdio: ["ignore", "ignore", "inherit", "ipc"] });
+    const started = forkWorker("./loader-worker.js");
     started.on("message", (message: FromLoader) => {
       if ("file" in message) serving.onFile(message.file);
       else if ("faults" in message) endPass(message.faults);

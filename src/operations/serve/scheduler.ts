@@ -1,13 +1,13 @@
 // Starts each job that is due in a process of its own, so that a slow or failing one holds up nothing else.
-import { fork, type ChildProcess } from "node:child_process";
+import type { ChildProcess } from "node:child_process";
 import { once } from "node:events";
-import { fileURLToPath } from "node:url";
 import { faultOf, type Fault } from "../../intake/fault.js";
 import { nextDue, planRuns } from "../../jobs/due.js";
 import { isRunning } from "../../jobs/job-lock.js";
 import type { Jobs, JobSpec } from "../../spec/job-spec.js";
 import { readJobs } from "../../spec/read-jobs.js";
 import { jobFaults } from "../jobs/find.js";
+import { forkWorker } from "./child-process.js";
 import type { FromJobWorker, ToJobWorker } from "./job-worker.js";
 import { repeat } from "./repeat.js";
 import { noteFaults, type Configuration, type Service } from "./service.js";
@@ -24,8 +24,7 @@ export const scheduler: Service = async (serving) => {
   let read: (Jobs & { under: Configuration }) | undefined;
 
   function start(configuration: Configuration, job: JobSpec): void {
-    const script = fileURLToPath(new URL("./job-worker.js", import.meta.url));
-    const child = fork(script, { serialization: "advanced", stdio: ["ignore", "ignore", "inherit", "ipc"] });
+    const child = forkWorker("./job-worker.js");
     const noteTrouble = (fault: Fault) => troubles.set(job.job, { fault, until: Date.now() + PAUSE_AFTER_FAULT_MS });
     children.set(job.job, child);
     child.on("message", (message: FromJobWorker) => {

@@ -1,0 +1,8 @@
+import { wallClock, type WallClock } from "../calendar/clock.js";
+import type { IsoDate } from "../values/column-type.js";
+import type { Home } from "./home.js";
+
+/** In the home's time zone. */
+export const nowIn = (home: Home): WallClock => wallClock(new Date(), home.settings.timezone);
+
+export const todayIn = (home: Home): IsoDate => nowIn(home).date;
