@@ -1,7 +1,7 @@
 import type { Ending, Header } from "../format/extract.js";
 import type { Counts } from "../values/feed.js";
 import type { Problem, ProblemGroup } from "../values/problem.js";
-import { groupOf } from "./batch-problems.js";
+import { countInGroup, groupOf } from "./batch-problems.js";
 
 /** What a judged file showed. */
 export interface Findings {
@@ -20,10 +20,12 @@ export interface Findings {
 /** The findings of a file that was not judged row by row. */
 export function fileFindings(problems: Problem[], header: Header | null = null, ending?: Ending): Findings {
   const bodyDigest = ending?.problems.length === 0 ? ending.bodyDigest : null;
+  const groups = new Map<string, ProblemGroup>();
+  for (const problem of problems) countInGroup(groups, groupOf(problem));
   return {
     counts: null,
     problems,
-    groups: problems.map(groupOf),
+    groups: [...groups.values()],
     header,
     records: ending?.records ?? null,
     bodyDigest,
