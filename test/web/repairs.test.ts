@@ -41,11 +41,17 @@ it("skips, approves, discards many, and makes only the repair that it has shown"
   ]);
   expect((await does(`${stale.path}/confirm`)).text).toContain("failed");
   expect(fates()).toEqual({ "1.txt": "loaded", "3.txt": "loaded", "a.txt": "discarded", "b.txt": "discarded" });
+});
 
+it("rewinds, retries, reconciles, previews a rebuild and prunes", async () => {
+  const { admin, ids, does, fates } = await served({
+    "inbox/1.txt": stamped("CUSTOMER", "20090701", ROWS),
+    "inbox/2.txt": stamped("CUSTOMER", "20090702", ROWS),
+  });
   await does(`${(await does("/rewind", { feed: "CUSTOMER", date: "2009-07-01" })).path}/confirm`);
-  expect(fates()["3.txt"]).toBe("rewound");
+  expect(fates()["2.txt"]).toBe("rewound");
   await does("/files/retry-all");
-  expect(fates()["3.txt"]).toBe("loaded");
+  expect(fates()["2.txt"]).toBe("loaded");
   expect((await does("/reconcile")).text).toContain("CUSTOMER agrees");
   expect((await does("/rebuild", { entity: "CUSTOMER" })).text).toContain("loads 2 files again");
   await does(`${(await does("/prune", { before: "2009-07-02" })).path}/confirm`);

@@ -5,7 +5,7 @@ import { queueJob } from "../../operations/jobs/run-jobs.js";
 import { alertsPage, decisionsPage, jobsOverview, runDetail } from "../../operations/page/activity.js";
 import { valuesOnly } from "../../operations/page/sight.js";
 import { listUsers } from "../../operations/users.js";
-import { dateOf, found, idOf, numberOf, Refused, textOf } from "../page.js";
+import { dateOf, found, idOf, numberOf, Refused } from "../page.js";
 
 export function addActivityRoutes(app: Express): void {
   app.get("/jobs", ({ sight, query }, response) =>
