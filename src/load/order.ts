@@ -35,10 +35,15 @@ export function dateProblem(
       at,
     );
   }
-  const unexpected = waived.includes("date-unexpected") ? null : whyUnexpected(spec, manifest.date, today);
-  return unexpected === null
-    ? null
-    : problem("date-unexpected", `${manifest.date} is ${unexpected}. If the date is right, approve the file.`, at);
+  return waived.includes("date-unexpected") ? null : dateUnexpected(spec, manifest, today);
+}
+
+/** A date that the feed never expects, wherever it stands. */
+export function dateUnexpected(spec: EntitySpec, manifest: Manifest, today: IsoDate): Problem | null {
+  const why = whyUnexpected(spec, manifest.date, today);
+  if (why === null) return null;
+  const at = { line: manifest.line, value: datesOf(manifest) };
+  return problem("date-unexpected", `${manifest.date} is ${why}. If the date is right, approve the file.`, at);
 }
 
 function whyUnexpected({ calendar, start }: EntitySpec, date: IsoDate, today: IsoDate): string | null {

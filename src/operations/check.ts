@@ -3,6 +3,7 @@ import { randomUUID } from "node:crypto";
 import { mkdtempSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { wallClock } from "../calendar/clock.js";
 import type { Extract, ExtractFile, ReadSettings } from "../format/extract.js";
 import { identify } from "../format/identify.js";
 import { todayIn } from "../home/clock.js";
@@ -14,6 +15,7 @@ import { checkSpecIsSound } from "../intake/recognise.js";
 import { refusal } from "../intake/record-outcome.js";
 import { problemsSection } from "../intake/report-problems.js";
 import { checkFile } from "../load/check-file.js";
+import { dateUnexpected } from "../load/order.js";
 import type { Findings, Outcome } from "../load/outcome.js";
 import { type Specs, specsOfOne } from "../spec/entity-spec.js";
 import { DEFAULT_LIMITS } from "../spec/limits.js";
@@ -64,7 +66,7 @@ async function checkOne(file: ExtractFile, context: Context, { home, againstTarg
   const { extract } = identity;
   const verdict: Verdict = !extract
     ? { ...refusal(identity.problems), valid: false }
-    : await (againstTarget ? tryOnTarget(home!, extract, context) : checkFile(extract, context));
+    : await (againstTarget ? tryOnTarget(home!, extract, context) : checkAlone(home, extract, context));
 
   const { entity, source, date } = statedBy(extract ? extract.manifest : identity.manifest);
   const { valid, counts, would, header } = verdict;
@@ -84,6 +86,14 @@ async function checkOne(file: ExtractFile, context: Context, { home, againstTarg
     },
     details.join("\n\n"),
   );
+}
+
+async function checkAlone(home: Home | null, extract: Extract, context: Context): Promise<Verdict> {
+  const verdict = await checkFile(extract, context);
+  const today = wallClock(new Date(), home?.settings.timezone).date;
+  const unexpected = dateUnexpected(extract.spec, extract.manifest, today);
+  // As in a load, the date is judged after the hash, columns and count, and before the rows.
+  return unexpected && verdict.bodyDigest !== null ? { ...refusal([unexpected]), valid: false } : verdict;
 }
 
 async function tryOnTarget(home: Home, extract: Extract, context: Context): Promise<Verdict> {

@@ -116,11 +116,17 @@ describe("check", () => {
     const home = makeHome({
       "spec/c.yaml": CUSTOMER_SPEC,
       "good.txt": stamped("CUSTOMER", "20090701", ROWS),
-      "bad.txt": "CUSTOMER|20090701|9\nID|NAME\n",
+      "bad.txt": "CUSTOMER|29990701|9\nID|NAME\n",
+      "future.txt": stamped("CUSTOMER", "29990701", ROWS),
     });
     for (const extra of [[], ["--spec", "spec/c.yaml", "--home", "nowhere"]]) {
-      const result = home.gateway("check", "good.txt", "bad.txt", ...extra);
-      expect([result.status, statuses(result)]).toEqual([1, { "good.txt": "valid", "bad.txt": "invalid" }]);
+      const result = home.gateway("check", "good.txt", "bad.txt", "future.txt", ...extra);
+      expect(result.status).toBe(1);
+      expect(result.json).toMatchObject([
+        { status: "valid", problems: [] },
+        { status: "invalid", problems: [{ code: "count-mismatch" }] },
+        { status: "invalid", problems: [{ code: "date-unexpected" }] },
+      ]);
     }
     expect([home.list("data"), existsSync(home.path("nowhere"))]).toEqual([[], false]);
   });
