@@ -15,7 +15,7 @@ import { Partitions, partitionsFor } from "./partitions.js";
 import { ProblemLog } from "./problem-log.js";
 import { shareBatches } from "./share-batches.js";
 import { Spool } from "./spool.js";
-import { massDelete, rejectsAllowed } from "./verdict.js";
+import { massDelete, rejectsAllowed, withRefusalHint } from "./verdict.js";
 
 /** The feed's current rows. */
 interface Baseline {
@@ -101,9 +101,10 @@ export async function judgeFile<Result>(
     const tooMany =
       rowsPass && !judging.waived.includes("mass-delete") ? massDelete(spec, deleted, baseline?.rows ?? 0) : null;
     const problems = [...(tooMany ? [tooMany] : []), ...log.listed()];
+    const hinted = withHints(extract, header, ending.records, log.groups(), problems);
     const groups = [
       ...(tooMany ? [groupOf(tooMany)] : []),
-      ...withHints(extract, header, ending.records, log.groups(), problems),
+      ...(rowsPass ? hinted : withRefusalHint(spec, hinted, log.rejected, ending.records)),
     ];
     const rows = { spooled: work.rows.contents, fates };
     const changes = {

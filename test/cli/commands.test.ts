@@ -63,6 +63,17 @@ it("a report groups like problems, lists the first and counts the rest", () => {
   expect(report).toContain("and 500 more");
 });
 
+it("a report says why maxRejects did not let a file load", () => {
+  const home = makeHome({
+    "spec/c.yaml": `${CUSTOMER_SPEC}  DOB: date\nmaxRejects: 3\n`,
+    "many.txt": stamped("CUSTOMER", "20090701", ["ID|NAME|DOB", "1||x", "2||x", "3||x", "4||x", "5||"]),
+    "keyless.txt": stamped("CUSTOMER", "20090701", ["ID|NAME|DOB", "1||x", "2||x", "x||"]),
+  });
+  const { stdout } = home.exec(["check", "many.txt", "keyless.txt"]);
+  expect(stdout).toContain("4 of the 5 rows cannot load, and maxRejects is 3 rows.");
+  expect(stdout).toMatch(/bad-value, ID.*\n\s*Hint: maxRejects does not cover/);
+});
+
 it.each([
   [["nonsense"], "unknown command"],
   [["run", "--nonsense"], "unknown option"],
