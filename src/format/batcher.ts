@@ -66,11 +66,16 @@ function shapeMessage(flaw: Flaw, tokens: Tokens, record: number, { layout, head
     return "The record has a value beyond the last named column. Remove it, or quote the value that holds a separator.";
   }
   const expected = header.line === null ? "the spec has" : `line ${header.line} has`;
+  const endsInSeparator =
+    width === layout.paddedWidth + 1 && tokenField(tokens, record, width - 1, layout.dialect.quote) === "";
+  const surplus = endsInSeparator
+    ? "Either a value holds the separator and needs quotes, or the record ends in a separator and the column-name row does not."
+    : "A value that holds the separator must be in quotes.";
   const advice =
     lastLine > line
       ? strayQuoteMessage(line, lastLine - line)
       : flaw === "too many fields"
-        ? "A value that holds the separator must be in quotes."
+        ? surplus
         : "A field is missing, or a value holds a line break and is not in quotes.";
   return `The record has ${width} field${width === 1 ? "" : "s"}, but ${expected} ${layout.paddedWidth}. ${advice}`;
 }

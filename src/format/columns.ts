@@ -55,12 +55,14 @@ export function columnProblems(names: string[], match: ColumnMatch, spec: Entity
     problem("columns-mismatch", message, { line, ...details });
   const unexplained = new Map(match.extra.map((field) => [field, sqlName(shown(field))]));
 
-  const missing = match.missing.map(({ name, sqlName: wanted }) => {
+  const missing = match.missing.map(({ name, sqlName: wanted, since }) => {
     const near = closest(wanted, [...unexplained.values()]);
     const onlyOther = match.missing.length === 1 && match.extra.length === 1 && spec.extraColumns === "refuse";
     const [field] = [...unexplained].find(([, other]) => other !== "" && (other === near || onlyOther)) ?? [];
     if (field === undefined) {
-      const message = `The file has no column ${name}. Have it sent, or if older files lack it, give it "since: DATE" in ${spec.file}.`;
+      const message = since
+        ? `The file has no column ${name}, which files have since ${since}. Have it sent, or move its "since" in ${spec.file}.`
+        : `The file has no column ${name}. Have it sent, or if older files lack it, give it "since: DATE" in ${spec.file}.`;
       return mismatch(message, { column: name, cause: "missing column" });
     }
     unexplained.delete(field);

@@ -140,7 +140,8 @@ async function identifyContent(
     return {
       extract: null,
       manifest,
-      problems: [fault.problem, ...(manifest ? problems : [])],
+      // What is wrong with a manifest that may itself be cut off would mislead.
+      problems: [fault.problem, ...(manifest && fault.cutShort === null ? problems : [])],
       cutShort: fault.cutShort,
     };
   }

@@ -77,6 +77,10 @@ describe("archives", () => {
     }
   });
 
+  test("one cut inside its manifest blames the cut alone", async () => {
+    expect((await read(gzipSync(FILE, { level: 0 }).subarray(0, 45))).codes).toEqual(["encoding"]);
+  });
+
   test("a zip's checksum is checked", async () => {
     const stored = Buffer.from(zipSync({ "a.txt": strToU8(`PET|20090701|1\n${BODY}`) }, { level: 0 }));
     stored.write("X", stored.indexOf("Zo"));

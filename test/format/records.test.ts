@@ -173,7 +173,9 @@ describe("column names", () => {
       "{ ID: { type: text, aliases: [No.] }, AGE: { type: text, since: 2009-07-02 } }",
     );
     expect((await read(pets("NOTE|no\nx|1\n", 1), { spec })).rows).toEqual([["1", null]]);
-    expect((await read("PET|20090702|1\nNOTE|no\nx|1\n", { spec })).problems).toMatchObject([{ column: "AGE" }]);
+    expect((await read("PET|20090702|1\nNOTE|no\nx|1\n", { spec })).problems).toMatchObject([
+      { column: "AGE", message: containing("since 2009-07-02") },
+    ]);
   });
 
   test("may be left out, in the spec's order", async () => {
@@ -183,6 +185,11 @@ describe("column names", () => {
 });
 
 describe("malformed records", () => {
+  test("a separator at the end of the records alone is named as a cause", async () => {
+    const { malformed } = await read(pets("ID|NAME\n1|Rex|\n2|Mia|x\n"));
+    expect(malformed.map(({ message }) => message.includes("ends in a separator"))).toEqual([true, false]);
+  });
+
   test("are counted, named and left out", async () => {
     const { rows, malformed, problems } = await read(
       Buffer.from(pets('ID|NAME\n1|Rex|\n2\n3|"5" nail\n4|Zo\xe9\n5|a\0\n6|ok\n', 6), "latin1"),
