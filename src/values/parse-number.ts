@@ -33,7 +33,7 @@ function splitAtMark(body: string, mark: Mark): Digits | undefined {
   return GROUPED.test(whole) ? { whole: whole.replace(/\D/g, ""), fraction } : undefined;
 }
 
-function notANumber(text: string): Refusal {
+function notANumber(text: string, scale: number): Refusal {
   if (/^[-+−]?\d+(?:[.,]\d*)?e[-+]?\d+$/i.test(text)) {
     return new Refusal(
       "scientific notation",
@@ -44,7 +44,9 @@ function notANumber(text: string): Refusal {
   const signs = /\d/.test(text) && !/\p{L}/u.test(text) && text.match(/[\p{Sc}%]/u);
   const advice = signs
     ? `To drop the sign, add \`strip: "${signs[0]}"\` to the column.`
-    : "Write digits with one decimal mark at most, and any thousands in groups of three, such as 1234.50.";
+    : scale === 0
+      ? "Write a whole number in digits, such as 1234."
+      : "Write digits with one decimal mark at most, and any thousands in groups of three, such as 1234.50.";
   return unreadable(text, "a number", advice);
 }
 
@@ -65,7 +67,7 @@ function readDigits(text: string, body: string, scale: number, stated: Mark | un
   if (digits) return digits;
   const other = stated === "," ? "." : ",";
   const otherwise = splitAtMark(body, other);
-  if (!otherwise) return notANumber(text);
+  if (!otherwise) return notANumber(text, scale);
   if (!stated && scale < POINT_ONLY_SCALE) return otherwise;
   const rule = stated
     ? `the spec says \`decimalMark: "${stated}"\``
@@ -108,7 +110,7 @@ function anySpellingParser(column: ColumnType, mark: Mark | undefined): (text: s
     if (text.length > LONGEST_NUMBER) return unreadable(text, "a number", "It is far too long for one.");
     const [, before, body, after] = SIGNED.exec(text) ?? [];
     const negative = NEGATIVE_BY_SIGNS[`${before}${after}`];
-    if (body === undefined || negative === undefined) return notANumber(text);
+    if (body === undefined || negative === undefined) return notANumber(text, scale);
     const digits = readDigits(text, body, scale, mark);
     if (digits instanceof Refusal) return digits;
     const fraction = digits.fraction.replace(/0+$/, "");

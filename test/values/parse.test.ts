@@ -64,6 +64,7 @@ check({ type: "decimal", scale: 2, precision: 2 }, { "0.99": ["0.99"] }, each("t
 check({ type: "integer" }, { 12: ["12.0", "012", "12,00"], "-9223372036854775808": ["-9,223,372,036,854,775,808"] }, [
   ["9223372036854775808", "too many digits"],
   ["12.5", "not a whole number"],
+  ["x", "not a number", "Write a whole number"],
   ["1.000", "ambiguous number"],
 ]);
 
