@@ -37,7 +37,7 @@ export function withRefusalHint(
     ? `${number(rejected)} of the ${plural(received, "row")} cannot load, and maxRejects is ${inWords(maxRejects)}.`
     : "maxRejects does not cover a snapshot's row whose key cannot be read: the row that it stands for would be deleted.";
   const hidesKey = ({ code, column }: ProblemGroup) =>
-    code === "row-shape" || (code === "bad-value" && spec.key.includes(sqlName(column ?? "")));
+    code === "row-shape" || code === "encoding" || (code === "bad-value" && spec.key.includes(sqlName(column ?? "")));
   const blamed = (tooMany ? undefined : groups.find(hidesKey)) ?? groups[0];
   return groups.map((group) =>
     group === blamed ? { ...group, hint: group.hint ? `${group.hint} ${why}` : why } : group,

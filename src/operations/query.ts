@@ -11,6 +11,8 @@ import { UsageError } from "../values/errors.js";
 const NOT_THE_STATEMENT =
   /^(SQLITE_(BUSY|LOCKED|IOERR|CORRUPT|NOTADB|FULL|NOMEM|CANTOPEN)|E(?!REQUEST)[A-Z]+$|08|5[378])/;
 
+const NO_SUCH_TABLE = /^(no such table|relation .* does not exist|Invalid object name)/;
+
 /** One statement that returns rows and writes nothing. */
 export async function* query(home: Home, statement: string): AsyncGenerator<ResultBatch> {
   const db = await connectToRead(home);
@@ -19,10 +21,17 @@ export async function* query(home: Home, statement: string): AsyncGenerator<Resu
   } catch (error) {
     const { code } = error as { code?: unknown };
     const isStatement = error instanceof RangeError || (typeof code === "string" && !NOT_THE_STATEMENT.test(code));
-    throw isStatement ? new UsageError(`The query failed: ${safeMessage(error)}`) : error;
+    throw isStatement ? new UsageError(whyFailed(safeMessage(error))) : error;
   } finally {
     await db.close();
   }
+}
+
+function whyFailed(message: string): string {
+  const advice = NO_SUCH_TABLE.test(message)
+    ? "\nTables are named imp.ENTITY, ods.ENTITY and ods.ENTITY_history, and are made by an entity's first load."
+    : "";
+  return `The query failed: ${message}${advice}`;
 }
 
 /** Rows as objects. Of two columns with one name, the second is `name_2`. */

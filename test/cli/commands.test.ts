@@ -82,7 +82,7 @@ it.each([
   [["load", "spec"], "is a folder"],
   [["show", "1; drop"], "no file with the id"],
   [["files", "--status", "lost"], "not a status"],
-  [["query", "select * from nowhere"], "nowhere"],
+  [["query", "select * from nowhere"], "nowhere\nTables are named"],
   [["query", "select 1; select 2"], "statement"],
   [["stamp", "spec/customer.yaml", "--entity", "A", "--date", "20090231"], "not a date"],
 ])("wrong usage is status 2, in a sentence: %j", (args, words) => {
