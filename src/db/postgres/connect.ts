@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import pg from "pg";
 import sql, { type Sql } from "sql-template-tag";
+import { UsageError } from "../../values/errors.js";
 import type { Access, Database, ServerConfig } from "../database.js";
 import { identifier } from "../identifiers.js";
 import { LoginRefused } from "../login.js";
@@ -11,6 +12,7 @@ import { postgresDialect } from "./dialect.js";
 import { exactTypes, fetchBatches, oneStatement } from "./results.js";
 
 const WRONG_PASSWORD = "28P01";
+const PAST_A_LIMIT = "54000";
 
 // Whatever the server's defaults: one spelling of values, and a commit that is on disk when it is answered.
 // The server's keep-alive frees the locks of a gateway whose machine has gone.
@@ -50,6 +52,16 @@ async function openClient(config: ServerConfig, access: Access): Promise<pg.Clie
     const refused = error instanceof pg.DatabaseError && error.code === WRONG_PASSWORD;
     throw new (refused ? LoginRefused : Error)(connectionFailure("PostgreSQL", address, error));
   }
+}
+
+/** Waiting does not mend a row or key that is too large, and the server's words do not say what does. */
+function explainLimit(error: unknown): never {
+  if (!(error instanceof pg.DatabaseError) || error.code !== PAST_A_LIMIT) throw error;
+  throw new UsageError(
+    `PostgreSQL cannot hold this much: ${error.message}. A key may take about 2,700 bytes, so give the key's columns ` +
+      "a `length` that keeps it below that. A row may take about 8,000, long texts aside, so leave columns out with " +
+      "`extraColumns: ignore`.",
+  );
 }
 
 export async function connectPostgres(config: ServerConfig, access: Access): Promise<Database> {
@@ -100,11 +112,11 @@ export async function connectPostgres(config: ServerConfig, access: Access): Pro
   return {
     dialect,
     query,
-    execute: async (statement) => (await lastResult(statement)).rowCount ?? 0,
+    execute: async (statement) => (await lastResult(statement).catch(explainLimit)).rowCount ?? 0,
     stream: (statement) => turns.stream(() => stream(statement)),
     scanBinary: (column, from, take) =>
       turns.run(() => copyOut(client, sql`SELECT ${identifier(column)} FROM ${from}`, take)),
-    bulkInsert: (insert) => copyIn(client, turns, dialect.table(insert.table).text, insert),
+    bulkInsert: (insert) => copyIn(client, turns, dialect.table(insert.table).text, insert).catch(explainLimit),
     async columnsOf({ area, name }) {
       const columns = await query<{ name: string; type: string }>(columnsQuery(config.schemas[area], name));
       return columns.length > 0 ? columns : null;

@@ -4,6 +4,7 @@ import { expect, onTestFinished, test } from "vitest";
 import type { Access, ServerConfig, TableColumn } from "../../../src/db/database.js";
 import { isLoginRefused } from "../../../src/db/login.js";
 import { connectPostgres } from "../../../src/db/postgres/connect.js";
+import { UsageError } from "../../../src/values/errors.js";
 import { makeCertificate } from "../../support/certificate.js";
 import { startPostgres } from "../../support/postgres-server.js";
 import { administer, describeTargets, serverConfig, withUrl } from "../../support/targets.js";
@@ -26,6 +27,13 @@ describeTargets(
       await administer(url, "CREATE SCHEMA ods");
       return url;
     }
+
+    test("a row that is too wide is the spec's fault, and says what to change", async () => {
+      const columns = Array.from({ length: 1000 }, (_, i): TableColumn => ({ name: `c${i}`, type: "text" }));
+      const filling = filledTable(await open(await freshUrl()), columns, [columns.map(() => "some words")]);
+      await expect(filling).rejects.toThrow(UsageError);
+      await expect(filling).rejects.toThrow(/row is too big.*extraColumns/);
+    });
 
     test("spells values one way, whatever the server's defaults", async () => {
       const url = await freshUrl();
