@@ -52,7 +52,7 @@ export function readEntity(path: string, label: string, settings?: Settings): Dr
     reconcile: { by: [] },
     ...readLayout(file, columns),
   };
-  checkNames(file, spec, settings?.target.engine === "postgres");
+  checkNames(file, spec, settings?.target.engine ?? "sqlite");
   spec.reconcile.by = file.value.reconcile.by.map(
     (name, index) => columnNamed(file, ["reconcile", "by", index], valueColumns(spec), name).sqlName,
   );

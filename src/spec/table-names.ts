@@ -1,6 +1,7 @@
-// The names that a spec gives to tables and columns must be distinct, and usable on every target.
+// The names that a spec gives to tables and columns must be distinct, and usable on the target.
 import { isWideDecimal } from "../values/column-type.js";
 import type { EntitySpec, NamedColumn } from "./entity-spec.js";
+import type { Settings } from "./settings.js";
 import type { SpecFile } from "./spec-file.js";
 import type { YamlPath } from "./yaml-messages.js";
 
@@ -9,7 +10,7 @@ const MOST_BYTES = 63;
 const HISTORY = "_history";
 const POSTGRES_COLUMNS = ["tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"];
 
-export function checkNames(file: SpecFile, spec: EntitySpec, isPostgres: boolean): void {
+export function checkNames(file: SpecFile, spec: EntitySpec, engine: Settings["target"]["engine"]): void {
   const { entity, table } = spec;
   const reserved = /^(gateway|sqlite)_/.exec(table + HISTORY);
   if (reserved) {
@@ -27,9 +28,12 @@ export function checkNames(file: SpecFile, spec: EntitySpec, isPostgres: boolean
     const rename = `Rename it${path[0] === "columns" ? ", and put the file's name for it in aliases" : ""}.`;
     const refuse = (reason: string) => file.errorAt(path, `${column.name} ${reason}. ${rename}`);
     if (column.sqlName === "") throw file.errorAt(path, `the column name "${column.name}" needs a letter or a digit.`);
-    if (isPostgres && POSTGRES_COLUMNS.includes(column.sqlName)) throw refuse("is a name that PostgreSQL keeps");
+    if (engine === "postgres" && POSTGRES_COLUMNS.includes(column.sqlName))
+      throw refuse("is a name that PostgreSQL keeps");
     for (const name of isWideDecimal(column) ? [column.sqlName, `${column.sqlName}_exact`] : [column.sqlName]) {
-      if (Buffer.byteLength(name) > MOST_BYTES) throw refuse(`makes a column name of over ${MOST_BYTES} bytes`);
+      if (engine !== "sqlite" && Buffer.byteLength(name) > MOST_BYTES) {
+        throw refuse(`makes a column name of over ${MOST_BYTES} bytes`);
+      }
       if (owners.has(name)) {
         throw file.errorAt(path, `${column.name} and ${owners.get(name)} both need the column ${name}. Rename one.`);
       }

@@ -2,8 +2,9 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { compileValue } from "../../src/expr/compile.js";
-import { readSpecFile } from "../../src/spec/read-specs.js";
+import { readSpecFile, readSpecs } from "../../src/spec/read-specs.js";
 import { derivedBeforeLookups, expressionScope } from "../../src/spec/scope.js";
+import { readSettings } from "../../src/spec/settings.js";
 import { homeWith, specOf, specsOf } from "./home.js";
 
 const HEAD = "entity: thing\nmode: delta\nkey: ID\ncolumns:\n  ID: integer\n";
@@ -166,7 +167,6 @@ test.each([
   ["  X: &x [*x]", 6, /refer to themselves/],
   ["  _id: text", 6, /_id and ID both need the column id/],
   ["  '#': text", 6, /needs a letter or a digit/],
-  [`  ${"é".repeat(32)}: text`, 6, /over 63 bytes/],
   ["  X: { type: decimal, scale: 0, precision: 20 }\n  X exact: text", 7, /both need the column x_exact/],
   ["id: id", 6, /both need the column id/],
   ["calendar: bank", 6, /no calendar named bank/],
@@ -221,6 +221,16 @@ test.each([
 ])("refuses the whole of %j", (text, message) =>
   expect(specsOf({ "a.yaml": text }).broken[0]?.message).toMatch(message),
 );
+
+test.each([
+  ["é".repeat(32), /over 63 bytes/],
+  ["XMIN", /PostgreSQL keeps/],
+])("the column name %s is refused only by a target that cannot have it", (name, message) => {
+  const text = `${HEAD}  ${name}: text`;
+  expect(specOf(text).columns[1]?.sqlName).toBe(name.toLowerCase());
+  const home = homeWith({ "spec/a.yaml": text, "gateway.yaml": 'target: { url: "postgres://db/ods" }' });
+  expect(readSpecs(home, readSettings(home)).broken[0]?.message).toMatch(message);
+});
 
 describe("specs together", () => {
   const plain = (entity: string, parent?: string) =>
