@@ -1,6 +1,6 @@
-// Counts a body's records, and notes what would explain a count that is short.
+// Counts a body's records, and notes what would explain a count that is wrong.
 import type { Layout } from "./layout.js";
-import { endOf, isBlank, startOf } from "./fields.js";
+import { endOf, isBlank, startOf, widthOf } from "./fields.js";
 import type { Tokens } from "./tokenizer.js";
 
 /** A quoted value that holds what look like whole records. */
@@ -14,6 +14,8 @@ interface StrayQuote {
 export interface Tally {
   records: number;
   strayQuote: StrayQuote | null;
+  /** The line of the first record with too few fields, as each half of a broken one has. */
+  firstNarrow?: number;
 }
 
 function strayQuoteIn(tokens: Tokens, record: number, layout: Layout): StrayQuote | null {
@@ -29,9 +31,11 @@ function strayQuoteIn(tokens: Tokens, record: number, layout: Layout): StrayQuot
 
 export function countRecords(tally: Tally, tokens: Tokens, layout: Layout): void {
   const { lines, faults } = tokens;
+  const width = layout.fixedWidth ? 0 : (layout.header?.names.length ?? 0);
   for (let record = 0; record < tokens.count; record++) {
     if (isBlank(tokens, record, layout.dialect.delimiter)) continue;
     tally.records++;
+    if (widthOf(tokens, record) < width) tally.firstNarrow ??= lines[record];
     if (lines[record + 1]! - lines[record]! === 1 || tally.strayQuote?.certain) continue;
     if (!tally.strayQuote || faults.has(record))
       tally.strayQuote = strayQuoteIn(tokens, record, layout) ?? tally.strayQuote;

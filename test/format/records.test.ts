@@ -185,6 +185,11 @@ describe("column names", () => {
 });
 
 describe("malformed records", () => {
+  test("a line break outside quotes, which makes the count wrong, is found by its line", async () => {
+    const { problems } = await read(pets("ID|NAME\n1|Rex\n2|Mia\nthe cat\n"));
+    expect(problems).toMatchObject([{ code: "count-mismatch", message: containing("Line 5 has too few fields") }]);
+  });
+
   test("a separator at the end of the records alone is named as a cause", async () => {
     const { malformed } = await read(pets("ID|NAME\n1|Rex|\n2|Mia|x\n"));
     expect(malformed.map(({ message }) => message.includes("ends in a separator"))).toEqual([true, false]);
