@@ -28,19 +28,19 @@ export function columnRules(
   const cleanse = cleanser(spec, column);
   const parse = valueParser(column);
   const refuse = valueRules(column, fileDate);
-  const whenEmpty =
-    column.default !== undefined
-      ? fromCanonical(column, column.default)
-      : column.required
-        ? new Refusal(
-            "empty",
-            `It is empty, and ${spec.key.includes(column.sqlName) ? "a key column" : "this column"} needs a value.`,
-          )
-        : null;
+  const needed = `${spec.key.includes(column.sqlName) ? "a key column" : "this column"} needs a value.`;
+  const fallback = fromCanonical(column, column.default ?? null);
+  const empty = new Refusal("empty", `It is empty, and ${needed}`);
+  const whenEmpty = (field: string) => {
+    if (fallback !== null || !column.required) return fallback;
+    return field.trim() === ""
+      ? empty
+      : new Refusal("empty", `The spec reads ${quoted(field)} as no value, and ${needed}`);
+  };
 
   return (field) => {
     const text = cleanse(field);
-    const value = text === "" ? whenEmpty : parse(text);
+    const value = text === "" ? whenEmpty(field) : parse(text);
     return value === null || value instanceof Refusal ? value : (refuse(value, text) ?? value);
   };
 }
