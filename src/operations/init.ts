@@ -19,12 +19,22 @@ export async function init(path: string): Promise<{ home: string; created: strin
     return true;
   }
 
+  function ignoreAll(folder: string): void {
+    const file = join(folder, ".gitignore");
+    if (existsSync(file)) return;
+    writeFileSync(file, "*\n", { flag: "wx" });
+    created.push(relative(dir, file));
+  }
+
   // A misnamed settings file is reported when the home is opened, unless a new one hides it.
-  openHome(dir);
-  copyIn("templates/gitignore", ".gitignore");
+  const { folders } = openHome(dir);
+  const isIgnored = copyIn("templates/gitignore", ".gitignore");
   copyIn("templates/gateway.yaml", "gateway.yaml");
   const hasSpecs = readdirSync(join(dir, "spec")).some((name) => /\.ya?ml$/i.test(name));
   if (!hasSpecs && copyIn(EXAMPLE_SPEC, EXAMPLE_SPEC)) {
+    // The folder's own .gitignore is left as it is, and would let data into version control.
+    if (!isIgnored)
+      for (const folder of [folders.inbox, folders.archive, folders.quarantine, folders.data]) ignoreAll(folder);
     created.push(...(await dropGoodExamples(openHome(dir))).map((file) => relative(dir, file)));
   }
   return { home: dir, created };

@@ -96,6 +96,8 @@ it("init makes a home whose example loads, and overwrites nothing", () => {
   const home = makeHome({ "new/.gitignore": "mine" });
   expect(home.exec(["init", "new"]).status).toBe(0);
   expect(readFileSync(home.path("new/.gitignore"), "utf8")).toBe("mine");
+  for (const folder of ["inbox", "archive", "quarantine", "data"])
+    expect(readFileSync(home.path("new", folder, ".gitignore"), "utf8")).toBe("*\n");
   expect(Object.values(statuses(home.exec(["run", "--home", "new", "--json"])))).toEqual(["loaded", "loaded"]);
   expect(home.gateway("--home", "new", "status").status).toBe(0);
   expect(home.gateway("init", "new").json).toMatchObject([{ created: [] }]);
