@@ -1,10 +1,11 @@
-// Each folder of src/ and the folders that it may import. docs/architecture.md gives the reasons.
+// Each folder of src/ and the folders that it may import besides system/. docs/architecture.md gives the reasons.
 const reading = ["values", "expr", "calendar", "spec", "format"];
 const storing = ["db", "warehouse"];
 const keeping = ["home", "control", "creds", "http", "alerts"];
 const working = [...reading, "judge", ...storing, ...keeping, "load"];
 const mayUse = {
   values: [],
+  system: [],
   expr: ["values"],
   calendar: ["values"],
   spec: ["values", "expr", "calendar"],
@@ -35,7 +36,7 @@ module.exports = {
       name: `layer-${folder}`,
       severity: "error",
       from: { path: `^src/${folder}/` },
-      to: { path: "^src/", pathNot: `^src/(${[folder, ...allowed].join("|")})/` },
+      to: { path: "^src/", pathNot: `^src/(${[folder, "system", ...allowed].join("|")})/` },
     })),
   ],
   options: { doNotFollow: { path: "node_modules" } },

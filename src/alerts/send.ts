@@ -16,7 +16,7 @@ export interface Message {
 const MOST_TEXT = 30_000;
 const MOST_SUBJECTS = 3;
 
-function messageOf(home: Home, alerts: Alert[]): Message {
+function composeMessage(home: Home, alerts: Alert[]): Message {
   const headings = [...new Set(alerts.map(({ kind, subject }) => `${subject} ${kind.replaceAll("-", " ")}`))];
   const more = headings.length > MOST_SUBJECTS ? `, and ${headings.length - MOST_SUBJECTS} more` : "";
   let length = 0;
@@ -54,7 +54,7 @@ async function sendUnsent(home: Home, channel: Channel) {
   const alerts = unsentAlerts(home, channel);
   if (alerts.length === 0) return [];
   try {
-    await sendOn(home, channel, messageOf(home, alerts));
+    await sendOn(home, channel, composeMessage(home, alerts));
   } catch (error) {
     markUnsent(home, channel, safeMessage(error));
     return [

@@ -1,9 +1,9 @@
 // Where archived files are gone, a replay goes on from what the target says that they left.
 import sql, { raw } from "sql-template-tag";
 import type { Cell, Database } from "../db/database.js";
-import { Cells } from "../judge/cells.js";
-import { rowHasher } from "../judge/hash-rows.js";
-import { packRows } from "../judge/pack-rows.js";
+import { Cells } from "../judge/rows/cells.js";
+import { rowHasher } from "../judge/rows/hash-rows.js";
+import { packRows } from "../judge/rows/pack-rows.js";
 import { valueColumns, type EntitySpec } from "../spec/entity-spec.js";
 import { newArena } from "../values/arena.js";
 import { fromCanonical } from "../values/canonical.js";

@@ -3,7 +3,7 @@ import sql, { raw } from "sql-template-tag";
 import { fileByKey } from "../control/files.js";
 import type { Cell, Database } from "../db/database.js";
 import type { Home } from "../home/home.js";
-import { columnRules } from "../judge/column-rules.js";
+import { columnRules } from "../judge/rows/column-rules.js";
 import { keyColumns, type ColumnSpec, type EntitySpec, type Specs } from "../spec/entity-spec.js";
 import { sqlName } from "../spec/sql-name.js";
 import { canonicalText } from "../values/canonical.js";

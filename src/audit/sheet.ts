@@ -1,6 +1,6 @@
 // Cells and sheets that Excel shows as they were given. Text is always stored as text, so none can be a formula.
 import type { Cell, Sheet } from "write-excel-file/node";
-import { excerpt } from "../format/fields.js";
+import { excerpt } from "../format/text/fields.js";
 import { DOUBLE_DIGITS } from "../values/column-type.js";
 import { visible } from "../values/visible.js";
 

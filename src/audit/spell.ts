@@ -1,6 +1,6 @@
 // The way back from a stored value to a field that its column's rules read as that value.
 import type { Cell } from "../db/database.js";
-import { columnRules } from "../judge/column-rules.js";
+import { columnRules } from "../judge/rows/column-rules.js";
 import type { ColumnSpec, EntitySpec, NamedColumn } from "../spec/entity-spec.js";
 import { fromCanonical } from "../values/canonical.js";
 import type { ColumnType, IsoDate } from "../values/column-type.js";

@@ -1,12 +1,12 @@
 import { join, raw, type Sql } from "sql-template-tag";
 
 /** Double quotes work on every engine. */
-export function quoted(name: string): string {
+export function quotedName(name: string): string {
   return `"${name.replaceAll('"', '""')}"`;
 }
 
 export function identifier(name: string): Sql {
-  return raw(quoted(name));
+  return raw(quotedName(name));
 }
 
 export function identifiers(names: string[]): Sql {

@@ -3,12 +3,12 @@ import type { EntitySpec, Specs } from "../spec/entity-spec.js";
 import { parseFeed } from "../values/feed.js";
 import { type Problem, problem } from "../values/problem.js";
 import { closest } from "../values/spelling.js";
-import { type Content, openContent, withContent } from "./content.js";
-import { type Encoding, encodingOf } from "./encoding.js";
+import { type Content, openContent, withContent } from "./bytes/content.js";
+import { type Encoding, encodingOf } from "./bytes/encoding.js";
 import type { Extract, ExtractFile, Manifest, ReadSettings } from "./extract.js";
-import { endsInLineBreak, excerpt } from "./fields.js";
 import { type ManifestLine, findManifest, isFirstLine, parseManifest } from "./manifest.js";
 import { type NameMatch, dateInName, sidecarRole, specsByName } from "./names.js";
+import { endsInLineBreak, excerpt } from "./text/fields.js";
 import { missingManifest, whyCutShort } from "./unidentified.js";
 
 export { sidecarRole } from "./names.js";

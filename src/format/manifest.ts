@@ -4,9 +4,9 @@ import { parseIsoDate } from "../values/dates.js";
 import { type Feed, feedName, parseFeed } from "../values/feed.js";
 import { type Problem, problem } from "../values/problem.js";
 import { datesInWords } from "../values/words.js";
-import { type Encoding, linesOf } from "./encoding.js";
+import { type Encoding, linesOf } from "./bytes/encoding.js";
 import type { Manifest, ManifestHash } from "./extract.js";
-import { DELIMITERS, excerpt, splitLine, withoutPadding } from "./fields.js";
+import { DELIMITERS, excerpt, splitLine, withoutPadding } from "./text/fields.js";
 
 /** How many lines may come before the manifest or the column-name row, that line included. */
 export const SEARCHED_LINES = 50;

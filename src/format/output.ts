@@ -6,6 +6,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import type { Writable } from "node:stream";
 import { pipeline } from "node:stream/promises";
+import { syncFolder } from "../system/disk.js";
 import { UsageError } from "../values/errors.js";
 
 export type Output = string | Writable;
@@ -48,13 +49,6 @@ export async function withSpool<T>(
   } finally {
     await rm(path, { force: true });
   }
-}
-
-async function syncFolder(folder: string): Promise<void> {
-  // Windows cannot open a folder, and some shares cannot sync one. The file itself is on disk already.
-  const handle = await open(folder).catch(() => null);
-  await handle?.sync().catch(() => {});
-  await handle?.close();
 }
 
 /** A stream is left open. */

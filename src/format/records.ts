@@ -1,22 +1,22 @@
 // Reads an identified file once: its records as batches, and then what only its end can tell.
 import { createReadStream } from "node:fs";
-import { createBatcher } from "./batcher.js";
-import { type Body, openBody } from "./body.js";
-import { type Content, openContent } from "./content.js";
+import { type Content, openContent } from "./bytes/content.js";
 import type { Ending, Extract, Header, ReadSettings, RecordBatch, Records } from "./extract.js";
-import { createFixedBatcher } from "./fixed-width.js";
-import { createHasher, hashOf } from "./hashes.js";
-import { type Opening, byteHasher, hashFormProblem, hashMismatch, openingOf, statedHex } from "./proof.js";
-import { countRecords } from "./tally.js";
-import type { Tokens } from "./tokenizer.js";
-import { createTotal } from "./totals.js";
-import { readTrailers, summedColumns } from "./trailers.js";
+import { type Opening, byteHasher, hashFormProblem, hashMismatch, openingOf, statedHex } from "./proof/byte-hash.js";
+import { type Observed, fileProblems, lacksRecords, overlongEnding, whyIncomplete } from "./proof/ending.js";
+import { createHasher, hashOf } from "./proof/hashes.js";
+import { countRecords } from "./proof/tally.js";
+import { createTotal } from "./proof/totals.js";
+import { readTrailers, summedColumns } from "./proof/trailers.js";
+import { createBatcher } from "./text/batcher.js";
+import { type Body, openBody } from "./text/body.js";
+import { createFixedBatcher } from "./text/fixed-width.js";
+import type { Tokens } from "./text/tokenizer.js";
 import { Unreadable } from "./unreadable.js";
-import { type Findings, fileProblems, lacksRecords, overlongVerdict, whyIncomplete } from "./verdict.js";
 
-export { matchesByteHash } from "./proof.js";
+export { matchesByteHash } from "./proof/byte-hash.js";
 
-function statedBy({ manifest: { count, hash, line } }: Extract): Findings {
+function statedBy({ manifest: { count, hash, line } }: Extract): Observed {
   return {
     records: 0,
     strayQuote: null,
@@ -28,18 +28,18 @@ function statedBy({ manifest: { count, hash, line } }: Extract): Findings {
 }
 
 /** Takes the trailers off the last piece. A file that a manifest line counts exactly, as an exported one, has none. */
-function takeTrailers(piece: Tokens, { manifest, spec }: Extract, { layout }: Body, findings: Findings): void {
+function takeTrailers(piece: Tokens, { manifest, spec }: Extract, { layout }: Body, observed: Observed): void {
   const patterns = spec.manifest?.trailer ?? [];
   if (patterns.length === 0) return;
-  const withThem = { ...findings };
+  const withThem = { ...observed };
   countRecords(withThem, piece, layout);
   if (manifest.line !== null && withThem.records === manifest.count) return;
 
   const trailers = readTrailers(piece, patterns, layout.dialect.delimiter);
-  if ("code" in trailers) return void (findings.noTrailer = trailers);
+  if ("code" in trailers) return void (observed.noTrailer = trailers);
   piece.count = trailers.first;
-  findings.counts.push(...trailers.counts);
-  findings.totals.push(...trailers.totals);
+  observed.counts.push(...trailers.counts);
+  observed.totals.push(...trailers.totals);
 }
 
 /** As many as a report lists or a rejects table may take. */
@@ -67,8 +67,8 @@ async function readRecords(
   const body = await openBody(content, { ...opening, spec, date: manifest.date, limits, onBytes });
   const { layout } = body;
   const header = !opening.fault && layout.problems.length === 0 ? layout.header : null;
-  const findings = statedBy(extract);
-  const summed = [...findings.totals.map(({ column }) => column), ...summedColumns(spec.manifest?.trailer ?? [])];
+  const observed = statedBy(extract);
+  const summed = [...observed.totals.map(({ column }) => column), ...summedColumns(spec.manifest?.trailer ?? [])];
   const totals = new Map(header ? summed.map((column) => [column, createTotal(column, spec, header)]) : []);
   const described = problemsWorthDescribing(extract, settings);
   const options = header && { spec, layout, header, encoding: opening.encoding.name, described };
@@ -79,8 +79,8 @@ async function readRecords(
   async function* read(): AsyncGenerator<RecordBatch> {
     try {
       for await (const piece of body.pieces) {
-        if (piece.last) takeTrailers(piece, extract, body, findings);
-        countRecords(findings, piece, layout);
+        if (piece.last) takeTrailers(piece, extract, body, observed);
+        countRecords(observed, piece, layout);
         if (!batchesOf || (!wanted && totals.size === 0)) continue;
         for (const batch of batchesOf(piece)) {
           for (const total of totals.values()) total.add(batch);
@@ -89,33 +89,33 @@ async function readRecords(
       }
     } catch (error) {
       if (!(error instanceof Unreadable)) throw error;
-      findings.overlong = error;
+      observed.overlong = error;
     }
   }
   const batches = read();
 
-  async function verdict(): Promise<Pick<Ending, "problems" | "cutShort">> {
+  async function ending(): Promise<Pick<Ending, "problems" | "cutShort">> {
     const fault = content.fault() ?? opening.fault;
     if (fault) return { problems: [fault.problem], cutShort: fault.cutShort };
     const actual = hasher?.hex();
     const intact = actual === undefined ? undefined : actual === statedHex(extract);
-    if (findings.overlong) return overlongVerdict(findings.overlong, intact);
+    if (observed.overlong) return overlongEnding(observed.overlong, intact);
 
-    const complete = !lacksRecords(findings);
+    const complete = !lacksRecords(observed);
     const hashProblems = [
       hashFormProblem(extract),
       intact === false && (await hashMismatch(extract, opening, settings, { actual: actual!, complete })),
-      ...findings.totals.flatMap((stated) => totals.get(stated.column)?.check(stated)),
+      ...observed.totals.flatMap((stated) => totals.get(stated.column)?.check(stated)),
     ].filter((found) => !!found);
     const file = { intact, empty: content.head.length === 0, endsInLineBreak: body.endsInLineBreak() };
-    return { problems: fileProblems(findings, layout, hashProblems), cutShort: whyIncomplete(findings, file) };
+    return { problems: fileProblems(observed, layout, hashProblems), cutShort: whyIncomplete(observed, file) };
   }
 
   async function finish(): Promise<Ending> {
     wanted = false;
     while (!(await batches.next()).done);
     if (hasher) await body.skipRest();
-    return { records: findings.records, bodyDigest: digest.hex(), ...(await verdict()) };
+    return { records: observed.records, bodyDigest: digest.hex(), ...(await ending()) };
   }
 
   let finished: Promise<Ending> | undefined;

@@ -2,12 +2,12 @@
 import type { Specs } from "../spec/entity-spec.js";
 import type { Limits } from "../spec/limits.js";
 import { type Problem, problem } from "../values/problem.js";
-import type { Content } from "./content.js";
-import { UTF8, encodingOf, linesOf } from "./encoding.js";
+import type { Content } from "./bytes/content.js";
+import { UTF8, encodingOf, linesOf } from "./bytes/encoding.js";
 import type { Manifest } from "./extract.js";
-import { endsInLineBreak, excerpt, withoutPadding } from "./fields.js";
-import { createHasher, hashOf } from "./hashes.js";
 import { SEARCHED_LINES } from "./manifest.js";
+import { createHasher, hashOf } from "./proof/hashes.js";
+import { endsInLineBreak, excerpt, withoutPadding } from "./text/fields.js";
 import { foreignKind, nulAdvice, overLimit, sizeText } from "./unreadable.js";
 
 export function missingManifest({ head, workbook }: Content, specs: Specs, limits: Limits): Problem {

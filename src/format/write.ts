@@ -7,16 +7,16 @@ import type { EntitySpec } from "../spec/entity-spec.js";
 import { DEFAULT_LIMITS, type Limits } from "../spec/limits.js";
 import { UsageError } from "../values/errors.js";
 import type { Problem } from "../values/problem.js";
-import { strayQuoteMessage } from "./batcher.js";
-import { openBody } from "./body.js";
-import { CHUNK_BYTES, type Content, openContent, withContent } from "./content.js";
-import { type Encoding, encodingOf } from "./encoding.js";
-import { createHasher, hashOf } from "./hashes.js";
+import { CHUNK_BYTES, type Content, openContent, withContent } from "./bytes/content.js";
+import { type Encoding, encodingOf } from "./bytes/encoding.js";
 import { type ManifestHeading, findManifest, formatManifest, isFirstLine, parseManifest } from "./manifest.js";
 import { type Output, deliver, withSpool } from "./output.js";
+import { createHasher, hashOf } from "./proof/hashes.js";
+import { type Tally, countRecords } from "./proof/tally.js";
+import { readTrailers } from "./proof/trailers.js";
 import { linesAsChunks, rowWriter } from "./row-text.js";
-import { type Tally, countRecords } from "./tally.js";
-import { readTrailers } from "./trailers.js";
+import { strayQuoteMessage } from "./text/batcher.js";
+import { openBody } from "./text/body.js";
 import { Unreadable, foreignKind, nulAdvice } from "./unreadable.js";
 
 interface HashOptions {

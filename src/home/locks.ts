@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import Sqlite from "better-sqlite3";
 import type { Home } from "./home.js";
-import { safeName } from "./safe-name.js";
+import { pathPart } from "./path-part.js";
 
 const LONGEST_PAUSE_MS = 100;
 
@@ -12,7 +12,7 @@ const LONGEST_PAUSE_MS = 100;
 export function tryLock(home: Home, name: string): (() => void) | null {
   const folder = join(home.folders.data, "locks");
   mkdirSync(folder, { recursive: true });
-  const db = new Sqlite(join(folder, `${safeName(name)}.lock`), { timeout: 0 });
+  const db = new Sqlite(join(folder, `${pathPart(name)}.lock`), { timeout: 0 });
   try {
     db.exec("PRAGMA journal_mode = MEMORY; BEGIN IMMEDIATE");
     return () => void db.close();

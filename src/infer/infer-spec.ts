@@ -1,7 +1,7 @@
 // From sample files to the text of a spec. What the samples cannot prove is a comment.
 import { basename } from "node:path";
 import { builtInCalendars, isOnCalendar, nextDate } from "../calendar/calendar.js";
-import { DELIMITERS } from "../format/fields.js";
+import { DELIMITERS } from "../format/text/fields.js";
 import { sqlName } from "../spec/sql-name.js";
 import { chooseType, habitsOf, type Choice } from "./choose-type.js";
 import { entityFromName, shortened } from "./file-name.js";

@@ -1,6 +1,6 @@
 // Follows a column's values, and keeps each way of reading them that has fitted every one so far.
-import { formatsThatFit } from "../values/date-advice.js";
 import { valueParser } from "../values/parse.js";
+import { formatsThatFit } from "../values/parsers/date-advice.js";
 import { addNumber, numberReadings, type NumberReading } from "./number-profile.js";
 
 export interface DateReading {

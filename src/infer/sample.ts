@@ -1,13 +1,13 @@
 // Opens a sample file, and reads its records as text.
 import { isUtf8 } from "node:buffer";
-import { openContent, readHead, rejoined, withContent } from "../format/content.js";
-import { encodingOf } from "../format/encoding.js";
-import { dialectOf, isBlank, tokenFields, tokenText } from "../format/fields.js";
-import { findManifest, parseManifest } from "../format/manifest.js";
-import { lastRecords, tokenStream } from "../format/token-stream.js";
-import type { Dialect, Tokens } from "../format/tokenizer.js";
-import { foreignKind, nulAdvice, Unreadable } from "../format/unreadable.js";
+import { openContent, readHead, rejoined, withContent } from "../format/bytes/content.js";
+import { encodingOf } from "../format/bytes/encoding.js";
 import type { Manifest } from "../format/extract.js";
+import { findManifest, parseManifest } from "../format/manifest.js";
+import { dialectOf, isBlank, tokenFields, tokenText } from "../format/text/fields.js";
+import { lastRecords, tokenStream } from "../format/text/token-stream.js";
+import type { Dialect, Tokens } from "../format/text/tokenizer.js";
+import { foreignKind, nulAdvice, Unreadable } from "../format/unreadable.js";
 import { DEFAULT_LIMITS } from "../spec/limits.js";
 import { UsageError } from "../values/errors.js";
 import { shapeOf, type Shape } from "./shape.js";

@@ -1,9 +1,9 @@
 // Works out, from the top of a file and with no spec, its separator and which line names its columns.
-import { UTF8, linesOf } from "../format/encoding.js";
-import { DELIMITERS, dialectOf, tokenFields, withoutPadding } from "../format/fields.js";
-import { RARER_DELIMITERS } from "../format/layout.js";
+import { UTF8, linesOf } from "../format/bytes/encoding.js";
 import { SEARCHED_LINES } from "../format/manifest.js";
-import { tokenize } from "../format/tokenizer.js";
+import { DELIMITERS, dialectOf, tokenFields, withoutPadding } from "../format/text/fields.js";
+import { RARER_DELIMITERS } from "../format/text/layout.js";
+import { tokenize } from "../format/text/tokenizer.js";
 import { valueParser } from "../values/parse.js";
 import { Refusal } from "../values/problem.js";
 

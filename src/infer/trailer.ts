@@ -1,5 +1,5 @@
 // Tells a file's trailer lines from its last records, and turns them into patterns.
-import { withoutPadding } from "../format/fields.js";
+import { withoutPadding } from "../format/text/fields.js";
 import { numberIn } from "./number-profile.js";
 import type { SampleRecord } from "./sample.js";
 import { filledCount } from "./shape.js";

@@ -5,8 +5,8 @@ import { basename, join, relative, resolve, sep } from "node:path";
 import { transaction } from "../control/control.js";
 import { addFile, type FileRecord } from "../control/files.js";
 import type { ExtractFile } from "../format/extract.js";
-import { copyDurably, syncFolder } from "../home/disk.js";
 import type { Home } from "../home/home.js";
+import { copyDurably, syncFolder } from "../system/disk.js";
 import { finishMoves, heldPath, SIDECAR } from "./places.js";
 import { loadFolderOf, emptyLoadFolder } from "./work-folder.js";
 

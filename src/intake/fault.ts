@@ -1,6 +1,6 @@
 import { safeMessage } from "../creds/redact.js";
-import { hasCode } from "../home/disk.js";
 import type { Specs } from "../spec/entity-spec.js";
+import { hasCode } from "../system/disk.js";
 import { UsageError } from "../values/errors.js";
 
 /** Something other than a bad file that kept a pass from doing all of its work. Plain JSON. */

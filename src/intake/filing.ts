@@ -1,10 +1,10 @@
 // Files that have been decided are moved a batch at a time, so that they share their waits for the disk.
 import { setImmediate as breathe } from "node:timers/promises";
 import type { FileRecord } from "../control/files.js";
-import { takeTurns } from "../db/turns.js";
 import type { Home } from "../home/home.js";
 import type { Outcome } from "../load/outcome.js";
 import type { EntitySpec } from "../spec/entity-spec.js";
+import { takeTurns } from "../system/turns.js";
 import type { Fault } from "./fault.js";
 import { finishMoves } from "./places.js";
 import { recordOutcome } from "./record-outcome.js";

@@ -12,7 +12,7 @@ import { carryOut, deletePruned, restoreImports } from "./finish-repair.js";
 import { checkUpToDate } from "./home-target.js";
 import { loadContextOf, loadRecord } from "./load-record.js";
 import { feedsSeenBy, MOST_CRASHES, replayBefore, settlingBefore } from "./neighbours.js";
-import { feedOf, inLoadOrder, parentsOf, giveTurns } from "./order.js";
+import { feedKey, inLoadOrder, parentEntities, giveTurns } from "./queue.js";
 import { digestOf } from "./reading.js";
 import { recognise } from "./recognise.js";
 import { recordWait, refusal } from "./record-outcome.js";
@@ -102,7 +102,7 @@ function isUnplaced(specs: Specs, file: FileRecord): boolean {
 
 /** Only a change in its own feed or in a parent can free a held file, so no other is tried twice. */
 function mayBeFree({ specs, advanced }: Pass, file: FileRecord): boolean {
-  return file.status === "held" && [feedOf(file), ...parentsOf(specs, file)].some((name) => advanced.has(name));
+  return file.status === "held" && [feedKey(file), ...parentEntities(specs, file)].some((name) => advanced.has(name));
 }
 
 async function takeTurn(pass: Pass, file: FileRecord, { onlyPlace = false } = {}): Promise<void> {
@@ -118,21 +118,21 @@ async function takeTurn(pass: Pass, file: FileRecord, { onlyPlace = false } = {}
   // Counted beforehand, and taken back by anything but a crash.
   quickTransaction(home, () => updateFile(home, file, { crashes: crashes + 1 }));
   try {
-    await judge(pass, file, onlyPlace, tell);
+    await tryFile(pass, file, onlyPlace, tell);
   } catch (error) {
     const fault = faultOf(error);
     pass.faults.push(fault);
-    if (!onlyPlace) pass.stopped.set(feedOf(file), fault.message);
+    if (!onlyPlace) pass.stopped.set(feedKey(file), fault.message);
     recordWait(home, file, fault.message, crashes);
   }
   if (file.crashes > crashes) quickTransaction(home, () => updateFile(home, file, { crashes }));
   tell("done", 1);
 
-  if (file.status === "held") pass.waiting.add(feedOf(file));
+  if (file.status === "held") pass.waiting.add(feedKey(file));
   await pass.filing.moveIfDue();
 }
 
-async function judge(
+async function tryFile(
   pass: Pass,
   file: FileRecord,
   onlyPlace: boolean,
@@ -146,7 +146,7 @@ async function judge(
     quickTransaction(home, () => updateFile(home, file, stated));
   if (!extract) return pass.filing.record(file, refusal(recognised.problems), null);
 
-  const feed = feedOf(file);
+  const feed = feedKey(file);
   // A changed spec can give a file another feed or date, and so another place in the order.
   if (onlyPlace || hasMoved) return void pass.advanced.add(feed);
 
@@ -172,8 +172,8 @@ async function judge(
 /** Behind a file that stays held, one that was judged before need not be judged again. Only a range could get past. */
 function isStillBehind({ home, specs, waiting, stopped }: Pass, file: FileRecord): boolean {
   const spec = specs.entities.get(file.entity!);
-  if (stopped.has(feedOf(file))) return file.reason === stopped.get(feedOf(file));
-  if (!spec || !waiting.has(feedOf(file)) || file.sound?.spec !== digestOf(spec)) return false;
+  if (stopped.has(feedKey(file))) return file.reason === stopped.get(feedKey(file));
+  if (!spec || !waiting.has(feedKey(file)) || file.sound?.spec !== digestOf(spec)) return false;
   return file.manifest?.from === file.date && file.crashes === 0 && findingsOf(home, file.id).problems.length > 0;
 }
 

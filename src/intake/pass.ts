@@ -6,8 +6,8 @@ import type { Home } from "../home/home.js";
 import { withLock } from "../home/locks.js";
 import type { Specs } from "../spec/entity-spec.js";
 import { admit } from "./admit.js";
-import { collect } from "./collect.js";
 import { distinct, specFaults, type Fault } from "./fault.js";
+import { collect } from "./inbox/collect.js";
 import { loadHeld, type PassOptions } from "./load-held.js";
 
 /** One pass over the inboxes and the held files. Takes the locks that it needs. */

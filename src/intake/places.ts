@@ -6,9 +6,9 @@ import { quickTransaction, transaction } from "../control/control.js";
 import { writeFact } from "../control/facts.js";
 import { selectFiles, updateFile, type FileRecord, type FileStatus } from "../control/files.js";
 import type { ExtractFile } from "../format/extract.js";
-import { copyDurably, hasCode, syncFolder } from "../home/disk.js";
 import type { Home } from "../home/home.js";
-import { safeName } from "../home/safe-name.js";
+import { pathPart } from "../home/path-part.js";
+import { copyDurably, hasCode, syncFolder } from "../system/disk.js";
 import { feedName } from "../values/feed.js";
 import { faultOf, type Fault } from "./fault.js";
 
@@ -21,7 +21,7 @@ const NOT_LOADED = "not-loaded";
 export const isAmongLoaded = (place: string): boolean => place.split("/")[2] !== NOT_LOADED;
 
 export function heldPath({ key, name }: Pick<FileRecord, "key" | "name">): string {
-  return `data/held/${key}-${safeName(name)}`;
+  return `data/held/${key}-${pathPart(name)}`;
 }
 
 /** Where a taken file is now, or null if it has been deleted. */
@@ -86,14 +86,14 @@ function placeOf(home: Home, { path, movingFrom }: FileRecord, ending = ""): str
 function newPlace(home: Home, record: FileRecord, folder: string): string {
   if (folder === "data") return heldPath(record);
   const { entity, source, date } = record;
-  const feed = entity === null ? "unknown" : safeName(feedName({ entity, source }));
+  const feed = entity === null ? "unknown" : pathPart(feedName({ entity, source }));
   const shelf = record.status === "loaded" ? feed : `${feed}/${NOT_LOADED}`;
   const start =
     folder === "quarantine" ? `${folder}/` : `${folder}/${shelf}/${date ? `${date.slice(0, 4)}/${date}-` : ""}`;
-  const place = `${start}${record.id}-${safeName(record.name)}`;
+  const place = `${start}${record.id}-${pathPart(record.name)}`;
   // Ids start again if control.db is lost or restored, and the folders may hold files from before that.
   const isTaken = ["", SIDECAR, REPORT].some((ending) => existsSync(join(home.dir, place + ending)));
-  return isTaken ? `${start}${record.id}-${record.key}-${safeName(record.name)}` : place;
+  return isTaken ? `${start}${record.id}-${record.key}-${pathPart(record.name)}` : place;
 }
 
 async function putInPlace(home: Home, record: FileRecord): Promise<void> {
@@ -101,7 +101,7 @@ async function putInPlace(home: Home, record: FileRecord): Promise<void> {
   const to = join(home.dir, record.path!);
   mkdirSync(dirname(to), { recursive: true });
   if (record.status === "quarantined") {
-    const { reportOf } = await import("./report.js");
+    const { reportOf } = await import("./report/report.js");
     writeFileSync(to + REPORT, reportOf(home, record));
   }
   if (from === to) return;

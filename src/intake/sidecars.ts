@@ -4,9 +4,9 @@ import { dirname, join } from "node:path";
 import { transaction } from "../control/control.js";
 import { forgetFile, updateFile, type FileRecord } from "../control/files.js";
 import { sidecarRole } from "../format/names.js";
-import { copyDurably, syncFolder } from "../home/disk.js";
 import type { Home } from "../home/home.js";
 import type { Specs } from "../spec/entity-spec.js";
+import { copyDurably, syncFolder } from "../system/disk.js";
 import { pathOf, SIDECAR } from "./places.js";
 
 export function isSidecar(name: string, specs: Specs): boolean {

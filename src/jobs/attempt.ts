@@ -5,7 +5,7 @@ import { storedCredential } from "../control/credentials.js";
 import { lastDone, latestTries, openRuns, updateRun, updateTry, type Run } from "../control/job-runs.js";
 import { safeMessage } from "../creds/redact.js";
 import type { Home } from "../home/home.js";
-import { stepName, type JobSpec } from "../spec/job-spec.js";
+import { stepName, type JobSpec } from "../spec/jobs/job-spec.js";
 import { plural } from "../values/words.js";
 import { minuteNow, type Clock, type JobContext } from "./context.js";
 import { DIED } from "./job-lock.js";

@@ -6,7 +6,7 @@ import { storedCredential } from "../control/credentials.js";
 import { readFact, writeFact } from "../control/facts.js";
 import { addRun, lastDone, latestTries, openRuns, selectRuns, updateRun, type Run } from "../control/job-runs.js";
 import type { Home } from "../home/home.js";
-import { hasSites, type JobSpec, type Schedule } from "../spec/job-spec.js";
+import { hasSites, type JobSpec, type Schedule } from "../spec/jobs/job-spec.js";
 import type { IsoDate } from "../values/column-type.js";
 import { addDays } from "../values/dates.js";
 import { minuteNow, type Clock } from "./context.js";

@@ -2,7 +2,7 @@
 import type { Run } from "../control/job-runs.js";
 import { withReader } from "../intake/home-target.js";
 import { parentBehind } from "../load/order.js";
-import type { JobSpec } from "../spec/job-spec.js";
+import type { JobSpec } from "../spec/jobs/job-spec.js";
 import type { IsoDate } from "../values/column-type.js";
 import { addDays } from "../values/dates.js";
 import type { Feed } from "../values/feed.js";

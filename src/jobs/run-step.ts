@@ -6,11 +6,11 @@ import { addTry, latestTries, siteCovered, updateTry, type Run, type StepTry } f
 import { safeMessage } from "../creds/redact.js";
 import { CredentialRefused } from "../creds/store.js";
 import { withLock } from "../home/locks.js";
-import { safeName } from "../home/safe-name.js";
-import { digestOfFile } from "../intake/claim.js";
+import { pathPart } from "../home/path-part.js";
 import { loadHeld } from "../intake/load-held.js";
 import { pathOf } from "../intake/places.js";
-import { connectionsOf, stepName, type Connection, type JobSpec, type Step } from "../spec/job-spec.js";
+import { connectionsOf, stepName, type Connection, type JobSpec, type Step } from "../spec/jobs/job-spec.js";
+import { digestOfFile } from "../system/disk.js";
 import { addDays } from "../values/dates.js";
 import { UsageError } from "../values/errors.js";
 import type { JobContext } from "./context.js";
@@ -52,7 +52,7 @@ export async function runStep(context: Attempt, number: number): Promise<PartRes
     .map((connection) => ({ number, step, connection, before: earlier.get(connection?.site?.source ?? null) }))
     .filter((part) => !isDone(context, part));
 
-  const folder = join(home.folders.work, `job-${safeName(job.job)}`);
+  const folder = join(home.folders.work, `job-${pathPart(job.job)}`);
   const empty = () => rmSync(folder, { recursive: true, force: true });
   empty();
   mkdirSync(folder, { recursive: true });

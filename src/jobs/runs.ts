@@ -1,7 +1,7 @@
 // The two ways in which a run starts: the clock, and an admin.
 import { transaction } from "../control/control.js";
 import { addRun, openRuns, updateRun, type Run } from "../control/job-runs.js";
-import type { JobSpec } from "../spec/job-spec.js";
+import type { JobSpec } from "../spec/jobs/job-spec.js";
 import type { IsoDate } from "../values/column-type.js";
 import { UsageError } from "../values/errors.js";
 import { attempt, noteDeadRuns } from "./attempt.js";

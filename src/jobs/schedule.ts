@@ -2,7 +2,7 @@
 // skips has simply passed, and one that it repeats finds its run already made.
 import { isOnCalendar, nextDate, previousDate } from "../calendar/calendar.js";
 import type { WallClock } from "../calendar/clock.js";
-import type { JobSpec, Schedule } from "../spec/job-spec.js";
+import type { JobSpec, Schedule } from "../spec/jobs/job-spec.js";
 import type { IsoDate } from "../values/column-type.js";
 import { addDays } from "../values/dates.js";
 

@@ -6,9 +6,9 @@ import { transaction } from "../control/control.js";
 import { addFile, fileByKey, type FileRecord } from "../control/files.js";
 import { findingsOf } from "../control/findings.js";
 import { updateTry, type StepTry } from "../control/job-runs.js";
-import { syncFile, syncFolder } from "../home/disk.js";
 import type { Home } from "../home/home.js";
 import { heldPath } from "../intake/places.js";
+import { syncFile, syncFolder } from "../system/disk.js";
 
 export function fileOf(home: Home, { fileKey }: Pick<StepTry, "fileKey">): FileRecord | undefined {
   return fileKey === null ? undefined : fileByKey(home, fileKey);

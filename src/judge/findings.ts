@@ -1,7 +1,7 @@
 import type { Ending, Header } from "../format/extract.js";
 import type { Counts } from "../values/feed.js";
 import type { Problem, ProblemGroup } from "../values/problem.js";
-import { countInGroup, groupOf } from "./batch-problems.js";
+import { countInGroup, groupOf } from "./problems/batch-problems.js";
 
 /** What a judged file showed. */
 export interface Findings {

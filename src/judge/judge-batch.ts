@@ -6,13 +6,13 @@ import { canonicalText } from "../values/canonical.js";
 import type { ColumnType, IsoDate } from "../values/column-type.js";
 import { Intent } from "../values/fingerprint.js";
 import type { RowBlock } from "../values/packed-rows.js";
-import { batchProblems, type BatchProblems, type RowFault, type Wanted } from "./batch-problems.js";
-import { Cells, type Vector } from "./cells.js";
-import { rowHasher } from "./hash-rows.js";
-import type { FetchVersions } from "./lookup.js";
-import { packRows } from "./pack-rows.js";
-import { columnReader } from "./read-column.js";
-import { rowLogic } from "./row-logic.js";
+import { batchProblems, type BatchProblems, type RowFault, type Wanted } from "./problems/batch-problems.js";
+import { Cells, type Vector } from "./rows/cells.js";
+import { rowHasher } from "./rows/hash-rows.js";
+import type { FetchVersions } from "./rows/lookup.js";
+import { packRows } from "./rows/pack-rows.js";
+import { columnReader } from "./rows/read-column.js";
+import { rowLogic } from "./rows/row-logic.js";
 
 export interface BatchSetup {
   spec: EntitySpec;

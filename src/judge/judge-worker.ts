@@ -1,9 +1,9 @@
 import type { RecordBatch } from "../format/extract.js";
+import { serveParent } from "../system/threads.js";
 import type { Arena } from "../values/arena.js";
-import type { Wanted } from "./batch-problems.js";
 import { batchJudge, type BatchJudge, type BatchSetup } from "./judge-batch.js";
-import type { FetchVersions } from "./lookup.js";
-import { serveParent } from "./threads.js";
+import type { Wanted } from "./problems/batch-problems.js";
+import type { FetchVersions } from "./rows/lookup.js";
 
 let judge: BatchJudge;
 let turn: Promise<unknown> = Promise.resolve();

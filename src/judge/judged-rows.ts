@@ -2,7 +2,7 @@
 import { wordsOf } from "../values/arena.js";
 import { WORDS, type FingerprintedBlock } from "../values/fingerprint.js";
 import { copyBytes, viewOf, type RowBlock } from "../values/packed-rows.js";
-import { Fate, fateOf, type Fates } from "./fates.js";
+import { Fate, fateOf, type Fates } from "./diff/fates.js";
 import { piecesOf, type Spool, type Spooled } from "./spool.js";
 
 /** Plain data, so that another thread can read the rows. */

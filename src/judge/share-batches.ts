@@ -1,12 +1,12 @@
 import { availableParallelism } from "node:os";
 import type { RecordBatch } from "../format/extract.js";
+import { startThread } from "../system/threads.js";
 import { copyOfWords, newArena, takeBytes, type Arena } from "../values/arena.js";
 import { bufferOf } from "../values/packed-rows.js";
-import type { Wanted } from "./batch-problems.js";
 import { batchJudge, type BatchSetup, type JudgedBatch } from "./judge-batch.js";
 import type { JudgeService } from "./judge-worker.js";
-import type { FetchVersions } from "./lookup.js";
-import { startThread } from "./threads.js";
+import type { Wanted } from "./problems/batch-problems.js";
+import type { FetchVersions } from "./rows/lookup.js";
 
 /** A thread costs about as much to start as this much of a file does to judge. */
 export const BYTES_WORTH_A_THREAD = 8 * 2 ** 20;
@@ -28,7 +28,7 @@ export async function* shareBatches(
   wanted: () => Wanted,
 ): AsyncGenerator<JudgedBatch> {
   const judgeHere = batchJudge(setup, fetch);
-  const helpers: ReturnType<typeof startHelper>[] = [];
+  const threads: ReturnType<typeof startJudge>[] = [];
   const unfinished: Promise<JudgedBatch>[] = [];
   const done = new WeakSet<Promise<JudgedBatch>>();
   const arenas: Arena[] = [];
@@ -45,28 +45,28 @@ export async function* shareBatches(
       // A packed file's size says little, so what has been read counts too.
       seen += batch.bytes.length;
       while (
-        helpers.length < Math.min(availableParallelism() - 1, MOST_THREADS) &&
+        threads.length < Math.min(availableParallelism() - 1, MOST_THREADS) &&
         Math.max(fileBytes, seen) > BYTES_WORTH_A_THREAD
       ) {
-        helpers.push(startHelper(setup, fetch));
+        threads.push(startJudge(setup, fetch));
       }
-      const helper = helpers.find((candidate) => candidate.hasRoom());
-      const judged = (helper?.judge ?? judgeHere)(batch, wanted(), arenas.pop() ?? newArena({ shared: true }));
+      const thread = threads.find((candidate) => candidate.hasRoom());
+      const judged = (thread?.judge ?? judgeHere)(batch, wanted(), arenas.pop() ?? newArena({ shared: true }));
       const settled = judged.then(
         () => done.add(judged),
         () => done.add(judged),
       );
       unfinished.push(judged);
-      if (!helper) await settled;
+      if (!thread) await settled;
       while (unfinished.length > MOST_UNFINISHED || (unfinished[0] && done.has(unfinished[0]))) yield* handOver();
     }
     while (unfinished.length > 0) yield* handOver();
   } finally {
-    for (const helper of helpers) void helper.stop();
+    for (const thread of threads) void thread.stop();
   }
 }
 
-function startHelper(setup: BatchSetup, fetch: FetchVersions) {
+function startJudge(setup: BatchSetup, fetch: FetchVersions) {
   const { calls, stop } = startThread<JudgeService>(JUDGE_WORKER, { fetch });
   let queued = QUEUED_FOR_A_THREAD;
   // A thread that could not start is given a batch like any other, and its failure comes out there.

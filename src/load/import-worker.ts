@@ -1,5 +1,5 @@
 import type { Database, TargetConfig } from "../db/database.js";
-import { serveParent } from "../judge/threads.js";
+import { serveParent } from "../system/threads.js";
 import { openArea } from "../warehouse/target.js";
 import { importWriter } from "./import-writer.js";
 

@@ -23,10 +23,10 @@ import {
 } from "../warehouse/shape.js";
 import type { Target } from "../warehouse/target.js";
 import type { LoadContext } from "./context.js";
+import { openImports } from "./load-threads.js";
 import { lenientLookups, parentsOf, withLookups } from "./lookups.js";
 import type { LoadRequest, Outcome } from "./outcome.js";
 import { restoreImport } from "./rejudge.js";
-import { openImports } from "./threads.js";
 import { outOfTurn, repeatedBody } from "./turn.js";
 
 /**

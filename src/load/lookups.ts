@@ -1,7 +1,7 @@
 // Gives the judge the parent rows that a file's lookups ask for.
 import type { Cell, Database } from "../db/database.js";
 import type { Extract } from "../format/extract.js";
-import type { FetchVersions } from "../judge/lookup.js";
+import type { FetchVersions } from "../judge/rows/lookup.js";
 import type { EntitySpec, LookupSpec, Specs } from "../spec/entity-spec.js";
 import type { IsoDate } from "../values/column-type.js";
 import { FIRST_DATE } from "../values/dates.js";

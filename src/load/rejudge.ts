@@ -2,11 +2,10 @@
 import type { Database } from "../db/database.js";
 import type { ExtractFile } from "../format/extract.js";
 import { identify } from "../format/identify.js";
-import { Fate, setFate } from "../judge/fates.js";
+import { Fate, setFate } from "../judge/diff/fates.js";
 import { judgeFile } from "../judge/judge-file.js";
 import { selectRows, type JudgedRows } from "../judge/judged-rows.js";
-import { type EntitySpec, type NamedColumn, specsOfOne, valueColumns } from "../spec/entity-spec.js";
-import { findColumn } from "../spec/spec-file.js";
+import { type EntitySpec, findColumn, type NamedColumn, specsOfOne, valueColumns } from "../spec/entity-spec.js";
 import type { Feed } from "../values/feed.js";
 import { feedName } from "../values/feed.js";
 import { readImported } from "../warehouse/import-table.js";

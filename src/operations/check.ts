@@ -13,7 +13,7 @@ import { specFaults, type Fault } from "../intake/fault.js";
 import { readSettingsOf, statedBy } from "../intake/reading.js";
 import { checkSpecIsSound } from "../intake/recognise.js";
 import { refusal } from "../intake/record-outcome.js";
-import { problemsSection } from "../intake/report-problems.js";
+import { problemsSection } from "../intake/report/problems.js";
 import { checkFile } from "../load/check-file.js";
 import { dateUnexpected } from "../load/order.js";
 import type { Findings, Outcome } from "../load/outcome.js";

@@ -25,7 +25,7 @@ export interface FileView {
   pruned?: true;
 }
 
-export function viewOf(home: Home, record: FileRecord): FileView {
+export function fileView(home: Home, record: FileRecord): FileView {
   const { id, name, entity, source, date, status, counts, reason } = record;
   const findings = findingsOf(home, id);
   return {

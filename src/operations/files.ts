@@ -1,9 +1,9 @@
 import { FILE_STATUSES, fileById, selectFiles, type FileRecord } from "../control/files.js";
 import type { Home } from "../home/home.js";
-import { reportOf } from "../intake/report.js";
+import { reportOf } from "../intake/report/report.js";
 import { UsageError } from "../values/errors.js";
 import { parseFeed } from "../values/feed.js";
-import { viewOf, type FileView } from "./file-view.js";
+import { fileView, type FileView } from "./file-view.js";
 
 export interface FileFilter {
   status?: string;
@@ -31,7 +31,7 @@ export function* listFiles(home: Home, { status, feed, last }: FileFilter = {}):
   for (let after = skipped?.id ?? 0; ;) {
     const page = selectFiles(home, `WHERE ${where} AND id > ? ORDER BY id LIMIT ${PAGE}`, ...values, after);
     if (page.length === 0) return;
-    yield page.map((record) => viewOf(home, record));
+    yield page.map((record) => fileView(home, record));
     after = page.at(-1)!.id;
   }
 }
@@ -45,5 +45,5 @@ export function knownFile(home: Home, id: string | number): FileRecord {
 
 export function showFile(home: Home, id: string | number): { view: FileView; report: string } {
   const record = knownFile(home, id);
-  return { view: viewOf(home, record), report: reportOf(home, record) };
+  return { view: fileView(home, record), report: reportOf(home, record) };
 }

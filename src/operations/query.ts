@@ -3,7 +3,7 @@ import { safeMessage } from "../creds/redact.js";
 import type { Cell, ResultBatch } from "../db/database.js";
 import type { Home } from "../home/home.js";
 import { connectToRead } from "../intake/home-target.js";
-import { plainNumber } from "../values/canonical.js";
+import { doubleText } from "../values/canonical.js";
 import type { TypeName } from "../values/column-type.js";
 import { UsageError } from "../values/errors.js";
 
@@ -52,5 +52,5 @@ function jsonValue(type: TypeName, cell: Cell): string | number | boolean | null
   if (type !== "integer" && type !== "decimal") return cell;
   const number = Number(cell);
   const digits = cell.includes(".") ? cell.replace(/\.?0*$/, "") : cell;
-  return Math.abs(number) <= Number.MAX_SAFE_INTEGER && plainNumber(number) === digits ? number : cell;
+  return Math.abs(number) <= Number.MAX_SAFE_INTEGER && doubleText(number) === digits ? number : cell;
 }

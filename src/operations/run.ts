@@ -6,7 +6,7 @@ import { loadCopies, runPass } from "../intake/pass.js";
 import { judgedAndHeld } from "../intake/neighbours.js";
 import { readSpecs } from "../spec/read-specs.js";
 import { notify } from "./alerts/notify.js";
-import { viewOf, type FileView } from "./file-view.js";
+import { fileView, type FileView } from "./file-view.js";
 import { namedFiles } from "./named-files.js";
 
 export type { Fault, Progress };
@@ -22,7 +22,7 @@ export async function run(home: Home, listener: Listener): Promise<Fault[]> {
   const specs = readSpecs(home.dir, home.settings);
   const faults = await runPass(home, specs, passOptions(home, listener));
   const waiting = [...judgedAndHeld(home), ...filesWithStatus(home, "arriving")];
-  for (const record of waiting) listener.onFile(viewOf(home, record));
+  for (const record of waiting) listener.onFile(fileView(home, record));
   return [...faults, ...(await notify(home, specs, faults))];
 }
 
@@ -30,10 +30,10 @@ export async function run(home: Home, listener: Listener): Promise<Fault[]> {
 export async function load(home: Home, paths: string[], listener: Listener): Promise<Fault[]> {
   const specs = readSpecs(home.dir, home.settings);
   const { records, faults } = await loadCopies(home, specs, namedFiles(paths, specs), passOptions(home, listener));
-  for (const record of records) if (record.status === "held") listener.onFile(viewOf(home, record));
+  for (const record of records) if (record.status === "held") listener.onFile(fileView(home, record));
   return [...faults, ...(await notify(home, specs, faults, { complete: false }))];
 }
 
 export function passOptions(home: Home, { onFile, onProgress }: Listener): PassOptions {
-  return { onDecided: (record: FileRecord) => onFile(viewOf(home, record)), onProgress };
+  return { onDecided: (record: FileRecord) => onFile(fileView(home, record)), onProgress };
 }

@@ -4,8 +4,8 @@ import { join, resolve } from "node:path";
 import Sqlite from "better-sqlite3";
 import { recordDecision } from "../control/decisions.js";
 import { SQLITE_FILES } from "../db/sqlite/connect.js";
-import { syncFile, syncFolder } from "../home/disk.js";
 import type { Home } from "../home/home.js";
+import { syncFile, syncFolder } from "../system/disk.js";
 import { UsageError } from "../values/errors.js";
 import type { Decider } from "./named.js";
 

@@ -6,8 +6,8 @@ import { findingsOf, NO_FINDINGS, saveFindings } from "../control/findings.js";
 import type { Home } from "../home/home.js";
 import { connectToRead } from "../intake/home-target.js";
 import { MOST_CRASHES } from "../intake/neighbours.js";
-import { feedOf } from "../intake/order.js";
 import { setStatus } from "../intake/places.js";
+import { feedKey } from "../intake/queue.js";
 import type { Specs } from "../spec/entity-spec.js";
 import { UsageError } from "../values/errors.js";
 import type { Feed } from "../values/feed.js";
@@ -59,7 +59,7 @@ export function stillWanted(home: Home): FileRecord[] {
     home,
     `WHERE status = 'rewound' AND path IS NOT NULL AND NOT EXISTS (${passed}) ORDER BY loadId`,
   );
-  return [...new Map(rewound.map((file) => [`${feedOf(file)} ${file.date}`, file])).values()];
+  return [...new Map(rewound.map((file) => [`${feedKey(file)} ${file.date}`, file])).values()];
 }
 
 /** Decides about all of the files or none. Those that are to be judged again become held. */

@@ -3,14 +3,13 @@ import { statement } from "../control/control.js";
 import { isAtHand } from "../intake/places.js";
 import { parentsOf } from "../load/lookups.js";
 import type { EntitySpec } from "../spec/entity-spec.js";
+import { FIRST_DATE } from "../values/dates.js";
 import type { Feed } from "../values/feed.js";
 import { loadsFrom } from "../warehouse/loads.js";
 import { readPositions } from "../warehouse/positions.js";
 import { tablesFit } from "../warehouse/undo.js";
 import { withDependants, type Change } from "./dependants.js";
 import { describeFeeds, fileOfLoad, loadedFiles, specOf, type Plan, type Scene } from "./plan.js";
-
-const FIRST_DATE = "0001-01-01";
 
 export async function planRebuild(scene: Scene, entity: string): Promise<Plan> {
   const { specs, db } = scene;

@@ -4,10 +4,10 @@ import { recordDecision } from "../control/decisions.js";
 import { selectFiles, updateFile, type FileRecord } from "../control/files.js";
 import { writeJournal } from "../control/journal.js";
 import type { Home } from "../home/home.js";
-import { checkUpToDate } from "../intake/home-target.js";
 import { deletePruned } from "../intake/finish-repair.js";
-import { feedOf } from "../intake/order.js";
+import { checkUpToDate } from "../intake/home-target.js";
 import { SIDECAR } from "../intake/places.js";
+import { feedKey } from "../intake/queue.js";
 import type { IsoDate } from "../values/column-type.js";
 import { stillWanted } from "./decide.js";
 import type { Decider } from "./named.js";
@@ -18,7 +18,7 @@ export async function planPrune({ home, db }: Scene, before: IsoDate) {
   const clause = "WHERE path LIKE 'archive/%' AND movingFrom IS NULL AND coalesce(date, substr(arrivedAt, 1, 10)) < ?";
   const old = selectFiles(home, `${clause} ORDER BY id`, before);
   const needed = new Set(stillWanted(home).map(({ id }) => id));
-  const loaded = new Map(old.filter(({ status }) => status === "loaded").map((file) => [feedOf(file), file]));
+  const loaded = new Map(old.filter(({ status }) => status === "loaded").map((file) => [feedKey(file), file]));
   for (const { entity, source } of loaded.values()) {
     // A restored target catches up from these very files.
     await checkUpToDate(home, db, { entity: entity!, source });

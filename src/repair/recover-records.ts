@@ -5,7 +5,7 @@ import { join, relative, sep } from "node:path";
 import { statement, transaction } from "../control/control.js";
 import { addFile, selectFiles, updateFile, type FileRecord } from "../control/files.js";
 import type { Home } from "../home/home.js";
-import { safeName } from "../home/safe-name.js";
+import { pathPart } from "../home/path-part.js";
 import { isAmongLoaded, isAtHand, REPORT, setStatus, SIDECAR } from "../intake/places.js";
 import type { Specs } from "../spec/entity-spec.js";
 import { feedName, type Feed } from "../values/feed.js";
@@ -72,7 +72,7 @@ function recordsNamedBy(home: Home, { id, key }: Pick<Stray, "id" | "key">): Fil
 
 /** The record from before the file moved, if there is one. */
 function recordOf(home: Home, stray: Stray): FileRecord | undefined {
-  return recordsNamedBy(home, stray).find((record) => safeName(record.name) === stray.name && !isAtHand(home, record));
+  return recordsNamedBy(home, stray).find((record) => pathPart(record.name) === stray.name && !isAtHand(home, record));
 }
 
 function newRecord(home: Home, { path, name }: Stray, status: FileRecord["status"]): FileRecord {
@@ -124,5 +124,5 @@ async function recoverLoaded({ home, specs, db }: Scene, stray: Stray): Promise<
 function feedOfFolder({ entities }: Specs, folder: string): Feed | undefined {
   return [...entities.values()]
     .flatMap(({ entity, sources }) => [null, ...(sources ?? [])].map((source) => ({ entity, source })))
-    .find((feed) => safeName(feedName(feed)) === folder);
+    .find((feed) => pathPart(feedName(feed)) === folder);
 }

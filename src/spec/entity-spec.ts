@@ -1,6 +1,7 @@
 // A checked spec with its defaults filled in. Plain JSON, so that it can cross threads and be recorded with a load.
 import type { Calendar } from "../calendar/calendar.js";
 import type { ColumnType, IsoDate } from "../values/column-type.js";
+import { sqlName } from "./sql-name.js";
 
 /** A column of the entity's tables. */
 export interface NamedColumn extends ColumnType {
@@ -128,4 +129,9 @@ export function valueColumns(spec: EntitySpec): NamedColumn[] {
 
 export function keyColumns(spec: EntitySpec): ColumnSpec[] {
   return spec.key.map((name) => spec.columns.find((column) => column.sqlName === name)!);
+}
+
+export function findColumn<Column extends NamedColumn>(columns: Column[], name: string): Column | undefined {
+  const wanted = sqlName(name);
+  return columns.find((column) => column.sqlName === wanted);
 }

@@ -1,15 +1,15 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { UsageError } from "../values/errors.js";
-import { checkExpressions } from "./check-expressions.js";
 import type { EntitySpec, Specs } from "./entity-spec.js";
-import { readEntity, type Draft } from "./read-entity.js";
-import { parentsOf, readLookups } from "./read-lookups.js";
+import { checkExpressions } from "./entity/check-expressions.js";
+import { readEntity, type Draft } from "./entity/read-entity.js";
+import { parentsNamedIn, readLookups } from "./entity/read-lookups.js";
+import { tablesOf } from "./entity/table-names.js";
 import type { Settings } from "./settings.js";
-import { tablesOf } from "./table-names.js";
 import { withoutLookups } from "./without-lookups.js";
-import { nameIn } from "./yaml-file.js";
-import { didYouMean } from "./yaml-messages.js";
+import { nameIn } from "./yaml/file.js";
+import { didYouMean } from "./yaml/messages.js";
 
 /** Every spec of a home. A broken one stops only itself and the entities that look it up. */
 export function readSpecs(homeDir: string, settings: Settings): Specs {
@@ -33,7 +33,7 @@ export function readSpecs(homeDir: string, settings: Settings): Specs {
 export function readSpecFile(path: string, settings?: Settings): EntitySpec & { leftOut: string[] } {
   const draft = readEntity(path, path, settings);
   const { spec, leftOut } = withoutLookups(draft.spec, [...(draft.file.value.lookups?.keys() ?? [])]);
-  leftOut.unshift(...new Set(parentsOf(draft.file).map(({ entity }) => `lookup of ${entity}`)));
+  leftOut.unshift(...new Set(parentsNamedIn(draft.file).map(({ entity }) => `lookup of ${entity}`)));
   const { calendar } = draft.file.value;
   if (calendar !== spec.calendar.name) leftOut.push(`calendar ${calendar}`);
   return { ...asJson(checkExpressions(draft.file, spec)), leftOut };
@@ -83,7 +83,7 @@ function link(draft: Draft, drafts: Map<string, Draft>, specs: Specs, children: 
   if (specs.entities.has(spec.entity) || isBroken(spec.entity)) return;
   const chain = [...children, spec.entity];
   try {
-    for (const { entity, path } of parentsOf(file).filter((parent) => parent.entity !== spec.entity)) {
+    for (const { entity, path } of parentsNamedIn(file).filter((parent) => parent.entity !== spec.entity)) {
       if (children.includes(entity)) {
         const cycle = [...chain.slice(chain.indexOf(entity)), entity].join(" > ");
         throw file.errorAt(path, `the lookups ${cycle} form a cycle, so none could load first. Remove one.`);

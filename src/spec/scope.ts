@@ -1,8 +1,7 @@
 // What the names in a spec's expressions mean.
 import { compileValue, type Scope } from "../expr/compile.js";
 import type { Value } from "../values/column-type.js";
-import { valueColumns, type DerivedSpec, type EntitySpec, type NamedColumn } from "./entity-spec.js";
-import { findColumn } from "./spec-file.js";
+import { type DerivedSpec, type EntitySpec, findColumn, type NamedColumn, valueColumns } from "./entity-spec.js";
 import { sqlName } from "./sql-name.js";
 
 /** Each is called once for a name in an expression, when that is compiled. */

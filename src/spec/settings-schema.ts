@@ -3,7 +3,7 @@ import * as z from "zod";
 import { CALENDAR_DAYS } from "../calendar/calendar.js";
 import { isTimezone } from "../calendar/clock.js";
 import { DEFAULT_LIMITS } from "./limits.js";
-import { duration, filledText, isoDate, size, textThat, timeOfDay, urlOf } from "./setting-types.js";
+import { duration, filledText, isoDate, size, textThat, timeOfDay, urlOf } from "./yaml/setting-types.js";
 
 const count = z.int().min(1);
 const someBytes = size.refine((bytes) => bytes > 0, { params: { expected: "more than 0" } });

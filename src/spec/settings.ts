@@ -4,7 +4,7 @@ import type * as z from "zod";
 import { builtInCalendars, type Calendar } from "../calendar/calendar.js";
 import { UsageError } from "../values/errors.js";
 import { settingsSchema } from "./settings-schema.js";
-import { readYamlFile, readYamlText, type YamlFile } from "./yaml-file.js";
+import { readYamlFile, readYamlText, type YamlFile } from "./yaml/file.js";
 
 type Written = z.output<typeof settingsSchema>;
 

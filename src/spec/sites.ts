@@ -3,9 +3,9 @@ import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { basename } from "node:path";
 import { messageOf, UsageError } from "../values/errors.js";
-import { fillVariables, hideVariables } from "./environment.js";
 import { isSafeName, SAFE_NAME } from "./safe-name.js";
 import { sqlName } from "./sql-name.js";
+import { fillVariables, hideVariables } from "./yaml/environment.js";
 
 export interface Site {
   /** In upper case. */

@@ -34,7 +34,7 @@ export function fromCanonical(column: ColumnType, text: string | null): Value {
 }
 
 /** A double's shortest digits, never with an exponent. */
-export function plainNumber(value: number): string {
+export function doubleText(value: number): string {
   const text = String(value);
   return text.includes("e") ? value.toLocaleString("en", { useGrouping: false, maximumSignificantDigits: 21 }) : text;
 }

@@ -6,7 +6,7 @@
 //   12 + 2n  n bytes of binary                                 13 + 2n  n bytes of UTF-8
 // Integers and booleans are integers. A decimal is a double, or canonical text where its precision is above 15.
 // Dates and timestamps are canonical text.
-import { plainNumber } from "./canonical.js";
+import { doubleText } from "./canonical.js";
 
 export interface RowBlock {
   bytes: Uint8Array;
@@ -73,7 +73,7 @@ export function unpackRows(block: RowBlock, width: number): (string | null)[][] 
     if (tag === NULL_TAG) return null;
     if (tag < INT64_TAG) return String(bytes.readIntBE(start, tag));
     if (tag === INT64_TAG) return String(bytes.readBigInt64BE(start));
-    if (tag === DOUBLE_TAG) return plainNumber(bytes.readDoubleBE(start));
+    if (tag === DOUBLE_TAG) return doubleText(bytes.readDoubleBE(start));
     return bytes.toString(tag & 1 ? "utf8" : "hex", start, start + sizeOfTag(tag));
   };
   const rows: (string | null)[][] = [];

@@ -1,10 +1,10 @@
 // A file's text to typed values. Nothing is rounded, cut, wrapped or guessed.
 import type { ColumnType, Value } from "./column-type.js";
-import { dateParser, timestampParser } from "./parse-date.js";
-import { numberParser } from "./parse-number.js";
+import { dateParser, timestampParser } from "./parsers/date.js";
+import { notAValue } from "./parsers/not-a-value.js";
+import { numberParser } from "./parsers/number.js";
 import { Refusal } from "./problem.js";
 import { characterCount, quoted } from "./text.js";
-import { unreadable } from "./unreadable.js";
 
 const BOOLEANS = new Map([
   ...["true", "yes", "y", "t", "1"].map((word) => [word, true] as const),
@@ -15,7 +15,7 @@ function parseBoolean(text: string): boolean | Refusal {
   const word = text.trim();
   return (
     BOOLEANS.get(word.toLowerCase()) ??
-    unreadable(word, "a boolean", "Write true/false, yes/no, Y/N, T/F or 1/0, or give the column a `map`.")
+    notAValue(word, "a boolean", "Write true/false, yes/no, Y/N, T/F or 1/0, or give the column a `map`.")
   );
 }
 

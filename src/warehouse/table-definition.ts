@@ -1,7 +1,7 @@
 import sql, { raw, type Sql } from "sql-template-tag";
 import type { Dialect, Index, TableColumn, TableName } from "../db/database.js";
 import { exactTwin } from "../db/exact-column.js";
-import { quoted } from "../db/identifiers.js";
+import { quotedName } from "../db/identifiers.js";
 import { isWideDecimal } from "../values/column-type.js";
 
 export interface TableDefinition {
@@ -24,9 +24,9 @@ export function storedColumns(dialect: Dialect, columns: TableColumn[]): TableCo
 export function createTable(dialect: Dialect, definition: TableDefinition): Sql[] {
   const { table, indexes, byLineage, spreadBy } = definition;
   const columns = storedColumns(dialect, definition.columns).map(
-    (column) => `${quoted(column.name)} ${dialect.columnType(column)}`,
+    (column) => `${quotedName(column.name)} ${dialect.columnType(column)}`,
   );
-  if (byLineage && dialect.rowIdColumn) columns.push(`${quoted(dialect.rowIdColumn)} INTEGER PRIMARY KEY`);
+  if (byLineage && dialect.rowIdColumn) columns.push(`${quotedName(dialect.rowIdColumn)} INTEGER PRIMARY KEY`);
   return [
     sql`create table ${dialect.table(table)} (\n  ${raw(columns.join(",\n  "))}\n)`,
     ...(spreadBy ? dialect.distribute(table, spreadBy) : []),

@@ -2,7 +2,7 @@
 import sql, { raw } from "sql-template-tag";
 import type { Cell, Database, TableColumn, TableName } from "../../src/db/database.js";
 import { exactColumn } from "../../src/db/exact-column.js";
-import { identifiers, quoted } from "../../src/db/identifiers.js";
+import { identifiers, quotedName } from "../../src/db/identifiers.js";
 import { canonicalText, fromCanonical } from "../../src/values/canonical.js";
 import { type ColumnType, isWideDecimal } from "../../src/values/column-type.js";
 import { binaryTag, DOUBLE_TAG, INT64_TAG, type RowBlock, textTag, writeVarint } from "../../src/values/packed-rows.js";
@@ -51,7 +51,7 @@ export async function createTable(database: Database, columns: TableColumn[]): P
   const { dialect } = database;
   const table: TableName = { area: "ods", name: `t${++tables}` };
   const stored = new Map([...columns, ...columns.map((c) => exactColumn(dialect, c))].map((c) => [c.name, c]));
-  const definitions = [...stored.values()].map((column) => `${quoted(column.name)} ${dialect.columnType(column)}`);
+  const definitions = [...stored.values()].map((column) => `${quotedName(column.name)} ${dialect.columnType(column)}`);
   await database.execute(sql`CREATE TABLE ${dialect.table(table)} (${raw(definitions.join(", "))})`);
   for (const statement of dialect.distribute(table, columns[0].name)) await database.execute(statement);
   return table;

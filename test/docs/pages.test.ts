@@ -3,10 +3,10 @@ import { dirname, join } from "node:path";
 import type { Command } from "commander";
 import { describe, expect, test, vi } from "vitest";
 import { createProgram } from "../../src/cli/program.js";
-import { entitySchema } from "../../src/spec/entity-schema.js";
-import { jobSchema } from "../../src/spec/job-schema.js";
+import { entitySchema } from "../../src/spec/entity/schema.js";
+import { jobSchema } from "../../src/spec/jobs/schema.js";
 import { settingsSchema } from "../../src/spec/settings-schema.js";
-import { readYamlText } from "../../src/spec/yaml-file.js";
+import { readYamlText } from "../../src/spec/yaml/file.js";
 import { ROOT } from "../package/support.js";
 import { blocksOf, PAGES, proseOf, textOf } from "./markdown.js";
 

@@ -1,6 +1,6 @@
 import { createHmac } from "node:crypto";
 import { describe, expect, test } from "vitest";
-import { CHUNK_BYTES } from "../../src/format/content.js";
+import { CHUNK_BYTES } from "../../src/format/bytes/content.js";
 import { identify } from "../../src/format/identify.js";
 import { matchesByteHash, openRecords, survey } from "../../src/format/records.js";
 import { SECRET, petSpec, read, save, settingsWith, sha256, specsOf } from "./reading.js";

@@ -4,7 +4,7 @@ import { zipSync } from "fflate";
 import iconv from "iconv-lite";
 import { expect, test } from "vitest";
 import writeExcelFile from "write-excel-file/node";
-import { CHUNK_BYTES } from "../../src/format/content.js";
+import { CHUNK_BYTES } from "../../src/format/bytes/content.js";
 import { makeHome } from "../support/home.js";
 
 const spec = (mode: string) => `entity: PET

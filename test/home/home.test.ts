@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { expect, it } from "vitest";
 import { openHome } from "../../src/home/home.js";
 import { tryLock, withLock } from "../../src/home/locks.js";
-import { safeName } from "../../src/home/safe-name.js";
+import { pathPart } from "../../src/home/path-part.js";
 import { makeHome } from "../support/home.js";
 
 it("any text becomes one short, harmless part of a path", () => {
@@ -14,14 +14,14 @@ it("any text becomes one short, harmless part of a path", () => {
   );
   fc.assert(
     fc.property(text, (name) => {
-      const safe = safeName(name);
+      const safe = pathPart(name);
       expect(safe).toMatch(/^[^./\\:*?"<>|\s\p{Cc}][^/\\:*?"<>|\s\p{Cc}]*(?<!\.)$/u);
       expect(safe).not.toMatch(/^nul(\.|$)/);
       expect(Buffer.byteLength(safe)).toBeLessThanOrEqual(121);
     }),
     { seed: 1 },
   );
-  expect(safeName("Umsätze-2009.csv")).toBe("Umsätze-2009.csv");
+  expect(pathPart("Umsätze-2009.csv")).toBe("Umsätze-2009.csv");
 });
 
 it("a lock has one holder, and the next waits its turn", async () => {

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { inLoadOrder, giveTurns } from "../../src/intake/order.js";
+import { inLoadOrder, giveTurns } from "../../src/intake/queue.js";
 
 const PARENTS: Record<string, string[]> = { A: [], B: [], C: ["A"], D: ["C", "D"] };
 const specs: any = {

@@ -1,6 +1,6 @@
 import type { RecordBatch } from "../../src/format/extract.js";
-import { Cells } from "../../src/judge/cells.js";
-import { packRows } from "../../src/judge/pack-rows.js";
+import { Cells } from "../../src/judge/rows/cells.js";
+import { packRows } from "../../src/judge/rows/pack-rows.js";
 import { newArena } from "../../src/values/arena.js";
 import type { ColumnType, Value } from "../../src/values/column-type.js";
 

@@ -1,8 +1,8 @@
 // Holds schema/ equal to what the gateway accepts. `npx vitest run test/spec/json-schema -u` writes it anew.
 import { expect, test } from "vitest";
 import * as z from "zod";
-import { entitySchema } from "../../src/spec/entity-schema.js";
-import { jobSchema } from "../../src/spec/job-schema.js";
+import { entitySchema } from "../../src/spec/entity/schema.js";
+import { jobSchema } from "../../src/spec/jobs/schema.js";
 import { settingsSchema } from "../../src/spec/settings-schema.js";
 
 const VARIABLE = { type: "string", pattern: "\\$\\{" };

@@ -1,10 +1,10 @@
 // Rows are bulk-loaded as text into a temporary table, a bounded batch at a time, and cast from there by the server.
 import sql, { join, raw, type Sql } from "sql-template-tag";
 import { type Connection, TYPES } from "tedious";
+import type { Turns } from "../../system/turns.js";
 import { unpackRows } from "../../values/packed-rows.js";
 import type { BulkInsert, Cell, TableColumn } from "../database.js";
 import { identifiers } from "../identifiers.js";
-import type { Turns } from "../turns.js";
 import { carrierLength, carrierType, fromText } from "./dialect.js";
 import { execute, requestFailure } from "./requests.js";
 

@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
 import sql, { raw, type Sql } from "sql-template-tag";
 import type { Connection } from "tedious";
+import { takeTurns } from "../../system/turns.js";
 import type { Access, Cell, Database, ResultBatch, ServerConfig } from "../database.js";
 import { identifier } from "../identifiers.js";
 import { pagesFor } from "../pages.js";
-import { takeTurns } from "../turns.js";
 import { bulkInsert } from "./bulk-insert.js";
 import { mssqlDialect, type ServerTraits } from "./dialect.js";
 import { KEY_COLLATION } from "./json-rows.js";

@@ -1,6 +1,6 @@
 import sql, { join, raw, type Sql } from "sql-template-tag";
 import type { Dialect, ServerConfig, TableColumn, TableName } from "../database.js";
-import { identifier, quoted } from "../identifiers.js";
+import { identifier, quotedName } from "../identifiers.js";
 import { createIndex } from "../index-sql.js";
 import { jsonRows } from "./json-rows.js";
 import { SHORT_TEXT } from "./requests.js";
@@ -35,14 +35,14 @@ export interface ServerTraits {
 }
 
 export function mssqlDialect({ schemas }: ServerConfig, { keyCollation, altersViews }: ServerTraits): Dialect {
-  const nameOf = ({ area, name }: TableName) => `${quoted(schemas[area])}.${quoted(name)}`;
+  const nameOf = ({ area, name }: TableName) => `${quotedName(schemas[area])}.${quotedName(name)}`;
   const table = (name: TableName) => raw(nameOf(name));
   const collation = (column: TableColumn) => (column.type === "text" && column.indexed ? keyCollation : "");
   const columnType = (column: TableColumn) => typeOf(column) + collation(column);
   const cast = (column: TableColumn, text: Sql) => sql`${fromText(column, text)}${raw(collation(column))}`;
   const loadIds = nameOf({ area: "ods", name: "gateway_load_ids" });
   const createSchema = (name: string) =>
-    raw(`IF SCHEMA_ID(${literal(name)}) IS NULL EXEC(${literal(`CREATE SCHEMA ${quoted(name)}`)})`);
+    raw(`IF SCHEMA_ID(${literal(name)}) IS NULL EXEC(${literal(`CREATE SCHEMA ${quotedName(name)}`)})`);
 
   return {
     table,
@@ -63,9 +63,10 @@ export function mssqlDialect({ schemas }: ServerConfig, { keyCollation, altersVi
     ],
     nextLoadId: raw(`SELECT NEXT VALUE FOR ${loadIds} AS id`),
     createIndex: (index) => createIndex(index, table(index.table)),
-    addColumn: (name, column) => raw(`ALTER TABLE ${nameOf(name)} ADD ${quoted(column.name)} ${columnType(column)}`),
+    addColumn: (name, column) =>
+      raw(`ALTER TABLE ${nameOf(name)} ADD ${quotedName(column.name)} ${columnType(column)}`),
     widenColumn: (name, _from, to) => [
-      raw(`ALTER TABLE ${nameOf(name)} ALTER COLUMN ${quoted(to.name)} ${columnType(to)}`),
+      raw(`ALTER TABLE ${nameOf(name)} ALTER COLUMN ${quotedName(to.name)} ${columnType(to)}`),
     ],
     dropIndex: (index) => sql`DROP INDEX IF EXISTS ${identifier(index.name)} ON ${table(index.table)}`,
     replaceView: (view, select) =>

@@ -1,7 +1,7 @@
 // Results as exact text, for any statement or procedure.
 import { createRequire } from "node:module";
 import type * as ValueParser from "tedious/lib/value-parser.js";
-import { plainNumber, scaledText } from "../../values/canonical.js";
+import { doubleText, scaledText } from "../../values/canonical.js";
 import type { TypeName } from "../../values/column-type.js";
 import type { Cell } from "../database.js";
 
@@ -59,7 +59,7 @@ function timestampText(value: Moment): string {
 function realText(value: number): string {
   let digits = 1;
   while (digits < 9 && Math.fround(Number(value.toPrecision(digits))) !== value) digits++;
-  return plainNumber(Number(value.toPrecision(digits)));
+  return doubleText(Number(value.toPrecision(digits)));
 }
 
 type Reading = [type: TypeName, spell: (value: never) => string];
@@ -74,7 +74,7 @@ function readingOf({ colName, type: { name }, dataLength }: ResultColumn): Readi
   if (name.includes("Int")) return ["integer", String];
   if (name.startsWith("Bit")) return ["boolean", String];
   if (name === "Real" || name.startsWith("Float"))
-    return ["decimal", name === "Real" || dataLength === 4 ? realText : plainNumber];
+    return ["decimal", name === "Real" || dataLength === 4 ? realText : doubleText];
   if (name === "Date") return ["date", (value: Date) => value.toISOString().slice(0, 10)];
   if (name === "Time") return ["text", (value: Moment) => timestampText(value).slice(11)];
   if (name === "DateTimeOffset") return ["text", (value: Moment) => `${timestampText(value)}+00:00`];

@@ -1,12 +1,12 @@
 import { createHash } from "node:crypto";
 import pg from "pg";
 import sql, { type Sql } from "sql-template-tag";
+import { takeTurns } from "../../system/turns.js";
 import { UsageError } from "../../values/errors.js";
 import type { Access, Database, ServerConfig } from "../database.js";
 import { identifier } from "../identifiers.js";
 import { LoginRefused } from "../login.js";
 import { CONNECT_TIMEOUT_MS, connectionFailure, serverAddress } from "../server-address.js";
-import { takeTurns } from "../turns.js";
 import { copyIn, copyOut } from "./copy.js";
 import { postgresDialect } from "./dialect.js";
 import { exactTypes, fetchBatches, oneStatement } from "./results.js";

@@ -4,11 +4,11 @@ import { pipeline } from "node:stream/promises";
 import pg from "pg";
 import { from as copyFrom } from "pg-copy-streams";
 import type { Sql } from "sql-template-tag";
+import type { Turns } from "../../system/turns.js";
 import { newArena } from "../../values/arena.js";
 import type { BulkInsert } from "../database.js";
-import { quoted } from "../identifiers.js";
+import { quotedName } from "../identifiers.js";
 import { pagesFor } from "../pages.js";
-import type { Turns } from "../turns.js";
 import { COPY_HEADER, COPY_TRAILER, copyRows } from "./copy-rows.js";
 import { literal } from "./dialect.js";
 
@@ -23,7 +23,7 @@ export async function copyIn(
   table: string,
   { columns, blocks }: BulkInsert,
 ): Promise<number> {
-  const statement = `COPY ${table} (${columns.map(({ name }) => quoted(name)).join(", ")}) FROM STDIN (FORMAT binary)`;
+  const statement = `COPY ${table} (${columns.map(({ name }) => quotedName(name)).join(", ")}) FROM STDIN (FORMAT binary)`;
   const source = blocks[Symbol.asyncIterator]();
   const arena = newArena();
   let next = source.next();

@@ -1,6 +1,6 @@
 import sql, { join, raw, type Sql } from "sql-template-tag";
 import type { Dialect, ServerConfig, TableColumn, TableName } from "../database.js";
-import { identifier, quoted } from "../identifiers.js";
+import { identifier, quotedName } from "../identifiers.js";
 import { createIndex } from "../index-sql.js";
 
 const TYPES = {
@@ -26,7 +26,7 @@ export function literal(text: string): string {
 }
 
 export function postgresDialect({ schemas, distributed }: ServerConfig): Dialect {
-  const nameOf = ({ area, name }: TableName) => `${quoted(schemas[area])}.${quoted(name)}`;
+  const nameOf = ({ area, name }: TableName) => `${quotedName(schemas[area])}.${quotedName(name)}`;
   const table = (name: TableName) => raw(nameOf(name));
   const loadIds = nameOf({ area: "ods", name: "gateway_load_ids" });
   function columnType(column: TableColumn): string {
@@ -39,7 +39,7 @@ export function postgresDialect({ schemas, distributed }: ServerConfig): Dialect
   // IF NOT EXISTS would still ask for the right to create schemas, which an account that was given its own may lack.
   const createSchema = (name: string) =>
     raw(
-      `DO ${literal(`BEGIN IF to_regnamespace(${literal(quoted(name))}) IS NULL THEN CREATE SCHEMA ${quoted(name)}; END IF; END`)}`,
+      `DO ${literal(`BEGIN IF to_regnamespace(${literal(quotedName(name))}) IS NULL THEN CREATE SCHEMA ${quotedName(name)}; END IF; END`)}`,
     );
 
   return {
@@ -61,9 +61,9 @@ export function postgresDialect({ schemas, distributed }: ServerConfig): Dialect
     nextLoadId: raw(`SELECT nextval(${literal(loadIds)}) AS id`),
     createIndex: (index) => createIndex(index, table(index.table)),
     addColumn: (name, column) =>
-      raw(`ALTER TABLE ${nameOf(name)} ADD COLUMN ${quoted(column.name)} ${columnType(column)}`),
+      raw(`ALTER TABLE ${nameOf(name)} ADD COLUMN ${quotedName(column.name)} ${columnType(column)}`),
     widenColumn: (name, _from, to) => [
-      raw(`ALTER TABLE ${nameOf(name)} ALTER COLUMN ${quoted(to.name)} TYPE ${columnType(to)}`),
+      raw(`ALTER TABLE ${nameOf(name)} ALTER COLUMN ${quotedName(to.name)} TYPE ${columnType(to)}`),
     ],
     dropIndex: (index) => sql`DROP INDEX IF EXISTS ${table({ area: index.table.area, name: index.name })}`,
     replaceView: (view, select) => [sql`CREATE OR REPLACE VIEW ${table(view)} AS ${select}`],

@@ -1,7 +1,7 @@
 // Results as exact text. The driver's own parsers would turn dates into local `Date`s and lose microseconds.
 import pg from "pg";
 import type { Sql } from "sql-template-tag";
-import { plainNumber } from "../../values/canonical.js";
+import { doubleText } from "../../values/canonical.js";
 import type { TypeName } from "../../values/column-type.js";
 import type { Cell, ResultBatch } from "../database.js";
 
@@ -20,7 +20,7 @@ const TYPE_NAMES: Record<number, TypeName> = {
 };
 
 const asItIs = (text: string) => text;
-const withoutExponent = (text: string) => (text.includes("e") ? plainNumber(Number(text)) : text);
+const withoutExponent = (text: string) => (text.includes("e") ? doubleText(Number(text)) : text);
 const PARSERS: Record<number, (text: string) => string> = {
   [BOOL]: (text) => String(text === "t"),
   [BYTEA]: (text) => text.slice(2),

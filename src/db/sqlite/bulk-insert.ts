@@ -4,7 +4,7 @@ import { isWideDecimal } from "../../values/column-type.js";
 import { type RowBlock, unpackRows } from "../../values/packed-rows.js";
 import type { BulkInsert, Cell, Database, TableColumn } from "../database.js";
 import { exactTwin } from "../exact-column.js";
-import { identifier, identifiers, quoted } from "../identifiers.js";
+import { identifier, identifiers, quotedName } from "../identifiers.js";
 import { columnType, ROW_ID_COLUMN } from "./dialect.js";
 import { writeStageFile } from "./stage-file.js";
 
@@ -59,7 +59,7 @@ async function asStage(
   const stage = { schema: `stage${stages.length}`, path: `${db.name}-stage${stages.length}` };
   stages.push(stage);
   const definitions = given.map(
-    (column) => `${quoted(column.name)} ${columnType(column)}${column === ROW_ID ? " PRIMARY KEY" : ""}`,
+    (column) => `${quotedName(column.name)} ${columnType(column)}${column === ROW_ID ? " PRIMARY KEY" : ""}`,
   );
   await writeStageFile(stage.path, `create table rows (${definitions.join(", ")})`, blocks, loadId);
   db.prepare(`attach ? as ${stage.schema}`).run(stage.path);

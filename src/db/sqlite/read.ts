@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type Sqlite from "better-sqlite3";
 import sql, { empty, join, raw, type Sql } from "sql-template-tag";
-import { plainNumber } from "../../values/canonical.js";
+import { doubleText } from "../../values/canonical.js";
 import type { TypeName } from "../../values/column-type.js";
 import type { Cell, ResultBatch } from "../database.js";
 import { identifier, identifiers } from "../identifiers.js";
@@ -15,7 +15,7 @@ const PAGE_ROWS = 32768;
 
 export function cellOf(value: Stored): Cell {
   if (value === null || typeof value === "string") return value;
-  if (typeof value === "number") return plainNumber(value);
+  if (typeof value === "number") return doubleText(value);
   return typeof value === "bigint" ? value.toString() : value.toString("hex");
 }
 

@@ -8,7 +8,7 @@ import { connect } from "../../db/connect.js";
 import type { Database } from "../../db/database.js";
 import type { Home } from "../../home/home.js";
 import { connectToRead, withTargetConfig } from "../../intake/home-target.js";
-import type { Connection } from "../../spec/job-spec.js";
+import type { Connection } from "../../spec/jobs/job-spec.js";
 import { StepFailure } from "../step-failure.js";
 import { openSqliteSource, openSqliteTarget } from "./sqlite.js";
 

@@ -1,8 +1,8 @@
 // A step's SQL or procedure as statements for one connection, with its parameters bound.
 import sql, { empty, join, raw, type Sql } from "sql-template-tag";
 import type { Cell, Database } from "../../db/database.js";
-import { CURSOR_PARAMETER, type Command, type Connection, type Dates } from "../../spec/job-spec.js";
-import { bind, parametersIn, statementsOf, withoutSchema } from "../../spec/sql-text.js";
+import { CURSOR_PARAMETER, type Command, type Connection, type Dates } from "../../spec/jobs/job-spec.js";
+import { bind, parametersIn, statementsOf, withoutSchema } from "../../spec/jobs/sql-text.js";
 
 type Reader = Pick<Database, "stream">;
 

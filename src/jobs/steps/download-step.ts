@@ -1,7 +1,7 @@
 import { unescape } from "node:querystring";
 import { stampFile, StampRefusal } from "../../format/write.js";
-import type { DownloadStep } from "../../spec/job-spec.js";
-import { fillTemplate } from "../../spec/template.js";
+import type { DownloadStep } from "../../spec/jobs/job-spec.js";
+import { fillTemplate } from "../../spec/jobs/template.js";
 import { download } from "../download.js";
 import { StepFailure } from "../step-failure.js";
 import { headingOf, type Task } from "./task.js";

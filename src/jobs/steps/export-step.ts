@@ -1,5 +1,5 @@
 import { exportEntity } from "../../audit/export.js";
-import type { ExportStep } from "../../spec/job-spec.js";
+import type { ExportStep } from "../../spec/jobs/job-spec.js";
 import { feedName } from "../../values/feed.js";
 import { deliveryPath, type Task } from "./task.js";
 

@@ -1,7 +1,7 @@
 import { credentialOf } from "../../creds/store.js";
 import type { ResultBatch } from "../../db/database.js";
 import { writeExtract } from "../../format/write.js";
-import type { Connection, ExtractStep } from "../../spec/job-spec.js";
+import type { Connection, ExtractStep } from "../../spec/jobs/job-spec.js";
 import { feedName } from "../../values/feed.js";
 import { withSession } from "../sources/session.js";
 import { boundStatements, firstRow, statementsFor } from "../sources/statements.js";

@@ -1,7 +1,7 @@
 import type { Database } from "../../db/database.js";
 import { withLock } from "../../home/locks.js";
 import { openHomeTarget } from "../../intake/home-target.js";
-import type { Connection, SqlStep } from "../../spec/job-spec.js";
+import type { Connection, SqlStep } from "../../spec/jobs/job-spec.js";
 import { markStep } from "../../warehouse/job-marks.js";
 import { unreachable, withSession, type Session } from "../sources/session.js";
 import { statementsFor } from "../sources/statements.js";

@@ -5,8 +5,8 @@ import type { Run } from "../../control/job-runs.js";
 import type { ManifestHeading } from "../../format/manifest.js";
 import type { Home } from "../../home/home.js";
 import type { Specs } from "../../spec/entity-spec.js";
-import type { Dates } from "../../spec/job-spec.js";
-import { fillTemplate } from "../../spec/template.js";
+import type { Dates } from "../../spec/jobs/job-spec.js";
+import { fillTemplate } from "../../spec/jobs/template.js";
 import type { IsoDate } from "../../values/column-type.js";
 import type { Feed } from "../../values/feed.js";
 

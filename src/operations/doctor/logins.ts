@@ -5,9 +5,9 @@ import { proxyFor, withAnswer, type Sending } from "../../http/send.js";
 import { shownUrl } from "../../jobs/download.js";
 import { businessDate } from "../../jobs/schedule.js";
 import { checkConnection } from "../../jobs/sources/session.js";
-import { connectionsOf, type Connection, type Jobs } from "../../spec/job-spec.js";
-import { engineOf } from "../../spec/sql-text.js";
-import { fillTemplate } from "../../spec/template.js";
+import { connectionsOf, type Connection, type Jobs } from "../../spec/jobs/job-spec.js";
+import { engineOf } from "../../spec/jobs/sql-text.js";
+import { fillTemplate } from "../../spec/jobs/template.js";
 import { addDays } from "../../values/dates.js";
 
 export interface Login {

@@ -1,10 +1,10 @@
 import type { Home } from "../../home/home.js";
 import type { Fault } from "../../intake/fault.js";
 import type { Specs } from "../../spec/entity-spec.js";
-import type { Jobs, JobSpec } from "../../spec/job-spec.js";
-import { readJobs } from "../../spec/read-jobs.js";
+import type { Jobs, JobSpec } from "../../spec/jobs/job-spec.js";
+import { readJobs } from "../../spec/jobs/read-jobs.js";
 import { readSpecs } from "../../spec/read-specs.js";
-import { didYouMean } from "../../spec/yaml-messages.js";
+import { didYouMean } from "../../spec/yaml/messages.js";
 import { UsageError } from "../../values/errors.js";
 
 export function jobsOf(home: Home, specs: Specs = readSpecs(home.dir, home.settings)): Jobs & { specs: Specs } {

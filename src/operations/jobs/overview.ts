@@ -6,7 +6,7 @@ import type { Fault } from "../../intake/fault.js";
 import { minuteNow } from "../../jobs/context.js";
 import { progressOf, runFor } from "../../jobs/due.js";
 import { datesOpened, hoursOf, onOrAfter, windowStart } from "../../jobs/schedule.js";
-import { connectionsOf, stepName, type JobSpec } from "../../spec/job-spec.js";
+import { connectionsOf, stepName, type JobSpec } from "../../spec/jobs/job-spec.js";
 import type { IsoDate } from "../../values/column-type.js";
 import { addDays } from "../../values/dates.js";
 import { jobFaults, jobNamed, jobsOf } from "./find.js";

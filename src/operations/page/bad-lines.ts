@@ -1,5 +1,5 @@
 // A file's bad lines under their column names, and its columns against its spec.
-import { matchColumns, mayLack } from "../../format/columns.js";
+import { matchColumns, mayLack } from "../../format/text/columns.js";
 import type { ColumnSpec, EntitySpec } from "../../spec/entity-spec.js";
 import type { IsoDate } from "../../values/column-type.js";
 import type { ListedGroup } from "../../values/problem-groups.js";

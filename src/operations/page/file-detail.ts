@@ -2,9 +2,9 @@
 import { fileById, selectFiles, type FileRecord } from "../../control/files.js";
 import { findingsOf, type FileFindings } from "../../control/findings.js";
 import type { Home } from "../../home/home.js";
-import { stepsFor } from "../../intake/next-steps.js";
 import { pathOf } from "../../intake/places.js";
-import { eventsOf, whatHappened } from "../../intake/report.js";
+import { stepsFor } from "../../intake/report/next-steps.js";
+import { eventsOf, whatHappened } from "../../intake/report/report.js";
 import { groupsOf } from "../../values/problem-groups.js";
 import { datesInWords } from "../../values/words.js";
 import { choicesFor } from "../repairs/decisions.js";

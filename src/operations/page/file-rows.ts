@@ -1,7 +1,7 @@
 // Lists of files. They read a file's causes and never its findings, which can be long.
 import { selectFiles, type FileRecord, type FileStatus } from "../../control/files.js";
 import { causesOf, type Cause } from "../../control/findings.js";
-import { BECAUSE } from "../../intake/report-problems.js";
+import { BECAUSE } from "../../intake/report/problems.js";
 import { feedName, parseFeed } from "../../values/feed.js";
 import { knownFeed, valuesOnly, type Sight } from "./sight.js";
 

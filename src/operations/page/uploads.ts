@@ -10,7 +10,7 @@ import { loadCopies } from "../../intake/pass.js";
 import { pairSidecars } from "../../intake/sidecars.js";
 import { readSpecs } from "../../spec/read-specs.js";
 import { UsageError } from "../../values/errors.js";
-import { viewOf } from "../file-view.js";
+import { fileView } from "../file-view.js";
 import type { Decider } from "../repairs/decisions.js";
 import { passOptions, type Listener } from "../run.js";
 
@@ -43,7 +43,7 @@ export async function loadUploads(home: Home, uploads: Upload[], by: Decider, li
   const { records, faults } = await loadCopies(home, specs, files, passOptions(home, listener));
   for (const record of records) {
     recordDecision(home, { ...by, action: "upload", subject: record.name, fileId: record.id });
-    if (record.status === "held") listener.onFile(viewOf(home, record));
+    if (record.status === "held") listener.onFile(fileView(home, record));
   }
   return faults;
 }

@@ -16,7 +16,7 @@ import type { Specs } from "../../spec/entity-spec.js";
 import { UsageError } from "../../values/errors.js";
 import { feedName, parseFeed } from "../../values/feed.js";
 import { plural } from "../../values/words.js";
-import { viewOf } from "../file-view.js";
+import { fileView } from "../file-view.js";
 import { knownFile } from "../files.js";
 import { exportInWords, previewOfPlan, previewOfPrune, type Preview } from "./preview.js";
 import { loadFreed, repairing, type RepairListener } from "./repairing.js";
@@ -56,7 +56,7 @@ export function repair(home: Home, request: Repair, by: Decider, listener: Repai
     const plan = await withTarget(home, ({ db }) => planPrune({ home, specs, db }, before));
     if (token !== undefined && token !== previewOfPrune(before, plan).token) throw outOfDate();
     pruneFiles(home, plan.files, before, by);
-    for (const record of plan.files) listener.onFile(viewOf(home, record));
+    for (const record of plan.files) listener.onFile(fileView(home, record));
     listener.onNote(`Deleted ${plural(plan.files.length, "file")} from the archive.`);
     return [];
   });

@@ -10,7 +10,7 @@ import { loadHeld } from "../../intake/load-held.js";
 import { finishMoves } from "../../intake/places.js";
 import type { Specs } from "../../spec/entity-spec.js";
 import { readSpecs } from "../../spec/read-specs.js";
-import { viewOf } from "../file-view.js";
+import { fileView } from "../file-view.js";
 import type { Listener } from "../run.js";
 
 export interface RepairListener extends Listener {
@@ -35,7 +35,7 @@ export async function loadFreed(home: Home, specs: Specs, fileIds: number[], lis
   const untold = new Set(fileIds);
   const tell = (id: number) => {
     untold.delete(id);
-    listener.onFile(viewOf(home, fileById(home, id)!));
+    listener.onFile(fileView(home, fileById(home, id)!));
   };
   const faults = await finishMoves(home);
   for (const id of fileIds) if (fileById(home, id)!.status !== "held") tell(id);

@@ -2,7 +2,7 @@
 import type { Run } from "../../control/job-runs.js";
 import { faultOf, type Fault } from "../../intake/fault.js";
 import { tickJob } from "../../jobs/runs.js";
-import type { JobSpec } from "../../spec/job-spec.js";
+import type { JobSpec } from "../../spec/jobs/job-spec.js";
 import { followParent } from "./child-process.js";
 import type { Configuration } from "./service.js";
 

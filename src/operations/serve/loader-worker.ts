@@ -4,7 +4,7 @@ import { withLock } from "../../home/locks.js";
 import { faultOf, type Fault } from "../../intake/fault.js";
 import { loadHeld, type Progress } from "../../intake/load-held.js";
 import { judgedAndHeld } from "../../intake/neighbours.js";
-import { viewOf, type FileView } from "../file-view.js";
+import { fileView, type FileView } from "../file-view.js";
 import { followParent } from "./child-process.js";
 import type { Configuration } from "./service.js";
 
@@ -22,7 +22,7 @@ async function pass({ home, specs }: Configuration): Promise<void> {
     const faults = await withLock(home, "load", () =>
       loadHeld(home, specs, {
         signal: stopping.signal,
-        onDecided: (record) => send({ file: viewOf(home, record) }),
+        onDecided: (record) => send({ file: fileView(home, record) }),
         onProgress: (progress) => send({ progress }),
       }),
     );
@@ -36,7 +36,7 @@ async function pass({ home, specs }: Configuration): Promise<void> {
 /** Each once, when it is first known why it waits. */
 function announceHeld(home: Home): void {
   const waiting = judgedAndHeld(home);
-  for (const record of waiting) if (!announced.has(record.id)) send({ file: viewOf(home, record) });
+  for (const record of waiting) if (!announced.has(record.id)) send({ file: fileView(home, record) });
   announced = new Set(waiting.map(({ id }) => id));
 }
 

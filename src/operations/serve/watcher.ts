@@ -1,8 +1,8 @@
 // Takes files out of the inboxes, and wakes the loader. A listing is the truth, and an event only brings it forward.
 import { setTimeout as sleep } from "node:timers/promises";
 import { watch, type FSWatcher } from "chokidar";
-import { collect } from "../../intake/collect.js";
 import { faultOf } from "../../intake/fault.js";
+import { collect } from "../../intake/inbox/collect.js";
 import { startLoader } from "./loader.js";
 import { repeat } from "./repeat.js";
 import { noteFaults, type Configuration, type Service } from "./service.js";

@@ -1,0 +1,200 @@
+// A file's bytes, unpacked and within the limits, read once from start to end.
+import { posix } from "node:path";
+import { Readable, pipeline } from "node:stream";
+import { createGunzip } from "node:zlib";
+import type { EntitySpec } from "../../spec/entity-spec.js";
+import type { Limits } from "../../spec/limits.js";
+import { Unreadable, damagedArchive, overLimit, sizeText } from "../unreadable.js";
+import { type OpenFile, openFile } from "./open-file.js";
+
+export const CHUNK_BYTES = 2 ** 18;
+/** How far into a file its manifest and its column-name row are looked for. */
+const HEAD_BYTES = 2 ** 20 + 2 ** 16;
+/** More than a head takes, in any encoding, with the chunk that is read ahead. */
+const CHUNKS_KEPT = 24;
+/** Below this size nothing is a threat, however well it packs. */
+const ALWAYS_UNPACKED_BYTES = 2 ** 20;
+
+export interface Content {
+  /** The first `HEAD_BYTES` or more, or all that there is. */
+  head: Buffer;
+  /** Whether `head` is all that there is. */
+  whole: boolean;
+  /** A workbook's content is its sheet as delimited UTF-8, a record for each row. */
+  workbook: boolean;
+  /** The bytes from a place in the head to the end. They end early on a fault. */
+  from(offset: number): AsyncIterable<Buffer>;
+  /** The name of the data file within a zip. */
+  innerName: string | null;
+  fault(): Unreadable | null;
+  progress(): number;
+  close(): Promise<void>;
+}
+
+/** Reads a chunk ahead, so that the disk works while the last one is tokenized. */
+async function* chunksOf(
+  handle: OpenFile,
+  reuses: boolean,
+  onRead: (position: number) => void,
+): AsyncGenerator<Buffer> {
+  const { size } = handle;
+  const used: Buffer[] = [];
+  const readAt = (position: number): Promise<Buffer> => {
+    const buffer =
+      used.length > CHUNKS_KEPT
+        ? used.shift()!
+        : Buffer.allocUnsafeSlow(Math.min(CHUNK_BYTES, Math.max(size - position, 4096)));
+    if (reuses) used.push(buffer);
+    const read = handle.read(buffer, position);
+    read.catch(() => {});
+    return read;
+  };
+  for (let position = 0, ahead = readAt(0); ;) {
+    const chunk = await ahead;
+    if (chunk.length === 0) return;
+    position += chunk.length;
+    ahead = readAt(position);
+    onRead(position);
+    yield chunk;
+  }
+}
+
+/** Unpacking gives small chunks, and each chunk becomes a batch. */
+async function* gathered(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  let parts: Buffer[] = [];
+  let size = 0;
+  try {
+    for await (const chunk of chunks) {
+      parts.push(chunk);
+      if ((size += chunk.length) < CHUNK_BYTES) continue;
+      const whole = Buffer.concat(parts);
+      [parts, size] = [[], 0];
+      yield whole;
+    }
+  } finally {
+    // What came before a fault may still name the file's feed.
+    if (size > 0) yield Buffer.concat(parts);
+  }
+}
+
+async function* gunzipped(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  const packed = Readable.from(chunks, { objectMode: false });
+  try {
+    yield* pipeline(packed, createGunzip({ chunkSize: CHUNK_BYTES }), () => {}) as AsyncIterable<Buffer>;
+  } catch (error) {
+    throw damagedArchive("gzip", error);
+  }
+}
+
+/**
+ * `spec` says which sheet of a workbook to read, and how its columns spell dates and numbers.
+ * `reuses` is for a reader that keeps no chunk: their memory is then used again, which spares the garbage collector.
+ */
+export async function openContent(path: string, limits: Limits, spec?: EntitySpec, reuses = false): Promise<Content> {
+  const handle = openFile(path);
+  let progress = 0;
+  let workbook = false;
+  let innerName: string | null = null;
+  let fault: Unreadable | null = null;
+
+  async function* unzipped(): AsyncGenerator<Buffer> {
+    const { dataEntry, isWorkbook, openZip } = await import("./zip.js");
+    const zip = await openZip(path);
+    try {
+      workbook = isWorkbook(zip);
+      if (workbook) return yield* (await import("./workbook.js")).workbookText(zip, spec, limits);
+      const entry = dataEntry(zip);
+      innerName = posix.basename(entry.fileName);
+      for await (const chunk of gathered(zip.read(entry))) {
+        progress += chunk.length / entry.uncompressedSize;
+        yield chunk;
+      }
+    } finally {
+      zip.close();
+    }
+  }
+
+  async function* unpacked(size: number): AsyncGenerator<Buffer> {
+    const magic = (await handle.read(Buffer.alloc(4), 0)).toString("hex");
+    const packed = chunksOf(handle, reuses, (position) => (progress = position / Math.max(size, position)));
+    if (magic.startsWith("1f8b")) yield* gathered(gunzipped(packed));
+    else if (magic === "504b0304" || magic === "504b0506") yield* unzipped();
+    else yield* packed;
+  }
+
+  async function* limited(): AsyncGenerator<Buffer> {
+    try {
+      const { size } = handle;
+      const mostUnpacked = Math.max(size * limits.unpackRatio, ALWAYS_UNPACKED_BYTES);
+      const check = (bytes: number): void => {
+        if (bytes > limits.fileBytes)
+          throw overLimit(`The file holds more than ${sizeText(limits.fileBytes)}.`, "fileBytes");
+      };
+      check(size);
+      let total = 0;
+      for await (const chunk of unpacked(size)) {
+        check((total += chunk.length));
+        if (total > mostUnpacked && !workbook) {
+          throw overLimit(`The archive unpacks to more than ${limits.unpackRatio} times its size.`, "unpackRatio");
+        }
+        yield chunk;
+      }
+    } catch (error) {
+      if (!(error instanceof Unreadable)) throw error;
+      fault = error;
+    }
+  }
+
+  const chunks = limited();
+  const close = async (): Promise<void> => {
+    await chunks.return(null);
+    await handle.close();
+  };
+  try {
+    const { head, whole } = await readHead(chunks);
+    return {
+      head,
+      whole,
+      workbook,
+      innerName,
+      from: (offset) => rejoined(head.subarray(offset), chunks),
+      fault: () => fault,
+      progress: () => Math.min(progress, 1),
+      close,
+    };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
+
+export async function withContent<T>(opening: Promise<Content>, use: (content: Content) => Promise<T>): Promise<T> {
+  const content = await opening;
+  try {
+    return await use(content);
+  } finally {
+    await content.close();
+  }
+}
+
+export async function readHead(chunks: AsyncIterator<Buffer>): Promise<{ head: Buffer; whole: boolean }> {
+  const parts: Buffer[] = [];
+  for (let size = 0; size < HEAD_BYTES;) {
+    const next = await chunks.next();
+    if (next.done) return { head: Buffer.concat(parts), whole: true };
+    parts.push(next.value);
+    size += next.value.length;
+  }
+  return { head: Buffer.concat(parts), whole: false };
+}
+
+/** What is left of a head, then the rest. Stopping early leaves the rest open for another reader. */
+export function rejoined(head: Buffer, rest: AsyncIterator<Buffer>): AsyncIterableIterator<Buffer> {
+  let at = 0;
+  return {
+    next: async () => (at < head.length ? { value: head.subarray(at, (at += CHUNK_BYTES)) } : rest.next()),
+    [Symbol.asyncIterator]() {
+      return this;
+    },
+  };
+}

@@ -1,0 +1,105 @@
+// Decides whether a file in an inbox is complete, and if that cannot be told, how long it must stay unchanged.
+import type { FileRecord, Sighting } from "../../control/files.js";
+import { identify } from "../../format/identify.js";
+import { matchesByteHash, survey } from "../../format/records.js";
+import type { Home } from "../../home/home.js";
+import { prepareThreads } from "../../load/load-threads.js";
+import type { Specs } from "../../spec/entity-spec.js";
+import { UsageError } from "../../values/errors.js";
+import { digestOf, readSettingsOf, statedBy } from "../reading.js";
+import { signatureOf, type Arrival } from "./find.js";
+import { sampleOf, withoutRenames } from "./signature.js";
+
+/** A changing file is read again only after it has rested a few times as long as reading it takes. */
+const BYTES_PER_MS_OF_REST = 100_000;
+const ALWAYS_READ_BYTES = 4 * 2 ** 20;
+
+type Assessment = Partial<FileRecord> & { sighting: Sighting };
+
+/** What to record about the file, or null if nothing is new. `watching` is for a caller that will soon look again. */
+export async function assess(
+  home: Home,
+  specs: Specs,
+  arrival: Arrival,
+  watching: boolean,
+): Promise<Assessment | null> {
+  const { file, record } = arrival;
+  const before = record?.sighting;
+  const signature = signatureOf(arrival);
+  const now = Date.now();
+  const isSame = !!before && (await isUnchanged(arrival, before));
+  // A clock that was put back must not keep a file waiting.
+  const since = isSame ? Math.min(before.since, now) : now;
+
+  if (isSame && before.state !== "unread" && before.specs === digestOf(specs)) {
+    const readyAt = readyTime(arrival, before.state, since);
+    const isNew = readyAt !== before.readyAt || signature !== before.signature;
+    return isNew ? { sighting: { ...before, signature, since, readyAt } } : null;
+  }
+
+  const base = { signature, since, specs: digestOf(specs), sample: null };
+  const restedAt = readyTime(arrival, "unread", since);
+  if (watching && before && file.size > ALWAYS_READ_BYTES && now < restedAt) {
+    const sighting: Sighting = { ...base, state: "unread", readyAt: restedAt };
+    return { size: file.size, reason: "It is still growing.", sighting };
+  }
+
+  const sample = file.size > ALWAYS_READ_BYTES ? await sampleOf(file) : null;
+  if (!watching && !before) prepareThreads(home.settings.target.engine, file.size);
+  const { manifest, state, cutShort } = await read(home, specs, arrival);
+  return {
+    ...statedBy(manifest),
+    size: file.size,
+    sidecar: arrival.sidecar?.name ?? null,
+    reason: cutShort ? `It may be cut short: ${cutShort}.` : "It is taken once it has stayed unchanged for a moment.",
+    sighting: {
+      ...base,
+      state,
+      sample: state === "short" ? (sample ?? (await sampleOf(file))) : null,
+      readyAt: readyTime(arrival, state, since),
+    },
+  };
+}
+
+async function isUnchanged(arrival: Arrival, before: Sighting): Promise<boolean> {
+  const comparable = arrival.file.path === arrival.origin ? String : withoutRenames;
+  if (comparable(signatureOf(arrival)) !== comparable(before.signature)) return false;
+  return before.sample === null || before.sample === (await sampleOf(arrival.file));
+}
+
+function readyTime({ inbox, file }: Arrival, state: Sighting["state"], since: number): number {
+  const waits = {
+    complete: 0,
+    whole: inbox.settle,
+    short: Math.max(inbox.settle, inbox.stall),
+    unread: Math.ceil(file.size / BYTES_PER_MS_OF_REST),
+  };
+  return since + waits[state];
+}
+
+async function read(home: Home, specs: Specs, { name, file, sidecar, isLoneSidecar }: Arrival) {
+  if (isLoneSidecar) return { manifest: null, ...stateOf("it is a control file, and its data file has not come") };
+
+  const settings = readSettingsOf(home);
+  const identity = await identify({ path: file.path, name, sidecarPath: sidecar?.path }, specs, settings);
+  if (!identity.extract) return { manifest: identity.manifest, ...stateOf(identity.cutShort) };
+
+  const { extract } = identity;
+  const { manifest } = extract;
+  if (file.size > settings.limits.fileBytes) return { manifest, ...stateOf(null) };
+  if (manifest.hash === null || manifest.hash.kind === "sum") {
+    return { manifest, ...stateOf((await survey(extract, settings)).cutShort) };
+  }
+  try {
+    if (await matchesByteHash(extract, settings)) return { manifest, state: "complete" as const, cutShort: null };
+    return { manifest, ...stateOf("it does not match its hash") };
+  } catch (error) {
+    if (!(error instanceof UsageError)) throw error;
+    // Its signing key is missing. It is taken all the same, and held until there is one.
+    return { manifest, ...stateOf(null) };
+  }
+}
+
+function stateOf(cutShort: string | null) {
+  return { state: cutShort ? ("short" as const) : ("whole" as const), cutShort };
+}

@@ -1,0 +1,70 @@
+// Lists the inboxes. A listing is the truth: shares lose events.
+import { isUtf8 } from "node:buffer";
+import { existsSync, renameSync } from "node:fs";
+import { readdir } from "node:fs/promises";
+import { join, sep } from "node:path";
+import type { FileRecord } from "../../control/files.js";
+import { wasTaken } from "../../control/left-in-inbox.js";
+import type { Home } from "../../home/home.js";
+import type { Specs } from "../../spec/entity-spec.js";
+import type { Inbox } from "../../spec/settings.js";
+import { inboxError } from "../fault.js";
+import { pairSidecars } from "../sidecars.js";
+import { see, type Seen } from "./signature.js";
+
+/** A file that waits to be taken. */
+export interface Arrival {
+  name: string;
+  /** Where it was dropped. `file.path` differs once its taking has begun. */
+  origin: string;
+  inbox: Pick<Inbox, "entities" | "settle" | "stall">;
+  file: Seen;
+  sidecar: (Seen & { name: string }) | null;
+  /** Set for a control file whose data file has not come. */
+  isLoneSidecar: boolean;
+  record?: FileRecord;
+}
+
+const LEFT_ALONE = /^(\.|~\$)|\.(tmp|part|filepart|crdownload)$/i;
+
+/** In order of arrival. */
+export async function findIn(home: Home, inbox: Inbox, specs: Specs): Promise<Arrival[]> {
+  const files = new Map<string, Seen>();
+  for (const name of await namesIn(inbox.path)) {
+    const file = see(join(inbox.path, name));
+    if (file && !wasTaken(home, file.path, file.signature)) files.set(name, file);
+  }
+  return pairSidecars([...files.keys()], specs)
+    .map(({ name, sidecar, isLoneSidecar }) => {
+      const file = files.get(name)!;
+      const control = sidecar === null ? null : { ...files.get(sidecar)!, name: sidecar };
+      return { name, origin: file.path, inbox, file, sidecar: control, isLoneSidecar };
+    })
+    .sort(byArrival);
+}
+
+export function byArrival(a: Arrival, b: Arrival): number {
+  return Number(a.file.changedNs - b.file.changedNs) || (a.name < b.name ? -1 : 1);
+}
+
+export function signatureOf({ file, sidecar }: Pick<Arrival, "file" | "sidecar">): string {
+  return sidecar ? `${file.signature} ${sidecar.signature}` : file.signature;
+}
+
+async function namesIn(folder: string): Promise<string[]> {
+  try {
+    const names = await readdir(folder, { encoding: "buffer" });
+    return names.filter((name) => !LEFT_ALONE.test(name.toString("latin1"))).map((name) => asText(folder, name));
+  } catch (error) {
+    throw inboxError(folder, error);
+  }
+}
+
+/** A name that is not UTF-8 cannot be opened as text, so its file would never be seen. It is read as Latin-1. */
+function asText(folder: string, name: Buffer): string {
+  if (isUtf8(name)) return name.toString();
+  const text = name.toString("latin1");
+  const path = join(folder, text);
+  if (!existsSync(path)) renameSync(Buffer.concat([Buffer.from(folder + sep), name]), path);
+  return text;
+}

@@ -1,0 +1,113 @@
+// Reads the commonest spellings straight from bytes. Each function gives NaN (a date 0) for anything else, right or wrong,
+// and the column's rules then decide. A property test holds the two equal.
+import type { ColumnSpec } from "../../spec/entity-spec.js";
+import { DOUBLE_DIGITS } from "../../values/column-type.js";
+import { isRealDate } from "../../values/dates.js";
+import { IN_BYTES, POWERS_OF_TEN } from "./cells.js";
+
+const ZERO = 0x30;
+const MINUS = 0x2d;
+const POINT = 0x2e;
+const COMMA = 0x2c;
+
+export interface NumberForm {
+  scale: number;
+  wholeDigits: number;
+  mark: number;
+  otherMark: number;
+}
+
+export function numberForm(column: ColumnSpec): NumberForm {
+  const scale = column.scale ?? 0;
+  const mark = column.decimalMark === "," ? COMMA : POINT;
+  // A comma with one or two digits after it cannot be grouping thousands.
+  const otherMark = column.decimalMark === undefined && scale < 3 ? COMMA : mark;
+  return { scale, wholeDigits: (column.precision ?? DOUBLE_DIGITS) - scale, mark, otherMark };
+}
+
+export function plainNumber(bytes: Uint8Array, start: number, end: number, form: NumberForm): number {
+  const negative = bytes[start] === MINUS;
+  if (negative) start++;
+  let units = 0;
+  let markAt = -1;
+  for (let at = start; at < end; at++) {
+    const byte = bytes[at]!;
+    if (byte >= ZERO && byte <= ZERO + 9) units = units * 10 + (byte - ZERO);
+    else if (markAt < 0 && (byte === form.mark || byte === form.otherMark)) markAt = at;
+    else return NaN;
+  }
+  const whole = (markAt < 0 ? end : markAt) - start;
+  const decimals = markAt < 0 ? 0 : end - markAt - 1;
+  if (whole === 0 || whole > form.wholeDigits || decimals > form.scale || whole + decimals > DOUBLE_DIGITS) return NaN;
+  if (markAt >= 0 && decimals === 0) return NaN;
+  const number = decimals === 0 ? units : units / POWERS_OF_TEN[decimals]!;
+  return negative && units !== 0 ? -number : number;
+}
+
+/** A date of fixed width: where its parts start, and the bytes between them. */
+export interface DateForm {
+  length: number;
+  year: number;
+  month: number;
+  day: number;
+  /** Each separator's place, then its byte. */
+  separators: Int32Array;
+}
+
+/** Null for a format with anything but `yyyy`, `MM` and `dd`, once each, and plain separators. */
+export function dateForm(format: string): DateForm | null {
+  const rest = format.replace("yyyy", "").replace("MM", "").replace("dd", "");
+  if (!/^[./-]*$/.test(rest) || rest.length !== format.length - 8) return null;
+  const separators = Int32Array.from(
+    [...format.matchAll(/[./-]/g)].flatMap((found) => [found.index, found[0].charCodeAt(0)]),
+  );
+  const [year, month, day] = [format.indexOf("yyyy"), format.indexOf("MM"), format.indexOf("dd")];
+  return { length: format.length, year, month, day, separators };
+}
+
+/** Far below zero unless both are digits. */
+function twoDigits(bytes: Uint8Array, at: number): number {
+  const tens = bytes[at]! - ZERO;
+  const ones = bytes[at + 1]! - ZERO;
+  return (tens | ones | (9 - tens) | (9 - ones)) < 0 ? -10000 : tens * 10 + ones;
+}
+
+/** The date as the number yyyymmdd, or 0. */
+export function plainDate(bytes: Uint8Array, start: number, end: number, form: DateForm): number {
+  const { separators } = form;
+  if (end - start !== form.length) return 0;
+  for (let i = 0; i < separators.length; i += 2) if (bytes[start + separators[i]!] !== separators[i + 1]) return 0;
+  const year = twoDigits(bytes, start + form.year) * 100 + twoDigits(bytes, start + form.year + 2);
+  const month = twoDigits(bytes, start + form.month);
+  const day = twoDigits(bytes, start + form.day);
+  const isInEveryMonth = year > 0 && month > 0 && month <= 12 && day > 0 && day <= 28;
+  return isInEveryMonth || isRealDate(year, month, day) ? year * 10000 + month * 100 + day : 0;
+}
+
+export const ISO_DATE = dateForm("yyyy-MM-dd")!;
+export const COMPACT_DATE = dateForm("yyyyMMdd")!;
+
+/** A timestamp that is canonical text already, once a `T` has been made a space, stays in its bytes. */
+export function plainTimestamp(bytes: Uint8Array, start: number, end: number): number {
+  if (end - start === 26) {
+    const fraction = twoDigits(bytes, start + 20) + twoDigits(bytes, start + 22) + twoDigits(bytes, start + 24);
+    if (fraction <= 0 || bytes[start + 19] !== POINT) return NaN;
+  } else if (end - start !== 19) return NaN;
+  if (bytes[start + 10] === 0x54) bytes[start + 10] = 0x20;
+  if (bytes[start + 10] !== 0x20 || bytes[start + 13] !== 0x3a || bytes[start + 16] !== 0x3a) return NaN;
+  const hour = twoDigits(bytes, start + 11);
+  const minute = twoDigits(bytes, start + 14);
+  const second = twoDigits(bytes, start + 17);
+  const isTime = (hour | minute | second) >= 0 && hour < 24 && minute < 60 && second < 60;
+  return isTime && plainDate(bytes, start, start + 10, ISO_DATE) > 0 ? IN_BYTES : NaN;
+}
+
+/** `1`, `Y` and `T`, or `0`, `N` and `F`. */
+export function plainBoolean(bytes: Uint8Array, start: number, end: number): number {
+  const byte = end - start === 1 ? bytes[start] : 0;
+  return byte === 0x31 || byte === 0x59 || byte === 0x54
+    ? 1
+    : byte === 0x30 || byte === 0x4e || byte === 0x46
+      ? 0
+      : NaN;
+}

@@ -1,0 +1,101 @@
+// A spec's columns: their types, rules and names.
+import { DOUBLE_DIGITS, type TypeName } from "../../values/column-type.js";
+import type { ColumnSpec, DerivedSpec, NamedColumn } from "../entity-spec.js";
+import { sqlName } from "../sql-name.js";
+import { checkRules } from "./check-rules.js";
+import type { WrittenColumn } from "./schema.js";
+import type { SpecFile } from "./spec-file.js";
+
+const ORDERED: TypeName[] = ["integer", "decimal", "date", "timestamp"];
+
+/** The settings that only some types have. */
+const TYPES_WITH: Partial<Record<keyof WrittenColumn, TypeName[]>> = {
+  length: ["text"],
+  precision: ["decimal"],
+  scale: ["decimal"],
+  min: ORDERED,
+  max: ORDERED,
+  format: ["date", "timestamp"],
+  zone: ["date", "timestamp"],
+  decimalMark: ["integer", "decimal"],
+};
+
+export function writtenColumns(file: SpecFile): [name: string, WrittenColumn][] {
+  return [...file.value.columns].map(([name, column]) => [
+    name,
+    typeof column === "string" ? { type: column } : column,
+  ]);
+}
+
+export function readColumns(file: SpecFile): ColumnSpec[] {
+  const written = writtenColumns(file);
+  if (written.length === 0) throw file.errorAt(["columns"], "columns is empty. List each as NAME: type.");
+  const positions = positionsOf(file, written);
+  const columns = written.map(([name, settings], index): ColumnSpec => {
+    const { strip, min, max, values, pattern, format, zone, since } = settings;
+    const isNumber = TYPES_WITH.decimalMark!.includes(settings.type);
+    return checkRules(file, {
+      ...namedColumn(file, "columns", name, settings),
+      required: settings.required ?? false,
+      aliases: [...new Set(settings.aliases?.map(sqlName))].filter((alias) => alias !== sqlName(name)),
+      map: settings.map && [...settings.map],
+      default: settings.default || undefined,
+      ...{ strip, min, max, values, pattern, format, zone, since },
+      decimalMark: isNumber ? (settings.decimalMark ?? file.value.decimalMark) : undefined,
+      position: positions?.[index],
+    });
+  });
+  checkAliases(file, columns);
+  return columns;
+}
+
+export function readDerived(file: SpecFile): DerivedSpec[] {
+  const written = [...(file.value.derive ?? [])];
+  return written.map(([name, settings]) => ({ ...namedColumn(file, "derive", name, settings), from: settings.from }));
+}
+
+function namedColumn(file: SpecFile, section: string, name: string, settings: WrittenColumn): NamedColumn {
+  const { type, length, scale, precision = DOUBLE_DIGITS } = settings;
+  for (const [setting, types] of Object.entries(TYPES_WITH)) {
+    if (!(setting in settings) || types.includes(type)) continue;
+    const message = `${name} is ${type}, and ${setting} is only for ${types.join(", ")}. Remove it, or change the type.`;
+    throw file.errorAt([section, name, setting], message);
+  }
+  const column = { name, sqlName: sqlName(name), type };
+  if (type !== "decimal") return { ...column, length };
+  if (scale === undefined) {
+    const message = `${name} needs a scale, the number of digits after the mark: { type: decimal, scale: 2 }.`;
+    throw file.errorAt([section, name], message);
+  }
+  if (scale > precision) {
+    const message = `${name} has a scale of ${scale} but only ${precision} digits in all. Raise its precision.`;
+    throw file.errorAt([section, name, "scale"], message);
+  }
+  return { ...column, precision, scale };
+}
+
+function positionsOf(file: SpecFile, written: [string, WrittenColumn][]): ColumnSpec["position"][] | null {
+  if (!written.some(([, column]) => column.position ?? column.width)) return null;
+  let next = 1;
+  return written.map(([name, { position, width }]) => {
+    if ((position === undefined) === (width === undefined)) {
+      const message = `in fixed-width records, ${name} needs either position: { start, width } or width.`;
+      throw file.errorAt(["columns", name], message);
+    }
+    const place = { start: position?.start ?? next, width: position?.width ?? width! };
+    next = place.start + place.width;
+    return place;
+  });
+}
+
+function checkAliases(file: SpecFile, columns: ColumnSpec[]): void {
+  const owners = new Map(columns.map((column) => [column.sqlName, column.name]));
+  for (const { name, aliases } of columns) {
+    for (const alias of aliases) {
+      const path = ["columns", name, "aliases"];
+      if (alias === "") throw file.errorAt(path, `an alias of ${name} has no letter or digit.`);
+      if (owners.has(alias)) throw file.errorAt(path, `${name}'s alias ${alias} already means ${owners.get(alias)}.`);
+      owners.set(alias, name);
+    }
+  }
+}

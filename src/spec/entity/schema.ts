@@ -1,0 +1,121 @@
+// What a spec may say. The descriptions are what an editor shows.
+import * as z from "zod";
+import { isEncoding } from "../encodings.js";
+import { isSafeName, SAFE_NAME } from "../safe-name.js";
+import {
+  characters,
+  DATE_EXAMPLE,
+  filledText,
+  isIsoDate,
+  isoDate,
+  isTimeOfDay,
+  textThat,
+} from "../yaml/setting-types.js";
+
+const safeName = textThat(isSafeName, SAFE_NAME);
+const names = z.array(filledText);
+const expression = filledText;
+const decimalMark = z.enum([".", ","]).optional().describe("Needed where 1,234 or 1.000 could be read either way.");
+const type = z.enum(["text", "integer", "decimal", "date", "timestamp", "boolean"]);
+
+const allowance = textThat(
+  (text) => /^\d{1,15}$/.test(text) || (/^\d+(\.\d+)? ?%$/.test(text) && parseFloat(text) <= 100),
+  "a number of rows such as 10, or a share such as 1%",
+).transform((text) => (text.endsWith("%") ? { percent: parseFloat(text) } : { rows: Number(text) }));
+
+const typeSettings = {
+  type,
+  length: z.int().min(1).max(10_000_000).optional().describe("Text: the most characters."),
+  precision: z.int().min(1).max(38).optional().describe("Decimal: the number of digits in all; 15 if left out."),
+  scale: z.int().min(0).max(38).optional().describe("Decimal: the number of digits after the mark."),
+};
+
+const column = z.strictObject({
+  ...typeSettings,
+  required: z.boolean().optional(),
+  aliases: names.optional().describe("Other names that a file may give this column."),
+  strip: characters.optional().describe("Characters to remove."),
+  map: z.map(z.string(), z.string().nullable()).optional().describe("Codes to replace, after strip."),
+  default: z.string().optional().describe("The value of an empty field."),
+  min: filledText.optional().describe("For a date, this may be relative to the file's date: -75y."),
+  max: filledText.optional(),
+  values: names.min(1).optional().describe("The only values allowed."),
+  pattern: filledText.optional().describe("A regular expression that the whole value must match."),
+  format: filledText.optional().describe("How a date or timestamp is written: dd/MM/yyyy."),
+  zone: filledText.optional().describe("The time zone in which to keep a timestamp that comes with an offset."),
+  decimalMark,
+  references: safeName.optional().describe("An entity that must have this value as its key."),
+  since: isoDate.optional().describe("Files dated before this may lack the column."),
+  position: z
+    .strictObject({ start: z.int().min(1).optional(), width: z.int().min(1) })
+    .optional()
+    .describe("Fixed-width records: the first character, counted from 1, and how many."),
+  width: z.int().min(1).optional().describe("Fixed-width records: this many characters, after the column before."),
+});
+
+const lookup = z.strictObject({
+  entity: safeName,
+  on: z.map(z.string(), filledText).describe("Each key column of the other entity, and the column here that gives it."),
+  asOf: filledText.optional().describe("A date column, or latest. Left out: the file's date."),
+  when: expression.optional(),
+  missing: z.enum(["reject", "warn", "allow"]).default("reject"),
+});
+
+const check = z.strictObject({
+  when: expression.optional(),
+  assert: expression,
+  level: z.enum(["reject", "warn"]).default("reject"),
+});
+
+const manifest = z.strictObject({
+  name: filledText.optional().describe("The file's name, with {date:yyyyMMdd}, and perhaps {source} and *."),
+  trailer: names.default([]).describe("The last line or lines, with {count}, {sum:COLUMN} and *."),
+  sidecar: filledText.optional().describe("A control file that holds the manifest line: {name}.ctl."),
+});
+
+export const entitySchema = z.strictObject({
+  entity: safeName.describe("The name by which a file's manifest picks this spec."),
+  mode: z
+    .enum(["snapshot", "delta", "append"])
+    .describe("snapshot: the whole set, so an absent key is deleted. delta: changes by key. append: rows are added."),
+  key: names.default([]).describe("The columns that tell one row from another."),
+  columns: z.map(z.string(), z.union([type, column])),
+  lookups: z.map(z.string(), lookup).optional(),
+  derive: z.map(z.string(), z.strictObject({ ...typeSettings, from: expression })).optional(),
+  checks: z.map(z.string(), check).optional(),
+  deleteWhen: expression.optional().describe("Delta: true for a row that deletes its key."),
+  id: filledText.optional().describe("An integer column that the gateway mints for each key."),
+  sources: z
+    .union([z.array(safeName).min(1), filledText])
+    .optional()
+    .describe("A list of senders, or a sites file."),
+
+  calendar: filledText.default("daily").describe("daily, workdays, month-end, any, or a name from gateway.yaml."),
+  start: textThat((text) => text === "none" || isIsoDate(text), DATE_EXAMPLE)
+    .optional()
+    .describe("The first date expected."),
+  due: textThat((text) => text === "never" || isTimeOfDay(text), 'a time such as "06:30", or never')
+    .default("23:59")
+    .describe("A date's file is late after this time on the calendar's next day."),
+
+  maxRejects: allowance.prefault("0").describe("How many bad rows a file may have and still load."),
+  maxDeleted: allowance.prefault("20%").describe("How many rows a snapshot may delete without approval."),
+  duplicates: z.enum(["refuse", "last"]).default("refuse").describe("Rows with one key and different values."),
+  extraColumns: z.enum(["refuse", "ignore"]).default("refuse"),
+  import: z.enum(["all", "changes"]).default("all").describe("Which of the last file's rows the import table holds."),
+  reconcile: z.strictObject({ by: names }).prefault({ by: [] }).describe("Columns to count rows by."),
+
+  delimiter: characters.optional().describe("One character, or tab. Left out: whichever of | , ; and tab fits."),
+  quote: characters.default('"').describe("One character, or none."),
+  encoding: textThat(isEncoding, "an encoding such as utf-8, windows-1252, iso-8859-2 or utf-16le").default("utf-8"),
+  header: z.boolean().default(true).describe("false where files have no column-name row."),
+  sheet: filledText.optional().describe("Excel workbooks: the sheet to read."),
+  nulls: z.array(characters).default([]).describe("Texts that mean NULL."),
+  decimalMark,
+  hash: z.enum(["optional", "required"]).default("optional"),
+  signedBy: filledText.optional().describe("The credential under which each file must be signed."),
+  manifest: manifest.optional().describe("For files without a manifest line."),
+});
+
+export type WrittenSpec = z.output<typeof entitySchema>;
+export type WrittenColumn = z.output<typeof column>;

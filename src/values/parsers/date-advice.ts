@@ -1,0 +1,65 @@
+// What to tell an admin about a date that could not be read: most of all, which `format` would read it.
+import { addDays, isRealDate } from "../dates.js";
+import { Refusal } from "../problem.js";
+import { quoted } from "../text.js";
+import { fieldReader } from "./date-spellings.js";
+import { notAValue } from "./not-a-value.js";
+
+const joinedByEach = (...tokens: string[]): string[] => ["/", "-", ".", " "].map((between) => tokens.join(between));
+
+const COMMON_FORMATS = [
+  ...joinedByEach("dd", "MM", "yyyy"),
+  ...joinedByEach("MM", "dd", "yyyy"),
+  ...joinedByEach("dd", "MM", "yy"),
+  ...joinedByEach("MM", "dd", "yy"),
+  ...joinedByEach("yy", "MM", "dd"),
+  ...joinedByEach("dd", "MMM", "yy"),
+  ...["d MMMM yy", "MMM d, yy", "ddMMMyy", "ddMMyyyy", "MMddyyyy", "yyMMdd", "ddMMyy", "MMddyy"],
+  ...["yyyyMMddHHmmss", "yyyyMMddHHmm", "yyyyMMdd HHmmss", "yyyyMMdd'T'HHmmss", "yyyy-MM-dd-HH.mm.ss.SSSSSS"],
+];
+let readers: ReturnType<typeof fieldReader>[] | undefined;
+
+/** The common formats that make a real date of this text. */
+export function formatsThatFit(text: string): string[] {
+  if (!/\d/.test(text)) return [];
+  readers ??= COMMON_FORMATS.map(fieldReader);
+  return COMMON_FORMATS.filter((_, at) => {
+    const fields = readers![at]!(text);
+    return fields !== undefined && isRealDate(fields.year, fields.month, fields.day);
+  });
+}
+
+export function formatLines(formats: string[]): string {
+  return formats.map((format) => `\`format: ${format.includes(",") ? `"${format}"` : format}\``).join(" or ");
+}
+
+/** Day 0 of a spreadsheet's count of days, for dates from March 1900. */
+const SPREADSHEET_EPOCH = "1899-12-30";
+
+export function notADate(text: string, kind: "a date" | "a timestamp", format: string | undefined): Refusal {
+  if (/^[1-7]\d{4}(?:[.,]\d+)?$/.test(text)) {
+    return new Refusal(
+      "a spreadsheet's day number",
+      `${quoted(text)} is not ${kind}. It looks like a spreadsheet's day number for ` +
+        `${addDays(SPREADSHEET_EPOCH, parseInt(text))}: format the cells as dates and save the file again.`,
+    );
+  }
+  const fitting = formatsThatFit(text);
+  if (format !== undefined) {
+    const change = fitting.length > 0 ? `set ${formatLines(fitting)}` : "change the format";
+    return notAValue(
+      text,
+      `${kind} in the column's format`,
+      `That is ${formatLines([format])}. Correct the value, or ${change}.`,
+    );
+  }
+  if (fitting.length === 0) {
+    const example = kind === "a date" ? "2009-07-01" : "2009-07-01 13:45:00";
+    return notAValue(text, kind, `Write it like ${example}, or give the column a \`format\`.`);
+  }
+  return new Refusal(
+    "needs a date format",
+    `${quoted(text)} is not read as ${kind} without a format, because the order of day and month, or the century, ` +
+      `would be a guess. Add ${formatLines(fitting)} to the column.`,
+  );
+}
