@@ -78,6 +78,11 @@ export interface Dialect {
   dropIndex(index: Index): Sql;
   /** Gives a view more columns at its end, keeping its grants and whatever depends on it. */
   replaceView(view: TableName, select: Sql): Sql[];
+  /**
+   * Selects what would give a new table or view of this name the rights that it has now, in order: `verb`, `privilege`,
+   * `grantee`, and `column_name` and `grantable`, which may be NULL. Empty where there are none to read.
+   */
+  rightsOn(table: TableName): Sql[];
   /** The most characters of a text key that states no `length`, where an index cannot take any number. */
   keyLength: number | undefined;
   /** Spreads a new table over a cluster by this column. Empty on one machine. */

@@ -7,6 +7,7 @@ import { compareSpecs } from "../spec/spec-change.js";
 import { UsageError } from "../values/errors.js";
 import { currentView, definitionIn, versionsDefinition } from "./layout.js";
 import { SHAPES } from "./own-tables.js";
+import { sameRights } from "./rights.js";
 import { changeTables, insertRows, inTransaction } from "./statements.js";
 import { createTable, storedColumns, type TableDefinition } from "./table-definition.js";
 import type { Target } from "./target.js";
@@ -60,7 +61,10 @@ export async function planShape(db: Database, area: Area, spec: EntitySpec, shap
   if (shape && breaking.length > 0) {
     const old = dialect.table(definitionIn(area, dialect, shape.spec).table);
     const [row] = await db.query(sql`select 1 as one from ${old} order by one ${dialect.limit(1)}`);
-    if (!row) return plan([...dropTables(dialect, area, shape.spec), ...createTables(dialect, area, spec)]);
+    if (!row) {
+      const rights = await rightsToKeep(db, area, spec);
+      return plan([...dropTables(dialect, area, shape.spec), ...createTables(dialect, area, spec), ...rights]);
+    }
     throw new UsageError(
       `${spec.file} has changed in a way that the rows already loaded cannot follow. ${breaking.join(" ")} ` +
         `Undo the change, or load the archive again under it: gateway rebuild ${spec.entity}`,
@@ -85,7 +89,16 @@ export async function planShape(db: Database, area: Area, spec: EntitySpec, shap
     ...widenings,
     ...indexes.map((index) => dialect.createIndex(index)),
     ...createView(dialect, area, spec),
+    ...(view && shown ? await sameRights(db, [view], shown) : []),
   ]);
+}
+
+/** To be read before the entity's tables are dropped, and run once they have been made again under this spec. */
+export function rightsToKeep(db: Database, area: Area, spec: EntitySpec): Promise<Sql[]> {
+  const { table, columns } = definitionIn(area, db.dialect, spec);
+  const view = area === "ods" && currentView(spec);
+  const names = columns.map(({ name }) => name);
+  return sameRights(db, view ? [table, view] : [table], names);
 }
 
 function alterations(

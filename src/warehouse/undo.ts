@@ -1,5 +1,5 @@
 // Takes loads back out of the history. Each function runs in the caller's transaction, with the entity locked.
-import sql from "sql-template-tag";
+import sql, { type Sql } from "sql-template-tag";
 import type { Area, Database } from "../db/database.js";
 import type { EntitySpec } from "../spec/entity-spec.js";
 import { compareSpecs } from "../spec/spec-change.js";
@@ -8,7 +8,7 @@ import { currentView, dateValue, definitionIn, isCurrent, ofSource, versionsTabl
 import { ofLoad } from "./lines.js";
 import { lastLoad, type Load } from "./loads.js";
 import { IMPORTS, LOADS, REJECTS, SHAPES } from "./own-tables.js";
-import { applyShape, dropTables, planShape, readShape } from "./shape.js";
+import { applyShape, dropTables, planShape, readShape, rightsToKeep } from "./shape.js";
 import { executeAll } from "./statements.js";
 import { storedColumns } from "./table-definition.js";
 
@@ -67,6 +67,7 @@ export async function emptyTables(db: Database, area: Area, spec: EntitySpec): P
   const ofEntity = sql`where entity = ${spec.entity}`;
   const shape = await readShape(db, area, spec.entity);
   if (area === "imp") await db.execute(sql`delete from ${dialect.table(IMPORTS.table)} ${ofEntity}`);
+  let rights: Sql[] = [];
   if (shape && (await tablesFit(db, area, spec))) {
     const { table, indexes } = definitionIn(area, dialect, shape.spec);
     await db.execute(sql`delete from ${dialect.table(table)}`);
@@ -74,8 +75,10 @@ export async function emptyTables(db: Database, area: Area, spec: EntitySpec): P
     for (const index of shape.madeBy === "gateway" ? indexes : [])
       await executeAll(db, [dialect.dropIndex(index), dialect.createIndex(index)]);
   } else if (shape) {
+    rights = await rightsToKeep(db, area, spec);
     await executeAll(db, dropTables(dialect, area, shape.spec));
     await db.execute(sql`delete from ${dialect.table(SHAPES[area].table)} ${ofEntity}`);
   }
   await applyShape(db, await planShape(db, area, spec, await readShape(db, area, spec.entity)));
+  await executeAll(db, rights);
 }

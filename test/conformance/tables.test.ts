@@ -96,6 +96,36 @@ describeTargets("tables", (target) => {
     expect(load(4, rate(24, 4), "BAND", ["0.5", "0.5001"])).toMatchObject({ unchanged: 1, inserted: 1 });
   });
 
+  test.runIf(target.name === "postgres")(
+    "rights outlast a wider column and a rebuild, and none are gained",
+    async () => {
+      const home = await homeOn(target, { "spec/item.yaml": priced(2, 9, 2) });
+      const [reader, barred] = ["Reader ", "barred_"].map((name) => `"${name}${randomBytes(4).toString("hex")}"`);
+      await runScript(home.config, `CREATE ROLE ${reader}; CREATE ROLE ${barred}`);
+      await runScript(home.config, `ALTER DEFAULT PRIVILEGES GRANT SELECT ON TABLES TO ${barred}`);
+      home.drop("1.txt", "ITEM", "2024-01-01", ["CODE|PRICE", "ab|1.5"]);
+      expect(statusesOf(home.gateway("run"), 0)).toEqual(["loaded"]);
+      await runScript(
+        home.config,
+        `GRANT SELECT ON ods.item, imp.item TO ${reader} WITH GRANT OPTION; REVOKE ALL ON ods.item FROM ${barred};
+      GRANT SELECT (code) ON ods.item, ods.item_history TO PUBLIC`,
+      );
+      const rights = () =>
+        home.rows(`SELECT table_schema, table_name, column_name, grantee, is_grantable FROM information_schema.column_privileges
+        WHERE table_name LIKE 'item%' AND grantee <> current_user ORDER BY 1, 2, 3, 4`);
+      const before = await rights();
+      expect(before).toContainEqual(["ods", "item", "price", JSON.parse(reader), "YES"]);
+
+      home.write("spec/item.yaml", priced(9, 9, 2));
+      home.drop("2.txt", "ITEM", "2024-01-02", ["CODE|PRICE", "ab|1.5", "abcd|2"]);
+      expect(statusesOf(home.gateway("run"), 0)).toEqual(["loaded"]);
+      expect(await rights()).toEqual(before);
+      home.write("spec/item.yaml", priced(4, 9, 2));
+      expect(home.gateway("rebuild", "ITEM", "--yes").status).toBe(0);
+      expect(await rights()).toEqual(before);
+    },
+  );
+
   test("tables that have never held a row follow any change of their spec", async () => {
     const home = await homeOn(target);
     home.drop("1.txt", "CUSTOMER", "2024-01-01", ["ID|NAME", "A1|Ada"]);

@@ -27,10 +27,19 @@ export function fromText(column: TableColumn, text: Sql): Sql {
   return sql`CAST(${text} AS ${raw(column.type === "text" ? carrierType(column) : typeOf(column))})`;
 }
 
+/** A column's own right is an exception to the table's, so it comes after. */
+function rightsOn(table: string): Sql {
+  return sql`
+    SELECT CASE state WHEN 'D' THEN 'DENY' WHEN 'R' THEN 'REVOKE' ELSE 'GRANT' END AS verb, permission_name AS privilege,
+      COL_NAME(major_id, minor_id) AS column_name, CASE state WHEN 'W' THEN 1 END AS grantable,
+      USER_NAME(grantee_principal_id) AS grantee
+    FROM sys.database_permissions WHERE class = 1 AND major_id = OBJECT_ID(${table}) ORDER BY minor_id`;
+}
+
 export interface ServerTraits {
   /** Makes text compare byte for byte. Empty in a database whose own collation does. */
   keyCollation: string;
-  /** Babelfish cannot. A view that is dropped and made again loses its grants. */
+  /** Babelfish cannot, and keeps its grants in PostgreSQL's catalog. */
   altersViews: boolean;
 }
 
@@ -73,6 +82,7 @@ export function mssqlDialect({ schemas }: ServerConfig, { keyCollation, altersVi
       altersViews
         ? [sql`ALTER VIEW ${table(view)} AS ${select}`]
         : [sql`DROP VIEW ${table(view)}`, sql`CREATE VIEW ${table(view)} AS ${select}`],
+    rightsOn: (name) => (altersViews ? [rightsOn(nameOf(name))] : []),
     keyLength: 200,
     distribute: () => [],
     // TRUNCATE needs the right to alter the table.

@@ -25,6 +25,27 @@ export function literal(text: string): string {
   return `'${text.replaceAll("'", "''")}'`;
 }
 
+/**
+ * Default privileges are taken back first, since a DBA may have revoked them on this one. Where row security or a view's
+ * options limit the rights, none are given again: the new one would show every row.
+ */
+function rightsOn(table: string): Sql {
+  return sql`
+    SELECT DISTINCT r.verb, r.privilege, r.column_name, nullif(r.is_grantable, false) AS grantable,
+      CASE r.grantee WHEN 0 THEN 'public' ELSE pg_get_userbyid(r.grantee) END AS grantee
+    FROM pg_class c, LATERAL (
+      SELECT 'REVOKE', 'ALL', NULL, e.grantee, false FROM pg_default_acl d, aclexplode(d.defaclacl) e
+      WHERE d.defaclobjtype = 'r' AND d.defaclnamespace IN (0, c.relnamespace) AND e.grantee <> d.defaclrole
+      UNION ALL
+      SELECT 'GRANT', e.privilege_type, a.attname, e.grantee, e.is_grantable
+      FROM (SELECT attname::text, attacl FROM pg_attribute WHERE attrelid = c.oid UNION ALL SELECT NULL, c.relacl) a,
+        aclexplode(a.attacl) e
+      WHERE NOT c.relrowsecurity AND (c.relkind <> 'v' OR c.reloptions IS NULL)
+    ) r (verb, privilege, column_name, grantee, is_grantable)
+    WHERE c.oid = to_regclass(${table}) AND r.grantee <> c.relowner
+    ORDER BY 1 DESC, 5, 2, 3`;
+}
+
 export function postgresDialect({ schemas, distributed }: ServerConfig): Dialect {
   const nameOf = ({ area, name }: TableName) => `${quotedName(schemas[area])}.${quotedName(name)}`;
   const table = (name: TableName) => raw(nameOf(name));
@@ -67,6 +88,7 @@ export function postgresDialect({ schemas, distributed }: ServerConfig): Dialect
     ],
     dropIndex: (index) => sql`DROP INDEX IF EXISTS ${table({ area: index.table.area, name: index.name })}`,
     replaceView: (view, select) => [sql`CREATE OR REPLACE VIEW ${table(view)} AS ${select}`],
+    rightsOn: (name) => [rightsOn(nameOf(name))],
     keyLength: 200,
     distribute: (name, column) =>
       distributed ? [raw(`SELECT create_distributed_table(${literal(nameOf(name))}, ${literal(column)})`)] : [],

@@ -64,6 +64,7 @@ export function sqliteDialect(access: Access): Dialect {
       ];
     },
     replaceView: (view, select) => [sql`drop view ${table(view)}`, sql`create view ${table(view)} as ${select}`],
+    rightsOn: () => [],
     keyLength: undefined,
     distribute: () => [],
     truncate: (name) => sql`delete from ${table(name)}`,
