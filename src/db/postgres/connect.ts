@@ -11,8 +11,11 @@ import { copyIn, copyOut } from "./copy.js";
 import { postgresDialect } from "./dialect.js";
 import { exactTypes, fetchBatches, oneStatement } from "./results.js";
 
-const WRONG_PASSWORD = "28P01";
 const PAST_A_LIMIT = "54000";
+
+/** Only PostgreSQL's own passwords fail with 28P01. LDAP and PAM, which lock accounts, and poolers use general codes. */
+const isRefusal = ({ code, routine, message }: pg.DatabaseError) =>
+  code === "28P01" || routine === "auth_failed" || /authentication failed/i.test(message);
 
 // Whatever the server's defaults: one spelling of values, and a commit that is on disk when it is answered.
 // The server's keep-alive frees the locks of a gateway whose machine has gone.
@@ -49,7 +52,7 @@ async function openClient(config: ServerConfig, access: Access): Promise<pg.Clie
     return client;
   } catch (error) {
     void client.end();
-    const refused = error instanceof pg.DatabaseError && error.code === WRONG_PASSWORD;
+    const refused = error instanceof pg.DatabaseError && isRefusal(error);
     throw new (refused ? LoginRefused : Error)(connectionFailure("PostgreSQL", address, error));
   }
 }

@@ -1,3 +1,5 @@
+import { once } from "node:events";
+import { createServer, type AddressInfo } from "node:net";
 import { inspect } from "node:util";
 import sql from "sql-template-tag";
 import { expect, onTestFinished, test } from "vitest";
@@ -156,3 +158,17 @@ describeTargets(
   },
   ["postgres"],
 );
+
+test.for([
+  ["28000", "auth_failed", "LDAP-Authentifizierung fehlgeschlagen", true],
+  ["08P01", "", "SASL authentication failed", true],
+  ["28000", "ClientAuthentication", "no pg_hba.conf entry for host", false],
+] as const)("a login that fails with %s in '%s', %s, is refused: %s", async ([code, routine, message, isRefused]) => {
+  const reply = Buffer.from(`E    SFATAL\0C${code}\0M${message}\0R${routine}\0\0`);
+  reply.writeInt32BE(reply.length - 1, 1);
+  const server = createServer((socket) => socket.on("error", () => {}).once("data", () => socket.end(reply)));
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void server.close());
+  const error = await open(`postgres://etl@127.0.0.1:${(server.address() as AddressInfo).port}/db`).catch((e) => e);
+  expect([error.message, isLoginRefused(error)]).toEqual([expect.stringContaining(message), isRefused]);
+});
