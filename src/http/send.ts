@@ -1,10 +1,11 @@
 // One HTTP request, directly or through the proxy. It follows no redirect, so a credential goes only where it is sent.
 import { unescape } from "node:querystring";
 import { Agent, Pool, ProxyAgent, request, type Dispatcher } from "undici";
-import { hideSecret, safeMessage } from "../creds/redact.js";
+import { hideSecret } from "../creds/redact.js";
 import { withCredential, type Credential } from "../creds/store.js";
 import { LoginRefused } from "../db/login.js";
 import type { Home } from "../home/home.js";
+import { messageOf } from "../values/errors.js";
 import { authorities } from "./authorities.js";
 import { bypassesProxy } from "./no-proxy.js";
 
@@ -78,6 +79,8 @@ async function exchange(dispatcher: Dispatcher, sending: Sending, login: Credent
   const { url, method, body, signal, timeout } = sending;
   const headers = {
     "user-agent": "gateway",
+    // A proxy's stored copy may be yesterday's file, or the bad one that has since been corrected.
+    "cache-control": "no-cache",
     ...sending.headers,
     ...(login && { authorization: authorization(login) }),
   };
@@ -97,7 +100,7 @@ async function exchange(dispatcher: Dispatcher, sending: Sending, login: Credent
     return proxied && url.protocol === "http:" && answer.statusCode === 401 && fromProxy ? PROXY_REFUSED : answer;
   } catch (error) {
     // undici throws the proxy's status, and gives it nowhere but in the message.
-    const status = Number(/^Proxy .*?\((\d{3})\)/.exec(safeMessage(error))?.[1]);
+    const status = Number(/^Proxy .*?\((\d{3})\)/.exec(messageOf(error))?.[1]);
     if (status === 407 || status === 401) return PROXY_REFUSED;
     throw status ? new TunnelDenied(status) : error;
   }

@@ -1,6 +1,6 @@
 // Brings one URL to a file, whole or not at all.
 import { createWriteStream } from "node:fs";
-import { open } from "node:fs/promises";
+import { open, stat } from "node:fs/promises";
 import { STATUS_CODES } from "node:http";
 import { PassThrough } from "node:stream";
 import { pipeline } from "node:stream/promises";
@@ -10,7 +10,7 @@ import { safeMessage } from "../creds/redact.js";
 import { CredentialRefused } from "../creds/store.js";
 import { isLoginRefused } from "../db/login.js";
 import type { Home } from "../home/home.js";
-import { TunnelDenied, withAnswer, type Answer } from "../http/send.js";
+import { proxyFor, TunnelDenied, withAnswer, type Answer } from "../http/send.js";
 import { UsageError } from "../values/errors.js";
 import { StepFailure } from "./step-failure.js";
 
@@ -50,9 +50,15 @@ export function shownUrl(url: URL): string {
 }
 
 export async function download(home: Home, wanted: Download, out: string): Promise<void> {
+  let doubtedSize: number | undefined;
   for (let attempt = 1; ; attempt++) {
     try {
-      return await followRedirects(home, wanted, out);
+      const isFramed = await followRedirects(home, wanted, out);
+      if (isFramed || wanted.unsized) return;
+      const { size } = await stat(out);
+      if (size === doubtedSize || /[\r\n]/.test(await textAt(out, size - 1))) return;
+      doubtedSize = size;
+      throw new Busy("it ends within a line, and at a different place each time.", 0);
     } catch (error) {
       if (error instanceof CredentialRefused || error instanceof UsageError) throw error;
       const pause = Math.max(FIRST_PAUSE_MS * 2 ** (attempt - 1), error instanceof Busy ? error.wait : 0);
@@ -64,7 +70,11 @@ export async function download(home: Home, wanted: Download, out: string): Promi
   }
 }
 
-async function followRedirects(home: Home, wanted: Download, out: string): Promise<void> {
+/**
+ * Returns whether the server itself marked the end of the body. A proxy that sees the plain HTTP may have done that,
+ * taking a lost connection for the end.
+ */
+async function followRedirects(home: Home, wanted: Download, out: string): Promise<boolean> {
   const signal = AbortSignal.timeout(wanted.timeLimit);
   let { url } = wanted;
   for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
@@ -76,10 +86,10 @@ async function followRedirects(home: Home, wanted: Download, out: string): Promi
       async (answer) => {
         if (REDIRECTS.includes(answer.statusCode)) return redirectOf(url, answer);
         await save(answer, wanted, home.settings.limits.fileBytes, out);
-        return null;
+        return "content-length" in answer.headers || url.protocol === "https:" || !proxyFor(home, { url });
       },
     );
-    if (!next) return;
+    if (typeof next === "boolean") return next;
     url = next;
   }
   throw new StepFailure(`it redirects more than ${MOST_REDIRECTS} times.`);
@@ -122,13 +132,15 @@ async function save({ statusCode, headers, body }: Answer, wanted: Download, mos
   }
 }
 
+async function textAt(path: string, position: number): Promise<string> {
+  const file = await open(path);
+  const { buffer, bytesRead } = await file.read(Buffer.alloc(1024), 0, 1024, position).finally(() => file.close());
+  return buffer.toString("utf8", 0, bytesRead);
+}
+
 /** Goes by the content: many servers call everything text/html. */
 async function isWebPage(path: string): Promise<boolean> {
-  const file = await open(path);
-  const { buffer, bytesRead } = await file.read(Buffer.alloc(1024)).finally(() => file.close());
-  return /^\s*<(!doctype|!--|\?xml|(html|head|body|title|meta|script|h1|div|p|br)[\s/>])/i.test(
-    buffer.toString("utf8", 0, bytesRead),
-  );
+  return /^\s*<(!doctype|!--|\?xml|(html|head|body|title|meta|script|h1|div|p|br)[\s/>])/i.test(await textAt(path, 0));
 }
 
 function waitOf(retryAfter: string | string[] | undefined): number {

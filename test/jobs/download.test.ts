@@ -81,7 +81,7 @@ test("a redirect takes no credential or header to another server", async () => {
   expect((await run()).status).toBe("done");
   const authorization = `Basic ${Buffer.from("me:sésame").toString("base64")}`;
   expect(server.requests.map(({ headers }) => headers)).toMatchObject(Array(2).fill({ authorization, "x-key": "abc" }));
-  expect(Object.keys(other.requests[0]!.headers).sort()).toEqual(["connection", "host", "user-agent"]);
+  expect(Object.keys(other.requests[0]!.headers).sort()).toEqual(["cache-control", "connection", "host", "user-agent"]);
 });
 
 test("a password that the server refuses is sent once", async () => {

@@ -10,9 +10,11 @@ import { call, FX_SPEC, setSecret } from "./support.js";
 const PASSWORD = "a%b@c:#=";
 const NEW_PASSWORD = "zażółć gęślą&1";
 
-async function setUp(moreProxy = "") {
+const datedRates = (request: any, response: any) =>
+  response.end(`CURRENCY,RATE\nEUR,4.${request.url.slice(-10, -8)}\n`);
+
+async function setUp(moreProxy = "", rates = datedRates) {
   const certificate = makeCertificate();
-  const rates = (request: any, response: any) => response.end(`CURRENCY,RATE\nEUR,4.${request.url.slice(-10, -8)}\n`);
   const [plain, secure] = await Promise.all([startWebServer(rates), startWebServer(rates, certificate)]);
   const squid = await startSquid("svc", PASSWORD, { plain: plain.port, tls: secure.port });
   const mail = await startMailServer();
@@ -99,6 +101,22 @@ describe.skipIf(!hasSquid)("through Squid", () => {
     await squid.changePassword(PASSWORD);
     expect(await call(home, "creds", "test", "proxy")).toMatchObject({ status: 0, json: [{ result: "accepted" }] });
     expect((await call(home, "jobs", "run", "HTTP")).status).toBe(0);
+  });
+
+  test("a password that is part of the proxy's own words still counts as refused", async () => {
+    const { home } = await setUp();
+    setSecret(home, "proxy", "svc", "x");
+    expect((await call(home, "creds", "test")).json).toMatchObject([{ result: "refused" }]);
+  });
+
+  test("a cut body that the proxy passes on as whole is fetched again", async () => {
+    const bodies = ["EUR,4.2", "EUR,4.25", "EUR,4.25"];
+    const { home, plain } = await setUp("", ({ socket }) =>
+      socket.end(`HTTP/1.0 200 OK\r\n\r\nCURRENCY,RATE\n${bodies.shift()}`),
+    );
+    await call(home, "jobs", "run", "http", "--date", "2009-07-01");
+    expect(home.query("select rate from ods.fx")).toEqual([{ rate: 4.25 }]);
+    expect(plain.requests[0]!.headers["cache-control"]).toBe("no-cache");
   });
 
   test("noProxy goes round it", async () => {
