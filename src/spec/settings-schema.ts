@@ -68,7 +68,7 @@ const alerts = z.strictObject({
   webhook: z
     .strictObject({
       url: urlOf("http", "https"),
-      proxy: z.boolean().default(false).describe("Send it through the proxy."),
+      proxy: z.boolean().optional().describe("Always or never through the proxy. Default: if there is no direct way."),
     })
     .optional(),
   summary: timeOfDay.optional().describe("When to send a daily summary."),
