@@ -28,7 +28,7 @@ export async function whyNotReady(
 
   const { connection, sql } = ready.query;
   const [statement] = boundStatements(connection, sql, { date: run.date, from, to: run.to, until: addDays(run.to, 1) });
-  const use = { purpose: "rows", timeLimit: TIME_LIMIT_MS } as const;
+  const use = { purpose: "rows", rollsBack: true, timeLimit: TIME_LIMIT_MS } as const;
   const row = await withSession(context.home, connection, use, (session) => firstRow(session, statement!));
   const isReady = row !== null && (row.cells.length > 1 || !NO.test(row.cells[0] ?? "no"));
   return isReady ? null : `The readiness query on ${connection.name} says no.`;

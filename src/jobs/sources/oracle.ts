@@ -45,11 +45,15 @@ export async function connectOracle(account: { url: string; user?: string; passw
     throw new (refused ? LoginRefused : Error)(connectionFailure("Oracle", address, error));
   });
 
+  // A break that finds nothing to stop fails the next call, which would be the one that signs off.
+  let calls = 0;
+  const counted = <T>(call: Promise<T>) => (calls++, call.finally(() => calls--));
+
   function run({ strings, values }: Sql, options: OracleDb.ExecuteOptions = {}) {
     const text = strings.reduce((sofar, part, index) => `${sofar}:p${index}${part}`);
     const bindOf = (value: unknown) => (value === OUT_CURSOR ? { type: driver.CURSOR, dir: driver.BIND_OUT } : value);
     const binds = Object.fromEntries(values.map((value, index) => [`p${index + 1}`, bindOf(value)]));
-    return connection.execute<unknown[]>(text, binds as OracleDb.BindParameters, options);
+    return counted(connection.execute<unknown[]>(text, binds as OracleDb.BindParameters, options));
   }
 
   /** Numbers come as their digits, and large objects as their contents. */
@@ -72,7 +76,7 @@ export async function connectOracle(account: { url: string; user?: string; passw
       const readers = cursor.metaData.map(cellReader);
       const columns = readers.map(({ name, type }) => ({ name, type }));
       for (let rows; !rows || rows.length > 0;) {
-        rows = await cursor.getRows(BATCH_ROWS);
+        rows = await counted(cursor.getRows(BATCH_ROWS));
         yield { columns, rows: rows.map((row) => row.map((value, index) => readers[index]!.read(value))) };
       }
     } finally {
@@ -87,7 +91,7 @@ export async function connectOracle(account: { url: string; user?: string; passw
     begin: async () => {},
     commit: () => connection.commit(),
     async close() {
-      await connection.break();
+      if (calls > 0) await connection.break();
       await connection.close();
     },
   };

@@ -17,6 +17,8 @@ export type Session = Pick<Database, "stream" | "execute" | "begin" | "commit" |
 export interface Use {
   /** An extract sees one moment's rows, so that its control totals are of the same ones. */
   purpose: "rows" | "changes";
+  /** For a question that reads only its first row. SQL Server ends the transaction of a statement that is left early. */
+  rollsBack?: boolean;
   timeLimit: number;
 }
 
@@ -44,7 +46,7 @@ export async function withSession<T>(
     await session.begin();
     if (connection.engine === "postgres") await preparePostgres(home, session, use);
     const result = await work(session);
-    await session.commit();
+    if (!use.rollsBack) await session.commit();
     return result;
   } catch (error) {
     throw expired ? new StepFailure(`${connection.name} took longer than the step's timeLimit.`) : error;
