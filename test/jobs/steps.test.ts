@@ -142,6 +142,30 @@ steps:
       expect(await administer(url, "select id from t")).toEqual([]);
     });
 
+    test.runIf(target.name === "postgres")("gives the rows of a routine's cursor, for a range by hand", async () => {
+      const { url } = (await target.fresh()).config as { url: string };
+      const open = "begin open c for select n, since from generate_series(1, 40) n; end";
+      await administer(
+        url,
+        `create function f(since date, out c refcursor) language plpgsql as $$ ${open} $$`,
+        `create procedure p(since date, out c refcursor) language plpgsql as $$ ${open} $$`,
+      );
+      const home = makeHome({
+        "gateway.yaml": `connections: { core: { url: "${url}" } }`,
+        "spec/jobs/job.yaml": `job: J
+window: { start: 2009-01-01 }
+steps:
+  - extract: { connection: core, entity: T, to: f.txt, procedure: f, params: [from] }
+  - extract: { connection: core, entity: T, to: p.txt, procedure: p, params: [from, cursor] }`,
+      });
+      home.gateway("jobs", "run", "J", "--date", "2009-07-01", "--from", "2009-06-01", "--to", "2009-06-02");
+      for (const name of ["f.txt", "p.txt"]) {
+        expect(readFileSync(home.path(name), "utf8")).toMatch(
+          /^T\|20090601..20090602\|40\|\w+\nn\|since\n1\|2009-06-01\n/,
+        );
+      }
+    });
+
     test.runIf(target.name === "postgres")("that hangs fails the step at its time limit", async () => {
       const { url } = (await target.fresh()).config as { url: string };
       const home = makeHome({

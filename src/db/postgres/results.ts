@@ -4,8 +4,10 @@ import type { Sql } from "sql-template-tag";
 import { doubleText } from "../../values/canonical.js";
 import type { TypeName } from "../../values/column-type.js";
 import type { Cell, ResultBatch } from "../database.js";
+import { quoted } from "../identifiers.js";
 
-const { BOOL, BYTEA, DATE, FLOAT4, FLOAT8, INT2, INT4, INT8, NUMERIC, TIMESTAMP, TIMESTAMPTZ } = pg.types.builtins;
+const { BOOL, BYTEA, DATE, FLOAT4, FLOAT8, INT2, INT4, INT8, NUMERIC, REFCURSOR, TIMESTAMP, TIMESTAMPTZ } =
+  pg.types.builtins;
 
 const TYPE_NAMES: Record<number, TypeName> = {
   [BOOL]: "boolean",
@@ -40,23 +42,38 @@ export function oneStatement(text: string, values: unknown[]): pg.QueryConfig {
 const BATCH_ROWS = 5000;
 const BATCH_CHARACTERS = 1 << 22;
 
+/** A routine may answer with a cursor, whose rows are then the result. */
+async function batchOf(client: pg.Client, query: pg.QueryConfig): Promise<ResultBatch | { cursor: string }> {
+  const { fields, rows } = await client.query<Cell[]>({ ...query, rowMode: "array" });
+  const cursors = fields.flatMap(({ dataTypeID }, i) => (dataTypeID === REFCURSOR ? rows.map((row) => row[i]) : []));
+  if (cursors.length > 1) throw new Error("The statement returned more than one cursor. It must return one.");
+  if (cursors.length === 1) {
+    if (cursors[0]) return { cursor: cursors[0] };
+    throw new Error("The statement returned a cursor that it had not opened.");
+  }
+  return { columns: fields.map(({ name, dataTypeID }) => ({ name, type: TYPE_NAMES[dataTypeID] ?? "text" })), rows };
+}
+
 /** Reads through a cursor, so it must run inside a transaction. */
 export async function* fetchBatches(client: pg.Client, { text, values }: Sql): AsyncIterable<ResultBatch> {
-  async function batchOf(query: pg.QueryConfig): Promise<ResultBatch> {
-    const { fields, rows } = await client.query<Cell[]>({ ...query, rowMode: "array" });
-    return { columns: fields.map(({ name, dataTypeID }) => ({ name, type: TYPE_NAMES[dataTypeID] ?? "text" })), rows };
-  }
   // These return a few rows, and no cursor can hold them.
-  if (/^\s*(explain|show|call)\b/i.test(text)) return yield await batchOf(oneStatement(text, values));
-
+  if (/^\s*(explain|show|call)\b/i.test(text)) {
+    const batch = await batchOf(client, oneStatement(text, values));
+    return yield* "cursor" in batch ? readCursor(client, batch.cursor) : [batch];
+  }
   await client.query(oneStatement(`DECLARE gateway_rows NO SCROLL CURSOR FOR ${text}`, values)).catch((error) => {
     if (!/^\s*(?!select|with|values|table)[a-z]/i.test(text) || error.code !== "42601") throw error;
     throw Object.assign(error, { message: `Only a statement that returns rows can run here: ${error.message}` });
   });
+  yield* readCursor(client, "gateway_rows");
+}
+
+async function* readCursor(client: pg.Client, name: string): AsyncIterable<ResultBatch> {
   try {
     // Batches start small and follow the size of the rows, so that wide ones stay within memory.
     for (let wanted = 32; ;) {
-      const batch = await batchOf({ text: `FETCH ${wanted} FROM gateway_rows` });
+      const batch = await batchOf(client, { text: `FETCH ${wanted} FROM ${quoted(name)}` });
+      if ("cursor" in batch) return yield* readCursor(client, batch.cursor);
       let characters = 1;
       for (const row of batch.rows) for (const cell of row) characters += 8 + (cell?.length ?? 0);
       const last = batch.rows.length < wanted;
@@ -65,6 +82,6 @@ export async function* fetchBatches(client: pg.Client, { text, values }: Sql): A
       wanted = Math.min(BATCH_ROWS, wanted * 8, Math.ceil((wanted * BATCH_CHARACTERS) / characters));
     }
   } finally {
-    await client.query("CLOSE gateway_rows").catch(() => {});
+    await client.query(`CLOSE ${quoted(name)}`).catch(() => {});
   }
 }

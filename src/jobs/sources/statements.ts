@@ -46,7 +46,8 @@ export async function statementsFor(
   const { engine } = connection;
   const isCursor = (name: string) => name === CURSOR_PARAMETER && !connection.site?.fields.has(name);
   const names = command.params.filter((name) => isCursor(name) || valueOf(connection, dates, name) !== null);
-  const values = names.map((name) => (isCursor(name) ? sql`${OUT_CURSOR}` : parameterOf(connection, dates, name)));
+  const cursor = engine === "oracle" ? sql`${OUT_CURSOR}` : raw("NULL");
+  const values = names.map((name) => (isCursor(name) ? cursor : parameterOf(connection, dates, name)));
   const list = (items: Sql[]) => (items.length > 0 ? join(items, ", ") : empty);
   // The spec allows nothing here but a name.
   const procedure = raw(command.procedure);

@@ -31,7 +31,10 @@ export function runExtract(task: Task, step: ExtractStep, connection: Connection
       if (query) rows = checkedAgainst(control, { query, names, doubles: connection.engine === "sqlite" }, rows);
 
       const out = step.to === undefined ? task.scratch : deliveryPath(task, step.to, feed.source);
-      const { count } = await writeExtract(out, headingOf(task, feed), names, spelt(spec, rows), {
+      const heading = headingOf(task, feed);
+      // A range that loads here needs a date that the feed has not reached. A receiver is told what the file covers.
+      if (step.to !== undefined && heading.from === dates.from) heading.date = dates.to;
+      const { count } = await writeExtract(out, heading, names, spelt(spec, rows), {
         spec,
         signingKey,
       });

@@ -9,7 +9,7 @@ import type { Engine } from "./sql-text.js";
 export const DATE_PARAMETERS = ["date", "from", "to", "until"] as const;
 export type Dates = Record<(typeof DATE_PARAMETERS)[number], IsoDate>;
 
-/** Among an Oracle procedure's `params`, the OUT cursor that returns its rows. */
+/** Among an Oracle or PostgreSQL procedure's `params`, the OUT cursor that returns its rows. */
 export const CURSOR_PARAMETER = "cursor";
 
 /** A database that a job calls. */

@@ -165,7 +165,7 @@ export function checkParameters(
     if (statements === 0 || (single && statements > 1))
       throw refuse(`one statement is needed, and the sql has ${statements}.`);
     const used = isQuery ? parametersIn(command.sql, engine) : command.params;
-    const allowed = engine === "oracle" && !isQuery && single ? [...known, CURSOR_PARAMETER] : known;
+    const allowed = engine !== "mssql" && !isQuery && single ? [...known, CURSOR_PARAMETER] : known;
     const unknown = used.find((name) => !allowed.includes(name));
     if (unknown !== undefined)
       throw refuse(`there is no parameter ${unknown}. The parameters here are: ${allowed.join(", ")}.`);
