@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { makeHome, until } from "../support/home.js";
 import { administer, describeTargets } from "../support/targets.js";
 import { startWebServer } from "../support/web-server.js";
-import { ACCOUNT_SPEC, call, daysAgo, FX_SPEC, sqliteSource } from "./support.js";
+import { ACCOUNT_SPEC, call, daysAgo, FX_SPEC, setSecret, sqliteSource } from "./support.js";
 
 const CORE = 'connections: { core: { url: "sqlite:core.db" } }\n';
 const ACCOUNTS = `create table account (id, balance, changed);
@@ -164,6 +164,20 @@ steps:
           /^T\|20090601..20090602\|40\|\w+\nn\|since\n1\|2009-06-01\n/,
         );
       }
+    });
+
+    test.runIf(target.name === "postgres")("that refuses a password under serve makes one message", async () => {
+      const { url } = (await target.fresh()).config as { url: string };
+      const hook = await startWebServer((_, out) => out.end());
+      const home = makeHome({
+        "gateway.yaml": `web: { port: 0 }\nalerts: { webhook: { url: "${hook.url}" } }`,
+        "spec/jobs/sites.csv": `source,url,creds\nREFUSES,${url},etl\nSLOW,${url},`,
+        "spec/jobs/job.yaml": `job: J\nschedule: { at: "00:00" }\nsteps:\n  - sql: { sites: sites.csv, sql: "select pg_sleep(2)" }`,
+      });
+      setSecret(home, "etl", "nobody", "wrong-one");
+      home.start(["serve"]);
+      await until(() => hook.requests.length > 0);
+      expect(hook.requests[0]!.body).toMatch(/^(?=.*job-failed).*credential-refused/);
     });
 
     test.runIf(target.name === "postgres")("that hangs fails the step at its time limit", async () => {

@@ -1,7 +1,9 @@
 // Raises alerts and sends them, for all the parts of `serve`.
 import { sendOutbox } from "../../alerts/send.js";
 import { channelsOf, type Channel } from "../../control/alerts.js";
+import { storedCredentials } from "../../control/credentials.js";
 import { selectFiles } from "../../control/files.js";
+import { selectRuns } from "../../control/job-runs.js";
 import type { Home } from "../../home/home.js";
 import { distinct, faultOf, type Fault } from "../../intake/fault.js";
 import { raiseFaults, raiseFromRecords, raiseFromStatus } from "../alerts/notify.js";
@@ -65,7 +67,7 @@ export const alerter: Service = async (serving) => {
       if (isBusy && Date.now() - quietAt < GATHER_MS) return LOOK_EVERY_MS;
       quietAt = Date.now();
       await raise(configuration);
-      await send(configuration.home);
+      if (!isRefusalFailingRun(configuration.home)) await send(configuration.home);
     } catch (error) {
       noteFaults(serving, "alerts", [faultOf(error, "Alerts could not be recorded")]);
     }
@@ -80,4 +82,13 @@ function hasFilesInHand(home: Home): boolean {
     "status = 'held' AND sound IS NULL AND reason IS NULL",
     "status = 'arriving' AND reason IS NULL AND sighting ->> 'state' <> 'short'",
   ].some((test) => selectFiles(home, `WHERE ${test} LIMIT 1`).length > 0);
+}
+
+/** A refused credential and the run that it is about to fail belong in one message. */
+function isRefusalFailingRun(home: Home): boolean {
+  const lately = new Date(Date.now() - GATHER_MS).toISOString();
+  return (
+    storedCredentials(home).some(({ refusedAt }) => refusedAt !== null && refusedAt > lately) &&
+    selectRuns(home, "WHERE status = 'running' LIMIT 1").length > 0
+  );
 }
