@@ -4,7 +4,7 @@ import type { Sql } from "sql-template-tag";
 import { doubleText } from "../../values/canonical.js";
 import type { TypeName } from "../../values/column-type.js";
 import type { Cell, ResultBatch } from "../database.js";
-import { quoted } from "../identifiers.js";
+import { identifier } from "../identifiers.js";
 
 const { BOOL, BYTEA, DATE, FLOAT4, FLOAT8, INT2, INT4, INT8, NUMERIC, REFCURSOR, TIMESTAMP, TIMESTAMPTZ } =
   pg.types.builtins;
@@ -72,7 +72,7 @@ async function* readCursor(client: pg.Client, name: string): AsyncIterable<Resul
   try {
     // Batches start small and follow the size of the rows, so that wide ones stay within memory.
     for (let wanted = 32; ;) {
-      const batch = await batchOf(client, { text: `FETCH ${wanted} FROM ${quoted(name)}` });
+      const batch = await batchOf(client, { text: `FETCH ${wanted} FROM ${identifier(name).text}` });
       if ("cursor" in batch) return yield* readCursor(client, batch.cursor);
       let characters = 1;
       for (const row of batch.rows) for (const cell of row) characters += 8 + (cell?.length ?? 0);
@@ -82,6 +82,6 @@ async function* readCursor(client: pg.Client, name: string): AsyncIterable<Resul
       wanted = Math.min(BATCH_ROWS, wanted * 8, Math.ceil((wanted * BATCH_CHARACTERS) / characters));
     }
   } finally {
-    await client.query(`CLOSE ${quoted(name)}`).catch(() => {});
+    await client.query(`CLOSE ${identifier(name).text}`).catch(() => {});
   }
 }
