@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Command } from "commander";
 import { describe, expect, test, vi } from "vitest";
@@ -91,4 +91,12 @@ test("docs/commands.md gives every command with all its options", () => {
 
 test("the README lists every page of the docs", () => {
   expect(PAGES.filter((page) => page.startsWith("docs/") && !textOf("README.md").includes(`](${page})`))).toEqual([]);
+});
+
+test("docs/architecture.md names every folder of src/, and only files that are there", () => {
+  const text = textOf("docs/architecture.md");
+  const folders = readdirSync(join(ROOT, "src"), { withFileTypes: true }).filter((entry) => entry.isDirectory());
+  expect(folders.map(({ name }) => name).filter((name) => !text.includes(`\`${name}\``))).toEqual([]);
+  const paths = [...text.matchAll(/`([\w/-]+\/[\w-]+\.ts)`/g)].map(([, path]) => path!);
+  expect(paths.filter((path) => !existsSync(join(ROOT, "src", path)))).toEqual([]);
 });
