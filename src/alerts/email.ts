@@ -3,7 +3,7 @@ import { createTransport, type Transporter } from "nodemailer";
 import { hideSecret, safeMessage } from "../creds/redact.js";
 import { withCredential, type Credential } from "../creds/store.js";
 import { LoginRefused } from "../db/login.js";
-import { isLoopback } from "../db/server-address.js";
+import { hostOf, isLoopback } from "../db/server-address.js";
 import type { Home } from "../home/home.js";
 import { authorities } from "../http/authorities.js";
 import type { Message } from "./send.js";
@@ -15,7 +15,7 @@ const TIMEOUT_MS = 10_000;
  * servers: encrypted where the relay offers that, whatever its certificate.
  */
 function transportFor(home: Home, url: URL, login: Credential | null): Transporter {
-  const host = url.hostname.replace(/^\[|\]$/g, "");
+  const host = hostOf(url);
   const secure = url.protocol === "smtps:";
   const guarded = login !== null && !isLoopback(host);
   return createTransport({

@@ -9,7 +9,7 @@ import type { Load } from "../warehouse/loads.js";
 import { selectList, storedCells, validity } from "../warehouse/stored-rows.js";
 import type { Pairing } from "./pair-rows.js";
 import type { Difference, TableRole } from "./reconciliation.js";
-import { tidy } from "./spell.js";
+import { canonicalCell } from "./spell.js";
 import { totalsOf } from "./totals.js";
 
 const MOST_DIFFERENCES = 1000;
@@ -71,8 +71,8 @@ export function comparison(shape: EntitySpec, by: string[], loads: Load[]) {
     const columns = [...comparedColumns(area, shape), ...LINEAGE.slice(0, area === "ods" ? 5 : 3)];
     const [sourceAt, loadAt, lineAt, endAt, rowIdAt] = [width, width + 1, width + 2, width + 4, width + 5];
     const same = (at: number, a: Cell[], b: Cell[]) =>
-      a[at] === b[at] || tidy(columns[at]!, a[at]!) === tidy(columns[at]!, b[at]!);
-    const shown = (at: number, row: Cell[]) => tidy(columns[at]!, row[at]!)?.slice(0, MOST_CHARACTERS) ?? null;
+      a[at] === b[at] || canonicalCell(columns[at]!, a[at]!) === canonicalCell(columns[at]!, b[at]!);
+    const shown = (at: number, row: Cell[]) => canonicalCell(columns[at]!, row[at]!)?.slice(0, MOST_CHARACTERS) ?? null;
     const roleOf = (row: Cell[]): TableRole =>
       area === "imp" ? "import" : row[endAt] === null ? "current" : "history";
 

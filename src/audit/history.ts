@@ -19,7 +19,7 @@ import { readPositions } from "../warehouse/positions.js";
 import { selectList, storedCells, validity } from "../warehouse/stored-rows.js";
 import { comparedColumns } from "./compare.js";
 import { namedFeed, withEntity } from "./reader.js";
-import { tidy } from "./spell.js";
+import { canonicalCell } from "./spell.js";
 
 export interface KeyEvent {
   entity: string;
@@ -137,7 +137,7 @@ function* eventsOf(shape: EntitySpec, source: Cell, versions: Cell[][], origin: 
   const columns = comparedColumns("ods", shape);
   let before: Record<string, Cell> | null = null;
   for (const [at, [from, validTo = null, line, ...cells]] of versions.entries()) {
-    const values = Object.fromEntries(columns.map((column, i) => [column.name, tidy(column, cells[i]!)]));
+    const values = Object.fromEntries(columns.map((column, i) => [column.name, canonicalCell(column, cells[i]!)]));
     const about = {
       entity: shape.entity,
       source,

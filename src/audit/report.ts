@@ -6,7 +6,7 @@ import { deliver, type Output } from "../format/output.js";
 import type { Home } from "../home/home.js";
 import { withReader } from "../intake/home-target.js";
 import { feedName } from "../values/feed.js";
-import { datesInWords, instantInWords, keyInWords, number } from "../values/words.js";
+import { capital, datesInWords, instantInWords, keyInWords, number } from "../values/words.js";
 import { readLoads, type Load } from "../warehouse/loads.js";
 import { COUNT_COLUMNS, LOADS, REJECTS } from "../warehouse/own-tables.js";
 import { lastReconciliation, type Reconciliation } from "./reconciliation.js";
@@ -23,7 +23,6 @@ export interface ReportSummary {
   notes: string[];
 }
 
-const capital = (word: string) => word[0]!.toUpperCase() + word.slice(1);
 const exact = (count: number | string) => ({ exact: String(count) });
 const differs = (row: SheetCell[]) => row.includes("differs");
 

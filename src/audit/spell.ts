@@ -14,7 +14,7 @@ const BOOLEANS: Record<string, string> = { 0: "false", 1: "true" };
  * A database's spelling of a value as the canonical one, which is the same on every target. What the column should
  * not hold, such as a further decimal, is kept, so that a comparison sees it.
  */
-export function tidy({ type, scale = 0 }: ColumnType, cell: Cell): Cell {
+export function canonicalCell({ type, scale = 0 }: ColumnType, cell: Cell): Cell {
   if (cell === null) return null;
   if (type === "boolean") return BOOLEANS[cell] ?? cell;
   if (type !== "decimal" && type !== "timestamp") return cell;
@@ -27,7 +27,7 @@ export function tidy({ type, scale = 0 }: ColumnType, cell: Cell): Cell {
 
 /** As the column's `format` and `decimalMark` have it. */
 export function plainSpeller(column: NamedColumn & Pick<ColumnSpec, "format" | "decimalMark">): (cell: Cell) => Cell {
-  const canonical = (cell: Cell) => tidy(column, cell);
+  const canonical = (cell: Cell) => canonicalCell(column, cell);
   const format = column.format === undefined ? undefined : dateFormatter(column.format);
   if (format) return (cell) => cell && format(canonical(cell)!);
   if (column.type !== "decimal" || column.decimalMark !== ",") return canonical;

@@ -3,7 +3,7 @@ import type { Cell } from "../db/database.js";
 import type { NamedColumn } from "../spec/entity-spec.js";
 import { scaledText } from "../values/canonical.js";
 import type { Measure } from "./reconciliation.js";
-import { tidy } from "./spell.js";
+import { canonicalCell } from "./spell.js";
 
 const MOST_GROUPS = 1000;
 const OTHER_GROUPS = "rows in further groups";
@@ -55,7 +55,7 @@ export function totalsOf(columns: NamedColumn[], by: string[]) {
     const spelt = grouping.map((at) => row[at]).join("\0");
     const known = groupNames.get(spelt);
     if (known !== undefined || groupNames.size >= MOST_GROUPS) return known ?? OTHER_GROUPS;
-    const parts = grouping.map((at) => `${columns[at]!.name} = ${tidy(columns[at]!, row[at]!) ?? "NULL"}`);
+    const parts = grouping.map((at) => `${columns[at]!.name} = ${canonicalCell(columns[at]!, row[at]!) ?? "NULL"}`);
     groupNames.set(spelt, `rows with ${parts.join(", ")}`);
     return groupNames.get(spelt)!;
   }

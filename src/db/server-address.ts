@@ -47,7 +47,7 @@ export function serverAddress(
     const allowed = ["tls", "ca", ...engineOptions].join(", ");
     throw new UsageError(`The URL of ${url.host} has an unknown parameter "${stray}". It may have: ${allowed}.`);
   }
-  const host = url.hostname.replace(/^\[|\]$/g, "");
+  const host = hostOf(url);
   return {
     host,
     port: url.port ? Number(url.port) : undefined,
@@ -66,6 +66,9 @@ function decoded(part: string): string | undefined {
     throw new UsageError("A database URL has a % that starts no escape. Write it as %25.");
   }
 }
+
+/** An IPv6 address comes without its brackets. */
+export const hostOf = (url: URL): string => url.hostname.replace(/^\[|\]$/g, "");
 
 export function isLoopback(host: string): boolean {
   return /^(localhost|127(\.\d+){3}|::1)$/i.test(host);

@@ -1,8 +1,9 @@
 // What a file's name says: its spec, date and source, and which control file goes with it.
 import type { EntitySpec, Specs } from "../spec/entity-spec.js";
 import type { IsoDate } from "../values/column-type.js";
-import { datePatternSource, escaped, withDay } from "../values/date-format.js";
+import { datePatternSource, withDay } from "../values/date-format.js";
 import { valueParser } from "../values/parse.js";
+import { escapeRegExp } from "../values/text.js";
 
 export interface NameMatch {
   spec: EntitySpec;
@@ -22,7 +23,7 @@ function matchName(name: string, spec: EntitySpec): NameMatch | null {
     groups.length = 0;
     const parts = pattern.normalize().split(/(\*+|\{source\}|\{date(?::[^}]*)?\})/);
     const pieces = parts.map((part, at) => {
-      if (at % 2 === 0) return escaped(part);
+      if (at % 2 === 0) return escapeRegExp(part);
       if (part.startsWith("*")) return ".*?";
       groups.push(part);
       if (part === "{source}") return `(${sources})`;
@@ -32,7 +33,7 @@ function matchName(name: string, spec: EntitySpec): NameMatch | null {
     return `^${pieces.join("")}(?:\\.gz|\\.zip)?$`;
   };
   // A listed source comes first, since it may hold the character that follows it in the pattern.
-  const listed = (spec.sources ?? []).toSorted((a, b) => b.length - a.length).map(escaped);
+  const listed = (spec.sources ?? []).toSorted((a, b) => b.length - a.length).map(escapeRegExp);
   for (const sources of listed.length > 0 ? [listed.join("|"), ".+?"] : [".+?"]) {
     const found = new RegExp(sourceOf(sources), "i").exec(name.normalize());
     if (!found) continue;
@@ -61,7 +62,7 @@ function sidecarName(name: string, spec: EntitySpec): string | undefined {
 }
 
 function dataName(name: string, pattern: string): string | undefined {
-  return new RegExp(`^${pattern.split("{name}").map(escaped).join("(.+)")}$`, "i").exec(name)?.[1];
+  return new RegExp(`^${pattern.split("{name}").map(escapeRegExp).join("(.+)")}$`, "i").exec(name)?.[1];
 }
 
 /** Whether a file is a control file or has one, and the name of its partner. */

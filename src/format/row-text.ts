@@ -1,6 +1,6 @@
 // Rows as delimited text.
-import { escaped } from "../values/date-format.js";
 import { UsageError } from "../values/errors.js";
+import { escapeRegExp } from "../values/text.js";
 
 const CHUNK_CHARACTERS = 2 ** 18;
 
@@ -9,7 +9,7 @@ export class NeedsQuotes extends UsageError {}
 
 /** Quotes whatever a reader would otherwise split, trim or take for a blank line. */
 export function rowWriter(delimiter: string, quote: string | null = '"'): (row: (string | null)[]) => string {
-  const marks = [delimiter, quote ?? delimiter].map(escaped).join("|");
+  const marks = [delimiter, quote ?? delimiter].map(escapeRegExp).join("|");
   const needsQuotes = new RegExp(`${marks}|[\\r\\n]|^[ \\t]|[ \\t]$|^\\x1a$`);
   const quoted = (value: string): string => {
     if (quote !== null) return quote + value.replaceAll(quote, () => quote + quote) + quote;

@@ -1,8 +1,9 @@
 import { BlockList, isIP } from "node:net";
+import { hostOf } from "../db/server-address.js";
 
 /** An entry is `*`, a host with or without a port, a domain (`example.com`, `.example.com`), or `10.0.0.0/8`. */
 export function bypassesProxy(noProxy: string[], url: URL): boolean {
-  const host = url.hostname.replace(/^\[|\]$/g, "");
+  const host = hostOf(url);
   const port = url.port || (url.protocol === "https:" ? "443" : "80");
   return noProxy.some((written) => {
     const entry = written.toLowerCase();

@@ -3,6 +3,7 @@ import { basename } from "node:path";
 import { builtInCalendars, isOnCalendar, nextDate } from "../calendar/calendar.js";
 import { DELIMITERS } from "../format/text/fields.js";
 import { sqlName } from "../spec/sql-name.js";
+import { plural } from "../values/words.js";
 import { chooseType, habitsOf, type Choice } from "./choose-type.js";
 import { entityFromName, shortened } from "./file-name.js";
 import { findKey, keysCarryOver, repeatsRows } from "./key.js";
@@ -50,9 +51,7 @@ export async function inferSpec(paths: string[], options: InferOptions): Promise
 function headingOf({ files, name }: Survey, entity: string): string[] {
   const rows = files.reduce((sum, { hashes }) => sum + hashes.rows, 0);
   const from = files.length === 1 ? basename(files[0]!.path) : `${files.length} files`;
-  const heading = [
-    `Inferred from ${rows.toLocaleString("en")} ${rows === 1 ? "row" : "rows"} of ${from}. Settle each comment before you rely on it.`,
-  ];
+  const heading = [`Inferred from ${plural(rows, "row")} of ${from}. Settle each comment before you rely on it.`];
   if (files.some(({ whole }) => !whole)) {
     heading.push("Only the first rows were read, so no trailer was looked for. Try the rest with `gateway check`.");
   }

@@ -7,7 +7,7 @@ import { nowIn } from "../home/clock.js";
 import type { Home } from "../home/home.js";
 import { faultOf, inboxError, specFaults, type Fault } from "../intake/fault.js";
 import { checkUpToDate, withReader } from "../intake/home-target.js";
-import type { Specs } from "../spec/entity-spec.js";
+import { feedsOfSpec, type Specs } from "../spec/entity-spec.js";
 import { readSpecs } from "../spec/read-specs.js";
 import type { IsoDate } from "../values/column-type.js";
 import { feedName, type Feed } from "../values/feed.js";
@@ -69,7 +69,7 @@ const NO_FEED = { feed: null, entity: null, source: null, lastDate: null, nextEx
 
 export function feedsOf(specs: Specs): Feed[] {
   const byName = [...specs.entities.values()].sort((a, b) => (a.entity < b.entity ? -1 : 1));
-  return byName.flatMap(({ entity, sources }) => (sources ?? [null]).map((source) => ({ entity, source })));
+  return byName.flatMap(feedsOfSpec);
 }
 
 export function ownLastDate(home: Home, { entity, source }: Feed): IsoDate | null {

@@ -1,6 +1,7 @@
 import { transaction } from "../control/control.js";
 import { recordDecision } from "../control/decisions.js";
 import { rememberSkip } from "../control/skips.js";
+import { feedsOfSpec } from "../spec/entity-spec.js";
 import type { IsoDate } from "../values/column-type.js";
 import { addDays } from "../values/dates.js";
 import { UsageError } from "../values/errors.js";
@@ -17,9 +18,7 @@ import type { Scene } from "./plan.js";
 export async function skipDates(scene: Scene, feed: Feed | null, from: IsoDate, to: IsoDate, by: Decider) {
   const { home, specs, db } = scene;
   if (feed) checkFeed(specs, feed);
-  const every = [...specs.entities.values()].flatMap(({ entity, sources }) =>
-    (sources ?? [null]).map((source) => ({ entity, source })),
-  );
+  const every = [...specs.entities.values()].flatMap(feedsOfSpec);
   const feeds: Feed[] = [];
   for (const candidate of feed ? [feed] : every) {
     const last = await lastLoad(db, candidate);

@@ -1,6 +1,7 @@
 // A checked spec with its defaults filled in. Plain JSON, so that it can cross threads and be recorded with a load.
 import type { Calendar } from "../calendar/calendar.js";
 import type { ColumnType, IsoDate } from "../values/column-type.js";
+import type { Feed } from "../values/feed.js";
 import { sqlName } from "./sql-name.js";
 
 /** A column of the entity's tables. */
@@ -134,4 +135,8 @@ export function keyColumns(spec: EntitySpec): ColumnSpec[] {
 export function findColumn<Column extends NamedColumn>(columns: Column[], name: string): Column | undefined {
   const wanted = sqlName(name);
   return columns.find((column) => column.sqlName === wanted);
+}
+
+export function feedsOfSpec({ entity, sources }: EntitySpec): Feed[] {
+  return (sources ?? [null]).map((source) => ({ entity, source }));
 }

@@ -2,6 +2,7 @@
 import type { IsoDate } from "./column-type.js";
 import { digitsAt, monthOf, twoDigits, weekdayOf } from "./dates.js";
 import { UsageError } from "./errors.js";
+import { escapeRegExp } from "./text.js";
 
 export type DateField = "year" | "month" | "day" | "hour" | "minute" | "second" | "fraction" | "half" | "offset";
 
@@ -88,7 +89,6 @@ function piecesOf(format: string): (Token | string)[] {
 
 const fieldsOf = (pieces: (Token | string)[]) =>
   pieces.flatMap((piece) => (typeof piece === "string" ? [] : piece.field));
-export const escaped = (literal: string): string => literal.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
 
 /** Picks the writer of dates, or timestamps, in one format. */
 export function dateFormatter(format: string): (date: string) => string {
@@ -106,7 +106,7 @@ export function formatDate(date: IsoDate, format: string): string {
 /** The source of a regular expression, without capturing groups, that matches a date in this format. */
 export function datePatternSource(format: string): string {
   return piecesOf(format)
-    .map((piece) => (typeof piece === "string" ? escaped(piece) : piece.source))
+    .map((piece) => (typeof piece === "string" ? escapeRegExp(piece) : piece.source))
     .join("");
 }
 
@@ -145,7 +145,7 @@ export function readingPattern(format: string): { source: string; fields: DateFi
   const sources = pieces.map((piece, at) => {
     // An offset may be left out, and the space before it too.
     if (piece === " " && (pieces[at + 1] as Token | undefined)?.field === "offset") return String.raw`\s{0,2}`;
-    if (typeof piece === "string") return piece === " " ? String.raw`\s{1,2}` : escaped(piece);
+    if (typeof piece === "string") return piece === " " ? String.raw`\s{1,2}` : escapeRegExp(piece);
     if (piece.field === "weekday") return piece.source;
     // Spreadsheets drop the leading zeros of days, months and hours. Between separators that changes no meaning.
     const mayBeShort = ["day", "month", "hour"].includes(piece.field) && piece.source === TWO;

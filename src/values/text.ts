@@ -21,3 +21,6 @@ export function quoted(text: string): string {
   const end = skipCharacters(text, 0, LONGEST_QUOTED);
   return `"${visible(text.slice(0, end))}${end < text.length ? "…" : ""}"`;
 }
+
+/** A literal text as the source of a regular expression. */
+export const escapeRegExp = (literal: string): string => literal.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");

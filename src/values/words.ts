@@ -34,3 +34,5 @@ export function datesInWords(from: IsoDate | null | undefined, to: IsoDate): str
 
 /** An ISO instant as `2009-07-01 13:45:00`. */
 export const instantInWords = (instant: string): string => instant.slice(0, 19).replace("T", " ");
+
+export const capital = (words: string): string => words.charAt(0).toUpperCase() + words.slice(1);

@@ -3,7 +3,7 @@ import { visible } from "../values/visible.js";
 import { number, plural } from "../values/words.js";
 
 export { chartOf } from "./chart.js";
-export { countsInWords, number, plural } from "../values/words.js";
+export { capital, countsInWords, number, plural } from "../values/words.js";
 
 const ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&#39;" };
 
@@ -94,8 +94,6 @@ export function bytes(size: number): string {
 /** A count in a table, where a zero should not catch the eye. */
 export const figure = (count: number | null | undefined): string =>
   count ? number(count) : `<span class="muted">${count === 0 ? 0 : ""}</span>`;
-
-export const capital = (words: string): string => words.charAt(0).toUpperCase() + words.slice(1);
 
 export function dayOf(date: string): { weekday: string; day: number; month: string } {
   const [weekday, day, month] = new Date(date).toUTCString().split(/,? /);

@@ -1,6 +1,6 @@
 // A file's last lines, where its spec says that they hold a count, totals or nothing of note.
-import { escaped } from "../../values/date-format.js";
 import { type Problem, problem } from "../../values/problem.js";
+import { escapeRegExp } from "../../values/text.js";
 import { excerpt, tokenText, withoutPadding } from "../text/fields.js";
 import { lastRecords } from "../text/token-stream.js";
 import type { Tokens } from "../text/tokenizer.js";
@@ -35,7 +35,7 @@ export function summedColumns(patterns: string[]): string[] {
 
 function expression(pattern: string): RegExp {
   const pieces = pattern.split(PLACEHOLDER).map((part, at) => {
-    if (at % 2 === 0) return escaped(part).replace(/ +/g, " +");
+    if (at % 2 === 0) return escapeRegExp(part).replace(/ +/g, " +");
     if (part.startsWith("*")) return ".*?";
     return part === "{count}"
       ? String.raw` *(\d{1,3}(?:[,. ]\d{3})+|\d+) *`

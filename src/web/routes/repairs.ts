@@ -5,9 +5,8 @@ import { rowsOf } from "../../operations/page/file-rows.js";
 import type { Work } from "../../operations/page/tasks.js";
 import { exportInWords } from "../../operations/repairs/preview.js";
 import type { Repair } from "../../operations/repairs/history.js";
-import { plural } from "../../values/words.js";
+import { capital, plural } from "../../values/words.js";
 import { adminOnly } from "../guards.js";
-import { capital } from "../helpers.js";
 import { deciderOf, found, idOf, numberOf, Refused, textOf, type Page } from "../page.js";
 import { takeUploads } from "../upload.js";
 
