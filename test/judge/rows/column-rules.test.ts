@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { columnRules } from "../../src/judge/rows/column-rules.js";
+import { columnRules } from "../../../src/judge/rows/column-rules.js";
 import { specOf } from "../spec/home.js";
 
 test("a required value that the spec itself turns into NULL is not called empty", () => {
