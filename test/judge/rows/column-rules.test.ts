@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { columnRules } from "../../../src/judge/rows/column-rules.js";
-import { specOf } from "../spec/home.js";
+import { specOf } from "../../spec/home.js";
 
 test("a required value that the spec itself turns into NULL is not called empty", () => {
   const spec = specOf("entity: A\nmode: append\nnulls: [NA]\ncolumns: { V: { type: text, required: true } }");
