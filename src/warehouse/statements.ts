@@ -1,5 +1,5 @@
 // Runs statements on the target, and checks what they did.
-import sql, { raw, type Sql } from "sql-template-tag";
+import sql, { type Sql } from "sql-template-tag";
 import type { Cell, Database, TableName } from "../db/database.js";
 import { identifiers } from "../db/identifiers.js";
 import { messageOf } from "../values/errors.js";

@@ -22,11 +22,11 @@ async function run(cwd: string, command: string, ...args: string[]): Promise<str
 
 test("in a fresh clone, npm start alone shows the tour, once, and leaves git clean", async () => {
   await run(scratch, "git", "clone", "--quiet", ROOT, clone);
-  async function startUntil(sign: RegExp, meanwhile = async (_output: { stdout: string }) => {}) {
+  async function startUntil(sign: RegExp, meanwhile?: (output: { stdout: string }) => Promise<void>) {
     const { child, output, done, signalGroup } = startGroup("npm", ["start"], { cwd: clone, env });
     await until(() => sign.test(output.stderr) || child.exitCode !== null, 29 * 60_000);
     expect(child.exitCode, output.stderr).toBeNull();
-    await meanwhile(output);
+    await meanwhile?.(output);
     signalGroup("SIGINT");
     await done;
     return output.stdout;

@@ -1,4 +1,4 @@
-import sql, { empty, join, raw, type Sql } from "sql-template-tag";
+import sql, { join, raw, type Sql } from "sql-template-tag";
 import { isWideDecimal } from "../../values/column-type.js";
 import type { Access, Dialect, TableColumn, TableName } from "../database.js";
 import { exactTwin } from "../exact-column.js";
