@@ -1,5 +1,7 @@
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
+import { openHome } from "../../src/home/home.js";
+import { runJob } from "../../src/operations/jobs/run-jobs.js";
 import { makeCertificate } from "../support/certificate.js";
 import { makeHome, stamped } from "../support/home.js";
 import { startWebServer } from "../support/web-server.js";
@@ -45,8 +47,8 @@ test.for<[string, Answer, RegExp]>([
   ["a redirect loop", (_, out) => out.writeHead(302, { location: "/fx.csv" }).end(), /redirects more/],
   ["a server that stays silent", () => {}, /fell silent/],
 ])("%s never loads", async ([, answer, why]) => {
-  const { home, run } = await setUp(answer, "entity: FX, timeout: 1s");
-  const { status, error } = await run();
+  const { home } = await setUp(answer, "entity: FX, timeout: 1s");
+  const { status, error } = (await runJob(openHome(home.dir), "FX", { date: "2009-07-01" }, "test")).tried!.run;
   expect(status).toBe("failed");
   expect(error).toMatch(why);
   expect(error).not.toContain("k3y");

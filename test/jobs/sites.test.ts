@@ -17,11 +17,11 @@ steps:
   - extract: { sites: sites.csv, procedure: daily_sales, params: [operator, from, to], entity: SALES, parallel: 8 }
 `;
 const PROCEDURES = `
-  create table calls (since date);
   create function daily_sales(who text, since date, upto date)
-    returns table (site text, operator text, day date, amount numeric) security definer language sql as $$
-      insert into calls values (since);
-      select upper(current_database()), who, d::date, 1.500 from generate_series(since, upto, '1 day') d $$;
+    returns table (site text, operator text, day date, amount numeric) language plpgsql as $$ begin
+      raise log 'called at % from %', current_database(), since;
+      return query select upper(current_database()), who, d::date, 1.500 from generate_series(since, upto, '1 day') d;
+    end $$;
   create function daily_sales(since date, upto date)
     returns table (site text, operator text, day date, amount numeric) language sql as $$
       select * from daily_sales(null, since, upto) $$`;
@@ -47,12 +47,13 @@ async function setUp(count: number) {
     "spec/jobs/sites.csv": ["source,url,creds,operator", ...rows].join("\r\n"),
   });
   setSecret(home, "sites", "etl", "right-one");
+  const log = async () => (await administer(server.url, "select pg_read_file('server.log') as log"))[0]!.log!;
   return {
-    ...{ home, names, server },
+    ...{ home, names, server, log },
     setUp: (sites: string[], isUp: boolean) =>
       administer(server.url, ...sites.map((name) => `alter database ${name} allow_connections ${isUp}`)),
-    callsAt: async (name: string) =>
-      (await administer(urlOf(name), "select since from calls")).map(({ since }) => since),
+    /** `SITE from DATE` for each call, by site. The log has even those that were rolled back. */
+    calls: async () => (await log()).match(/(?<=LOG: {2}called at ).*/g)!.sort(),
     run: (date: string) => call(home, "jobs", "run", "SALES", "--date", date),
   };
 }
@@ -62,7 +63,7 @@ describe.skipIf(!hasPostgres)("sites", () => {
     "of 156 with 5 down, 151 load, the retry calls just those 5, and nothing doubles",
     { timeout: 300_000 },
     async () => {
-      const { home, names, setUp: setSites, callsAt, run } = await setUp(156);
+      const { home, names, setUp: setSites, calls, run } = await setUp(156);
       const down = ["s001", "s040", "s077", "s078", "s156"];
       const loaded = () =>
         home.query(
@@ -77,27 +78,28 @@ describe.skipIf(!hasPostgres)("sites", () => {
       await setSites(down, true);
       expect((await call(home, "jobs", "tick")).json).toMatchObject([{ status: "done", rows: 312 }]);
       expect(loaded()).toEqual({ n: 312, sites: 156, operators: 104 });
-      for (const name of names) expect(await callsAt(name), name).toEqual(["2009-07-01"]);
+      expect(await calls()).toEqual(names.map((name) => `${name} from 2009-07-01`));
       expect(new Set(home.gateway("status").json.map(({ lastDate }) => lastDate))).toEqual(new Set(["2009-07-02"]));
     },
   );
 
   test("one that was down catches up in its own window, and a changed password fails one login in all", async () => {
-    const { home, server, setUp: setSites, callsAt, run } = await setUp(8);
+    const { home, server, setUp: setSites, calls, log, run } = await setUp(8);
     await run("2009-07-01");
     await setSites(["s002"], false);
     await run("2009-07-02");
     await setSites(["s002"], true);
     expect((await run("2009-07-03")).status).toBe(0);
-    expect(await callsAt("s001")).toEqual(["2009-07-01", "2009-07-02", "2009-07-03"]);
-    expect(await callsAt("s002")).toEqual(["2009-07-01", "2009-07-02"]);
+    expect((await calls()).filter((each) => /^s00[12]/.test(each))).toEqual([
+      ...["s001 from 2009-07-01", "s001 from 2009-07-02", "s001 from 2009-07-03"],
+      ...["s002 from 2009-07-01", "s002 from 2009-07-02"],
+    ]);
     expect(home.query("select count(*) as n, sum(amount) as total from ods.sales")).toEqual([{ n: 24, total: 36 }]);
     expect((await call(home, "jobs", "tick")).json).toEqual([]);
 
     await administer(server.url, "alter role etl password 'new-one'");
     await run("2009-07-04");
     await run("2009-07-04");
-    const [{ log }] = (await administer(server.url, "select pg_read_file('server.log') as log")) as any;
-    expect(log.match(/password authentication failed/g)).toHaveLength(1);
+    expect((await log()).match(/password authentication failed/g)).toHaveLength(1);
   });
 });
