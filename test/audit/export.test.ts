@@ -187,7 +187,7 @@ test("says what will not load back, and refuses what it cannot export", async ()
   home.load(["CUSTOMER", "2026-01-01", "ID|NAME", "1|", "2|b"]);
   expect(refusal("custmer")).toMatch(/^2 .*Did you mean CUSTOMER/);
   expect(refusal("customer", "--as-of", "2025-12-31")).toMatch(/^2 .*no load on or before/);
-  expect(refusal("customer", "--as-of", "1/2/26")).toMatch(/^2 .*not a date/);
+  expect(refusal("customer", "--as-of", "1/2/26")).toMatch(/^2 .*"1\/2\/26" is not one date/);
   expect(refusal("customer", "-o", "nowhere/x.txt")).toMatch(/^2 .*no folder nowhere/);
   home.write("spec/CUSTOMER.yaml", CUSTOMER.replace("NAME: text", "NAME: { type: text, required: true }"));
   expect(refusal("customer")).toMatch(/^0 .*NAME: .* 1 value/);
