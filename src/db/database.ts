@@ -103,6 +103,8 @@ export interface BulkInsert {
   columns: TableColumn[];
   /** A block's bytes may be used again once the next one is asked for. Their maker may use the connection meanwhile. */
   blocks: AsyncIterable<RowBlock>;
+  /** Indexes of the table that none of these rows enter. */
+  idleIndexes?: Index[];
   /** How many rows the blocks hold, if that is known. */
   count?: number;
   /** With each row's line, this gives the `rowIdColumn` of a table that has one. */

@@ -131,6 +131,8 @@ async function loadInTurn(
   }
 }
 
+const FINGERPRINTS_KEPT = 300_000;
+
 interface Writing {
   spec: EntitySpec;
   shape: Shape;
@@ -143,14 +145,19 @@ async function writeHistory(db: Database, { spec, shape, baseline, load, startIm
   const { rows, opened, closings } = changes;
   // A first load keeps the cores busy until its rows are in. The import then runs beside the building of indexes.
   const importsLast = baseline.rows === 0 && opened > 0;
+  // Where they are few, keeping them spares reading every row once more.
+  const kept: Int32Array[] | null = opened <= FINGERPRINTS_KEPT ? [] : null;
   function* blocks() {
-    yield* selectRows(rows, "opened");
+    for (const block of selectRows(rows, "opened")) {
+      kept?.push(block.fingerprints.slice());
+      yield block;
+    }
     if (importsLast) startImport();
   }
   if (!importsLast) startImport();
   await closeVersions(db, spec, load, closings);
   await openVersions(db, spec, shape, load, { count: opened, blocks: blocks(), rowsBefore: baseline.rows });
-  await baseline.update({ load, before: changes.baseline, opened: openedFingerprints(rows), closed: closings });
+  await baseline.update({ load, before: changes.baseline, opened: kept ?? openedFingerprints(rows), closed: closings });
   await recordRejects(db, load.id, changes.problems);
   await recordLoad(db, spec, load);
 }

@@ -58,7 +58,8 @@ export async function openVersions(
   const { table, columns, indexes } = versionsDefinition(dialect, spec);
   const mayAlter = shape.madeBy === "gateway" && count >= MANY_ROWS;
   // Sorting once beats growing an index row by row. With sources, other feeds may be using the table.
-  const builtLast = mayAlter && rowsBefore === 0 && !spec.sources ? indexes : [];
+  const idleIndexes = indexes.filter((index) => index.whereNotNull);
+  const builtLast = mayAlter && rowsBefore === 0 && !spec.sources ? indexes.filter((index) => !index.whereNotNull) : [];
   await executeAll(
     db,
     builtLast.map((index) => dialect.dropIndex(index)),
@@ -67,6 +68,7 @@ export async function openVersions(
     table,
     columns,
     count,
+    idleIndexes,
     blocks: versionRows(db, spec, load, blocks),
     loadId: load.id,
   });

@@ -40,17 +40,17 @@ export async function beginImport(db: Database, spec: EntitySpec, feed: Feed) {
     const truncates = !spec.sources && shape.madeBy === "gateway" && (before?.count ?? 0) >= MANY_ROWS;
     const ofThisFeed = spec.sources ? sql` where ${ofSource(feed.source)}` : sql``;
     await db.execute(truncates ? dialect.truncate(table) : sql`delete from ${dialect.table(table)}${ofThisFeed}`);
+    if (rows && rows.count > 0) {
+      const { loadId, count } = rows;
+      const added = await db.bulkInsert({ table, columns, loadId, count, blocks: inTurn(rows.blocks) });
+      expectRows(added, count, table, "added");
+    }
+    // Both after the rows: a page changed before and after them would make SQLite go over its whole log again.
     await db.execute(sql`delete from ${dialect.table(IMPORTS.table)} where ${ofFeed(feed)}`);
     if (!rows) return;
-    const { loadId, count } = rows;
-    if (count > 0)
-      expectRows(
-        await db.bulkInsert({ table, columns, loadId, count, blocks: inTurn(rows.blocks) }),
-        count,
-        table,
-        "added",
-      );
-    await insertRows(db, IMPORTS, [{ entity: feed.entity, source: feed.source, load_id: loadId, imported: count }]);
+    await insertRows(db, IMPORTS, [
+      { entity: feed.entity, source: feed.source, load_id: rows.loadId, imported: rows.count },
+    ]);
   };
 }
 

@@ -41,14 +41,25 @@ export async function* versionRows(
   function extend({ bytes: source, offsets, lines, fingerprints }: FingerprintedBlock, ids: number[] | null): RowBlock {
     const size = offsets[lines.length]! + added * lines.length;
     if (bytes.length < size) bytes = new Uint8Array(2 * size);
-    const [from, to] = [viewOf(source), viewOf(bytes)];
     const extended = new Int32Array(offsets.length);
-    for (let row = 0, at = 0; row < lines.length; extended[++row] = at) {
+    extendRows(viewOf(source), offsets, fingerprints, ids, viewOf(bytes), extended);
+    return { bytes, offsets: extended, lines };
+  }
+
+  function extendRows(
+    from: DataView,
+    offsets: Int32Array,
+    fingerprints: Int32Array,
+    ids: number[] | null,
+    to: DataView,
+    extended: Int32Array,
+  ): void {
+    for (let row = 0, at = 0; row + 1 < offsets.length; extended[++row] = at) {
       const start = offsets[row]! + 2;
       const tagsSize = from.getUint16(start - 2, true);
       to.setUint16(at, tagsSize + tags.length, true);
       at = copyBytes(from, start, start + tagsSize, to, at + 2);
-      for (let i = 0; i < tags.length; i++) bytes[at++] = tags[i]!;
+      for (let i = 0; i < tags.length; i++) to.setUint8(at++, tags[i]!);
       at = copyBytes(from, start + tagsSize, offsets[row + 1]!, to, at);
       if (ids) to.setBigInt64((at += 8) - 8, BigInt(ids[row]!));
       at = copyBytes(date, 0, 10, to, at);
@@ -56,7 +67,6 @@ export async function* versionRows(
         to.setInt32(at, word === LOAD_WORD ? load.id : fingerprints[row * WORDS + word]!, true);
       }
     }
-    return { bytes, offsets: extended, lines };
   }
 
   for (const block of blocks) yield extend(block, spec.id ? await mintIds(db, load, keyDigests(block)) : null);

@@ -5,6 +5,7 @@ import { type RowBlock, unpackRows } from "../../values/packed-rows.js";
 import type { BulkInsert, Cell, Database, TableColumn } from "../database.js";
 import { exactTwin } from "../exact-column.js";
 import { identifier, identifiers, quotedName } from "../identifiers.js";
+import { createIndex } from "../index-sql.js";
 import { columnType, ROW_ID_COLUMN } from "./dialect.js";
 import { writeStageFile } from "./stage-file.js";
 
@@ -25,7 +26,7 @@ export async function bulkInsert(database: Database, db: Sqlite.Database, stages
   if (stored.includes(ROW_ID.name)) given.push(ROW_ID);
   const names = given.map(({ name }) => name);
 
-  const into = sql`insert into main.${identifier(table.name)}`;
+  const into = sql`insert or rollback into main.${identifier(table.name)}`;
   const wide = columns.filter(isWideDecimal);
   const targets = identifiers([...names, ...wide.map(({ name }) => name)]);
   const values = [
@@ -53,7 +54,7 @@ async function asStage(
   db: Sqlite.Database,
   stages: Stage[],
   given: TableColumn[],
-  { blocks, loadId }: BulkInsert,
+  { blocks, loadId, idleIndexes = [] }: BulkInsert,
 ): Promise<Sql> {
   // Only the holder of the write lock gets here, so the name is free; one left by a crash is written over.
   const stage = { schema: `stage${stages.length}`, path: `${db.name}-stage${stages.length}` };
@@ -61,7 +62,14 @@ async function asStage(
   const definitions = given.map(
     (column) => `${quotedName(column.name)} ${columnType(column)}${column === ROW_ID ? " PRIMARY KEY" : ""}`,
   );
-  await writeStageFile(stage.path, `create table rows (${definitions.join(", ")})`, blocks, loadId);
+  // Tables are of one shape only if they have the same indexes.
+  const indexes = idleIndexes.map((index) => createIndex(index, raw("rows")).text);
+  await writeStageFile(
+    stage.path,
+    [`create table rows (${definitions.join(", ")})`, ...indexes].join(";"),
+    blocks,
+    loadId,
+  );
   db.prepare(`attach ? as ${stage.schema}`).run(stage.path);
   db.pragma(`${stage.schema}.cache_size = 8`);
   return raw(`${stage.schema}.rows`);

@@ -12,6 +12,7 @@ import { writeAhead } from "./write-ahead.js";
 export const SQLITE_FILES: Record<Area, string> = { imp: "import.db", ods: "ods.db" };
 const WAIT_FOR_LOCK_MS = 10_000;
 const MOST_PREPARED = 2000;
+const LONGEST_KEPT = 4000;
 
 export function connectSqlite(folder: string, access: Access): Database {
   mkdirSync(folder, { recursive: true });
@@ -30,7 +31,7 @@ function openWriter(path: string, access: Area): Sqlite.Database {
       pragma journal_mode = wal;
       pragma synchronous = full;
       pragma journal_size_limit = 67108864;
-      pragma cache_size = -32768;
+      pragma cache_size = -${access === "imp" ? 4096 : 32768};
       pragma threads = 2;`);
   } catch (error) {
     db.close();
@@ -69,6 +70,7 @@ export function sqliteDatabase(db: Sqlite.Database, access: Access): Database {
 
   /** A small load is mostly the same few dozen statements. */
   function preparedOnce({ sql: text }: Sql) {
+    if (text.length > LONGEST_KEPT) return prepare(text);
     if (prepared.size > MOST_PREPARED) prepared.clear();
     if (!prepared.has(text)) prepared.set(text, prepare(text));
     return prepared.get(text)!;

@@ -2,7 +2,7 @@ import sql, { join, raw, type Sql } from "sql-template-tag";
 import { isWideDecimal } from "../../values/column-type.js";
 import type { Access, Dialect, TableColumn, TableName } from "../database.js";
 import { exactTwin } from "../exact-column.js";
-import { identifier } from "../identifiers.js";
+import { identifier, quotedName } from "../identifiers.js";
 import { createIndex } from "../index-sql.js";
 
 export const ROW_ID_COLUMN = "_row";
@@ -25,6 +25,14 @@ function convert(column: TableColumn, text: Sql): Sql {
   return sql`cast(${text} as ${raw(columnType(column))})`;
 }
 
+// SQLite copies every page that a statement changes to a scratch file first, if the statement could fail on its own.
+// One that calls no function, and takes the whole transaction down with it (`or rollback`), is spared that.
+
+function integerRows(columns: TableColumn[], rows: number[][]): Sql {
+  const names = columns.map((column, i) => `column${i + 1} as ${quotedName(column.name)}`);
+  return raw(`(select ${names.join(", ")} from (values (${rows.join("),(")})))`);
+}
+
 export function sqliteDialect(access: Access): Dialect {
   // A writer has opened its area's file itself. A reader has both attached.
   const table = ({ area, name }: TableName) =>
@@ -38,6 +46,13 @@ export function sqliteDialect(access: Access): Dialect {
     addColumn,
     typed: (column, text) => convert(column, sql`${text}`),
     rows(columns, rows) {
+      if (
+        rows.length > 0 &&
+        columns.every(({ type }) => type === "integer") &&
+        rows.every((row) => row.every(Number.isSafeInteger))
+      ) {
+        return integerRows(columns, rows as number[][]);
+      }
       const cells = columns.map(
         (column, i) => sql`${convert(column, raw(`value ->> ${i}`))} as ${identifier(column.name)}`,
       );
@@ -71,6 +86,6 @@ export function sqliteDialect(access: Access): Dialect {
     analyze: () => [],
     limit: (rows) => raw(`limit ${rows}`),
     updateFrom: (name, set, source, where) =>
-      sql`update ${table(name)} as t set ${set} from ${source} as s where ${where}`,
+      sql`update or rollback ${table(name)} as t set ${set} from ${source} as s where ${where}`,
   };
 }

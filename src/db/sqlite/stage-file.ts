@@ -85,6 +85,8 @@ function treeWriter(pages: ReturnType<typeof pageFile>, rowId: ReturnType<typeof
   let cells = 0;
   let top = PAGE;
   let lastLine = 0;
+  /** Where the last cell links to the rest of its record, and where that rest starts. */
+  let overflow: { linkAt: number; start: number } | null = null;
 
   /** Makes room for a cell at the page's end, and returns where. */
   function placeCell(headerSize: number, size: number): number {
@@ -103,24 +105,33 @@ function treeWriter(pages: ReturnType<typeof pageFile>, rowId: ReturnType<typeof
     return number;
   }
 
-  function add({ bytes, offsets, lines }: RowBlock): void {
-    const from = viewOf(bytes);
-    for (let row = 0; row < lines.length; row++) {
+  /** The hot loop, kept apart from the writing of pages. Returns the first row that it has not laid in whole. */
+  function fillLeaf(from: DataView, offsets: Int32Array, lines: Int32Array, row: number): number {
+    for (; row < lines.length; row++) {
       const start = offsets[row]! + 2;
-      const end = offsets[row + 1]!;
       const tagsSize = from.getUint16(start - 2, true);
       // A record's header counts the varint that gives its size.
       const lead = varintSize(tagsSize + varintSize(tagsSize + 1));
-      const payload = lead + end - start;
+      const payload = lead + offsets[row + 1]! - start;
       const local = payload <= MOST_IN_LEAF ? payload : localPart(payload);
       const size = varintSize(payload) + rowId.size + local + (local < payload ? 4 : 0);
-      if (top - size < LEAF.headerSize + 2 * (cells + 1))
-        leaves.push({ page: flush(LEAF.kind, pages.reserve()), lastLine });
+      if (top - size < LEAF.headerSize + 2 * (cells + 1)) break;
       lastLine = lines[row]!;
       let at = writeVarint(page, placeCell(LEAF.headerSize, size), payload);
       at = writeVarint(page, rowId.write(page, at, lastLine), tagsSize + lead);
       at = copyBytes(from, start, start + local - lead, view, at);
-      if (local < payload) view.setUint32(at, writeOverflow(bytes.subarray(start + local - lead, end)));
+      if (local === payload) continue;
+      overflow = { linkAt: at, start: start + local - lead };
+      break;
+    }
+    return row;
+  }
+
+  function add({ bytes, offsets, lines }: RowBlock): void {
+    const from = viewOf(bytes);
+    for (let row = 0; (row = fillLeaf(from, offsets, lines, row)) < lines.length; overflow = null) {
+      if (overflow) view.setUint32(overflow.linkAt, writeOverflow(bytes.subarray(overflow.start, offsets[++row])));
+      else leaves.push({ page: flush(LEAF.kind, pages.reserve()), lastLine });
     }
   }
 

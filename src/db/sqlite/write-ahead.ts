@@ -2,10 +2,10 @@
 import { close, existsSync, fdatasync, openSync } from "node:fs";
 import type Sqlite from "better-sqlite3";
 
-const MANY_CHANGES = 5000;
+const MANY_CHANGES = 2000;
 
 export function writeAhead(db: Sqlite.Database) {
-  let isLarge = false;
+  let changes = 0;
   let due: NodeJS.Immediate | undefined;
 
   function checkpoint(): void {
@@ -25,8 +25,8 @@ export function writeAhead(db: Sqlite.Database) {
     /** Starts the log on its way to the disk, so that the commit's own wait is short. SQLite keeps no lock on it. */
     noteChanges(rows: number): number {
       const log = `${db.name}-wal`;
+      changes += rows;
       if (rows < MANY_CHANGES || !db.inTransaction || !existsSync(log)) return rows;
-      isLarge = true;
       const fd = openSync(log, "r+");
       fdatasync(fd, () => close(fd));
       return rows;
@@ -34,8 +34,9 @@ export function writeAhead(db: Sqlite.Database) {
 
     /** Returns once the commit is durable. Copying a large log into the database is left until the caller waits. */
     commit(): void {
+      const isLarge = changes >= MANY_CHANGES;
+      changes = 0;
       if (!isLarge) return void db.exec("commit");
-      isLarge = false;
       const pages = db.pragma("wal_autocheckpoint", { simple: true }) as number;
       try {
         db.exec("pragma wal_autocheckpoint = 0; commit");

@@ -2,7 +2,7 @@ import { wordsOf } from "../../values/arena.js";
 import { piecesOf, Spool } from "../spool.js";
 
 const RUN = 2 ** 19;
-const BATCH = 8192;
+const BATCH = 2048;
 
 /** The stored versions that a load ends. They are sorted into table order, a long run at a time. */
 export class Closings {

@@ -29,16 +29,27 @@ export class Partitions {
   }
 
   add(fingerprints: Int32Array): void {
-    const [open, filled, mask] = [this.#open, this.#filled, this.count - 1];
-    for (let from = 0; from < fingerprints.length; from += WORDS) {
-      const partition = fingerprints[from + 1]! & mask;
+    for (let from = 0; (from = this.#fill(fingerprints, from)) < fingerprints.length;) {
+      const partition = fingerprints[from + 1]! & (this.count - 1);
       const page = partition * PAGE_WORDS;
-      const to = page + filled[partition]!;
-      for (let word = 0; word < WORDS; word++) open[to + word] = fingerprints[from + word]!;
-      if ((filled[partition] = filled[partition]! + WORDS) < PAGE_WORDS) continue;
-      this.#pages[partition]!.push(this.#spool.append(open.subarray(page, page + PAGE_WORDS)));
-      filled[partition] = 0;
+      this.#pages[partition]!.push(this.#spool.append(this.#open.subarray(page, page + PAGE_WORDS)));
+      this.#filled[partition] = 0;
     }
+  }
+
+  /** The hot loop, kept apart from the spooling of pages. Stops at a fingerprint whose page is full. */
+  #fill(fingerprints: Int32Array, from: number): number {
+    const open = this.#open;
+    const filled = this.#filled;
+    const mask = this.count - 1;
+    for (; from < fingerprints.length; from += WORDS) {
+      const partition = fingerprints[from + 1]! & mask;
+      if (filled[partition] === PAGE_WORDS) break;
+      const to = partition * PAGE_WORDS + filled[partition]!;
+      for (let word = 0; word < WORDS; word++) open[to + word] = fingerprints[from + word]!;
+      filled[partition] = filled[partition]! + WORDS;
+    }
+    return from;
   }
 
   sizeOf(partition: number): number {

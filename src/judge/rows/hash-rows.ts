@@ -58,6 +58,13 @@ function addColumn(
   }
 }
 
+function markRows(fingerprints: Int32Array, lines: Int32Array, intents: Uint8Array): void {
+  for (let row = 0; row < lines.length; row++) {
+    fingerprints[row * WORDS + INTENT_WORD] = intents[row]!;
+    fingerprints[row * WORDS + LINE_WORD] = lines[row]!;
+  }
+}
+
 function seedsOf(role: string, name: string): Int32Array {
   const seeds = Int32Array.of(0x243f6a88, 0x13198a2e);
   for (const byte of Buffer.from(`${role} ${name}`)) {
@@ -78,10 +85,7 @@ export function rowHasher(cells: Cells, names: string[], key: string[]) {
     const fingerprints = takeWords(arena, lines.length * WORDS).fill(0);
     for (const { vector, seeds, word } of key.length > 0 ? passes : [])
       addColumn(cells, vector, lines.length, seeds, fingerprints, word);
-    for (let row = 0; row < lines.length; row++) {
-      fingerprints[row * WORDS + INTENT_WORD] = intents[row]!;
-      fingerprints[row * WORDS + LINE_WORD] = lines[row]!;
-    }
+    markRows(fingerprints, lines, intents);
     return fingerprints;
   };
 }

@@ -1,6 +1,6 @@
 import { takeBytes, takeWords, type Arena } from "../../values/arena.js";
 import { canonicalText } from "../../values/canonical.js";
-import { isWideDecimal } from "../../values/column-type.js";
+import { isWideDecimal, type TypeName } from "../../values/column-type.js";
 import {
   copyBytes,
   DOUBLE_TAG,
@@ -18,6 +18,8 @@ const DATE_TAG = textTag(10);
 /** The longest text whose tag is one byte. */
 const SHORT_TEXT = 57;
 const TWO_DIGITS = Uint16Array.from({ length: 100 }, (_, i) => 0x3030 + (Math.floor(i / 10) << 8) + (i % 10));
+
+const FIXED_SIZES: Partial<Record<TypeName, number>> = { date: 10, decimal: 8 };
 
 /** Where the next tag and the next cell of each row go. Rows are filled a column at a time. */
 interface Cursors {
@@ -40,18 +42,12 @@ export function packRows(cells: Cells, lines: Int32Array, arena: Arena): RowBloc
   const cellSizes = takeWords(arena, rows).fill(0);
   for (const vector of cells.vectors) {
     if (isWideDecimal(vector.type)) spellOut(cells, vector, rows);
-    measure(vector, rows, tagSizes, cellSizes);
+    measure(vector, rows, isStoredAsBytes(vector), FIXED_SIZES[vector.type.type] ?? 0, tagSizes, cellSizes);
   }
   const offsets = takeWords(arena, rows + 1);
-  offsets[0] = 0;
-  for (let row = 0; row < rows; row++) offsets[row + 1] = offsets[row]! + 2 + tagSizes[row]! + cellSizes[row]!;
-  const bytes = takeBytes(arena, offsets[rows]!);
+  const bytes = takeBytes(arena, placeRows(tagSizes, cellSizes, offsets));
   const view = viewOf(bytes);
-  for (let row = 0; row < rows; row++) {
-    view.setUint16(offsets[row]!, tagSizes[row]!, true);
-    cellSizes[row] = offsets[row]! + 2 + tagSizes[row]!;
-    tagSizes[row] = offsets[row]! + 2;
-  }
+  startRows(view, offsets, tagSizes, cellSizes);
   const cursors = { rows, view, bytes, tagAt: tagSizes, cellAt: cellSizes };
   for (const vector of cells.vectors) {
     const { type } = vector.type;
@@ -63,17 +59,35 @@ export function packRows(cells: Cells, lines: Int32Array, arena: Arena): RowBloc
   return { bytes, offsets, lines };
 }
 
+function placeRows(tagSizes: Int32Array, cellSizes: Int32Array, offsets: Int32Array): number {
+  let at = (offsets[0] = 0);
+  for (let row = 0; row < tagSizes.length; row++) offsets[row + 1] = at += 2 + tagSizes[row]! + cellSizes[row]!;
+  return at;
+}
+
+/** Writes each row's length of tags, and turns the sizes into the places of its first tag and first cell. */
+function startRows(view: DataView, offsets: Int32Array, tagSizes: Int32Array, cellSizes: Int32Array): void {
+  for (let row = 0; row < tagSizes.length; row++) {
+    view.setUint16(offsets[row]!, tagSizes[row]!, true);
+    cellSizes[row] = offsets[row]! + 2 + tagSizes[row]!;
+    tagSizes[row] = offsets[row]! + 2;
+  }
+}
+
 function spellOut(cells: Cells, vector: Vector, rows: number): void {
   const read = cells.reader(vector);
   const asText = { ...vector, type: { type: "text" as const } };
   for (let row = 0; row < rows; row++) cells.put(asText, row, canonicalText(vector.type, read(row)));
 }
 
-function measure(vector: Vector, rows: number, tagSizes: Int32Array, cellSizes: Int32Array): void {
-  const { numbers, starts, ends } = vector;
-  const { type } = vector.type;
-  const asBytes = isStoredAsBytes(vector);
-  const fixed = type === "date" ? 10 : type === "decimal" ? 8 : 0;
+function measure(
+  { numbers, starts, ends }: Vector,
+  rows: number,
+  asBytes: boolean,
+  fixed: number,
+  tagSizes: Int32Array,
+  cellSizes: Int32Array,
+): void {
   for (let row = 0; row < rows; row++) {
     const number = numbers[row]!;
     if (number !== number) continue;
