@@ -23,6 +23,7 @@ const SESSION = `
   SET client_encoding = 'UTF8'; SET standard_conforming_strings = on; SET DateStyle = 'ISO'; SET TimeZone = 'UTC';
   SET bytea_output = 'hex'; SET extra_float_digits = 3; SET cursor_tuple_fraction = 1; SET tcp_keepalives_idle = 60;
   SELECT set_config('synchronous_commit', 'local', false) WHERE current_setting('synchronous_commit') = 'off';
+  SELECT set_config(name, '256MB', false) FROM pg_settings WHERE name = 'maintenance_work_mem' AND setting::int < 262144;
   SELECT set_config(name, 'off', false) FROM pg_settings WHERE name = 'jit';`;
 const READER = "SET default_transaction_read_only = on";
 // One connection to each worker. With more, Citus refuses to change a view in a transaction that has touched a table.

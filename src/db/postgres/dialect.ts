@@ -93,7 +93,8 @@ export function postgresDialect({ schemas, distributed }: ServerConfig): Dialect
     distribute: (name, column) =>
       distributed ? [raw(`SELECT create_distributed_table(${literal(nameOf(name))}, ${literal(column)})`)] : [],
     truncate: (name) => sql`TRUNCATE ${table(name)}`,
-    analyze: (name) => [sql`ANALYZE ${table(name)}`],
+    // A small sample is enough for the planner to know the table's size. Autovacuum takes a full one later.
+    analyze: (name) => [sql`SET LOCAL default_statistics_target = 10`, sql`ANALYZE ${table(name)}`],
     limit: (rows) => raw(`LIMIT ${rows}`),
     updateFrom: (name, set, source, where) =>
       sql`UPDATE ${table(name)} AS t SET ${set} FROM ${source} AS s WHERE ${where}`,
