@@ -6,8 +6,8 @@ import { rowHasher } from "../judge/rows/hash-rows.js";
 import { packRows } from "../judge/rows/pack-rows.js";
 import { valueColumns, type EntitySpec } from "../spec/entity-spec.js";
 import { newArena } from "../values/arena.js";
-import { fromCanonical } from "../values/canonical.js";
-import type { ColumnType, Value } from "../values/column-type.js";
+import { fromStored } from "../values/canonical.js";
+import type { ColumnType } from "../values/column-type.js";
 import type { FingerprintedBlock } from "../values/fingerprint.js";
 import { openVersions } from "../warehouse/apply.js";
 import { dateValue, LINE, LOAD_ID, ofSource, versionsTable } from "../warehouse/layout.js";
@@ -60,7 +60,7 @@ function rowPacker(spec: EntitySpec, { id, source }: Load): (rows: Cell[][]) => 
     const lines = Int32Array.from(rows, (row) => Number(row.at(-1)));
     cells.startBatch(new Uint8Array(0), rows.length);
     rows.forEach((row, at) => {
-      const values = columns.map((column, i) => valueOrNull(column, row[i]!));
+      const values = columns.map((column, i) => fromStored(column, row[i]!));
       [...values, ...lineage.map(() => source), BigInt(id), BigInt(lines[at]!)].forEach((value, i) =>
         cells.put(cells.vectors[i]!, at, value),
       );
@@ -68,10 +68,4 @@ function rowPacker(spec: EntitySpec, { id, source }: Load): (rows: Cell[][]) => 
     const fingerprints = hash(lines, new Uint8Array(rows.length), arena);
     return { ...packRows(cells, lines, arena), fingerprints };
   };
-}
-
-/** SQLite lets anyone put text in a column of numbers. */
-function valueOrNull(column: ColumnType, cell: Cell): Value {
-  const isNumber = column.type === "integer" || column.type === "decimal";
-  return isNumber && !/^-?\d+(\.\d+)?$/.test(cell ?? "") ? null : fromCanonical(column, cell);
 }

@@ -124,9 +124,9 @@ export interface Database {
   stream(statement: Sql): AsyncIterable<ResultBatch>;
   /**
    * Gives `take` the values of one binary column, joined end to end, a bounded page at a time, in any order.
-   * `from` is a table and a WHERE clause. `key` names indexed columns that tell its rows apart.
+   * `from` is a table and a WHERE clause.
    */
-  scanBinary(column: string, from: Sql, take: (page: Uint8Array) => void, key: string[]): Promise<void>;
+  scanBinary(column: string, from: Sql, take: (page: Uint8Array) => void): Promise<void>;
   /** Returns the number of rows added. Only inside a transaction. */
   bulkInsert(insert: BulkInsert): Promise<number>;
   /** The columns of a table or view in order, their types spelt as `columnType` does, or null if there is none. */

@@ -13,6 +13,7 @@ import { withHints } from "./problems/hints.js";
 import { logKeyProblems } from "./problems/key-problems.js";
 import { ProblemLog } from "./problems/problem-log.js";
 import type { FetchVersions } from "./rows/lookup.js";
+import { storedFingerprints, type StoredRow } from "./rows/stored-fingerprints.js";
 import { shareBatches } from "./share-batches.js";
 import { Spool } from "./spool.js";
 import { massDelete, rejectsAllowed, withRefusalHint } from "./verdict.js";
@@ -20,8 +21,11 @@ import { massDelete, rejectsAllowed, withRefusalHint } from "./verdict.js";
 /** The feed's current rows. */
 interface Baseline {
   rows: number;
-  /** Gives `take` their fingerprints: all of them, or those with these keys. */
-  read(keys: string[][] | null, take: (page: Int32Array) => void): Promise<void>;
+  /** Gives `take` their fingerprints, or what those are made from: all of them, or those with these keys. */
+  read(
+    keys: string[][] | null,
+    take: { packed(page: Int32Array): void; stored(rows: StoredRow[]): void },
+  ): Promise<void>;
 }
 
 export interface Judging {
@@ -146,7 +150,11 @@ async function readRows(
   if (!records.header) return;
   const { rows, file, stored, log, diff, scans, fileBytes } = reading;
   const baseline = spec.key.length > 0 ? judging.baseline : null;
-  const takeStored = (page: Int32Array) => stored.add(page);
+  const fingerprintsOf = storedFingerprints(spec);
+  const takeStored = {
+    packed: (page: Int32Array) => stored.add(page),
+    stored: (found: StoredRow[]) => stored.add(fingerprintsOf(found)),
+  };
   const { date, source } = manifest;
   const setup = {
     spec,

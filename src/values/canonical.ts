@@ -38,3 +38,9 @@ export function doubleText(value: number): string {
   const text = String(value);
   return text.includes("e") ? value.toLocaleString("en", { useGrouping: false, maximumSignificantDigits: 21 }) : text;
 }
+
+/** The same for a stored cell that may have been changed by hand: SQLite lets anyone put text in a column of numbers. */
+export function fromStored(column: ColumnType, cell: string | null): Value {
+  const isNumber = column.type === "integer" || column.type === "decimal";
+  return isNumber && !/^-?\d+(\.\d+)?$/.test(cell ?? "") ? null : fromCanonical(column, cell);
+}

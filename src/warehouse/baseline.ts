@@ -1,10 +1,12 @@
 // A feed's baseline: the fingerprints of its current rows.
 //
-// Reading them back a row at a time would be a fifth of a daily load, so a large feed also keeps them packed, as a
+// Reading them back a row at a time would double a daily load, so a large feed also keeps them packed, as a
 // log of the versions that each load opened and closed. The pack commits with the rows. It is only a copy: one that
-// does not end at the feed's last load, as after a rewind, is ignored, and written again from the rows' own `_hash`.
-import sql from "sql-template-tag";
-import type { Database } from "../db/database.js";
+// does not end at the feed's last load, as after a rewind, is ignored, and written again from the rows themselves.
+import { setImmediate as nextTurn } from "node:timers/promises";
+import sql, { join } from "sql-template-tag";
+import type { Cell, Database } from "../db/database.js";
+import { identifier } from "../db/identifiers.js";
 import type { EntitySpec } from "../spec/entity-spec.js";
 import { wordsOf } from "../values/arena.js";
 import type { Feed } from "../values/feed.js";
@@ -45,22 +47,16 @@ export async function openBaseline(db: Database, spec: EntitySpec, feed: Feed, p
   const stored = row && { loadId: Number(row.load_id), weight: Number(row.weight), pages: Number(row.pages) };
   const pack = stored?.loadId === previous?.id ? stored : undefined;
 
-  async function read(keys: Key[] | null, take: (page: Int32Array) => void): Promise<void> {
-    const current = sql`${ofSource(feed.source)} and ${isCurrent(shape)}`;
-    if (keys) {
-      const rows = await db.query<{ _hash: string }>(
-        sql`select t._hash from ${joinKeys(dialect, shape, keys)} and ${current}`,
-      );
-      return take(wordsOf(Buffer.from(rows.map((found) => found._hash).join(""), "hex")));
+  async function read(keys: Key[] | null, take: { packed(page: Int32Array): void; stored(rows: Cell[][]): void }) {
+    if (pack && !keys) return readPack(db, feed, take.packed);
+    const key = exactKey(dialect, shape).map(({ name }) => sql`t.${identifier(name)}`);
+    const from = keys ? joinKeys(dialect, shape, keys) : sql`${dialect.table(versionsTable(shape))} as t where 1 = 1`;
+    const select = sql`select ${join(key)}, t._hash, t._load_id, t._line from ${from}`;
+    for await (const { rows } of db.stream(sql`${select} and ${ofSource(feed.source)} and ${isCurrent(shape)}`)) {
+      take.stored(rows);
+      // The file is being read meanwhile, and SQLite answers without ever yielding.
+      if (!keys) await nextTurn();
     }
-    if (pack) return readPack(db, feed, take);
-    const key = exactKey(dialect, shape).map((column) => column.name);
-    await db.scanBinary(
-      "_hash",
-      sql`${dialect.table(versionsTable(shape))} where ${current}`,
-      (page) => take(wordsOf(page)),
-      key,
-    );
   }
 
   /** Adds the load to the pack, or starts a new one, or leaves the feed with none. */
@@ -70,9 +66,7 @@ export async function openBaseline(db: Database, spec: EntitySpec, feed: Feed, p
     const isKept = pack !== undefined && pack.weight + weight <= 2 * load.currentRows;
     if (stored) await db.execute(sql`delete from ${packs} where ${ofFeed(feed)}`);
     if (stored && !isKept) await db.execute(sql`delete from ${pages} where ${ofFeed(feed)}`);
-    // Where most rows change, a pack would be outgrown as soon as it was written.
-    const isWorthIt =
-      load.currentRows >= MANY_ROWS && (!previous || (before !== null && weight < load.currentRows / 3));
+    const isWorthIt = load.currentRows >= MANY_ROWS && (!previous || before !== null);
     if (spec.key.length === 0 || !(isKept || isWorthIt)) return;
 
     const next: Pack = isKept ? { ...pack } : { loadId: 0, weight: previous?.currentRows ?? 0, pages: 0 };
@@ -84,7 +78,11 @@ export async function openBaseline(db: Database, spec: EntitySpec, feed: Feed, p
     }
     if (!isKept) for (const page of maskedPages(before ?? [], null)) await write(Page.opened, page);
     for (const page of maskedPages(opened, load.id)) await write(Page.opened, page);
-    for (const versions of closed) await write(Page.closed, Int32Array.from(versions.flat()));
+    for (const versions of closed)
+      await write(
+        Page.closed,
+        Int32Array.from({ length: 2 * versions.length }, (_, i) => versions[i >> 1]![i & 1]!),
+      );
     await insertRows(db, PACKS, [
       { entity: feed.entity, source: feed.source, load_id: load.id, weight: next.weight + weight, pages: next.pages },
     ]);
@@ -127,9 +125,7 @@ async function readPack(db: Database, feed: Feed, take: (page: Int32Array) => vo
       Number(kind) === Page.closed
         ? (words: Int32Array) => markClosed(words, closed)
         : (words: Int32Array) => take(stillOpen(words, closed));
-    await db.scanBinary("page", sql`${from} and page_no = ${Number(number)}`, (page) => use(wordsOf(page)), [
-      "page_no",
-    ]);
+    await db.scanBinary("page", sql`${from} and page_no = ${Number(number)}`, (page) => use(wordsOf(page)));
   }
 }
 

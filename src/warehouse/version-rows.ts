@@ -3,7 +3,7 @@ import type { Database } from "../db/database.js";
 import type { EntitySpec } from "../spec/entity-spec.js";
 import type { IsoDate } from "../values/column-type.js";
 import type { Feed } from "../values/feed.js";
-import { FINGERPRINT_BYTES, KEY_WORDS, LOAD_WORD, WORDS, type FingerprintedBlock } from "../values/fingerprint.js";
+import { FINGERPRINT_BYTES, KEY_WORDS, VALUES_WORD, WORDS, type FingerprintedBlock } from "../values/fingerprint.js";
 import {
   binaryTag,
   bufferOf,
@@ -15,6 +15,8 @@ import {
   type RowBlock,
 } from "../values/packed-rows.js";
 import { mintIds } from "./mint-ids.js";
+
+const HASH_BYTES = 8;
 
 export interface Lineage extends Feed {
   id: number;
@@ -33,9 +35,9 @@ export async function* versionRows(
     ...(spec.id ? [INT64_TAG] : []),
     textTag(date.byteLength),
     ...(spec.mode === "append" ? [] : [NULL_TAG]),
-    ...(keyed ? [binaryTag(FINGERPRINT_BYTES)] : []),
+    ...(keyed ? [binaryTag(HASH_BYTES)] : []),
   ];
-  const added = tags.length + (spec.id ? 8 : 0) + date.byteLength + (keyed ? FINGERPRINT_BYTES : 0);
+  const added = tags.length + (spec.id ? 8 : 0) + date.byteLength + (keyed ? HASH_BYTES : 0);
   let bytes = new Uint8Array(0);
 
   function extend({ bytes: source, offsets, lines, fingerprints }: FingerprintedBlock, ids: number[] | null): RowBlock {
@@ -63,9 +65,10 @@ export async function* versionRows(
       at = copyBytes(from, start + tagsSize, offsets[row + 1]!, to, at);
       if (ids) to.setBigInt64((at += 8) - 8, BigInt(ids[row]!));
       at = copyBytes(date, 0, 10, to, at);
-      for (let word = 0; keyed && word < WORDS; word++, at += 4) {
-        to.setInt32(at, word === LOAD_WORD ? load.id : fingerprints[row * WORDS + word]!, true);
-      }
+      if (!keyed) continue;
+      to.setInt32(at, fingerprints[row * WORDS + VALUES_WORD]!, true);
+      to.setInt32(at + 4, fingerprints[row * WORDS + VALUES_WORD + 1]!, true);
+      at += HASH_BYTES;
     }
   }
 

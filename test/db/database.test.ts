@@ -149,16 +149,12 @@ describeTargets("a driver", (target) => {
     const scan = async (least: number) => {
       const pages: string[][] = [];
       const from = sql`${dialect.table(table)} WHERE id >= ${least} AND ${"it's \\"} <> ${"?"}`;
-      await database.scanBinary(
-        "hash",
-        from,
-        (page) =>
-          pages.push(
-            Buffer.from(page)
-              .toString("hex")
-              .match(/.{1,64}/g)!,
-          ),
-        ["id"],
+      await database.scanBinary("hash", from, (page) =>
+        pages.push(
+          Buffer.from(page)
+            .toString("hex")
+            .match(/.{1,64}/g)!,
+        ),
       );
       return pages;
     };
@@ -167,9 +163,9 @@ describeTargets("a driver", (target) => {
     expect(pages.flat().sort()).toEqual(hashes.slice(5));
     expect(await scan(40_000)).toEqual([]);
     const refuse = () => expect.fail("no room");
-    await expect(
-      database.scanBinary("hash", sql`${dialect.table(table)} WHERE id < 9`, refuse, ["id"]),
-    ).rejects.toThrow("no room");
+    await expect(database.scanBinary("hash", sql`${dialect.table(table)} WHERE id < 9`, refuse)).rejects.toThrow(
+      "no room",
+    );
   });
 
   test("streams in bounded batches, names the columns of no rows, and may be left early", async () => {

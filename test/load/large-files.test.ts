@@ -57,7 +57,7 @@ describeTargets("large files", (target) => {
   const snapshot = (day: number, every: number) =>
     new Map(range(50 * day, ROWS + 60 * day).map((id) => [id, id % every === day % every ? id + day + 1 : id]));
 
-  test("snapshots stay right while the packed baseline grows, is dropped and is written again", async () => {
+  test("snapshots stay right while the packed baseline grows, is outgrown and is written again", async () => {
     const { load, packPages } = await feed("snapshot");
     load(snapshot(0, 30));
     load(snapshot(1, 30));
@@ -74,9 +74,9 @@ describeTargets("large files", (target) => {
     ]);
 
     load(snapshot(3, 1));
-    expect(packPages()).toBe(0);
     load(new Map([...snapshot(3, 1)].slice(10)));
-    expect(packPages()).toBeGreaterThan(0);
+    // The baseline before that load, and the versions that it closed.
+    expect(packPages()).toBe(2);
     load(snapshot(3, 1));
   });
 

@@ -1,12 +1,14 @@
 import { close, existsSync, mkdirSync, openSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import Sqlite from "better-sqlite3";
 import sql, { type Sql } from "sql-template-tag";
 import { UsageError } from "../../values/errors.js";
 import type { Access, Area, Database } from "../database.js";
+import { identifier } from "../identifiers.js";
 import { bulkInsert, type Stage } from "./bulk-insert.js";
 import { sqliteDialect } from "./dialect.js";
-import { cellOf, readBatches, scanBinary, type FirstRow, type Stored } from "./read.js";
+import { cellOf, readBatches, type Stored } from "./read.js";
 import { writeAhead } from "./write-ahead.js";
 
 export const SQLITE_FILES: Record<Area, string> = { imp: "import.db", ods: "ods.db" };
@@ -92,11 +94,6 @@ export function sqliteDatabase(db: Sqlite.Database, access: Access): Database {
     return rows.map((row) => Object.fromEntries(names.map((name, i) => [name, cellOf(row[i]!)])) as Row);
   }
 
-  const firstRow: FirstRow = (statement) =>
-    preparedOnce(statement)
-      .raw()
-      .get(...valuesOf(statement));
-
   const database: Database = {
     dialect: sqliteDialect(access),
     query,
@@ -104,7 +101,15 @@ export function sqliteDatabase(db: Sqlite.Database, access: Access): Database {
     async *stream(statement) {
       yield* readBatches(prepare(statement.sql).bind(...valuesOf(statement)));
     },
-    scanBinary: (column, from, take, key) => scanBinary(firstRow, column, from, take, key),
+    async scanBinary(column, from, take) {
+      const select = sql`select ${identifier(column)} from ${from}`;
+      for (const [value] of prepare(select.sql)
+        .raw()
+        .iterate(...valuesOf(select)))
+        if (value) take(value as Buffer);
+      // Lets the file that is being read go on.
+      await nextTurn();
+    },
     bulkInsert: (insert) => bulkInsert(database, db, stages, insert),
     async columnsOf({ area, name }) {
       const schema = access === "read" ? area : "main";

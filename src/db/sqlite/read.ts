@@ -1,17 +1,12 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
 import type Sqlite from "better-sqlite3";
-import sql, { empty, join, raw, type Sql } from "sql-template-tag";
 import { doubleText } from "../../values/canonical.js";
 import type { TypeName } from "../../values/column-type.js";
 import type { Cell, ResultBatch } from "../database.js";
-import { identifier, identifiers } from "../identifiers.js";
 
 export type Stored = string | bigint | number | Buffer | null;
-export type FirstRow = (statement: Sql) => Stored[] | undefined;
 
 const BATCH_ROWS = 2000;
 const BATCH_CHARACTERS = 4 * 2 ** 20;
-const PAGE_ROWS = 32768;
 
 export function cellOf(value: Stored): Cell {
   if (value === null || typeof value === "string") return value;
@@ -48,27 +43,4 @@ export function* readBatches(statement: Sqlite.Statement<unknown[], Stored[]>): 
     rows.push(row);
   }
   yield batchOf(rows);
-}
-
-/** A row at a time would cost a call into JavaScript for each, so SQLite joins up a page of the index at a time. */
-export async function scanBinary(
-  firstRow: FirstRow,
-  column: string,
-  from: Sql,
-  take: (page: Uint8Array) => void,
-  key: string[],
-) {
-  const keys = identifiers(key);
-  const bound = (comparison: string, values?: Stored[]) =>
-    values ? sql` and (${keys}) ${raw(comparison)} (${join(values)})` : empty;
-  let after: Stored[] | undefined;
-  do {
-    const rest = sql`${from}${bound(">", after)}`;
-    const last = firstRow(sql`select ${keys} from ${rest} order by ${keys} limit 1 offset ${PAGE_ROWS - 1}`);
-    const joined = sql`select cast(group_concat(${identifier(column)}, '') as blob) from ${rest}${bound("<=", last)}`;
-    const [page] = firstRow(joined)!;
-    if (page) take(page as Buffer);
-    after = last;
-    await nextTurn();
-  } while (after);
 }
