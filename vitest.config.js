@@ -9,6 +9,7 @@ export default defineConfig({
     include: ["test/**/*.test.ts"],
     testTimeout: 120_000 + fuzzMs,
     hookTimeout: 120_000,
-    maxWorkers: 2,
+    // Tests spend a good part of their time waiting for servers and settling files.
+    maxWorkers: 3,
   },
 });

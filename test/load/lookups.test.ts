@@ -147,8 +147,8 @@ checks:
     home.load(
       ["ITEM@A", "2026-01-02", "CODE|N", "w|1", "y|1"],
       ["ITEM@A", "2026-01-03", "CODE|N", "z|5", "x|5", "y|5"],
-      ["ITEM@B", "2026-01-04", "CODE|N", "x|1"],
     );
+    home.load(["ITEM@B", "2026-01-04", "CODE|N", "x|1"]);
     expect(home.rows("select _source, code, item_id from ods.item order by 3")).toEqual([
       ["A", "x", 1],
       ["A", "y", 2],

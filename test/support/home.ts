@@ -65,6 +65,8 @@ export function makeHome(files: Record<string, string> = { "spec/customer.yaml":
   const root = realpathSync(mkdtempSync(join(tmpdir(), "gateway-test-")));
   const dir = join(root, "home");
   const env: NodeJS.ProcessEnv = { ...process.env, GATEWAY_HOME: dir, GATEWAY_KEY_FILE: join(root, "key") };
+  // Node reads these certificates at every start, which is a sixth of a small command.
+  delete env.NODE_EXTRA_CA_CERTS;
   const started: Running[] = [];
   onTestFinished(async () => {
     for (const { child } of started) child.kill("SIGKILL");

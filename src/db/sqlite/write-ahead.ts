@@ -12,14 +12,10 @@ export function writeAhead(db: Sqlite.Database) {
     if (!due) return;
     clearImmediate(due);
     due = undefined;
-    const patience = db.pragma("busy_timeout", { simple: true }) as number;
     try {
-      // Emptying the log takes a while too, and is better done now than at the end. It waits for no reader.
-      db.exec(`pragma busy_timeout = 0; pragma wal_checkpoint(${process.env.TR ? "truncate" : "passive"})`);
+      db.pragma("wal_checkpoint(passive)");
     } catch {
       // What has been committed is safe in the log, and the next checkpoint tries again.
-    } finally {
-      db.pragma(`busy_timeout = ${patience}`);
     }
   }
 

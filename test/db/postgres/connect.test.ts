@@ -89,7 +89,7 @@ describeTargets(
       const { dialect } = database;
       const table = await filledTable(database, ID, ids(200_000));
       await database.execute(dialect.createIndex({ name: "by_id", table, columns: ["id"] }));
-      await database.execute(dialect.analyze(table)[0]);
+      for (const statement of dialect.analyze(table)) await database.execute(statement);
       const update = dialect.updateFrom(table, sql`id = 0`, dialect.rows(ID, ids(20_000)), sql`t.id = s.id`);
       expect(JSON.stringify(await database.query(sql`EXPLAIN ${update}`))).toContain("Index Scan using by_id");
     });
