@@ -67,7 +67,10 @@ async function timeCommands(folder, rows) {
     "`spec infer`": home.call(["spec", "infer", plain, "--entity", "CUSTOMER"]),
     "`status`": home.call(["status"], { status: 1 }),
     "`history`": home.call(["history", "CUSTOMER", "77"]),
-    "`query`, every row as JSON": home.call(["query", "--json", "select * from ods.customer"]),
+    "`query`, every row as JSON": home.call(["query", "--json", "select * from ods.customer"], {
+      // A child's peak memory starts at its parent's, so this process must stay small.
+      stdio: ["pipe", "ignore", "pipe", "pipe"],
+    }),
     "`export`": home.call(["export", "CUSTOMER", "-o", out]),
     "`reconcile`, three days": home.call(["reconcile"]),
     "`report`": home.call(["report", "-o", join(folder, "audit.xlsx")]),

@@ -68,7 +68,8 @@ export async function judgeFile<Result>(
   const fileBytes = statSync(extract.file.path).size;
   const expectedRows = manifest.count ?? fileBytes / BYTES_A_RECORD_GUESS;
   const scans = spec.mode === "snapshot" || expectedRows * SCANNED_FOR_ONE_KEY > (baseline?.rows ?? 0);
-  const partitions = partitionsFor(expectedRows + (scans ? (baseline?.rows ?? 0) : 0));
+  // Without a count, only the size is known, and a packed file may hold a row for every byte.
+  const partitions = partitionsFor((manifest.count ?? fileBytes) + (scans ? (baseline?.rows ?? 0) : 0));
   const records = await openRecords(extract, read);
   const work = {
     rows: new Spool(workFolder, ROWS_BUDGET_BYTES),

@@ -18,7 +18,10 @@ interface Version {
   next: Version | null;
 }
 
-const MOST_CACHED_CELLS = 600_000;
+/** Roughly, as `sizeOf` counts them. */
+const MOST_CACHED_BYTES = 40 * 2 ** 20;
+
+const sizeOf = (cells: (string | null)[]) => cells.reduce((size, cell) => size + 32 + (cell?.length ?? 0), 0);
 
 export function lookupRunner(
   lookup: LookupSpec,
@@ -30,6 +33,7 @@ export function lookupRunner(
   const readers = vectors.map((vector) => cells.reader(vector));
   const dateOf = typeof lookup.asOf === "object" ? cells.reader(vectorOf(lookup.asOf.column)) : null;
   const cache = new Map<number | string, Version | null>();
+  let cachedBytes = 0;
   let found: (Version | null | undefined)[] = [];
 
   const part = (vector: Vector, row: number) =>
@@ -50,7 +54,9 @@ export function lookupRunner(
 
   async function fetchInto(rowOfKey: Map<number | string, number>): Promise<void> {
     const names = [...rowOfKey.keys()];
-    const versions = await fetch(lookup.name, [...rowOfKey.values()].map(keyOf));
+    const keys = [...rowOfKey.values()].map(keyOf);
+    const versions = await fetch(lookup.name, keys);
+    for (const cells of [...keys, ...versions]) cachedBytes += sizeOf(cells);
     for (const name of names) cache.set(name, null);
     for (const version of versions.reverse()) {
       const name = names[Number(version[0])]!;
@@ -61,7 +67,10 @@ export function lookupRunner(
 
   /** Looks up each row that `applies` picks, and returns those that found nothing. */
   async function run(rows: number, applies: (row: number) => boolean): Promise<number[]> {
-    if (cache.size * (3 + lookup.reads.length) > MOST_CACHED_CELLS) cache.clear();
+    if (cachedBytes > MOST_CACHED_BYTES) {
+      cache.clear();
+      cachedBytes = 0;
+    }
     found = new Array<undefined>(rows);
     const unknown = new Map<number | string, number>();
     const waiting: number[] = [];
