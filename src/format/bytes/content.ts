@@ -10,7 +10,7 @@ import { type OpenFile, openFile } from "./open-file.js";
 export const CHUNK_BYTES = 2 ** 18;
 /** How far into a file its manifest and its column-name row are looked for. */
 const HEAD_BYTES = 2 ** 20 + 2 ** 16;
-/** More than a head takes, in any encoding, with the chunk that is read ahead. */
+/** More than a head takes, in any encoding. */
 const CHUNKS_KEPT = 24;
 /** Below this size nothing is a threat, however well it packs. */
 const ALWAYS_UNPACKED_BYTES = 2 ** 20;
@@ -31,7 +31,7 @@ export interface Content {
   close(): Promise<void>;
 }
 
-/** Reads a chunk ahead, so that the disk works while the last one is tokenized. */
+/** The system reads ahead by itself, and doing so here too only takes a core from the judge. */
 async function* chunksOf(
   handle: OpenFile,
   reuses: boolean,
@@ -39,21 +39,15 @@ async function* chunksOf(
 ): AsyncGenerator<Buffer> {
   const { size } = handle;
   const used: Buffer[] = [];
-  const readAt = (position: number): Promise<Buffer> => {
+  for (let position = 0; ;) {
     const buffer =
       used.length > CHUNKS_KEPT
         ? used.shift()!
         : Buffer.allocUnsafeSlow(Math.min(CHUNK_BYTES, Math.max(size - position, 4096)));
     if (reuses) used.push(buffer);
-    const read = handle.read(buffer, position);
-    read.catch(() => {});
-    return read;
-  };
-  for (let position = 0, ahead = readAt(0); ;) {
-    const chunk = await ahead;
+    const chunk = await handle.read(buffer, position);
     if (chunk.length === 0) return;
     position += chunk.length;
-    ahead = readAt(position);
     onRead(position);
     yield chunk;
   }
