@@ -6,7 +6,10 @@ import { makeHome } from "../support/home.js";
 import { startWebServer } from "../support/web-server.js";
 
 // A closed port on this machine stands for a host beyond the firewall.
-vi.mock("../../src/db/server-address.js", async (original) => ({ ...(await original<object>()), isLoopback: () => false }));
+vi.mock("../../src/db/server-address.js", async (original) => ({
+  ...(await original<object>()),
+  isLoopback: () => false,
+}));
 
 test("a webhook goes through the proxy only where there is no direct way, and nothing forbids it", async () => {
   const accept = () => startWebServer((_, out) => out.end());
