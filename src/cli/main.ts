@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { CommanderError } from "commander";
 import { EXIT, fail, raiseExit } from "./exit-status.js";
 import { createProgram } from "./program.js";
@@ -12,9 +11,9 @@ process.on("uncaughtException", (error) => {
   process.exit();
 });
 
-try {
-  await createProgram().parseAsync();
-} catch (error) {
-  if (!(error instanceof CommanderError)) fail(error);
-  else if (error.exitCode !== 0) raiseExit(EXIT.usage);
-}
+createProgram()
+  .parseAsync()
+  .catch((error: unknown) => {
+    if (!(error instanceof CommanderError)) fail(error);
+    else if (error.exitCode !== 0) raiseExit(EXIT.usage);
+  });

@@ -8,7 +8,7 @@ import type { Home } from "../home/home.js";
 import { faultOf, inboxError, specFaults, type Fault } from "../intake/fault.js";
 import { checkUpToDate, withReader } from "../intake/home-target.js";
 import { feedsOfSpec, type Specs } from "../spec/entity-spec.js";
-import { readSpecs } from "../spec/read-specs.js";
+import { readSpecsRemembering } from "../spec/read-remembered.js";
 import type { IsoDate } from "../values/column-type.js";
 import { feedName, type Feed } from "../values/feed.js";
 import { readPositions } from "../warehouse/positions.js";
@@ -35,7 +35,7 @@ export interface Status {
 
 type Waiting = "arriving" | "held" | "quarantined";
 
-export async function status(home: Home, specs: Specs = readSpecs(home.dir, home.settings)): Promise<Status> {
+export async function status(home: Home, specs = readSpecsRemembering(home.dir, home.settings)): Promise<Status> {
   const faults = specFaults(specs);
   let fromTarget = true;
   const positions = await targetPositions(home, specs, faults).catch((error) => {

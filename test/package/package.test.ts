@@ -1,6 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { cpSync, existsSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
 import { freePort } from "../support/free-port.js";
 import { makeHome, until } from "../support/home.js";
@@ -71,4 +72,17 @@ test("only a command that needs SQL Server or Oracle loads its driver", async ()
     gateway("jobs", "run", "JOB", "--restart");
   }
   expect(readFileSync(loaded, "utf8")).toMatch(/^oracledb (mssql|tedious) /);
+});
+
+test("the build's compiled code is accepted, and a command runs without it too", async () => {
+  const { compiledName, scriptOf } = await import(pathToFileURL(join(ROOT, "scripts/program.mjs")).href);
+  const compiled = readFileSync(join(ROOT, "dist", compiledName));
+  expect(scriptOf(pathToFileURL(join(ROOT, "dist/")), compiled).cachedDataRejected).toBe(false);
+
+  const home = makeHome();
+  for (const path of ["dist/gateway.js", "dist/program.js", "package.json"]) home.write(path, read(path));
+  const version = () => spawnSync(process.execPath, [home.path("dist/gateway.js"), "--version"], { encoding: "utf8" });
+  expect(version().stdout).toBe(`${PACKAGE.version}\n`);
+  home.write(join("dist", compiledName), "Not what V8 wrote.".repeat(10));
+  expect(version().stdout).toBe(`${PACKAGE.version}\n`);
 });

@@ -59,7 +59,7 @@ export async function encodingOf(head: Buffer, stated: string): Promise<Encoding
   const name = marked?.name ?? stated.replace(/^utf-?(16|32)$/i, "utf-$1le");
   if (isUtf8Name(name)) return { ...UTF8, mark };
 
-  const { default: iconv } = await import("iconv-lite");
+  const iconv = await import("iconv-lite");
   const encode = (text: string): Buffer => iconv.encode(text, name);
   const lf = encode("\n");
   // UTF-16 can hold a true U+FFFD, and its faults are lone surrogates. Elsewhere U+FFFD is the library's word for a
