@@ -1,11 +1,10 @@
-import { unescape } from "node:querystring";
 import { createTransport, type Transporter } from "nodemailer";
-import { hideSecret, safeMessage } from "../creds/redact.js";
-import { withCredential, type Credential } from "../creds/store.js";
-import { LoginRefused } from "../db/login.js";
-import { hostOf, isLoopback } from "../db/server-address.js";
+import { safeMessage } from "../creds/redact.js";
+import { loginIn, withCredential, type Credential } from "../creds/store.js";
 import type { Home } from "../home/home.js";
 import { authorities } from "../http/authorities.js";
+import { hostOf, isLoopback } from "../system/hosts.js";
+import { LoginRefused } from "../values/errors.js";
 import type { Message } from "./send.js";
 
 const TIMEOUT_MS = 10_000;
@@ -23,6 +22,7 @@ function transportFor(home: Home, url: URL, login: Credential | null): Transport
     port: Number(url.port) || (secure ? 465 : 25),
     secure,
     requireTLS: guarded,
+    opportunisticTLS: !guarded,
     tls: { rejectUnauthorized: secure || guarded, ca: authorities(home) },
     auth: login ? { user: login.user, pass: login.secret } : undefined,
     connectionTimeout: TIMEOUT_MS,
@@ -31,17 +31,13 @@ function transportFor(home: Home, url: URL, login: Credential | null): Transport
   });
 }
 
-async function withTransport(
-  home: Home,
-  use: (transport: Transporter) => Promise<unknown>,
-  again = false,
-): Promise<void> {
+function withTransport<T>(home: Home, use: (transport: Transporter) => Promise<T>, again = false): Promise<T> {
   const { url: address, creds } = home.settings.alerts.email!;
   const url = new URL(address);
-  async function signedIn(login: Credential | null): Promise<void> {
+  async function signedIn(login: Credential | null): Promise<T> {
     const transport = transportFor(home, url, login);
     try {
-      await use(transport);
+      return await use(transport);
     } catch (error) {
       const { code, responseCode = 0 } = error as { code?: string; responseCode?: number };
       // A 4xx answer says that the password could not be checked, not that it is wrong.
@@ -51,20 +47,19 @@ async function withTransport(
       transport.close();
     }
   }
-  if (creds !== undefined) return withCredential(home, creds, signedIn, { again });
-  const login = url.username ? { user: unescape(url.username), secret: unescape(url.password) } : null;
-  if (login) hideSecret(login.secret, login.user);
-  return signedIn(login);
+  return creds === undefined ? signedIn(loginIn(url)) : withCredential(home, creds, signedIn, { again });
 }
 
-export function sendEmail(home: Home, { subject, text }: Message): Promise<void> {
+/** Returns the addresses that the server turned down. That is no error to it while it takes the message for another. */
+export async function sendEmail(home: Home, { subject, text }: Message): Promise<string[]> {
   const { from, to } = home.settings.alerts.email!;
-  return withTransport(home, (transport) =>
+  const { rejected } = await withTransport(home, (transport) =>
     transport.sendMail({ from, to, subject, text, headers: { "Auto-Submitted": "auto-generated" } }),
   );
+  return rejected;
 }
 
 /** Connects and signs in, and sends nothing. */
-export function checkMailServer(home: Home, { again = false } = {}): Promise<void> {
-  return withTransport(home, (transport) => transport.verify(), again);
+export async function checkMailServer(home: Home, { again = false } = {}): Promise<void> {
+  await withTransport(home, (transport) => transport.verify(), again);
 }

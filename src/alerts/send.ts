@@ -1,7 +1,9 @@
 // Empties the outbox: one message a channel for all that is in it. An alert leaves only once it has been accepted.
 import { hostname } from "node:os";
-import { channelsOf, markSent, markUnsent, unsentAlerts, type Alert, type Channel } from "../control/alerts.js";
+import { channelsOf, markSent, markUnsent, raiseAlerts, unsentAlerts } from "../control/alerts.js";
+import type { Alert, Channel, NewAlert } from "../control/alerts.js";
 import { safeMessage } from "../creds/redact.js";
+import { todayIn } from "../home/clock.js";
 import type { Home } from "../home/home.js";
 import { withLock } from "../home/locks.js";
 import { visible } from "../values/visible.js";
@@ -30,9 +32,20 @@ function composeMessage(home: Home, alerts: Alert[]): Message {
   };
 }
 
-export async function sendOn(home: Home, channel: Channel, message: Message): Promise<void> {
-  if (channel === "email") await (await import("./email.js")).sendEmail(home, message);
-  else await (await import("./webhook.js")).sendWebhook(home, message);
+/** Returns an alert for each recipient whom it did not reach, though it reached others. */
+export async function sendOn(home: Home, channel: Channel, message: Message): Promise<NewAlert[]> {
+  if (channel === "email") {
+    const { sendEmail } = await import("./email.js");
+    return (await sendEmail(home, message)).map((address) => recipientAlert(home, address));
+  }
+  const { sendWebhook } = await import("./webhook.js");
+  await sendWebhook(home, message);
+  return [];
+}
+
+function recipientAlert(home: Home, address: string): NewAlert {
+  const text = `The mail server turned down ${address}, so a message did not reach it. Check alerts.email.to in gateway.yaml.`;
+  return { kind: "recipient-refused", subject: address, cause: `${address} ${todayIn(home)}`, text };
 }
 
 /** Returns why any channel could not be served. Its alerts stay for the next pass. */
@@ -54,7 +67,7 @@ async function sendUnsent(home: Home, channel: Channel) {
   const alerts = unsentAlerts(home, channel);
   if (alerts.length === 0) return [];
   try {
-    await sendOn(home, channel, composeMessage(home, alerts));
+    raiseAlerts(home, await sendOn(home, channel, composeMessage(home, alerts)));
   } catch (error) {
     markUnsent(home, channel, safeMessage(error));
     return [

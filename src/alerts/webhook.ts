@@ -1,7 +1,7 @@
 import { hideSecret } from "../creds/redact.js";
-import { isLoopback } from "../db/server-address.js";
 import type { Home } from "../home/home.js";
 import { proxyFor, withAnswer, type Sending } from "../http/send.js";
+import { hostOf, isLoopback } from "../system/hosts.js";
 import type { Message } from "./send.js";
 
 const TIMEOUT_MS = 10_000;
@@ -25,7 +25,7 @@ export async function sendWebhook(home: Home, { text, alerts }: Message): Promis
   };
   if (webhook.proxy !== undefined) return post(webhook.proxy ? "proxy" : "direct");
   await post("direct").catch((error) => {
-    const isBehindProxy = proxyFor(home, { url }) && !isLoopback(url.hostname.replace(/^\[|\]$/g, ""));
+    const isBehindProxy = proxyFor(home, { url }) && !isLoopback(hostOf(url));
     if (isBehindProxy && NO_WAY_THERE.test(error.code)) return post("proxy");
     throw error;
   });

@@ -15,6 +15,7 @@ export type AlertKind =
   | "holidays"
   | "credential-refused"
   | "credential-expires"
+  | "recipient-refused"
   | "fault"
   | "summary";
 

@@ -1,10 +1,10 @@
 // Credentials are read afresh at each use, so a new password needs no restart.
+import { unescape } from "node:querystring";
 import { recordRefusal, storeCredential, storedCredential, type StoredCredential } from "../control/credentials.js";
-import { isLoginRefused } from "../db/login.js";
 import type { Home } from "../home/home.js";
 import { withLock } from "../home/locks.js";
 import type { IsoDate } from "../values/column-type.js";
-import { UsageError } from "../values/errors.js";
+import { isLoginRefused, UsageError } from "../values/errors.js";
 import { seal, unseal } from "./cipher.js";
 import { hideSecret, safeMessage } from "./redact.js";
 
@@ -37,6 +37,14 @@ function opened({ name, user, sealed }: StoredCredential): Credential {
   const secret = unseal(name, sealed);
   hideSecret(secret, user);
   return { user, secret };
+}
+
+/** The login that is written into a URL, if one is. */
+export function loginIn({ username, password }: URL): Credential | null {
+  if (!username) return null;
+  const login = { user: unescape(username), secret: unescape(password) };
+  hideSecret(login.secret, login.user);
+  return login;
 }
 
 /** For a secret that no server can refuse, such as a signing key. A login goes through `withCredential`. */

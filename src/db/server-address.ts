@@ -1,5 +1,6 @@
 // Where a database server is and how to sign in, from its URL. The same parameters serve every engine.
 import { readFileSync } from "node:fs";
+import { hostOf, isLoopback } from "../system/hosts.js";
 import { messageOf, UsageError } from "../values/errors.js";
 import type { ServerConfig } from "./database.js";
 
@@ -65,13 +66,6 @@ function decoded(part: string): string | undefined {
   } catch {
     throw new UsageError("A database URL has a % that starts no escape. Write it as %25.");
   }
-}
-
-/** An IPv6 address comes without its brackets. */
-export const hostOf = (url: URL): string => url.hostname.replace(/^\[|\]$/g, "");
-
-export function isLoopback(host: string): boolean {
-  return /^(localhost|127(\.\d+){3}|::1)$/i.test(host);
 }
 
 function tlsOf(host: string, options: ServerAddress["options"]): ServerAddress["tls"] {

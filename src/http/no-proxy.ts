@@ -1,5 +1,5 @@
-import { BlockList, isIP } from "node:net";
-import { hostOf } from "../db/server-address.js";
+import { isIP } from "node:net";
+import { hostOf, isInSubnet } from "../system/hosts.js";
 
 /** An entry is `*`, a host with or without a port, a domain (`example.com`, `.example.com`), or `10.0.0.0/8`. */
 export function bypassesProxy(noProxy: string[], url: URL): boolean {
@@ -12,14 +12,4 @@ export function bypassesProxy(noProxy: string[], url: URL): boolean {
     const [, name, onlyPort = port] = /^\*?\.?\[?(.*?)\]?(?::(\d+))?$/.exec(entry)!;
     return onlyPort === port && (host === name || (!isIP(host) && host.endsWith(`.${name}`)));
   });
-}
-
-function isInSubnet(host: string, subnet: string): boolean {
-  const [network = "", bits] = subnet.split("/");
-  const version = isIP(network);
-  if (version === 0 || version !== isIP(host)) return false;
-  const family = version === 4 ? "ipv4" : "ipv6";
-  const list = new BlockList();
-  list.addSubnet(network, Number(bits), family);
-  return list.check(host, family);
 }

@@ -1,11 +1,8 @@
 // One HTTP request, directly or through the proxy. It follows no redirect, so a credential goes only where it is sent.
-import { unescape } from "node:querystring";
 import { Agent, Pool, ProxyAgent, request, type Dispatcher } from "undici";
-import { hideSecret } from "../creds/redact.js";
-import { withCredential, type Credential } from "../creds/store.js";
-import { LoginRefused } from "../db/login.js";
+import { loginIn, withCredential, type Credential } from "../creds/store.js";
 import type { Home } from "../home/home.js";
-import { messageOf } from "../values/errors.js";
+import { LoginRefused, messageOf } from "../values/errors.js";
 import { authorities } from "./authorities.js";
 import { bypassesProxy } from "./no-proxy.js";
 
@@ -119,13 +116,6 @@ function dispatcherFor(home: Home, proxy: URL | null, login: Credential | null, 
     proxyTls: tls,
     clientFactory: (origin, options) => new Pool(origin, { ...options, headersTimeout: timeout }),
   });
-}
-
-function loginIn({ username, password }: URL): Credential | null {
-  if (!username) return null;
-  const login = { user: unescape(username), secret: unescape(password) };
-  hideSecret(login.secret, login.user);
-  return login;
 }
 
 function basic({ user, secret }: Credential): string {

@@ -8,10 +8,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { createGunzip } from "node:zlib";
 import { safeMessage } from "../creds/redact.js";
 import { CredentialRefused } from "../creds/store.js";
-import { isLoginRefused } from "../db/login.js";
 import type { Home } from "../home/home.js";
 import { proxyFor, TunnelDenied, withAnswer, type Answer } from "../http/send.js";
-import { UsageError } from "../values/errors.js";
+import { isLoginRefused, UsageError } from "../values/errors.js";
 import { StepFailure } from "./step-failure.js";
 
 export interface Download {

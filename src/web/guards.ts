@@ -1,6 +1,7 @@
 import type { Request, RequestHandler } from "express";
 import helmet from "helmet";
-import { isLoopback, isOwnHost } from "./listener.js";
+import { isLoopback } from "../system/hosts.js";
+import { isOwnHost } from "./listener.js";
 import { Refused, type Page } from "./page.js";
 
 const [none, self] = [["'none'"], ["'self'"]];

@@ -3,22 +3,15 @@ import { X509Certificate } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { createServer, type RequestListener, type Server } from "node:http";
 import { createServer as createSecureServer } from "node:https";
-import { BlockList, isIP } from "node:net";
+import { isIP } from "node:net";
 import { hostname } from "node:os";
 import { createSecureContext } from "node:tls";
 import express from "express";
 import type { Home } from "../operations/home.js";
+import { isLoopback } from "../system/hosts.js";
 import { messageOf, UsageError } from "../values/errors.js";
 
 const SILENCE_MS = 300_000;
-
-const loopback = new BlockList();
-loopback.addSubnet("127.0.0.0", 8);
-loopback.addAddress("::1", "ipv6");
-
-export function isLoopback(host = ""): boolean {
-  return host === "localhost" || loopback.check(host, isIP(host) === 6 ? "ipv6" : "ipv4");
-}
 
 export type Listener = ReturnType<typeof listenerOf>;
 

@@ -6,7 +6,7 @@ import { makeHome } from "../support/home.js";
 import { startWebServer } from "../support/web-server.js";
 
 // A closed port on this machine stands for a host beyond the firewall.
-vi.mock("../../src/db/server-address.js", async (original) => ({
+vi.mock("../../src/system/hosts.js", async (original) => ({
   ...(await original<object>()),
   isLoopback: () => false,
 }));

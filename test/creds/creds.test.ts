@@ -4,7 +4,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { seal, unseal } from "../../src/creds/cipher.js";
 import { hideSecret, withoutSecrets } from "../../src/creds/redact.js";
 import { credentialOf, setCredential, withCredential } from "../../src/creds/store.js";
-import { LoginRefused } from "../../src/db/login.js";
+import { LoginRefused } from "../../src/values/errors.js";
 import { openHome } from "../../src/home/home.js";
 import { makeHome } from "../support/home.js";
 

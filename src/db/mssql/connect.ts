@@ -10,7 +10,7 @@ import { mssqlDialect, type ServerTraits } from "./dialect.js";
 import { KEY_COLLATION } from "./json-rows.js";
 import { execute, readBatches } from "./requests.js";
 import { openSession } from "./session.js";
-import { assertOnlyReads, batchesOf } from "./statement-text.js";
+import { assertOnlyReads } from "./statement-text.js";
 
 const BEGIN = raw("BEGIN TRANSACTION");
 const COMMIT = raw("COMMIT TRANSACTION");
@@ -89,20 +89,12 @@ export async function connectMssql(config: ServerConfig, access: Access): Promis
       }
     });
 
-  async function executeScript(statement: Sql): Promise<number> {
-    let count = 0;
-    for (const batch of statement.values.length > 0 ? [statement] : batchesOf(statement.text).map(raw)) {
-      count = await execute(connection, batch);
-    }
-    return count;
-  }
-
   return {
     dialect,
     stream,
     query: (statement) => rowsOf(stream(statement)),
     execute: async (statement) =>
-      reading ? (await rowsOf(stream(statement))).length : run(() => executeScript(statement)),
+      reading ? (await rowsOf(stream(statement))).length : run(() => execute(connection, statement)),
     scanBinary: (column, from, take) =>
       run(async () => {
         const pages = pagesFor(take);

@@ -1,7 +1,9 @@
+import { isIP } from "node:net";
+import { checkServerIdentity, type TLSSocket } from "node:tls";
 import mssql from "mssql";
 import type { Connection } from "tedious";
 import type { ServerConfig } from "../database.js";
-import { LoginRefused } from "../login.js";
+import { LoginRefused } from "../../values/errors.js";
 import { CONNECT_TIMEOUT_MS, connectionFailure, type ServerAddress, serverAddress } from "../server-address.js";
 
 /** A wrong, locked or expired password. */
@@ -36,7 +38,10 @@ function poolConfig({ host, port, database, user, password, tls, options }: Serv
       appName: "gateway",
       instanceName: options.instance,
       encrypt: tls !== false,
-      trustServerCertificate: tls && !tls.verify,
+      // The driver would send an IP address as the TLS server name, which Node warns of or refuses. So that gets a
+      // stand-in, and `checkAddress` judges its certificate.
+      serverName: isIP(host) ? "address.invalid" : undefined,
+      trustServerCertificate: tls && (!tls.verify || isIP(host) > 0),
       cryptoCredentialsDetails: { ca: tls ? tls.ca : undefined },
       abortTransactionOnError: true,
       maxRetriesOnTransientErrors: 0,
@@ -46,12 +51,23 @@ function poolConfig({ host, port, database, user, password, tls, options }: Serv
 }
 
 /** When a server says that it has no TLS, the driver would carry on without, and send the password in the clear. */
-function insistOnTls(connection: Connection): void {
+function insistOnTls(connection: Connection, host: string, verify: boolean): void {
   const sendLogin = connection.sendLogin7Packet.bind(connection);
   connection.sendLogin7Packet = () => {
-    if (!connection.messageIo.tlsNegotiationComplete) throw new Error("The server does not offer TLS");
+    const { tlsNegotiationComplete, securePair } = connection.messageIo;
+    if (!tlsNegotiationComplete) throw new Error("The server does not offer TLS");
+    if (verify && isIP(host)) checkAddress(securePair!.cleartext, host);
     sendLogin();
   };
+}
+
+/** Node looks at the name only once it trusts the authority, so a wrong name is the one failure to look past. */
+function checkAddress(socket: TLSSocket, address: string): void {
+  const failure = String(socket.authorizationError);
+  if (!socket.authorized && failure !== "ERR_TLS_CERT_ALTNAME_INVALID")
+    throw new Error(`Its certificate is not trusted (${failure})`);
+  const mismatch = checkServerIdentity(address, socket.getPeerCertificate());
+  if (mismatch) throw mismatch;
 }
 
 /** Borrows one connection and keeps it, since the pool would quietly replace one that broke inside a transaction. */
@@ -64,7 +80,7 @@ export async function openSession(config: ServerConfig): Promise<Session> {
     validateConnection: false,
     beforeConnect(connection) {
       connection.on("errorMessage", noteError);
-      if (address.tls) insistOnTls(connection);
+      if (address.tls) insistOnTls(connection, address.host, address.tls.verify);
     },
   } as mssql.config) as mssql.ConnectionPool & Lender;
   // A lost connection fails the call in hand, or the next one.

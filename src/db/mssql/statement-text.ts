@@ -1,4 +1,4 @@
-// What can be told from T-SQL's text alone: where a script's batches end, and whether a statement only reads.
+// Whether a statement only reads, as far as T-SQL's text alone can tell.
 import { UsageError } from "../../values/errors.js";
 
 /** The text with its comments blanked and its strings and quoted names filled with `?`. Offsets stay as they were. */
@@ -15,13 +15,6 @@ function codeOf(text: string): string {
     code = (code + text.slice(code.length, found.index)).padEnd(opening.lastIndex, /^[-/]/.test(found[0]) ? " " : "?");
   }
   return code + text.slice(code.length);
-}
-
-/** Scripts written in Microsoft's tools have a line of `GO` between batches, which the server does not know. */
-export function batchesOf(script: string): string[] {
-  const marks = [...codeOf(script).matchAll(/^[ \t]*go[ \t]*$/gim)];
-  const starts = [0, ...marks.map((mark) => mark.index + mark[0].length)];
-  return starts.map((start, i) => script.slice(start, marks[i]?.index)).filter((batch) => batch.trim());
 }
 
 /** Each is a reserved word, so it is no plain name, and no statement that has an effect can do without one. */

@@ -2,9 +2,8 @@
 import type * as OracleDb from "oracledb";
 import type { Sql } from "sql-template-tag";
 import type { ResultBatch } from "../../db/database.js";
-import { LoginRefused } from "../../db/login.js";
 import { CONNECT_TIMEOUT_MS, connectionFailure, serverAddress, type ServerAddress } from "../../db/server-address.js";
-import { UsageError } from "../../values/errors.js";
+import { LoginRefused, UsageError } from "../../values/errors.js";
 import { StepFailure } from "../step-failure.js";
 import { cellReader, readDatesAsText } from "./oracle-values.js";
 import { OUT_CURSOR } from "./statements.js";

@@ -13,6 +13,7 @@ import { todayIn } from "../../home/clock.js";
 import type { Home } from "../../home/home.js";
 import { faultOf, inboxError, specFaults, type Fault } from "../../intake/fault.js";
 import type { Specs } from "../../spec/entity-spec.js";
+import { UsageError } from "../../values/errors.js";
 import { plural } from "../../values/words.js";
 import { jobFaults, jobsOf } from "../jobs/find.js";
 import { status } from "../status.js";
@@ -151,9 +152,11 @@ async function checkAlerts(home: Home, sendTest: boolean): Promise<Finding[]> {
   };
   for (const channel of sendTest ? channels : []) {
     const advice = `Check alerts.${channel} in gateway.yaml.`;
-    findings.push(
-      await tried(`alerts ${channel}`, () => sendOn(home, channel, message), "A test message was accepted.", advice),
-    );
+    const send = async () => {
+      const missed = await sendOn(home, channel, message);
+      if (missed.length > 0) throw new UsageError(missed.map(({ text }) => text).join("\n"));
+    };
+    findings.push(await tried(`alerts ${channel}`, send, "A test message was accepted.", advice));
   }
   return findings;
 }

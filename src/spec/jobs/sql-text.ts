@@ -62,8 +62,12 @@ function openingOf(tokens: Token[]): string {
 /** Whether this token is a `GO` or `/` on a line of its own, as each engine's own tools end a batch. */
 function endsBatch(tokens: Token[], at: number, engine: Engine): boolean {
   const mark = { mssql: "go", oracle: "/", sqlite: null, postgres: null }[engine];
-  const breaksLine = (token: Token | undefined) => !token || (token.kind === "blank" && /[\r\n]/.test(token.text));
-  return tokens[at]!.text.toLowerCase() === mark && breaksLine(tokens[at - 1]) && breaksLine(tokens[at + 1]);
+  // Only spaces and comments may share its line.
+  const isAlone = (step: number, next = at + step): boolean => {
+    const token = tokens[next];
+    return !token || (token.kind === "blank" && (/[\r\n]/.test(token.text) || isAlone(step, next + step)));
+  };
+  return tokens[at]!.text.toLowerCase() === mark && isAlone(-1) && isAlone(1);
 }
 
 const PL_SQL = /^(begin|declare|create (or replace )?((non)?editionable )?(procedure|function|package|trigger|type))\b/;

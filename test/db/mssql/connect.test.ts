@@ -2,9 +2,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { inspect } from "node:util";
 import sql, { raw } from "sql-template-tag";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import type { Access, TableColumn } from "../../../src/db/database.js";
-import { isLoginRefused } from "../../../src/db/login.js";
+import { isLoginRefused } from "../../../src/values/errors.js";
 import { connectMssql } from "../../../src/db/mssql/connect.js";
 import { makeCertificate } from "../../support/certificate.js";
 import { serverConfig, withUrl } from "../../support/targets.js";
@@ -181,6 +181,20 @@ test("TLS checks the authority and the name, and no password goes to a server wi
   expect([secure.logins, plain.logins]).toEqual([0, 0]);
   await open(secure.url + ca);
   await open(`${secure.url}?tls=unverified`);
+});
+
+test("an IP address is checked against the certificate, and is never sent as a name", async () => {
+  const warn = vi.spyOn(process, "emitWarning");
+  const certificate = makeCertificate("IP:127.0.0.1");
+  const peer = await startTdsPeer({ tls: certificate });
+  const url = withUrl(peer.url, { hostname: "127.0.0.1" });
+  const ca = (file: string) => `?ca=${encodeURIComponent(file)}`;
+  await expect(open(`${url}?tls=verify`)).rejects.toThrow(/not trusted.*\?ca=FILE/);
+  await expect(open(url + ca(makeCertificate("IP:127.0.0.1").file))).rejects.toThrow("not trusted");
+  expect(peer.logins).toBe(0);
+  await open(url + ca(certificate.file));
+  await open(`${url}?tls=unverified`);
+  expect(warn).not.toHaveBeenCalled();
 });
 
 test.runIf(syntaxErrors)("Microsoft's parser accepts all that the driver says of its own", async () => {

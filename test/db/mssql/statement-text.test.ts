@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { assertOnlyReads, batchesOf } from "../../../src/db/mssql/statement-text.js";
+import { assertOnlyReads } from "../../../src/db/mssql/statement-text.js";
 
 test.each([
   "select * from ods.customer;",
@@ -29,13 +29,3 @@ test.each([
   ["SELECT * FROM OPENQUERY(other, 'delete t')", "OPENQUERY"],
   ["SELECT 1 AS n DISABLE TRIGGER ALL ON t", "TRIGGER"],
 ])("a reader may not run %j", (text, reason) => expect(() => assertOnlyReads(text)).toThrow(reason));
-
-test("a script is cut at each line of GO that is not in a string or comment", () => {
-  const batches = batchesOf(
-    "CREATE VIEW v AS SELECT '\nGO\n' AS a\r\n go -- next\r\n/*\nGO\n*/ SELECT 2 AS go\nGO\nGO",
-  );
-  expect(batches.map((batch) => batch.trim())).toEqual([
-    "CREATE VIEW v AS SELECT '\nGO\n' AS a",
-    "/*\nGO\n*/ SELECT 2 AS go",
-  ]);
-});

@@ -26,6 +26,11 @@ test.each<[Engine, string, string[]]>([
     ["create trigger t after insert on a begin select case when 1 then 2 end; end", "select 1"],
   ],
   ["sqlite", "-- a\rselect\u00a0'\u00a0\r'", ["-- a\nselect '\u00a0\r'"]],
+  [
+    "mssql",
+    "CREATE VIEW v AS SELECT '\nGO\n' AS a\r\n go -- next\r\n/*\nGO\n*/ SELECT 2 AS go\nGO\nGO",
+    ["CREATE VIEW v AS SELECT '\nGO\n' AS a", "-- next\r\n/*\nGO\n*/ SELECT 2 AS go"],
+  ],
   ["mssql", "select 1; select go from a\r\n  GO \r\nselect 2\ngo", ["select 1; select go from a", "select 2"]],
   ["oracle", "select 4 / 2 from dual;\nbegin a; b; end;\n/\ncommit;", ["select 4 / 2 from dual", "begin a; b; end;"]],
 ])("%s statements in %j", (engine, script, statements) => {
