@@ -53,7 +53,7 @@ function withTransport<T>(home: Home, use: (transport: Transporter) => Promise<T
 /** Returns the addresses that the server turned down. That is no error to it while it takes the message for another. */
 export async function sendEmail(home: Home, { subject, text }: Message): Promise<string[]> {
   const { from, to } = home.settings.alerts.email!;
-  const { rejected } = await withTransport(home, (transport) =>
+  const { rejected = [] } = await withTransport(home, (transport) =>
     transport.sendMail({ from, to, subject, text, headers: { "Auto-Submitted": "auto-generated" } }),
   );
   return rejected;

@@ -10,8 +10,9 @@ import type { IsoDate } from "../values/column-type.js";
 import { addDays } from "../values/dates.js";
 import { feedName } from "../values/feed.js";
 import { number, plural } from "../values/words.js";
+import { withoutValues } from "./without-values.js";
 
-export const EXPIRY_WARNING_DAYS = 14;
+const EXPIRY_WARNING_DAYS = 14;
 const HOLIDAY_WARNING_DAYS = 10;
 
 const unraised = (kind: NewAlert["kind"]) =>
@@ -32,8 +33,7 @@ export function fileAlerts(home: Home, specs: Specs, now: Date): NewAlert[] {
   function alertOf(kind: NewAlert["kind"], file: FileRecord, what: string): NewAlert {
     const { id, key, name, entity, source, date, manifest } = file;
     // In a file without a manifest, what was taken for an entity may be somebody's data.
-    const isFeed =
-      entity !== null && (specs.entities.has(entity) || manifest?.hash || findingsOf(home, id).problems[0]?.line === 1);
+    const isFeed = entity !== null && (specs.entities.has(entity) || manifest?.hash);
     const feed = isFeed ? feedName({ entity, source }) : "no known feed";
     const about = [feed, isFeed && date, `file ${id}`].filter(Boolean).join(", ");
     const text = `${name} (${about}) ${what}${codesOf(home, file)}. See: gateway show ${id}`;
@@ -59,6 +59,12 @@ function codesOf(home: Home, { id }: FileRecord): string {
   return counts.size > 0 ? `: ${[...counts].map(([code, count]) => `${code} (${number(count)})`).join(", ")}` : "";
 }
 
+/** Null while a credential's last day is far off, or it has none. */
+export function expiryOf(expires: IsoDate | null, today: IsoDate): "expiring" | "expired" | null {
+  if (expires === null || expires > addDays(today, EXPIRY_WARNING_DAYS)) return null;
+  return expires < today ? "expired" : "expiring";
+}
+
 export function credentialAlerts(home: Home, today: IsoDate): NewAlert[] {
   return storedCredentials(home).flatMap(({ name, setAt, expires, refusedAt }) => {
     const alerts: NewAlert[] = [];
@@ -67,8 +73,9 @@ export function credentialAlerts(home: Home, today: IsoDate): NewAlert[] {
       const text = `The credential "${name}" was refused, and is not being tried again. ${mend}`;
       alerts.push({ kind: "credential-refused", subject: name, cause: `${name} ${setAt} ${refusedAt}`, text });
     }
-    if (expires !== null && expires <= addDays(today, EXPIRY_WARNING_DAYS)) {
-      const text = `The credential "${name}" ${expires < today ? "expired" : "expires"} on ${expires}. ${mend} --expires DATE`;
+    const expiry = expiryOf(expires, today);
+    if (expiry !== null) {
+      const text = `The credential "${name}" ${expiry === "expired" ? "expired" : "expires"} on ${expires}. ${mend} --expires DATE`;
       alerts.push({ kind: "credential-expires", subject: name, cause: `${name} ${expires}`, text });
     }
     return alerts;
@@ -98,12 +105,4 @@ export function faultAlerts(subject: string, messages: string[]): NewAlert[] {
         .digest("hex");
       return { kind: "fault", subject, cause, text: `A fault is holding the gateway up: ${text}` };
     });
-}
-
-/** A database quotes the value that it stumbled over. These name only places, settings and commands. */
-const FREE_OF_DATA =
-  /^(Cannot connect|The (credential|gateway|inbox|target|process)|There is no credential|This home|\S+\.(ya?ml|csv)\b)|\bE[A-Z]{4,}:/;
-
-function withoutValues(message: string): string {
-  return FREE_OF_DATA.test(message) ? message : message.replace(/"(?!gateway )[^]*"|(?<!\w)'[^]*'|\([^]*\)/g, "…");
 }

@@ -39,6 +39,9 @@ export interface Alert extends Omit<NewAlert, "cause"> {
 
 const COLUMNS = "id, kind, subject, text, fileId, raisedAt, acknowledgedAt, acknowledgedBy";
 
+/** The test for an alert that still asks for attention. */
+export const IS_OPEN = "acknowledgedAt IS NULL AND kind <> 'summary'";
+
 export function channelsOf(home: Home): Channel[] {
   return (["email", "webhook"] as const).filter((channel) => home.settings.alerts[channel]);
 }

@@ -26,15 +26,7 @@ export function statement<Row = unknown>(home: Home, sql: string): Sqlite.Statem
 /** Commits durably. Inside another transaction, it is just a part of that one. */
 export function transaction<T>(home: Home, work: () => T): T {
   const db = controlOf(home);
-  if (db.inTransaction) return work();
-  statement(home, "BEGIN IMMEDIATE").run();
-  try {
-    const result = work();
-    statement(home, "COMMIT").run();
-    return result;
-  } finally {
-    if (db.inTransaction) db.exec("ROLLBACK");
-  }
+  return db.inTransaction ? work() : db.transaction(work).immediate();
 }
 
 /** Does not wait for the disk: it survives a kill, and a power cut once any durable commit has followed it. */

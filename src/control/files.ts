@@ -5,6 +5,7 @@ import type { IsoDate } from "../values/column-type.js";
 import type { Counts } from "../values/feed.js";
 import type { ProblemCode } from "../values/problem.js";
 import { statement, transaction } from "./control.js";
+import { tableOf } from "./table.js";
 
 export const FILE_STATUSES = [
   "arriving",
@@ -82,16 +83,9 @@ export interface FileRecord {
   changedAt: string;
 }
 
-const JSON_COLUMNS = new Set(["manifest", "entities", "sighting", "waived", "counts", "sound"]);
+const files = tableOf<FileRecord>("files", ["manifest", "entities", "sighting", "waived", "counts", "sound"]);
 
-/** The files that `clause`, such as `WHERE status = ? ORDER BY id`, selects. */
-export function selectFiles(home: Home, clause: string, ...parameters: unknown[]): FileRecord[] {
-  const rows = statement<Record<string, unknown>>(home, `SELECT * FROM files ${clause}`).all(...parameters);
-  for (const row of rows) {
-    for (const column of JSON_COLUMNS) if (row[column] !== null) row[column] = JSON.parse(row[column] as string);
-  }
-  return rows as unknown as FileRecord[];
-}
+export const selectFiles = files.select;
 
 export function fileById(home: Home, id: number): FileRecord | undefined {
   return selectFiles(home, "WHERE id = ?", id)[0];
@@ -111,12 +105,10 @@ type NewFile = Pick<FileRecord, "name" | "origin" | "status" | "size"> & Partial
 export function addFile(home: Home, file: NewFile): FileRecord {
   const now = new Date().toISOString();
   const fields = { key: randomUUID(), waived: [], crashes: 0, arrivedAt: now, changedAt: now, ...file };
-  const columns = Object.keys(fields);
-  const sql = `INSERT INTO files (${columns}) VALUES (${columns.map(() => "?")})`;
   return transaction(home, () => {
-    const id = Number(statement(home, sql).run(valuesOf(fields)).lastInsertRowid);
-    addHistory(home, id, file.status, now);
-    return fileById(home, id)!;
+    const record = files.insert(home, fields);
+    addHistory(home, record.id, file.status, now);
+    return record;
   });
 }
 
@@ -124,12 +116,10 @@ export function addFile(home: Home, file: NewFile): FileRecord {
 export function updateFile(home: Home, record: FileRecord, changes: Partial<Omit<FileRecord, "id">>): void {
   const isNewStatus = changes.status !== undefined && changes.status !== record.status;
   const fields = isNewStatus ? { ...changes, changedAt: new Date().toISOString() } : changes;
-  const sql = `UPDATE files SET ${Object.keys(fields).map((column) => `${column} = ?`)} WHERE id = ?`;
   transaction(home, () => {
-    statement(home, sql).run(valuesOf(fields), record.id);
     if (isNewStatus) addHistory(home, record.id, fields.status!, fields.changedAt!);
+    files.update(home, record, fields);
   });
-  Object.assign(record, fields);
 }
 
 /** For a file that left the inbox before it was taken, or that turned out to be another's control file. */
@@ -144,10 +134,4 @@ export function historyOf(home: Home, id: number): { status: FileStatus; at: str
 
 function addHistory(home: Home, id: number, status: FileStatus, at: string): void {
   statement(home, "INSERT INTO file_history (fileId, status, at) VALUES (?, ?, ?)").run(id, status, at);
-}
-
-function valuesOf(fields: object): unknown[] {
-  return Object.entries(fields).map(([column, value]) =>
-    JSON_COLUMNS.has(column) && value !== null ? JSON.stringify(value) : value,
-  );
 }

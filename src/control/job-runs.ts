@@ -4,6 +4,7 @@ import type { Home } from "../home/home.js";
 import type { IsoDate } from "../values/column-type.js";
 import { LAST_DATE } from "../values/dates.js";
 import { statement } from "./control.js";
+import { tableOf } from "./table.js";
 
 /** `waiting` is for a held file. A `superseded` run was restarted, or its window was covered by a later run's. */
 type RunStatus = "planned" | "not-ready" | "never-ready" | "running" | "waiting" | "failed" | "done" | "superseded";
@@ -55,50 +56,15 @@ export interface StepTry {
   refused: string | null;
 }
 
-function select<Row>(home: Home, table: string, clause: string, parameters: unknown[]): Row[] {
-  const rows = statement<Record<string, unknown>>(home, `SELECT * FROM ${table} ${clause}`).all(...parameters);
-  const json = table === "job_runs" ? ["errors", "missed", "asked"] : ["parameters"];
-  for (const row of rows) for (const column of json) row[column] = JSON.parse(row[column] as string);
-  return rows as Row[];
-}
+const runs = tableOf<Run>("job_runs", ["errors", "missed", "asked"]);
+const tries = tableOf<StepTry>("job_steps", ["parameters"]);
 
-function valuesOf(fields: object): unknown[] {
-  const isPlain = (value: unknown) => value === null || typeof value === "string" || typeof value === "number";
-  return Object.values(fields).map((value) => (isPlain(value) ? value : JSON.stringify(value)));
-}
-
-function insert<Row>(home: Home, table: string, fields: object): Row {
-  const columns = Object.keys(fields);
-  const sql = `INSERT INTO ${table} (${columns.map((name) => `"${name}"`)}) VALUES (${columns.map(() => "?")})`;
-  return select<Row>(home, table, "WHERE id = ?", [statement(home, sql).run(valuesOf(fields)).lastInsertRowid])[0]!;
-}
-
-function update(home: Home, table: string, row: { id: number }, changes: object): void {
-  const sql = `UPDATE ${table} SET ${Object.keys(changes).map((name) => `"${name}" = ?`)} WHERE id = ?`;
-  statement(home, sql).run(valuesOf(changes), row.id);
-  Object.assign(row, changes);
-}
-
-export function selectRuns(home: Home, clause: string, ...parameters: unknown[]): Run[] {
-  return select(home, "job_runs", clause, parameters);
-}
+export const { select: selectRuns, update: updateRun } = runs;
+export const { insert: addTry, update: updateTry } = tries;
 
 export function addRun(home: Home, run: Pick<Run, "job" | "date"> & Partial<Run>): Run {
-  const defaults = {
-    key: randomUUID(),
-    kind: "regular",
-    to: run.date,
-    status: "planned",
-    missed: false,
-    asked: false,
-    errors: [],
-  };
-  return insert(home, "job_runs", { ...defaults, ...run });
-}
-
-/** Changes `run` as well as its row. */
-export function updateRun(home: Home, run: Run, changes: Partial<Run>): void {
-  update(home, "job_runs", run, changes);
+  const fresh: Partial<Run> = { kind: "regular", status: "planned", missed: false, asked: false, errors: [] };
+  return runs.insert(home, { ...fresh, key: randomUUID(), to: run.date, ...run });
 }
 
 /** Oldest date first. */
@@ -113,20 +79,12 @@ export function lastDone(home: Home, job: string, before: IsoDate = LAST_DATE): 
 }
 
 export function triesOf(home: Home, run: Run): StepTry[] {
-  return select(home, "job_steps", "WHERE runId = ? ORDER BY id", [run.id]);
+  return tries.select(home, "WHERE runId = ? ORDER BY id", run.id);
 }
 
 /** Where each step and site stands. */
 export function latestTries(home: Home, run: Run): StepTry[] {
   return [...new Map(triesOf(home, run).map((tried) => [`${tried.step} ${tried.source}`, tried])).values()];
-}
-
-export function addTry(home: Home, tried: Omit<Partial<StepTry>, "id">): StepTry {
-  return insert(home, "job_steps", tried);
-}
-
-export function updateTry(home: Home, tried: StepTry, changes: Partial<StepTry>): void {
-  update(home, "job_steps", tried, changes);
 }
 
 /** The last date before this one, or of all, that a site's step has delivered. A held file counts: it loads by itself. */

@@ -67,6 +67,7 @@ export async function loadHeld(home: Home, specs: Specs, options: PassOptions = 
     // Nothing may load between the two halves of a repair.
     if (readJournal(home).undoing) return pass.faults;
     let files = await joinHeldSidecars(home, specs, filesWithStatus(home, "held"));
+    // A target that is down is a fault even where no file needs it.
     await pass.targets.use(async () => {}).catch(noteFault);
     for (const file of files) if (isUnplaced(specs, file)) await takeTurn(pass, file, { onlyPlace: true });
     files = files.filter((file) => file.status === "held" && !isUnplaced(specs, file));

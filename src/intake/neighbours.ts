@@ -45,9 +45,13 @@ export function earlierFile(
 
 /** A file that should go before this one, and is only waiting out the few seconds of `settle`. */
 export function settlingBefore(home: Home, { id, entity, source, date }: FileRecord): FileRecord | undefined {
-  const clause = `WHERE status = 'arriving' AND ${OF_FEED} AND (date, id) < (?, ?)
+  return firstSettling(home, `${OF_FEED} AND (date, id) < (?, ?)`, entity, source, date, id);
+}
+
+export function firstSettling(home: Home, test = "true", ...parameters: unknown[]): FileRecord | undefined {
+  const clause = `WHERE status = 'arriving' AND ${test}
     AND sighting ->> 'state' IN ('complete', 'whole') AND sighting ->> 'readyAt' > ? LIMIT 1`;
-  return selectFiles(home, clause, entity, source, date, id, Date.now() - SETTLING_GRACE_MS)[0];
+  return selectFiles(home, clause, ...parameters, Date.now() - SETTLING_GRACE_MS)[0];
 }
 
 /** The files that wait for an admin, and need not now that this one has loaded for their feed and date. */

@@ -15,7 +15,7 @@ export async function runPass(home: Home, specs: Specs, options: PassOptions = {
   let collected = await collect(home, specs);
   // Once only: a file that is still changing after `settle` is left for the next pass.
   if (collected.lookAgainAt !== null) {
-    await sleep(collected.lookAgainAt - Date.now() + 2);
+    await sleep(Math.max(0, collected.lookAgainAt - Date.now()) + 2);
     collected = await collect(home, specs);
   }
   const faults = await withLock(home, "load", () => loadHeld(home, specs, options));

@@ -9,12 +9,16 @@ export interface Clock {
   now(): Date;
 }
 
+export const clockOf = (home: Home): Clock => ({ home, now: () => new Date() });
+
 /** What running a job needs. */
 export interface JobContext extends Clock {
   specs: Specs;
   /** Gathers what kept a job's files from loading. */
   faults: Fault[];
 }
+
+export const contextOf = (home: Home, specs: Specs): JobContext => ({ ...clockOf(home), specs, faults: [] });
 
 /** `YYYY-MM-DD HH:mm` on the home's wall clock. */
 export function minuteNow({ home, now }: Clock): string {

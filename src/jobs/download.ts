@@ -1,8 +1,9 @@
 // Brings one URL to a file, whole or not at all.
-import { createWriteStream } from "node:fs";
-import { open, stat } from "node:fs/promises";
+import { createReadStream, createWriteStream } from "node:fs";
+import { stat } from "node:fs/promises";
 import { STATUS_CODES } from "node:http";
 import { PassThrough } from "node:stream";
+import { text } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createGunzip } from "node:zlib";
@@ -48,22 +49,28 @@ export function shownUrl(url: URL): string {
   return url.origin + url.pathname;
 }
 
+/** Where only a proxy says that the body has ended, it is fetched until it has come twice at its greatest size. */
 export async function download(home: Home, wanted: Download, out: string): Promise<void> {
-  let doubtedSize: number | undefined;
+  let greatest = 0;
+  for (let fetches = 0; fetches < ATTEMPTS; fetches++) {
+    const isEndSure = await withRetries(wanted, () => followRedirects(home, wanted, out));
+    const { size } = await stat(out);
+    if (isEndSure || wanted.unsized || size === greatest) return;
+    greatest = Math.max(greatest, size);
+  }
+  throw failure(wanted, "it has no stated length and keeps coming at other sizes, so it may be cut short.");
+}
+
+const failure = ({ url }: Download, why: string) => new StepFailure(`Cannot download ${shownUrl(url)}: ${why}`);
+
+async function withRetries<T>(wanted: Download, fetch: () => Promise<T>): Promise<T> {
   for (let attempt = 1; ; attempt++) {
     try {
-      const isFramed = await followRedirects(home, wanted, out);
-      if (isFramed || wanted.unsized) return;
-      const { size } = await stat(out);
-      if (size === doubtedSize || /[\r\n]/.test(await textAt(out, size - 1))) return;
-      doubtedSize = size;
-      throw new Busy("it ends within a line, and at a different place each time.", 0);
+      return await fetch();
     } catch (error) {
       if (error instanceof CredentialRefused || error instanceof UsageError) throw error;
       const pause = Math.max(FIRST_PAUSE_MS * 2 ** (attempt - 1), error instanceof Busy ? error.wait : 0);
-      if (!mayPass(error) || attempt === ATTEMPTS || pause > LONGEST_PAUSE_MS) {
-        throw new StepFailure(`Cannot download ${shownUrl(wanted.url)}: ${explain(error)}`);
-      }
+      if (!mayPass(error) || attempt === ATTEMPTS || pause > LONGEST_PAUSE_MS) throw failure(wanted, explain(error));
       await sleep(pause);
     }
   }
@@ -85,7 +92,12 @@ async function followRedirects(home: Home, wanted: Download, out: string): Promi
       async (answer) => {
         if (REDIRECTS.includes(answer.statusCode)) return redirectOf(url, answer);
         await save(answer, wanted, home.settings.limits.fileBytes, out);
-        return "content-length" in answer.headers || url.protocol === "https:" || !proxyFor(home, { url });
+        return (
+          "content-length" in answer.headers ||
+          isPacked(answer) ||
+          url.protocol === "https:" ||
+          !proxyFor(home, { url })
+        );
       },
     );
     if (typeof next === "boolean") return next;
@@ -100,16 +112,20 @@ function redirectOf(from: URL, { headers: { location } }: Answer): URL {
   throw new StepFailure(`it redirects to ${to ? `${to.protocol}//${to.host}, which is not secure` : "no address"}.`);
 }
 
-async function save({ statusCode, headers, body }: Answer, wanted: Download, mostBytes: number, out: string) {
+const encodingOf = ({ headers }: Answer) => String(headers["content-encoding"] ?? "identity").toLowerCase();
+const isPacked = (answer: Answer) => encodingOf(answer).endsWith("gzip");
+
+async function save(answer: Answer, wanted: Download, mostBytes: number, out: string) {
+  const { statusCode, headers, body } = answer;
   if (statusCode !== 200) {
     const message = `the answer was ${statusCode} ${STATUS_CODES[statusCode] ?? ""}.`;
     throw PASSING_STATUSES.includes(statusCode)
       ? new Busy(message, waitOf(headers["retry-after"]))
       : new StepFailure(message);
   }
-  const encoding = String(headers["content-encoding"] ?? "identity").toLowerCase();
-  const packed = encoding.endsWith("gzip");
-  if (!packed && encoding !== "identity") throw new StepFailure("it came in an encoding that was not asked for.");
+  const packed = isPacked(answer);
+  if (!packed && encodingOf(answer) !== "identity")
+    throw new StepFailure("it came in an encoding that was not asked for.");
 
   let bytes = 0;
   async function* withinLimit(chunks: AsyncIterable<Buffer>) {
@@ -131,20 +147,15 @@ async function save({ statusCode, headers, body }: Answer, wanted: Download, mos
   }
 }
 
-async function textAt(path: string, position: number): Promise<string> {
-  const file = await open(path);
-  const { buffer, bytesRead } = await file.read(Buffer.alloc(1024), 0, 1024, position).finally(() => file.close());
-  return buffer.toString("utf8", 0, bytesRead);
-}
-
 /** Goes by the content: many servers call everything text/html. */
 async function isWebPage(path: string): Promise<boolean> {
-  return /^\s*<(!doctype|!--|\?xml|(html|head|body|title|meta|script|h1|div|p|br)[\s/>])/i.test(await textAt(path, 0));
+  const start = await text(createReadStream(path, { end: 1023 }));
+  return /^\s*<(!doctype|!--|\?xml|(html|head|body|title|meta|script|h1|div|p|br)[\s/>])/i.test(start);
 }
 
 function waitOf(retryAfter: string | string[] | undefined): number {
-  const text = String(retryAfter);
-  return (/^\d+$/.test(text) ? Number(text) * 1000 : Date.parse(text) - Date.now()) || 0;
+  const asked = String(retryAfter);
+  return (/^\d+$/.test(asked) ? Number(asked) * 1000 : Date.parse(asked) - Date.now()) || 0;
 }
 
 function codeOf(error: unknown): string {

@@ -23,7 +23,7 @@ export async function whyNotReady(
   from: IsoDate,
 ): Promise<string | null> {
   const behind = ready.loaded.length > 0 ? await feedsBehind(context, ready.loaded, run.date) : [];
-  if (behind.length > 0) return `${behind.join(", ")} has not loaded for ${run.date}.`;
+  if (behind.length > 0) return `${[...new Set(behind)].join(", ")} has not loaded for ${run.date}.`;
   if (!ready.query) return null;
 
   const { connection, sql } = ready.query;

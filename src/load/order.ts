@@ -67,7 +67,7 @@ export function dateGap({ extract: { spec, manifest }, earlierFile }: LoadReques
     return problem(
       "date-gap",
       `${feed} is waiting for ${expected}. This file loads by itself after that one. If it will not come: ${skip}`,
-      at,
+      { ...at, awaited: expected },
     );
   }
   const isFirst = position.last === null && spec.start === undefined;

@@ -1,5 +1,5 @@
 // What an admin can do with credentials. No secret ever comes back out.
-import { EXPIRY_WARNING_DAYS } from "../alerts/from-records.js";
+import { expiryOf } from "../alerts/from-records.js";
 import { deleteCredential, recordRefusal, storedCredentials } from "../control/credentials.js";
 import { recordDecision } from "../control/decisions.js";
 import { safeMessage } from "../creds/redact.js";
@@ -8,7 +8,7 @@ import { todayIn } from "../home/clock.js";
 import type { Home } from "../home/home.js";
 import { isSafeName, SAFE_NAME } from "../spec/safe-name.js";
 import type { IsoDate } from "../values/column-type.js";
-import { addDays, DAY_MS } from "../values/dates.js";
+import { DAY_MS } from "../values/dates.js";
 import { UsageError } from "../values/errors.js";
 
 export interface CredentialView {
@@ -24,11 +24,9 @@ export interface CredentialView {
 export function listCredentials(home: Home): CredentialView[] {
   const today = todayIn(home);
   return storedCredentials(home).map(({ name, user, setAt, expires, refusedAt }) => {
-    let status: CredentialView["status"] = "ok";
-    if (expires !== null && expires <= addDays(today, EXPIRY_WARNING_DAYS))
-      status = expires < today ? "expired" : "expiring";
+    const status = refusedAt ? "refused" : (expiryOf(expires, today) ?? "ok");
     const ageDays = Math.floor((Date.now() - Date.parse(setAt)) / DAY_MS);
-    return { name, user: user || null, status: refusedAt ? "refused" : status, setAt, ageDays, expires, refusedAt };
+    return { name, user: user || null, status, setAt, ageDays, expires, refusedAt };
   });
 }
 

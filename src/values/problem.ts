@@ -42,6 +42,8 @@ export interface Problem {
   record?: string;
   /** The record's values, in the order of the file's column names, cut likewise. */
   fields?: string[];
+  /** For a `date-gap`: the date that the feed waits for, where its calendar names one. */
+  awaited?: string;
 }
 
 /** Every problem with one code, column and cause, counted in full even where only the first are listed. */

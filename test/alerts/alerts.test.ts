@@ -1,4 +1,4 @@
-import { rmSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { expect, test } from "vitest";
 import { faultAlerts } from "../../src/alerts/from-records.js";
 import { call, daysAgo, setSecret, sqliteSource } from "../jobs/support.js";
@@ -43,6 +43,7 @@ test("a pass sends one message with each cause once, with codes and counts and n
   home.drop("warned.txt", "WARNED", "20090701", ["ID|AGE", "1|7654321"]);
   home.drop("gapped.txt", "GAPPED", daysAgo(3), ["ID|AGE", "1|1"]);
   home.write("inbox/plain.txt", "name|born|children\nPRIVATE|19800229|2\n");
+  home.write("inbox/nameless.txt", "PRIVATE|19800229|2\n");
   home.exec(["creds", "set", "soon", "--expires", daysAgo(-14)], { input: "one-secret" });
   home.exec(["creds", "set", "later", "--expires", daysAgo(-15)], { input: "one-secret" });
   for (const args of [["run"], ["run"], ["jobs", "tick"]]) await call(home, ...args);
@@ -61,7 +62,7 @@ test("a pass sends one message with each cause once, with codes and counts and n
   expect(posts()[0]).not.toContain("<!here>");
 
   expect(home.gateway("alerts", "ack", "1").json).toEqual([{ acknowledged: 1 }]);
-  expect(home.gateway("alerts").json).toHaveLength(7);
+  expect(home.gateway("alerts").json).toHaveLength(8);
 });
 
 test("an alert waits in the outbox while its channel is down, and survives a kill in the middle of sending", async () => {
@@ -133,9 +134,24 @@ test("a mail password that is refused is not tried again, and the webhook says s
   expect(mail.messages).toEqual([expect.stringContaining("bad.txt")]);
 });
 
+test("an address that the mail server turns down is told of, though the others got the message", async () => {
+  const { home, mail, posts } = await setUp({ "spec/a.yaml": spec("A") });
+  home.write(
+    "gateway.yaml",
+    readFileSync(home.path("gateway.yaml"), "utf8").replace("[ops@", "[gone@example.com, ops@"),
+  );
+  home.drop("bad.txt", "A", "20090701", ["ID|AGE", "1|x"]);
+  for (let pass = 0; pass < 3; pass++) await call(home, "run");
+  const told = [expect.stringContaining("bad.txt"), expect.stringContaining("turned down gone@example.com")];
+  expect([mail.messages, posts()]).toEqual([told, told]);
+  expect((await call(home, "doctor", "--send-test")).status).toBe(2);
+});
+
 test("serve gathers files that came together, sends the daily summary, and retries a channel that was down", async () => {
   const { home, mail, posts } = await setUp({ "spec/a.yaml": spec("A") }, { alerts: '  summary: "00:00"\n' });
-  for (const day of [1, 2, 3]) home.drop(`bad${day}.txt`, "A", "20090701", ["ID|AGE", `${day}|x`]);
+  for (const day of [1, 2]) home.drop(`bad${day}.txt`, "A", "20090701", ["ID|AGE", `${day}|x`]);
+  // Without a hash, this one has to settle first.
+  home.write("inbox/bad3.txt", "A|20090702|1\nID|WRONG\n3|x\n");
   mail.isDown = true;
   const serving = home.start(["serve"]);
   await until(() => serving.output.stderr.includes("could not be sent by email"));

@@ -33,6 +33,7 @@ const cut =
 test.for<[string, Answer, RegExp]>([
   ["a body short of its length", cut({ "content-length": 500 }, RATES), /closed before the end/],
   ["a body cut between chunks", cut({}, RATES), /closed before the end/],
+  ["a cut body whose connection was to close anyway", cut({ connection: "close" }, RATES), /closed before the end/],
   [
     "a cut gzip encoding",
     (_, out) => out.setHeader("content-encoding", "gzip").end(gzipSync(RATES).subarray(0, -6)),

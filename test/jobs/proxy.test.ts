@@ -109,14 +109,16 @@ describe.skipIf(!hasSquid)("through Squid", () => {
     expect((await call(home, "creds", "test")).json).toMatchObject([{ result: "refused" }]);
   });
 
-  test("a cut body that the proxy passes on as whole is fetched again", async () => {
-    const bodies = ["EUR,4.2", "EUR,4.25", "EUR,4.25"];
+  test("a body that the proxy passes on as whole loads only once it has come twice at its greatest size", async () => {
+    const [short, whole] = ["EUR,4.25\n", "EUR,4.25\nUSD,3.90\n"];
+    const bodies = [whole, short, short, short, whole, whole];
     const { home, plain } = await setUp("", ({ socket }) =>
       socket.end(`HTTP/1.0 200 OK\r\n\r\nCURRENCY,RATE\n${bodies.shift()}`),
     );
-    await call(home, "jobs", "run", "http", "--date", "2009-07-01");
-    expect(home.query("select rate from ods.fx")).toEqual([{ rate: 4.25 }]);
-    expect(plain.requests[0]!.headers["cache-control"]).toBe("no-cache");
+    const run = async () => (await call(home, "jobs", "run", "http", "--date", "2009-07-01")).json[0];
+    expect(await run()).toMatchObject({ status: "failed", error: expect.stringContaining("may be cut short") });
+    expect(await run()).toMatchObject({ status: "done", rows: 2 });
+    expect(plain.requests.map(({ headers }) => headers["cache-control"])).toEqual(Array(6).fill("no-cache"));
   });
 
   test("noProxy goes round it", async () => {

@@ -41,12 +41,14 @@ it("loads what is dropped, outlives broken edits and a lost share, and stops on 
   await logged("share is missing");
   home.write("away/3.txt", stamped("CUSTOMER", "20090703", ["ID|NAME", "secret|Ada"]));
   renameSync(home.path("away"), home.path("share"));
+  home.write("inbox/nameless.txt", "secret|19800229|0\nx\n");
   await printed("quarantined", "3.txt");
+  await printed("quarantined", "nameless.txt");
 
   child.kill("SIGTERM");
-  const { status, stderr } = await done;
+  const { status, stdout, stderr } = await done;
   expect(status).toBe(process.platform === "win32" ? null : 0);
-  expect(stderr).not.toContain("secret");
+  expect(stdout + stderr).not.toMatch(/secret|1980-02/i);
 });
 
 it.skipIf(!isLinux)("starts its loader again if that dies, and takes it along when killed itself", async () => {

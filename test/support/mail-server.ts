@@ -15,7 +15,7 @@ function readable(raw: string): string {
   return `${head}\n\n${/quoted-printable/i.test(head!) ? Buffer.from(bytes, "latin1") : body}`;
 }
 
-/** With a `password`, it wants a login. While `isDown`, it turns every connection away. */
+/** With a `password`, it wants a login. While `isDown`, it turns every connection away. It knows no `gone@`. */
 export async function startMailServer(password?: string) {
   const state = { messages: [] as string[], failedLogins: 0, isDown: false, password };
   const server = new SMTPServer({
@@ -30,6 +30,8 @@ export async function startMailServer(password?: string) {
       state.failedLogins++;
       done(new Error(`${login.password} is not the password`));
     },
+    onRcptTo: ({ address }: any, _: unknown, done: any) =>
+      done(address.startsWith("gone@") ? new Error("Unknown") : null),
     onData: (stream: any, _: unknown, done: any) =>
       text(stream).then((raw) => (state.messages.push(readable(raw)), done())),
   });

@@ -27,7 +27,14 @@ export function addServeCommand(program: Command): void {
       const home = await homeOf(command);
       const page = pageService(home, json ? warn : print);
       if (tour && !json) await showTour(home);
-      await serve(home, stopped, { log: createLog(), onFile: (file) => printFile(file, json), services: [page] });
+      // Anywhere but on a terminal, plain output ends up in a log.
+      const showsValues = json || process.stdout.isTTY;
+      await serve(home, stopped, {
+        log: createLog(),
+        showsValues,
+        onFile: (file) => printFile(file, json),
+        services: [page],
+      });
     });
 }
 

@@ -1,4 +1,4 @@
-import { markAcknowledged, outboxOf, selectAlerts, type Alert } from "../../control/alerts.js";
+import { IS_OPEN, markAcknowledged, outboxOf, selectAlerts, type Alert } from "../../control/alerts.js";
 import type { Home } from "../../home/home.js";
 import { UsageError } from "../../values/errors.js";
 
@@ -6,7 +6,7 @@ export { outboxOf, type Alert };
 
 /** Newest first. Without `all`, those that nobody has acknowledged. They hold no data values. */
 export function listAlerts(home: Home, { all = false, last = 100 } = {}): Alert[] {
-  const open = all ? "" : "WHERE acknowledgedAt IS NULL AND kind <> 'summary'";
+  const open = all ? "" : `WHERE ${IS_OPEN}`;
   return selectAlerts(home, `${open} ORDER BY id DESC LIMIT ?`, last);
 }
 

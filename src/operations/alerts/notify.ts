@@ -36,7 +36,7 @@ export function raiseFromRecords(home: Home, specs: Specs): void {
   raiseAlerts(home, [...fileAlerts(home, specs, now), ...credentialAlerts(home, today), ...holidayAlerts(home, today)]);
 }
 
-/** While the target is away, nobody knows which dates were skipped, so nothing is called late. */
+/** While the target is away, another home may have loaded or skipped a date, so nothing is called late. */
 export function raiseFromStatus(home: Home, { feeds, fromTarget }: Status): void {
   const late = feeds
     .filter((feed) => feed.late && fromTarget)

@@ -3,7 +3,7 @@ import { nextDate } from "../../calendar/calendar.js";
 import { lastDone, openRuns, selectRuns, siteCovered } from "../../control/job-runs.js";
 import type { Home } from "../../home/home.js";
 import type { Fault } from "../../intake/fault.js";
-import { minuteNow } from "../../jobs/context.js";
+import { clockOf, minuteNow } from "../../jobs/context.js";
 import { progressOf, runFor } from "../../jobs/due.js";
 import { datesOpened, hoursOf, onOrAfter, windowStart } from "../../jobs/schedule.js";
 import { connectionsOf, stepName, type JobSpec } from "../../spec/jobs/job-spec.js";
@@ -44,8 +44,6 @@ export interface PlannedRun {
   /** `due` has no run yet, though its time has come. */
   status: RunView["status"] | "due";
 }
-
-const clockOf = (home: Home) => ({ home, now: () => new Date() });
 
 export function listJobs(home: Home, found = jobsOf(home)): { jobs: JobView[]; faults: Fault[] } {
   const jobs = [...found.jobs.values()].map((spec): JobView => {

@@ -2,6 +2,7 @@
 import { recordDecision } from "../../control/decisions.js";
 import type { Home } from "../../home/home.js";
 import { distinct, faultOf, type Fault } from "../../intake/fault.js";
+import { clockOf, contextOf } from "../../jobs/context.js";
 import { askForRun, runNow, tickJob, type RunRequest, type Tried } from "../../jobs/runs.js";
 import { notify, raiseFaults } from "../alerts/notify.js";
 import { jobFaults, jobNamed, jobsOf } from "./find.js";
@@ -14,12 +15,10 @@ export interface TriedRun {
   result: Tried["result"];
 }
 
-const now = () => new Date();
-
 /** One job after another. Those that wait for a load go last, since an earlier one may bring it. */
 export async function tick(home: Home, onRun: (tried: TriedRun) => void): Promise<Fault[]> {
   const found = jobsOf(home);
-  const context = { home, specs: found.specs, now, faults: [] };
+  const context = contextOf(home, found.specs);
   const faults = jobFaults(found);
   const jobs = [...found.jobs.values()].sort(
     (a, b) => Math.sign(a.ready.loaded.length) - Math.sign(b.ready.loaded.length),
@@ -43,7 +42,7 @@ export async function tick(home: Home, onRun: (tried: TriedRun) => void): Promis
 export async function runJob(home: Home, name: string, request: RunRequest, who: string) {
   const found = jobsOf(home);
   const job = jobNamed(found, name);
-  const context = { home, specs: found.specs, now, faults: [] as Fault[] };
+  const context = contextOf(home, found.specs);
   const tried = await runNow(context, job, request);
   if (tried && tried.result !== "already-done") noteDecision(home, tried, who);
   const warnings = await notify(home, found.specs, context.faults, { complete: false });
@@ -56,7 +55,7 @@ export async function runJob(home: Home, name: string, request: RunRequest, who:
 /** Returns at once, and leaves the run to `serve` or the next tick. Null where the job is running already. */
 export async function queueJob(home: Home, name: string, request: RunRequest, who: string): Promise<TriedRun | null> {
   const found = jobsOf(home);
-  const asked = await askForRun({ home, now }, jobNamed(found, name), request);
+  const asked = await askForRun(clockOf(home), jobNamed(found, name), request);
   if (asked && asked.result !== "already-done") noteDecision(home, asked, who);
   return asked && { run: runView(home, asked.run), result: asked.result };
 }

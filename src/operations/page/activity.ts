@@ -1,5 +1,5 @@
 // Jobs, alerts and decisions, as the page lists them.
-import { selectAlerts, type Alert } from "../../control/alerts.js";
+import { IS_OPEN, selectAlerts, type Alert } from "../../control/alerts.js";
 import { statement } from "../../control/control.js";
 import { decisionsBefore } from "../../control/decisions.js";
 import { selectRuns } from "../../control/job-runs.js";
@@ -13,7 +13,6 @@ import { knownFeed, valuesOnly, type Sight } from "./sight.js";
 const PAGE = 50;
 const RUNS_A_PAGE = 20;
 const NEWEST = Number.MAX_SAFE_INTEGER;
-const OPEN = "acknowledgedAt IS NULL AND kind <> 'summary'";
 
 /** `rows` has one more than a page, if there are more. */
 function pageOf<Row extends { id: number }>(rows: Row[], size: number) {
@@ -62,11 +61,11 @@ export function runDetail(sight: Sight, id: number) {
 }
 
 export function openAlertCount(home: Home): number {
-  return statement<{ count: number }>(home, `SELECT count(*) AS count FROM alerts WHERE ${OPEN}`).get()!.count;
+  return statement<{ count: number }>(home, `SELECT count(*) AS count FROM alerts WHERE ${IS_OPEN}`).get()!.count;
 }
 
 export function alertsPage(sight: Sight, { all, before = NEWEST }: { all: boolean; before?: number }) {
-  const clause = `WHERE id < ? ${all ? "" : `AND ${OPEN}`} ORDER BY id DESC LIMIT ?`;
+  const clause = `WHERE id < ? ${all ? "" : `AND ${IS_OPEN}`} ORDER BY id DESC LIMIT ?`;
   const alerts = selectAlerts(sight.home, clause, before, PAGE + 1);
   return pageOf(sight.seesValues ? alerts : alerts.map((alert) => forViewer(sight, alert)), PAGE);
 }

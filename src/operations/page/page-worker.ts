@@ -1,11 +1,10 @@
 // The child process that does whatever would keep the page from answering: all that touches the target or a whole file.
-import { createBirpc } from "birpc";
 import type { Home } from "../../home/home.js";
 import { faultOf, type Fault } from "../../intake/fault.js";
 import { history, reconcile, rejects, report } from "../audit.js";
-import { decide, skip, type Decider, type RepairListener, type Selection, type Verdict } from "../repairs/decisions.js";
+import { decide, skip, type Decider, type Selection, type Verdict } from "../repairs/decisions.js";
 import { preview, repair, type Preview, type Repair } from "../repairs/history.js";
-import { followParent } from "../serve/child-process.js";
+import { answerParent } from "../serve/child-process.js";
 import { askTarget } from "./standing.js";
 import { loadUploads, type Upload } from "./uploads.js";
 
@@ -47,7 +46,6 @@ async function perform(home: Home, work: Work, by: Decider): Promise<Outcome> {
   }
 }
 
-// An error loses its class on its way to another process, so each answer carries its faults as data.
 const failed = (error: unknown) => ({ faults: [faultOf(error)] });
 const calls = {
   askTarget,
@@ -59,14 +57,4 @@ const calls = {
 };
 export type PageWorker = typeof calls;
 
-const parent = createBirpc<Required<RepairListener>, PageWorker>(calls, {
-  post: (message) => process.send!(message, () => {}),
-  on: (onMessage) => process.on("message", onMessage),
-  eventNames: ["onFile", "onNote", "onProgress"],
-});
-const listener: RepairListener = {
-  onFile: (file) => void parent.onFile(file),
-  onNote: (note) => void parent.onNote(note),
-  onProgress: (progress) => void parent.onProgress(progress),
-};
-followParent();
+const listener = answerParent(calls);

@@ -1,21 +1,18 @@
 // What admins have set going from the page. Each runs in a process of its own, and is remembered until `serve` stops.
 import { randomBytes } from "node:crypto";
 import { rm } from "node:fs/promises";
-import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import { faultOf } from "../../intake/fault.js";
 import type { Decider } from "../repairs/decisions.js";
-import type { Serving } from "../serve/service.js";
-import { startChild, type Child } from "./child.js";
-import type { Outcome, Work } from "./page-worker.js";
+import { startChild, withinGrace, type Child } from "../serve/child-process.js";
+import { showLoads, type Serving } from "../serve/service.js";
+import type { Outcome, PageWorker, Work } from "./page-worker.js";
 
 export type { Work };
 
 const MOST_AT_ONCE = 3;
 const MOST_REMEMBERED = 100;
 const MOST_FILES_LISTED = 100;
-/** How long a task may take to finish once `serve` is told to stop. Any of them is safe to cut short. */
-const STOP_GRACE_MS = 3000;
 
 export interface Task {
   id: string;
@@ -36,31 +33,27 @@ export type Tasks = ReturnType<typeof startTasks>;
 
 export function startTasks(serving: Serving) {
   const tasks = new Map<string, Task>();
-  const children = new Set<Child>();
+  const children = new Set<Child<PageWorker>>();
   const inTurn = pLimit(MOST_AT_ONCE);
   const running = () => [...tasks.values()].filter(({ outcome }) => outcome === null);
 
   async function run(task: Omit<Task, "done">): Promise<Outcome> {
-    const loading = new Set<number>();
-    const child = startChild({
+    const loads = showLoads(serving);
+    const child = startChild<PageWorker>("./page-worker.js", "did this work", {
       onNote: (note) => task.notes.push(note),
       onFile(file) {
         if (task.fileCount++ < MOST_FILES_LISTED) task.fileIds.add(file.id!);
         serving.onFile(file);
       },
-      onProgress(progress) {
-        loading.add(progress.id);
-        if (progress.stage !== "done") serving.progress.set(progress.id, progress);
-        else if (loading.delete(progress.id)) serving.progress.delete(progress.id);
-      },
+      onProgress: loads.onProgress,
     });
     children.add(child);
     try {
       return await child.calls.perform(serving.current().home, task.work, task.by);
     } finally {
-      child.stop();
+      await child.stop();
       children.delete(child);
-      for (const id of loading) serving.progress.delete(id);
+      loads.clear();
       for (const { path } of task.work.kind === "upload" ? task.work.uploads : []) await rm(path, { force: true });
     }
   }
@@ -83,8 +76,8 @@ export function startTasks(serving: Serving) {
     running,
     async stop(): Promise<void> {
       inTurn.clearQueue();
-      await Promise.race([Promise.all(running().map(({ done }) => done)), sleep(STOP_GRACE_MS, 0, { ref: false })]);
-      for (const child of children) child.stop();
+      await withinGrace(Promise.all(running().map(({ done }) => done)));
+      await Promise.all([...children].map((child) => child.stop()));
     },
   };
 }

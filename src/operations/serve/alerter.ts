@@ -6,6 +6,7 @@ import { selectFiles } from "../../control/files.js";
 import { selectRuns } from "../../control/job-runs.js";
 import type { Home } from "../../home/home.js";
 import { distinct, faultOf, type Fault } from "../../intake/fault.js";
+import { firstSettling } from "../../intake/neighbours.js";
 import { raiseFaults, raiseFromRecords, raiseFromStatus } from "../alerts/notify.js";
 import { status } from "../status.js";
 import { repeat } from "./repeat.js";
@@ -78,10 +79,8 @@ export const alerter: Service = async (serving) => {
 
 /** Whether any file is settling, or has been taken and not yet judged. */
 function hasFilesInHand(home: Home): boolean {
-  return [
-    "status = 'held' AND sound IS NULL AND reason IS NULL",
-    "status = 'arriving' AND reason IS NULL AND sighting ->> 'state' <> 'short'",
-  ].some((test) => selectFiles(home, `WHERE ${test} LIMIT 1`).length > 0);
+  const unjudged = "WHERE status = 'held' AND sound IS NULL AND reason IS NULL LIMIT 1";
+  return firstSettling(home) !== undefined || selectFiles(home, unjudged).length > 0;
 }
 
 /** A refused credential and the run that it is about to fail belong in one message. */

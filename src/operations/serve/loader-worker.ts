@@ -1,50 +1,36 @@
-// The child process of `serve` that gives held files their turns, once for each configuration that it is sent.
+// The child process of `serve` that gives held files their turns.
 import type { Home } from "../../home/home.js";
 import { withLock } from "../../home/locks.js";
 import { faultOf, type Fault } from "../../intake/fault.js";
-import { loadHeld, type Progress } from "../../intake/load-held.js";
+import { loadHeld } from "../../intake/load-held.js";
 import { judgedAndHeld } from "../../intake/neighbours.js";
-import { fileView, type FileView } from "../file-view.js";
-import { followParent } from "./child-process.js";
+import { fileView } from "../file-view.js";
+import { passOptions } from "../run.js";
+import { answerParent } from "./child-process.js";
 import type { Configuration } from "./service.js";
 
-export type ToLoader = Configuration | "stop";
-export type FromLoader = { file: FileView } | { progress: Progress } | { faults: Fault[] };
-
-const send = (message: FromLoader) => void process.send!(message, () => {});
-
 const stopping = new AbortController();
-let passing = Promise.resolve();
 let announced = new Set<number>();
 
-async function pass({ home, specs }: Configuration): Promise<void> {
+async function pass({ home, specs }: Configuration): Promise<Fault[]> {
   try {
-    const faults = await withLock(home, "load", () =>
-      loadHeld(home, specs, {
-        signal: stopping.signal,
-        onDecided: (record) => send({ file: fileView(home, record) }),
-        onProgress: (progress) => send({ progress }),
-      }),
-    );
+    const options = { ...passOptions(home, listener), signal: stopping.signal };
+    const faults = await withLock(home, "load", () => loadHeld(home, specs, options));
     announceHeld(home);
-    send({ faults });
+    return faults;
   } catch (error) {
-    send({ faults: [faultOf(error)] });
+    return [faultOf(error)];
   }
 }
 
 /** Each once, when it is first known why it waits. */
 function announceHeld(home: Home): void {
   const waiting = judgedAndHeld(home);
-  for (const record of waiting) if (!announced.has(record.id)) send({ file: fileView(home, record) });
+  for (const record of waiting) if (!announced.has(record.id)) listener.onFile(fileView(home, record));
   announced = new Set(waiting.map(({ id }) => id));
 }
 
-function stop(): void {
-  stopping.abort();
-  // Messages leave in order, so once this one has gone, all have.
-  void passing.then(() => process.send!({ faults: [] }, () => process.exit()));
-}
+const calls = { pass, beginNoMore: () => stopping.abort() };
+export type LoaderWorker = typeof calls;
 
-process.on("message", (message: ToLoader) => (message === "stop" ? stop() : (passing = pass(message))));
-followParent(stop);
+const listener = answerParent(calls);

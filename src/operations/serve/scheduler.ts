@@ -1,47 +1,44 @@
 // Starts each job that is due in a process of its own, so that a slow or failing one holds up nothing else.
-import type { ChildProcess } from "node:child_process";
-import { once } from "node:events";
+import type { Logger } from "pino";
+import type { Run } from "../../control/job-runs.js";
 import { faultOf, type Fault } from "../../intake/fault.js";
+import { clockOf } from "../../jobs/context.js";
 import { nextDue, planRuns } from "../../jobs/due.js";
 import { isRunning } from "../../jobs/job-lock.js";
 import type { Jobs, JobSpec } from "../../spec/jobs/job-spec.js";
 import { readJobs } from "../../spec/jobs/read-jobs.js";
 import { jobFaults } from "../jobs/find.js";
-import { forkWorker } from "./child-process.js";
-import type { FromJobWorker, ToJobWorker } from "./job-worker.js";
+import { ChildEnded, startChild, withinGrace } from "./child-process.js";
+import type { JobWorker } from "./job-worker.js";
 import { repeat } from "./repeat.js";
 import { noteFaults, type Configuration, type Service } from "./service.js";
 
 const LOOK_EVERY_MS = 1000;
 const MOST_AT_ONCE = 4;
-/** How long a job may take to finish once `serve` is told to stop. After that it resumes at the next start. */
-const STOP_GRACE_MS = 3000;
 const PAUSE_AFTER_FAULT_MS = 30_000;
 
 export const scheduler: Service = async (serving) => {
-  const children = new Map<string, ChildProcess>();
+  const children = new Map<string, { stop(): Promise<void>; done: Promise<void> }>();
   const troubles = new Map<string, { fault: Fault; until: number }>();
   let read: (Jobs & { under: Configuration }) | undefined;
 
   function start(configuration: Configuration, job: JobSpec): void {
-    const child = forkWorker("./job-worker.js");
+    const child = startChild<JobWorker>("./job-worker.js", `runs ${job.job}`);
     const noteTrouble = (fault: Fault) => troubles.set(job.job, { fault, until: Date.now() + PAUSE_AFTER_FAULT_MS });
-    children.set(job.job, child);
-    child.on("message", (message: FromJobWorker) => {
-      if ("fault" in message) return noteTrouble(message.fault);
-      troubles.delete(job.job);
-      // Logs are shipped elsewhere, and a database's error may quote data.
-      for (const { id, date, from, to, status } of message.runs) {
-        const level = status === "failed" || status === "never-ready" ? "warn" : "info";
-        serving.log[level](
-          { job: job.job, run: id, date, from, to, result: status },
-          `Job ${job.job} for ${date}: ${status}`,
-        );
-      }
-    });
-    child.on("error", (error) => noteTrouble(faultOf(error, `Job ${job.job} could not be started`)));
-    child.on("close", () => children.delete(job.job));
-    child.send({ ...configuration, job } satisfies ToJobWorker, () => {});
+    const done = child.calls
+      .tick(configuration, job)
+      .then(({ runs, fault }) => {
+        if (fault) noteTrouble(fault);
+        else troubles.delete(job.job);
+        for (const run of runs) logRun(serving.log, run);
+      })
+      // A run that has died is found, and alerted, by the next look.
+      .catch(
+        (error) => error instanceof ChildEnded || noteTrouble(faultOf(error, `Job ${job.job} could not be started`)),
+      )
+      .then(child.stop)
+      .then(() => void children.delete(job.job));
+    children.set(job.job, { stop: child.stop, done });
   }
 
   const looking = repeat(async () => {
@@ -49,7 +46,7 @@ export const scheduler: Service = async (serving) => {
       const configuration = serving.current();
       const { home, specs } = configuration;
       if (read?.under !== configuration) read = { ...readJobs(home.dir, home.settings, specs), under: configuration };
-      const clock = { home, now: () => new Date() };
+      const clock = clockOf(home);
       for (const [name, job] of read.jobs) {
         planRuns(clock, job);
         const mayStart =
@@ -65,9 +62,13 @@ export const scheduler: Service = async (serving) => {
 
   return async () => {
     await looking.stop();
-    const running = [...children.values()];
-    const timer = setTimeout(() => running.forEach((child) => child.kill("SIGKILL")), STOP_GRACE_MS);
-    await Promise.allSettled(running.map((child) => once(child, "close")));
-    clearTimeout(timer);
+    await withinGrace(Promise.all([...children.values()].map(({ done }) => done)));
+    await Promise.all([...children.values()].map(({ stop }) => stop()));
   };
 };
+
+/** Without its error: logs are shipped elsewhere, and a database's error may quote data. */
+function logRun(log: Logger, { id, job, date, from, to, status }: Run): void {
+  const level = status === "failed" || status === "never-ready" ? "warn" : "info";
+  log[level]({ job, run: id, date, from, to, result: status }, `Job ${job} for ${date}: ${status}`);
+}

@@ -1,6 +1,9 @@
 import type { Logger } from "pino";
+import { withoutValues } from "../../alerts/without-values.js";
 import { controlOf } from "../../control/control.js";
 import type { Home } from "../../home/home.js";
+import { BECAUSE } from "../../intake/report/problems.js";
+import type { Specs } from "../../spec/entity-spec.js";
 import { feedName } from "../../values/feed.js";
 import type { FileView } from "../file-view.js";
 import { alerter } from "./alerter.js";
@@ -15,12 +18,15 @@ const SERVICES: Service[] = [watcher, scheduler, alerter];
 export interface ServeOptions {
   log: Logger;
   onFile(file: FileView): void;
+  /** Whether `onFile` may be told of data values. */
+  showsValues: boolean;
   /** Those of a front end, such as the page. */
   services?: Service[];
 }
 
 /** Runs until `stopped` settles, then lets each service finish. */
-export async function serve(home: Home, stopped: Promise<unknown>, { log, onFile, services = [] }: ServeOptions) {
+export async function serve(home: Home, stopped: Promise<unknown>, options: ServeOptions) {
+  const { log, onFile, showsValues, services = [] } = options;
   // A control database that cannot be used is refused now, and not on every pass.
   controlOf(home);
   const shared = { log, faults: new Map() };
@@ -29,8 +35,9 @@ export async function serve(home: Home, stopped: Promise<unknown>, { log, onFile
     current: followConfiguration(home, shared),
     progress: new Map(),
     onFile(file) {
-      logFile(log, file);
-      onFile(file);
+      const plain = withoutData(serving.current().specs, file);
+      logFile(log, plain);
+      onFile(showsValues ? file : plain);
     },
   };
 
@@ -44,7 +51,21 @@ export async function serve(home: Home, stopped: Promise<unknown>, { log, onFile
   }
 }
 
-/** Logs are shipped elsewhere, so they carry codes and counts but no data values. */
+/** For a log, which is shipped elsewhere. What was read as the manifest of an unknown entity may be somebody's data. */
+function withoutData(specs: Specs, file: FileView): FileView {
+  return {
+    ...file,
+    ...(!specs.entities.has(file.entity ?? "") && { entity: null, source: null, date: null }),
+    problems: file.problems.map((problem) => ({
+      ...problem,
+      message: BECAUSE[problem.code],
+      column: null,
+      value: null,
+    })),
+    reason: file.reason && withoutValues(file.reason),
+  };
+}
+
 function logFile(log: Logger, { id, file, entity, source, date, status, counts, problems }: FileView): void {
   const feed = entity === null ? null : feedName({ entity, source });
   const codes = [...new Set(problems.map(({ code }) => code))];

@@ -1,4 +1,5 @@
 import type { Logger } from "pino";
+import { withoutValues } from "../../alerts/without-values.js";
 import type { Home } from "../../home/home.js";
 import type { Fault } from "../../intake/fault.js";
 import type { Progress } from "../../intake/load-held.js";
@@ -28,8 +29,31 @@ export type Service = (serving: Serving) => Promise<() => Promise<void>>;
 
 /** Logs a fault when it begins and when it ends, however many passes meet it in between. */
 export function noteFaults({ faults, log }: Pick<Serving, "faults" | "log">, part: string, now: Fault[]): void {
-  const before = new Set(faults.get(part)?.map(({ message }) => message));
-  for (const { message } of now) if (!before.delete(message)) log.error(message);
+  // Logs are shipped elsewhere, and a database that fails a load may quote its data.
+  const logged = ({ kind, message }: Fault) =>
+    part === "loading" && kind === "surroundings" ? withoutValues(message) : message;
+  const before = new Set(faults.get(part)?.map(logged));
+  for (const message of new Set(now.map(logged))) if (!before.delete(message)) log.error(message);
   for (const message of before) log.info(`No longer so: ${message}`);
   faults.set(part, now);
+}
+
+/** Keeps one child's loads in `progress`. `clear` takes out those that it left unfinished, and returns their ids. */
+export function showLoads({ progress }: Serving) {
+  const own = new Set<number>();
+  return {
+    onProgress(now: Progress): void {
+      if (now.stage === "done") for (const loads of [progress, own]) loads.delete(now.id);
+      else {
+        progress.set(now.id, now);
+        own.add(now.id);
+      }
+    },
+    clear(): number[] {
+      const ids = [...own];
+      for (const id of ids) progress.delete(id);
+      own.clear();
+      return ids;
+    },
+  };
 }

@@ -2,12 +2,13 @@ import { existsSync, readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { DAY_MS } from "../../values/dates.js";
 import { UsageError } from "../../values/errors.js";
+import type { Feed } from "../../values/feed.js";
 import type { Specs } from "../entity-spec.js";
 import { isSpecName } from "../read-specs.js";
 import type { Settings } from "../settings.js";
 import { nameIn, readYamlFile } from "../yaml/file.js";
 import { didYouMean } from "../yaml/messages.js";
-import type { Jobs, JobSpec } from "./job-spec.js";
+import type { Jobs, JobSpec, Step } from "./job-spec.js";
 import { checkParameters, connectionNamed, feedNamed, readStep, type JobReading } from "./read-steps.js";
 import { jobSchema } from "./schema.js";
 
@@ -52,6 +53,8 @@ function readJob(reading: JobReading, file: string): JobSpec {
   if (schedule && !schedule.at && (schedule.until || schedule.start)) {
     throw errorAt(["schedule"], 'the schedule does not say when to start. Add at: "06:00".');
   }
+  const { query, loaded } = readReady(reading);
+  const steps = value.steps.map((step, index) => readStep(reading, step, ["steps", index]));
   return {
     job: value.job.toUpperCase(),
     file,
@@ -60,10 +63,19 @@ function readJob(reading: JobReading, file: string): JobSpec {
     schedule: schedule?.at ? { at: schedule.at, until: schedule.until ?? "23:59", start: schedule.start } : null,
     retryEvery: schedule?.retryEvery ?? DEFAULT_RETRY_EVERY_MS,
     retries: value.retries ?? schedule?.retries ?? DEFAULT_RETRIES,
-    ready: readReady(reading),
+    ready: { query, loaded: [...loaded, ...exportedFromElsewhere(steps)] },
     window: window ? { start: window.start, overlapDays: window.overlap / DAY_MS } : null,
-    steps: value.steps.map((step, index) => readStep(reading, step, ["steps", index])),
+    steps,
   };
+}
+
+/** Exported before they have the run's date, these would send the day before's rows under that date's name. */
+function exportedFromElsewhere(steps: Step[]): Feed[] {
+  const mayLoad = (step: Step, { entity }: Feed) =>
+    (step.kind === "download" || step.kind === "extract") && (step.feed?.entity ?? entity) === entity;
+  return steps.flatMap((step, index) =>
+    step.kind === "export" && !steps.slice(0, index).some((earlier) => mayLoad(earlier, step.feed)) ? [step.feed] : [],
+  );
 }
 
 function readReady(reading: JobReading): JobSpec["ready"] {

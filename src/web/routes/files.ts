@@ -7,7 +7,7 @@ import { DECIDED, searchFiles, WAITING, type FileSearch } from "../../operations
 import { fileCounts } from "../../operations/page/standing.js";
 import type { Work } from "../../operations/page/tasks.js";
 import { scratchPath } from "../../operations/page/uploads.js";
-import { feedsOf } from "../../operations/status.js";
+import { feedsOf } from "../../operations/standing.js";
 import { feedName } from "../../values/feed.js";
 import { adminOnly } from "../guards.js";
 import { deciderOf, found, idOf, numberOf, Refused, textOf, type Page } from "../page.js";
