@@ -31,7 +31,8 @@ const LONGEST_PAUSE_MS = 120_000;
 const MOST_REDIRECTS = 5;
 const REDIRECTS = [301, 302, 303, 307, 308];
 const PASSING_STATUSES = [408, 429, 500, 502, 503, 504];
-const PASSING_CODES = /^(ECONN|EPIPE|EAI_AGAIN|Z_BUF_ERROR|UND_ERR_(SOCKET|PRX_CONN|RES_CONTENT_LENGTH_MISMATCH))/;
+const PASSING_CODES = /^(ECONN|EPIPE|EAI_AGAIN|UND_ERR_PRX_CONN)/;
+const CUT_CODES = /^(Z_BUF_ERROR|HPE_INVALID_EOF_STATE|UND_ERR_(SOCKET|RES_CONTENT_LENGTH_MISMATCH))/;
 
 /** The server may do better in a moment. */
 class Busy extends StepFailure {
@@ -165,15 +166,14 @@ function codeOf(error: unknown): string {
 function mayPass(error: unknown): boolean {
   if (isLoginRefused(error)) return false;
   if (error instanceof TunnelDenied) return PASSING_STATUSES.includes(error.status);
-  return error instanceof Busy || PASSING_CODES.test(codeOf(error));
+  return error instanceof Busy || [PASSING_CODES, CUT_CODES].some((codes) => codes.test(codeOf(error)));
 }
 
 function explain(error: unknown): string {
   const code = codeOf(error);
   if (/^UND_ERR_\w+_TIMEOUT$/.test(code)) return "the server fell silent. The step's timeout says how long to wait.";
   if (error instanceof Error && error.name === "TimeoutError") return "it took longer than the step's timeLimit.";
-  if (/^(Z_BUF_ERROR|UND_ERR_(SOCKET|RES_CONTENT))/.test(code))
-    return "the connection closed before the end of the file.";
+  if (CUT_CODES.test(code)) return "the connection closed before the end of the file.";
   const advice = /CERT|SIGNATURE|ISSUER/.test(code)
     ? ". To trust a company's authority, name its PEM file in proxy.ca."
     : "";

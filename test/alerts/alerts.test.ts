@@ -1,7 +1,7 @@
 import { readFileSync, rmSync } from "node:fs";
 import { expect, test } from "vitest";
 import { faultAlerts } from "../../src/alerts/from-records.js";
-import { call, daysAgo, setSecret, sqliteSource } from "../jobs/support.js";
+import { daysAgo, setSecret, sqliteSource } from "../jobs/support.js";
 import { freePort } from "../support/free-port.js";
 import { makeHome, until } from "../support/home.js";
 import { startMailServer } from "../support/mail-server.js";
@@ -46,7 +46,7 @@ test("a pass sends one message with each cause once, with codes and counts and n
   home.write("inbox/nameless.txt", "PRIVATE|19800229|2\n");
   home.exec(["creds", "set", "soon", "--expires", daysAgo(-14)], { input: "one-secret" });
   home.exec(["creds", "set", "later", "--expires", daysAgo(-15)], { input: "one-secret" });
-  for (const args of [["run"], ["run"], ["jobs", "tick"]]) await call(home, ...args);
+  for (const args of [["run"], ["run"], ["jobs", "tick"]]) await home.call(...args);
 
   expect([mail.messages.length, posts().length]).toEqual([1, 1]);
   for (const text of [mail.messages[0]!, posts()[0]!]) {
@@ -69,7 +69,7 @@ test("an alert waits in the outbox while its channel is down, and survives a kil
   const { home, mail, hook, posts } = await setUp({ "spec/a.yaml": spec("A") });
   home.drop("bad.txt", "A", "20090701", ["ID|AGE", "1|x"]);
   [mail.isDown, hook.status] = [true, 500];
-  const failed = await call(home, "run");
+  const failed = await home.call("run");
   expect(failed).toMatchObject({ status: 1, stderr: expect.stringMatching(/could not be sent by email/) });
   const { stdout } = home.exec(["status"]);
   expect(stdout).toContain("1 alert not yet sent by webhook. The webhook answered 500.");
@@ -81,7 +81,7 @@ test("an alert waits in the outbox while its channel is down, and survives a kil
   hanging.child.kill("SIGKILL");
   await hanging.done;
   hook.status = 200;
-  await Promise.all([call(home, "run"), call(home, "run")]);
+  await Promise.all([home.call("run"), home.call("run")]);
   expect([mail.messages.length, posts().length]).toEqual([1, 3]);
   expect(home.gateway("status").json).toHaveLength(1);
 });
@@ -89,14 +89,14 @@ test("an alert waits in the outbox while its channel is down, and survives a kil
 test("a fault alerts once while it lasts, and again when it comes back", async () => {
   const { home, posts } = await setUp({ "spec/a.yaml": spec("A") }, { settings: "inboxes: [share]" });
   expect([
-    (await call(home, "run")).status,
-    (await call(home, "jobs", "tick")).status,
-    (await call(home, "run")).status,
+    (await home.call("run")).status,
+    (await home.call("jobs", "tick")).status,
+    (await home.call("run")).status,
   ]).toEqual([3, 0, 3]);
   home.write("share/.keep", "");
-  await call(home, "run");
+  await home.call("run");
   rmSync(home.path("share"), { recursive: true });
-  await call(home, "run");
+  await home.call("run");
   expect(posts()).toEqual(Array(2).fill(expect.stringMatching(/inbox .*share is missing/)));
 });
 
@@ -114,7 +114,7 @@ test("what a database quotes stays out of an alert", async () => {
     { settings: 'connections: { core: { url: "sqlite:core.db" } }' },
   );
   sqliteSource(home, "create table t as select 'PRIVATE' as name");
-  expect((await call(home, "jobs", "run", "J")).json[0].error).toContain("PRIVATE");
+  expect((await home.call("jobs", "run", "J")).json[0].error).toContain("PRIVATE");
   expect(posts()).toEqual([
     expect.stringMatching(/^Job J for \S+ failed. Step 1, sql on core: The database reported an error.\n/),
   ]);
@@ -124,13 +124,13 @@ test("a mail password that is refused is not tried again, and the webhook says s
   const { home, mail, posts } = await setUp({ "spec/a.yaml": spec("A") }, { password: "the-right-one" });
   setSecret(home, "mail", "gateway", "the-wrong-one");
   home.drop("bad.txt", "A", "20090701", ["ID|AGE", "1|x"]);
-  const said = [await call(home, "run"), await call(home, "run")].map(({ stderr }) => stderr);
+  const said = [await home.call("run"), await home.call("run")].map(({ stderr }) => stderr);
   expect(mail.failedLogins).toBe(1);
   expect(posts()[1]).toContain("gateway creds set mail");
   expect([...said, ...posts()].join()).not.toContain("the-wrong-one");
 
   setSecret(home, "mail", "gateway", "the-right-one");
-  await call(home, "run");
+  await home.call("run");
   expect(mail.messages).toEqual([expect.stringContaining("bad.txt")]);
 });
 
@@ -141,10 +141,10 @@ test("an address that the mail server turns down is told of, though the others g
     readFileSync(home.path("gateway.yaml"), "utf8").replace("[ops@", "[gone@example.com, ops@"),
   );
   home.drop("bad.txt", "A", "20090701", ["ID|AGE", "1|x"]);
-  for (let pass = 0; pass < 3; pass++) await call(home, "run");
+  for (let pass = 0; pass < 3; pass++) await home.call("run");
   const told = [expect.stringContaining("bad.txt"), expect.stringContaining("turned down gone@example.com")];
   expect([mail.messages, posts()]).toEqual([told, told]);
-  expect((await call(home, "doctor", "--send-test")).status).toBe(2);
+  expect((await home.call("doctor", "--send-test")).status).toBe(2);
 });
 
 test("serve gathers files that came together, sends the daily summary, and retries a channel that was down", async () => {
@@ -163,7 +163,7 @@ test("serve gathers files that came together, sends the daily summary, and retri
 test("doctor says what is wrong with each part, and how to mend it", async () => {
   const closed = `127.0.0.1:${await freePort()}`;
   const { home, mail, posts } = await setUp({ "spec/a.yaml": spec("A") });
-  expect((await call(home, "doctor", "--send-test")).status).toBe(0);
+  expect((await home.call("doctor", "--send-test")).status).toBe(0);
   expect([mail.messages.length, posts().length]).toEqual([1, 1]);
 
   home.write("spec/jobs/j.yaml", "job: J\nstesp: []");
@@ -172,7 +172,7 @@ test("doctor says what is wrong with each part, and how to mend it", async () =>
     `target: { url: "postgres://etl:hidden-one@${closed}/ods" }\ninboxes: [share]\nproxy: { url: "http://${closed}", creds: proxy }
 connections: { core: { url: "sqlite:gone.db" } }\nalerts: { email: { url: "smtp://${closed}", from: a@example.com, to: b@example.com } }`,
   );
-  const { status, json, stdout } = await call(home, "doctor");
+  const { status, json, stdout } = await home.call("doctor");
   expect(status).toBe(3);
   expect(
     Object.fromEntries(json.flatMap(({ status, check, message }) => (status === "failed" ? [[check, message]] : []))),

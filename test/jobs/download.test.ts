@@ -5,7 +5,7 @@ import { runJob } from "../../src/operations/jobs/run-jobs.js";
 import { makeCertificate } from "../support/certificate.js";
 import { makeHome, stamped } from "../support/home.js";
 import { startWebServer } from "../support/web-server.js";
-import { call, FX_SPEC, setSecret } from "./support.js";
+import { FX_SPEC, setSecret } from "./support.js";
 
 const RATES = "CURRENCY,RATE\nEUR,4.25\nUSD,3.90\n";
 
@@ -17,7 +17,7 @@ async function setUp(answer: Answer, settings = "entity: FX", tls?: { key: strin
     "spec/fx.yaml": FX_SPEC,
     "spec/jobs/fx.yaml": `job: FX\nschedule: { retryEvery: 0s }\nsteps:\n  - download: { url: "${server.url}/fx.csv?key=k3y", ${settings} }\n`,
   });
-  const run = async () => (await call(home, "jobs", "run", "FX", "--date", "2009-07-01")).json[0];
+  const run = async () => (await home.call("jobs", "run", "FX", "--date", "2009-07-01")).json[0];
   return { home, server, run };
 }
 
@@ -113,7 +113,7 @@ test("a quarantined file fails the step, is not quarantined again by retries, an
   let body = "CURRENCY,RATE\nEUR,n/a\n";
   const { home, server, run } = await setUp((_, out) => out.end(body));
   expect((await run()).error).toMatch(/quarantined \(bad-value\)/);
-  for (let tick = 0; tick < 4; tick++) await call(home, "jobs", "tick");
+  for (let tick = 0; tick < 4; tick++) await home.call("jobs", "tick");
   expect(server.requests).toHaveLength(4);
   expect(home.gateway("files").json).toHaveLength(1);
 

@@ -5,7 +5,7 @@ import { makeHome, until, type Result } from "../support/home.js";
 import { startMailServer } from "../support/mail-server.js";
 import { hasSquid, startSquid } from "../support/squid.js";
 import { startWebServer } from "../support/web-server.js";
-import { call, FX_SPEC, setSecret } from "./support.js";
+import { FX_SPEC, setSecret } from "./support.js";
 
 const PASSWORD = "a%b@c:#=";
 const NEW_PASSWORD = "zażółć gęślą&1";
@@ -34,10 +34,10 @@ async function setUp(moreProxy = "", rates = datedRates) {
 describe.skipIf(!hasSquid)("through Squid", () => {
   test("a dated file is downloaded and loaded, over HTTP and HTTPS", async () => {
     const { home, squid, plain, secure } = await setUp();
-    expect((await call(home, "jobs", "run", "http", "--date", "2009-07-01")).json).toMatchObject([
+    expect((await home.call("jobs", "run", "http", "--date", "2009-07-01")).json).toMatchObject([
       { status: "done", rows: 1 },
     ]);
-    expect((await call(home, "jobs", "run", "https", "--date", "20090702")).status).toBe(0);
+    expect((await home.call("jobs", "run", "https", "--date", "20090702")).status).toBe(0);
 
     expect(home.query("select rate, _valid_from from ods.fx_history order by 2")).toEqual([
       { rate: 4.01, _valid_from: "2009-07-01" },
@@ -62,7 +62,7 @@ describe.skipIf(!hasSquid)("through Squid", () => {
       ["run"],
       ["creds", "list"],
     ]) {
-      results.push(await call(home, ...args));
+      results.push(await home.call(...args));
     }
     expect(results.map(({ status }) => status)).toEqual([1, 1, 0, 3, 0, 0]);
     expect(results.at(-1)!.json).toMatchObject([{ name: "proxy", user: "svc", status: "refused" }]);
@@ -76,7 +76,7 @@ describe.skipIf(!hasSquid)("through Squid", () => {
     results.push(setSecret(home, "proxy", "svc", NEW_PASSWORD));
     await until(() => serving.output.stderr.includes('"result":"done"'));
     serving.child.kill();
-    results.push(await serving.done, await call(home, "jobs", "log"));
+    results.push(await serving.done, await home.call("jobs", "log"));
     expect(home.query("select currency from ods.fx")).toEqual([{ currency: "EUR" }]);
     expect([refusals(), mail.messages.length]).toEqual([1, 1]);
 
@@ -93,20 +93,20 @@ describe.skipIf(!hasSquid)("through Squid", () => {
   test("two jobs at once fail one login between them, and creds test tries once more", async () => {
     const { home, squid, refusals } = await setUp();
     await squid.changePassword("another");
-    await Promise.all([call(home, "jobs", "run", "HTTP"), call(home, "jobs", "run", "HTTPS")]);
+    await Promise.all([home.call("jobs", "run", "HTTP"), home.call("jobs", "run", "HTTPS")]);
     expect(refusals()).toBe(1);
-    expect(await call(home, "creds", "test", "proxy")).toMatchObject({ status: 3, json: [{ result: "refused" }] });
+    expect(await home.call("creds", "test", "proxy")).toMatchObject({ status: 3, json: [{ result: "refused" }] });
     expect(refusals()).toBe(2);
 
     await squid.changePassword(PASSWORD);
-    expect(await call(home, "creds", "test", "proxy")).toMatchObject({ status: 0, json: [{ result: "accepted" }] });
-    expect((await call(home, "jobs", "run", "HTTP")).status).toBe(0);
+    expect(await home.call("creds", "test", "proxy")).toMatchObject({ status: 0, json: [{ result: "accepted" }] });
+    expect((await home.call("jobs", "run", "HTTP")).status).toBe(0);
   });
 
   test("a password that is part of the proxy's own words still counts as refused", async () => {
     const { home } = await setUp();
     setSecret(home, "proxy", "svc", "x");
-    expect((await call(home, "creds", "test")).json).toMatchObject([{ result: "refused" }]);
+    expect((await home.call("creds", "test")).json).toMatchObject([{ result: "refused" }]);
   });
 
   test("a body that the proxy passes on as whole loads only once it has come twice at its greatest size", async () => {
@@ -115,7 +115,7 @@ describe.skipIf(!hasSquid)("through Squid", () => {
     const { home, plain } = await setUp("", ({ socket }) =>
       socket.end(`HTTP/1.0 200 OK\r\n\r\nCURRENCY,RATE\n${bodies.shift()}`),
     );
-    const run = async () => (await call(home, "jobs", "run", "http", "--date", "2009-07-01")).json[0];
+    const run = async () => (await home.call("jobs", "run", "http", "--date", "2009-07-01")).json[0];
     expect(await run()).toMatchObject({ status: "failed", error: expect.stringContaining("may be cut short") });
     expect(await run()).toMatchObject({ status: "done", rows: 2 });
     expect(plain.requests.map(({ headers }) => headers["cache-control"])).toEqual(Array(6).fill("no-cache"));
@@ -123,7 +123,7 @@ describe.skipIf(!hasSquid)("through Squid", () => {
 
   test("noProxy goes round it", async () => {
     const { home, squid } = await setUp(", noProxy: [localhost]");
-    expect((await call(home, "jobs", "run", "HTTPS")).status).toBe(0);
+    expect((await home.call("jobs", "run", "HTTPS")).status).toBe(0);
     expect(squid.log()).toEqual([]);
   });
 });

@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { makeHome, until } from "../support/home.js";
 import { administer, describeTargets } from "../support/targets.js";
 import { startWebServer } from "../support/web-server.js";
-import { ACCOUNT_SPEC, call, daysAgo, FX_SPEC, setSecret, sqliteSource } from "./support.js";
+import { ACCOUNT_SPEC, daysAgo, FX_SPEC, setSecret, sqliteSource } from "./support.js";
 
 const CORE = 'connections: { core: { url: "sqlite:core.db" } }\n';
 const ACCOUNTS = `create table account (id, balance, changed);
@@ -13,7 +13,7 @@ const EXTRACT = `extract: { connection: core, entity: ACCOUNT, sql: "select id, 
 function homeWith(job: string, settings = "") {
   const files = { "spec/account.yaml": ACCOUNT_SPEC, "spec/fx.yaml": FX_SPEC, "spec/jobs/job.yaml": `job: J\n${job}` };
   const home = makeHome({ ...files, "gateway.yaml": CORE + settings });
-  const run = (date: string, ...more: string[]) => call(home, "jobs", "run", "J", "--date", date, ...more);
+  const run = (date: string, ...more: string[]) => home.call("jobs", "run", "J", "--date", date, ...more);
   return { home, run, core: sqliteSource(home, ACCOUNTS) };
 }
 
@@ -46,7 +46,7 @@ steps:
       expect(await run("2009-07-02")).toMatchObject({ status: 1, stderr: expect.stringContaining("already running") });
       first.child.kill("SIGKILL");
       await first.done;
-      expect((await call(home, "jobs", "log")).json).toMatchObject([
+      expect((await home.call("jobs", "log")).json).toMatchObject([
         { status: "failed", error: expect.stringContaining("died") },
       ]);
 
@@ -56,7 +56,7 @@ steps:
         "spec/jobs/job.yaml",
         readFileSync(home.path("spec/jobs/job.yaml"), "utf8").replace("2009-07-01", "2009-06-01"),
       );
-      expect((await call(home, "jobs", "tick")).json).toMatchObject([
+      expect((await home.call("jobs", "tick")).json).toMatchObject([
         { status: "done", from: "2009-07-01", to: "2009-07-02" },
       ]);
       expect(server.requests.map(({ url }) => url)).toEqual(Array(2).fill("/2009-07-01/2009-07-02"));
@@ -94,7 +94,7 @@ steps:
       control.exec(
         "update job_runs set status = 'running' where id = 2; update job_steps set status = 'running' where id = 3",
       );
-      expect((await call(home, "jobs", "tick")).json).toMatchObject([{ status: "done" }]);
+      expect((await home.call("jobs", "tick")).json).toMatchObject([{ status: "done" }]);
       expect(home.query("select n from ods.mart")).toEqual([{ n: 2 }]);
     });
   },
@@ -230,7 +230,7 @@ describe("an extract", () => {
     expect(await run("2009-07-03")).toMatchObject({ status: 0, json: [{ status: "waiting" }] });
     home.drop("second.txt", "ACCOUNT", "20090702", ["ID|BALANCE"]);
     home.gateway("run");
-    expect((await call(home, "jobs", "tick")).json).toMatchObject([{ status: "done" }]);
+    expect((await home.call("jobs", "tick")).json).toMatchObject([{ status: "done" }]);
     expect(home.gateway("files").json).toHaveLength(3);
     expect(core.prepare("select * from account").all()).toEqual([]);
   });

@@ -20,9 +20,6 @@ columns:
   BALANCE: { type: decimal, scale: 2 }
 `;
 
-/** Runs a command with `--json` while servers in the test's own process go on answering. */
-export const call = (home: TestHome, ...args: string[]) => home.start(["--json", ...args]).done;
-
 export const setSecret = (home: TestHome, name: string, user: string, secret: string) =>
   home.exec(["creds", "set", name, "--user", user], { input: `${secret}\n` });
 

@@ -6,8 +6,10 @@ import { tmpdir } from "node:os";
 import { dirname, join, relative } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { onTestFinished } from "vitest";
+import { runWarm, startWarm, type Ended } from "./warm-commands.js";
 
 export const GATEWAY = join(import.meta.dirname, "../../dist/gateway.js");
+const IN_PROCESSES = !!process.env.GATEWAY_TEST_PROCESSES;
 
 /** The environment in which a command kills itself at a step, or lists its steps. See kill-at.mjs. */
 export function killing(settings: { KILL_AT: string } | { LIST_STEPS: string }): NodeJS.ProcessEnv {
@@ -23,10 +25,7 @@ columns:
   NAME: text
 `;
 
-export interface Result {
-  status: number | null;
-  stdout: string;
-  stderr: string;
+export interface Result extends Ended {
   /** Standard output, an object a line. Empty without `--json`. */
   json: any[];
 }
@@ -82,14 +81,14 @@ export function makeHome(files: Record<string, string> = { "spec/customer.yaml":
     return path(name);
   }
 
-  function resultOf(args: string[], status: number | null, stdout: string, stderr: string): Result {
+  function resultOf(args: string[], { status, stdout, stderr }: Ended): Result {
     const lines = args.includes("--json") ? stdout.split("\n").slice(0, -1) : [];
     return { status, stdout, stderr, json: lines.map((line) => JSON.parse(line)) };
   }
 
-  /** Runs exactly these arguments, and waits. */
+  /** Runs exactly these arguments in a process, and waits. */
   function exec(args: string[], options: { input?: string | Uint8Array; env?: NodeJS.ProcessEnv } = {}): Result {
-    const { status, stdout, stderr } = spawnSync(process.execPath, [GATEWAY, ...args], {
+    const ended = spawnSync(process.execPath, [GATEWAY, ...args], {
       cwd: dir,
       env: { ...env, ...options.env },
       input: options.input ?? "",
@@ -97,7 +96,7 @@ export function makeHome(files: Record<string, string> = { "spec/customer.yaml":
       maxBuffer: 2 ** 28,
       timeout: 100_000,
     });
-    return resultOf(args, status, stdout, stderr);
+    return resultOf(args, ended);
   }
 
   /** Runs exactly these arguments without waiting, so that servers in the test's own process can answer. */
@@ -108,12 +107,22 @@ export function makeHome(files: Record<string, string> = { "spec/customer.yaml":
     child.stderr.setEncoding("utf8").on("data", (text) => (output.stderr += text));
     child.stdin.end(options.input);
     const closed = new Promise<number | null>((resolve) => child.on("close", resolve));
-    const running = { child, output, done: closed.then((code) => resultOf(args, code, output.stdout, output.stderr)) };
+    const running = { child, output, done: closed.then((status) => resultOf(args, { status, ...output })) };
     started.push(running);
     return running;
   }
 
-  const gateway = (...args: string[]) => exec(["--json", ...args]);
+  /** Runs a command with `--json`: in a thread, unless GATEWAY_TEST_PROCESSES is set. */
+  function gateway(...words: string[]): Result {
+    const args = ["--json", ...words];
+    return IN_PROCESSES ? exec(args) : resultOf(args, runWarm(args, env, dir));
+  }
+
+  /** The same, while servers in the test's own process go on answering. Give it no relative path. */
+  async function call(...words: string[]): Promise<Result> {
+    const args = ["--json", ...words];
+    return IN_PROCESSES ? start(args).done : resultOf(args, await startWarm(args, env));
+  }
 
   for (const folder of ["spec", "inbox"]) mkdirSync(path(folder), { recursive: true });
   for (const [name, content] of Object.entries(files)) write(name, content);
@@ -125,8 +134,8 @@ export function makeHome(files: Record<string, string> = { "spec/customer.yaml":
     write,
     exec,
     start,
-    /** Runs a command with `--json`. */
     gateway,
+    call,
     /** Puts a stamped file in the inbox. */
     drop: (name: string, feed: string, date: string, lines: string[]) =>
       write(join("inbox", name), stamped(feed, date, lines)),

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { chromium } from "playwright-core";
 import { expect, it, onTestFinished } from "vitest";
-import { makeHome, stamped } from "../support/home.js";
+import { makeHome, stamped, until } from "../support/home.js";
 import { addUser, PASSWORD, servePage, SETTINGS } from "./support.js";
 
 const executablePath = (process.env.PATH ?? "")
@@ -64,8 +64,13 @@ it.skipIf(!executablePath).each([
   await page.getByRole("link", { name: "Back to the overview" }).click();
   await page.getByRole("heading", { name: "Nothing needs attention" }).waitFor();
 
-  // The overview comes to show this one by itself.
+  // The overview comes to show this one by itself. Without scripts that takes long, so the test does it.
   home.drop("correction.txt", "CUSTOMER", "20090701", rows("Augusta"));
+  if (!javaScriptEnabled) {
+    expect(await page.locator("meta[http-equiv=refresh]").getAttribute("content")).toBe("15");
+    await until(() => home.list("quarantine").length > 0);
+    await page.reload();
+  }
   await page.getByRole("link", { name: "correction.txt" }).click();
   await press("Replace…");
   await sees("first.txt", "replaced");
