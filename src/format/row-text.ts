@@ -9,8 +9,12 @@ export class NeedsQuotes extends UsageError {}
 
 /** Quotes whatever a reader would otherwise split, trim or take for a blank line. */
 export function rowWriter(delimiter: string, quote: string | null = '"'): (row: (string | null)[]) => string {
-  const marks = [delimiter, quote ?? delimiter].map(escapeRegExp).join("|");
-  const needsQuotes = new RegExp(`${marks}|[\\r\\n]|^[ \\t]|[ \\t]$|^\\x1a$`);
+  const [separator, end] = [escapeRegExp(delimiter), `(?:${escapeRegExp(delimiter)}|$)`];
+  const inner = `[^\\r\\n${(delimiter + (quote ?? "")).replace(/[-^\]\\]/g, "\\$&")}]`;
+  const plain = `(?:(?![ \\t]|\\x1a${end})${inner}+(?<![ \\t]))?`;
+  const plainLines: RegExp[] = [];
+  const isPlain = (line: string, fields: number) =>
+    (plainLines[fields] ??= new RegExp(`^${plain}(?:${separator}${plain}){${fields - 1}}$`)).test(line);
   const quoted = (value: string): string => {
     if (quote !== null) return quote + value.replaceAll(quote, () => quote + quote) + quote;
     throw new NeedsQuotes(
@@ -19,12 +23,10 @@ export function rowWriter(delimiter: string, quote: string | null = '"'): (row: 
     );
   };
   return (row) => {
-    let line = "";
-    for (let field = 0; field < row.length; field++) {
-      const value = row[field] ?? "";
-      if (field > 0) line += delimiter;
-      line += needsQuotes.test(value) ? quoted(value) : value;
-    }
+    // Few rows need any quotes, and one look at the whole line shows it.
+    let line = row.join(delimiter);
+    if (row.length > 0 && !isPlain(line, row.length))
+      line = row.map((value) => (value === null || isPlain(value, 1) ? value : quoted(value))).join(delimiter);
     return line.length < row.length ? `${quoted("")}${line}\n` : `${line}\n`;
   };
 }

@@ -34,23 +34,33 @@ function whyFailed(message: string): string {
   return `The query failed: ${message}${advice}`;
 }
 
-/** Rows as objects. Of two columns with one name, the second is `name_2`. */
-export function rowObjects({ columns, rows }: ResultBatch): Record<string, unknown>[] {
+/** Each row as a JSON object. Of two columns with one name, the second is `name_2`. */
+export function jsonRows({ columns, rows }: ResultBatch): string[] {
   const names: string[] = [];
   for (const { name } of columns) {
     let free = name;
     for (let copy = 2; names.includes(free); copy++) free = `${name}_${copy}`;
     names.push(free);
   }
-  return rows.map((row) => Object.fromEntries(row.map((cell, at) => [names[at], jsonValue(columns[at]!.type, cell)])));
+  // Making objects only to stringify them would take several times as long as the query.
+  const parts = [...names.flatMap((name, at) => [`${at === 0 ? "{" : ","}${JSON.stringify(name)}:`, ""]), "}"];
+  if (names.length === 0) parts.unshift("{");
+  return rows.map((row) => {
+    for (let at = 0; at < row.length; at++) parts[2 * at + 1] = jsonOf(columns[at]!.type, row[at]!);
+    return parts.join("");
+  });
 }
 
+/** A double keeps any 15 digits. */
+const SHORT_NUMBER = /^(?=.{1,15}$)-?[1-9]\d*(?:\.\d*[1-9])?$/;
+
 /** A number stays text where a double would change it. */
-function jsonValue(type: TypeName, cell: Cell): string | number | boolean | null {
-  if (cell === null) return null;
-  if (type === "boolean") return cell === "true" || cell === "1";
-  if (type !== "integer" && type !== "decimal") return cell;
+function jsonOf(type: TypeName, cell: Cell): string {
+  if (cell === null) return "null";
+  if (type === "boolean") return String(cell === "true" || cell === "1");
+  if (type !== "integer" && type !== "decimal") return JSON.stringify(cell);
+  if (SHORT_NUMBER.test(cell)) return cell;
   const number = Number(cell);
   const digits = cell.includes(".") ? cell.replace(/\.?0*$/, "") : cell;
-  return Math.abs(number) <= Number.MAX_SAFE_INTEGER && doubleText(number) === digits ? number : cell;
+  return JSON.stringify(Math.abs(number) <= Number.MAX_SAFE_INTEGER && doubleText(number) === digits ? number : cell);
 }

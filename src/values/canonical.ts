@@ -33,8 +33,14 @@ export function fromCanonical(column: ColumnType, text: string | null): Value {
   }
 }
 
+const CENTS = Array.from({ length: 100 }, (_, cents) => String(cents / 100).slice(1));
+
 /** A double's shortest digits, never with an exponent. */
 export function doubleText(value: number): string {
+  // Most are money, and spelling an integer takes a third of the time.
+  const cents = Math.round(Math.abs(value) * 100);
+  if (cents < 2 ** 31 && cents / 100 === Math.abs(value))
+    return `${value < 0 ? "-" : ""}${(cents / 100) | 0}${CENTS[(cents | 0) % 100]}`;
   const text = String(value);
   return text.includes("e") ? value.toLocaleString("en", { useGrouping: false, maximumSignificantDigits: 21 }) : text;
 }

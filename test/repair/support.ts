@@ -7,7 +7,7 @@ import type { Area } from "../../src/db/database.js";
 import type { FileView } from "../../src/operations/file-view.js";
 import { listFiles } from "../../src/operations/files.js";
 import { openHome } from "../../src/operations/home.js";
-import { query, rowObjects } from "../../src/operations/query.js";
+import { jsonRows, query } from "../../src/operations/query.js";
 import { decide, skip, type RepairListener, type Verdict } from "../../src/operations/repairs/decisions.js";
 import { preview, repair, type Repair } from "../../src/operations/repairs/history.js";
 import { load, run, type Fault } from "../../src/operations/run.js";
@@ -83,7 +83,7 @@ export async function makeRig(target: Target, specs: Record<string, string>, sha
 
   async function rows(statement: string): Promise<any[]> {
     const all = [];
-    for await (const batch of query(open(), statement)) all.push(...rowObjects(batch));
+    for await (const batch of query(open(), statement)) all.push(...jsonRows(batch).map((row) => JSON.parse(row)));
     return all;
   }
 

@@ -2,7 +2,7 @@ import Big from "big.js";
 import fc from "fast-check";
 import { DateTime } from "luxon";
 import { expect, test } from "vitest";
-import { canonicalText } from "../../src/values/canonical.js";
+import { canonicalText, doubleText } from "../../src/values/canonical.js";
 import { compareValues } from "../../src/values/compare.js";
 import { formatDate } from "../../src/values/date-format.js";
 import { addDays, isMonthEnd, shiftDate, weekdayOf } from "../../src/values/dates.js";
@@ -113,4 +113,17 @@ test("garbage gives a short refusal, or a value that reads back as itself", () =
     }
   });
   fc.assert(property, propertyRuns(2000));
+});
+
+test("a double is spelt in its shortest digits", () => {
+  const money = fc.integer({ min: -(2 ** 33), max: 2 ** 33 }).map((cents) => cents / 100);
+  fc.assert(
+    fc.property(
+      fc.oneof(money, fc.double({ min: 1e-6, max: 1e20, noNaN: true }), fc.constantFrom(0, -0, -0.5)),
+      (value) => {
+        expect(doubleText(value)).toBe(String(value));
+      },
+    ),
+    propertyRuns(1000),
+  );
 });

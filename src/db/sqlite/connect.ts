@@ -99,7 +99,7 @@ export function sqliteDatabase(db: Sqlite.Database, access: Access): Database {
     query,
     execute: async (statement) => log.noteChanges(preparedOnce(statement).run(...valuesOf(statement)).changes),
     async *stream(statement) {
-      yield* readBatches(prepare(statement.sql).bind(...valuesOf(statement)));
+      yield* readBatches(prepare(statement.sql), valuesOf(statement));
     },
     async scanBinary(column, from, take) {
       const select = sql`select ${identifier(column)} from ${from}`;
