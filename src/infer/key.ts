@@ -97,7 +97,10 @@ function isUnique(key: Candidate[], file: Hashes): boolean {
 }
 
 export function repeatsRows({ rows, whole }: Hashes): boolean {
-  return new Set(whole.subarray(0, rows)).size < rows;
+  return whole
+    .subarray(0, rows)
+    .toSorted()
+    .some((hash, at, sorted) => hash === sorted[at + 1]);
 }
 
 /** Whether each file has most of the keys of the one before, as whole sets do. */

@@ -1,4 +1,5 @@
 // What a column's values would be as numbers, under each decimal mark that can read them all.
+import { DOUBLE_DIGITS } from "../values/column-type.js";
 import { valueParser } from "../values/parse.js";
 
 export type Mark = "." | ",";
@@ -13,6 +14,7 @@ export interface NumberReading {
   punctuated: boolean;
 }
 
+const [POINT, COMMA, ZERO] = [0x2e, 0x2c, 0x30];
 const FINE_SCALE = 19;
 /** A leading zero, or a telephone number's plus, marks a code: as a number it would lose them. */
 const CODE = /^(?:[-+(]?0\d|\+\d[\d ]{6,}$)/;
@@ -34,18 +36,26 @@ export function numberIn(text: string, mark: Mark): number | null {
 
 /** Returns false if the value is no number in this reading. */
 export function addNumber(reading: NumberReading, text: string): boolean {
-  const value = CODE.test(text) ? null : numberIn(text, reading.mark);
-  if (value === null) return false;
+  const mark = reading.mark.charCodeAt(0);
   let whole = 0;
   let scale = -1;
+  let units = 0;
+  let punctuated = false;
   for (let at = 0; at < text.length; at++) {
-    const character = text[at]!;
-    if (character === "." || character === ",") reading.punctuated = true;
-    if (character === reading.mark) scale = 0;
-    else if (character < "0" || character > "9") continue;
-    else if (scale < 0) whole++;
+    const code = text.charCodeAt(at);
+    if (code === POINT || code === COMMA) punctuated = true;
+    if (code === mark) scale = scale < 0 ? 0 : NaN;
+    if (code < ZERO || code > ZERO + 9) continue;
+    units = 10 * units + code - ZERO;
+    if (scale < 0) whole++;
     else scale++;
   }
+  // Most values are a few digits, with or without a mark between them, and need no closer look.
+  const isPlain =
+    text[0] !== "0" && whole > 0 && scale !== 0 && whole + scale + 1 === text.length && text.length <= DOUBLE_DIGITS;
+  const value = isPlain ? units / 10 ** Math.max(scale, 0) : CODE.test(text) ? null : numberIn(text, reading.mark);
+  if (value === null) return false;
+  reading.punctuated ||= punctuated;
   reading.wholeDigits = Math.max(reading.wholeDigits, whole);
   reading.scale = Math.max(reading.scale, scale);
   reading.sum += value;

@@ -30,21 +30,24 @@ export function newProfile(): Profile {
   return { longest: 0, blanks: new Set(), words: new Set(), numbers: numberReadings(), dates: [] };
 }
 
-export function addValue(profile: Profile, value: string): void {
-  if (value.length > profile.longest) profile.longest = value.length;
-  const text = value.trim();
+/** `length` is the value's before it was trimmed. */
+export function addValue(profile: Profile, text: string, length: number): void {
+  if (length > profile.longest) profile.longest = length;
   if (text === "") return;
   if (text.length <= 4 && BLANKS.has(text)) return void profile.blanks.add(text);
   if (profile.example === undefined) [profile.example, profile.dates] = [text, dateReadings(text)];
   if (profile.words && profile.words.add(text.toLowerCase()).size > FEW_WORDS) profile.words = null;
   if (profile.numbers.length + profile.dates.length === 0) return;
-  profile.numbers = profile.numbers.filter((reading) => addNumber(reading, text));
+  for (const reading of profile.numbers)
+    if (!addNumber(reading, text)) profile.numbers = profile.numbers.filter((other) => other !== reading);
   if (profile.dates.length > 0) profile.dates = fittingDates(profile.dates, text);
   if (profile.numbers.length + profile.dates.length === 0 && text !== profile.example) profile.misfit = text;
 }
 
 /** In one format, what fits a date fits a timestamp, and that fits one with a zone, so those need no trial. */
 function fittingDates(readings: DateReading[], text: string): DateReading[] {
+  if (readings[0]!.settings.format === readings.at(-1)!.settings.format && isDateIn(readings[0]!, text))
+    return readings;
   let fitted: DateReading | undefined;
   return readings.filter((reading) => {
     if (fitted && fitted.settings.format === reading.settings.format) return true;

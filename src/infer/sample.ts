@@ -10,6 +10,7 @@ import type { Dialect, Tokens } from "../format/text/tokenizer.js";
 import { foreignKind, nulAdvice, Unreadable } from "../format/unreadable.js";
 import { DEFAULT_LIMITS } from "../spec/limits.js";
 import { UsageError } from "../values/errors.js";
+import { textSlicer } from "../values/text.js";
 import { shapeOf, type Shape } from "./shape.js";
 
 export interface SampleOptions {
@@ -30,7 +31,7 @@ export interface SampleRecord {
 export interface Sample {
   manifest: Partial<Manifest> | null;
   shape: Shape;
-  records(quote: string | null): AsyncGenerator<SampleRecord[]>;
+  records(quote: string | null): AsyncGenerator<Iterable<SampleRecord>>;
 }
 
 const MOST_TRAILERS = 4;
@@ -66,7 +67,7 @@ export async function withSample<Result>(
     };
     checkText(head.subarray(0, shape.start));
 
-    async function* records(quote: string | null): AsyncGenerator<SampleRecord[]> {
+    async function* records(quote: string | null): AsyncGenerator<Iterable<SampleRecord>> {
       const dialect = dialectOf(shape!.delimiter, quote);
       const stream = { dialect, firstLine: shape!.line, recordBytes: limits.recordBytes, keepBack: MOST_TRAILERS };
       for await (const piece of tokenStream(rejoined(head.subarray(shape!.start), chunks), stream)) {
@@ -83,17 +84,17 @@ export async function withSample<Result>(
   });
 }
 
-function recordsOf(piece: Tokens, { delimiter, quote }: Dialect): SampleRecord[] {
+/** One at a time, so that each is garbage before the next collection. */
+function* recordsOf(piece: Tokens, { delimiter, quote }: Dialect): Generator<SampleRecord> {
   const last = piece.last ? lastRecords(piece, MOST_TRAILERS, delimiter) : [];
-  const records: SampleRecord[] = [];
+  const decode = textSlicer(piece.bytes.subarray(0, piece.end));
   for (let record = 0; record < piece.count; record++) {
     if (isBlank(piece, record, delimiter)) continue;
-    records.push({
-      fields: tokenFields(piece, record, quote, 2 * limits.columns),
+    yield {
+      fields: tokenFields(piece, record, quote, 2 * limits.columns, decode),
       line: piece.lines[record]!,
       strayQuote: piece.faults.has(record),
       text: last.includes(record) ? tokenText(piece, record) : undefined,
-    });
+    };
   }
-  return records;
 }

@@ -32,8 +32,8 @@ export async function scan(
   const kept = columns.filter((column) => column !== null);
   for (const { profile } of kept) for (const reading of profile.numbers) reading.sum = 0;
   const followed = keyFields(columns.map((column) => column?.name ?? "")).filter((field) => columns[field]);
-  const byField = new Map(followed.map((field) => [field, new Float64Array(most)]));
-  const byName = new Map(followed.map((field) => [columns[field]!.name, byField.get(field)!]));
+  const byField = columns.map((_, field) => (followed.includes(field) ? new Float64Array(most) : null));
+  const byName = new Map(followed.map((field) => [columns[field]!.name, byField[field]!]));
   const hashes: Hashes = { rows: 0, whole: new Float64Array(most), columns: byName };
   const malformed = { count: 0, line: 0, strayQuotes: 0 };
 
@@ -46,15 +46,16 @@ export async function scan(
       return;
     }
     let whole = 0;
-    columns.forEach((column, field) => {
-      if (!column) return;
+    for (let field = 0; field < columns.length; field++) {
+      const column = columns[field];
+      if (!column) continue;
       const text = fields[field]!.trim();
       const hash = hashOf(text);
-      addValue(column.profile, fields[field]!);
+      addValue(column.profile, text, fields[field]!.length);
       whole = combined(whole, hash);
-      const values = byField.get(field);
+      const values = byField[field];
       if (values) values[hashes.rows] = text === "" ? NaN : hash;
-    });
+    }
     hashes.whole[hashes.rows++] = whole;
   };
 

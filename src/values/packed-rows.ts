@@ -7,6 +7,7 @@
 // Integers and booleans are integers. A decimal is a double, or canonical text where its precision is above 15.
 // Dates and timestamps are canonical text.
 import { doubleText } from "./canonical.js";
+import { textSlicer } from "./text.js";
 
 export interface RowBlock {
   bytes: Uint8Array;
@@ -67,6 +68,7 @@ export function locateCells(block: RowBlock, row: number, tags: Int32Array, star
 /** The first `width` cells of each row as text that `fromCanonical` reads. Binary is in hex. */
 export function unpackRows(block: RowBlock, width: number): (string | null)[][] {
   const bytes = bufferOf(block.bytes);
+  const sliceText = textSlicer(bytes.subarray(0, block.offsets[block.lines.length]));
   const tags = new Int32Array(width);
   const starts = new Int32Array(width);
   const textOf = (tag: number, start: number): string | null => {
@@ -74,7 +76,8 @@ export function unpackRows(block: RowBlock, width: number): (string | null)[][] 
     if (tag < INT64_TAG) return String(bytes.readIntBE(start, tag));
     if (tag === INT64_TAG) return String(bytes.readBigInt64BE(start));
     if (tag === DOUBLE_TAG) return doubleText(bytes.readDoubleBE(start));
-    return bytes.toString(tag & 1 ? "utf8" : "hex", start, start + sizeOfTag(tag));
+    const end = start + sizeOfTag(tag);
+    return tag & 1 ? sliceText(start, end) : bytes.toString("hex", start, end);
   };
   const rows: (string | null)[][] = [];
   for (let row = 0; row < block.lines.length; row++) {

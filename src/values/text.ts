@@ -22,5 +22,17 @@ export function quoted(text: string): string {
   return `"${visible(text.slice(0, end))}${end < text.length ? "…" : ""}"`;
 }
 
+/**
+ * Decodes many short pieces of the same UTF-8. A call to Node's decoder takes several times as long as slicing a string,
+ * so it is kept for the pieces that are not ASCII.
+ */
+export function textSlicer(bytes: Buffer): (start: number, end: number) => string {
+  const latin1 = bytes.toString("latin1");
+  return (start, end) => {
+    for (let at = start; at < end; at++) if (bytes[at]! > 0x7f) return bytes.toString("utf8", start, end);
+    return latin1.slice(start, end);
+  };
+}
+
 /** A literal text as the source of a regular expression. */
 export const escapeRegExp = (literal: string): string => literal.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");

@@ -9,13 +9,19 @@ const REPORT_FIELD_CHARACTERS = 200;
 const REPORT_FIELDS = 1100;
 const CTRL_Z = 0x1a;
 
-function textBetween(bytes: Buffer, start: number, end: number, quote: number): string {
+type Decode = (start: number, end: number) => string;
+
+function textBetween(bytes: Buffer, start: number, end: number, quote: number, decode?: Decode): string {
   // A separator lies outside the bounds, so any tab within them is a space.
   while (start < end && isSpace(bytes[start], NONE)) start++;
   while (end > start && isSpace(bytes[end - 1], NONE)) end--;
-  if (end - start < 2 || bytes[start] !== quote || bytes[end - 1] !== quote) return bytes.toString("utf8", start, end);
+  if (end - start < 2 || bytes[start] !== quote || bytes[end - 1] !== quote)
+    return decode?.(start, end) ?? bytes.toString("utf8", start, end);
   const mark = String.fromCharCode(quote);
-  return bytes.toString("utf8", start + 1, end - 1).replaceAll(mark + mark, () => mark);
+  return (decode?.(start + 1, end - 1) ?? bytes.toString("utf8", start + 1, end - 1)).replaceAll(
+    mark + mark,
+    () => mark,
+  );
 }
 
 /** Trimmed if it is unquoted, unquoted if it is quoted. */
@@ -55,14 +61,22 @@ export function tokenText(tokens: Tokens, record: number): string {
   return tokens.bytes.toString("utf8", startOf(tokens, record), endOf(tokens, record));
 }
 
-export function tokenField({ bytes, bounds, firsts }: Tokens, record: number, field: number, quote: number): string {
+export function tokenField(
+  { bytes, bounds, firsts }: Tokens,
+  record: number,
+  field: number,
+  quote: number,
+  decode?: Decode,
+): string {
   const at = firsts[record]! + field;
-  return textBetween(bytes, bounds[at]! + 1, bounds[at + 1]!, quote);
+  return textBetween(bytes, bounds[at]! + 1, bounds[at + 1]!, quote, decode);
 }
 
-export function tokenFields(tokens: Tokens, record: number, quote: number, most = Infinity): string[] {
+export function tokenFields(tokens: Tokens, record: number, quote: number, most = Infinity, decode?: Decode): string[] {
   const length = Math.min(widthOf(tokens, record), most);
-  return Array.from({ length }, (_, field) => tokenField(tokens, record, field, quote));
+  const fields = new Array<string>(length);
+  for (let field = 0; field < length; field++) fields[field] = tokenField(tokens, record, field, quote, decode);
+  return fields;
 }
 
 export function tokenDetails(tokens: Tokens, record: number, quote: number): { record: string; fields: string[] } {
