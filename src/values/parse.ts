@@ -15,7 +15,7 @@ function parseBoolean(text: string): boolean | Refusal {
   const word = text.trim();
   return (
     BOOLEANS.get(word.toLowerCase()) ??
-    notAValue(word, "a boolean", "Write true/false, yes/no, Y/N, T/F or 1/0, or give the column a `map`.")
+    notAValue(word, "a boolean", () => "Write true/false, yes/no, Y/N, T/F or 1/0, or give the column a `map`.")
   );
 }
 
@@ -26,7 +26,8 @@ function textParser(length = Infinity): (text: string) => string | Refusal {
     if (count <= length) return text;
     return new Refusal(
       "too long",
-      `${quoted(text)} has ${count} characters, and the column takes ${length}. Shorten it, or set \`length: ${count}\`.`,
+      () =>
+        `${quoted(text)} has ${count} characters, and the column takes ${length}. Shorten it, or set \`length: ${count}\`.`,
     );
   };
 }

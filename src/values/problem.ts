@@ -64,10 +64,15 @@ export function problem(code: ProblemCode, message: string, details: Partial<Pro
 /** Why one value cannot be taken. Returned, not thrown: a file may hold millions. */
 export class Refusal {
   readonly cause: string;
-  readonly message: string;
+  private readonly wording: string | (() => string);
 
-  constructor(cause: string, message: string) {
+  /** Most are only counted, so a message that takes work is given as a function. */
+  constructor(cause: string, message: string | (() => string)) {
     this.cause = cause;
-    this.message = message;
+    this.wording = message;
+  }
+
+  get message(): string {
+    return typeof this.wording === "string" ? this.wording : this.wording();
   }
 }

@@ -19,7 +19,7 @@ function check(column: Column, readings: Readings, refusals: Refusals = []) {
     }
     for (const [text, cause, advice = text] of refusals) {
       test(`${text.slice(0, 40)} is refused`, () => {
-        expect(parse(text)).toEqual({ cause, message: expect.stringContaining(advice) });
+        expect(parse(text)).toMatchObject({ cause, message: expect.stringContaining(advice) });
       });
     }
   });

@@ -35,11 +35,12 @@ export interface BatchProblems {
   warned: number;
 }
 
-export function countInGroup(groups: Map<string, ProblemGroup>, group: ProblemGroup): void {
+export function countInGroup(groups: Map<string, ProblemGroup>, group: ProblemGroup): ProblemGroup {
   const name = `${group.code}\0${group.column}\0${group.cause}\0${group.level}`;
   const known = groups.get(name);
   if (known) known.count += group.count;
   else groups.set(name, group);
+  return known ?? group;
 }
 
 export function groupOf({ code, column, cause, level }: Problem): ProblemGroup {
@@ -60,15 +61,19 @@ export function batchProblems(
   for (const malformed of batch.malformed) countInGroup(groups, groupOf(malformed));
 
   if (wanted.all || room.reject > 0 || room.warn > 0) faults.sort((a, b) => a.row - b.row);
+  const lastGroups = new Map<string | null, ProblemGroup>();
   for (const { row, code, column, value, refusal, level } of faults) {
-    const { cause, message } = refusal;
+    const { cause } = refusal;
     const line = batch.lines[row]!;
-    countInGroup(groups, { code, column, cause, level, count: 1 });
+    // A column's faults are mostly alike.
+    const last = lastGroups.get(column);
+    if (last?.code === code && last.cause === cause && last.level === level) last.count++;
+    else lastGroups.set(column, countInGroup(groups, { code, column, cause, level, count: 1 }));
     if (intents[row]! < Intent.rejected) warned.add(line);
     const isListed = room[level]-- > 0;
     if (!isListed && !wanted.all) continue;
     const details = { line, column, value: value?.slice(0, 1000) ?? null, cause, ...(level === "warn" && { level }) };
-    problems.push(problem(code, message, isListed ? { ...details, ...recordDetails(batch, row) } : details));
+    problems.push(problem(code, refusal.message, isListed ? { ...details, ...recordDetails(batch, row) } : details));
     if (wanted.all && !records.has(line)) records.set(line, recordText(batch, row));
   }
   if (batch.malformed.length > 0) problems.sort((a, b) => a.line! - b.line!);

@@ -80,7 +80,7 @@ function valueRules(
   const listed =
     column.values?.slice(0, MOST_VALUES_SHOWN).join(", ") + (values && values.size > MOST_VALUES_SHOWN ? ", …" : "");
   const pattern = column.pattern === undefined ? undefined : patternOf(column.pattern);
-  const refusal = (text: string, cause: string) => new Refusal(cause, `${quoted(text)} is ${cause}.`);
+  const refusal = (text: string, cause: string) => new Refusal(cause, () => `${quoted(text)} is ${cause}.`);
 
   return (value, text) => {
     if (min !== null && compareValues(value, min) < 0)

@@ -19,14 +19,18 @@ const COMMON_FORMATS = [
 ];
 let readers: ReturnType<typeof fieldReader>[] | undefined;
 
+function fits(text: string, at: number): boolean {
+  readers ??= COMMON_FORMATS.map(fieldReader);
+  const fields = readers[at]!(text);
+  return fields !== undefined && isRealDate(fields.year, fields.month, fields.day);
+}
+
+/** Every common format starts with a number, or with a month and a day and a comma. Most text is ruled out by that. */
+const MAY_FIT = /^\d|\d,/;
+
 /** The common formats that make a real date of this text. */
 export function formatsThatFit(text: string): string[] {
-  if (!/\d/.test(text)) return [];
-  readers ??= COMMON_FORMATS.map(fieldReader);
-  return COMMON_FORMATS.filter((_, at) => {
-    const fields = readers![at]!(text);
-    return fields !== undefined && isRealDate(fields.year, fields.month, fields.day);
-  });
+  return MAY_FIT.test(text) ? COMMON_FORMATS.filter((_, at) => fits(text, at)) : [];
 }
 
 export function formatLines(formats: string[]): string {
@@ -40,26 +44,26 @@ export function notADate(text: string, kind: "a date" | "a timestamp", format: s
   if (/^[1-7]\d{4}(?:[.,]\d+)?$/.test(text)) {
     return new Refusal(
       "a spreadsheet's day number",
-      `${quoted(text)} is not ${kind}. It looks like a spreadsheet's day number for ` +
+      () =>
+        `${quoted(text)} is not ${kind}. It looks like a spreadsheet's day number for ` +
         `${addDays(SPREADSHEET_EPOCH, parseInt(text))}: format the cells as dates and save the file again.`,
     );
   }
-  const fitting = formatsThatFit(text);
   if (format !== undefined) {
-    const change = fitting.length > 0 ? `set ${formatLines(fitting)}` : "change the format";
-    return notAValue(
-      text,
-      `${kind} in the column's format`,
-      `That is ${formatLines([format])}. Correct the value, or ${change}.`,
-    );
+    return notAValue(text, `${kind} in the column's format`, () => {
+      const fitting = formatsThatFit(text);
+      const change = fitting.length > 0 ? `set ${formatLines(fitting)}` : "change the format";
+      return `That is ${formatLines([format])}. Correct the value, or ${change}.`;
+    });
   }
-  if (fitting.length === 0) {
+  if (!MAY_FIT.test(text) || !COMMON_FORMATS.some((_, at) => fits(text, at))) {
     const example = kind === "a date" ? "2009-07-01" : "2009-07-01 13:45:00";
-    return notAValue(text, kind, `Write it like ${example}, or give the column a \`format\`.`);
+    return notAValue(text, kind, () => `Write it like ${example}, or give the column a \`format\`.`);
   }
   return new Refusal(
     "needs a date format",
-    `${quoted(text)} is not read as ${kind} without a format, because the order of day and month, or the century, ` +
-      `would be a guess. Add ${formatLines(fitting)} to the column.`,
+    () =>
+      `${quoted(text)} is not read as ${kind} without a format, because the order of day and month, or the century, ` +
+      `would be a guess. Add ${formatLines(formatsThatFit(text))} to the column.`,
   );
 }

@@ -30,13 +30,15 @@ function endsWithIsoTime(text: string): boolean {
 }
 
 function noSuchDate(text: string): Refusal {
-  const fitting = formatsThatFit(text);
-  const otherwise =
-    fitting.length > 0 ? `, or give the column ${formatLines(fitting)} if that is how it is written` : "";
-  const advice = /[1-9]/.test(text)
-    ? `Correct it${otherwise}.`
-    : `If it means "no value", add \`nulls: ['${text}']\` to the spec.`;
-  return new Refusal("no such date", `${quoted(text)} is not a date on the calendar. ${advice}`);
+  return new Refusal("no such date", () => {
+    const fitting = formatsThatFit(text);
+    const otherwise =
+      fitting.length > 0 ? `, or give the column ${formatLines(fitting)} if that is how it is written` : "";
+    const advice = /[1-9]/.test(text)
+      ? `Correct it${otherwise}.`
+      : `If it means "no value", add \`nulls: ['${text}']\` to the spec.`;
+    return `${quoted(text)} is not a date on the calendar. ${advice}`;
+  });
 }
 
 function moveToZone(fields: DateFields, offsetAt: (instant: number) => number): DateFields | undefined {
@@ -71,13 +73,13 @@ function momentReader(kind: "a date" | "a timestamp", format: string | undefined
     if (!realTime || (fields.offset && Number.isNaN(offsetMs(fields.offset)))) {
       return new Refusal(
         "no such time",
-        `${quoted(text)} is not a time on the clock (00:00:00 to 23:59:59). Correct it.`,
+        () => `${quoted(text)} is not a time on the clock (00:00:00 to 23:59:59). Correct it.`,
       );
     }
     if (!fields.offset || !offsetAt) return fields;
     return (
       moveToZone(fields, offsetAt) ??
-      new Refusal("no such date", `${quoted(text)} is outside the years 0001 to 9999 in ${zone}. Correct it.`)
+      new Refusal("no such date", () => `${quoted(text)} is outside the years 0001 to 9999 in ${zone}. Correct it.`)
     );
   };
 }
@@ -91,7 +93,8 @@ export function dateParser(format: string | undefined, zone: string | undefined)
     if (moment.hour + moment.minute + moment.second + Number(moment.fraction) > 0) {
       return new Refusal(
         "has a time of day",
-        `${quoted(text)} has a time of day, which a date would lose. Correct it, or make the column \`type: timestamp\`.`,
+        () =>
+          `${quoted(text)} has a time of day, which a date would lose. Correct it, or make the column \`type: timestamp\`.`,
       );
     }
     return isoDate(moment.year, moment.month, moment.day);
@@ -108,14 +111,16 @@ export function timestampParser(format: string | undefined, zone: string | undef
     if (offset) {
       return new Refusal(
         "needs a zone",
-        `${quoted(text)} has an offset from UTC, and timestamps are kept as wall-clock time. ` +
+        () =>
+          `${quoted(text)} has an offset from UTC, and timestamps are kept as wall-clock time. ` +
           "Say whose clock: add `zone: UTC`, or a place such as `zone: Europe/Warsaw`, to the column.",
       );
     }
     if (Number(fraction.slice(FRACTION_DIGITS)) > 0) {
       return new Refusal(
         "finer than a microsecond",
-        `${quoted(text)} is finer than a microsecond, and nothing is rounded. ` +
+        () =>
+          `${quoted(text)} is finer than a microsecond, and nothing is rounded. ` +
           `Send ${FRACTION_DIGITS} decimals at most, or make the column \`type: text\`.`,
       );
     }

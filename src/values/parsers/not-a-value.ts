@@ -16,6 +16,6 @@ function adviceFor(text: string): string | undefined {
 }
 
 /** Refuses text that is not `kind` ("a date") at all. A well-known stand-in for a value gets its own advice. */
-export function notAValue(text: string, kind: string, advice: string): Refusal {
-  return new Refusal(`not ${kind}`, `${quoted(text)} is not ${kind}. ${adviceFor(text) ?? advice}`);
+export function notAValue(text: string, kind: string, advice: () => string): Refusal {
+  return new Refusal(`not ${kind}`, () => `${quoted(text)} is not ${kind}. ${adviceFor(text) ?? advice()}`);
 }

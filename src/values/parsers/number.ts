@@ -37,24 +37,27 @@ function notANumber(text: string, scale: number): Refusal {
   if (/^[-+−]?\d+(?:[.,]\d*)?e[-+]?\d+$/i.test(text)) {
     return new Refusal(
       "scientific notation",
-      `${quoted(text)} is in scientific notation, which is what a spreadsheet leaves of a long number: digits may be ` +
+      () =>
+        `${quoted(text)} is in scientific notation, which is what a spreadsheet leaves of a long number: digits may be ` +
         "lost. Get the file again with the number written in full, without saving it from a spreadsheet.",
     );
   }
-  const signs = /\d/.test(text) && !/\p{L}/u.test(text) && text.match(/[\p{Sc}%]/u);
-  const advice = signs
-    ? `To drop the sign, add \`strip: "${signs[0]}"\` to the column.`
-    : scale === 0
-      ? "Write a whole number in digits, such as 1234."
-      : "Write digits with one decimal mark at most, and any thousands in groups of three, such as 1234.50.";
-  return notAValue(text, "a number", advice);
+  return notAValue(text, "a number", () => {
+    const signs = /\d/.test(text) && !/\p{L}/u.test(text) && text.match(/[\p{Sc}%]/u);
+    return signs
+      ? `To drop the sign, add \`strip: "${signs[0]}"\` to the column.`
+      : scale === 0
+        ? "Write a whole number in digits, such as 1234."
+        : "Write digits with one decimal mark at most, and any thousands in groups of three, such as 1234.50.";
+  });
 }
 
 function ambiguous(text: string, body: string): Refusal {
   const [mark, other] = body.includes(".") ? [".", ","] : [",", "."];
   return new Refusal(
     "ambiguous number",
-    `${quoted(text)} could have thousands or decimals. Add \`decimalMark: "${other}"\` to the spec if it is the ` +
+    () =>
+      `${quoted(text)} could have thousands or decimals. Add \`decimalMark: "${other}"\` to the spec if it is the ` +
       `whole number ${body.replace(mark, "")}, or \`decimalMark: "${mark}"\` if "${mark}" starts the decimals.`,
   );
 }
@@ -74,7 +77,7 @@ function readDigits(text: string, body: string, scale: number, stated: Mark | un
     : `with a scale of ${POINT_ONLY_SCALE} or more only the point is taken as the decimal mark`;
   return new Refusal(
     "wrong decimal mark",
-    `${quoted(text)} cannot be read: ${rule}. If the sender writes numbers so, set \`decimalMark: "${other}"\`.`,
+    () => `${quoted(text)} cannot be read: ${rule}. If the sender writes numbers so, set \`decimalMark: "${other}"\`.`,
   );
 }
 
@@ -82,12 +85,14 @@ function tooManyDecimals(text: string, column: ColumnType, decimals: number): Re
   if (column.type === "integer") {
     return new Refusal(
       "not a whole number",
-      `${quoted(text)} is not a whole number. Correct it, or make the column \`type: decimal, scale: ${decimals}\`.`,
+      () =>
+        `${quoted(text)} is not a whole number. Correct it, or make the column \`type: decimal, scale: ${decimals}\`.`,
     );
   }
   return new Refusal(
     "too many decimals",
-    `${quoted(text)} has more decimals than the column's ${column.scale}, and nothing is rounded. ` +
+    () =>
+      `${quoted(text)} has more decimals than the column's ${column.scale}, and nothing is rounded. ` +
       `Correct it, or set \`scale: ${decimals}\`.`,
   );
 }
@@ -98,7 +103,8 @@ function tooLarge(text: string, column: ColumnType, needed: number): Refusal {
   const wider = `${isInteger ? "type: decimal, scale: 0, " : ""}precision: ${needed}`;
   return new Refusal(
     "too many digits",
-    `${quoted(text)} is too large for ${holds}. Correct it, or set \`${needed > MAX_PRECISION ? "type: text" : wider}\`.`,
+    () =>
+      `${quoted(text)} is too large for ${holds}. Correct it, or set \`${needed > MAX_PRECISION ? "type: text" : wider}\`.`,
   );
 }
 
@@ -107,7 +113,7 @@ function anySpellingParser(column: ColumnType, mark: Mark | undefined): (text: s
   const { least, greatest } = numberRange(column);
   return (padded) => {
     const text = padded.trim();
-    if (text.length > LONGEST_NUMBER) return notAValue(text, "a number", "It is far too long for one.");
+    if (text.length > LONGEST_NUMBER) return notAValue(text, "a number", () => "It is far too long for one.");
     const [, before, body, after] = SIGNED.exec(text) ?? [];
     const negative = NEGATIVE_BY_SIGNS[`${before}${after}`];
     if (body === undefined || negative === undefined) return notANumber(text, scale);
