@@ -2,7 +2,7 @@
 //
 // Reading them back a row at a time would double a daily load, so a large feed also keeps them packed, as a
 // log of the versions that each load opened and closed. The pack commits with the rows. It is only a copy: one that
-// does not end at the feed's last load, as after a rewind, is ignored, and written again from the rows themselves.
+// does not end at the feed's last load is ignored, and written again from the rows themselves.
 import { setImmediate as nextTurn } from "node:timers/promises";
 import sql, { join } from "sql-template-tag";
 import type { Cell, Database } from "../db/database.js";
@@ -19,13 +19,14 @@ import { ofFeed, PACK_PAGES, PACKS } from "./own-tables.js";
 import { insertRows } from "./statements.js";
 
 const PAGE_WORDS = 2 ** 18;
+/** A page's number is its load's id times this, plus its place among that load's pages. */
+const PAGES_A_LOAD = 2 ** 20;
 const Page = { opened: 0, closed: 1 } as const;
 
 interface Pack {
   loadId: number;
   /** What it costs to read, in rows. */
   weight: number;
-  pages: number;
 }
 
 /** What a load did to the baseline. */
@@ -41,10 +42,8 @@ export interface BaselineChange {
 export async function openBaseline(db: Database, spec: EntitySpec, feed: Feed, previous: Load | null, shape = spec) {
   const { dialect } = db;
   const [packs, pages] = [dialect.table(PACKS.table), dialect.table(PACK_PAGES.table)];
-  const [row] = await db.query<Record<string, string>>(
-    sql`select load_id, weight, pages from ${packs} where ${ofFeed(feed)}`,
-  );
-  const stored = row && { loadId: Number(row.load_id), weight: Number(row.weight), pages: Number(row.pages) };
+  const [row] = await db.query<Record<string, string>>(sql`select load_id, weight from ${packs} where ${ofFeed(feed)}`);
+  const stored = row && { loadId: Number(row.load_id), weight: Number(row.weight) };
   const pack = stored?.loadId === previous?.id ? stored : undefined;
 
   async function read(keys: Key[] | null, take: { packed(page: Int32Array): void; stored(rows: Cell[][]): void }) {
@@ -69,14 +68,16 @@ export async function openBaseline(db: Database, spec: EntitySpec, feed: Feed, p
     const isWorthIt = load.currentRows >= MANY_ROWS && (!previous || before !== null);
     if (spec.key.length === 0 || !(isKept || isWorthIt)) return;
 
-    const next: Pack = isKept ? { ...pack } : { loadId: 0, weight: previous?.currentRows ?? 0, pages: 0 };
+    const weightBefore = isKept ? pack.weight : (previous?.currentRows ?? 0);
+    let pageNumber = (previous?.id ?? 0) * PAGES_A_LOAD;
     async function write(kind: number, words: Int32Array): Promise<void> {
       const bytes = Buffer.from(words.buffer, words.byteOffset, words.byteLength);
       await db.execute(
-        sql`insert into ${pages} (entity, source, kind, page_no, page) values (${feed.entity}, ${feed.source}, ${kind}, ${next.pages++}, ${bytes})`,
+        sql`insert into ${pages} (entity, source, kind, page_no, page) values (${feed.entity}, ${feed.source}, ${kind}, ${pageNumber++}, ${bytes})`,
       );
     }
     if (!isKept) for (const page of maskedPages(before ?? [], null)) await write(Page.opened, page);
+    pageNumber = load.id * PAGES_A_LOAD;
     for (const page of maskedPages(opened, load.id)) await write(Page.opened, page);
     for (const versions of closed)
       await write(
@@ -84,11 +85,19 @@ export async function openBaseline(db: Database, spec: EntitySpec, feed: Feed, p
         Int32Array.from({ length: 2 * versions.length }, (_, i) => versions[i >> 1]![i & 1]!),
       );
     await insertRows(db, PACKS, [
-      { entity: feed.entity, source: feed.source, load_id: load.id, weight: next.weight + weight, pages: next.pages },
+      { entity: feed.entity, source: feed.source, load_id: load.id, weight: weightBefore + weight },
     ]);
   }
 
   return { rows: previous?.currentRows ?? 0, read, update };
+}
+
+/** Takes a feed's last loads off the end of its pack. One that began after `kept` is left with no pages, and is ignored. */
+export async function rewindPack(db: Database, feed: Feed, undone: Load[], kept: Load): Promise<void> {
+  const pages = sql`${db.dialect.table(PACK_PAGES.table)} where ${ofFeed(feed)}`;
+  await db.execute(sql`delete from ${pages} and page_no >= ${undone[0]!.id * PAGES_A_LOAD}`);
+  await db.execute(sql`update ${db.dialect.table(PACKS.table)} set load_id = ${kept.id}
+    where ${ofFeed(feed)} and load_id = ${undone.at(-1)!.id} and exists (select 1 from ${pages})`);
 }
 
 export type StoredBaseline = Awaited<ReturnType<typeof openBaseline>>;

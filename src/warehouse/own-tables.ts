@@ -91,7 +91,7 @@ export const JOB_MARKS = own(
 export const PACKS = own(
   "ods",
   "gateway_packs",
-  [...FEED, ...["load_id", "weight", "pages"].map(integer)],
+  [...FEED, ...["load_id", "weight"].map(integer)],
   ["entity", "source"],
 );
 export const PACK_PAGES = own(

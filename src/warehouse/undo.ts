@@ -4,6 +4,7 @@ import type { Area, Database } from "../db/database.js";
 import type { EntitySpec } from "../spec/entity-spec.js";
 import { compareSpecs } from "../spec/spec-change.js";
 import { feedName, type Feed } from "../values/feed.js";
+import { rewindPack } from "./baseline.js";
 import { currentView, dateValue, definitionIn, isCurrent, ofSource, versionsTable } from "./layout.js";
 import { ofLoad } from "./lines.js";
 import { lastLoad, type Load } from "./loads.js";
@@ -35,7 +36,9 @@ export async function undoVersions(db: Database, feed: Feed, loads: Load[]): Pro
   const [current] = await db.query<{ n: string }>(
     sql`select count(*) as n from ${table} where ${ofSource(feed.source)} and ${isCurrent(spec)}`,
   );
-  if (isAsLeft && Number(current!.n) === ((await lastLoad(db, feed))?.currentRows ?? 0)) return;
+  const kept = await lastLoad(db, feed);
+  if (kept) await rewindPack(db, feed, loads, kept);
+  if (isAsLeft && Number(current!.n) === (kept?.currentRows ?? 0)) return;
   throw new Error(
     `The rows of ${feedName(feed)} are not as its loads left them, so those cannot be undone one by one. ` +
       `Were rows added or deleted by hand? "gateway rebuild ${feed.entity}" makes them again from the archive.`,

@@ -12,13 +12,15 @@ columns: { CODE: text, AMOUNT: integer, NOTE: text }
 const ROWS = 24_000;
 const NOTE = "é".repeat(180);
 const lineOf = ([id, amount]: [number, number]) => `K${id}|${amount}|${NOTE}`;
+const dateOf = (day: number) => `2024-01-${String(day).padStart(2, "0")}`;
 const range = (from: number, to: number) => Array.from({ length: to - from }, (_, i) => from + i);
 
 describeTargets("large files", (target) => {
   async function feed(mode: string) {
     const home = makeHome({ "spec/item.yaml": spec(mode) });
     home.write("gateway.yaml", (await target.fresh(home.dir)).yaml);
-    const stored = new Map<number, number>();
+    let stored = new Map<number, number>();
+    const after: (typeof stored)[] = [];
     let day = 0;
 
     /** Loads these rows and some more lines, and holds the counts and tables equal to a plain model's. */
@@ -31,7 +33,7 @@ describeTargets("large files", (target) => {
       const inserted = [...rows.keys()].filter((id) => !stored.has(id)).length;
       const unchanged = [...rows].filter(([id, amount]) => stored.get(id) === amount).length;
       const lines = [...[...rows].map(lineOf), ...(more?.lines ?? [])];
-      home.drop("item.txt", "ITEM", `2024-01-${String(++day).padStart(2, "0")}`, ["CODE|AMOUNT|NOTE", ...lines]);
+      home.drop("item.txt", "ITEM", dateOf(++day), ["CODE|AMOUNT|NOTE", ...lines]);
       const [result] = home.gateway("run").json;
       const duplicates = more?.duplicates ?? 0;
       expect(result.counts, `day ${day}`).toEqual({
@@ -40,6 +42,7 @@ describeTargets("large files", (target) => {
       });
       for (const id of gone) stored.delete(id);
       for (const [id, amount] of rows) stored.set(id, amount);
+      after[day] = new Map(stored);
       const totals = (of: Map<number, number>) => ({ n: of.size, total: [...of.values()].reduce((a, b) => a + b) });
       const select = (place: number, table: string) =>
         `select ${place} as place, count(*) as n, sum(amount) as total from ${table}`;
@@ -50,7 +53,12 @@ describeTargets("large files", (target) => {
       return result;
     }
     const packPages = () => home.query("select count(*) as n from ods.gateway_pack_pages")[0].n;
-    return { load, packPages };
+    function rewind(days: number) {
+      day -= days;
+      expect(home.gateway("rewind", "ITEM", dateOf(day), "--yes").status).toBe(0);
+      stored = new Map(after[day]);
+    }
+    return { load, rewind, packPages, home };
   }
 
   /** Each day one key in `every` has another amount, the oldest keys leave and new ones come. */
@@ -78,6 +86,22 @@ describeTargets("large files", (target) => {
     // The baseline before that load, and the versions that it closed.
     expect(packPages()).toBe(2);
     load(snapshot(3, 1));
+  });
+
+  test("a rewind cuts the packed baseline short, or drops one that began later", async () => {
+    const { load, rewind, packPages, home } = await feed("snapshot");
+    for (const day of [0, 1, 2]) load(snapshot(day, 30));
+    rewind(1);
+    expect(packPages()).toBe(3);
+    load(snapshot(3, 1));
+    load(snapshot(4, 30));
+    rewind(2);
+    load(snapshot(5, 30));
+    rewind(2);
+    expect(packPages()).toBe(0);
+    load(snapshot(6, 30));
+    load(snapshot(7, 30));
+    expect(home.gateway("reconcile").json).toMatchObject([{ status: "agrees", loads: 3 }]);
   });
 
   test("small deltas, read by key, keep the packed baseline true for a large one", async () => {
