@@ -6,7 +6,7 @@ import type { Extract } from "../format/extract.js";
 import type { Home } from "../home/home.js";
 import type { Findings } from "../judge/findings.js";
 import { judgeFile, type Changes } from "../judge/judge-file.js";
-import { selectRows } from "../judge/judged-rows.js";
+import { openedFingerprints, selectRows } from "../judge/judged-rows.js";
 import type { LoadContext } from "../load/context.js";
 import { lenientLookups, withLookups } from "../load/lookups.js";
 import type { EntitySpec } from "../spec/entity-spec.js";
@@ -114,11 +114,13 @@ async function replayLoad(replay: Replay, found: Extract, load: Load, previous: 
       await closeVersions(scratch, spec, load, closings);
       const versions = { count: opened, blocks: selectRows(rows, "opened"), rowsBefore: baseline.rows };
       await openVersions(scratch, spec, { spec, madeBy: "gateway" }, load, versions);
+      if (!isLast)
+        await baseline.update({ load, before: changes.baseline, opened: openedFingerprints(rows), closed: closings });
     });
     if (isLast) await replay.onImport(load, spec, selectRows(rows, spec.import === "all" ? "accepted" : "opened"));
     return true;
   }
 
   const asThen = { ...context, lenient: lenientLookups(spec, load.waived), replaying: load };
-  return withLookups(db, extract, asThen, (fetchVersions) => judgeFile(extract, { ...judging, fetchVersions }, apply));
+  return withLookups(db, extract, asThen, (lookups) => judgeFile(extract, { ...judging, ...lookups }, apply));
 }

@@ -2,6 +2,7 @@
 import type { Cell } from "../db/database.js";
 import type { NamedColumn } from "../spec/entity-spec.js";
 import { scaledText } from "../values/canonical.js";
+import { DOUBLE_DIGITS } from "../values/column-type.js";
 import type { Measure } from "./reconciliation.js";
 import { canonicalCell } from "./spell.js";
 
@@ -23,6 +24,21 @@ interface Figures {
   groups: Map<string, number>;
 }
 
+/** `Number`, near enough, which is slow on text that it has not seen before. */
+function numberIn(cell: string): number {
+  let units = 0;
+  let divisor = 0;
+  for (let at = 0; at < cell.length; at++) {
+    const digit = cell.charCodeAt(at) - 0x30;
+    if (digit >= 0 && digit <= 9) {
+      units = 10 * units + digit;
+      divisor *= 10;
+    } else if (cell[at] === "." && divisor === 0) divisor = 1;
+    else return Number(cell);
+  }
+  return cell.length > DOUBLE_DIGITS ? Number(cell) : units / (divisor || 1);
+}
+
 /** Rows start with these columns. */
 export function totalsOf(columns: NamedColumn[], by: string[]) {
   const numeric = columns.flatMap(({ type }, at) => (type === "integer" || type === "decimal" ? at : []));
@@ -39,7 +55,7 @@ export function totalsOf(columns: NamedColumn[], by: string[]) {
   const sides = { both: empty(), archive: empty(), stored: empty() };
 
   function addNumber({ short, long }: Figures, at: number, cell: string): void {
-    const units = Math.round(Number(cell) * factors[at]!);
+    const units = Math.round(numberIn(cell) * factors[at]!);
     if (Math.abs(units) < SHORT_UNITS) {
       if (Math.abs((short[at]! += units)) < LARGEST_SUM) return;
       long[at]! += BigInt(short[at]!);

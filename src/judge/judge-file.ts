@@ -28,14 +28,19 @@ interface Baseline {
   ): Promise<void>;
 }
 
-export interface Judging {
+export interface Lookups {
+  fetchVersions: FetchVersions;
+  /** Why their answers cannot be relied on, so that the file may not load. */
+  refusal?: Problem;
+}
+
+export interface Judging extends Lookups {
   read: ReadSettings;
   /** For scratch files. */
   workFolder: string;
   /** Goes into each row. With null, no rows are kept. */
   loadId: number | null;
   baseline: Baseline | null;
-  fetchVersions: FetchVersions;
   waived: ProblemCode[];
   onProgress?(share: number): void;
 }
@@ -103,8 +108,10 @@ export async function judgeFile<Result>(
       deleted,
     };
     const rowsPass = rejectsAllowed(spec, log, ending.records);
-    const tooMany =
-      rowsPass && !judging.waived.includes("mass-delete") ? massDelete(spec, deleted, baseline?.rows ?? 0) : null;
+    const deletesTooMany = judging.waived.includes("mass-delete")
+      ? null
+      : massDelete(spec, deleted, baseline?.rows ?? 0);
+    const tooMany = rowsPass && (judging.refusal ?? deletesTooMany);
     const problems = [...(tooMany ? [tooMany] : []), ...log.listed()];
     const hinted = withHints(extract, header, ending.records, log.groups(), problems);
     const groups = [

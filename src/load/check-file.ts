@@ -21,10 +21,10 @@ export function checkFile(
   );
   const extract = { ...whole, spec };
   const { read, workFolder } = context;
-  return withLookups(null, extract, context, (fetchVersions) =>
+  return withLookups(null, extract, context, (lookups) =>
     judgeFile(
       extract,
-      { read, workFolder, loadId: null, baseline: null, fetchVersions, waived: [], onProgress },
+      { read, workFolder, loadId: null, baseline: null, ...lookups, waived: [], onProgress },
       (findings, changes) => ({
         ...findings,
         valid: changes !== null,

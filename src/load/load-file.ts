@@ -193,7 +193,7 @@ async function judgeInTurn(db: Database, request: LoadRequest, context: LoadCont
     return { ...findings, status: "loaded", loadId };
   }
 
-  return withLookups(db, extract, { ...context, lenient: lenientLookups(spec, request.waived) }, (fetchVersions) =>
-    judgeFile(extract, { ...judging, fetchVersions }, decide),
+  return withLookups(db, extract, { ...context, lenient: lenientLookups(spec, request.waived) }, (lookups) =>
+    judgeFile(extract, { ...judging, ...lookups }, decide),
   );
 }

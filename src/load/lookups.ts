@@ -1,8 +1,8 @@
 // Gives the judge the parent rows that a file's lookups ask for.
 import type { Cell, Database } from "../db/database.js";
 import type { Extract } from "../format/extract.js";
-import type { FetchVersions } from "../judge/rows/lookup.js";
-import type { EntitySpec, LookupSpec, Specs } from "../spec/entity-spec.js";
+import type { Lookups } from "../judge/judge-file.js";
+import type { EntitySpec, Specs } from "../spec/entity-spec.js";
 import type { IsoDate } from "../values/column-type.js";
 import { FIRST_DATE } from "../values/dates.js";
 import type { ProblemCode } from "../values/problem.js";
@@ -42,7 +42,7 @@ export async function withLookups<Result>(
   db: Database | null,
   extract: Extract,
   context: LoadContext & { lenient?: string[]; replaying?: Load },
-  use: (fetch: FetchVersions) => Promise<Result>,
+  use: (lookups: Lookups) => Promise<Result>,
 ): Promise<Result> {
   const { spec, manifest } = extract;
   const read = context.replaying ? versionsSeenBy(context.replaying) : readVersions;
@@ -51,7 +51,8 @@ export async function withLookups<Result>(
   for (const { entity } of spec.lookups)
     shapes.set(entity, db ? (await readShape(db, "ods", entity))?.spec : undefined);
 
-  async function fromTarget({ name, entity, reads, asOf }: LookupSpec, keys: string[][]) {
+  async function fetchVersions(name: string, keys: string[][]) {
+    const { entity, reads, asOf } = byName.get(name)!;
     const parent = shapes.get(entity);
     if (!db || !parent) return [];
     const sources = sourcesSeen(context.specs.entities.get(entity) ?? parent, manifest.source);
@@ -62,14 +63,7 @@ export async function withLookups<Result>(
     return [...versions, ...latecomers(all, manifest.date)];
   }
 
-  if (!shapes.has(spec.entity)) return use((name, keys) => fromTarget(byName.get(name)!, keys));
-  return withOwnRows(extract, context, (withFile) =>
-    use((name, keys) => {
-      const lookup = byName.get(name)!;
-      const readStored = () => fromTarget(lookup, keys);
-      return lookup.entity === spec.entity ? withFile(lookup, keys, readStored) : readStored();
-    }),
-  );
+  return shapes.has(spec.entity) ? withOwnRows(extract, context, fetchVersions, use) : use({ fetchVersions });
 }
 
 /** For each key that had no version on the date, its first one afterwards, as if that had always been in force. */

@@ -48,7 +48,9 @@ async function rejudge<Result>(
   if (!extract) throw changed();
 
   const asThen = { ...context, lenient: lenientLookups(recorded, load.waived), replaying: load };
-  return withLookups(db, extract, asThen, (fetchVersions) =>
+  // A self-reference must miss the same rows of the file as it did then.
+  const asItRan = { ...extract, spec: { ...recorded, columns, derive } };
+  return withLookups(db, asItRan, asThen, ({ fetchVersions }) =>
     judgeFile(
       extract,
       { read, workFolder, loadId: load.id, baseline: null, fetchVersions, waived: [] },

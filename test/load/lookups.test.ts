@@ -211,6 +211,52 @@ test("a self-reference sees the file's own rows, and the stored ones that it lea
   expect(home.gateway("reconcile").status).toBe(0);
 });
 
+test("a row whose parent in the same file is rejected sees the stored parent, or none", async () => {
+  const tree = (name: string, mode: string) =>
+    spec(
+      name,
+      mode,
+      `key: [ID]
+maxRejects: 100%
+columns: { ID: integer, UP: integer, NAME: text }
+lookups: { up: { entity: ${name}, on: { ID: UP } } }
+derive: { BOSS: { type: text, from: up.NAME } }
+checks: { apart: { assert: NAME <> up.NAME } }`,
+    );
+  const modes = { SNAP: "snapshot", DELTA: "delta", LOG: "append" };
+  const home = await homeOn(
+    null,
+    Object.fromEntries(Object.entries(modes).map(([name, mode]) => [name, tree(name, mode)])),
+  );
+  const names = "ID|UP|NAME";
+  for (const name of Object.keys(modes)) {
+    home.load([name, "2026-01-01", names, "1||root", "2|1|old"]);
+    const orphans = ["5|4|e", "4|3|d", "3|99|c"];
+    const failingCheck = ["6|1|root", "7|6|g"];
+    const contradicted = ["9|1|x", "9|1|y", "10|9|j"];
+    const rows = [...orphans, ...failingCheck, ...contradicted, "1||root", "2|99|new", "8|2|h"];
+    expect(home.load([name, "2026-01-02", names, ...rows])[0].counts.rejected, name).toBe(9);
+    expect(home.rows(`select id, boss from ods.${name} order by id`), name).toEqual([
+      [1, null],
+      [2, "root"],
+      [8, "old"],
+    ]);
+    home.load([name, "2026-01-03", names, "1||root"]);
+    expect(home.gateway("rewind", name, "2026-01-02", "--yes").status).toBe(0);
+    expect(home.rows(`select boss from imp.${name} where id = 8`), name).toEqual([["old"]]);
+  }
+  expect(home.gateway("reconcile").status).toBe(0);
+
+  const chain = (length: number) => Array.from({ length }, (_, i) => `${100 + i}|${99 + i}|n${i}`);
+  const [tooLong] = home.offer(["DELTA", "2026-01-03", names, ...chain(12)]);
+  expect(tooLong).toMatchObject({ status: "quarantined" });
+  expect(tooLong.problems[0]).toMatchObject({ code: "limit", message: expect.stringContaining("more than 10 levels") });
+  expect(home.load(["DELTA", "2026-01-03", names, ...chain(11)])[0].counts).toMatchObject({
+    rejected: 11,
+    inserted: 0,
+  });
+});
+
 test("columns are cleansed in order, and expressions follow SQL", async () => {
   const home = await homeOn(null, {
     row: spec(
