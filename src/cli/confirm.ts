@@ -1,6 +1,6 @@
 // Shows what a repair will touch, and asks.
 import { createInterface } from "node:readline";
-import type { Preview } from "../operations/repairs/history.js";
+import type { Preview } from "../operations/repairs/previewed.js";
 import { UsageError } from "../values/errors.js";
 import { visible } from "../values/visible.js";
 import { plural } from "../values/words.js";

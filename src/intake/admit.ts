@@ -22,7 +22,11 @@ export async function admit(home: Home, files: ExtractFile[]): Promise<FileRecor
     // A file past the limit will be refused unread, so it is not worth the time and room of a copy.
     if (statSync(path).size <= home.settings.limits.fileBytes || !linked(path, copy)) await copyDurably(path, copy);
     copies.push({
-      ...{ key, name, origin: resolve(path), status: "held", size: statSync(copy).size },
+      key,
+      name,
+      origin: resolve(path),
+      status: "held",
+      size: statSync(copy).size,
       sidecar: sidecarPath ? basename(sidecarPath) : null,
       path: heldPath({ key, name }),
       movingFrom: relative(home.dir, copy).replaceAll(sep, "/"),

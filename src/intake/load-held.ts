@@ -56,8 +56,15 @@ interface Pass extends PassOptions {
 export async function loadHeld(home: Home, specs: Specs, options: PassOptions = {}): Promise<Fault[]> {
   const pass: Pass = {
     ...options,
-    ...{ home, specs, targets: targetPool(home), filing: startFiling(home, options.onDecided), faults: [] },
-    ...{ stopped: new Map(), checked: new Set(), waiting: new Set(), advanced: new Set() },
+    home,
+    specs,
+    targets: targetPool(home),
+    filing: startFiling(home, options.onDecided),
+    faults: [],
+    stopped: new Map(),
+    checked: new Set(),
+    waiting: new Set(),
+    advanced: new Set(),
   };
   await pass.filing.move();
   emptyLoadFolder(home);

@@ -86,14 +86,22 @@ async function runPart(context: Attempt, part: Part, scratch: string): Promise<P
   const dates = { date: run.date, from: fromOf(context, part), to: run.to, until: addDays(run.to, 1) };
   const lastFile = before && fileOf(home, before);
   const tried = addTry(home, {
-    ...{ runId: run.id, step: number, source: connection?.site?.source ?? null, name: stepName(step) },
+    runId: run.id,
+    step: number,
+    source: connection?.site?.source ?? null,
+    name: stepName(step),
     parameters: "command" in step ? parametersOf(connection!, step.command, dates) : dates,
     status: "running",
     startedAt: context.now().toISOString(),
     fileKey: lastFile?.key ?? null,
   });
   const task: Task = {
-    ...{ home, specs, run, step: number, dates, scratch },
+    home,
+    specs,
+    run,
+    step: number,
+    dates,
+    scratch,
     fileFrom: job.window ? dates.from : run.date,
     async handIn(path, name) {
       // Unless an admin asks, the very bytes that were quarantined are not put there again.

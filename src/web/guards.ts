@@ -13,8 +13,14 @@ export const securityHeaders: RequestHandler[] = [
     contentSecurityPolicy: {
       useDefaults: false,
       directives: {
-        ...{ defaultSrc: none, baseUri: none, frameAncestors: none },
-        ...{ scriptSrc: self, styleSrc: self, imgSrc: self, connectSrc: self, formAction: self },
+        defaultSrc: none,
+        baseUri: none,
+        frameAncestors: none,
+        scriptSrc: self,
+        styleSrc: self,
+        imgSrc: self,
+        connectSrc: self,
+        formAction: self,
       },
     },
     // Under `no-referrer`, a browser hides the origin of the page's own forms too.

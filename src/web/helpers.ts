@@ -3,7 +3,7 @@ import { visible } from "../values/visible.js";
 import { number, plural } from "../values/words.js";
 
 export { chartOf } from "./chart.js";
-export { capital, countsInWords, number, plural } from "../values/words.js";
+export { capital, countsInWords, datesInWords, number, plural } from "../values/words.js";
 
 const ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&#39;" };
 

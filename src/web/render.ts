@@ -41,7 +41,11 @@ export function addAssets(app: Express): void {
 export function frameOf({ user, sight, path, query }: Request) {
   const { home } = sight;
   return {
-    ...{ user, path, query, isAdmin: user.role === "admin", homeName: basename(home.dir) },
+    user,
+    path,
+    query,
+    isAdmin: user.role === "admin",
+    homeName: basename(home.dir),
     quarantinedCount: fileCounts(sight, ["quarantined"]).quarantined,
     alertCount: openAlertCount(home),
     zone: home.settings.timezone ?? Intl.DateTimeFormat().resolvedOptions().timeZone,

@@ -4,7 +4,7 @@ import { expect } from "vitest";
 import { showFile } from "../../src/operations/files.js";
 import type { Home } from "../../src/operations/home.js";
 import { decide, skip } from "../../src/operations/repairs/decisions.js";
-import { repair } from "../../src/operations/repairs/history.js";
+import { repair } from "../../src/operations/repairs/previewed.js";
 import { run } from "../../src/operations/run.js";
 import * as model from "./model-repairs.js";
 import { type Arrivals, type Entity, loadsOf } from "./model.js";

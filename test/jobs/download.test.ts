@@ -78,12 +78,13 @@ test("a redirect takes no credential or header to another server", async () => {
   const other = await startWebServer((_, out) => out.end(RATES));
   const { home, server, run } = await setUp(
     (request, out) => out.writeHead(302, { location: request.url === "/moved" ? other.url : "/moved" }).end(),
-    "entity: FX, creds: rates, headers: { X-Key: abc }",
+    "entity: FX, creds: rates, headers: { X-Key: abc, User-Agent: mine }",
   );
   setSecret(home, "rates", "me", "sésame");
   expect((await run()).status).toBe("done");
   const authorization = `Basic ${Buffer.from("me:sésame").toString("base64")}`;
-  expect(server.requests.map(({ headers }) => headers)).toMatchObject(Array(2).fill({ authorization, "x-key": "abc" }));
+  const sent = { authorization, "x-key": "abc", "user-agent": "mine" };
+  expect(server.requests.map(({ headers }) => headers)).toMatchObject([sent, sent]);
   expect(Object.keys(other.requests[0]!.headers).sort()).toEqual(["cache-control", "connection", "host", "user-agent"]);
 });
 

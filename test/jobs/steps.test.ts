@@ -236,6 +236,19 @@ describe("an extract", () => {
   });
 });
 
+test("an export of an entity that its job does not load waits for the run's date", () => {
+  const home = makeHome({
+    "spec/fx.yaml": FX_SPEC,
+    "spec/jobs/out.yaml": 'job: OUT\nsteps:\n  - export: { entity: FX, to: "outbox/{date}.txt" }',
+  });
+  const statusAfter = (date: string) => {
+    home.gateway("load", home.drop("fx.tmp", "FX", date, ["CURRENCY|RATE", "EUR|4"]));
+    return home.gateway("jobs", "run", "OUT", "--date", "2009-07-02").json[0].status;
+  };
+  expect(["2009-07-01", "2009-07-02"].map(statusAfter)).toEqual(["not-ready", "done"]);
+  expect(readFileSync(home.path("outbox/2009-07-02.txt"), "utf8")).toMatch(/^FX\|20090702\|/);
+});
+
 test("a job waits for the feeds that it needs, and a finished date runs again only on --restart", async () => {
   const { home, run, core } = homeWith(
     `schedule: { at: "00:00", retryEvery: 0s }\nready: { loaded: [FX] }

@@ -9,7 +9,7 @@ import { listFiles } from "../../src/operations/files.js";
 import { openHome } from "../../src/operations/home.js";
 import { jsonRows, query } from "../../src/operations/query.js";
 import { decide, skip, type RepairListener, type Verdict } from "../../src/operations/repairs/decisions.js";
-import { preview, repair, type Repair } from "../../src/operations/repairs/history.js";
+import { preview, repair, type Repair } from "../../src/operations/repairs/previewed.js";
 import { load, run, type Fault } from "../../src/operations/run.js";
 import { makeHome, stamped } from "../support/home.js";
 import type { FreshTarget, Target } from "../support/targets.js";

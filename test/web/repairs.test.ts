@@ -2,6 +2,7 @@ import { request } from "node:http";
 import Sqlite from "better-sqlite3";
 import { expect, it } from "vitest";
 import { CUSTOMER_SPEC, makeHome, stamped, statuses, until } from "../support/home.js";
+import { describeTargets } from "../support/targets.js";
 import { addUser, crawl, servePage, SETTINGS, signedIn } from "./support.js";
 
 const ROWS = ["ID|NAME", "1|Ada"];
@@ -43,19 +44,24 @@ it("skips, approves, discards many, and makes only the repair that it has shown"
   expect(fates()).toEqual({ "1.txt": "loaded", "3.txt": "loaded", "a.txt": "discarded", "b.txt": "discarded" });
 });
 
-it("rewinds, retries, reconciles, previews a rebuild and prunes", async () => {
-  const { admin, ids, does, fates } = await served({
-    "inbox/1.txt": stamped("CUSTOMER", "20090701", ROWS),
-    "inbox/2.txt": stamped("CUSTOMER", "20090702", ROWS),
+describeTargets("the page", (target) => {
+  it("rewinds, retries, reconciles, looks up a key, previews a rebuild and prunes", async () => {
+    const { admin, ids, does, fates } = await served({
+      "gateway.yaml": SETTINGS + (await target.fresh()).yaml,
+      "inbox/1.txt": stamped("CUSTOMER", "20090701", ROWS),
+      "inbox/2.txt": stamped("CUSTOMER", "20090702", ROWS),
+    });
+    await does(`${(await does("/rewind", { feed: "CUSTOMER", date: "2009-07-01" })).path}/confirm`);
+    expect(fates()["2.txt"]).toBe("rewound");
+    await does("/files/retry-all");
+    expect(fates()["2.txt"]).toBe("loaded");
+    expect((await does("/reconcile")).text).toContain("CUSTOMER agrees");
+    expect((await admin.get("/history?feed=CUSTOMER&key=1")).text).toContain("Ada");
+    expect((await admin.get("/workbook")).status).toBe(200);
+    expect((await does("/rebuild", { entity: "CUSTOMER" })).text).toContain("loads 2 files again");
+    await does(`${(await does("/prune", { before: "2009-07-02" })).path}/confirm`);
+    expect((await admin.get(`/files/${ids["1.txt"]}/download`)).status).toBe(404);
   });
-  await does(`${(await does("/rewind", { feed: "CUSTOMER", date: "2009-07-01" })).path}/confirm`);
-  expect(fates()["2.txt"]).toBe("rewound");
-  await does("/files/retry-all");
-  expect(fates()["2.txt"]).toBe("loaded");
-  expect((await does("/reconcile")).text).toContain("CUSTOMER agrees");
-  expect((await does("/rebuild", { entity: "CUSTOMER" })).text).toContain("loads 2 files again");
-  await does(`${(await does("/prune", { before: "2009-07-02" })).path}/confirm`);
-  expect((await admin.get(`/files/${ids["1.txt"]}/download`)).status).toBe(404);
 });
 
 it("takes an upload with its control file, under any name, and keeps nothing of one that is too large or cut short", async () => {

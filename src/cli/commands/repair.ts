@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type { Decider, RepairListener, Verdict } from "../../operations/repairs/decisions.js";
-import type { Repair } from "../../operations/repairs/history.js";
+import type { Repair } from "../../operations/repairs/previewed.js";
 import type { Home } from "../../operations/home.js";
 import type { Fault } from "../../operations/run.js";
 import { UsageError } from "../../values/errors.js";
@@ -121,7 +121,7 @@ async function show(command: Command, work: (home: Home, by: Decider, listener: 
 }
 
 async function ask(command: Command, request: Repair): Promise<void> {
-  const { preview, repair } = await import("../../operations/repairs/history.js");
+  const { preview, repair } = await import("../../operations/repairs/previewed.js");
   await show(command, async (home, by, listener) => {
     const plan = await preview(home, request);
     await showPreview(plan, wantsJson(command));

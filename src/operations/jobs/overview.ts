@@ -112,8 +112,12 @@ function planOf(home: Home, job: JobSpec, days: number): PlannedRun[] {
     const covered = [before, lastDone(home, job.job, date)].filter(Boolean).sort().at(-1) ?? null;
     before = date;
     return {
-      ...{ job: job.job, date, from: from ?? windowStart(job.window, covered, date), to },
-      ...{ planned: hours?.opens ?? null, until: hours?.closes ?? null },
+      job: job.job,
+      date,
+      from: from ?? windowStart(job.window, covered, date),
+      to,
+      planned: hours?.opens ?? null,
+      until: hours?.closes ?? null,
       status: status ?? (hours!.opens <= minute ? "due" : "planned"),
     };
   });

@@ -18,7 +18,8 @@ export interface RunView extends Omit<Run, "key" | "triedAt" | "asked"> {
 
 /** A run that has lost its lock shows as failed at once, before the next tick has recorded that. */
 export function runView(home: Home, run: Run, { everyTry = false } = {}): RunView {
-  const { id, job, date, kind, from, to, planned, missed, startedAt, finishedAt, reason, errors } = run;
+  const { key, triedAt, asked, ...facts } = run;
+  const { job, errors } = run;
   const isDead = run.status === "running" && !isRunning(home, job);
   const latest = latestTries(home, run);
   const steps = (everyTry ? triesOf(home, run) : latest).map((tried): StepView => {
@@ -37,22 +38,9 @@ export function runView(home: Home, run: Run, { everyTry = false } = {}): RunVie
     };
   });
   return {
-    ...{
-      id,
-      job,
-      date,
-      from,
-      to,
-      kind,
-      status: isDead ? "failed" : run.status,
-      planned,
-      missed,
-      startedAt,
-      finishedAt,
-      reason,
-    },
+    ...facts,
+    status: isDead ? "failed" : run.status,
     error: isDead ? DIED : run.status === "failed" ? errors.at(-1)!.message : null,
-    errors,
     rows: latest.reduce((sum, { status, rows }) => sum + (status === "done" ? (rows ?? 0) : 0), 0),
     steps,
   };

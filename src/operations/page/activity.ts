@@ -7,7 +7,7 @@ import type { Home } from "../../home/home.js";
 import { parseFeed } from "../../values/feed.js";
 import { jobsOf } from "../jobs/find.js";
 import { listJobs, planJobs, runById } from "../jobs/overview.js";
-import { runView } from "../jobs/run-view.js";
+import { runView, type RunView } from "../jobs/run-view.js";
 import { knownFeed, valuesOnly, type Sight } from "./sight.js";
 
 const PAGE = 50;
@@ -23,21 +23,9 @@ export function jobsOverview(sight: Sight, before = NEWEST) {
   const { home, specs } = sight;
   const found = jobsOf(home, specs);
   const { jobs, faults } = listJobs(home, found);
-  const runs = selectRuns(home, "WHERE id < ? ORDER BY id DESC LIMIT ?", before, RUNS_A_PAGE + 1).map((run) => {
-    const { id, job, date, from, to, startedAt } = run;
-    const { status, rows, steps } = runView(home, run);
-    return {
-      id,
-      job,
-      date,
-      from,
-      to,
-      startedAt,
-      status,
-      rows,
-      failed: steps.filter((step) => step.status === "failed").length,
-    };
-  });
+  const runs = selectRuns(home, "WHERE id < ? ORDER BY id DESC LIMIT ?", before, RUNS_A_PAGE + 1).map((run) =>
+    shownRun(sight, runView(home, run)),
+  );
   return {
     jobs,
     faults: faults.map(({ message }) => ({ message: valuesOnly(sight, message) })),
@@ -48,15 +36,15 @@ export function jobsOverview(sight: Sight, before = NEWEST) {
 
 export function runDetail(sight: Sight, id: number) {
   const run = runById(sight.home, id);
-  if (!run) return null;
-  const { job, date, from, to, kind, status, planned, missed, startedAt, finishedAt, rows } = run;
+  return run && shownRun(sight, run);
+}
+
+function shownRun(sight: Sight, run: RunView) {
+  const { reason, error, errors, steps, ...facts } = run;
   return {
-    ...{ id, job, date, from, to, kind, status, planned, missed, startedAt, finishedAt, rows },
-    reason: valuesOnly(sight, run.reason),
-    errors: valuesOnly(sight, run.errors),
-    steps: run.steps.map(({ step, name, source, status, rows, fileId, startedAt, error }) => {
-      return { step, name, source, status, rows, fileId, startedAt, error: valuesOnly(sight, error) };
-    }),
+    ...facts,
+    ...valuesOnly(sight, { reason, error, errors }),
+    steps: steps.map(({ error, parameters, ...step }) => ({ ...step, ...valuesOnly(sight, { error, parameters }) })),
   };
 }
 

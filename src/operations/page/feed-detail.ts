@@ -12,6 +12,8 @@ const MOST_LOADS = 60;
 /** Each day of an entity with sources may be hundreds of loads. */
 const DAYS_OF_SOURCES = 30;
 const MOST_DIFFERENCES = 50;
+/** Of each table, those that differ first. */
+const MOST_MEASURES = 20;
 const CHARTED = ["received", "inserted", "updated", "deleted", "rejected"] as const;
 
 export type DayCounts = Pick<Counts, (typeof CHARTED)[number]> & { date: IsoDate };
@@ -20,7 +22,12 @@ export type DayCounts = Pick<Counts, (typeof CHARTED)[number]> & { date: IsoDate
 export function feedDetail(sight: Sight, feeds: Standing[]) {
   const { entity, mode, calendar, due, file } = sight.specs.entities.get(feeds[0]!.entity)!;
   return {
-    ...{ entity, mode, calendar: calendar.name, due, file, key: keyNames(sight, entity) },
+    entity,
+    mode,
+    calendar: calendar.name,
+    due,
+    file,
+    key: keyNames(sight, entity),
     days: daysOf(sight, feeds),
     reconciliation: reconciliationOf(sight, entity),
   };
@@ -52,7 +59,12 @@ export function reconciliationOf(sight: Sight, entity: string) {
   if (!found) return null;
   const { status, at, loads, filesRead, differingRows, tables, differences, findings, unchecked } = found;
   const details = {
-    measures: tables.flatMap(({ table, measures }) => measures.slice(0, 20).map((each) => ({ table, ...each }))),
+    measures: tables.flatMap(({ table, measures }) =>
+      measures
+        .toSorted((a, b) => Number(a.archive === a.stored) - Number(b.archive === b.stored))
+        .slice(0, MOST_MEASURES)
+        .map((each) => ({ table, ...each })),
+    ),
     differences: differences.slice(0, MOST_DIFFERENCES),
     notes: [...findings, ...unchecked],
   };

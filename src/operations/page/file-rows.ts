@@ -1,5 +1,5 @@
 // Lists of files. They read a file's causes and never its findings, which can be long.
-import { selectFiles, type FileRecord, type FileStatus } from "../../control/files.js";
+import { fileById, selectFiles, type FileRecord, type FileStatus } from "../../control/files.js";
 import { causesOf, type Cause } from "../../control/findings.js";
 import { BECAUSE } from "../../intake/report/problems.js";
 import { feedName, parseFeed } from "../../values/feed.js";
@@ -14,7 +14,13 @@ export function rowOf(sight: Sight, record: FileRecord) {
   const { id, name, status, entity, source, date, counts, size, changedAt, reason } = record;
   const feed = knownFeed(sight.specs, record);
   return {
-    ...{ id, name, status, counts, size, changedAt, feed },
+    id,
+    name,
+    status,
+    counts,
+    size,
+    changedAt,
+    feed,
     /** What a file of no known feed calls itself. */
     claims: feed === null && entity !== null ? valuesOnly(sight, feedName({ entity, source })) : null,
     date: feed === null ? valuesOnly(sight, date) : date,
@@ -27,7 +33,10 @@ export function shownCause(sight: Sight, { entity }: FileRecord, group: Cause) {
   const { code, column, cause, level, count, hint = null, example } = group;
   const isOwn = sight.specs.entities.get(entity ?? "")?.columns.some(({ name }) => name === column);
   return {
-    ...{ code, level, count, because: BECAUSE[code] },
+    code,
+    level,
+    count,
+    because: BECAUSE[code],
     column: isOwn ? column : valuesOnly(sight, column),
     // These list the values that the spec allows, and so the ones that records hold.
     cause: cause?.startsWith("not one of ") && !sight.seesValues ? "not an allowed value" : cause,
@@ -63,7 +72,10 @@ export function searchFiles(sight: Sight, { statuses, feed, text, before, count 
 
   const ids = `SELECT id FROM files WHERE ${tests.join(" AND ")} ORDER BY ${order} LIMIT :count`;
   const records = selectFiles(sight.home, `WHERE id IN (${ids}) ORDER BY ${order}`, {
-    ...{ entity, source, count: count + 1, statuses: JSON.stringify(statuses) },
+    entity,
+    source,
+    count: count + 1,
+    statuses: JSON.stringify(statuses),
     before,
     like: `%${text?.replace(/[\\%_]/g, "\\$&")}%`,
     entities: JSON.stringify([...sight.specs.entities.keys()]),
@@ -89,6 +101,6 @@ function textTest({ seesValues }: Sight): string {
 }
 
 /** In the order given. */
-export function rowsOf(sight: Sight, ids: Iterable<number>) {
-  return [...ids].flatMap((id) => selectFiles(sight.home, "WHERE id = ?", id)).map((record) => rowOf(sight, record));
+export function rowsOf(sight: Sight, ids: number[]) {
+  return ids.flatMap((id) => fileById(sight.home, id) ?? []).map((record) => rowOf(sight, record));
 }

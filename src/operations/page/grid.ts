@@ -66,7 +66,9 @@ export function gridOf({ home, specs }: Configuration, feeds: Standing[], to?: I
   });
   const later = nearestLoad(home, "> ? ORDER BY date", end);
   return {
-    ...{ dates, entities, today: now.date },
+    dates,
+    entities,
+    today: now.date,
     earlier: nearestLoad(home, "< ? ORDER BY date DESC", dates[0]!),
     later: later && addDays(later, DAYS - 1),
   };

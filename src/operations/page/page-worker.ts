@@ -3,7 +3,7 @@ import type { Home } from "../../home/home.js";
 import { faultOf, type Fault } from "../../intake/fault.js";
 import { history, reconcile, rejects, report } from "../audit.js";
 import { decide, skip, type Decider, type Selection, type Verdict } from "../repairs/decisions.js";
-import { preview, repair, type Preview, type Repair } from "../repairs/history.js";
+import { preview, repair, type Preview, type Repair } from "../repairs/previewed.js";
 import { answerParent } from "../serve/child-process.js";
 import { askTarget } from "./standing.js";
 import { loadUploads, type Upload } from "./uploads.js";

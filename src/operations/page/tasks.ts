@@ -12,7 +12,6 @@ export type { Work };
 
 const MOST_AT_ONCE = 3;
 const MOST_REMEMBERED = 100;
-const MOST_FILES_LISTED = 100;
 
 export interface Task {
   id: string;
@@ -20,9 +19,8 @@ export interface Task {
   work: Work;
   by: Decider;
   startedAt: string;
-  /** The first of the files that it has dealt with, and how many there are. */
+  /** The files that it has dealt with. */
   fileIds: Set<number>;
-  fileCount: number;
   notes: string[];
   /** Null while it runs. */
   outcome: Outcome | null;
@@ -42,7 +40,7 @@ export function startTasks(serving: Serving) {
     const child = startChild<PageWorker>("./page-worker.js", "did this work", {
       onNote: (note) => task.notes.push(note),
       onFile(file) {
-        if (task.fileCount++ < MOST_FILES_LISTED) task.fileIds.add(file.id!);
+        task.fileIds.add(file.id!);
         serving.onFile(file);
       },
       onProgress: loads.onProgress,
@@ -61,8 +59,14 @@ export function startTasks(serving: Serving) {
   return {
     start(title: string, work: Work, by: Decider): Task {
       const task: Task = {
-        ...{ id: randomBytes(6).toString("hex"), title, work, by, startedAt: new Date().toISOString() },
-        ...{ fileIds: new Set(), fileCount: 0, notes: [], outcome: null },
+        id: randomBytes(6).toString("hex"),
+        title,
+        work,
+        by,
+        startedAt: new Date().toISOString(),
+        fileIds: new Set(),
+        notes: [],
+        outcome: null,
         done: inTurn(() => run(task))
           .catch((error) => ({ faults: [faultOf(error)] }))
           .then((outcome) => void (task.outcome = outcome)),

@@ -15,7 +15,7 @@ import { UsageError } from "../../values/errors.js";
 import { feedName, parseFeed } from "../../values/feed.js";
 import { datesInWords, plural } from "../../values/words.js";
 import { knownFile } from "../files.js";
-import { makeRepair } from "./history.js";
+import { makeRepair } from "./previewed.js";
 import { loadFreed, repairing, type RepairListener } from "./repairing.js";
 
 export type { Decider, RepairListener, Verdict };

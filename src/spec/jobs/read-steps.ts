@@ -61,7 +61,9 @@ function readDownload(reading: JobReading, written: WrittenStep["download"], at:
   if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) {
     throw reading.errorAt([...at, "url"], "url must be an address that starts with https:// or http://.");
   }
-  return { kind: "download", ...rest, feed, headers: Object.fromEntries(headers ?? []), unsized: unsized === "allow" };
+  // In lower case, so that each takes the place of the gateway's own header of that name.
+  const named = [...(headers ?? [])].map(([name, value]) => [name.toLowerCase(), value]);
+  return { kind: "download", ...rest, feed, headers: Object.fromEntries(named), unsized: unsized === "allow" };
 }
 
 function readExtract(reading: JobReading, written: WrittenStep["extract"], at: YamlPath): ExtractStep {

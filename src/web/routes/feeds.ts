@@ -29,7 +29,10 @@ export function addFeedRoutes(app: Express, { serving, reader, tasks }: Page): v
     );
     found(feeds[0], "feed");
     response.render("feed", {
-      ...{ name, feeds, ...feedDetail(sight, feeds), grid: gridOf(sight, feeds) },
+      name,
+      feeds,
+      ...feedDetail(sight, feeds),
+      grid: gridOf(sight, feeds),
       waiting: searchFiles(sight, { statuses: WAITING, feed: name, count: 10 }),
       loads: searchFiles(sight, { statuses: DECIDED, feed: name, count: 10 }),
     });
@@ -42,7 +45,10 @@ export function addFeedRoutes(app: Express, { serving, reader, tasks }: Page): v
       .map((entity) => ({ entity, key: keyNames(sight, entity) }));
     const answer = feed && key ? await reader.history(feed, [key]) : null;
     response.render("history", {
-      ...{ feed, key, faults: answer?.faults ?? [], count: answer?.events.length },
+      feed,
+      key,
+      faults: answer?.faults ?? [],
+      count: answer?.events.length,
       entities: entities.filter(({ key }) => key.length > 0),
       events: answer?.events.slice(-MOST_VERSIONS).reverse(),
     });

@@ -4,7 +4,7 @@ import type { Express, Request, RequestHandler, Response } from "express";
 import { rowsOf } from "../../operations/page/file-rows.js";
 import type { Work } from "../../operations/page/tasks.js";
 import { exportInWords } from "../../operations/repairs/preview.js";
-import type { Repair } from "../../operations/repairs/history.js";
+import type { Repair } from "../../operations/repairs/previewed.js";
 import { capital, plural } from "../../values/words.js";
 import { adminOnly } from "../guards.js";
 import { deciderOf, found, idOf, numberOf, Refused, textOf, type Page } from "../page.js";
@@ -13,6 +13,7 @@ import { takeUploads } from "../upload.js";
 const VERDICTS = ["retry", "approve", "discard"] as const;
 /** Most tasks end within this, and their page then opens on the result. */
 const WAIT_MS = 3000;
+const MOST_FILES_LISTED = 100;
 
 function needed(field: unknown, message: string): string {
   const given = textOf(field);
@@ -143,7 +144,7 @@ export function addRepairRoutes(app: Express, { serving, tasks }: Page): void {
     const task = taskOf(request);
     response.render("task", {
       task,
-      files: rowsOf(request.sight, task.fileIds),
+      files: rowsOf(request.sight, [...task.fileIds].slice(0, MOST_FILES_LISTED)),
       staleExports: task.outcome?.preview?.exports.map(exportInWords) ?? [],
       loading: [...serving.progress.values()],
     });
