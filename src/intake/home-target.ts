@@ -11,14 +11,19 @@ import { feedName, type Feed } from "../values/feed.js";
 import { lastLoad, loadOfFile } from "../warehouse/loads.js";
 import { openTarget, type Target, targetIdOf } from "../warehouse/target.js";
 
+const SQLITE = "SQLite under data/";
+
 interface Binding {
   id: string;
   address: string;
 }
 
 /** `open` signs in with the target's credential, which is not sent again once it has been refused. */
-export function withTargetConfig<T>(home: Home, open: (config: TargetConfig) => Promise<T>): Promise<T> {
+export async function withTargetConfig<T>(home: Home, open: (config: TargetConfig) => Promise<T>): Promise<T> {
   const { engine, url, creds, schemas, distributed } = home.settings.target;
+  // A server may have moved, which only its id can show. A change to or from SQLite is plain without connecting.
+  const bound = readFact<Binding>(home, "target");
+  if (bound && (bound.address === SQLITE) !== (engine === "sqlite")) checkBinding(home, null);
   if (engine === "sqlite") return open({ engine, folder: home.folders.data });
   const config = { engine, url: url!, schemas, distributed };
   if (creds === undefined) return open(config);
@@ -116,7 +121,7 @@ function mayHaveLoaded(home: Home): boolean {
 }
 
 function addressOf({ settings: { target } }: Home): string {
-  if (target.url === undefined) return "SQLite under data/";
+  if (target.url === undefined) return SQLITE;
   const { protocol, host, pathname } = new URL(target.url);
   return `${protocol}//${host}${pathname} (schema ${target.schemas.ods})`;
 }

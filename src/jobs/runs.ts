@@ -77,7 +77,7 @@ function ask(clock: Clock, job: JobSpec, request: RunRequest): Tried {
     if (run?.status === "done" && !restart && !init) return { run, result: "already-done" };
     if (!run || restart || run.status === "done" || run.status === "superseded" || (init && run.kind !== "init")) {
       if (run && run.status !== "done") updateRun(home, run, { status: "superseded", reason: "It was started again." });
-      const kind = range ? "range" : init ? "init" : "regular";
+      const kind = range ? "range" : init || (restart && run?.kind === "init") ? "init" : "regular";
       run = addRun(home, { job: job.job, date, kind, planned: run?.planned ?? null, ...range });
     }
     updateRun(home, run, { asked: true });

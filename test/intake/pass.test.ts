@@ -1,6 +1,7 @@
 import { cpSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, it } from "vitest";
+import { freePort } from "../support/free-port.js";
 import { CUSTOMER_SPEC, makeHome, stamped, statuses, type TestHome } from "../support/home.js";
 
 const rows = (name: string) => ["ID|NAME", `1|${name}`];
@@ -178,4 +179,12 @@ describe("trouble that is not a file's own", () => {
     }
     expect(home.list("archive")).toHaveLength(2);
   });
+});
+
+it("a home that has loaded into SQLite refuses a server without asking it", async () => {
+  const home = makeHome();
+  home.drop("1.txt", "CUSTOMER", "20090701", ["ID|NAME", "1|Ada"]);
+  home.gateway("run");
+  home.write("gateway.yaml", `target: { url: "postgres://127.0.0.1:${await freePort()}/ods" }`);
+  expect(home.gateway("run")).toMatchObject({ status: 2, stderr: expect.stringContaining("refuses another") });
 });

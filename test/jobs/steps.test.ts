@@ -249,6 +249,16 @@ test("an export of an entity that its job does not load waits for the run's date
   expect(readFileSync(home.path("outbox/2009-07-02.txt"), "utf8")).toMatch(/^FX\|20090702\|/);
 });
 
+test("a run that began at the window's start does so again on --restart", () => {
+  const home = makeHome({
+    "spec/jobs/j.yaml":
+      'job: J\nwindow: { start: 2009-07-01 }\nsteps: [{ sql: { connection: target, sql: "create table if not exists t (n)" } }]',
+  });
+  const from = (...args: string[]) => home.gateway("jobs", "run", "J", "--date", ...args).json[0].from;
+  from("2009-07-02");
+  expect([from("2009-07-03", "--init"), from("2009-07-03", "--restart")]).toEqual(["2009-07-01", "2009-07-01"]);
+});
+
 test("a job waits for the feeds that it needs, and a finished date runs again only on --restart", async () => {
   const { home, run, core } = homeWith(
     `schedule: { at: "00:00", retryEvery: 0s }\nready: { loaded: [FX] }
