@@ -33,18 +33,6 @@ export function keyFields(names: string[]): number[] {
   return fields.slice(0, MOST_COLUMNS);
 }
 
-/** 53 bits, which is plenty for a guess. */
-export function hashOf(text: string): number {
-  let low = 0x811c9dc5;
-  let high = 0x9e3779b9;
-  for (let at = 0; at < text.length; at++) {
-    const code = text.charCodeAt(at);
-    low = Math.imul(low ^ code, 0x01000193);
-    high = Math.imul((high << 5) ^ (high >>> 27) ^ code, 0x85ebca6b);
-  }
-  return (high >>> 11) * 2 ** 32 + (low >>> 0);
-}
-
 export function combined(a: number, b: number): number {
   const low = Math.imul((a >>> 0) ^ (a >>> 15), 0x9e3779b1) + (b >>> 0);
   const high = Math.imul(a / 2 ** 32, 0x85ebca6b) + b / 2 ** 32;

@@ -1,5 +1,6 @@
 // Reads one sample's records into the columns' profiles.
-import { combined, hashOf, keyFields, type Hashes } from "./key.js";
+import { hashOf } from "../values/text.js";
+import { combined, keyFields, type Hashes } from "./key.js";
 import { addValue, type Profile } from "./profile.js";
 import type { Sample, SampleRecord } from "./sample.js";
 import { filledWidth } from "./shape.js";

@@ -6,13 +6,13 @@ import type { EntitySpec, Specs } from "../spec/entity-spec.js";
 import type { IsoDate } from "../values/column-type.js";
 import { FIRST_DATE } from "../values/dates.js";
 import type { ProblemCode } from "../values/problem.js";
-import { readVersions } from "../warehouse/keys.js";
 import type { Load } from "../warehouse/loads.js";
 import { versionsSeenBy } from "../warehouse/seen-by-load.js";
 import { readShape } from "../warehouse/shape.js";
 import type { LoadContext } from "./context.js";
 import { sourcesSeen } from "./order.js";
 import { withOwnRows } from "./own-rows.js";
+import { parentCopies } from "./parent-copies.js";
 
 export function parentsOf(spec: EntitySpec, specs: Specs): EntitySpec[] {
   return [...specs.entities.values()].filter(
@@ -45,7 +45,7 @@ export async function withLookups<Result>(
   use: (lookups: Lookups) => Promise<Result>,
 ): Promise<Result> {
   const { spec, manifest } = extract;
-  const read = context.replaying ? versionsSeenBy(context.replaying) : readVersions;
+  const read = context.replaying ? versionsSeenBy(context.replaying, parentCopies()) : parentCopies();
   const byName = new Map(spec.lookups.map((lookup) => [lookup.name, lookup]));
   const shapes = new Map<string, EntitySpec | undefined>();
   for (const { entity } of spec.lookups)

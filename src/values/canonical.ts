@@ -19,7 +19,9 @@ export function fromCanonical(column: ColumnType, text: string | null): Value {
     case "integer":
     case "decimal": {
       const scale = column.scale ?? 0;
-      const [whole, fraction = ""] = text.split(".");
+      const point = text.indexOf(".");
+      if (point < 0 && scale === 0) return BigInt(text);
+      const [whole, fraction] = point < 0 ? [text, ""] : [text.slice(0, point), text.slice(point + 1)];
       return BigInt(whole + fraction.padEnd(scale, "0").slice(0, scale));
     }
     case "boolean":

@@ -34,5 +34,17 @@ export function textSlicer(bytes: Buffer): (start: number, end: number) => strin
   };
 }
 
+/** 53 bits: plenty for a guess or a hash table. */
+export function hashOf(text: string): number {
+  let low = 0x811c9dc5;
+  let high = 0x9e3779b9;
+  for (let at = 0; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    low = Math.imul(low ^ code, 0x01000193);
+    high = Math.imul((high << 5) ^ (high >>> 27) ^ code, 0x85ebca6b);
+  }
+  return (high >>> 11) * 2 ** 32 + (low >>> 0);
+}
+
 /** A literal text as the source of a regular expression. */
 export const escapeRegExp = (literal: string): string => literal.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");

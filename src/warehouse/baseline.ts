@@ -23,12 +23,6 @@ const PAGE_WORDS = 2 ** 18;
 const PAGES_A_LOAD = 2 ** 20;
 const Page = { opened: 0, closed: 1 } as const;
 
-interface Pack {
-  loadId: number;
-  /** What it costs to read, in rows. */
-  weight: number;
-}
-
 /** What a load did to the baseline. */
 export interface BaselineChange {
   load: Pick<Load, "id" | "counts" | "currentRows">;
@@ -43,6 +37,7 @@ export async function openBaseline(db: Database, spec: EntitySpec, feed: Feed, p
   const { dialect } = db;
   const [packs, pages] = [dialect.table(PACKS.table), dialect.table(PACK_PAGES.table)];
   const [row] = await db.query<Record<string, string>>(sql`select load_id, weight from ${packs} where ${ofFeed(feed)}`);
+  // Its weight is what it costs to read, in rows.
   const stored = row && { loadId: Number(row.load_id), weight: Number(row.weight) };
   const pack = stored?.loadId === previous?.id ? stored : undefined;
 

@@ -49,19 +49,14 @@ export interface VersionsWanted {
   at: { date: IsoDate } | "latest" | "always";
 }
 
-/** For each version of these keys: the key's place, its first date, its end, then the columns read. */
-export async function readVersions(
-  db: Database,
-  { parent, sources, reads, at }: VersionsWanted,
-  keys: Key[],
-): Promise<Cell[][]> {
+/** `first` are the cells before each version's dates. `rows` is a FROM clause with its WHERE, that names the versions `t`. */
+async function* selectVersions(db: Database, { parent, sources, reads, at }: VersionsWanted, first: Sql[], rows: Sql) {
   const { dialect } = db;
   const [from, to] = validity(parent);
-  const selected = [sql`k._n`, from, to, ...storedCells(dialect, parent, reads)];
+  const selected = [...first, from, to, ...storedCells(dialect, parent, reads)];
   if (sources) selected.push(sql`t._source`);
   const date = typeof at === "object" ? dateValue(dialect, at.date) : null;
-  const common = sql`select ${selectList(selected)}
-    from ${joinKeys(dialect, parent, keys)}
+  const common = sql`select ${selectList(selected)} from ${rows}
     and ${sources ? sql`_source in (${join(sources)})` : ofSource(null)} and ${date ? sql`${from} <= ${date}` : raw("1 = 1")}`;
 
   // Current and closed versions have an index each.
@@ -69,9 +64,27 @@ export async function readVersions(
   if (parent.mode !== "append" && at !== "latest") {
     statements.push(sql`${common} and _valid_to is not null and ${date ? sql`_valid_to > ${date}` : raw("1 = 1")}`);
   }
-  let versions: Cell[][] = [];
-  for (const statement of statements)
-    for await (const { rows } of db.stream(statement)) versions = versions.concat(rows);
+  for (const statement of statements) for await (const batch of db.stream(statement)) yield batch.rows;
+}
+
+/** For each version of these keys: the key's place, its first date, its end, then the columns read. */
+export async function readVersions(db: Database, wanted: VersionsWanted, keys: Key[]): Promise<Cell[][]> {
+  const versions: Cell[][] = [];
+  for await (const rows of selectVersions(db, wanted, [sql`k._n`], joinKeys(db.dialect, wanted.parent, keys)))
+    versions.push(...rows);
+  return byPrecedence(versions, wanted.sources);
+}
+
+/** The same for every key, in any order, with the key's own cells for its place. */
+export function scanVersions(db: Database, wanted: VersionsWanted): AsyncIterable<Cell[][]> {
+  const { dialect } = db;
+  const { parent } = wanted;
+  const key = storedCells(dialect, parent, keyColumns(parent));
+  return selectVersions(db, wanted, key, sql`${dialect.table(versionsTable(parent))} as t where 1 = 1`);
+}
+
+/** Where there are sources, a version's last cell is its own. */
+export function byPrecedence(versions: Cell[][], sources: string[] | null): Cell[][] {
   if (!sources) return versions;
   const rank = new Map(sources.map((source, i) => [source, i]));
   return versions.sort((a, b) => rank.get(a.at(-1)!)! - rank.get(b.at(-1)!)!);

@@ -3,7 +3,7 @@ import sql from "sql-template-tag";
 import type { Cell, Database } from "../db/database.js";
 import type { IsoDate } from "../values/column-type.js";
 import { LAST_DATE } from "../values/dates.js";
-import { readVersions, type Key, type VersionsWanted } from "./keys.js";
+import type { Key, readVersions, VersionsWanted } from "./keys.js";
 import type { Load } from "./loads.js";
 import { LOADS } from "./own-tables.js";
 
@@ -17,15 +17,15 @@ async function horizonsOf(db: Database, entity: string, load: Load): Promise<Map
   return new Map(feeds.map(({ source, known }) => [source, known ?? ""]));
 }
 
-export function versionsSeenBy(load: Load): typeof readVersions {
+export function versionsSeenBy(load: Load, read: typeof readVersions): typeof readVersions {
   const known = new Map<string, Promise<Map<Cell, IsoDate>>>();
   return async (db: Database, wanted: VersionsWanted, keys: Key[]) => {
     const { parent, sources, at } = wanted;
     if (!known.has(parent.entity)) known.set(parent.entity, horizonsOf(db, parent.entity, load));
     const horizons = await known.get(parent.entity)!;
     const date = typeof at === "object" ? at.date : LAST_DATE;
-    if ([...horizons.values()].every((horizon) => horizon >= date)) return readVersions(db, wanted, keys);
-    return (await readVersions(db, { ...wanted, at: "always" }, keys)).filter((version) => {
+    if ([...horizons.values()].every((horizon) => horizon >= date)) return read(db, wanted, keys);
+    return (await read(db, { ...wanted, at: "always" }, keys)).filter((version) => {
       const horizon = horizons.get(sources ? version.at(-1)! : null) ?? date;
       if (version[1]! > horizon) return false;
       if (version[2] !== null && version[2]! > horizon) version[2] = null;

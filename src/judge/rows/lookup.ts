@@ -52,17 +52,17 @@ export function lookupRunner(
   // No stored key has spaces around it, though a quoted or derived value may.
   const keyOf = (row: number) => vectors.map((vector, i) => trimSpaces(canonicalText(vector.type, readers[i]!(row))!));
 
-  async function fetchInto(rowOfKey: Map<number | string, number>): Promise<void> {
-    const names = [...rowOfKey.keys()];
-    const keys = [...rowOfKey.values()].map(keyOf);
-    const versions = await fetch(lookup.name, keys);
-    for (const cells of [...keys, ...versions]) cachedBytes += sizeOf(cells);
-    for (const name of names) cache.set(name, null);
-    for (const version of versions.reverse()) {
-      const name = names[Number(version[0])]!;
+  /** Each key's versions, as a chain. */
+  async function fetchChains(keys: string[][]): Promise<(Version | null)[]> {
+    const chains = new Array<Version | null>(keys.length).fill(null);
+    for (const version of (await fetch(lookup.name, keys)).reverse()) {
+      const place = Number(version[0]);
       const values = lookup.reads.map((column, i) => fromCanonical(column, version[3 + i]!));
-      cache.set(name, { from: version[1]!, to: version[2]!, values, next: cache.get(name)! });
+      chains[place] = { from: version[1]!, to: version[2]!, values, next: chains[place]! };
+      cachedBytes += sizeOf(version);
     }
+    for (const key of keys) cachedBytes += sizeOf(key);
+    return chains;
   }
 
   /** Looks up each row that `applies` picks, and returns those that found nothing. */
@@ -72,21 +72,22 @@ export function lookupRunner(
       cachedBytes = 0;
     }
     found = new Array<undefined>(rows);
-    const unknown = new Map<number | string, number>();
-    const waiting: number[] = [];
+    const keys: string[][] = [];
+    const places = new Map<number | string, number>();
+    const placeOfRow = new Int32Array(rows).fill(-1);
     for (let row = 0; row < rows; row++) {
       if (!isComplete(row) || !applies(row)) continue;
       const name = cacheKey(row);
       if ((found[row] = cache.get(name)) !== undefined) continue;
-      unknown.set(name, row);
-      waiting.push(row);
+      placeOfRow[row] = places.get(name) ?? keys.length;
+      if (placeOfRow[row] === keys.length) places.set(name, keys.push(keyOf(row)) - 1);
     }
-    if (unknown.size > 0) await fetchInto(unknown);
-    for (const row of waiting) found[row] = cache.get(cacheKey(row));
+    const chains = keys.length > 0 ? await fetchChains(keys) : [];
+    places.forEach((place, name) => cache.set(name, chains[place]!));
 
     const misses: number[] = [];
     for (let row = 0; row < rows; row++) {
-      let version = found[row];
+      let version = placeOfRow[row]! < 0 ? found[row] : (found[row] = chains[placeOfRow[row]!]);
       if (version && dateOf) {
         const date = dateOfRow(row)!;
         while (version && (version.from > date || (version.to !== null && version.to <= date))) version = version.next;
