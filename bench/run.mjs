@@ -2,10 +2,11 @@
 import { availableParallelism, cpus } from "node:os";
 import { parseArgs } from "node:util";
 import { backlog, check, commands } from "./commands.mjs";
+import { downloads } from "./downloads.mjs";
 import { postgres, shapes, sqlite } from "./races.mjs";
 import { delta, lookups, scale } from "./sizes.mjs";
 
-const PARTS = { sqlite, shapes, postgres, check, lookups, commands, backlog, delta, scale };
+const PARTS = { sqlite, shapes, postgres, check, lookups, commands, downloads, backlog, delta, scale };
 
 const text = (fallback) => ({ type: "string", default: fallback });
 const { values, positionals } = parseArgs({
