@@ -28,7 +28,7 @@ const PARSERS: Record<number, (text: string) => string> = {
   [BYTEA]: (text) => text.slice(2),
   [FLOAT4]: withoutExponent,
   [FLOAT8]: withoutExponent,
-  [TIMESTAMP]: (text) => text.replace(/\.\d+$/, (fraction) => fraction.padEnd(7, "0")),
+  [TIMESTAMP]: (text) => (text.includes(".") ? text.replace(/\.\d+$/, (fraction) => fraction.padEnd(7, "0")) : text),
   [TIMESTAMPTZ]: (text) => text.replace(/\+00$/, "+00:00"),
 };
 
@@ -44,7 +44,9 @@ const BATCH_CHARACTERS = 1 << 22;
 
 /** A routine may answer with a cursor, whose rows are then the result. */
 async function batchOf(client: pg.Client, query: pg.QueryConfig): Promise<ResultBatch | { cursor: string }> {
-  const { fields, rows } = await client.query<Cell[]>({ ...query, rowMode: "array" });
+  const result = await client.query<Cell[]>({ ...query, rowMode: "array" });
+  // The driver's own array outlives its use, and would keep every row until a full collection.
+  const [fields, rows] = [result.fields, result.rows.splice(0)];
   const cursors = fields.flatMap(({ dataTypeID }, i) => (dataTypeID === REFCURSOR ? rows.map((row) => row[i]) : []));
   if (cursors.length > 1) throw new Error("The statement returned more than one cursor. It must return one.");
   if (cursors.length === 1) {

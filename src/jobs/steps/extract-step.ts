@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { credentialOf } from "../../creds/store.js";
 import type { ResultBatch } from "../../db/database.js";
 import { writeExtract } from "../../format/write.js";
@@ -52,6 +53,8 @@ async function* batchesFrom(first: ResultBatch, rest: AsyncIterator<ResultBatch>
     const next = rest.next();
     // If the writer fails first, nobody waits for this.
     next.catch(() => {});
+    // Lets the request leave before this thread gets busy.
+    await nextTurn();
     yield current.value;
     current = await next;
   }
