@@ -34,8 +34,8 @@ function whyFailed(message: string): string {
   return `The query failed: ${message}${advice}`;
 }
 
-/** Each row as a JSON object. Of two columns with one name, the second is `name_2`. */
-export function jsonRows({ columns, rows }: ResultBatch): string[] {
+/** A JSON object a line. Of two columns with one name, the second is `name_2`. */
+export function jsonLines({ columns, rows }: ResultBatch): string {
   const names: string[] = [];
   for (const { name } of columns) {
     let free = name;
@@ -43,14 +43,17 @@ export function jsonRows({ columns, rows }: ResultBatch): string[] {
     names.push(free);
   }
   // Making objects only to stringify them would take several times as long as the query.
-  const parts = [...names.flatMap((name, at) => [`${at === 0 ? "{" : ","}${JSON.stringify(name)}:`, ""]), "}"];
-  if (names.length === 0) parts.unshift("{");
-  return rows.map((row) => {
-    for (let at = 0; at < row.length; at++) parts[2 * at + 1] = jsonOf(columns[at]!.type, row[at]!);
-    return parts.join("");
-  });
+  const labels = names.map((name, at) => `${at === 0 ? "" : ","}${JSON.stringify(name)}:`);
+  let lines = "";
+  for (const row of rows) {
+    lines += lines === "" ? "{" : "\n{";
+    for (let at = 0; at < row.length; at++) lines += labels[at] + jsonOf(columns[at]!.type, row[at]!);
+    lines += "}";
+  }
+  return lines;
 }
 
+const MAY_NEED_ESCAPES = /[^ !#-[\]-\ud7ff]/;
 /** A double keeps any 15 digits. */
 const SHORT_NUMBER = /^(?=.{1,15}$)-?[1-9]\d*(?:\.\d*[1-9])?$/;
 
@@ -58,7 +61,7 @@ const SHORT_NUMBER = /^(?=.{1,15}$)-?[1-9]\d*(?:\.\d*[1-9])?$/;
 function jsonOf(type: TypeName, cell: Cell): string {
   if (cell === null) return "null";
   if (type === "boolean") return String(cell === "true" || cell === "1");
-  if (type !== "integer" && type !== "decimal") return JSON.stringify(cell);
+  if (type !== "integer" && type !== "decimal") return MAY_NEED_ESCAPES.test(cell) ? JSON.stringify(cell) : `"${cell}"`;
   if (SHORT_NUMBER.test(cell)) return cell;
   const number = Number(cell);
   const digits = cell.includes(".") ? cell.replace(/\.?0*$/, "") : cell;

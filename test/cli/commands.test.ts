@@ -201,6 +201,11 @@ describe("query", () => {
         ["__proto__", null],
       ],
     ]);
+    const texts = ['a"b', "a\\b", "a\tb\n", "é😀", " ![]~"];
+    const values = texts.map((text) => `('${text}')`).join();
+    expect(home.query(`select column1 as "a""" from (values ${values})`)).toEqual(
+      texts.map((text) => ({ 'a"': text })),
+    );
     expect(home.gateway("query", "delete from imp.customer returning id").status).toBe(2);
     expect(home.query("select * from imp.customer")).toHaveLength(1);
   });

@@ -7,7 +7,7 @@ import type { Area } from "../../src/db/database.js";
 import type { FileView } from "../../src/operations/file-view.js";
 import { listFiles } from "../../src/operations/files.js";
 import { openHome } from "../../src/operations/home.js";
-import { jsonRows, query } from "../../src/operations/query.js";
+import { jsonLines, query } from "../../src/operations/query.js";
 import { decide, skip, type RepairListener, type Verdict } from "../../src/operations/repairs/decisions.js";
 import { preview, repair, type Repair } from "../../src/operations/repairs/previewed.js";
 import { load, run, type Fault } from "../../src/operations/run.js";
@@ -83,7 +83,13 @@ export async function makeRig(target: Target, specs: Record<string, string>, sha
 
   async function rows(statement: string): Promise<any[]> {
     const all = [];
-    for await (const batch of query(open(), statement)) all.push(...jsonRows(batch).map((row) => JSON.parse(row)));
+    for await (const batch of query(open(), statement))
+      all.push(
+        ...jsonLines(batch)
+          .split("\n")
+          .filter(Boolean)
+          .map((row) => JSON.parse(row)),
+      );
     return all;
   }
 

@@ -30,7 +30,7 @@ export function addQueryCommands(program: Command): void {
 }
 
 async function query(sql: string, _: unknown, command: Command) {
-  const { query, jsonRows } = await import("../../operations/query.js");
+  const { query, jsonLines } = await import("../../operations/query.js");
   const json = wantsJson(command);
   let printRows: ((rows: TableCell[][]) => void) | undefined;
   let count = 0;
@@ -41,7 +41,7 @@ async function query(sql: string, _: unknown, command: Command) {
       const isNumber = columns.map(({ type }) => type === "integer" || type === "decimal");
       printRows ??= tablePrinter(columns.map(({ name }) => name));
       printRows(rows.map((row) => row.map((cell, at) => ({ text: cell ?? "", right: isNumber[at] }))));
-    } else if (rows.length > 0) print(jsonRows(batch).join("\n"));
+    } else if (rows.length > 0) print(jsonLines(batch));
     if (!(await drained())) return;
   }
   if (!json) print(paint("dim", `(${plural(count, "row")})`));

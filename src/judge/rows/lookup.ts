@@ -1,4 +1,4 @@
-// One lookup, for a batch at a time. Parent rows are fetched by key and cached, so no parent is ever held whole.
+// One lookup, for a batch at a time. Parent rows are fetched by key and cached, so no thread holds a large parent.
 import type { LookupSpec } from "../../spec/entity-spec.js";
 import { canonicalText, fromCanonical } from "../../values/canonical.js";
 import type { IsoDate, Value } from "../../values/column-type.js";
@@ -18,8 +18,8 @@ interface Version {
   next: Version | null;
 }
 
-/** Roughly, as `sizeOf` counts them. */
-const MOST_CACHED_BYTES = 40 * 2 ** 20;
+/** Roughly, as `sizeOf` counts them: some 30,000 keys. Each lookup has a cache on each thread. */
+const MOST_CACHED_BYTES = 6 * 2 ** 20;
 
 const sizeOf = (cells: (string | null)[]) => cells.reduce((size, cell) => size + 32 + (cell?.length ?? 0), 0);
 
@@ -67,10 +67,6 @@ export function lookupRunner(
 
   /** Looks up each row that `applies` picks, and returns those that found nothing. */
   async function run(rows: number, applies: (row: number) => boolean): Promise<number[]> {
-    if (cachedBytes > MOST_CACHED_BYTES) {
-      cache.clear();
-      cachedBytes = 0;
-    }
     found = new Array<undefined>(rows);
     const keys: string[][] = [];
     const places = new Map<number | string, number>();
@@ -83,7 +79,8 @@ export function lookupRunner(
       if (placeOfRow[row] === keys.length) places.set(name, keys.push(keyOf(row)) - 1);
     }
     const chains = keys.length > 0 ? await fetchChains(keys) : [];
-    places.forEach((place, name) => cache.set(name, chains[place]!));
+    // A full cache stays as it is: the keys that come often are in it by then.
+    if (cachedBytes < MOST_CACHED_BYTES) places.forEach((place, name) => cache.set(name, chains[place]!));
 
     const misses: number[] = [];
     for (let row = 0; row < rows; row++) {
