@@ -62,7 +62,6 @@ for (const [name] of entries) {
     entryPoints: ["scripts/start.mjs"],
     outfile: join(dist, `${name}.js`),
     define: { ENTRY: JSON.stringify(name) },
-    banner: { js: "#!/usr/bin/env node" },
   });
 }
 

@@ -1,3 +1,4 @@
+#!/usr/bin/env node
 // The build makes the command and each worker of this file. It runs one entry of the bundle from V8's compiled code,
 // which takes half the time of loading modules. On another Node than the build's, V8 compiles the bundle instead.
 /* global ENTRY -- the build fills it in */

@@ -74,6 +74,10 @@ test("only a command that needs SQL Server or Oracle loads its driver", async ()
   expect(readFileSync(loaded, "utf8")).toMatch(/^oracledb (mssql|tedious) /);
 });
 
+test.skipIf(process.platform === "win32")("the command runs as a program", () => {
+  expect(spawnSync(join(ROOT, PACKAGE.bin.gateway), ["--version"]).status).toBe(0);
+});
+
 test("the build's compiled code is accepted, and a command runs without it too", async () => {
   const { compiledName, scriptOf } = await import(pathToFileURL(join(ROOT, "scripts/program.mjs")).href);
   const compiled = readFileSync(join(ROOT, "dist", compiledName));
