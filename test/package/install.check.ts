@@ -76,7 +76,7 @@ async function expectContents(installed: string): Promise<void> {
   const folders = ["deploy", "docs", "examples", "schema", "templates", ":!*.gitignore"];
   const committed = (await run(clone, "git", "ls-files", ...wanted, ...folders)).trimEnd().split("\n");
   expect(files.filter((file) => !file.startsWith("dist/")).sort()).toEqual(committed.sort());
-  expect(files.filter((file) => /^dist\/(?!.*\.(js|eta|css|svg)$)/.test(file))).toEqual([
+  expect(files.filter((file) => /^dist\/(?!.*\.(js|bin|eta|css|svg)$)/.test(file))).toEqual([
     "dist/THIRD-PARTY-NOTICES.txt",
   ]);
 }
