@@ -87,6 +87,8 @@ export interface Dialect {
   keyLength: number | undefined;
   /** Spreads a new table over a cluster by this column. Empty on one machine. */
   distribute(table: TableName, column: string): Sql[];
+  /** Whether it pays to send rows while their file is still judged: the engine works beside us, and undoes them cheaply. */
+  takesRowsAhead: boolean;
   /** The quickest way to empty a large table inside a transaction. */
   truncate(table: TableName): Sql;
   /** Refreshes the planner's statistics after a large change, where the engine needs that. */
@@ -122,11 +124,8 @@ export interface Database {
    * Any other call waits until the stream has ended or been left.
    */
   stream(statement: Sql): AsyncIterable<ResultBatch>;
-  /**
-   * Gives `take` the values of one binary column, joined end to end, a bounded page at a time, in any order.
-   * `from` is a table and a WHERE clause.
-   */
-  scanBinary(column: string, from: Sql, take: (page: Uint8Array) => void): Promise<void>;
+  /** Copies one row's binary value, and returns the part of `into` that it fills. `from` is a table and a WHERE clause. */
+  readBinary(column: string, from: Sql, into: Uint8Array): Promise<Uint8Array>;
   /** Returns the number of rows added. Only inside a transaction. */
   bulkInsert(insert: BulkInsert): Promise<number>;
   /** The columns of a table or view in order, their types spelt as `columnType` does, or null if there is none. */

@@ -7,11 +7,11 @@ import type { ColumnType, IsoDate } from "../values/column-type.js";
 import { Intent } from "../values/fingerprint.js";
 import type { RowBlock } from "../values/packed-rows.js";
 import { batchProblems, type BatchProblems, type RowFault, type Wanted } from "./problems/batch-problems.js";
-import { Cells, type Vector } from "./rows/cells.js";
+import { Cells } from "./rows/cells.js";
 import { rowHasher } from "./rows/hash-rows.js";
 import type { FetchVersions } from "./rows/lookup.js";
 import { packRows } from "./rows/pack-rows.js";
-import { columnReader } from "./rows/read-column.js";
+import { columnsReader } from "./rows/read-columns.js";
 import { rowLogic } from "./rows/row-logic.js";
 
 export interface BatchSetup {
@@ -48,9 +48,7 @@ export function batchJudge(
     { type: "integer" },
   ];
   const cells = new Cells([...columns, ...lineage]);
-  const readers = spec.columns.map((column, i) =>
-    columnReader(spec, column, fieldOf[i]!, date, cells, cells.vectors[i]!),
-  );
+  const readColumns = columnsReader(spec, fieldOf, date, cells);
   const logic = rowLogic(spec, date, cells, fetch);
   const hash = rowHasher(
     cells,
@@ -63,7 +61,7 @@ export function batchJudge(
   });
 
   function pack(lines: Int32Array, id: number, arena: Arena): RowBlock {
-    if (source !== null) repeat(cells, cells.vectors.at(-3)!, source);
+    if (source !== null) cells.fill(cells.vectors.at(-3)!, source);
     cells.vectors.at(-2)!.numbers.fill(id);
     cells.vectors.at(-1)!.numbers.set(lines);
     return packRows(cells, copyOfWords(arena, lines), arena);
@@ -71,31 +69,18 @@ export function batchJudge(
 
   return async (batch, wanted, arena) => {
     const { lines } = batch;
-    cells.startBatch(batch.bytes, lines.length);
     const fieldFaults: RowFault[] = [];
-    readers.forEach((read, i) => {
-      const column = spec.columns[i]!.name;
-      read(batch, (row, refusal, value) =>
-        fieldFaults.push({ row, code: "bad-value", column, value, refusal, level: "reject" }),
-      );
-    });
+    readColumns(batch, (row, { name: column }, refusal, value) =>
+      fieldFaults.push({ row, code: "bad-value", column, value, refusal, level: "reject" }),
+    );
     const { intents, faults } = await logic(lines.length, fieldFaults);
     const keys: string[][] = [];
     for (let row = 0; listsKeys && row < lines.length; row++) {
       if (intents[row]! < Intent.rejected) keys.push(keyReaders.map((read) => read(row)));
     }
     const fingerprints = hash(lines, intents, arena);
-    return {
-      ...batchProblems(batch, faults, intents, wanted),
-      fingerprints,
-      keys,
-      rows: loadId === null || !wanted.all ? null : pack(lines, loadId, arena),
-      arena,
-    };
+    const rows = loadId === null || !wanted.all ? null : pack(lines, loadId, arena);
+    cells.endBatch();
+    return { ...batchProblems(batch, faults, intents, wanted), fingerprints, keys, rows, arena };
   };
-}
-
-function repeat(cells: Cells, vector: Vector, text: string): void {
-  cells.put(vector, 0, text);
-  for (const array of [vector.numbers, vector.starts, vector.ends]) array.fill(array[0]!);
 }

@@ -2,12 +2,13 @@
 import { statSync } from "node:fs";
 import type { Extract, ReadSettings, Records } from "../format/extract.js";
 import { openRecords } from "../format/records.js";
+import type { FingerprintedBlock } from "../values/fingerprint.js";
 import type { Problem, ProblemCode } from "../values/problem.js";
 import { Closings } from "./diff/closings.js";
 import { diffPartitions, emptyDiff, openEveryRow, type Diff } from "./diff/diff.js";
 import { Partitions, partitionsFor } from "./diff/partitions.js";
 import { fileFindings, type Findings } from "./findings.js";
-import { spoolRows, type JudgedRows } from "./judged-rows.js";
+import { followRows, spoolRows, type JudgedRows } from "./judged-rows.js";
 import { groupOf } from "./problems/batch-problems.js";
 import { withHints } from "./problems/hints.js";
 import { logKeyProblems } from "./problems/key-problems.js";
@@ -43,6 +44,8 @@ export interface Judging extends Lookups {
   baseline: Baseline | null;
   waived: ProblemCode[];
   onProgress?(share: number): void;
+  /** Is given the sound rows as they are judged, before any verdict. They end early once they are known to be of no use. */
+  sendAhead?(blocksAt: (pace: number) => AsyncIterable<FingerprintedBlock>): void;
 }
 
 /** All that is needed to load a file. It lasts until `judgeFile`'s callback returns. */
@@ -50,6 +53,8 @@ export interface Changes {
   rows: JudgedRows;
   accepted: number;
   opened: number;
+  /** Whether `sendAhead` is given exactly the accepted rows. */
+  isAheadWhole: boolean;
   warned: number;
   closings: Iterable<[loadId: number, line: number][]>;
   /** The baseline, if it was read whole. */
@@ -85,9 +90,18 @@ export async function judgeFile<Result>(
       rejectsAllowed(spec, log, manifest.count ?? Number.MAX_SAFE_INTEGER),
     ),
   };
+  const follower = followRows(work.rows.contents);
   try {
     const diff = emptyDiff();
-    await readRows(extract, judging, records, { ...work, diff, scans, fileBytes });
+    judging.sendAhead?.(follower.blocks);
+    await readRows(extract, judging, records, {
+      ...work,
+      diff,
+      scans,
+      fileBytes,
+      onRows: () => follower.note("growing"),
+    });
+    follower.note("whole");
     const { header } = records;
     const ending = await records.finish();
     if (ending.problems.length > 0 || !header) return await use(fileFindings(ending.problems, header, ending), null);
@@ -118,11 +132,14 @@ export async function judgeFile<Result>(
       ...(tooMany ? [groupOf(tooMany)] : []),
       ...(rowsPass ? hinted : withRefusalHint(spec, hinted, log.rejected, ending.records)),
     ];
+    const isAheadWhole = rowsPass && !tooMany && duplicates + diff.contradicted + diff.rewriting === 0;
+    if (!isAheadWhole) follower.note("stopped");
     const rows = { spooled: work.rows.contents, fates };
     const changes = {
       rows,
       accepted,
       opened: inserted + updated,
+      isAheadWhole,
       warned: log.warned,
       closings: work.closings,
       baseline: scans ? work.stored.pages() : null,
@@ -133,6 +150,7 @@ export async function judgeFile<Result>(
       rowsPass && !tooMany ? changes : null,
     );
   } finally {
+    follower.note("stopped");
     for (const scratch of Object.values(work)) scratch.close();
     await records.close();
   }
@@ -146,6 +164,7 @@ interface Reading {
   diff: Diff;
   scans: boolean;
   fileBytes: number;
+  onRows(): void;
 }
 
 /** Reads the file and, beside it, the baseline. */
@@ -179,6 +198,7 @@ async function readRows(
     )) {
       log.add(judged);
       if (judged.rows) spoolRows(rows, judged.rows, judged.fingerprints);
+      reading.onRows();
       if (spec.key.length > 0) file.add(judged.fingerprints);
       else openEveryRow(diff, judged.fingerprints);
       if (judged.keys.length > 0) await baseline!.read(judged.keys, takeStored);

@@ -45,13 +45,14 @@ export class Spool {
   }
 }
 
-/** Reads pieces by number. Each starts on a word boundary, and is good until the next is read. */
-export function spoolReader({ ends, held, fd }: Spooled): (piece: number) => Uint8Array {
+/** Reads pieces, or parts of them, by number. Each starts on a word boundary, and is good until the next is read. */
+export function spoolReader(spooled: Spooled): (piece: number, from?: number, to?: number) => Uint8Array {
   let buffer = new Uint8Array(0);
-  return (piece) => {
-    if (fd === null) return held[piece]!;
-    const start = ends[piece - 1] ?? 0;
-    const size = ends[piece]! - start;
+  return (piece, from = 0, to) => {
+    const { ends, held, fd } = spooled;
+    if (fd === null) return held[piece]!.subarray(from, to);
+    const start = (ends[piece - 1] ?? 0) + from;
+    const size = to === undefined ? ends[piece]! - start : to - from;
     if (buffer.length < size) buffer = new Uint8Array(2 * size);
     for (let done = 0; done < size;) {
       const read = readSync(fd, buffer, done, size - done, start + done);

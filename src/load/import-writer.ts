@@ -3,17 +3,21 @@ import type { Database } from "../db/database.js";
 import { selectRows, type JudgedRows } from "../judge/judged-rows.js";
 import type { EntitySpec } from "../spec/entity-spec.js";
 import type { Feed } from "../values/feed.js";
-import { beginImport, type Imported } from "../warehouse/import-table.js";
+import { beginImport, type ImportBlocks, type Imported } from "../warehouse/import-table.js";
 
 interface ImportRows extends Imported {
   /** The spec that the rows were judged under. */
   spec: EntitySpec;
   rows: JudgedRows;
+  /** Whether these are the very rows that were given to `writeAhead`. */
+  isAheadWhole?: boolean;
 }
 
 /** Called in this order. Its arguments are plain data, so it can run in another thread. */
 export interface ImportWriter {
   begin(spec: EntitySpec, feed: Feed): Promise<void>;
+  /** Only within one thread. It writes nothing where that would be costly to undo. */
+  writeAhead?(rows: ImportBlocks): Promise<void>;
   write(rows: ImportRows | null): Promise<void>;
   /** Waits for `write` itself, and fails if that did. */
   commit(): Promise<void>;
@@ -24,16 +28,27 @@ export interface ImportWriter {
 export function importWriter(connection: () => Promise<Database>): ImportWriter {
   let open: Database | undefined;
   let written: Promise<void> | undefined;
-  let replaceRows: Awaited<ReturnType<typeof beginImport>>;
+  let table: Awaited<ReturnType<typeof beginImport>>;
+  let ahead: Promise<number> | undefined;
+
+  async function write(rows: ImportRows | null): Promise<void> {
+    const sent = await ahead;
+    if (!rows?.isAheadWhole || sent !== rows.count)
+      await table.putRows(
+        rows && { ...rows, blocks: selectRows(rows.rows, rows.spec.import === "all" ? "accepted" : "opened") },
+      );
+    await table.record(rows);
+  }
+
   return {
     async begin(spec, feed) {
       open = await connection();
-      replaceRows = await beginImport(open, spec, feed);
+      table = await beginImport(open, spec, feed);
     },
-    write(rows) {
-      const blocks = rows && selectRows(rows.rows, rows.spec.import === "all" ? "accepted" : "opened");
-      return (written = replaceRows(rows && { ...rows, blocks: blocks! }));
+    async writeAhead(rows) {
+      if (table.isCheapToUndo) await (ahead = table.putRows(rows));
     },
+    write: (rows) => (written = write(rows)),
     async commit() {
       await written;
       await open!.commit();

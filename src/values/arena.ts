@@ -33,11 +33,18 @@ export function takeWords(arena: Arena, length: number): Int32Array {
   return new Int32Array(arena.buffer, at, length);
 }
 
-export function copyOfWords(arena: Arena, words: Int32Array): Int32Array {
-  const copy = takeWords(arena, words.length);
-  copy.set(words);
+/** `Buffer.copy` is quick with shared memory too, where `set` is not. */
+function copyInto<Copy extends ArrayBufferView>(copy: Copy, from: ArrayBufferView): Copy {
+  Buffer.from(from.buffer, from.byteOffset, from.byteLength).copy(
+    new Uint8Array(copy.buffer, copy.byteOffset, copy.byteLength),
+  );
   return copy;
 }
+
+export const copyOfBytes = (arena: Arena, bytes: Uint8Array): Buffer => copyInto(takeBytes(arena, bytes.length), bytes);
+
+export const copyOfWords = (arena: Arena, words: Int32Array): Int32Array =>
+  copyInto(takeWords(arena, words.length), words);
 
 export function wordsOf(bytes: Uint8Array): Int32Array {
   const aligned = bytes.byteOffset % 4 === 0 ? bytes : new Uint8Array(bytes);

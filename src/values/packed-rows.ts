@@ -39,7 +39,7 @@ export function viewOf(bytes: Uint8Array): DataView {
   return new DataView(bytes.buffer, bytes.byteOffset, bytes.byteLength);
 }
 
-export function bufferOf(bytes: Uint8Array): Buffer {
+export function bufferOf(bytes: ArrayBufferView): Buffer {
   return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
 }
 
@@ -48,6 +48,16 @@ export function copyBytes(from: DataView, start: number, end: number, to: DataVi
   for (; start + 4 <= end; start += 4, at += 4) to.setInt32(at, from.getInt32(start, true), true);
   for (; start < end; start++, at++) to.setUint8(at, from.getUint8(start));
   return at;
+}
+
+/** Quicker still, but reads and writes up to 8 bytes too many. Both need that to spare, and `to` is filled in order. */
+export function copyWords(from: DataView, start: number, size: number, to: DataView, at: number): number {
+  let done = 0;
+  do {
+    to.setInt32(at + done, from.getInt32(start + done, true), true);
+    to.setInt32(at + done + 4, from.getInt32(start + done + 4, true), true);
+  } while ((done += 8) < size);
+  return at + size;
 }
 
 /** Fills in each cell's tag and where its bytes start. */

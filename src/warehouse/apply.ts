@@ -39,9 +39,11 @@ export async function closeVersions(
   }
 }
 
+type Blocks = Iterable<FingerprintedBlock> | AsyncIterable<FingerprintedBlock>;
+
 export interface NewVersions {
   count: number;
-  blocks: Iterable<FingerprintedBlock>;
+  blocks: Blocks;
   /** The feed's current rows before this load. */
   rowsBefore: number;
 }
@@ -54,30 +56,58 @@ export async function openVersions(
   { count, blocks, rowsBefore }: NewVersions,
 ) {
   if (count === 0) return;
-  const { dialect } = db;
-  const { table, columns, indexes } = versionsDefinition(dialect, spec);
+  const table = versionsTable(spec);
   const mayAlter = shape.madeBy === "gateway" && count >= MANY_ROWS;
-  // Sorting once beats growing an index row by row. With sources, other feeds may be using the table.
+  // With sources, other feeds may be using the table.
+  const indexesLast = mayAlter && rowsBefore === 0 && !spec.sources;
+  if (indexesLast) await dropIndexes(db, spec);
+  expectRows(await insertVersions(db, spec, load, blocks, count), count, table, "added");
+  if (indexesLast) await buildIndexes(db, spec);
+  if (mayAlter && count > rowsBefore / 5) await executeAll(db, db.dialect.analyze(table));
+}
+
+function insertVersions(db: Database, spec: EntitySpec, load: Lineage, blocks: Blocks, count?: number) {
+  const { table, columns, indexes } = versionsDefinition(db.dialect, spec);
   const idleIndexes = indexes.filter((index) => index.whereNotNull);
-  const builtLast = mayAlter && rowsBefore === 0 && !spec.sources ? indexes.filter((index) => !index.whereNotNull) : [];
-  await executeAll(
+  const rows = versionRows(db, spec, load, blocks);
+  return db.bulkInsert({ table, columns, count, idleIndexes, blocks: rows, loadId: load.id });
+}
+
+/** Sorting once beats growing an index row by row. These are the ones that new versions enter. */
+const busyIndexes = ({ dialect }: Database, spec: EntitySpec) =>
+  versionsDefinition(dialect, spec).indexes.filter((index) => !index.whereNotNull);
+const dropIndexes = (db: Database, spec: EntitySpec) =>
+  executeAll(
     db,
-    builtLast.map((index) => dialect.dropIndex(index)),
+    busyIndexes(db, spec).map((index) => db.dialect.dropIndex(index)),
   );
-  const added = await db.bulkInsert({
-    table,
-    columns,
-    count,
-    idleIndexes,
-    blocks: versionRows(db, spec, load, blocks),
-    loadId: load.id,
-  });
-  expectRows(added, count, table, "added");
-  await executeAll(
+const buildIndexes = (db: Database, spec: EntitySpec) =>
+  executeAll(
     db,
-    builtLast.map((index) => dialect.createIndex(index)),
+    busyIndexes(db, spec).map((index) => db.dialect.createIndex(index)),
   );
-  if (mayAlter && count > rowsBefore / 5) await executeAll(db, dialect.analyze(table));
+
+/**
+ * Starts on an entity's first rows before their verdict, and returns what takes the place of `openVersions`; or null if
+ * the table is not empty. They follow a truncation, so that a bad file leaves no dead space behind.
+ */
+export async function openVersionsAhead(db: Database, spec: EntitySpec, load: Lineage, ahead: Blocks) {
+  const { dialect } = db;
+  const table = versionsTable(spec);
+  const holdsRows = sql`select 1 as one from ${dialect.table(table)} order by one ${dialect.limit(1)}`;
+  await dropIndexes(db, spec);
+  if ((await db.query(holdsRows)).length > 0) return buildIndexes(db, spec).then(() => null);
+  await db.execute(dialect.truncate(table));
+  const sent = await insertVersions(db, spec, load, ahead);
+
+  return async function finish({ count, blocks }: NewVersions, isAheadWhole: boolean): Promise<void> {
+    if (!isAheadWhole || sent !== count) {
+      await db.execute(dialect.truncate(table));
+      expectRows(await insertVersions(db, spec, load, blocks, count), count, table, "added");
+    }
+    await buildIndexes(db, spec);
+    await executeAll(db, dialect.analyze(table));
+  };
 }
 
 export async function recordRejects(db: Database, loadId: number, problems: Iterable<Problem>): Promise<void> {

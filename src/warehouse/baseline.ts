@@ -124,12 +124,11 @@ async function readPack(db: Database, feed: Feed, take: (page: Int32Array) => vo
   );
   /** For each load, a bit for each of its lines whose version has been closed. */
   const closed = new Map<number, Uint8Array>();
+  const buffer = new Uint8Array(4 * PAGE_WORDS);
   for (const { kind, page_no: number } of pages) {
-    const use =
-      Number(kind) === Page.closed
-        ? (words: Int32Array) => markClosed(words, closed)
-        : (words: Int32Array) => take(stillOpen(words, closed));
-    await db.scanBinary("page", sql`${from} and page_no = ${Number(number)}`, (page) => use(wordsOf(page)));
+    const words = wordsOf(await db.readBinary("page", sql`${from} and page_no = ${Number(number)}`, buffer));
+    if (Number(kind) === Page.closed) markClosed(words, closed);
+    else take(stillOpen(words, closed));
   }
 }
 

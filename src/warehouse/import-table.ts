@@ -8,12 +8,20 @@ import type { RowBlock } from "../values/packed-rows.js";
 import { MANY_ROWS } from "./apply.js";
 import { importDefinition, ofSource } from "./layout.js";
 import { IMPORTS, ofFeed } from "./own-tables.js";
-import { applyShape, lockShape } from "./shape.js";
+import { applyShape, lockShape, type Shape } from "./shape.js";
 import { expectRows, insertRows } from "./statements.js";
 
 export interface Imported {
   loadId: number;
   count: number;
+}
+
+export interface ImportBlocks {
+  /** The spec that the rows were judged under. */
+  spec: EntitySpec;
+  loadId: number;
+  count?: number;
+  blocks: Iterable<RowBlock> | AsyncIterable<RowBlock>;
 }
 
 export async function readImported(db: Database, feed: Feed): Promise<Imported | null> {
@@ -25,35 +33,42 @@ export async function readImported(db: Database, feed: Feed): Promise<Imported |
 
 /** Begins the transaction that replaces a feed's import rows. Once this returns, no later load can overtake it. */
 export async function beginImport(db: Database, spec: EntitySpec, feed: Feed) {
+  const { dialect } = db;
   await db.begin();
   const plan = await lockShape(db, "imp", spec);
   await db.lock(`imp feed ${feedName(feed)}`, "exclusive");
+  const before = await readImported(db, feed);
+  const truncates = (shape: Shape | null) =>
+    !spec.sources && shape?.madeBy === "gateway" && (before?.count ?? 0) >= MANY_ROWS;
 
-  /** With null, the feed is left with no rows. */
-  return async function replaceRows(
-    rows: (Imported & { spec: EntitySpec; blocks: Iterable<RowBlock> }) | null,
-  ): Promise<void> {
-    const { dialect } = db;
+  /** Leaves the feed with just these rows, and returns how many. It may be called again. */
+  async function putRows(rows: ImportBlocks | null): Promise<number> {
     const { table, columns } = importDefinition(dialect, rows?.spec ?? spec);
     const shape = await applyShape(db, plan);
-    const before = await readImported(db, feed);
-    const truncates = !spec.sources && shape.madeBy === "gateway" && (before?.count ?? 0) >= MANY_ROWS;
     const ofThisFeed = spec.sources ? sql` where ${ofSource(feed.source)}` : sql``;
-    await db.execute(truncates ? dialect.truncate(table) : sql`delete from ${dialect.table(table)}${ofThisFeed}`);
-    if (rows && rows.count > 0) {
-      const { loadId, count } = rows;
-      const added = await db.bulkInsert({ table, columns, loadId, count, blocks: inTurn(rows.blocks) });
-      expectRows(added, count, table, "added");
-    }
-    // Both after the rows: a page changed before and after them would make SQLite go over its whole log again.
+    await db.execute(
+      truncates(shape) ? dialect.truncate(table) : sql`delete from ${dialect.table(table)}${ofThisFeed}`,
+    );
+    if (!rows || rows.count === 0) return 0;
+    const { loadId, count } = rows;
+    const added = await db.bulkInsert({ table, columns, loadId, count, blocks: inTurn(rows.blocks) });
+    if (count !== undefined) expectRows(added, count, table, "added");
+    return added;
+  }
+
+  /** After the rows: a page changed before and after them would make SQLite go over its whole log again. */
+  async function record(rows: Imported | null): Promise<void> {
     await db.execute(sql`delete from ${dialect.table(IMPORTS.table)} where ${ofFeed(feed)}`);
     if (!rows) return;
     await insertRows(db, IMPORTS, [
       { entity: feed.entity, source: feed.source, load_id: rows.loadId, imported: rows.count },
     ]);
-  };
+  }
+
+  // Rows that follow a truncation go with it, and leave no dead space behind.
+  return { putRows, record, isCheapToUndo: !plan.pending && truncates(plan.shape) };
 }
 
-async function* inTurn(blocks: Iterable<RowBlock>): AsyncGenerator<RowBlock> {
+async function* inTurn(blocks: ImportBlocks["blocks"]): AsyncGenerator<RowBlock> {
   yield* blocks;
 }

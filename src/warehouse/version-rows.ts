@@ -27,7 +27,7 @@ export async function* versionRows(
   db: Database,
   spec: EntitySpec,
   load: Lineage,
-  blocks: Iterable<FingerprintedBlock>,
+  blocks: Iterable<FingerprintedBlock> | AsyncIterable<FingerprintedBlock>,
 ): AsyncGenerator<RowBlock> {
   const keyed = spec.key.length > 0;
   const date = viewOf(Buffer.from(load.date));
@@ -72,7 +72,7 @@ export async function* versionRows(
     }
   }
 
-  for (const block of blocks) yield extend(block, spec.id ? await mintIds(db, load, keyDigests(block)) : null);
+  for await (const block of blocks) yield extend(block, spec.id ? await mintIds(db, load, keyDigests(block)) : null);
 }
 
 function keyDigests({ fingerprints, lines }: FingerprintedBlock): string[] {

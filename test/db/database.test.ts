@@ -138,34 +138,19 @@ describeTargets("a driver", (target) => {
     expect([await readTable(database, table, COLUMNS), await count(other)]).toEqual([people(50), "4"]);
   });
 
-  test("scans a binary column in pages of whole values", async () => {
+  test("reads one row's binary value", async () => {
     const columns: TableColumn[] = [ID, { name: "hash", type: "binary" }];
-    const hashes = Array.from({ length: 40_000 }, (_, i) => i.toString(16).padStart(64, "0"));
+    const hashes = ["00ff", "0a0d".repeat(16), "5c"];
     const table = await filledTable(
       database,
       columns,
       hashes.map((hash, i) => [String(i), hash]),
     );
-    const scan = async (least: number) => {
-      const pages: string[][] = [];
-      const from = sql`${dialect.table(table)} WHERE id >= ${least} AND ${"it's \\"} <> ${"?"}`;
-      await database.scanBinary("hash", from, (page) =>
-        pages.push(
-          Buffer.from(page)
-            .toString("hex")
-            .match(/.{1,64}/g)!,
-        ),
-      );
-      return pages;
+    const read = async (id: number) => {
+      const from = sql`${dialect.table(table)} WHERE id = ${id} AND ${"it's \\"} <> ${"?"}`;
+      return Buffer.from(await database.readBinary("hash", from, new Uint8Array(32))).toString("hex");
     };
-    const pages = await scan(5);
-    expect(pages.length).toBeGreaterThan(1);
-    expect(pages.flat().sort()).toEqual(hashes.slice(5));
-    expect(await scan(40_000)).toEqual([]);
-    const refuse = () => expect.fail("no room");
-    await expect(database.scanBinary("hash", sql`${dialect.table(table)} WHERE id < 9`, refuse)).rejects.toThrow(
-      "no room",
-    );
+    expect(await Promise.all([0, 1, 2, 3].map(read))).toEqual([...hashes, ""]);
   });
 
   test("streams in bounded batches, names the columns of no rows, and may be left early", async () => {

@@ -1,5 +1,7 @@
 // Files large enough for threads, spools on disk, several partitions and a packed baseline.
+import sql from "sql-template-tag";
 import { expect, test } from "vitest";
+import { connect } from "../../src/db/connect.js";
 import { makeHome } from "../support/home.js";
 import { describeTargets } from "../support/targets.js";
 
@@ -18,7 +20,8 @@ const range = (from: number, to: number) => Array.from({ length: to - from }, (_
 describeTargets("large files", (target) => {
   async function feed(mode: string) {
     const home = makeHome({ "spec/item.yaml": spec(mode) });
-    home.write("gateway.yaml", (await target.fresh(home.dir)).yaml);
+    const { yaml, config } = await target.fresh(home.dir);
+    home.write("gateway.yaml", yaml);
     let stored = new Map<number, number>();
     const after: (typeof stored)[] = [];
     let day = 0;
@@ -34,7 +37,7 @@ describeTargets("large files", (target) => {
       const unchanged = [...rows].filter(([id, amount]) => stored.get(id) === amount).length;
       const lines = [...[...rows].map(lineOf), ...(more?.lines ?? [])];
       home.drop("item.txt", "ITEM", dateOf(++day), ["CODE|AMOUNT|NOTE", ...lines]);
-      const [result] = home.gateway("run").json;
+      const result = home.gateway("run").json.find(({ status }) => status === "loaded");
       const duplicates = more?.duplicates ?? 0;
       expect(result.counts, `day ${day}`).toEqual({
         ...{ received: lines.length, inserted, unchanged, updated: rows.size - inserted - unchanged },
@@ -58,7 +61,7 @@ describeTargets("large files", (target) => {
       expect(home.gateway("rewind", "ITEM", dateOf(day), "--yes").status).toBe(0);
       stored = new Map(after[day]);
     }
-    return { load, rewind, packPages, home };
+    return { load, rewind, packPages, home, config };
   }
 
   /** Each day one key in `every` has another amount, the oldest keys leave and new ones come. */
@@ -86,6 +89,37 @@ describeTargets("large files", (target) => {
     // The baseline before that load, and the versions that it closed.
     expect(packPages()).toBe(2);
     load(snapshot(3, 1));
+  });
+
+  test("rows sent before the verdict leave no trace when the file is bad, or repeats some", async () => {
+    const { load, home } = await feed("snapshot");
+    const sizes = () =>
+      home.query("select count(*) as n from ods.item_history union all select count(*) from imp.item");
+    function dropBad(day: number) {
+      home.drop("bad.txt", "ITEM", dateOf(day), ["CODE|AMOUNT|NOTE", ...[...snapshot(5, 2)].map(lineOf), "|1|a"]);
+      expect(home.gateway("run").json).toMatchObject([{ status: "quarantined" }]);
+    }
+    dropBad(1);
+    expect(sizes()).toEqual([{ n: 0 }, { n: 0 }]);
+    load(snapshot(0, 30), { lines: [lineOf([7, 7]), "K-1|1|a", "K-1|2|a"], rejectedIds: [], duplicates: 1 });
+    dropBad(2);
+    expect(sizes()).toEqual([{ n: ROWS }, { n: ROWS }]);
+    load(snapshot(1, 30), { lines: ["K-1|many|a"], rejectedIds: [], duplicates: 0 });
+    expect(home.gateway("reconcile").json).toMatchObject([{ status: "agrees", loads: 2 }]);
+  });
+
+  test("a first load keeps a row that was put in by hand", async () => {
+    const { home, config } = await feed("delta");
+    home.drop("bad.txt", "ITEM", dateOf(1), ["CODE|AMOUNT|NOTE", ...Array(11).fill("K1|many|a")]);
+    home.gateway("run");
+    const db = await connect(config, "ods");
+    await db.execute(
+      sql`insert into ${db.dialect.table({ area: "ods", name: "item_history" })} (code) values ('mine')`,
+    );
+    await db.close();
+    home.drop("item.txt", "ITEM", dateOf(1), ["CODE|AMOUNT|NOTE", ...[...snapshot(0, 30)].map(lineOf)]);
+    expect(home.gateway("run").json).toContainEqual(expect.objectContaining({ status: "loaded" }));
+    expect(home.query("select count(*) as n from ods.item")).toEqual([{ n: ROWS + 1 }]);
   });
 
   test("a rewind cuts the packed baseline short, or drops one that began later", async () => {

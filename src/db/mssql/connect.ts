@@ -4,7 +4,6 @@ import type { Connection } from "tedious";
 import { takeTurns } from "../../system/turns.js";
 import type { Access, Cell, Database, ResultBatch, ServerConfig } from "../database.js";
 import { identifier } from "../identifiers.js";
-import { pagesFor } from "../pages.js";
 import { bulkInsert } from "./bulk-insert.js";
 import { mssqlDialect, type ServerTraits } from "./dialect.js";
 import { KEY_COLLATION } from "./json-rows.js";
@@ -95,15 +94,12 @@ export async function connectMssql(config: ServerConfig, access: Access): Promis
     query: (statement) => rowsOf(stream(statement)),
     execute: async (statement) =>
       reading ? (await rowsOf(stream(statement))).length : run(() => execute(connection, statement)),
-    scanBinary: (column, from, take) =>
+    readBinary: (column, from, into) =>
       run(async () => {
-        const pages = pagesFor(take);
-        await execute(
-          connection,
-          sql`SELECT ${identifier(column)} FROM ${from}`,
-          (value) => value && pages.add(value as Buffer, 0),
-        );
-        pages.finish();
+        let size = 0;
+        const select = sql`SELECT ${identifier(column)} FROM ${from}`;
+        await execute(connection, select, (value) => (size = (value as Buffer).copy(into)));
+        return into.subarray(0, size);
       }),
     async bulkInsert(insert) {
       if (reading) throw new Error("This connection only reads.");

@@ -117,8 +117,8 @@ export async function connectPostgres(config: ServerConfig, access: Access): Pro
     query,
     execute: async (statement) => (await lastResult(statement).catch(explainLimit)).rowCount ?? 0,
     stream: (statement) => turns.stream(() => stream(statement)),
-    scanBinary: (column, from, take) =>
-      turns.run(() => copyOut(client, sql`SELECT ${identifier(column)} FROM ${from}`, take)),
+    readBinary: (column, from, into) =>
+      turns.run(() => copyOut(client, sql`SELECT ${identifier(column)} FROM ${from}`, into)),
     bulkInsert: (insert) => copyIn(client, turns, dialect.table(insert.table).text, insert).catch(explainLimit),
     async columnsOf({ area, name }) {
       const columns = await query<{ name: string; type: string }>(columnsQuery(config.schemas[area], name));

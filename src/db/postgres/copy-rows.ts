@@ -1,10 +1,11 @@
 // Packed rows to COPY's binary format. This runs for every cell of a load, so it makes no string or object.
-import { takeBytes, type Arena } from "../../values/arena.js";
+import { copyOfBytes, type Arena } from "../../values/arena.js";
+import { withFixedArrays } from "../../values/fixed-arrays.js";
 import {
-  copyBytes,
+  bufferOf,
+  copyWords,
   DOUBLE_TAG,
   INT64_TAG,
-  locateCells,
   NULL_TAG,
   type RowBlock,
   sizeOfTag,
@@ -38,24 +39,28 @@ const KINDS = {
 };
 const POWERS_OF_TEN = Float64Array.from({ length: 16 }, (_, power) => Number(`1e${power}`));
 
-export function copyRows(block: RowBlock, columns: TableColumn[], arena: Arena): Buffer {
-  const width = columns.length;
-  const rows = block.lines.length;
-  const kinds = Uint8Array.from(columns, (column) => KINDS[column.type]);
-  const scales = Uint8Array.from(columns, (column) => column.scale ?? 0);
-  const tags = new Int32Array(width);
-  const starts = new Int32Array(width);
-  const output = takeBytes(arena, block.offsets[rows]! - block.offsets[0]! + rows * width * CELL_GROWTH);
-  const from = viewOf(block.bytes);
-  const to = viewOf(output);
-  let at = 0;
-  for (let row = 0; row < rows; row++) {
-    locateCells(block, row, tags, starts);
+const writerFor = withFixedArrays(2 ** 21, (room) => {
+  const [packed, output] = [new Uint8Array(room + 8), new Uint8Array(2 * room + 8)];
+  const arrays = {
+    packed,
+    output,
+    from: viewOf(packed),
+    to: viewOf(output),
+    kinds: new Uint8Array(2 ** 16),
+    scales: new Uint8Array(2 ** 16),
+  };
+
+  /** Returns where the row ends in the output. */
+  function writeRow(offset: number, width: number, at: number): number {
+    const { packed, from, to, kinds, scales } = arrays;
+    let tagAt = offset + 2;
+    let start = tagAt + from.getUint16(offset, true);
     to.setInt16(at, width);
     at += 2;
     for (let cell = 0; cell < width; cell++) {
-      const tag = tags[cell]!;
-      const start = starts[cell]!;
+      let byte = packed[tagAt++]!;
+      let tag = byte & 0x7f;
+      while (byte >= 0x80) tag = (tag << 7) | ((byte = packed[tagAt++]!) & 0x7f);
       const body = at + 4;
       if (tag === NULL_TAG) {
         to.setInt32(at, -1);
@@ -63,31 +68,44 @@ export function copyRows(block: RowBlock, columns: TableColumn[], arena: Arena):
         continue;
       }
       const kind = kinds[cell];
-      const end = start + sizeOfTag(tag);
+      const size = sizeOfTag(tag);
       let next;
-      if (kind === BYTES) next = copyBytes(from, start, end, to, body);
-      else if (kind === INTEGER) next = writeInteger(from, start, tag, to, body);
+      if (kind === BYTES || tag === INT64_TAG) next = copyWords(from, start, size, to, body);
+      else if (kind === INTEGER) next = writeInteger(from.getInt32(start) >> (32 - 8 * size), to, body);
       else if (kind === DATE) next = writeDate(from, start, to, body);
-      else if (kind === TIMESTAMP) next = writeTimestamp(from, start, end, to, body);
-      else if (kind === BOOLEAN) next = copyBytes(from, end - 1, end, to, body);
       else if (tag === DOUBLE_TAG) next = writeDouble(from.getFloat64(start), scales[cell]!, to, body);
-      else next = writeWideDecimal(from, start, end, to, body);
+      else if (kind === TIMESTAMP) next = writeTimestamp(from, start, start + size, to, body);
+      else if (kind === BOOLEAN) next = copyWords(from, start, 1, to, body);
+      else next = writeWideDecimal(from, start, start + size, to, body);
       to.setInt32(at, next - body);
+      start += size;
       at = next;
     }
+    return at;
   }
-  return output.subarray(0, at);
+
+  return { ...arrays, writeRow };
+});
+
+export function copyRows({ bytes, offsets, lines }: RowBlock, columns: TableColumn[], arena: Arena): Buffer {
+  const width = columns.length;
+  const size = offsets[lines.length]!;
+  const writer = writerFor(Math.max(size, (lines.length * width * CELL_GROWTH + size + 1) >>> 1));
+  bufferOf(bytes).copy(writer.packed, 0, 0, size);
+  writer.kinds.set(columns.map((column) => KINDS[column.type]));
+  writer.scales.set(columns.map((column) => column.scale ?? 0));
+  let at = 0;
+  for (let row = 0; row < lines.length; row++) at = writer.writeRow(offsets[row]!, width, at);
+  return copyOfBytes(arena, writer.output.subarray(0, at));
 }
 
-function writeInteger(from: DataView, start: number, tag: number, to: DataView, at: number): number {
-  if (tag === INT64_TAG) return copyBytes(from, start, start + 8, to, at);
-  const value = tag === 4 ? from.getInt32(start) : tag === 2 ? from.getInt16(start) : from.getInt8(start);
+function writeInteger(value: number, to: DataView, at: number): number {
   to.setInt32(at, value >> 31);
   to.setInt32(at + 4, value);
   return at + 8;
 }
 
-const twoDigits = (from: DataView, at: number) => from.getUint8(at) * 10 + from.getUint8(at + 1) - 11 * ZERO;
+const twoDigits = (from: DataView, at: number) => (from.getUint8(at) & 15) * 10 + (from.getUint8(at + 1) & 15);
 
 /** Days since 2000-01-01. Years are counted from March, so that a leap day is the last of its year. */
 function daysOf(from: DataView, at: number): number {

@@ -1,4 +1,4 @@
-// Many rows in, or one column of many rows out, by binary COPY.
+// Many rows in, or one large value out, by binary COPY.
 import { once } from "node:events";
 import { pipeline } from "node:stream/promises";
 import pg from "pg";
@@ -8,7 +8,6 @@ import type { Turns } from "../../system/turns.js";
 import { newArena } from "../../values/arena.js";
 import type { BulkInsert } from "../database.js";
 import { quotedName } from "../identifiers.js";
-import { pagesFor } from "../pages.js";
 import { COPY_HEADER, COPY_TRAILER, copyRows } from "./copy-rows.js";
 import { literal } from "./dialect.js";
 
@@ -62,15 +61,13 @@ function withLiterals({ strings, values }: Sql): string {
   return strings.reduce((text, part, i) => text + spell(values[i - 1]) + part);
 }
 
-/** The server sends a message a row. They are taken straight from the parser, with no stream between. */
-export async function copyOut(client: pg.Client, select: Sql, take: (page: Uint8Array) => void): Promise<void> {
-  const pages = pagesFor(take);
-  let start = COPY_HEADER.length + ROW_PREFIX;
-  function handleCopyData({ chunk }: { chunk: Buffer }): void {
-    pages.add(chunk, start);
-    start = ROW_PREFIX;
-  }
+/** A query's answer would come as hex. This is taken straight from the parser, with no stream between. */
+export async function copyOut(client: pg.Client, select: Sql, into: Uint8Array): Promise<Uint8Array> {
+  let size = 0;
+  // The row comes with the header, and the trailer after it.
+  const handleCopyData = ({ chunk }: { chunk: Buffer }) =>
+    (size ||= chunk.subarray(COPY_HEADER.length + ROW_PREFIX).copy(into));
   const query = new pg.Query(`COPY (${withLiterals(select)}) TO STDOUT (FORMAT binary)`);
   await once(client.query(Object.assign(query, { handleCopyData })), "end");
-  pages.finish();
+  return into.subarray(0, size);
 }

@@ -1,8 +1,11 @@
 import { wordsOf } from "../../values/arena.js";
+import { withFixedArrays } from "../../values/fixed-arrays.js";
 import { WORDS } from "../../values/fingerprint.js";
-import { Spool, spoolReader } from "../spool.js";
+import { bufferOf } from "../../values/packed-rows.js";
+import { piecesOf, Spool, spoolReader } from "../spool.js";
 
-const PAGE_WORDS = 512 * WORDS;
+/** Fingerprints are sorted this many words at a time: 2 MiB. */
+const RUN_WORDS = 2 ** 19;
 const BUDGET_BYTES = 36 * 2 ** 20;
 /** Few enough for a partition's hash table to stay in the processor's cache. */
 const ROWS_A_PARTITION = 16_384;
@@ -12,59 +15,91 @@ export function partitionsFor(rows: number): number {
   return Math.min(MOST_PARTITIONS, 2 ** Math.ceil(Math.log2(Math.max(1, rows / ROWS_A_PARTITION))));
 }
 
+const sorterFor = withFixedArrays(RUN_WORDS, (room) => {
+  const arrays = {
+    run: new Int32Array(room),
+    sorted: new Int32Array(room),
+    places: new Int32Array(MOST_PARTITIONS + 1),
+  };
+
+  function count(length: number, mask: number): void {
+    const { run, places } = arrays;
+    for (let at = 0; at < length; at += WORDS) places[(run[at + 1]! & mask) + 1]! += WORDS;
+  }
+
+  function place(length: number, mask: number): void {
+    const { run, sorted, places } = arrays;
+    for (let at = 0; at < length; at += WORDS) {
+      const to = (places[run[at + 1]! & mask]! += WORDS) - WORDS;
+      for (let word = 0; word < WORDS; word += 4) {
+        sorted[to + word] = run[at + word]!;
+        sorted[to + word + 1] = run[at + word + 1]!;
+        sorted[to + word + 2] = run[at + word + 2]!;
+        sorted[to + word + 3] = run[at + word + 3]!;
+      }
+    }
+  }
+
+  /** Returns the fingerprints by partition, good until the next call, and where each partition starts. */
+  return (fingerprints: Int32Array, partitions: number) => {
+    const { run, sorted, places } = arrays;
+    run.set(fingerprints);
+    places.fill(0, 0, partitions + 1);
+    count(fingerprints.length, partitions - 1);
+    for (let partition = 0; partition < partitions; partition++) places[partition + 1]! += places[partition]!;
+    const starts = places.slice(0, partitions + 1);
+    place(fingerprints.length, partitions - 1);
+    return { sorted: sorted.subarray(0, fingerprints.length), starts };
+  };
+});
+
 /** Fingerprints, split by their key so that the diff can take a part at a time. */
 export class Partitions {
   readonly count: number;
   readonly #spool: Spool;
   readonly #open: Int32Array;
-  readonly #filled: Int32Array;
-  readonly #pages: number[][];
+  #filled = 0;
+  /** For each piece of the spool, where each partition starts in it. */
+  readonly #starts: Int32Array[] = [];
 
   constructor(count: number, folder: string) {
     this.count = count;
     this.#spool = new Spool(folder, BUDGET_BYTES);
-    this.#open = new Int32Array(count * PAGE_WORDS);
-    this.#filled = new Int32Array(count);
-    this.#pages = Array.from({ length: count }, () => []);
+    this.#open = new Int32Array(Math.min(RUN_WORDS, count * ROWS_A_PARTITION));
   }
 
   add(fingerprints: Int32Array): void {
-    for (let from = 0; (from = this.#fill(fingerprints, from)) < fingerprints.length;) {
-      const partition = fingerprints[from + 1]! & (this.count - 1);
-      const page = partition * PAGE_WORDS;
-      this.#pages[partition]!.push(this.#spool.append(this.#open.subarray(page, page + PAGE_WORDS)));
-      this.#filled[partition] = 0;
+    for (let from = 0; from < fingerprints.length;) {
+      const part = fingerprints.subarray(from, (from += this.#open.length - this.#filled));
+      bufferOf(part).copy(bufferOf(this.#open), 4 * this.#filled);
+      if ((this.#filled += part.length) === this.#open.length) this.#endRun();
     }
   }
 
-  /** The hot loop, kept apart from the spooling of pages. Stops at a fingerprint whose page is full. */
-  #fill(fingerprints: Int32Array, from: number): number {
-    const open = this.#open;
-    const filled = this.#filled;
-    const mask = this.count - 1;
-    for (; from < fingerprints.length; from += WORDS) {
-      const partition = fingerprints[from + 1]! & mask;
-      if (filled[partition] === PAGE_WORDS) break;
-      const to = partition * PAGE_WORDS + filled[partition]!;
-      for (let word = 0; word < WORDS; word++) open[to + word] = fingerprints[from + word]!;
-      filled[partition] = filled[partition]! + WORDS;
-    }
-    return from;
+  #endRun(): void {
+    if (this.#filled === 0) return;
+    const { sorted, starts } = sorterFor(this.#filled)(this.#open.subarray(0, this.#filled), this.count);
+    this.#spool.append(sorted);
+    this.#starts.push(starts);
+    this.#filled = 0;
   }
 
   sizeOf(partition: number): number {
-    return (this.#pages[partition]!.length * PAGE_WORDS + this.#filled[partition]!) / WORDS;
+    this.#endRun();
+    return this.#starts.reduce((words, starts) => words + starts[partition + 1]! - starts[partition]!, 0) / WORDS;
   }
 
   /** In the order added. */
   *pagesOf(partition: number): Generator<Int32Array> {
+    this.#endRun();
     const read = spoolReader(this.#spool.contents);
-    for (const piece of this.#pages[partition]!) yield wordsOf(read(piece));
-    yield this.#open.subarray(partition * PAGE_WORDS, partition * PAGE_WORDS + this.#filled[partition]!);
+    for (const [piece, starts] of this.#starts.entries())
+      yield wordsOf(read(piece, 4 * starts[partition]!, 4 * starts[partition + 1]!));
   }
 
   *pages(): Generator<Int32Array> {
-    for (let partition = 0; partition < this.count; partition++) yield* this.pagesOf(partition);
+    this.#endRun();
+    for (const piece of piecesOf(this.#spool.contents)) yield wordsOf(piece);
   }
 
   close(): void {

@@ -1,7 +1,8 @@
 // One batch's typed values, a column at a time, in typed arrays: a million rows make no objects.
 import { canonicalText, fromCanonical, doubleText } from "../../values/canonical.js";
 import { DOUBLE_DIGITS, type ColumnType, type Value } from "../../values/column-type.js";
-import { bufferOf, viewOf } from "../../values/packed-rows.js";
+import { bufferOf } from "../../values/packed-rows.js";
+import { BYTES_A_CELL, fixedCells, flatCells, type FlatCells } from "./flat-cells.js";
 
 /** In `numbers`: the cell is NULL. */
 export const NULL = NaN;
@@ -23,56 +24,91 @@ export interface Vector {
   ends: Int32Array;
 }
 
+const NO_CELLS = flatCells(0);
+/** The cells that were last in the thread's fixed arrays. */
+let resident: Cells | undefined;
+
+/** They lie in the fixed arrays until other cells need those, so a vector's arrays may change at any `put` or `await`. */
 export class Cells {
-  /** The batch's own bytes, then the values that had to be rewritten. */
-  bytes = Buffer.alloc(0);
-  view = viewOf(this.bytes);
   readonly vectors: Vector[];
+  #flat = NO_CELLS;
+  /** The batch's own bytes, then the values that had to be rewritten. */
+  #bytes = bufferOf(NO_CELLS.bytes);
+  #rows = 0;
   #used = 0;
 
   constructor(types: ColumnType[]) {
-    this.vectors = types.map((type) => ({
-      type,
-      numbers: new Float64Array(0),
-      starts: new Int32Array(0),
-      ends: new Int32Array(0),
-    }));
+    const { numbers, starts, ends } = NO_CELLS;
+    this.vectors = types.map((type) => ({ type, numbers, starts, ends }));
   }
 
   startBatch(bytes: Uint8Array, rows: number): void {
-    this.#used = 0;
-    this.#reserve(bytes.length);
-    bufferOf(bytes).copy(this.bytes);
-    this.#used = bytes.length;
-    for (const vector of this.vectors) {
-      if (vector.numbers.length >= rows) continue;
-      vector.numbers = new Float64Array(2 * rows);
-      vector.starts = new Int32Array(2 * rows);
-      vector.ends = new Int32Array(2 * rows);
-    }
+    this.endBatch();
+    const flat = this.inFixedArrays(Math.max(rows * this.vectors.length, bytes.length / BYTES_A_CELL));
+    this.#rows = rows;
+    this.#used = bufferOf(bytes).copy(flat.bytes);
+    this.#point(flat);
   }
 
-  #reserve(size: number): void {
-    // Four bytes to spare, so that a cell can be read by whole words.
-    if (this.#used + size + 4 <= this.bytes.length) return;
-    const larger = Buffer.allocUnsafeSlow(2 * (this.#used + size) + 4);
-    this.bytes.copy(larger, 0, 0, this.#used);
-    this.bytes = larger;
-    this.view = viewOf(larger);
+  /** Spares the next cells moving these out. */
+  endBatch(): void {
+    this.#rows = this.#used = 0;
+  }
+
+  /** Brings the cells into the fixed arrays, with at least this much room. */
+  inFixedArrays(room = 0): FlatCells {
+    const flat = fixedCells(Math.max(Math.ceil(room), this.#room()));
+    if (flat === this.#flat) return flat;
+    if (resident && resident.#flat === flat) resident.#moveTo(flatCells(resident.#room()));
+    this.#moveTo(flat);
+    // eslint-disable-next-line @typescript-eslint/no-this-alias
+    resident = this;
+    return flat;
+  }
+
+  #room(): number {
+    return Math.max(this.#rows * this.vectors.length, Math.ceil(this.#used / BYTES_A_CELL));
+  }
+
+  #moveTo(flat: FlatCells): void {
+    for (const part of ["numbers", "starts", "ends"] as const)
+      flat[part].set(this.#flat[part].subarray(0, this.#rows * this.vectors.length));
+    this.#bytes.copy(flat.bytes, 0, 0, this.#used);
+    this.#point(flat);
+  }
+
+  #point(flat: FlatCells): void {
+    const rows = this.#rows;
+    this.#flat = flat;
+    this.#bytes = bufferOf(flat.bytes);
+    this.vectors.forEach((vector, i) => {
+      vector.numbers = flat.numbers.subarray(i * rows, (i + 1) * rows);
+      vector.starts = flat.starts.subarray(i * rows, (i + 1) * rows);
+      vector.ends = flat.ends.subarray(i * rows, (i + 1) * rows);
+    });
   }
 
   put(vector: Vector, row: number, value: Value): void {
     const number = numberOf(vector.type, value);
-    vector.numbers[row] = number;
-    if (number !== IN_BYTES) return;
-    const text = typeof value === "bigint" ? shortestDigits(vector.type, value) : (value as string);
-    this.#reserve(3 * text.length);
+    if (number !== IN_BYTES) vector.numbers[row] = number;
+    else this.putText(vector, row, typeof value === "bigint" ? shortestDigits(vector.type, value) : (value as string));
+  }
+
+  putText(vector: Vector, row: number, text: string): void {
+    const room = (this.#used + 3 * text.length) / BYTES_A_CELL;
+    if (room > this.#flat.room) this.inFixedArrays(room);
+    vector.numbers[row] = IN_BYTES;
     vector.starts[row] = this.#used;
-    vector.ends[row] = this.#used += this.bytes.write(text, this.#used);
+    vector.ends[row] = this.#used += this.#bytes.write(text, this.#used);
+  }
+
+  fill(vector: Vector, value: Value): void {
+    this.put(vector, 0, value);
+    for (const array of [vector.numbers, vector.starts, vector.ends]) array.fill(array[0]!);
   }
 
   text(vector: Vector, row: number): string {
-    return this.bytes.toString("utf8", vector.starts[row], vector.ends[row]);
+    return this.#bytes.toString("utf8", vector.starts[row], vector.ends[row]);
   }
 
   /** Gives a column's values to expressions, lookups and messages. */

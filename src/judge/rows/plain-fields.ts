@@ -5,10 +5,12 @@ import { DOUBLE_DIGITS } from "../../values/column-type.js";
 import { isRealDate } from "../../values/dates.js";
 import { IN_BYTES, POWERS_OF_TEN } from "./cells.js";
 
-const ZERO = 0x30;
 const MINUS = 0x2d;
 const POINT = 0x2e;
 const COMMA = 0x2c;
+
+/** Ten or more if the byte is no digit. */
+const digitAt = (bytes: Uint8Array, at: number) => bytes[at]! ^ 0x30;
 
 export interface NumberForm {
   scale: number;
@@ -31,9 +33,9 @@ export function plainNumber(bytes: Uint8Array, start: number, end: number, form:
   let units = 0;
   let markAt = -1;
   for (let at = start; at < end; at++) {
-    const byte = bytes[at]!;
-    if (byte >= ZERO && byte <= ZERO + 9) units = units * 10 + (byte - ZERO);
-    else if (markAt < 0 && (byte === form.mark || byte === form.otherMark)) markAt = at;
+    const digit = digitAt(bytes, at);
+    if (digit < 10) units = units * 10 + digit;
+    else if (markAt < 0 && (bytes[at] === form.mark || bytes[at] === form.otherMark)) markAt = at;
     else return NaN;
   }
   const whole = (markAt < 0 ? end : markAt) - start;
@@ -67,9 +69,9 @@ export function dateForm(format: string): DateForm | null {
 
 /** Far below zero unless both are digits. */
 function twoDigits(bytes: Uint8Array, at: number): number {
-  const tens = bytes[at]! - ZERO;
-  const ones = bytes[at + 1]! - ZERO;
-  return (tens | ones | (9 - tens) | (9 - ones)) < 0 ? -10000 : tens * 10 + ones;
+  const tens = digitAt(bytes, at);
+  const ones = digitAt(bytes, at + 1);
+  return tens > 9 || ones > 9 ? -10000 : tens * 10 + ones;
 }
 
 /** The date as the number yyyymmdd, or 0. */

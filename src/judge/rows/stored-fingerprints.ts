@@ -22,6 +22,7 @@ export function storedFingerprints(spec: EntitySpec): (rows: StoredRow[]) => Int
     );
     const lines = Int32Array.from(rows, (row) => Number(row[key.length + 2]));
     const fingerprints = hash(lines, new Uint8Array(rows.length), arena);
+    cells.endBatch();
     const bytes = Buffer.from(fingerprints.buffer, fingerprints.byteOffset, fingerprints.byteLength);
     rows.forEach((row, at) => {
       bytes.write(row[key.length] ?? "", 4 * (at * WORDS + VALUES_WORD), 8, "hex");

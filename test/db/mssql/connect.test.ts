@@ -241,7 +241,7 @@ test.runIf(syntaxErrors)("Microsoft's parser accepts all that the driver says of
     blocks: blocksOf(stored, [stored.map(() => null)]),
     loadId: 1,
   });
-  await database.scanBinary("hash", sql`${dialect.table(TABLE)} WHERE a = ${1}`, () => {});
+  await database.readBinary("hash", sql`${dialect.table(TABLE)} WHERE a = ${1}`, new Uint8Array(32));
   await database.commit();
   await (await open(peer.url, "read")).columnsOf(TABLE);
   expect(peer.statements.length).toBeGreaterThan(40);

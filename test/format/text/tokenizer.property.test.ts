@@ -1,8 +1,9 @@
 import { parse } from "csv-parse/sync";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { dialectOf, isBlank, tokenFields } from "../../../src/format/text/fields.js";
+import { dialectOf, isBlank, tokenFields, widthOf } from "../../../src/format/text/fields.js";
 import { tokenStream } from "../../../src/format/text/token-stream.js";
+import { tokenize } from "../../../src/format/text/tokenizer.js";
 import { propertyRuns } from "../../support/property.js";
 
 const LINE_ENDS = ["\r\n", "\n", "\r"];
@@ -107,4 +108,16 @@ test("with no quote, a record is a line split at its separators", async () => {
     }),
     propertyRuns(500),
   );
+});
+
+test.each([
+  ["blank lines", "\n", 0],
+  ["empty fields", `a${"|".repeat(99)}\n`, 100],
+  ["quoted fields", `${'""|'.repeat(40)}"\n"\n`, 41],
+])("a chunk of %s with more bounds than usual is read whole", async (_, record, width) => {
+  const count = Math.ceil(2_000_000 / record.length);
+  const tokens = tokenize(Buffer.from(record.repeat(count)), dialectOf("|", '"'), 1, true);
+  expect([tokens.count, tokens.faults.size]).toEqual([count, 0]);
+  expect(tokenFields(tokens, count - 1, 0x22)).toEqual(tokenFields(tokens, 0, 0x22));
+  expect(widthOf(tokens, count - 1)).toBe(Math.max(1, width));
 });

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { fieldText } from "../../../src/format/text/fields.js";
 import { Cells } from "../../../src/judge/rows/cells.js";
 import { columnRules } from "../../../src/judge/rows/column-rules.js";
-import { columnReader } from "../../../src/judge/rows/read-column.js";
+import { columnsReader } from "../../../src/judge/rows/read-columns.js";
 import { Refusal } from "../../../src/values/problem.js";
 import { propertyRuns } from "../../support/property.js";
 import { batchOf } from "../support.js";
@@ -66,11 +66,10 @@ test.each(Object.entries(KINDS))(
         fc.array(spelt, { size: "medium" }),
         (more: any, required, isKey, nulls, fields) => {
           const column = { name: "A", sqlName: "a", type, aliases: [], required, ...more };
-          const spec = { key: isKey ? ["a"] : [], nulls } as any;
+          const spec = { key: isKey ? ["a"] : [], nulls, columns: [column] } as any;
           const [batch, cells] = [batchOf(fields), new Cells([column])];
           const refused = new Set<number>();
-          cells.startBatch(batch.bytes, fields.length);
-          columnReader(spec, column, 0, "2024-01-01", cells, cells.vectors[0])(batch, (row) => refused.add(row));
+          columnsReader(spec, [0], "2024-01-01", cells)(batch, (row) => refused.add(row));
           const [rules, read] = [columnRules(spec, column, "2024-01-01"), cells.reader(cells.vectors[0])];
           fields.forEach((field, row) => {
             const expected = rules(fieldText(batch, row, 0));

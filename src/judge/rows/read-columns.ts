@@ -1,0 +1,83 @@
+import type { RecordBatch } from "../../format/extract.js";
+import { fieldText } from "../../format/text/fields.js";
+import type { ColumnSpec, EntitySpec } from "../../spec/entity-spec.js";
+import { fromCanonical } from "../../values/canonical.js";
+import type { IsoDate, TypeName } from "../../values/column-type.js";
+import { bufferOf } from "../../values/packed-rows.js";
+import { Refusal } from "../../values/problem.js";
+import { IN_BYTES, NULL, numberOf, type Cells } from "./cells.js";
+import { boundOf, columnRules } from "./column-rules.js";
+import { COMPACT_DATE, dateForm, ISO_DATE, numberForm, plainBoolean, plainTimestamp } from "./plain-fields.js";
+import { fieldTyperFor, UNDECIDED, type FieldTyper, type Plainness } from "./type-fields.js";
+
+/** Tells that a field passes every rule of its column, without making a string of it. */
+interface Shortcut extends Plainness {
+  type(typer: FieldTyper, first: number, stop: number): number;
+}
+
+type Refuse = (row: number, column: ColumnSpec, refusal: Refusal, text: string) => void;
+
+/** Starts a batch of `cells`, and fills their first vectors with the spec's columns. A refused field is NULL. */
+export function columnsReader(spec: EntitySpec, fieldOf: number[], fileDate: IsoDate, cells: Cells) {
+  const columns = spec.columns.map((column, i) => ({
+    column,
+    field: fieldOf[i]!,
+    vector: cells.vectors[i]!,
+    rules: columnRules(spec, column, fileDate),
+    shortcut: shortcutOf(spec, column, fileDate),
+  }));
+
+  /** Returns how many of each column's cells are left undecided. */
+  function typePlainFields({ bytes, bounds, lines, width, quote }: RecordBatch): number[] {
+    const rows = lines.length;
+    cells.startBatch(bytes, rows);
+    const typer = fieldTyperFor(cells.inFixedArrays(bounds.length));
+    bufferOf(bounds).copy(bufferOf(typer.bounds));
+    return columns.map(({ field, shortcut }, i) => {
+      const [first, stop] = [i * rows, (i + 1) * rows];
+      if (field < 0) return 0;
+      return typer.locate(first, stop, field, width + 1, quote, shortcut) + shortcut.type(typer, first, stop);
+    });
+  }
+
+  return (batch: RecordBatch, refuse: Refuse): void => {
+    const undecided = typePlainFields(batch);
+    columns.forEach(({ column, field, vector, rules }, i) => {
+      if (field < 0) return cells.fill(vector, fromCanonical(column, column.default ?? null));
+      for (let row = 0, left = undecided[i]!; left > 0; row++) {
+        if (vector.numbers[row] !== UNDECIDED) continue;
+        left--;
+        const text = fieldText(batch, row, field);
+        const value = rules(text);
+        if (value instanceof Refusal) refuse(row, column, value, text);
+        cells.put(vector, row, value instanceof Refusal ? null : value);
+      }
+    });
+  };
+}
+
+function shortcutOf(spec: EntitySpec, column: ColumnSpec, fileDate: IsoDate): Shortcut {
+  const bound = (end: "min" | "max", none: number) =>
+    column[end] === undefined ? none : numberOf(column, boundOf(column, end, fileDate));
+  const [min, max] = [bound("min", -Number.MAX_VALUE), bound("max", Number.MAX_VALUE)];
+  const date = column.format === undefined ? ISO_DATE : column.type === "date" ? dateForm(column.format) : null;
+  const needsText =
+    column.strip || column.map || column.values || column.pattern !== undefined || min === IN_BYTES || max === IN_BYTES;
+  const number = numberForm(column);
+  const numbers: Shortcut["type"] = (typer, first, stop) => typer.typeNumbers(first, stop, number, min, max);
+  const types: Record<TypeName, Shortcut["type"]> = {
+    text: () => 0,
+    integer: numbers,
+    decimal: numbers,
+    date: (typer, first, stop) => typer.typeDates(first, stop, date!, column.format ? date! : COMPACT_DATE, min, max),
+    timestamp: (typer, first, stop) => typer.typeOthers(first, stop, plainTimestamp),
+    boolean: (typer, first, stop) => typer.typeOthers(first, stop, plainBoolean),
+  };
+  return {
+    empty: column.required || column.default !== undefined || column.map ? UNDECIDED : NULL,
+    length: needsText || !date ? 0 : Math.min(column.length ?? Infinity, 2 ** 30 - 1),
+    isKey: spec.key.includes(column.sqlName),
+    nulls: spec.nulls.map((text) => Buffer.from(text)),
+    type: types[column.type],
+  };
+}

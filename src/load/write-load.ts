@@ -1,0 +1,115 @@
+// Writes one load's history and import rows side by side, on their two connections, and commits them.
+import type { Findings } from "../judge/findings.js";
+import type { Changes, Judging } from "../judge/judge-file.js";
+import { openedFingerprints, selectRows } from "../judge/judged-rows.js";
+import { closeVersions, MANY_ROWS, openVersions, openVersionsAhead, recordRejects } from "../warehouse/apply.js";
+import type { StoredBaseline } from "../warehouse/baseline.js";
+import { recordLoad, type NewLoad } from "../warehouse/loads.js";
+import { applyShape, type Shape, type ShapePlan } from "../warehouse/shape.js";
+import type { Target } from "../warehouse/target.js";
+import { openImports } from "./load-threads.js";
+import type { LoadRequest } from "./outcome.js";
+
+const FINGERPRINTS_KEPT = 300_000;
+
+type StartedLoad = Omit<NewLoad, "counts" | "imported" | "currentRows" | "warned" | "bodyDigest">;
+
+export interface LoadWriter extends Pick<Judging, "sendAhead"> {
+  commit(findings: Findings, changes: Changes): Promise<void>;
+}
+
+/** Nothing is written once this has returned, so the caller may then roll back. */
+export async function withLoadWriter<Result>(
+  target: Target,
+  { extract, onProgress }: LoadRequest,
+  { started, plan, baseline }: { started: StartedLoad; plan: ShapePlan; baseline: StoredBaseline },
+  use: (writer: LoadWriter) => Promise<Result>,
+): Promise<Result> {
+  const { db } = target;
+  const { spec, manifest } = extract;
+  const imports = openImports(target, extract);
+  const begun = imports.begin(spec, { entity: manifest.entity, source: manifest.source });
+  let importIdle = begun.catch(() => {});
+  let historyAhead: ReturnType<typeof openVersionsAhead> | undefined;
+
+  /** The table that takes every row starts on them at once: the history on a first load, and then the import table. */
+  const sendAhead: LoadWriter["sendAhead"] = (blocksAt) => {
+    if (baseline.rows > 0) {
+      // Half of them, since the history is waiting for the judge, and the rest can then be written beside it.
+      const blocks = blocksAt(0.5);
+      if (spec.import === "all")
+        importIdle = begun.then(() => imports.writeAhead?.({ spec, loadId: started.id, blocks })).catch(() => {});
+    } else if (plan.shape?.madeBy === "gateway" && !spec.sources && !spec.id && spec.lookups.length === 0) {
+      (historyAhead = openVersionsAhead(db, spec, started, blocksAt(1))).catch(() => {});
+    }
+  };
+
+  async function writeHistory(shape: Shape, load: NewLoad, changes: Changes): Promise<void> {
+    const { rows, opened, closings, isAheadWhole } = changes;
+    const startImport = () => {
+      importIdle = imports.write({ loadId: load.id, count: load.imported, spec, rows, isAheadWhole }).catch(() => {});
+    };
+    // A first load keeps the cores busy until its rows are in. The import then runs beside the building of indexes.
+    const importsLast = baseline.rows === 0 && opened > 0 && !historyAhead;
+    // Where they are few, keeping them spares reading every row once more.
+    const kept: Int32Array[] | null = opened <= FINGERPRINTS_KEPT && !historyAhead ? [] : null;
+    function* blocks() {
+      for (const block of selectRows(rows, "opened")) {
+        kept?.push(block.fingerprints.slice());
+        yield block;
+      }
+      if (importsLast) startImport();
+    }
+    if (!importsLast) startImport();
+    const versions = { count: opened, blocks: blocks(), rowsBefore: baseline.rows };
+    const finishAhead = await historyAhead;
+    await closeVersions(db, spec, load, closings);
+    await (finishAhead ? finishAhead(versions, isAheadWhole) : openVersions(db, spec, shape, load, versions));
+    await baseline.update({
+      load,
+      before: changes.baseline,
+      opened: kept ?? openedFingerprints(rows),
+      closed: closings,
+    });
+    await recordRejects(db, load.id, changes.problems);
+    await recordLoad(db, spec, load);
+  }
+
+  async function commit({ counts, bodyDigest }: Findings, changes: Changes): Promise<void> {
+    const load = {
+      ...started,
+      counts: counts!,
+      imported: spec.import === "all" ? changes.accepted : changes.opened,
+      currentRows: baseline.rows + counts!.inserted - counts!.deleted,
+      warned: changes.warned,
+      bodyDigest: bodyDigest!,
+    };
+    await begun;
+    onProgress?.("writing", 0);
+    // First, since a cluster lets one transaction at a time make tables, and the import's waits for this one's commit.
+    const shape = await applyShape(db, plan);
+    try {
+      await writeHistory(shape, load, changes);
+      onProgress?.("writing", 0.8);
+      await db.commit();
+      await imports.commit();
+    } finally {
+      await db.rollback();
+      // The rows' spool is closed next, and the import must have stopped reading it.
+      await importIdle;
+    }
+  }
+
+  // Not with tables to alter: that could wait for ever behind a reader who is waiting for the import table.
+  const goesAhead = db.dialect.takesRowsAhead && (manifest.count ?? 0) >= MANY_ROWS && !plan.pending;
+  try {
+    return await use({ commit, sendAhead: goesAhead ? sendAhead : undefined });
+  } catch (error) {
+    // Its failure ends the transaction, and so is the cause of any later one.
+    await historyAhead;
+    throw error;
+  } finally {
+    await Promise.allSettled([historyAhead, importIdle]);
+    await imports.end();
+  }
+}
