@@ -3,8 +3,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { buildSync } from "esbuild";
+import { build, type Plugin } from "esbuild";
 import { expect, test } from "vitest";
+import { GATEWAY } from "../support/home.js";
 import { describeTargets } from "../support/targets.js";
 import { syntaxErrors } from "../support/tsql-parser.js";
 import { customers, homeOn } from "./support.js";
@@ -30,27 +31,23 @@ lookups:
   "spec/event.yaml": "entity: EVENT\nmode: append\ncolumns: { ID: integer, NAME: text }",
 };
 
-/**
- * A module for `node --import` that swaps the twin in for the built PostgreSQL driver. The build has its own copy of
- * the class of statements, so the two copies are made to know each other's by shape.
- */
-function twinLoader(): string {
-  const entryPoints = [join(import.meta.dirname, "../support/tsql-twin.ts")];
-  const [twin] = buildSync({
-    entryPoints,
+/** Builds the command once more, with the twin in the place of its PostgreSQL driver. */
+async function buildTwin(outfile: string): Promise<void> {
+  const twin = join(import.meta.dirname, "../support/tsql-twin.ts");
+  const swap: Plugin = {
+    name: "twin",
+    setup: ({ onResolve }) => onResolve({ filter: /^\.\/postgres\/connect\.js$/ }, () => ({ path: twin })),
+  };
+  await build({
+    entryPoints: [join(import.meta.dirname, "../../src/cli/main.ts")],
+    outfile,
     bundle: true,
-    write: false,
-    packages: "external",
     platform: "node",
-    format: "esm",
-  }).outputFiles;
-  const hook = `export async function load(url, context, next) {
-    const loaded = await next(url, context);
-    if (loaded.format !== "module") return loaded;
-    const source = /export\\s*\\{\\s*connectPostgres/.test(loaded.source) ? ${JSON.stringify(twin.text)} : String(loaded.source);
-    return { ...loaded, source: source.replace(/(\\w+) instanceof _?Sql\\b/g, "Array.isArray($1?.strings)") };
-  }`;
-  return `import { register } from "node:module"; register(${JSON.stringify(`data:text/javascript,${encodeURIComponent(hook)}`)});`;
+    plugins: [swap],
+    external: ["better-sqlite3", "oracledb", "mssql", "tedious", "undici", "*/web/service.js"],
+    supported: { "dynamic-import": false },
+    define: { "import.meta.url": JSON.stringify(pathToFileURL(GATEWAY).href) },
+  });
 }
 
 describeTargets(
@@ -60,11 +57,11 @@ describeTargets(
       const home = await homeOn(target, SPECS);
       const parse = target.name === "postgres" && syntaxErrors;
       const sentFile = home.path("sent.jsonl");
-      const env = parse
-        ? { NODE_OPTIONS: `--import ${pathToFileURL(home.write("twin.mjs", twinLoader()))}`, TSQL_FILE: sentFile }
-        : {};
+      const script = parse ? home.path("twin.cjs") : GATEWAY;
+      if (parse) await buildTwin(script);
+      const env = { TSQL_FILE: sentFile, NODE_PATH: join(GATEWAY, "../../node_modules") };
       async function gateway(exitStatus: number, ...args: string[]): Promise<any[]> {
-        const { status, stderr, stdout, json } = await home.start([...args, "--json"], { env }).done;
+        const { status, stderr, stdout, json } = await home.start([...args, "--json"], { env, script }).done;
         expect(status, `${args}: ${stderr}${stdout}`).toBe(exitStatus);
         return json;
       }

@@ -1,9 +1,8 @@
 // Reads a file as the judge does, and keeps what a test wants to look at.
 import { createHash } from "node:crypto";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { mkdtempSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll } from "vitest";
+import { inject } from "vitest";
 import type { ReadSettings } from "../../src/format/extract.js";
 import { identify } from "../../src/format/identify.js";
 import { openRecords } from "../../src/format/records.js";
@@ -13,8 +12,8 @@ import { DEFAULT_LIMITS, type Limits } from "../../src/spec/limits.js";
 import { readSpecFile } from "../../src/spec/read-specs.js";
 import type { Problem } from "../../src/values/problem.js";
 
-export const folder = mkdtempSync(join(tmpdir(), "gateway-format-"));
-afterAll(() => rmSync(folder, { recursive: true, force: true }));
+/** Shared by the test files of one worker, which run one after another. */
+export const folder = mkdtempSync(join(inject("scratch"), "format-"));
 
 export const SECRET = "open sesame";
 export const settingsWith = (limits: Partial<Limits> = {}): ReadSettings => ({

@@ -12,13 +12,18 @@ maxRejects: 10
 columns: { CODE: text, AMOUNT: integer, NOTE: text }
 `;
 const ROWS = 24_000;
+/** This makes a file large enough for threads. The baseline goes by rows alone. */
 const NOTE = "é".repeat(180);
-const lineOf = ([id, amount]: [number, number]) => `K${id}|${amount}|${NOTE}`;
+const lineWith =
+  (note: string) =>
+  ([id, amount]: [number, number]) =>
+    `K${id}|${amount}|${note}`;
+const lineOf = lineWith(NOTE);
 const dateOf = (day: number) => `2024-01-${String(day).padStart(2, "0")}`;
 const range = (from: number, to: number) => Array.from({ length: to - from }, (_, i) => from + i);
 
 describeTargets("large files", (target) => {
-  async function feed(mode: string) {
+  async function feed(mode: string, note = NOTE) {
     const home = makeHome({ "spec/item.yaml": spec(mode) });
     const { yaml, config } = await target.fresh(home.dir);
     home.write("gateway.yaml", yaml);
@@ -35,7 +40,7 @@ describeTargets("large files", (target) => {
         mode === "snapshot" ? [...stored.keys()].filter((id) => !rows.has(id) && !more?.rejectedIds.includes(id)) : [];
       const inserted = [...rows.keys()].filter((id) => !stored.has(id)).length;
       const unchanged = [...rows].filter(([id, amount]) => stored.get(id) === amount).length;
-      const lines = [...[...rows].map(lineOf), ...(more?.lines ?? [])];
+      const lines = [...[...rows].map(lineWith(note)), ...(more?.lines ?? [])];
       home.drop("item.txt", "ITEM", dateOf(++day), ["CODE|AMOUNT|NOTE", ...lines]);
       const result = home.gateway("run").json.find(({ status }) => status === "loaded");
       const duplicates = more?.duplicates ?? 0;
@@ -123,7 +128,7 @@ describeTargets("large files", (target) => {
   });
 
   test("a rewind cuts the packed baseline short, or drops one that began later", async () => {
-    const { load, rewind, packPages, home } = await feed("snapshot");
+    const { load, rewind, packPages, home } = await feed("snapshot", "short");
     for (const day of [0, 1, 2]) load(snapshot(day, 30));
     rewind(1);
     expect(packPages()).toBe(3);

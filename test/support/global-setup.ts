@@ -1,19 +1,30 @@
-// One PostgreSQL for the whole run. Each test that needs it makes a database of its own there.
+// What the whole run shares: a scratch folder, and one PostgreSQL, in which each test makes a database of its own.
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import type { TestProject } from "vitest/node";
 import { hasPostgres, startPostgres } from "./postgres-server.js";
 
 declare module "vitest" {
   interface ProvidedContext {
     postgresUrl: string | undefined;
+    scratch: string;
   }
 }
 
 export default async function setUp(project: TestProject) {
   if (!hasPostgres && process.env.CI === "true") throw new Error("PostgreSQL is not installed. See .ci/run.");
-  if (!hasPostgres) return console.warn("PostgreSQL is not installed, so its tests are skipped.");
-  const server = await startPostgres();
-  project.provide("postgresUrl", server.url);
+  if (!hasPostgres) console.warn("PostgreSQL is not installed, so its tests are skipped.");
+  const server = hasPostgres ? await startPostgres() : undefined;
+  const scratch = mkdtempSync(join(tmpdir(), "gateway-scratch-"));
+  project.provide("postgresUrl", server?.url);
+  project.provide("scratch", scratch);
+
+  function tearDown(): void {
+    server?.remove();
+    rmSync(scratch, { recursive: true, force: true });
+  }
   // A run that is interrupted never reaches its teardown.
-  process.once("exit", server.remove);
-  return server.remove;
+  process.once("exit", tearDown);
+  return tearDown;
 }

@@ -100,8 +100,11 @@ export function makeHome(files: Record<string, string> = { "spec/customer.yaml":
   }
 
   /** Runs exactly these arguments without waiting, so that servers in the test's own process can answer. */
-  function start(args: string[], options: { input?: string; env?: NodeJS.ProcessEnv } = {}): Running {
-    const child = spawn(process.execPath, [GATEWAY, ...args], { cwd: dir, env: { ...env, ...options.env } });
+  function start(args: string[], options: { input?: string; env?: NodeJS.ProcessEnv; script?: string } = {}): Running {
+    const child = spawn(process.execPath, [options.script ?? GATEWAY, ...args], {
+      cwd: dir,
+      env: { ...env, ...options.env },
+    });
     const output = { stdout: "", stderr: "" };
     child.stdout.setEncoding("utf8").on("data", (text) => (output.stdout += text));
     child.stderr.setEncoding("utf8").on("data", (text) => (output.stderr += text));
