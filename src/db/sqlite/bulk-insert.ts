@@ -1,3 +1,4 @@
+import { truncateSync } from "node:fs";
 import type Sqlite from "better-sqlite3";
 import sql, { join, raw, type Sql } from "sql-template-tag";
 import { isWideDecimal } from "../../values/column-type.js";
@@ -17,6 +18,9 @@ export interface Stage {
 
 /** Up to this many cells, a stage file costs more than it saves. */
 const FEW_CELLS = 2000;
+const CELLS_A_PART = 2_000_000;
+/** SQLite attaches ten databases at most. */
+const MOST_PARTS = 6;
 const ROW_ID: TableColumn = { name: ROW_ID_COLUMN, type: "integer" };
 
 export async function bulkInsert(database: Database, db: Sqlite.Database, stages: Stage[], insert: BulkInsert) {
@@ -37,12 +41,34 @@ export async function bulkInsert(database: Database, db: Sqlite.Database, stages
   const select = stored.join("\0") === names.join("\0") ? sql`select *` : sql`(${targets}) select ${join(values)}`;
   const insertFrom = (source: Sql) => database.execute(sql`${into} ${select} from ${source}`);
 
-  if (count * columns.length > FEW_CELLS) return insertFrom(await asStage(db, stages, given, insert));
-  // A block at a time, since even a few cells may each be a mebibyte.
   let added = 0;
+  if (count * columns.length > FEW_CELLS) {
+    // In parts, so that the disk takes one while the next is made.
+    const parts = stages.length > 0 ? 1 : Math.min(MOST_PARTS, Math.ceil((count * columns.length) / CELLS_A_PART));
+    for await (const blocks of inParts(insert.blocks, count / parts)) {
+      added += await insertFrom(await asStage(db, stages, given, { ...insert, blocks }));
+      // It is never read again, and the next part can have its memory.
+      truncateSync(stages.at(-1)!.path);
+    }
+    return added;
+  }
+  // A block at a time, since even a few cells may each be a mebibyte.
   for await (const block of insert.blocks)
     added += await insertFrom(database.dialect.rows(given, withRowIds(block, insert)));
   return added;
+}
+
+/** Each part but the last has at least this many rows, and must be read before the next is asked for. */
+async function* inParts(blocks: AsyncIterable<RowBlock>, rows: number): AsyncGenerator<AsyncIterable<RowBlock>> {
+  const source = blocks[Symbol.asyncIterator]();
+  let next = await source.next();
+  async function* part() {
+    for (let taken = 0; !next.done && taken < rows; next = await source.next()) {
+      taken += next.value.lines.length;
+      yield next.value;
+    }
+  }
+  while (!next.done) yield part();
 }
 
 function withRowIds(block: RowBlock, { columns, loadId }: BulkInsert): Cell[][] {

@@ -1,4 +1,4 @@
-import { close, existsSync, mkdirSync, openSync, rmSync } from "node:fs";
+import { mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import Sqlite from "better-sqlite3";
@@ -47,14 +47,6 @@ function openReader(folder: string): Sqlite.Database {
   return db.exec("pragma query_only = on");
 }
 
-/** A file's pages are freed when it is last closed, and for a large one that takes a while. */
-function removeInBackground(path: string): void {
-  if (!existsSync(path)) return;
-  const fd = openSync(path, "r");
-  rmSync(path);
-  close(fd);
-}
-
 export function sqliteDatabase(db: Sqlite.Database, access: Access): Database {
   const stages: Stage[] = [];
   const log = writeAhead(db);
@@ -83,7 +75,7 @@ export function sqliteDatabase(db: Sqlite.Database, access: Access): Database {
     else if (db.inTransaction) db.exec("rollback");
     for (const { schema, path } of stages.splice(0)) {
       if (db.prepare("select 1 from pragma_database_list where name = ?").get(schema)) db.exec(`detach ${schema}`);
-      removeInBackground(path);
+      rmSync(path, { force: true });
     }
   }
 

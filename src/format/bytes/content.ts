@@ -10,8 +10,10 @@ import { type OpenFile, openFile } from "./open-file.js";
 export const CHUNK_BYTES = 2 ** 18;
 /** How far into a file its manifest and its column-name row are looked for. */
 const HEAD_BYTES = 2 ** 20 + 2 ** 16;
+/** Handing a read to another thread costs as much as copying a chunk, so each takes several. */
+const READ_BYTES = 4 * CHUNK_BYTES;
 /** More than a head takes, in any encoding. */
-const CHUNKS_KEPT = 24;
+const READS_KEPT = 6;
 /** Below this size nothing is a threat, however well it packs. */
 const ALWAYS_UNPACKED_BYTES = 2 ** 20;
 
@@ -41,15 +43,15 @@ async function* chunksOf(
   const used: Buffer[] = [];
   for (let position = 0; ;) {
     const buffer =
-      used.length > CHUNKS_KEPT
+      used.length > READS_KEPT
         ? used.shift()!
-        : Buffer.allocUnsafeSlow(Math.min(CHUNK_BYTES, Math.max(size - position, 4096)));
+        : Buffer.allocUnsafeSlow(Math.min(READ_BYTES, Math.max(size - position, 4096)));
     if (reuses) used.push(buffer);
-    const chunk = await handle.read(buffer, position);
-    if (chunk.length === 0) return;
-    position += chunk.length;
+    const read = await handle.read(buffer, position);
+    if (read.length === 0) return;
+    position += read.length;
     onRead(position);
-    yield chunk;
+    for (let at = 0; at < read.length; at += CHUNK_BYTES) yield read.subarray(at, at + CHUNK_BYTES);
   }
 }
 
