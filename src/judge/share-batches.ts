@@ -1,19 +1,19 @@
 import { availableParallelism } from "node:os";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import type { RecordBatch } from "../format/extract.js";
-import { startThread } from "../system/threads.js";
+import { borrowThread } from "../system/threads.js";
 import { copyOfWords, newArena, takeBytes, type Arena } from "../values/arena.js";
 import { bufferOf } from "../values/packed-rows.js";
 import { batchJudge, type BatchSetup, type JudgedBatch } from "./judge-batch.js";
-import type { JudgeService } from "./judge-worker.js";
+import type { JudgeService } from "./judge-service.js";
 import type { Wanted } from "./problems/batch-problems.js";
 import type { FetchVersions } from "./rows/lookup.js";
 
 /** A thread costs about as much to start as this much of a file does to judge. */
 export const BYTES_WORTH_A_THREAD = 8 * 2 ** 20;
 const MOST_THREADS = 3;
-const QUEUED_FOR_A_THREAD = 4;
+const QUEUED_FOR_A_THREAD = 6;
 const MOST_UNFINISHED = 16;
-export const JUDGE_WORKER = "./judge-worker.js";
 
 /**
  * Judges batches in order, on as many threads as pay. This thread reads the file, and takes a batch itself
@@ -50,6 +50,8 @@ export async function* shareBatches(
       ) {
         threads.push(startJudge(setup, fetch));
       }
+      // Their answers are only heard between turns of the event loop.
+      if (threads.length > 0 && !threads.some((candidate) => candidate.hasRoom())) await nextTurn();
       const thread = threads.find((candidate) => candidate.hasRoom());
       const judged = (thread?.judge ?? judgeHere)(batch, wanted(), arenas.pop() ?? newArena({ shared: true }));
       const settled = judged.then(
@@ -62,18 +64,18 @@ export async function* shareBatches(
     }
     while (unfinished.length > 0) yield* handOver();
   } finally {
-    for (const thread of threads) void thread.stop();
+    for (const thread of threads) thread.release();
   }
 }
 
 function startJudge(setup: BatchSetup, fetch: FetchVersions) {
-  const { calls, stop } = startThread<JudgeService>(JUDGE_WORKER, { fetch });
+  const { calls, giveBack, stop } = borrowThread<JudgeService>({ fetch });
   let queued = QUEUED_FOR_A_THREAD;
   // A thread that could not start is given a batch like any other, and its failure comes out there.
   const open = () => void (queued = 0);
   calls.setUp(setup).then(open, open);
   return {
-    stop,
+    release: () => (queued === 0 ? giveBack() : stop()),
     hasRoom: () => queued < QUEUED_FOR_A_THREAD,
     judge(batch: RecordBatch, wanted: Wanted, arena: Arena): Promise<JudgedBatch> {
       queued++;

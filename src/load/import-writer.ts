@@ -13,7 +13,7 @@ interface ImportRows extends Imported {
   isAheadWhole?: boolean;
 }
 
-/** Called in this order. Its arguments are plain data, so it can run in another thread. */
+/** Called in this order, though not always waited for. Its arguments are plain data, so it can run in another thread. */
 export interface ImportWriter {
   begin(spec: EntitySpec, feed: Feed): Promise<void>;
   /** Only within one thread. It writes nothing where that would be costly to undo. */
@@ -28,10 +28,11 @@ export interface ImportWriter {
 export function importWriter(connection: () => Promise<Database>): ImportWriter {
   let open: Database | undefined;
   let written: Promise<void> | undefined;
-  let table: Awaited<ReturnType<typeof beginImport>>;
+  let begun: ReturnType<typeof beginImport>;
   let ahead: Promise<number> | undefined;
 
   async function write(rows: ImportRows | null): Promise<void> {
+    const table = await begun;
     const sent = await ahead;
     if (!rows?.isAheadWhole || sent !== rows.count)
       await table.putRows(
@@ -42,10 +43,10 @@ export function importWriter(connection: () => Promise<Database>): ImportWriter 
 
   return {
     async begin(spec, feed) {
-      open = await connection();
-      table = await beginImport(open, spec, feed);
+      await (begun = connection().then((db) => beginImport((open = db), spec, feed)));
     },
     async writeAhead(rows) {
+      const table = await begun;
       if (table.isCheapToUndo) await (ahead = table.putRows(rows));
     },
     write: (rows) => (written = write(rows)),

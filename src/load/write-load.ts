@@ -28,17 +28,23 @@ export async function withLoadWriter<Result>(
   const { db } = target;
   const { spec, manifest } = extract;
   const imports = openImports(target, extract);
-  const begun = imports.begin(spec, { entity: manifest.entity, source: manifest.source });
-  let importIdle = begun.catch(() => {});
+  let begun: Promise<void> | undefined;
+  let importIdle: Promise<unknown> | undefined;
   let historyAhead: ReturnType<typeof openVersionsAhead> | undefined;
+
+  function beginImport(): Promise<void> {
+    begun ??= imports.begin(spec, { entity: manifest.entity, source: manifest.source });
+    importIdle ??= begun.catch(() => {});
+    return begun;
+  }
 
   /** The table that takes every row starts on them at once: the history on a first load, and then the import table. */
   const sendAhead: LoadWriter["sendAhead"] = (blocksAt) => {
     if (baseline.rows > 0) {
+      if (spec.import !== "all") return;
+      void beginImport();
       // Half of them, since the history is waiting for the judge, and the rest can then be written beside it.
-      const blocks = blocksAt(0.5);
-      if (spec.import === "all")
-        importIdle = begun.then(() => imports.writeAhead?.({ spec, loadId: started.id, blocks })).catch(() => {});
+      importIdle = imports.writeAhead?.({ spec, loadId: started.id, blocks: blocksAt(0.5) }).catch(() => {});
     } else if (plan.shape?.madeBy === "gateway" && !spec.sources && !spec.id && spec.lookups.length === 0) {
       (historyAhead = openVersionsAhead(db, spec, started, blocksAt(1))).catch(() => {});
     }
@@ -84,13 +90,15 @@ export async function withLoadWriter<Result>(
       warned: changes.warned,
       bodyDigest: bodyDigest!,
     };
-    await begun;
+    const importBegun = beginImport();
+    if (plan.pending) await importBegun;
     onProgress?.("writing", 0);
     // First, since a cluster lets one transaction at a time make tables, and the import's waits for this one's commit.
     const shape = await applyShape(db, plan);
     try {
       await writeHistory(shape, load, changes);
       onProgress?.("writing", 0.8);
+      await importBegun;
       await db.commit();
       await imports.commit();
     } finally {

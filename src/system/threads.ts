@@ -1,5 +1,10 @@
+// Threads that are lent for a piece of work. One that comes back is warm, so it waits a moment for the next.
 import { parentPort, Worker, type MessagePort } from "node:worker_threads";
-import { createBirpc } from "birpc";
+import { createBirpc, type BirpcReturn } from "birpc";
+
+/** As built. It has every service that a thread may be asked for. */
+const WORKER = "./load-worker.js";
+const IDLE_MS = 2000;
 
 function link<Theirs extends object>(port: Worker | MessagePort, ours: object) {
   return createBirpc<Theirs, object>(ours, {
@@ -9,28 +14,42 @@ function link<Theirs extends object>(port: Worker | MessagePort, ours: object) {
   });
 }
 
-const spares = new Map<string, Worker>();
+type Thread = ReturnType<typeof spawn>;
 
-function spawn(file: string): Worker {
-  return new Worker(new URL(file, import.meta.url), { resourceLimits: { maxYoungGenerationSizeMb: 16 } });
+const idle = new Map<Thread, NodeJS.Timeout | undefined>();
+
+function spawn() {
+  const worker = new Worker(new URL(WORKER, import.meta.url), { resourceLimits: { maxYoungGenerationSizeMb: 16 } });
+  const ours = {};
+  const thread = { worker, ours, calls: link(worker, ours) };
+  worker.on("error", (error) => thread.calls.$close(error)).on("exit", () => idle.delete(thread));
+  return thread;
 }
 
 /** Lets a thread that will soon be needed start while a core is idle. It does not keep the process alive. */
-export function prepareThread(file: string): void {
-  if (spares.has(file)) return;
-  const spare = spawn(file).once("error", () => spares.delete(file));
-  spares.set(file, spare);
-  spare.unref();
+export function prepareThread(): void {
+  if (idle.size > 0) return;
+  const thread = spawn();
+  thread.worker.unref();
+  idle.set(thread, undefined);
 }
 
-/** Starts a built `*-worker.ts`. Calls to a thread that has died are rejected. */
-export function startThread<Theirs extends object>(file: string, ours: object = {}) {
-  const worker = spares.get(file) ?? spawn(file);
-  spares.delete(file);
-  worker.ref();
-  const calls = link<Theirs>(worker, ours);
-  worker.on("error", (error) => calls.$close(error));
-  return { calls, stop: () => worker.terminate() };
+/** Calls to a thread that has died are rejected. It must be given back with none unanswered, or else stopped. */
+export function borrowThread<Theirs extends object>(ours: object = {}) {
+  const [thread = spawn()] = idle.keys();
+  clearTimeout(idle.get(thread));
+  idle.delete(thread);
+  thread.worker.ref();
+  Object.assign(thread.ours, ours);
+  function stop(): void {
+    idle.delete(thread);
+    void thread.worker.terminate();
+  }
+  function giveBack(): void {
+    thread.worker.unref();
+    if (!thread.calls.$closed) idle.set(thread, setTimeout(stop, IDLE_MS).unref());
+  }
+  return { calls: thread.calls as BirpcReturn<Theirs, object>, giveBack, stop };
 }
 
 /** In a worker: answers its parent's calls, and returns the way to call back. */

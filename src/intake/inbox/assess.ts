@@ -45,7 +45,7 @@ export async function assess(
   }
 
   const sample = file.size > ALWAYS_READ_BYTES ? await sampleOf(file) : null;
-  if (!watching && !before) prepareThreads(home.settings.target.engine, file.size);
+  if (!watching && !before) prepareThreads(file.size);
   const { manifest, state, cutShort } = await read(home, specs, arrival);
   return {
     ...statedBy(manifest),
