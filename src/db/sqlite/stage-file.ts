@@ -3,7 +3,16 @@
 // The layout is that of https://www.sqlite.org/fileformat2.html, section 1.6. Only SQLite writes to real tables.
 import { closeSync, openSync, writeFileSync, writeSync } from "node:fs";
 import Sqlite from "better-sqlite3";
-import { copyBytes, varintSize, viewOf, writeVarint, type RowBlock } from "../../values/packed-rows.js";
+import { withFixedArrays } from "../../values/fixed-arrays.js";
+import {
+  bufferOf,
+  copyBytes,
+  copyWords,
+  varintSize,
+  viewOf,
+  writeVarint,
+  type RowBlock,
+} from "../../values/packed-rows.js";
 
 const PAGE = 65536;
 const ROOT_PAGE = 2;
@@ -78,61 +87,75 @@ function rowIdWriter(loadId: number) {
   return { size, write };
 }
 
-function treeWriter(pages: ReturnType<typeof pageFile>, rowId: ReturnType<typeof rowIdWriter>) {
+/** A page that is being filled from its end. */
+interface OpenPage {
+  cells: number;
+  top: number;
+  lastLine: number;
+  /** Where the last cell links to the rest of its record, and where that rest starts. */
+  overflow: { linkAt: number; start: number } | null;
+}
+
+type RowIds = ReturnType<typeof rowIdWriter>;
+
+const fillerFor = withFixedArrays(2 ** 21, (room) => {
+  const [packed, leaf] = [new Uint8Array(room), new Uint8Array(PAGE)];
+  const arrays = { packed, leaf, from: viewOf(packed), to: viewOf(leaf) };
+
+  /** Lays a packed row into the leaf, or as much of it as belongs there. Returns false if that does not fit. */
+  function addCell(open: OpenPage, offset: number, end: number, line: number, rowId: RowIds): boolean {
+    const { leaf, from, to } = arrays;
+    const start = offset + 2;
+    const tagsSize = from.getUint16(offset, true);
+    // A record's header counts the varint that gives its size.
+    const lead = varintSize(tagsSize + varintSize(tagsSize + 1));
+    const payload = lead + end - start;
+    const local = payload <= MOST_IN_LEAF ? payload : localPart(payload);
+    const top = open.top - varintSize(payload) - rowId.size - local - (local < payload ? 4 : 0);
+    if (top < LEAF.headerSize + 2 * (open.cells + 1)) return false;
+    to.setUint16(LEAF.headerSize + 2 * open.cells++, (open.top = top));
+    let at = rowId.write(leaf, writeVarint(leaf, top, payload), (open.lastLine = line));
+    at = writeVarint(leaf, at, tagsSize + lead);
+    // The cell before this one starts where it ends, so nothing may be written past that.
+    const inWords = (local - lead) & ~7;
+    if (inWords > 0) at = copyWords(from, start, inWords, to, at);
+    at = copyBytes(from, start + inWords, start + local - lead, to, at);
+    if (local < payload) open.overflow = { linkAt: at, start: start + local - lead };
+    return true;
+  }
+
+  return { ...arrays, addCell };
+});
+
+function treeWriter(pages: ReturnType<typeof pageFile>, rowId: RowIds) {
   const page = new Uint8Array(PAGE);
   const view = viewOf(page);
   const leaves: Child[] = [];
-  let cells = 0;
-  let top = PAGE;
-  let lastLine = 0;
-  /** Where the last cell links to the rest of its record, and where that rest starts. */
-  let overflow: { linkAt: number; start: number } | null = null;
+  const open: OpenPage = { cells: 0, top: PAGE, lastLine: 0, overflow: null };
 
-  /** Makes room for a cell at the page's end, and returns where. */
-  function placeCell(headerSize: number, size: number): number {
-    top -= size;
-    view.setUint16(headerSize + 2 * cells++, top);
-    return top;
-  }
-
-  function flush(kind: number, number: number): number {
-    page.fill(0, 0, 8)[0] = kind;
-    view.setUint16(3, cells);
-    view.setUint16(5, top % PAGE);
-    pages.put(number, page);
-    cells = 0;
-    top = PAGE;
-    return number;
-  }
-
-  /** The hot loop, kept apart from the writing of pages. Returns the first row that it has not laid in whole. */
-  function fillLeaf(from: DataView, offsets: Int32Array, lines: Int32Array, row: number): number {
-    for (; row < lines.length; row++) {
-      const start = offsets[row]! + 2;
-      const tagsSize = from.getUint16(start - 2, true);
-      // A record's header counts the varint that gives its size.
-      const lead = varintSize(tagsSize + varintSize(tagsSize + 1));
-      const payload = lead + offsets[row + 1]! - start;
-      const local = payload <= MOST_IN_LEAF ? payload : localPart(payload);
-      const size = varintSize(payload) + rowId.size + local + (local < payload ? 4 : 0);
-      if (top - size < LEAF.headerSize + 2 * (cells + 1)) break;
-      lastLine = lines[row]!;
-      let at = writeVarint(page, placeCell(LEAF.headerSize, size), payload);
-      at = writeVarint(page, rowId.write(page, at, lastLine), tagsSize + lead);
-      at = copyBytes(from, start, start + local - lead, view, at);
-      if (local === payload) continue;
-      overflow = { linkAt: at, start: start + local - lead };
-      break;
-    }
-    return row;
+  function flush(kind: number, number: number, bytes = page): Child {
+    bytes.fill(0, 0, 8)[0] = kind;
+    viewOf(bytes).setUint16(3, open.cells);
+    viewOf(bytes).setUint16(5, open.top % PAGE);
+    pages.put(number, bytes);
+    open.cells = 0;
+    open.top = PAGE;
+    return { page: number, lastLine: open.lastLine };
   }
 
   function add({ bytes, offsets, lines }: RowBlock): void {
-    const from = viewOf(bytes);
-    for (let row = 0; (row = fillLeaf(from, offsets, lines, row)) < lines.length; overflow = null) {
-      if (overflow) view.setUint32(overflow.linkAt, writeOverflow(bytes.subarray(overflow.start, offsets[++row])));
-      else leaves.push({ page: flush(LEAF.kind, pages.reserve()), lastLine });
+    const size = offsets[lines.length]!;
+    const { packed, leaf, to, addCell } = fillerFor(size);
+    bufferOf(bytes).copy(packed, 0, 0, size);
+    leaf.set(page);
+    for (let row = 0; row < lines.length; row++) {
+      while (!addCell(open, offsets[row]!, offsets[row + 1]!, lines[row]!, rowId))
+        leaves.push(flush(LEAF.kind, pages.reserve(), leaf));
+      if (!open.overflow) continue;
+      to.setUint32(open.overflow.linkAt, writeOverflow(bytes.subarray(open.overflow.start, offsets[row + 1])));
+      open.overflow = null;
     }
+    page.set(leaf);
   }
 
   function writeOverflow(rest: Uint8Array): number {
@@ -150,17 +173,18 @@ function treeWriter(pages: ReturnType<typeof pageFile>, rowId: ReturnType<typeof
 
   function writeInterior(children: Child[], number: number): Child {
     for (const child of children.slice(0, -1)) {
-      const at = placeCell(INTERIOR.headerSize, 4 + rowId.size);
+      const at = (open.top -= 4 + rowId.size);
+      view.setUint16(INTERIOR.headerSize + 2 * open.cells++, at);
       view.setUint32(at, child.page);
       rowId.write(page, at + 4, child.lastLine);
     }
     view.setUint32(8, children.at(-1)!.page);
-    return { page: flush(INTERIOR.kind, number), lastLine: children.at(-1)!.lastLine };
+    return { ...flush(INTERIOR.kind, number), lastLine: children.at(-1)!.lastLine };
   }
 
   function finish(): void {
     if (leaves.length === 0) return void flush(LEAF.kind, ROOT_PAGE);
-    let level = [...leaves, { page: flush(LEAF.kind, pages.reserve()), lastLine }];
+    let level = [...leaves, flush(LEAF.kind, pages.reserve())];
     while (level.length > MOST_CHILDREN) {
       // Shared out evenly, since a page with a single child is not allowed.
       const children = level;
