@@ -107,6 +107,8 @@ export interface BulkInsert {
   blocks: AsyncIterable<RowBlock>;
   /** Indexes of the table that none of these rows enter. */
   idleIndexes?: Index[];
+  /** Whether this transaction has truncated the table. */
+  truncated?: boolean;
   /** How many rows the blocks hold, if that is known. */
   count?: number;
   /** With each row's line, this gives the `rowIdColumn` of a table that has one. */

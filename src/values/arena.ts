@@ -28,7 +28,7 @@ export function takeBytes(arena: Arena, length: number): Buffer {
   return Buffer.from(arena.buffer, at, length);
 }
 
-export function takeWords(arena: Arena, length: number): Int32Array {
+function takeWords(arena: Arena, length: number): Int32Array {
   const at = reserve(arena, 4 * length);
   return new Int32Array(arena.buffer, at, length);
 }

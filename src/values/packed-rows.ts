@@ -61,7 +61,7 @@ export function copyWords(from: DataView, start: number, size: number, to: DataV
 }
 
 /** Fills in each cell's tag and where its bytes start. */
-export function locateCells(block: RowBlock, row: number, tags: Int32Array, starts: Int32Array): void {
+function locateCells(block: RowBlock, row: number, tags: Int32Array, starts: Int32Array): void {
   const { bytes } = block;
   let at = block.offsets[row]! + 2;
   const tagsEnd = at + (bytes[at - 2]! | (bytes[at - 1]! << 8));

@@ -1,6 +1,6 @@
 // The history statements, written once for every engine. The diff has decided all that they do.
 import sql from "sql-template-tag";
-import type { Database } from "../db/database.js";
+import type { BulkInsert, Database } from "../db/database.js";
 import { identifier } from "../db/identifiers.js";
 import type { FingerprintedBlock } from "../values/fingerprint.js";
 import type { Problem } from "../values/problem.js";
@@ -61,16 +61,22 @@ export async function openVersions(
   // With sources, other feeds may be using the table.
   const indexesLast = mayAlter && rowsBefore === 0 && !spec.sources;
   if (indexesLast) await dropIndexes(db, spec);
-  expectRows(await insertVersions(db, spec, load, blocks, count), count, table, "added");
+  expectRows(await insertVersions(db, spec, load, blocks, { count }), count, table, "added");
   if (indexesLast) await buildIndexes(db, spec);
   if (mayAlter && count > rowsBefore / 5) await executeAll(db, db.dialect.analyze(table));
 }
 
-function insertVersions(db: Database, spec: EntitySpec, load: Lineage, blocks: Blocks, count?: number) {
+function insertVersions(
+  db: Database,
+  spec: EntitySpec,
+  load: Lineage,
+  blocks: Blocks,
+  known: Pick<BulkInsert, "count" | "truncated">,
+) {
   const { table, columns, indexes } = versionsDefinition(db.dialect, spec);
   const idleIndexes = indexes.filter((index) => index.whereNotNull);
   const rows = versionRows(db, spec, load, blocks);
-  return db.bulkInsert({ table, columns, count, idleIndexes, blocks: rows, loadId: load.id });
+  return db.bulkInsert({ table, columns, ...known, idleIndexes, blocks: rows, loadId: load.id });
 }
 
 /** Sorting once beats growing an index row by row. These are the ones that new versions enter. */
@@ -98,12 +104,12 @@ export async function openVersionsAhead(db: Database, spec: EntitySpec, load: Li
   await dropIndexes(db, spec);
   if ((await db.query(holdsRows)).length > 0) return buildIndexes(db, spec).then(() => null);
   await db.execute(dialect.truncate(table));
-  const sent = await insertVersions(db, spec, load, ahead);
+  const sent = await insertVersions(db, spec, load, ahead, { truncated: true });
 
   return async function finish({ count, blocks }: NewVersions, isAheadWhole: boolean): Promise<void> {
     if (!isAheadWhole || sent !== count) {
       await db.execute(dialect.truncate(table));
-      expectRows(await insertVersions(db, spec, load, blocks, count), count, table, "added");
+      expectRows(await insertVersions(db, spec, load, blocks, { count, truncated: true }), count, table, "added");
     }
     await buildIndexes(db, spec);
     await executeAll(db, dialect.analyze(table));

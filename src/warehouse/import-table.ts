@@ -38,20 +38,18 @@ export async function beginImport(db: Database, spec: EntitySpec, feed: Feed) {
   const plan = await lockShape(db, "imp", spec);
   await db.lock(`imp feed ${feedName(feed)}`, "exclusive");
   const before = await readImported(db, feed);
-  const truncates = (shape: Shape | null) =>
-    !spec.sources && shape?.madeBy === "gateway" && (before?.count ?? 0) >= MANY_ROWS;
+  const truncates = (shape: Shape | null, count = 0) =>
+    !spec.sources && shape?.madeBy === "gateway" && Math.max(count, before?.count ?? 0) >= MANY_ROWS;
 
   /** Leaves the feed with just these rows, and returns how many. It may be called again. */
   async function putRows(rows: ImportBlocks | null): Promise<number> {
     const { table, columns } = importDefinition(dialect, rows?.spec ?? spec);
-    const shape = await applyShape(db, plan);
+    const truncated = truncates(await applyShape(db, plan), rows?.count);
     const ofThisFeed = spec.sources ? sql` where ${ofSource(feed.source)}` : sql``;
-    await db.execute(
-      truncates(shape) ? dialect.truncate(table) : sql`delete from ${dialect.table(table)}${ofThisFeed}`,
-    );
+    await db.execute(truncated ? dialect.truncate(table) : sql`delete from ${dialect.table(table)}${ofThisFeed}`);
     if (!rows || rows.count === 0) return 0;
     const { loadId, count } = rows;
-    const added = await db.bulkInsert({ table, columns, loadId, count, blocks: inTurn(rows.blocks) });
+    const added = await db.bulkInsert({ table, columns, loadId, count, truncated, blocks: inTurn(rows.blocks) });
     if (count !== undefined) expectRows(added, count, table, "added");
     return added;
   }

@@ -119,7 +119,10 @@ export async function connectPostgres(config: ServerConfig, access: Access): Pro
     stream: (statement) => turns.stream(() => stream(statement)),
     readBinary: (column, from, into) =>
       turns.run(() => copyOut(client, sql`SELECT ${identifier(column)} FROM ${from}`, into)),
-    bulkInsert: (insert) => copyIn(client, turns, dialect.table(insert.table).text, insert).catch(explainLimit),
+    bulkInsert(insert) {
+      const truncated = insert.truncated && !config.distributed;
+      return copyIn(client, turns, dialect.table(insert.table).text, { ...insert, truncated }).catch(explainLimit);
+    },
     async columnsOf({ area, name }) {
       const columns = await query<{ name: string; type: string }>(columnsQuery(config.schemas[area], name));
       return columns.length > 0 ? columns : null;

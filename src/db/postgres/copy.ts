@@ -20,9 +20,11 @@ export async function copyIn(
   client: pg.Client,
   turns: Turns,
   table: string,
-  { columns, blocks }: BulkInsert,
+  { columns, blocks, truncated }: BulkInsert,
 ): Promise<number> {
-  const statement = `COPY ${table} (${columns.map(({ name }) => quotedName(name)).join(", ")}) FROM STDIN (FORMAT binary)`;
+  // Rows that are frozen as they come need not be written again by the next vacuum.
+  const options = `FORMAT binary${truncated ? ", FREEZE" : ""}`;
+  const statement = `COPY ${table} (${columns.map(({ name }) => quotedName(name)).join(", ")}) FROM STDIN (${options})`;
   const source = blocks[Symbol.asyncIterator]();
   const arena = newArena();
   let next = source.next();
