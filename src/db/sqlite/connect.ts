@@ -29,7 +29,7 @@ function openWriter(path: string, access: Area): Sqlite.Database {
   try {
     // WAL lets any client read during a load. It forgets `synchronous`, so that is set on each opening.
     return db.exec(`
-      pragma page_size = ${access === "imp" ? 65536 : 32768};
+      pragma page_size = ${access === "imp" ? 65536 : 16384};
       pragma journal_mode = wal;
       pragma synchronous = full;
       pragma journal_size_limit = 67108864;
