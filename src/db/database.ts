@@ -87,8 +87,6 @@ export interface Dialect {
   keyLength: number | undefined;
   /** Spreads a new table over a cluster by this column. Empty on one machine. */
   distribute(table: TableName, column: string): Sql[];
-  /** Whether it pays to send rows while their file is still judged: the engine works beside us, and undoes them cheaply. */
-  takesRowsAhead: boolean;
   /** The quickest way to empty a large table inside a transaction. */
   truncate(table: TableName): Sql;
   /** Refreshes the planner's statistics after a large change, where the engine needs that. */
@@ -135,6 +133,11 @@ export interface Database {
   begin(): Promise<void>;
   /** Waits for a named lock, and holds it until the transaction ends or the connection dies. */
   lock(name: string, mode: "shared" | "exclusive"): Promise<void>;
+  /**
+   * Takes a table for this transaction alone, unless that would mean waiting. Only an engine has this to which it pays to
+   * send rows while their file is still judged: it works beside us, and undoes them cheaply.
+   */
+  takeIfFree?(table: TableName): Promise<boolean>;
   commit(): Promise<void>;
   /** Never throws: a lost connection has rolled back already. */
   rollback(): Promise<void>;

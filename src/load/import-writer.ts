@@ -16,7 +16,7 @@ interface ImportRows extends Imported {
 /** Called in this order, though not always waited for. Its arguments are plain data, so it can run in another thread. */
 export interface ImportWriter {
   begin(spec: EntitySpec, feed: Feed): Promise<void>;
-  /** Only within one thread. It writes nothing where that would be costly to undo. */
+  /** Only within one thread. It writes nothing where that would mean waiting, or be costly to undo. */
   writeAhead?(rows: ImportBlocks): Promise<void>;
   write(rows: ImportRows | null): Promise<void>;
   /** Waits for `write` itself, and fails if that did. */
@@ -29,7 +29,7 @@ export function importWriter(connection: () => Promise<Database>): ImportWriter 
   let open: Database | undefined;
   let written: Promise<void> | undefined;
   let begun: ReturnType<typeof beginImport>;
-  let ahead: Promise<number> | undefined;
+  let ahead: Promise<number | null> | undefined;
 
   async function write(rows: ImportRows | null): Promise<void> {
     const table = await begun;
@@ -46,8 +46,7 @@ export function importWriter(connection: () => Promise<Database>): ImportWriter 
       await (begun = connection().then((db) => beginImport((open = db), spec, feed)));
     },
     async writeAhead(rows) {
-      const table = await begun;
-      if (table.isCheapToUndo) await (ahead = table.putRows(rows));
+      await (ahead = begun.then(async (table) => ((await table.takeAhead()) ? table.putRows(rows) : null)));
     },
     write: (rows) => (written = write(rows)),
     async commit() {

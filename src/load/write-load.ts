@@ -18,7 +18,7 @@ export interface LoadWriter extends Pick<Judging, "sendAhead"> {
   commit(findings: Findings, changes: Changes): Promise<void>;
 }
 
-/** Nothing is written once this has returned, so the caller may then roll back. */
+/** No write is still under way once this has returned, so the caller may then roll back. */
 export async function withLoadWriter<Result>(
   target: Target,
   { extract, onProgress }: LoadRequest,
@@ -38,7 +38,7 @@ export async function withLoadWriter<Result>(
     return begun;
   }
 
-  /** The table that takes every row starts on them at once: the history on a first load, and then the import table. */
+  /** The table that takes every row starts on them at once: the history on a first load, else the import table. */
   const sendAhead: LoadWriter["sendAhead"] = (blocksAt) => {
     if (baseline.rows > 0) {
       if (spec.import !== "all") return;
@@ -91,7 +91,8 @@ export async function withLoadWriter<Result>(
       bodyDigest: bodyDigest!,
     };
     const importBegun = beginImport();
-    if (plan.pending) await importBegun;
+    // On a server, waiting for the import's locks while holding the history's could deadlock, unseen by the server.
+    if (target.config.engine !== "sqlite") await importBegun;
     onProgress?.("writing", 0);
     // First, since a cluster lets one transaction at a time make tables, and the import's waits for this one's commit.
     const shape = await applyShape(db, plan);
@@ -109,7 +110,7 @@ export async function withLoadWriter<Result>(
   }
 
   // Not with tables to alter: that could wait for ever behind a reader who is waiting for the import table.
-  const goesAhead = db.dialect.takesRowsAhead && (manifest.count ?? 0) >= MANY_ROWS && !plan.pending;
+  const goesAhead = db.takeIfFree && (manifest.count ?? 0) >= MANY_ROWS && !plan.pending;
   try {
     return await use({ commit, sendAhead: goesAhead ? sendAhead : undefined });
   } catch (error) {

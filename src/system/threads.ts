@@ -22,7 +22,11 @@ function spawn() {
   const worker = new Worker(new URL(WORKER, import.meta.url), { resourceLimits: { maxYoungGenerationSizeMb: 16 } });
   const ours = {};
   const thread = { worker, ours, calls: link(worker, ours) };
-  worker.on("error", (error) => thread.calls.$close(error)).on("exit", () => idle.delete(thread));
+  worker.on("error", (error) => thread.calls.$close(error));
+  worker.on("exit", () => {
+    idle.delete(thread);
+    thread.calls.$close(new Error("A thread ended before it had answered."));
+  });
   return thread;
 }
 

@@ -95,14 +95,14 @@ const buildIndexes = (db: Database, spec: EntitySpec) =>
 
 /**
  * Starts on an entity's first rows before their verdict, and returns what takes the place of `openVersions`; or null if
- * the table is not empty. They follow a truncation, so that a bad file leaves no dead space behind.
+ * the table is in use or not empty. They follow a truncation, so that a bad file leaves no dead space behind.
  */
 export async function openVersionsAhead(db: Database, spec: EntitySpec, load: Lineage, ahead: Blocks) {
   const { dialect } = db;
   const table = versionsTable(spec);
   const holdsRows = sql`select 1 as one from ${dialect.table(table)} order by one ${dialect.limit(1)}`;
+  if (!(await db.takeIfFree?.(table)) || (await db.query(holdsRows)).length > 0) return null;
   await dropIndexes(db, spec);
-  if ((await db.query(holdsRows)).length > 0) return buildIndexes(db, spec).then(() => null);
   await db.execute(dialect.truncate(table));
   const sent = await insertVersions(db, spec, load, ahead, { truncated: true });
 

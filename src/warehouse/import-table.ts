@@ -63,8 +63,12 @@ export async function beginImport(db: Database, spec: EntitySpec, feed: Feed) {
     ]);
   }
 
-  // Rows that follow a truncation go with it, and leave no dead space behind.
-  return { putRows, record, isCheapToUndo: !plan.pending && truncates(plan.shape) };
+  /** Rows that follow a truncation go with it, and leave no dead space behind. */
+  async function takeAhead(): Promise<boolean> {
+    return !plan.pending && truncates(plan.shape) && !!(await db.takeIfFree?.(importDefinition(dialect, spec).table));
+  }
+
+  return { putRows, record, takeAhead };
 }
 
 async function* inTurn(blocks: ImportBlocks["blocks"]): AsyncGenerator<RowBlock> {

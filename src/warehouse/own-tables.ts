@@ -124,7 +124,11 @@ const creating =
 
 /** A released migration never changes: add one. */
 export const MIGRATIONS: Record<Area, Migration[]> = {
-  ods: [creating(TARGET, LOADS, REJECTS, SPECS, SKIPS, IDS, LAST_IDS, PACKS, PACK_PAGES, JOB_MARKS, SHAPES.ods)],
+  ods: [
+    creating(TARGET, LOADS, REJECTS, SPECS, SKIPS, IDS, LAST_IDS, PACKS, PACK_PAGES, JOB_MARKS, SHAPES.ods),
+    // Pages are numbered by their load from here on. A feed's next load packs its baseline again.
+    (dialect) => [PACKS, PACK_PAGES].map(({ table }) => sql`delete from ${dialect.table(table)}`),
+  ],
   imp: [creating(VERSIONS.imp, IMPORTS, SHAPES.imp)],
 };
 

@@ -127,6 +127,29 @@ describeTargets("large files", (target) => {
     expect(home.query("select count(*) as n from ods.item")).toEqual([{ n: ROWS + 1 }]);
   });
 
+  test.runIf(target.name === "postgres")("a bad file does not wait for a reader of the import table", async () => {
+    const { load, home, config } = await feed("snapshot");
+    load(snapshot(0, 30));
+    const reader = await connect(config, "read");
+    await reader.begin();
+    await reader.query(sql`select count(*) from imp.item`);
+    home.drop("bad.txt", "ITEM", dateOf(2), ["CODE|AMOUNT|NOTE", ...[...snapshot(1, 30)].map(lineOf), "|1|a"]);
+    expect(home.gateway("run").json).toMatchObject([{ status: "quarantined" }]);
+    await reader.close();
+  });
+
+  test("a baseline packed at the target's first version is dropped, and packed again", async () => {
+    const { load, home, config } = await feed("snapshot");
+    load(snapshot(0, 30));
+    const db = await connect(config, "ods");
+    const table = (name: string) => db.dialect.table({ area: "ods", name });
+    await db.execute(sql`update ${table("gateway_pack_pages")} set page_no = 0`);
+    await db.execute(sql`update ${table("gateway_target")} set version = 1`);
+    await db.close();
+    load(snapshot(1, 30));
+    expect(home.query("select count(*) as n from ods.gateway_pack_pages where page_no = 0")).toEqual([{ n: 0 }]);
+  });
+
   test("a rewind cuts the packed baseline short, or drops one that began later", async () => {
     const { load, rewind, packPages, home } = await feed("snapshot", "short");
     for (const day of [0, 1, 2]) load(snapshot(day, 30));

@@ -86,7 +86,6 @@ export function mssqlDialect({ schemas }: ServerConfig, { keyCollation, altersVi
     keyLength: 200,
     distribute: () => [],
     // TRUNCATE needs the right to alter the table.
-    takesRowsAhead: false,
     truncate: (name) =>
       sql`IF HAS_PERMS_BY_NAME(${raw(literal(nameOf(name)))}, 'OBJECT', 'ALTER') = 1 TRUNCATE TABLE ${table(name)} ELSE DELETE FROM ${table(name)}`,
     analyze: () => [],

@@ -11,6 +11,7 @@ import { postgresDialect } from "./dialect.js";
 import { exactTypes, fetchBatches, oneStatement } from "./results.js";
 
 const PAST_A_LIMIT = "54000";
+const LOCK_IS_HELD = "55P03";
 
 /** Only PostgreSQL's own passwords fail with 28P01. LDAP and PAM, which lock accounts, and poolers use general codes. */
 const isRefusal = ({ code, routine, message }: pg.DatabaseError) =>
@@ -140,10 +141,24 @@ export async function connectPostgres(config: ServerConfig, access: Access): Pro
           : sql`SELECT pg_advisory_xact_lock(${key})`,
       );
     },
+    takeIfFree: config.distributed
+      ? undefined
+      : (table) => turns.run(() => takeIfFree(client, dialect.table(table).text)),
     commit: () => turns.run(commit),
     rollback: () => turns.run(rollback),
     close: () => client.end(),
   };
+}
+
+async function takeIfFree(client: pg.Client, table: string): Promise<boolean> {
+  try {
+    await client.query(`SAVEPOINT taking; LOCK TABLE ${table} NOWAIT; RELEASE taking`);
+    return true;
+  } catch (error) {
+    if (!(error instanceof pg.DatabaseError) || error.code !== LOCK_IS_HELD) throw error;
+    await client.query("ROLLBACK TO taking; RELEASE taking");
+    return false;
+  }
 }
 
 function columnsQuery(schema: string, table: string): Sql {

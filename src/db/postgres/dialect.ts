@@ -92,7 +92,6 @@ export function postgresDialect({ schemas, distributed }: ServerConfig): Dialect
     keyLength: 200,
     distribute: (name, column) =>
       distributed ? [raw(`SELECT create_distributed_table(${literal(nameOf(name))}, ${literal(column)})`)] : [],
-    takesRowsAhead: !distributed,
     truncate: (name) => sql`TRUNCATE ${table(name)}`,
     // A small sample is enough for the planner to know the table's size. Autovacuum takes a full one later.
     analyze: (name) => [sql`SET LOCAL default_statistics_target = 10`, sql`ANALYZE ${table(name)}`],

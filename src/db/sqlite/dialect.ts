@@ -82,7 +82,6 @@ export function sqliteDialect(access: Access): Dialect {
     rightsOn: () => [],
     keyLength: undefined,
     distribute: () => [],
-    takesRowsAhead: false,
     truncate: (name) => sql`delete from ${table(name)}`,
     analyze: () => [],
     limit: (rows) => raw(`limit ${rows}`),
