@@ -16,7 +16,7 @@ function send(args: string[], env: NodeJS.ProcessEnv) {
   thread.unref();
   const { port1: answers, port2: port } = new MessageChannel();
   const isDone = new Int32Array(new SharedArrayBuffer(4));
-  thread.postMessage({ args, env, port, isDone }, [port]);
+  thread.postMessage({ args, env, folder: process.cwd(), port, isDone }, [port]);
   return { thread, answers, isDone };
 }
 

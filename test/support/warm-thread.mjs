@@ -30,10 +30,12 @@ for (const name of ["stdout", "stderr"]) {
   process[name]._write = (chunk, _encoding, done) => done(void printed[name].push(Buffer.from(chunk)));
 }
 
-parentPort.on("message", async ({ args, env, port, isDone }) => {
+parentPort.on("message", async ({ args, env, folder, port, isDone }) => {
   printed = { stdout: [], stderr: [] };
   process.argv = [process.execPath, "gateway", ...args];
   process.env = env;
+  // A thread remembers its folder, and does not always hear of a change.
+  process.cwd = () => folder;
   process.exitCode = 0;
   // Like a process, it has ended when nothing is left to wait for.
   parentPort.unref();
