@@ -4,8 +4,10 @@ import { WORDS } from "../../values/fingerprint.js";
 import { bufferOf } from "../../values/packed-rows.js";
 import { piecesOf, Spool, spoolReader } from "../spool.js";
 
-/** Fingerprints are sorted this many words at a time: 2 MiB. */
+/** The most words that are sorted at a time: 2 MiB. */
 const RUN_WORDS = 2 ** 19;
+/** A partition's share of a run, until runs reach that size. */
+const SLICE_ROWS = 256;
 const BUDGET_BYTES = 36 * 2 ** 20;
 /** Few enough for a partition's hash table to stay in the processor's cache. */
 const ROWS_A_PARTITION = 16_384;
@@ -65,7 +67,7 @@ export class Partitions {
   constructor(count: number, folder: string) {
     this.count = count;
     this.#spool = new Spool(folder, BUDGET_BYTES);
-    this.#open = new Int32Array(Math.min(RUN_WORDS, count * ROWS_A_PARTITION));
+    this.#open = new Int32Array(Math.min(RUN_WORDS, count * SLICE_ROWS * WORDS));
   }
 
   add(fingerprints: Int32Array): void {

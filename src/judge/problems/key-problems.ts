@@ -5,7 +5,7 @@ import { keyColumns } from "../../spec/entity-spec.js";
 import { Intent } from "../../values/fingerprint.js";
 import { Refusal } from "../../values/problem.js";
 import { quoted } from "../../values/text.js";
-import type { Diff } from "../diff/diff.js";
+import type { Diff } from "../diff/join.js";
 import { Fate, fateOf } from "../diff/fates.js";
 import { batchProblems, type RowFault } from "./batch-problems.js";
 import type { ProblemLog } from "./problem-log.js";
