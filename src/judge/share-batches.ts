@@ -2,8 +2,7 @@ import { availableParallelism } from "node:os";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { RecordBatch } from "../format/extract.js";
 import { borrowThread } from "../system/threads.js";
-import { copyOfWords, newArena, takeBytes, type Arena } from "../values/arena.js";
-import { bufferOf } from "../values/packed-rows.js";
+import { copyOfBytes, copyOfWords, newArena, type Arena } from "../values/arena.js";
 import { batchJudge, type BatchSetup, type JudgedBatch } from "./judge-batch.js";
 import type { JudgeService } from "./judge-service.js";
 import type { Wanted } from "./problems/batch-problems.js";
@@ -79,11 +78,9 @@ function startJudge(setup: BatchSetup, fetch: FetchVersions) {
     hasRoom: () => queued < QUEUED_FOR_A_THREAD,
     judge(batch: RecordBatch, wanted: Wanted, arena: Arena): Promise<JudgedBatch> {
       queued++;
-      const bytes = takeBytes(arena, batch.bytes.length);
-      bufferOf(batch.bytes).copy(bytes);
       const shared = {
         ...batch,
-        bytes,
+        bytes: copyOfBytes(arena, batch.bytes),
         lines: copyOfWords(arena, batch.lines),
         bounds: copyOfWords(arena, batch.bounds),
       };

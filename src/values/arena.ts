@@ -1,3 +1,5 @@
+import { bufferOf } from "./packed-rows.js";
+
 /**
  * Memory that is used again for batch after batch. New buffers for each would cost more, in page faults and
  * garbage collection, than the work done in them.
@@ -35,9 +37,7 @@ function takeWords(arena: Arena, length: number): Int32Array {
 
 /** `Buffer.copy` is quick with shared memory too, where `set` is not. */
 function copyInto<Copy extends ArrayBufferView>(copy: Copy, from: ArrayBufferView): Copy {
-  Buffer.from(from.buffer, from.byteOffset, from.byteLength).copy(
-    new Uint8Array(copy.buffer, copy.byteOffset, copy.byteLength),
-  );
+  bufferOf(from).copy(bufferOf(copy));
   return copy;
 }
 

@@ -11,6 +11,7 @@ import type { EntitySpec } from "../spec/entity-spec.js";
 import { wordsOf } from "../values/arena.js";
 import type { Feed } from "../values/feed.js";
 import { LINE_WORD, LOAD_WORD, WORDS } from "../values/fingerprint.js";
+import { bufferOf } from "../values/packed-rows.js";
 import { MANY_ROWS } from "./apply.js";
 import { joinKeys, type Key } from "./keys.js";
 import { exactKey, isCurrent, ofSource, versionsTable } from "./layout.js";
@@ -66,7 +67,7 @@ export async function openBaseline(db: Database, spec: EntitySpec, feed: Feed, p
     const weightBefore = isKept ? pack.weight : (previous?.currentRows ?? 0);
     let pageNumber = (previous?.id ?? 0) * PAGES_A_LOAD;
     async function write(kind: number, words: Int32Array): Promise<void> {
-      const bytes = Buffer.from(words.buffer, words.byteOffset, words.byteLength);
+      const bytes = bufferOf(words);
       await db.execute(
         sql`insert into ${pages} (entity, source, kind, page_no, page) values (${feed.entity}, ${feed.source}, ${kind}, ${pageNumber++}, ${bytes})`,
       );

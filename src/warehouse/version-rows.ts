@@ -76,7 +76,7 @@ export async function* versionRows(
 }
 
 function keyDigests({ fingerprints, lines }: FingerprintedBlock): string[] {
-  const bytes = bufferOf(new Uint8Array(fingerprints.buffer, fingerprints.byteOffset, fingerprints.byteLength));
+  const bytes = bufferOf(fingerprints);
   return Array.from(lines, (_, row) =>
     bytes.toString("hex", row * FINGERPRINT_BYTES, row * FINGERPRINT_BYTES + 4 * KEY_WORDS),
   );

@@ -2,6 +2,7 @@ import { keyColumns, type EntitySpec } from "../../spec/entity-spec.js";
 import { newArena } from "../../values/arena.js";
 import { fromStored } from "../../values/canonical.js";
 import { LOAD_WORD, VALUES_WORD, WORDS } from "../../values/fingerprint.js";
+import { bufferOf } from "../../values/packed-rows.js";
 import { Cells } from "./cells.js";
 import { rowHasher } from "./hash-rows.js";
 
@@ -23,7 +24,7 @@ export function storedFingerprints(spec: EntitySpec): (rows: StoredRow[]) => Int
     const lines = Int32Array.from(rows, (row) => Number(row[key.length + 2]));
     const fingerprints = hash(lines, new Uint8Array(rows.length), arena);
     cells.endBatch();
-    const bytes = Buffer.from(fingerprints.buffer, fingerprints.byteOffset, fingerprints.byteLength);
+    const bytes = bufferOf(fingerprints);
     rows.forEach((row, at) => {
       bytes.write(row[key.length] ?? "", 4 * (at * WORDS + VALUES_WORD), 8, "hex");
       fingerprints[at * WORDS + LOAD_WORD] = Number(row[key.length + 1]);
