@@ -1,6 +1,7 @@
 // Where archived files are gone, a replay goes on from what the target says that they left.
 import sql, { raw } from "sql-template-tag";
 import type { Cell, Database } from "../db/database.js";
+import { identifiers } from "../db/identifiers.js";
 import { Cells } from "../judge/rows/cells.js";
 import { rowHasher } from "../judge/rows/hash-rows.js";
 import { packRows } from "../judge/rows/pack-rows.js";
@@ -11,7 +12,7 @@ import type { ColumnType } from "../values/column-type.js";
 import type { FingerprintedBlock } from "../values/fingerprint.js";
 import { openVersions } from "../warehouse/apply.js";
 import { dateValue, LINE, LOAD_ID, ofSource, versionsTable } from "../warehouse/layout.js";
-import { ofLoad } from "../warehouse/lines.js";
+import { ofLoads } from "../warehouse/lines.js";
 import type { Load } from "../warehouse/loads.js";
 import { inTransaction } from "../warehouse/statements.js";
 import { selectList, storedCells } from "../warehouse/stored-rows.js";
@@ -32,30 +33,40 @@ export async function adoptLoads(db: Database, shape: EntitySpec, scratch: Datab
     await scratch.execute(scratch.dialect.updateFrom(versionsTable(spec), sql`_valid_to = s.ended`, given, matches));
   }
 
-  const cells = selectList([...storedCells(dialect, shape, valueColumns(spec)), raw("_line")]);
+  const cells = selectList([...storedCells(dialect, shape, valueColumns(spec)), raw("_load_id"), raw("_line")]);
   const survives = isAppend ? sql`1 = 1` : sql`(_valid_to is null or _valid_to > ${day(last)})`;
-  for (const load of run) {
-    const pack = rowPacker(spec, load);
-    const statement = sql`select ${cells} from ${table} as t where ${ofLoad(dialect, load.id)} and ${survives} order by _line`;
-    let line = 0;
-    for await (const batch of db.stream(statement)) {
+  const order = identifiers(dialect.rowIdColumn ? [dialect.rowIdColumn] : [LOAD_ID.name, LINE.name]);
+  const statement = sql`select ${cells} from ${table} as t where ${ofLoads(dialect, run)} and ${survives} order by ${order}`;
+  const loads = new Map(run.map((load) => [String(load.id), load]));
+  const pack = rowPacker(spec, last.source);
+  let before: Cell[] = [];
+  for await (const batch of db.stream(statement)) {
+    const rowsOf = new Map<Load, Cell[][]>();
+    for (const row of batch.rows) {
+      const load = loads.get(row.at(-2)!);
       // A row that was copied by hand repeats a line. It stays out, and so shows as added.
-      const rows = batch.rows.filter((row) => Number(row.at(-1)) > line && (line = Number(row.at(-1))));
-      const versions = { count: rows.length, blocks: [pack(rows)], rowsBefore: Infinity };
+      const repeats = row.at(-2) === before.at(-2) && row.at(-1) === before.at(-1);
+      before = row;
+      if (!load || repeats || !(Number(row.at(-1)) > 0)) continue;
+      if (!rowsOf.has(load)) rowsOf.set(load, []);
+      rowsOf.get(load)!.push(row);
+    }
+    for (const [load, rows] of rowsOf) {
+      const versions = { count: rows.length, blocks: [pack(load.id, rows)], rowsBefore: Infinity };
       await inTransaction(scratch, () => openVersions(scratch, spec, { spec, madeBy: "gateway" }, load, versions));
     }
   }
 }
 
-/** Takes rows' values and then their line. Fingerprints come from the values, so later files still check them. */
-function rowPacker(spec: EntitySpec, { id, source }: Load): (rows: Cell[][]) => FingerprintedBlock {
+/** Takes rows' values, and last their line. Fingerprints come from the values, so later files still check them. */
+function rowPacker(spec: EntitySpec, source: string | null): (id: number, rows: Cell[][]) => FingerprintedBlock {
   const columns = valueColumns(spec);
   const lineage: ColumnType[] = source === null ? [] : [{ type: "text" }];
   const cells = new Cells([...columns, ...lineage, { type: "integer" }, { type: "integer" }]);
   const names = columns.map((column) => column.sqlName);
   const hash = rowHasher(cells, names, spec.key);
   const arena = newArena();
-  return (rows) => {
+  return (id, rows) => {
     arena.used = 0;
     const lines = Int32Array.from(rows, (row) => Number(row.at(-1)));
     cells.startBatch(new Uint8Array(0), rows.length);

@@ -11,7 +11,6 @@ import { UsageError } from "../values/errors.js";
 import { feedName, type Feed } from "../values/feed.js";
 import { plural } from "../values/words.js";
 import { currentView, definitionIn, exactKey, isCurrent, ofSource, versionsTable } from "../warehouse/layout.js";
-import { ofLoad } from "../warehouse/lines.js";
 import { readLoads, type Load } from "../warehouse/loads.js";
 import { SHAPES } from "../warehouse/own-tables.js";
 import { lockEntity, planShape, readShape } from "../warehouse/shape.js";
@@ -68,11 +67,11 @@ export async function ledgerFindings(db: Database, { shape }: Still, gaps: Gap[]
     Number((await db.query<{ n: string }>(sql`select count(*) as n from ${from}`))[0]!.n);
   const versions = dialect.table(versionsTable(shape));
   const findings: string[] = [];
+  const byLoad = sql`select _load_id, count(*) as n from ${versions} group by _load_id`;
+  const counted = gaps.length > 0 ? await db.query<{ _load_id: string; n: string }>(byLoad) : [];
+  const rowsOf = new Map(counted.map((row) => [Number(row._load_id), Number(row.n)]));
   for (const { load } of gaps) {
-    const [stored, recorded] = [
-      await count(sql`${versions} where ${ofLoad(dialect, load.id)}`),
-      load.counts.inserted + load.counts.updated,
-    ];
+    const [stored, recorded] = [rowsOf.get(load.id) ?? 0, load.counts.inserted + load.counts.updated];
     if (stored !== recorded)
       findings.push(
         `The load of ${load.file} (${feedName(load)}, ${load.date}) added ${plural(recorded, "row")}, but the table has ${stored} from it.`,

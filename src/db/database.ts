@@ -1,7 +1,7 @@
 // All that the gateway asks of a database. A driver holds no meaning: it never decides whether a value changed.
 import type { Sql } from "sql-template-tag";
 import type { ColumnType, TypeName } from "../values/column-type.js";
-import type { RowBlock } from "../values/packed-rows.js";
+import type { RowBlock, RowFormat } from "../values/packed-rows.js";
 
 /** `imp` holds the import tables, and `ods` everything else. */
 export type Area = "imp" | "ods";
@@ -65,6 +65,8 @@ export interface Dialect {
   rows(columns: TableColumn[], rows: (Cell | number)[][]): Sql;
   /** Whether a decimal is stored as a double, so that a wide one needs its `_exact` column. */
   decimalsAreDoubles: boolean;
+  /** How the rows of a `bulkInsert` must be packed. */
+  rowFormat: RowFormat;
   /** A column, last in its table, that finds a row by `_load_id * 2^32 + _line` without an index. */
   rowIdColumn: string | null;
   /** Whatever must exist before any table does: the schemas, and the sequence of load ids. */
@@ -124,8 +126,11 @@ export interface Database {
    * Any other call waits until the stream has ended or been left.
    */
   stream(statement: Sql): AsyncIterable<ResultBatch>;
-  /** Copies one row's binary value, and returns the part of `into` that it fills. `from` is a table and a WHERE clause. */
-  readBinary(column: string, from: Sql, into: Uint8Array): Promise<Uint8Array>;
+  /**
+   * Gives `take` each row's binary value, in any order. `from` is a table and a WHERE clause.
+   * A value is good only until `take` returns, and `take` must not throw.
+   */
+  readBinaries(column: string, from: Sql, take: (value: Buffer) => void): Promise<void>;
   /** Returns the number of rows added. Only inside a transaction. */
   bulkInsert(insert: BulkInsert): Promise<number>;
   /** The columns of a table or view in order, their types spelt as `columnType` does, or null if there is none. */

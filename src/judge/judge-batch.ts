@@ -5,7 +5,7 @@ import { copyOfWords, type Arena } from "../values/arena.js";
 import { canonicalText } from "../values/canonical.js";
 import type { ColumnType, IsoDate } from "../values/column-type.js";
 import { Intent } from "../values/fingerprint.js";
-import type { RowBlock } from "../values/packed-rows.js";
+import type { RowBlock, RowFormat } from "../values/packed-rows.js";
 import { batchProblems, type BatchProblems, type RowFault, type Wanted } from "./problems/batch-problems.js";
 import { Cells } from "./rows/cells.js";
 import { rowHasher } from "./rows/hash-rows.js";
@@ -21,6 +21,7 @@ export interface BatchSetup {
   source: string | null;
   /** Goes into each packed row. With null, no rows are packed. */
   loadId: number | null;
+  rowFormat?: RowFormat;
   /** Whether the baseline is read by key. */
   listsKeys: boolean;
 }
@@ -38,7 +39,7 @@ export type BatchJudge = (batch: RecordBatch, wanted: Wanted, arena: Arena) => P
 
 /** The result takes one batch at a time. */
 export function batchJudge(
-  { spec, fieldOf, date, source, loadId, listsKeys }: BatchSetup,
+  { spec, fieldOf, date, source, loadId, rowFormat, listsKeys }: BatchSetup,
   fetch: FetchVersions,
 ): BatchJudge {
   const columns = valueColumns(spec);
@@ -64,7 +65,7 @@ export function batchJudge(
     if (source !== null) cells.fill(cells.vectors.at(-3)!, source);
     cells.vectors.at(-2)!.numbers.fill(id);
     cells.vectors.at(-1)!.numbers.set(lines);
-    return packRows(cells, copyOfWords(arena, lines), arena);
+    return packRows(cells, copyOfWords(arena, lines), arena, rowFormat);
   }
 
   return async (batch, wanted, arena) => {

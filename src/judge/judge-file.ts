@@ -3,6 +3,7 @@ import { statSync } from "node:fs";
 import type { Extract, ReadSettings, Records } from "../format/extract.js";
 import { openRecords } from "../format/records.js";
 import type { FingerprintedBlock } from "../values/fingerprint.js";
+import type { RowFormat } from "../values/packed-rows.js";
 import type { Problem, ProblemCode } from "../values/problem.js";
 import { Closings } from "./diff/closings.js";
 import { diffPartitions, emptyDiff, openEveryRow } from "./diff/diff.js";
@@ -42,6 +43,8 @@ export interface Judging extends Lookups {
   workFolder: string;
   /** Goes into each row. With null, no rows are kept. */
   loadId: number | null;
+  /** `record`, unless the rows are for a target that takes another. */
+  rowFormat?: RowFormat;
   baseline: Baseline | null;
   waived: ProblemCode[];
   onProgress?(share: number): void;
@@ -190,6 +193,7 @@ async function readRows(
     date,
     source,
     loadId: judging.loadId,
+    rowFormat: judging.rowFormat,
     listsKeys: baseline !== null && !scans,
   };
 

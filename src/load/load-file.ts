@@ -96,6 +96,7 @@ async function judgeInTurn(db: Database, request: LoadRequest, context: LoadCont
     read,
     workFolder,
     loadId,
+    rowFormat: db.dialect.rowFormat,
     onProgress,
     sendAhead,
     waived: request.waived,

@@ -53,7 +53,7 @@ async function rejudge<Result>(
   return withLookups(db, asItRan, asThen, ({ fetchVersions }) =>
     judgeFile(
       extract,
-      { read, workFolder, loadId: load.id, baseline: null, fetchVersions, waived: [] },
+      { read, workFolder, loadId: load.id, rowFormat: db.dialect.rowFormat, baseline: null, fetchVersions, waived: [] },
       async (findings, changes) => {
         if (!changes || findings.bodyDigest !== load.bodyDigest) throw changed();
         for await (const lines of rejectedLines(db, load.id))
@@ -100,7 +100,7 @@ export async function restoreImport(
 async function importRows(db: Database, load: Load, rows: JudgedRows, spec: EntitySpec) {
   if (spec.import === "changes") {
     rows.fates.halves.fill(0);
-    for await (const lines of openedLines(db, spec, load.id))
+    for await (const lines of openedLines(db, spec, load))
       for (const line of lines) setFate(rows.fates, line, Fate.opened);
   }
   let count = 0;

@@ -21,6 +21,7 @@ export type IsoDate = string;
 
 /** A double keeps any number of up to this many digits. */
 export const DOUBLE_DIGITS = 15;
+export const POWERS_OF_TEN = Float64Array.from({ length: 39 }, (_, i) => Number(`1e${i}`));
 
 export function isWideDecimal(column: { type: string; precision?: number }): boolean {
   return column.type === "decimal" && (column.precision ?? DOUBLE_DIGITS) > DOUBLE_DIGITS;

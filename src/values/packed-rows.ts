@@ -1,13 +1,18 @@
 // Typed rows as bytes: the form in which they cross threads, wait on disk and reach a driver.
 //
-// A row is a 16-bit little-endian length, that many bytes of tags (one varint a cell), then the cells' bytes.
+// As a `record`, a row is a 16-bit little-endian length, that many bytes of tags (one varint a cell), then the cells' bytes.
 // Tags and bytes are those of SQLite's record format, so SQLite takes a row as it is:
 //   0 NULL   1, 2, 4 a big-endian integer of that many bytes   6 one of 8 bytes   7 a big-endian double
 //   12 + 2n  n bytes of binary                                 13 + 2n  n bytes of UTF-8
 // Integers and booleans are integers. A decimal is a double, or canonical text where its precision is above 15.
 // Dates and timestamps are canonical text.
+//
+// As `copy`, it is a row of PostgreSQL's binary COPY: a 16-bit count of cells, then each one's 32-bit length, -1 for NULL,
+// and its bytes (`copy-cells.ts`). Only that server reads these.
 import { doubleText } from "./canonical.js";
 import { textSlicer } from "./text.js";
+
+export type RowFormat = "record" | "copy";
 
 export interface RowBlock {
   bytes: Uint8Array;
@@ -75,7 +80,7 @@ function locateCells(block: RowBlock, row: number, tags: Int32Array, starts: Int
   }
 }
 
-/** The first `width` cells of each row as text that `fromCanonical` reads. Binary is in hex. */
+/** The first `width` cells of each record as text that `fromCanonical` reads. Binary is in hex. */
 export function unpackRows(block: RowBlock, width: number): (string | null)[][] {
   const bytes = bufferOf(block.bytes);
   const sliceText = textSlicer(bytes.subarray(0, block.offsets[block.lines.length]));

@@ -8,7 +8,6 @@ import sql, { join } from "sql-template-tag";
 import type { Cell, Database } from "../db/database.js";
 import { identifier } from "../db/identifiers.js";
 import type { EntitySpec } from "../spec/entity-spec.js";
-import { wordsOf } from "../values/arena.js";
 import type { Feed } from "../values/feed.js";
 import { LINE_WORD, LOAD_WORD, WORDS } from "../values/fingerprint.js";
 import { bufferOf } from "../values/packed-rows.js";
@@ -119,18 +118,24 @@ function* maskedPages(runs: Iterable<Int32Array>, loadId: number | null): Genera
 }
 
 async function readPack(db: Database, feed: Feed, take: (page: Int32Array) => void): Promise<void> {
-  const from = sql`${db.dialect.table(PACK_PAGES.table)} where ${ofFeed(feed)}`;
-  const pages = await db.query<{ kind: string; page_no: string }>(
-    sql`select kind, page_no from ${from} order by kind desc, page_no`,
-  );
   /** For each load, a bit for each of its lines whose version has been closed. */
   const closed = new Map<number, Uint8Array>();
-  const buffer = new Uint8Array(4 * PAGE_WORDS);
-  for (const { kind, page_no: number } of pages) {
-    const words = wordsOf(await db.readBinary("page", sql`${from} and page_no = ${Number(number)}`, buffer));
-    if (Number(kind) === Page.closed) markClosed(words, closed);
-    else take(stillOpen(words, closed));
-  }
+  await readPages(db, feed, Page.closed, (versions) => markClosed(versions, closed));
+  await readPages(db, feed, Page.opened, (page) => take(stillOpen(page, closed)));
+}
+
+async function readPages(db: Database, feed: Feed, kind: number, take: (page: Int32Array) => void): Promise<void> {
+  const from = sql`${db.dialect.table(PACK_PAGES.table)} where ${ofFeed(feed)} and kind = ${kind}`;
+  const page = new Int32Array(PAGE_WORDS);
+  const failures: unknown[] = [];
+  await db.readBinaries("page", from, (bytes) => {
+    try {
+      if (failures.length === 0) take(page.subarray(0, bytes.copy(bufferOf(page)) / 4));
+    } catch (error) {
+      failures.push(error);
+    }
+  });
+  if (failures.length > 0) throw failures[0];
 }
 
 function markClosed(versions: Int32Array, closed: Map<number, Uint8Array>): void {

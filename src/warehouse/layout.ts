@@ -85,7 +85,9 @@ export function versionsDefinition(dialect: Dialect, spec: EntitySpec): TableDef
   } else if (spec.key.length > 0) {
     index("current", key, { unique: true });
   }
-  if (!dialect.rowIdColumn) index("lineage", [LOAD_ID.name, LINE.name]);
+  // Only current versions, so that closing one does not write to this index as well.
+  const current = spec.mode === "append" ? {} : { whereNull: "_valid_to" };
+  if (!dialect.rowIdColumn) index("lineage", [LOAD_ID.name, LINE.name], current);
   return { table, columns, indexes, byLineage: true, spreadBy };
 }
 

@@ -4,24 +4,30 @@ import type { Database, Dialect } from "../db/database.js";
 import { identifier } from "../db/identifiers.js";
 import type { EntitySpec } from "../spec/entity-spec.js";
 import { problem, type Problem, type ProblemCode, type ProblemGroup } from "../values/problem.js";
-import { versionsTable } from "./layout.js";
+import { isCurrent, ofSource, versionsTable } from "./layout.js";
+import type { Load } from "./loads.js";
 import { REJECTS } from "./own-tables.js";
 
-/** The condition that a stored version came from a load, in the form that an index serves. */
-export function ofLoad(dialect: Dialect, loadId: number): Sql {
-  if (!dialect.rowIdColumn) return sql`_load_id = ${loadId}`;
-  return sql`${identifier(dialect.rowIdColumn)} between ${loadId} * 4294967296 and ${loadId} * 4294967296 + 4294967295`;
+/**
+ * The condition that a stored version came from one of these loads, which follow each other in their feed. A server
+ * finds the current ones by an index, and reads the whole table for any others.
+ */
+export function ofLoads({ rowIdColumn }: Dialect, loads: Pick<Load, "id" | "source">[]): Sql {
+  const [first, last] = [loads[0]!, loads.at(-1)!];
+  const range = rowIdColumn
+    ? sql`${identifier(rowIdColumn)} between ${first.id} * 4294967296 and ${last.id} * 4294967296 + 4294967295`
+    : sql`_load_id between ${first.id} and ${last.id}`;
+  return sql`${range} and ${ofSource(first.source)}`;
 }
 
 async function* linesOf(db: Database, statement: Sql): AsyncGenerator<number[]> {
   for await (const { rows } of db.stream(statement)) yield rows.map(([line]) => Number(line));
 }
 
-export function openedLines(db: Database, spec: EntitySpec, loadId: number) {
-  return linesOf(
-    db,
-    sql`select _line from ${db.dialect.table(versionsTable(spec))} where ${ofLoad(db.dialect, loadId)}`,
-  );
+/** Of a feed's last load. */
+export function openedLines(db: Database, spec: EntitySpec, load: Load) {
+  const opened = sql`${ofLoads(db.dialect, [load])} and ${isCurrent(spec)}`;
+  return linesOf(db, sql`select _line from ${db.dialect.table(versionsTable(spec))} where ${opened}`);
 }
 
 export function rejectedLines(db: Database, loadId: number) {

@@ -6,7 +6,7 @@ import { compareSpecs } from "../spec/spec-change.js";
 import { feedName, type Feed } from "../values/feed.js";
 import { rewindPack } from "./baseline.js";
 import { currentView, dateValue, definitionIn, isCurrent, ofSource, versionsTable } from "./layout.js";
-import { ofLoad } from "./lines.js";
+import { ofLoads } from "./lines.js";
 import { lastLoad, type Load } from "./loads.js";
 import { IMPORTS, LOADS, REJECTS, SHAPES } from "./own-tables.js";
 import { applyShape, dropTables, planShape, readShape, rightsToKeep } from "./shape.js";
@@ -24,11 +24,10 @@ export async function undoVersions(db: Database, feed: Feed, loads: Load[]): Pro
   const { dialect } = db;
   const { spec } = (await readShape(db, "ods", feed.entity))!;
   const table = dialect.table(versionsTable(spec));
-  let isAsLeft = true;
-  for (const { id, counts } of loads) {
-    const removed = await db.execute(sql`delete from ${table} where ${ofLoad(dialect, id)}`);
-    isAsLeft &&= removed === counts.inserted + counts.updated;
-  }
+  // All of the last load's versions are current, and saying so lets an index find them.
+  const opened = sql`${ofLoads(dialect, loads)} and ${loads.length === 1 ? isCurrent(spec) : sql`1 = 1`}`;
+  const removed = await db.execute(sql`delete from ${table} where ${opened}`);
+  const isAsLeft = removed === loads.reduce((sum, { counts }) => sum + counts.inserted + counts.updated, 0);
   if (spec.mode !== "append") {
     const closed = sql`_valid_to is not null and _valid_to >= ${dateValue(db.dialect, loads[0]!.date)}`;
     await db.execute(sql`update ${table} set _valid_to = null where ${ofSource(feed.source)} and ${closed}`);

@@ -98,8 +98,10 @@ describeTargets("a driver", (target) => {
     const table = await filledTable(database, COLUMNS, people(3));
     await database.begin();
     await database.execute(dialect.truncate(table));
-    expect(await database.bulkInsert({ table, columns: COLUMNS, blocks: blocksOf(COLUMNS, []), loadId: 2 })).toBe(0);
-    await database.bulkInsert({ table, columns: COLUMNS, blocks: blocksOf(COLUMNS, people(7)), loadId: 2 });
+    expect(
+      await database.bulkInsert({ table, columns: COLUMNS, blocks: blocksOf(database, COLUMNS, []), loadId: 2 }),
+    ).toBe(0);
+    await database.bulkInsert({ table, columns: COLUMNS, blocks: blocksOf(database, COLUMNS, people(7)), loadId: 2 });
     for (const statement of dialect.analyze(table)) await database.execute(statement);
     expect(await count(table)).toBe("7");
     await database.rollback();
@@ -110,12 +112,12 @@ describeTargets("a driver", (target) => {
     const table = await createTable(database, COLUMNS);
     await database.execute(dialect.createIndex({ name: "no_twins", table, columns: ["id"], unique: true }));
     async function* unreadable() {
-      yield* blocksOf(COLUMNS, people(10));
+      yield* blocksOf(database, COLUMNS, people(10));
       throw new Error("the disk failed");
     }
     for (const [blocks, reason] of [
       [unreadable(), /the disk failed/],
-      [blocksOf(COLUMNS, [["0", "twin"], ...people(30_000)]), /unique|duplicate/i],
+      [blocksOf(database, COLUMNS, [["0", "twin"], ...people(30_000)]), /unique|duplicate/i],
     ] as const) {
       await database.begin();
       await expect(database.bulkInsert({ table, columns: COLUMNS, blocks, loadId: 1 })).rejects.toThrow(reason);
@@ -127,7 +129,7 @@ describeTargets("a driver", (target) => {
   test("the maker of a bulk insert's blocks may use the connection between them", async () => {
     const [table, other] = [await createTable(database, COLUMNS), await createTable(database, COLUMNS)];
     async function* blocks() {
-      for await (const block of blocksOf(COLUMNS, people(50), 10)) {
+      for await (const block of blocksOf(database, COLUMNS, people(50), 10)) {
         if (block.lines[0] !== 21) await database.execute(sql`INSERT INTO ${dialect.table(other)} (id) VALUES (1)`);
         yield block;
       }
@@ -146,11 +148,13 @@ describeTargets("a driver", (target) => {
       columns,
       hashes.map((hash, i) => [String(i), hash]),
     );
-    const read = async (id: number) => {
-      const from = sql`${dialect.table(table)} WHERE id = ${id} AND ${"it's \\"} <> ${"?"}`;
-      return Buffer.from(await database.readBinary("hash", from, new Uint8Array(32))).toString("hex");
+    const read = async (least: number) => {
+      const from = sql`${dialect.table(table)} WHERE id >= ${least} AND ${"it's \\"} <> ${"?"}`;
+      const values: string[] = [];
+      await database.readBinaries("hash", from, (value) => values.push(value.toString("hex")));
+      return values.sort();
     };
-    expect(await Promise.all([0, 1, 2, 3].map(read))).toEqual([...hashes, ""]);
+    for (const least of [0, 1, 2, 3]) expect(await read(least)).toEqual(hashes.slice(least).sort());
   });
 
   test("streams in bounded batches, names the columns of no rows, and may be left early", async () => {

@@ -6,6 +6,7 @@ import { identifiers, quotedName } from "../../src/db/identifiers.js";
 import { canonicalText, fromCanonical } from "../../src/values/canonical.js";
 import { type ColumnType, isWideDecimal } from "../../src/values/column-type.js";
 import { binaryTag, DOUBLE_TAG, INT64_TAG, type RowBlock, textTag, writeVarint } from "../../src/values/packed-rows.js";
+import { blockOf } from "../judge/support.js";
 
 function packCell(column: TableColumn, cell: Cell): [tag: number, bytes: Buffer] {
   const bytes = Buffer.alloc(8);
@@ -22,26 +23,52 @@ function packCell(column: TableColumn, cell: Cell): [tag: number, bytes: Buffer]
   return [DOUBLE_TAG, bytes];
 }
 
-function packRows(columns: TableColumn[], rows: Cell[][], firstLine = 1): RowBlock {
-  const offsets = [0];
-  const packed = rows.map((row) => {
-    const cells = columns.map((column, i) => packCell(column, row[i]));
-    const head = Buffer.alloc(2 + 5 * cells.length);
-    const end = cells.reduce((at, [tag]) => writeVarint(head, at, tag), 2);
-    head.writeUInt16LE(end - 2);
-    const bytes = Buffer.concat([head.subarray(0, end), ...cells.map(([, bytes]) => bytes)]);
-    offsets.push(offsets.at(-1)! + bytes.length);
-    return bytes;
-  });
-  return {
-    bytes: Buffer.concat(packed),
-    offsets: Int32Array.from(offsets),
-    lines: Int32Array.from(rows, (_, i) => firstLine + i),
-  };
+function packRecord(columns: TableColumn[], row: Cell[]): Buffer {
+  const cells = columns.map((column, i) => packCell(column, row[i]));
+  const head = Buffer.alloc(2 + 5 * cells.length);
+  const end = cells.reduce((at, [tag]) => writeVarint(head, at, tag), 2);
+  head.writeUInt16LE(end - 2);
+  return Buffer.concat([head.subarray(0, end), ...cells.map(([, bytes]) => bytes)]);
 }
 
-export async function* blocksOf(columns: TableColumn[], rows: Cell[][], size = 1000): AsyncIterable<RowBlock> {
-  for (let at = 0; at < rows.length; at += size) yield packRows(columns, rows.slice(at, at + size), at + 1);
+/** A column's cells, each with its length. They are the judge's own, so that the server checks how it spells them. */
+function copyCells(column: TableColumn, cells: Cell[]): Uint8Array[] {
+  if (column.type === "binary") {
+    const length = (cell: string) => (cell.length / 2).toString(16).padStart(8, "0");
+    return cells.map((cell) => Buffer.from(cell === null ? "ffffffff" : length(cell) + cell, "hex"));
+  }
+  const type = column as ColumnType;
+  const rows = cells.map((cell) => [fromCanonical(type, cell), 0n]);
+  const { bytes, offsets } = blockOf([type, { type: "integer" }], rows, undefined, "copy");
+  return cells.map((_, row) => bytes.subarray(offsets[row] + 2, offsets[row + 1] - 12));
+}
+
+function packCopyRows(columns: TableColumn[], rows: Cell[][]): Buffer[] {
+  const cells = columns.map((column, i) =>
+    copyCells(
+      column,
+      rows.map((row) => row[i]),
+    ),
+  );
+  const count = Buffer.of(columns.length >> 8, columns.length & 255);
+  return rows.map((_, row) => Buffer.concat([count, ...cells.map((column) => column[row])]));
+}
+
+export async function* blocksOf(
+  { dialect }: Pick<Database, "dialect">,
+  columns: TableColumn[],
+  all: Cell[][],
+  size = 1000,
+): AsyncIterable<RowBlock> {
+  for (let at = 0; at < all.length; at += size) {
+    const rows = all.slice(at, at + size);
+    const packed =
+      dialect.rowFormat === "copy" ? packCopyRows(columns, rows) : rows.map((row) => packRecord(columns, row));
+    const offsets = [0];
+    for (const row of packed) offsets.push(offsets.at(-1)! + row.length);
+    const lines = Int32Array.from(rows, (_, i) => at + 1 + i);
+    yield { bytes: Buffer.concat(packed), offsets: Int32Array.from(offsets), lines };
+  }
 }
 
 let tables = 0;
@@ -60,7 +87,7 @@ export async function createTable(database: Database, columns: TableColumn[]): P
 export async function filledTable(database: Database, columns: TableColumn[], rows: Cell[][]): Promise<TableName> {
   const table = await createTable(database, columns);
   await database.begin();
-  const added = await database.bulkInsert({ table, columns, blocks: blocksOf(columns, rows), loadId: 1 });
+  const added = await database.bulkInsert({ table, columns, blocks: blocksOf(database, columns, rows), loadId: 1 });
   await database.commit();
   if (added !== rows.length) throw new Error(`${added} rows were added, not ${rows.length}.`);
   return table;

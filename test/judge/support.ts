@@ -3,6 +3,7 @@ import { Cells } from "../../src/judge/rows/cells.js";
 import { packRows } from "../../src/judge/rows/pack-rows.js";
 import { newArena } from "../../src/values/arena.js";
 import type { ColumnType, Value } from "../../src/values/column-type.js";
+import type { RowFormat } from "../../src/values/packed-rows.js";
 
 /** A batch of one-field records, each given as the file would spell it. */
 export function batchOf(fields: string[]): RecordBatch {
@@ -27,6 +28,6 @@ export function cellsOf(types: ColumnType[], rows: Value[][]): Cells {
   return cells;
 }
 
-export function blockOf(types: ColumnType[], rows: Value[][], lines = rows.map((_, i) => i + 1)) {
-  return packRows(cellsOf(types, rows), Int32Array.from(lines), newArena());
+export function blockOf(types: ColumnType[], rows: Value[][], lines = rows.map((_, i) => i + 1), format?: RowFormat) {
+  return packRows(cellsOf(types, rows), Int32Array.from(lines), newArena(), format);
 }

@@ -54,6 +54,6 @@ export async function connectPostgres(config: ServerConfig, access: Access): Pro
     query: (statement) => real.query(noted(statement)),
     execute: (statement) => real.execute(noted(statement)),
     stream: (statement) => real.stream(noted(statement)),
-    readBinary: (column, from, into) => real.readBinary(column, noted(from, `SELECT ${column} FROM `), into),
+    readBinaries: (column, from, take) => real.readBinaries(column, noted(from, `SELECT ${column} FROM `), take),
   };
 }

@@ -94,13 +94,10 @@ export async function connectMssql(config: ServerConfig, access: Access): Promis
     query: (statement) => rowsOf(stream(statement)),
     execute: async (statement) =>
       reading ? (await rowsOf(stream(statement))).length : run(() => execute(connection, statement)),
-    readBinary: (column, from, into) =>
-      run(async () => {
-        let size = 0;
-        const select = sql`SELECT ${identifier(column)} FROM ${from}`;
-        await execute(connection, select, (value) => (size = (value as Buffer).copy(into)));
-        return into.subarray(0, size);
-      }),
+    async readBinaries(column, from, take) {
+      const select = sql`SELECT ${identifier(column)} FROM ${from}`;
+      await run(() => execute(connection, select, (value) => take(value as Buffer)));
+    },
     async bulkInsert(insert) {
       if (reading) throw new Error("This connection only reads.");
       return bulkInsert(connection, run, dialect.table(insert.table), insert).catch(fail);

@@ -64,6 +64,7 @@ export function mssqlDialect({ schemas }: ServerConfig, { keyCollation, altersVi
       return sql`(SELECT ${join(cells, ", ")} FROM ${from})`;
     },
     decimalsAreDoubles: false,
+    rowFormat: "record",
     rowIdColumn: null,
     createAreas: [
       createSchema(schemas.imp),

@@ -118,8 +118,8 @@ export async function connectPostgres(config: ServerConfig, access: Access): Pro
     query,
     execute: async (statement) => (await lastResult(statement).catch(explainLimit)).rowCount ?? 0,
     stream: (statement) => turns.stream(() => stream(statement)),
-    readBinary: (column, from, into) =>
-      turns.run(() => copyOut(client, sql`SELECT ${identifier(column)} FROM ${from}`, into)),
+    readBinaries: (column, from, take) =>
+      turns.run(() => copyOut(client, sql`SELECT ${identifier(column)} FROM ${from}`, take)),
     bulkInsert(insert) {
       const truncated = insert.truncated && !config.distributed;
       return copyIn(client, turns, dialect.table(insert.table).text, { ...insert, truncated }).catch(explainLimit);

@@ -1,16 +1,17 @@
-// Many rows in, or one large value out, by binary COPY.
+// Many rows in, or large values out, by binary COPY.
 import { once } from "node:events";
 import { pipeline } from "node:stream/promises";
 import pg from "pg";
 import { from as copyFrom } from "pg-copy-streams";
 import type { Sql } from "sql-template-tag";
 import type { Turns } from "../../system/turns.js";
-import { newArena } from "../../values/arena.js";
+import { bufferOf } from "../../values/packed-rows.js";
 import type { BulkInsert } from "../database.js";
 import { quotedName } from "../identifiers.js";
-import { COPY_HEADER, COPY_TRAILER, copyRows } from "./copy-rows.js";
 import { literal } from "./dialect.js";
 
+const COPY_HEADER = Buffer.from("PGCOPY\n\xff\r\n\0\0\0\0\0\0\0\0\0", "latin1");
+const COPY_TRAILER = Buffer.from([0xff, 0xff]);
 /** A row of one cell starts with the number of cells and the cell's length. */
 const ROW_PREFIX = 6;
 const WAITED_FOR_BYTES = 2 ** 17;
@@ -26,16 +27,14 @@ export async function copyIn(
   const options = `FORMAT binary${truncated ? ", FREEZE" : ""}`;
   const statement = `COPY ${table} (${columns.map(({ name }) => quotedName(name)).join(", ")}) FROM STDIN (${options})`;
   const source = blocks[Symbol.asyncIterator]();
-  const arena = newArena();
   let next = source.next();
 
   async function* bytes() {
     yield COPY_HEADER;
     for (let got: Awaited<typeof next> | null = await next; got && !got.done;) {
-      const rows = copyRows(got.value, columns, arena);
+      const rows = bufferOf(got.value.bytes).subarray(0, got.value.offsets.at(-1));
       // A write this large is waited for until the socket has taken it, so its memory can be used again.
       yield rows.length > WAITED_FOR_BYTES ? rows : Buffer.from(rows);
-      arena.used = 0;
       got = await turns.unlessWanted((next = source.next()));
     }
     yield COPY_TRAILER;
@@ -64,12 +63,13 @@ function withLiterals({ strings, values }: Sql): string {
 }
 
 /** A query's answer would come as hex. This is taken straight from the parser, with no stream between. */
-export async function copyOut(client: pg.Client, select: Sql, into: Uint8Array): Promise<Uint8Array> {
-  let size = 0;
-  // The row comes with the header, and the trailer after it.
-  const handleCopyData = ({ chunk }: { chunk: Buffer }) =>
-    (size ||= chunk.subarray(COPY_HEADER.length + ROW_PREFIX).copy(into));
+export async function copyOut(client: pg.Client, select: Sql, take: (value: Buffer) => void): Promise<void> {
+  let header = COPY_HEADER.length;
+  // Each message is a row or the trailer, and the first has the header too.
+  function handleCopyData({ chunk }: { chunk: Buffer }): void {
+    if (chunk.length >= header + ROW_PREFIX) take(chunk.subarray(header + ROW_PREFIX));
+    header = 0;
+  }
   const query = new pg.Query(`COPY (${withLiterals(select)}) TO STDOUT (FORMAT binary)`);
   await once(client.query(Object.assign(query, { handleCopyData })), "end");
-  return into.subarray(0, size);
 }

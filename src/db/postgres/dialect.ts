@@ -73,6 +73,7 @@ export function postgresDialect({ schemas, distributed }: ServerConfig): Dialect
       return sql`(SELECT ${join(cells, ", ")} FROM jsonb_array_elements(CAST(${JSON.stringify(rows)} AS jsonb)) AS r)`;
     },
     decimalsAreDoubles: false,
+    rowFormat: "copy",
     rowIdColumn: null,
     createAreas: [
       createSchema(schemas.imp),

@@ -93,15 +93,15 @@ export function sqliteDatabase(db: Sqlite.Database, access: Access): Database {
     async *stream(statement) {
       yield* readBatches(prepare(statement.sql), valuesOf(statement));
     },
-    async readBinary(column, from, into) {
-      // Lets the file that is being read go on.
-      await nextTurn();
+    async readBinaries(column, from, take) {
       const select = sql`select ${identifier(column)} from ${from}`;
-      const [value] =
-        preparedOnce(select)
-          .raw()
-          .get(...valuesOf(select)) ?? [];
-      return into.subarray(0, value ? (value as Buffer).copy(into) : 0);
+      for (const [value] of prepare(select.sql)
+        .raw()
+        .iterate(...valuesOf(select))) {
+        take(value as Buffer);
+        // Lets the file that is being read go on.
+        await nextTurn();
+      }
     },
     bulkInsert: (insert) => bulkInsert(database, db, stages, insert),
     async columnsOf({ area, name }) {

@@ -59,6 +59,7 @@ export function sqliteDialect(access: Access): Dialect {
       return sql`(select ${join(cells, ", ")} from jsonb_each(${JSON.stringify(rows)}))`;
     },
     decimalsAreDoubles: true,
+    rowFormat: "record",
     rowIdColumn: ROW_ID_COLUMN,
     createAreas: [],
     nextLoadId: sql`select coalesce(max(id), 0) + 1 as id from gateway_loads`,

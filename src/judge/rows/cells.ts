@@ -1,6 +1,6 @@
 // One batch's typed values, a column at a time, in typed arrays: a million rows make no objects.
 import { canonicalText, fromCanonical, doubleText } from "../../values/canonical.js";
-import { DOUBLE_DIGITS, type ColumnType, type Value } from "../../values/column-type.js";
+import { DOUBLE_DIGITS, POWERS_OF_TEN, type ColumnType, type Value } from "../../values/column-type.js";
 import { bufferOf } from "../../values/packed-rows.js";
 import { BYTES_A_CELL, fixedCells, flatCells, type FlatCells } from "./flat-cells.js";
 
@@ -9,7 +9,6 @@ export const NULL = NaN;
 /** In `numbers`: the cell is the bytes from `starts` to `ends`. */
 export const IN_BYTES = 1e300;
 
-export const POWERS_OF_TEN = Float64Array.from({ length: 39 }, (_, i) => Number(`1e${i}`));
 const DOUBLE_LIMIT = POWERS_OF_TEN[DOUBLE_DIGITS]!;
 const DOUBLE_LIMIT_BIG = BigInt(DOUBLE_LIMIT);
 
@@ -123,6 +122,13 @@ export class Cells {
       return isText ? this.text(vector, row) : fromCanonical(type, this.text(vector, row));
     };
   }
+}
+
+/** The value of an integer's cell that is not NULL. */
+export function longAt({ numbers, starts, ends, bytes }: FlatCells, cell: number): bigint {
+  return BigInt(
+    numbers[cell] === IN_BYTES ? bufferOf(bytes).toString("latin1", starts[cell], ends[cell]) : numbers[cell]!,
+  );
 }
 
 function shortestDigits(type: ColumnType, value: bigint): string {

@@ -4,6 +4,8 @@ import { viewOf } from "../../values/packed-rows.js";
 
 /** Room for one cell is also room for this many bytes. */
 export const BYTES_A_CELL = 4;
+/** And for this many bytes of packed rows. */
+export const PACKED_BYTES_A_CELL = 8;
 
 export type FlatCells = ReturnType<typeof flatCells>;
 

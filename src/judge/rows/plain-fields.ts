@@ -1,9 +1,9 @@
 // Reads the commonest spellings straight from bytes. Each function gives NaN (a date 0) for anything else, right or wrong,
 // and the column's rules then decide. A property test holds the two equal.
 import type { ColumnSpec } from "../../spec/entity-spec.js";
-import { DOUBLE_DIGITS } from "../../values/column-type.js";
+import { DOUBLE_DIGITS, POWERS_OF_TEN } from "../../values/column-type.js";
 import { isRealDate } from "../../values/dates.js";
-import { IN_BYTES, POWERS_OF_TEN } from "./cells.js";
+import { IN_BYTES } from "./cells.js";
 
 const MINUS = 0x2d;
 const POINT = 0x2e;

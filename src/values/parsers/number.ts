@@ -1,4 +1,4 @@
-import { DOUBLE_DIGITS, type ColumnType } from "../column-type.js";
+import { DOUBLE_DIGITS, POWERS_OF_TEN, type ColumnType } from "../column-type.js";
 import { MAX_PRECISION, numberRange } from "../number-range.js";
 import { Refusal } from "../problem.js";
 import { quoted } from "../text.js";
@@ -12,7 +12,6 @@ interface Digits {
 }
 
 const MINUS = 45;
-const POWERS_OF_TEN = Array.from({ length: DOUBLE_DIGITS + 1 }, (_, power) => Number(`1e${power}`));
 /** From this scale on, three decimals are everyday values, so a point cannot be doubted. */
 const POINT_ONLY_SCALE = 3;
 /** Far past any padded or grouped number; it bounds the work done on junk. */

@@ -148,7 +148,9 @@ test("a bulk insert sends text in bounded batches, and keeps NULLs", async () =>
   const { peer, database } = await scripted(answering("INSERT INTO", done(7, 0x11)));
   const columns: TableColumn[] = [{ name: "amount", type: "decimal", precision: 16, scale: 2 }];
   const rows = Array.from({ length: 45_000 }, (_, i) => [i % 2 ? null : "99999999999999.99"]);
-  expect(await database.bulkInsert({ table: TABLE, columns, blocks: blocksOf(columns, rows), loadId: 1 })).toBe(21);
+  expect(
+    await database.bulkInsert({ table: TABLE, columns, blocks: blocksOf(database, columns, rows), loadId: 1 }),
+  ).toBe(21);
   const sent = peer.bulkLoads.map(
     (load) => load.toString("latin1").split(Buffer.from("99999999999999.99", "utf16le").toString("latin1")).length - 1,
   );
@@ -238,10 +240,10 @@ test.runIf(syntaxErrors)("Microsoft's parser accepts all that the driver says of
   await database.bulkInsert({
     table: TABLE,
     columns: stored,
-    blocks: blocksOf(stored, [stored.map(() => null)]),
+    blocks: blocksOf(database, stored, [stored.map(() => null)]),
     loadId: 1,
   });
-  await database.readBinary("hash", sql`${dialect.table(TABLE)} WHERE a = ${1}`, new Uint8Array(32));
+  await database.readBinaries("hash", sql`${dialect.table(TABLE)} WHERE a = ${1}`, () => {});
   await database.commit();
   await (await open(peer.url, "read")).columnsOf(TABLE);
   expect(peer.statements.length).toBeGreaterThan(40);

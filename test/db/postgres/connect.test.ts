@@ -100,7 +100,7 @@ describeTargets(
       const name = database.dialect.table(table);
       await database.execute(sql`ALTER TABLE ${name} ADD CHECK (id <> 0 OR pg_sleep(0.3) IS NOT NULL)`);
       const rows = ids(20_000).map(([id]) => [id, id.padEnd(1000, ".")]);
-      await database.bulkInsert({ table, columns, blocks: blocksOf(columns, rows), loadId: 1 });
+      await database.bulkInsert({ table, columns, blocks: blocksOf(database, columns, rows), loadId: 1 });
       const whole = await database.query(
         sql`SELECT count(DISTINCT id) AS n FROM ${name} WHERE note = rpad(id::text, 1000, '.')`,
       );
@@ -112,12 +112,12 @@ describeTargets(
       const [idle, copying] = [await open(url), await open(url)];
       const table = await createTable(copying, ID);
       async function* endless() {
-        yield* blocksOf(ID, ids(10));
+        yield* blocksOf(copying, ID, ids(10));
         await administer(
           url,
           "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()",
         );
-        for (;;) yield* blocksOf(ID, ids(1000));
+        for (;;) yield* blocksOf(copying, ID, ids(1000));
       }
       await copying.begin();
       await expect(copying.bulkInsert({ table, columns: ID, blocks: endless(), loadId: 1 })).rejects.toThrow();

@@ -13,7 +13,7 @@ test("a few long rows are written as they come, and not gathered in memory", asy
   const table = await createTable(database, columns);
   const written: unknown[] = [];
   async function* blocks() {
-    for await (const block of blocksOf(columns, rows, 1)) {
+    for await (const block of blocksOf(database, columns, rows, 1)) {
       yield block;
       written.push(...(await database.query(sql`select count(*) as n from ${database.dialect.table(table)}`)));
     }
