@@ -143,6 +143,8 @@ export interface Database {
    * send rows while their file is still judged: it works beside us, and undoes them cheaply.
    */
   takeIfFree?(table: TableName): Promise<boolean>;
+  /** Whether such an engine runs on this machine. */
+  isLocal?: boolean;
   commit(): Promise<void>;
   /** Never throws: a lost connection has rolled back already. */
   rollback(): Promise<void>;

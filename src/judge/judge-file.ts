@@ -50,6 +50,8 @@ export interface Judging extends Lookups {
   onProgress?(share: number): void;
   /** Is given the sound rows as they are judged, before any verdict. They end early once they are known to be of no use. */
   sendAhead?(blocksAt: (pace: number) => AsyncIterable<FingerprintedBlock>): void;
+  /** Whether those go to a server on this machine. */
+  sharesCores?: boolean;
 }
 
 /** All that is needed to load a file. It lasts until `judgeFile`'s callback returns. */
@@ -197,8 +199,10 @@ async function readRows(
     listsKeys: baseline !== null && !scans,
   };
 
+  const sharing = { fileBytes, sharesCores: judging.sharesCores };
+
   async function readFile(): Promise<void> {
-    for await (const judged of shareBatches(records.batches, fileBytes, setup, judging.fetchVersions, () =>
+    for await (const judged of shareBatches(records.batches, sharing, setup, judging.fetchVersions, () =>
       log.wanted(),
     )) {
       log.add(judged);

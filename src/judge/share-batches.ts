@@ -17,11 +17,12 @@ const MOST_UNFINISHED = 16;
 /**
  * Judges batches in order, on as many threads as pay. This thread reads the file, and takes a batch itself
  * whenever the others have enough to do, so the work is shared evenly whatever the file's shape.
+ * Where it `sharesCores` with a busy server there is no time to fill, and it is spared compiling the same loops.
  * Each result is good until the next is asked for.
  */
 export async function* shareBatches(
   batches: AsyncIterable<RecordBatch>,
-  fileBytes: number,
+  { fileBytes, sharesCores }: { fileBytes: number; sharesCores?: boolean },
   setup: BatchSetup,
   fetch: FetchVersions,
   wanted: () => Wanted,
@@ -31,6 +32,7 @@ export async function* shareBatches(
   const unfinished: Promise<JudgedBatch>[] = [];
   const done = new WeakSet<Promise<JudgedBatch>>();
   const arenas: Arena[] = [];
+  const areAllBusy = () => threads.length > 0 && !threads.some((thread) => thread.hasRoom());
   let seen = 0;
 
   async function* handOver(): AsyncGenerator<JudgedBatch> {
@@ -47,10 +49,11 @@ export async function* shareBatches(
         threads.length < Math.min(availableParallelism() - 1, MOST_THREADS) &&
         Math.max(fileBytes, seen) > BYTES_WORTH_A_THREAD
       ) {
-        threads.push(startJudge(setup, fetch));
+        threads.push(startJudge(setup, fetch, sharesCores ? 1 : QUEUED_FOR_A_THREAD));
       }
       // Their answers are only heard between turns of the event loop.
-      if (threads.length > 0 && !threads.some((candidate) => candidate.hasRoom())) await nextTurn();
+      if (areAllBusy()) await nextTurn();
+      while (sharesCores && areAllBusy()) yield* handOver();
       const thread = threads.find((candidate) => candidate.hasRoom());
       const judged = (thread?.judge ?? judgeHere)(batch, wanted(), arenas.pop() ?? newArena({ shared: true }));
       const settled = judged.then(
@@ -67,11 +70,12 @@ export async function* shareBatches(
   }
 }
 
-function startJudge(setup: BatchSetup, fetch: FetchVersions) {
+/** Until it has started, it counts as having `starting` batches queued. */
+function startJudge(setup: BatchSetup, fetch: FetchVersions, starting: number) {
   const { calls, giveBack, stop } = borrowThread<JudgeService>({ fetch });
-  let queued = QUEUED_FOR_A_THREAD;
+  let queued = starting;
   // A thread that could not start is given a batch like any other, and its failure comes out there.
-  const open = () => void (queued = 0);
+  const open = () => void (queued -= starting);
   calls.setUp(setup).then(open, open);
   return {
     release: () => (queued === 0 ? giveBack() : stop()),

@@ -88,7 +88,7 @@ interface Turn extends LoadWriter {
 
 async function judgeInTurn(db: Database, request: LoadRequest, context: LoadContext, turn: Turn): Promise<Outcome> {
   const { spec } = request.extract;
-  const { loadId, baseline, sendAhead } = turn;
+  const { loadId, baseline, sendAhead, sharesCores } = turn;
   const extract = { ...request.extract, spec: withKeyLengths(db.dialect, spec) };
   const { read, workFolder } = context;
   const onProgress = (share: number) => request.onProgress?.("reading", share);
@@ -99,6 +99,7 @@ async function judgeInTurn(db: Database, request: LoadRequest, context: LoadCont
     rowFormat: db.dialect.rowFormat,
     onProgress,
     sendAhead,
+    sharesCores,
     waived: request.waived,
     baseline: baseline.rows > 0 ? baseline : null,
   };

@@ -14,7 +14,7 @@ const FINGERPRINTS_KEPT = 300_000;
 
 type StartedLoad = Omit<NewLoad, "counts" | "imported" | "currentRows" | "warned" | "bodyDigest">;
 
-export interface LoadWriter extends Pick<Judging, "sendAhead"> {
+export interface LoadWriter extends Pick<Judging, "sendAhead" | "sharesCores"> {
   commit(findings: Findings, changes: Changes): Promise<void>;
 }
 
@@ -28,23 +28,16 @@ export async function withLoadWriter<Result>(
   const { db } = target;
   const { spec, manifest } = extract;
   const imports = openImports(target, extract);
-  let begun: Promise<void> | undefined;
   let importIdle: Promise<unknown> | undefined;
   let historyAhead: ReturnType<typeof openVersionsAhead> | undefined;
-
-  function beginImport(): Promise<void> {
-    begun ??= imports.begin(spec, { entity: manifest.entity, source: manifest.source });
-    importIdle ??= begun.catch(() => {});
-    return begun;
-  }
 
   /** The table that takes every row starts on them at once: the history on a first load, else the import table. */
   const sendAhead: LoadWriter["sendAhead"] = (blocksAt) => {
     if (baseline.rows > 0) {
       if (spec.import !== "all") return;
-      void beginImport();
-      // Half of them, since the history is waiting for the judge, and the rest can then be written beside it.
-      importIdle = imports.writeAhead?.({ spec, loadId: started.id, blocks: blocksAt(0.5) }).catch(() => {});
+      void imports.begin();
+      // Not all of them, since the history is waiting for the judge, and the rest can then be written beside it.
+      importIdle = imports.writeAhead?.({ spec, loadId: started.id, blocks: blocksAt(0.7) }).catch(() => {});
     } else if (plan.shape?.madeBy === "gateway" && !spec.sources && !spec.id && spec.lookups.length === 0) {
       (historyAhead = openVersionsAhead(db, spec, started, blocksAt(1))).catch(() => {});
     }
@@ -90,16 +83,14 @@ export async function withLoadWriter<Result>(
       warned: changes.warned,
       bodyDigest: bodyDigest!,
     };
-    const importBegun = beginImport();
-    // On a server, waiting for the import's locks while holding the history's could deadlock, unseen by the server.
-    if (target.config.engine !== "sqlite") await importBegun;
+    await imports.beginBeforeHistory();
     onProgress?.("writing", 0);
     // First, since a cluster lets one transaction at a time make tables, and the import's waits for this one's commit.
     const shape = await applyShape(db, plan);
     try {
       await writeHistory(shape, load, changes);
       onProgress?.("writing", 0.8);
-      await importBegun;
+      await imports.begin();
       await db.commit();
       await imports.commit();
     } finally {
@@ -112,7 +103,7 @@ export async function withLoadWriter<Result>(
   // Not with tables to alter: that could wait for ever behind a reader who is waiting for the import table.
   const goesAhead = db.takeIfFree && (manifest.count ?? 0) >= MANY_ROWS && !plan.pending;
   try {
-    return await use({ commit, sendAhead: goesAhead ? sendAhead : undefined });
+    return await use({ commit, ...(goesAhead && { sendAhead, sharesCores: db.isLocal }) });
   } catch (error) {
     // Its failure ends the transaction, and so is the cause of any later one.
     await historyAhead;

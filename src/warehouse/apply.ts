@@ -56,17 +56,16 @@ export async function openVersions(
   { count, blocks, rowsBefore }: NewVersions,
 ) {
   if (count === 0) return;
-  const table = versionsTable(spec);
   const mayAlter = shape.madeBy === "gateway" && count >= MANY_ROWS;
   // With sources, other feeds may be using the table.
   const indexesLast = mayAlter && rowsBefore === 0 && !spec.sources;
   if (indexesLast) await dropIndexes(db, spec);
-  expectRows(await insertVersions(db, spec, load, blocks, { count }), count, table, "added");
+  await insertVersions(db, spec, load, blocks, { count });
   if (indexesLast) await buildIndexes(db, spec);
-  if (mayAlter && count > rowsBefore / 5) await executeAll(db, db.dialect.analyze(table));
+  if (mayAlter && count > rowsBefore / 5) await executeAll(db, db.dialect.analyze(versionsTable(spec)));
 }
 
-function insertVersions(
+async function insertVersions(
   db: Database,
   spec: EntitySpec,
   load: Lineage,
@@ -76,7 +75,9 @@ function insertVersions(
   const { table, columns, indexes } = versionsDefinition(db.dialect, spec);
   const idleIndexes = indexes.filter((index) => index.whereNotNull);
   const rows = versionRows(db, spec, load, blocks);
-  return db.bulkInsert({ table, columns, ...known, idleIndexes, blocks: rows, loadId: load.id });
+  const added = await db.bulkInsert({ table, columns, ...known, idleIndexes, blocks: rows, loadId: load.id });
+  if (known.count !== undefined) expectRows(added, known.count, table, "added");
+  return added;
 }
 
 /** Sorting once beats growing an index row by row. These are the ones that new versions enter. */
@@ -109,7 +110,7 @@ export async function openVersionsAhead(db: Database, spec: EntitySpec, load: Li
   return async function finish({ count, blocks }: NewVersions, isAheadWhole: boolean): Promise<void> {
     if (!isAheadWhole || sent !== count) {
       await db.execute(dialect.truncate(table));
-      expectRows(await insertVersions(db, spec, load, blocks, { count, truncated: true }), count, table, "added");
+      await insertVersions(db, spec, load, blocks, { count, truncated: true });
     }
     await buildIndexes(db, spec);
     await executeAll(db, dialect.analyze(table));

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import pg from "pg";
 import sql, { type Sql } from "sql-template-tag";
+import { isLoopback } from "../../system/hosts.js";
 import { takeTurns } from "../../system/turns.js";
 import { LoginRefused, UsageError } from "../../values/errors.js";
 import type { Access, Database, ServerConfig } from "../database.js";
@@ -144,6 +145,7 @@ export async function connectPostgres(config: ServerConfig, access: Access): Pro
     takeIfFree: config.distributed
       ? undefined
       : (table) => turns.run(() => takeIfFree(client, dialect.table(table).text)),
+    isLocal: isLoopback(client.host),
     commit: () => turns.run(commit),
     rollback: () => turns.run(rollback),
     close: () => client.end(),
