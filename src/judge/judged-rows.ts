@@ -18,15 +18,18 @@ export function spoolRows(spool: Spool, { bytes, offsets, lines }: RowBlock, fin
   spool.append(Int32Array.of(lines.length), offsets, lines, fingerprints, bytes);
 }
 
+/** The word of a piece at which the bytes of its `count` rows start. */
+const bytesAt = (count: number) => (2 + WORDS) * count + 2;
+
 function blockOf(piece: Uint8Array): FingerprintedBlock {
   const words = wordsOf(piece);
   const count = words[0]!;
-  const [linesAt, fingerprintsAt, bytesAt] = [count + 2, 2 * count + 2, (2 + WORDS) * count + 2];
+  const [linesAt, fingerprintsAt] = [count + 2, 2 * count + 2];
   return {
     offsets: words.subarray(1, linesAt),
     lines: words.subarray(linesAt, fingerprintsAt),
-    fingerprints: words.subarray(fingerprintsAt, bytesAt),
-    bytes: piece.subarray(4 * bytesAt),
+    fingerprints: words.subarray(fingerprintsAt, bytesAt(count)),
+    bytes: piece.subarray(4 * bytesAt(count)),
   };
 }
 
@@ -90,16 +93,29 @@ function pickRows(block: FingerprintedBlock, picked: number[]): FingerprintedBlo
   const offsets = new Int32Array(picked.length + 1);
   picked.forEach((row, i) => (offsets[i + 1] = offsets[i]! + block.offsets[row + 1]! - block.offsets[row]!));
   const bytes = new Uint8Array(offsets[picked.length]!);
-  const [lines, fingerprints] = [new Int32Array(picked.length), new Int32Array(picked.length * WORDS)];
+  const lines = new Int32Array(picked.length);
   const [from, to] = [viewOf(block.bytes), viewOf(bytes)];
   picked.forEach((row, i) => {
     copyBytes(from, block.offsets[row]!, block.offsets[row + 1]!, to, offsets[i]!);
     lines[i] = block.lines[row]!;
-    for (let word = 0; word < WORDS; word++) fingerprints[i * WORDS + word] = block.fingerprints[row * WORDS + word]!;
   });
-  return { bytes, offsets, lines, fingerprints };
+  return { bytes, offsets, lines, fingerprints: pickFingerprints(block, picked) };
 }
 
-export function* openedFingerprints(rows: JudgedRows): Generator<Int32Array> {
-  for (const block of selectRows(rows, "opened")) yield block.fingerprints;
+function pickFingerprints({ lines, fingerprints }: FingerprintedBlock, picked: number[]): Int32Array {
+  if (picked.length === lines.length) return fingerprints;
+  const kept = new Int32Array(picked.length * WORDS);
+  picked.forEach((row, i) => {
+    for (let word = 0; word < WORDS; word++) kept[i * WORDS + word] = fingerprints[row * WORDS + word]!;
+  });
+  return kept;
+}
+
+/** The rows' own bytes come last in a piece, and are left unread. */
+export function* openedFingerprints({ spooled, fates }: JudgedRows): Generator<Int32Array> {
+  const read = spoolReader(spooled);
+  for (let piece = 0; piece < spooled.ends.length; piece++) {
+    const block = blockOf(read(piece, 0, 4 * bytesAt(wordsOf(read(piece, 0, 4))[0]!)));
+    yield pickFingerprints(block, withFate(block.lines, fates, Fate.opened));
+  }
 }

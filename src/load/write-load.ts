@@ -10,8 +10,6 @@ import type { Target } from "../warehouse/target.js";
 import { openImports } from "./load-threads.js";
 import type { LoadRequest } from "./outcome.js";
 
-const FINGERPRINTS_KEPT = 300_000;
-
 type StartedLoad = Omit<NewLoad, "counts" | "imported" | "currentRows" | "warned" | "bodyDigest">;
 
 export interface LoadWriter extends Pick<Judging, "sendAhead" | "sharesCores"> {
@@ -50,13 +48,8 @@ export async function withLoadWriter<Result>(
     };
     // A first load keeps the cores busy until its rows are in. The import then runs beside the building of indexes.
     const importsLast = baseline.rows === 0 && opened > 0 && !historyAhead;
-    // Where they are few, keeping them spares reading every row once more.
-    const kept: Int32Array[] | null = opened <= FINGERPRINTS_KEPT && !historyAhead ? [] : null;
     function* blocks() {
-      for (const block of selectRows(rows, "opened")) {
-        kept?.push(block.fingerprints.slice());
-        yield block;
-      }
+      yield* selectRows(rows, "opened");
       if (importsLast) startImport();
     }
     if (!importsLast) startImport();
@@ -67,7 +60,7 @@ export async function withLoadWriter<Result>(
     await baseline.update({
       load,
       before: changes.baseline,
-      opened: kept ?? openedFingerprints(rows),
+      opened: openedFingerprints(rows),
       closed: closings,
     });
     await recordRejects(db, load.id, changes.problems);

@@ -2,6 +2,10 @@
 import sql from "sql-template-tag";
 import { expect, test } from "vitest";
 import { connect } from "../../src/db/connect.js";
+import { WORDS } from "../../src/values/fingerprint.js";
+import { openBaseline } from "../../src/warehouse/baseline.js";
+import { lastLoad } from "../../src/warehouse/loads.js";
+import { readShape } from "../../src/warehouse/shape.js";
 import { makeHome } from "../support/home.js";
 import { describeTargets } from "../support/targets.js";
 
@@ -111,6 +115,23 @@ describeTargets("large files", (target) => {
     expect(sizes()).toEqual([{ n: ROWS }, { n: ROWS }]);
     load(snapshot(1, 30), { lines: ["K-1|many|a"], rejectedIds: [], duplicates: 0 });
     expect(home.gateway("reconcile").json).toMatchObject([{ status: "agrees", loads: 2 }]);
+  });
+
+  test("a fault while the packed baseline is read comes out whole, and leaves the connection usable", async () => {
+    const { load, config } = await feed("snapshot", "a");
+    load(snapshot(0, 30));
+    const db = await connect(config, "ods");
+    const item = { entity: "ITEM", source: null };
+    const baseline = await openBaseline(db, (await readShape(db, "ods", "ITEM"))!.spec, item, await lastLoad(db, item));
+    const full = new Error("no space left on device");
+    const fail = () => {
+      throw full;
+    };
+    await expect(baseline.read(null, { packed: fail, stored: () => {} })).rejects.toBe(full);
+    let words = 0;
+    await baseline.read(null, { packed: (page) => (words += page.length), stored: fail });
+    expect(words).toBe(ROWS * WORDS);
+    await db.close();
   });
 
   test("a first load keeps a row that was put in by hand", async () => {

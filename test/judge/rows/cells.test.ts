@@ -43,3 +43,12 @@ test("cells that outgrow the fixed arrays, as they are filled or packed, lose no
   cells.fill(cells.vectors[0], long.repeat(10));
   expect(packed(cells, 100).filter(([text]) => text === long.repeat(10))).toHaveLength(100);
 });
+
+test("cells that share their bytes are given room for every copy", () => {
+  const text = Buffer.from("x".repeat(2_000_000));
+  const cells = cellsOf([...TYPES], Array(50).fill([null, 1n]));
+  cells.fill(cells.vectors[0], text.toString());
+  const { bytes, offsets } = packRows(cells, new Int32Array(50), newArena(), "copy");
+  expect(offsets[50]).toBe(50 * (text.length + 18));
+  expect(text.equals(bytes.subarray(offsets[49] + 6, offsets[50] - 12))).toBe(true);
+});
