@@ -35,7 +35,7 @@ export async function adoptLoads(db: Database, shape: EntitySpec, scratch: Datab
 
   const cells = selectList([...storedCells(dialect, shape, valueColumns(spec)), raw("_load_id"), raw("_line")]);
   const survives = isAppend ? sql`1 = 1` : sql`(_valid_to is null or _valid_to > ${day(last)})`;
-  const order = identifiers(dialect.rowIdColumn ? [dialect.rowIdColumn] : [LOAD_ID.name, LINE.name]);
+  const order = identifiers([LOAD_ID.name, LINE.name, ...(dialect.rowIdColumn ? [dialect.rowIdColumn] : [])]);
   const statement = sql`select ${cells} from ${table} as t where ${ofLoads(dialect, run)} and ${survives} order by ${order}`;
   const loads = new Map(run.map((load) => [String(load.id), load]));
   const pack = rowPacker(spec, last.source);

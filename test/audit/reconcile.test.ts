@@ -108,6 +108,19 @@ describeTargets("reconcile", (target) => {
     expect(home.exec(["reconcile"]).stdout).toContain('SCORE is "0.26", and should be "0.25"');
   });
 
+  test("names a row that was copied by hand, line and all, though its file is gone", async () => {
+    const home = await homeOn(target, { customer: CUSTOMER });
+    home.load(["CUSTOMER", "2026-01-01", NAMES, ONE, "2|South|0.20||N|", "3|South|3||N|"]);
+    prune(home, "date = '2026-01-01'");
+    await home.byHand(
+      "insert into ods.customer_history (id, _load_id, _line, _valid_from, _hash) " +
+        "select 99, _load_id, _line, _valid_from, _hash from ods.customer_history where id = 1",
+    );
+    const result = reconcile(home, 1);
+    expect(named(result)).toContainEqual(expect.stringMatching(/^current added (1|99)$/));
+    expect(result.findings).toContainEqual(expect.stringContaining("added 3 rows, but the table has 4"));
+  });
+
   test("raises no alarm after deltas, deletions, sources, added and wider columns, and pruning", async () => {
     const spec = (more: string) => `entity: SALE
 mode: delta

@@ -134,6 +134,18 @@ describeTargets("large files", (target) => {
     await db.close();
   });
 
+  test("lookups are answered while the packed baseline is read", async () => {
+    const { load, home } = await feed("snapshot", "a");
+    home.write("spec/note.yaml", "entity: NOTE\nmode: snapshot\nkey: [NAME]\ncolumns: { NAME: text }\n");
+    home.write("spec/item.yaml", `${spec("snapshot")}lookups: { note: { entity: NOTE, on: { NAME: NOTE } } }\n`);
+    for (const day of [0, 1]) {
+      home.drop("note.txt", "NOTE", dateOf(day + 1), ["NAME", "a"]);
+      expect(home.gateway("run").json).toMatchObject([{ status: "loaded" }]);
+      // Enough pages that their reading is still under way at the first lookup.
+      load(new Map(range(day, 150_000).map((id) => [id, id])));
+    }
+  });
+
   test("a first load keeps a row that was put in by hand", async () => {
     const { home, config } = await feed("delta");
     home.drop("bad.txt", "ITEM", dateOf(1), ["CODE|AMOUNT|NOTE", ...Array(11).fill("K1|many|a")]);

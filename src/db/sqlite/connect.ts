@@ -94,13 +94,13 @@ export function sqliteDatabase(db: Sqlite.Database, access: Access): Database {
       yield* readBatches(prepare(statement.sql), valuesOf(statement));
     },
     async readBinaries(column, from, take) {
-      const select = sql`select ${identifier(column)} from ${from}`;
-      for (const [value] of prepare(select.sql)
-        .raw()
-        .iterate(...valuesOf(select))) {
-        take(value as Buffer);
+      // A row at a time, since an open iterator would keep others from the connection.
+      for (const { id } of await query<{ id: string }>(sql`select rowid as id from ${from}`)) {
         // Lets the file that is being read go on.
         await nextTurn();
+        const select = sql`select ${identifier(column)} from ${from} and rowid = ${Number(id)}`;
+        const statement = preparedOnce(select).raw();
+        take(statement.get(...valuesOf(select))![0] as Buffer);
       }
     },
     bulkInsert: (insert) => bulkInsert(database, db, stages, insert),

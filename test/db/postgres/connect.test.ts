@@ -100,7 +100,13 @@ describeTargets(
       const name = database.dialect.table(table);
       await database.execute(sql`ALTER TABLE ${name} ADD CHECK (id <> 0 OR pg_sleep(0.3) IS NOT NULL)`);
       const rows = ids(20_000).map(([id]) => [id, id.padEnd(1000, ".")]);
-      await database.bulkInsert({ table, columns, blocks: blocksOf(database, columns, rows), loadId: 1 });
+      async function* reused() {
+        for await (const block of blocksOf(database, columns, rows)) {
+          yield block;
+          block.bytes.fill(0);
+        }
+      }
+      await database.bulkInsert({ table, columns, blocks: reused(), loadId: 1 });
       const whole = await database.query(
         sql`SELECT count(DISTINCT id) AS n FROM ${name} WHERE note = rpad(id::text, 1000, '.')`,
       );
