@@ -27,7 +27,7 @@ export const INT64_TAG = 6;
 export const DOUBLE_TAG = 7;
 export const binaryTag = (length: number): number => 12 + 2 * length;
 export const textTag = (length: number): number => 13 + 2 * length;
-export const sizeOfTag = (tag: number): number => (tag >= 12 ? (tag - 12) >> 1 : tag >= INT64_TAG ? 8 : tag);
+const sizeOfTag = (tag: number): number => (tag >= 12 ? (tag - 12) >> 1 : tag >= INT64_TAG ? 8 : tag);
 
 export function varintSize(value: number): number {
   return value < 0x80 ? 1 : value < 0x4000 ? 2 : value < 0x200000 ? 3 : value < 0x10000000 ? 4 : 5;
