@@ -32,11 +32,10 @@ export async function withLoadWriter<Result>(
   /** The table that takes every row starts on them at once: the history on a first load, else the import table. */
   const sendAhead: LoadWriter["sendAhead"] = (blocksAt) => {
     if (baseline.rows > 0) {
-      if (spec.import !== "all") return;
       void imports.begin();
       // Not all of them, since the history is waiting for the judge, and the rest can then be written beside it.
       importIdle = imports.writeAhead?.({ spec, loadId: started.id, blocks: blocksAt(0.7) }).catch(() => {});
-    } else if (plan.shape?.madeBy === "gateway" && !spec.sources && !spec.id && spec.lookups.length === 0) {
+    } else {
       (historyAhead = openVersionsAhead(db, spec, started, blocksAt(1))).catch(() => {});
     }
   };
@@ -93,8 +92,10 @@ export async function withLoadWriter<Result>(
     }
   }
 
+  const isPlainFirstLoad = plan.shape?.madeBy === "gateway" && !spec.sources && !spec.id && spec.lookups.length === 0;
+  const hasTaker = baseline.rows > 0 ? spec.import === "all" : isPlainFirstLoad;
   // Not with tables to alter: that could wait for ever behind a reader who is waiting for the import table.
-  const goesAhead = db.takeIfFree && (manifest.count ?? 0) >= MANY_ROWS && !plan.pending;
+  const goesAhead = db.takeIfFree && hasTaker && (manifest.count ?? 0) >= MANY_ROWS && !plan.pending;
   try {
     return await use({ commit, ...(goesAhead && { sendAhead, sharesCores: db.isLocal }) });
   } catch (error) {
