@@ -2,6 +2,7 @@
 import { copyOfBytes, newArena } from "./arena.js";
 import type { IsoDate } from "./column-type.js";
 import { copyDays } from "./copy-cells.js";
+import { dateNumber } from "./dates.js";
 import { withFixedArrays } from "./fixed-arrays.js";
 import {
   binaryTag,
@@ -71,8 +72,7 @@ function int32(value: number): Buffer {
 function spell(cell: AddedCell, format: RowFormat): { tag: number[]; bytes: Buffer } {
   if (format === "copy") {
     if (cell.type === "null") return { tag: [], bytes: int32(-1) };
-    const value =
-      cell.type === "date" ? int32(copyDays(Number(cell.date.replaceAll("-", "")))) : Buffer.alloc(OWN_BYTES);
+    const value = cell.type === "date" ? int32(copyDays(dateNumber(cell.date))) : Buffer.alloc(OWN_BYTES);
     return { tag: [], bytes: Buffer.concat([int32(value.length), value]) };
   }
   if (cell.type === "null") return { tag: [NULL_TAG], bytes: Buffer.alloc(0) };

@@ -6,6 +6,11 @@ const RELATIVE_DATE = /^([+-]?\d{1,6})([dwmy])$/i;
 
 export const twoDigits = (value: number): string => (value < 10 ? `0${value}` : `${value}`);
 
+/** A date as the number yyyymmdd. */
+export function dateNumber(date: IsoDate): number {
+  return Number(date.slice(0, 4)) * 10000 + Number(date.slice(5, 7)) * 100 + Number(date.slice(8));
+}
+
 export function isoDate(year: number, month: number, day: number): IsoDate {
   return `${year < 1000 ? String(year).padStart(4, "0") : year}-${twoDigits(month)}-${twoDigits(day)}`;
 }

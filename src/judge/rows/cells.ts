@@ -1,6 +1,7 @@
 // One batch's typed values, a column at a time, in typed arrays: a million rows make no objects.
 import { canonicalText, fromCanonical, doubleText } from "../../values/canonical.js";
 import { DOUBLE_DIGITS, POWERS_OF_TEN, type ColumnType, type Value } from "../../values/column-type.js";
+import { dateNumber } from "../../values/dates.js";
 import { bufferOf } from "../../values/packed-rows.js";
 import { BYTES_A_CELL, fixedCells, flatCells, type FlatCells } from "./flat-cells.js";
 
@@ -140,11 +141,7 @@ function shortestDigits(type: ColumnType, value: bigint): string {
 export function numberOf(type: ColumnType, value: Value): number {
   if (value === null) return NULL;
   if (typeof value === "boolean") return value ? 1 : 0;
-  if (typeof value === "string") {
-    return type.type === "date"
-      ? Number(value.slice(0, 4)) * 10000 + Number(value.slice(5, 7)) * 100 + Number(value.slice(8))
-      : IN_BYTES;
-  }
+  if (typeof value === "string") return type.type === "date" ? dateNumber(value) : IN_BYTES;
   const scale = type.scale ?? 0;
   if (scale <= DOUBLE_DIGITS && value < DOUBLE_LIMIT_BIG && value > -DOUBLE_LIMIT_BIG)
     return Number(value) / POWERS_OF_TEN[scale]!;
