@@ -99,6 +99,18 @@ describeTargets("rebuild", (target) => {
     expect(await rig.rows(`select "local" from ods.booking where id = 2`)).toEqual([{ local: 500 }]);
   });
 
+  it("is what a rewind asks for, changing nothing, if a version of the last load was closed by hand", async () => {
+    const rig = await makeRig(target, { fx: FX });
+    await rig.send(...days(2, rates));
+    await rig.byHand("ods", `update ods.fx_history set _valid_to = '${day(9)}' where _valid_from = '${day(2)}'`);
+    const before = await rig.state("ods.fx_history", "imp.fx");
+    await expect(rig.rewind("FX", 1)).rejects.toThrow("gateway rebuild FX");
+    expect(await rig.state("ods.fx_history", "imp.fx")).toEqual(before);
+    await rig.rebuild("FX");
+    expect((await rig.rewind("FX", 1)).faults).toBe("");
+    expect(await rig.rows("select max(rate) as rate from ods.fx_history")).toEqual([{ rate: 4.1 }]);
+  });
+
   it("keeps a view that someone has built on the tables", async () => {
     const rig = await makeRig(target, { fx: FX });
     await rig.send(...days(2, rates));
