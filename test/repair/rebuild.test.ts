@@ -99,10 +99,18 @@ describeTargets("rebuild", (target) => {
     expect(await rig.rows(`select "local" from ods.booking where id = 2`)).toEqual([{ local: 500 }]);
   });
 
-  it("is what a rewind asks for, changing nothing, if a version of the last load was closed by hand", async () => {
+  const COPY_OF_CLOSED =
+    "select currency, rate, _load_id, 99, _valid_from, _valid_to from ods.fx_history where rate = 4.1";
+  it.for([
+    ["closed", `update ods.fx_history set _valid_to = '${day(9)}' where _valid_from = '${day(2)}'`],
+    [
+      "copied",
+      `insert into ods.fx_history (currency, rate, _load_id, _line, _valid_from, _valid_to) ${COPY_OF_CLOSED}`,
+    ],
+  ])("is what a rewind asks for, changing nothing, if a version was %s by hand", async ([, statement]) => {
     const rig = await makeRig(target, { fx: FX });
     await rig.send(...days(2, rates));
-    await rig.byHand("ods", `update ods.fx_history set _valid_to = '${day(9)}' where _valid_from = '${day(2)}'`);
+    await rig.byHand("ods", statement);
     const before = await rig.state("ods.fx_history", "imp.fx");
     await expect(rig.rewind("FX", 1)).rejects.toThrow("gateway rebuild FX");
     expect(await rig.state("ods.fx_history", "imp.fx")).toEqual(before);
