@@ -97,6 +97,8 @@ export interface Dialect {
   limit(rows: number): Sql;
   /** `UPDATE table AS t SET … FROM source AS s WHERE …`, as the engine spells it. */
   updateFrom(table: TableName, set: Sql, source: Sql, where: Sql): Sql;
+  /** Whether a statement failed because a unique index would have had a key twice. */
+  isRepeatedKey(error: unknown): boolean;
 }
 
 export interface BulkInsert {

@@ -2,7 +2,14 @@
 import type { Findings } from "../judge/findings.js";
 import type { Changes, Judging } from "../judge/judge-file.js";
 import { openedFingerprints, selectRows } from "../judge/judged-rows.js";
-import { closeVersions, MANY_ROWS, openVersions, openVersionsAhead, recordRejects } from "../warehouse/apply.js";
+import {
+  closeVersions,
+  explainRepeatedKey,
+  MANY_ROWS,
+  openVersions,
+  openVersionsAhead,
+  recordRejects,
+} from "../warehouse/apply.js";
 import type { StoredBaseline } from "../warehouse/baseline.js";
 import { recordLoad, type NewLoad } from "../warehouse/loads.js";
 import { applyShape, type Shape, type ShapePlan } from "../warehouse/shape.js";
@@ -80,7 +87,7 @@ export async function withLoadWriter<Result>(
     // First, since a cluster lets one transaction at a time make tables, and the import's waits for this one's commit.
     const shape = await applyShape(db, plan);
     try {
-      await writeHistory(shape, load, changes);
+      await writeHistory(shape, load, changes).catch(explainRepeatedKey(db, spec));
       onProgress?.("writing", 0.8);
       await imports.begin();
       await db.commit();

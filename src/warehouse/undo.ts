@@ -27,21 +27,24 @@ export async function undoVersions(db: Database, feed: Feed, loads: Load[]): Pro
   // All of the last load's versions are current, and saying so lets an index find them.
   const opened = sql`${ofLoads(dialect, loads)} and ${loads.length === 1 ? isCurrent(spec) : sql`1 = 1`}`;
   const removed = await db.execute(sql`delete from ${table} where ${opened}`);
-  const closed = sql`_valid_to is not null and _valid_to >= ${dateValue(dialect, loads[0]!.date)}`;
-  const count = async (which: Sql) =>
-    Number((await db.query(sql`select count(*) as n from ${table} where ${ofSource(feed.source)} and ${which}`))[0]!.n);
-  // Counted before any is reopened: one too many would break the unique index, whose error gives no advice.
-  const left = (await count(isCurrent(spec))) + (spec.mode === "append" ? 0 : await count(closed));
-  const kept = await lastLoad(db, feed);
-  const added = loads.reduce((sum, { counts }) => sum + counts.inserted + counts.updated, 0);
-  if (removed !== added || left !== (kept?.currentRows ?? 0)) {
-    throw new Error(
-      `The rows of ${feedName(feed)} are not as its loads left them, so those cannot be undone one by one. ` +
-        `Were rows added, closed or deleted by hand? "gateway rebuild ${feed.entity}" makes them again from the archive.`,
-    );
+  const notAsLeft = new Error(
+    `The rows of ${feedName(feed)} are not as its loads left them, so those cannot be undone one by one. ` +
+      `Were rows changed by hand? "gateway rebuild ${feed.entity}" makes them again from the archive.`,
+  );
+  if (removed !== loads.reduce((sum, { counts }) => sum + counts.inserted + counts.updated, 0)) throw notAsLeft;
+  if (spec.mode !== "append") {
+    const closed = sql`_valid_to is not null and _valid_to >= ${dateValue(db.dialect, loads[0]!.date)}`;
+    await db
+      .execute(sql`update ${table} set _valid_to = null where ${ofSource(feed.source)} and ${closed}`)
+      .catch((error: unknown) => {
+        throw dialect.isRepeatedKey(error) ? notAsLeft : error;
+      });
   }
-  if (spec.mode !== "append")
-    await db.execute(sql`update ${table} set _valid_to = null where ${ofSource(feed.source)} and ${closed}`);
+  const [current] = await db.query<{ n: string }>(
+    sql`select count(*) as n from ${table} where ${ofSource(feed.source)} and ${isCurrent(spec)}`,
+  );
+  const kept = await lastLoad(db, feed);
+  if (Number(current!.n) !== (kept?.currentRows ?? 0)) throw notAsLeft;
   if (kept) await rewindPack(db, feed, loads, kept);
 }
 

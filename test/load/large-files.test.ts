@@ -160,6 +160,25 @@ describeTargets("large files", (target) => {
     expect(home.query("select count(*) as n from ods.item")).toEqual([{ n: ROWS + 1 }]);
   });
 
+  test("a key that was put in by hand holds the file that adds it, and says what to do", async () => {
+    const { load, home, config } = await feed("snapshot", "a");
+    load(snapshot(0, 30));
+    const db = await connect(config, "ods");
+    const table = db.dialect.table({ area: "ods", name: "item_history" });
+    await db.execute(sql`insert into ${table} (code) values ('mine')`);
+    await db.close();
+    const lines = [...snapshot(0, 30)].map(lineWith("a"));
+    home.drop("item.txt", "ITEM", dateOf(2), ["CODE|AMOUNT|NOTE", ...lines, "mine|7|a"]);
+    expect(home.gateway("run")).toMatchObject({
+      status: 3,
+      json: [{ status: "held" }],
+      stderr: expect.stringMatching(/item_history would hold a key twice.*gateway rebuild ITEM/),
+    });
+    expect(home.exec(["reconcile", "ITEM"]).stdout).toContain("mine");
+    expect(home.gateway("rebuild", "ITEM", "--yes").status).toBe(0);
+    expect(home.query("select amount from ods.item where code = 'mine'")).toEqual([{ amount: 7 }]);
+  });
+
   test.runIf(target.name === "postgres")("a bad file does not wait for a reader of the import table", async () => {
     const { load, home, config } = await feed("snapshot");
     load(snapshot(0, 30));

@@ -1,10 +1,13 @@
 import sql, { join, raw, type Sql } from "sql-template-tag";
+import { RequestError } from "tedious";
 import type { Dialect, ServerConfig, TableColumn, TableName } from "../database.js";
 import { identifier, quotedName } from "../identifiers.js";
 import { createIndex } from "../index-sql.js";
 import { jsonRows } from "./json-rows.js";
 import { SHORT_TEXT } from "./requests.js";
 
+/** On adding a row, under a constraint, and on making the index. */
+const REPEATED_KEY = [2601, 2627, 1505];
 const TYPES = { integer: "bigint", date: "date", timestamp: "datetime2(6)", boolean: "bit", binary: "varbinary(32)" };
 
 const literal = (text: string) => `N'${text.replaceAll("'", "''")}'`;
@@ -93,5 +96,6 @@ export function mssqlDialect({ schemas }: ServerConfig, { keyCollation, altersVi
     limit: (rows) => raw(`OFFSET 0 ROWS FETCH NEXT ${rows} ROWS ONLY`),
     updateFrom: (name, set, source, where) =>
       sql`UPDATE t SET ${set} FROM ${table(name)} AS t, ${source} AS s WHERE ${where}`,
+    isRepeatedKey: (error) => error instanceof RequestError && REPEATED_KEY.includes(error.number!),
   };
 }

@@ -1,8 +1,11 @@
 import sql, { join, raw, type Sql } from "sql-template-tag";
+import { hasCode } from "../../system/disk.js";
+import { messageOf } from "../../values/errors.js";
 import type { Dialect, ServerConfig, TableColumn, TableName } from "../database.js";
 import { identifier, quotedName } from "../identifiers.js";
 import { createIndex } from "../index-sql.js";
 
+const UNIQUE_VIOLATION = "23505";
 const TYPES = {
   text: "text",
   integer: "bigint",
@@ -99,5 +102,7 @@ export function postgresDialect({ schemas, distributed }: ServerConfig): Dialect
     limit: (rows) => raw(`LIMIT ${rows}`),
     updateFrom: (name, set, source, where) =>
       sql`UPDATE ${table(name)} AS t SET ${set} FROM ${source} AS s WHERE ${where}`,
+    // Citus passes on a worker's words from a COPY, but not its code.
+    isRepeatedKey: (error) => hasCode(error, UNIQUE_VIOLATION) || messageOf(error).startsWith("duplicate key value"),
   };
 }

@@ -1,4 +1,5 @@
 import sql, { join, raw, type Sql } from "sql-template-tag";
+import { hasCode } from "../../system/disk.js";
 import { isWideDecimal } from "../../values/column-type.js";
 import type { Access, Dialect, TableColumn, TableName } from "../database.js";
 import { exactTwin } from "../exact-column.js";
@@ -88,5 +89,6 @@ export function sqliteDialect(access: Access): Dialect {
     limit: (rows) => raw(`limit ${rows}`),
     updateFrom: (name, set, source, where) =>
       sql`update or rollback ${table(name)} as t set ${set} from ${source} as s where ${where}`,
+    isRepeatedKey: (error) => hasCode(error, "SQLITE_CONSTRAINT_UNIQUE"),
   };
 }
