@@ -53,6 +53,18 @@ export interface ResultBatch {
   rows: Cell[][];
 }
 
+/** Why a statement failed, where an admin can do something about it. */
+export type Refusal =
+  | "repeated key"
+  | "constraint"
+  | "rights"
+  | "replica identity"
+  | "read only"
+  | "time limit"
+  | "locked"
+  | "dependants"
+  | "lost";
+
 /** The SQL that differs between engines. */
 export interface Dialect {
   /** A table's quoted, qualified name. */
@@ -97,8 +109,9 @@ export interface Dialect {
   limit(rows: number): Sql;
   /** `UPDATE table AS t SET … FROM source AS s WHERE …`, as the engine spells it. */
   updateFrom(table: TableName, set: Sql, source: Sql, where: Sql): Sql;
-  /** Whether a statement failed because a unique index would have had a key twice. */
-  isRepeatedKey(error: unknown): boolean;
+  /** Selects a row if the account may not alter the table, or if it has triggers or foreign keys. Empty on SQLite. */
+  tiesOf(table: TableName): Sql[];
+  refusalOf(error: unknown): Refusal | null;
 }
 
 export interface BulkInsert {
@@ -145,6 +158,8 @@ export interface Database {
    * send rows while their file is still judged: it works beside us, and undoes them cheaply.
    */
   takeIfFree?(table: TableName): Promise<boolean>;
+  /** On such an engine: for the rest of this transaction, a wait for a lock fails after some seconds. */
+  limitWaits?(): Promise<unknown>;
   /** Whether such an engine runs on this machine. */
   isLocal?: boolean;
   commit(): Promise<void>;

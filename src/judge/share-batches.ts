@@ -1,7 +1,7 @@
 import { availableParallelism } from "node:os";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { RecordBatch } from "../format/extract.js";
-import { borrowThread } from "../system/threads.js";
+import { borrowThread, prepareThread } from "../system/threads.js";
 import { copyOfBytes, copyOfWords, newArena, type Arena } from "../values/arena.js";
 import { batchJudge, type BatchSetup, type JudgedBatch } from "./judge-batch.js";
 import type { JudgeService } from "./judge-service.js";
@@ -13,6 +13,11 @@ export const BYTES_WORTH_A_THREAD = 8 * 2 ** 20;
 const MOST_THREADS = 3;
 const QUEUED_FOR_A_THREAD = 6;
 const MOST_UNFINISHED = 16;
+
+/** For a file that is being hashed, and will be judged next. */
+export function prepareThreads(fileBytes: number): void {
+  if (fileBytes > BYTES_WORTH_A_THREAD) prepareThread();
+}
 
 /**
  * Judges batches in order, on as many threads as pay. This thread reads the file, and takes a batch itself

@@ -8,6 +8,7 @@ import { withKeyLengths } from "../warehouse/layout.js";
 import { recordedProblems } from "../warehouse/lines.js";
 import { lastLoad, loadOfFile, nextLoadId, type Load } from "../warehouse/loads.js";
 import { utcNow } from "../warehouse/own-tables.js";
+import { explainRefusal } from "../warehouse/refusals.js";
 import { lockEntity, lockShape, makeTables, planShape, readShape, type ShapePlan } from "../warehouse/shape.js";
 import type { Target } from "../warehouse/target.js";
 import type { LoadContext } from "./context.js";
@@ -15,13 +16,22 @@ import { lenientLookups, parentsOf, withLookups } from "./lookups.js";
 import type { LoadRequest, Outcome } from "./outcome.js";
 import { restoreImport } from "./rejudge.js";
 import { outOfTurn, repeatedBody } from "./turn.js";
-import { withLoadWriter, type LoadWriter } from "./write-load.js";
+import { importIsBehind, withLoadWriter, type LoadWriter } from "./write-load.js";
 
 /**
  * Loads a file whole or not at all. If a crash came after its commit, this finishes the import table and reports
  * that load. It throws only for a spec that must wait or a fault of the surroundings, never for a bad file.
  */
-export async function loadFile(target: Target, request: LoadRequest, context: LoadContext): Promise<Outcome> {
+export function loadFile(target: Target, request: LoadRequest, context: LoadContext): Promise<Outcome> {
+  return loadOrFinish(target, request, context).catch((error: unknown) => {
+    const explained = explainRefusal(target.db.dialect, error);
+    throw explained
+      ? new Error(`The load of ${feedName(request.extract.manifest)} failed: ${explained}`, { cause: error })
+      : error;
+  });
+}
+
+async function loadOrFinish(target: Target, request: LoadRequest, context: LoadContext): Promise<Outcome> {
   const { db } = target;
   const { spec, manifest, file } = request.extract;
   if (request.dryRun) return dryRun(db, request, context);
@@ -40,7 +50,7 @@ export async function loadFile(target: Target, request: LoadRequest, context: Lo
     await db.rollback();
   }
   const { id, counts, bodyDigest } = committed;
-  await restoreImport(target, manifest, (last) => (last.id === id ? file : null), context);
+  await restoreImport(target, manifest, (last) => (last.id === id ? file : null), context).catch(importIsBehind);
   const problems = await recordedProblems(db, id, context.read.limits.problems);
   return { ...problems, counts, header: null, records: counts.received, bodyDigest, status: "loaded", loadId: id };
 }

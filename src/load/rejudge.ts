@@ -15,7 +15,7 @@ import { readShape } from "../warehouse/shape.js";
 import { inTransaction } from "../warehouse/statements.js";
 import type { Target } from "../warehouse/target.js";
 import type { LoadContext } from "./context.js";
-import { importWriter } from "./import-writer.js";
+import { importWriter, inLoadsTransaction } from "./import-writer.js";
 import { lenientLookups, withLookups } from "./lookups.js";
 
 /**
@@ -75,14 +75,15 @@ export async function restoreImport(
   context: LoadContext,
 ): Promise<void> {
   const { db } = target;
-  const writer = importWriter(target.imports);
+  const imports = await target.imports();
+  const writer = importWriter(imports === db ? inLoadsTransaction(db) : target.imports);
   try {
     await inTransaction(db, async () => {
       await db.lock(`feed ${feedName(feed)}`, "exclusive");
       const [shape, load] = [await readShape(db, "ods", feed.entity), await lastLoad(db, feed)];
       if (!shape) return;
       await writer.begin(shape.spec, feed);
-      if (load?.id === (await readImported(await target.imports(), feed))?.loadId) return;
+      if (load?.id === (await readImported(imports, feed))?.loadId) return;
       const file = load && fileOf(load);
       if (load && !file) return;
       if (!load || !file || file === "lost") await writer.write(null);

@@ -1,26 +1,29 @@
-// Writes one load's history and import rows side by side, on their two connections, and commits them.
+// Writes one load's history and import rows, side by side where it can, and commits them.
 import type { Findings } from "../judge/findings.js";
 import type { Changes, Judging } from "../judge/judge-file.js";
 import { openedFingerprints, selectRows } from "../judge/judged-rows.js";
-import {
-  closeVersions,
-  explainRepeatedKey,
-  MANY_ROWS,
-  openVersions,
-  openVersionsAhead,
-  recordRejects,
-} from "../warehouse/apply.js";
+import { messageOf } from "../values/errors.js";
+import { closeVersions, MANY_ROWS, openVersions, openVersionsAhead, recordRejects } from "../warehouse/apply.js";
 import type { StoredBaseline } from "../warehouse/baseline.js";
+import { versionsTable } from "../warehouse/layout.js";
 import { recordLoad, type NewLoad } from "../warehouse/loads.js";
-import { applyShape, type Shape, type ShapePlan } from "../warehouse/shape.js";
+import { applyShape, mayRemake, type Shape, type ShapePlan } from "../warehouse/shape.js";
 import type { Target } from "../warehouse/target.js";
-import { openImports } from "./load-threads.js";
+import { fileImports } from "./file-imports.js";
 import type { LoadRequest } from "./outcome.js";
+import { serverImports } from "./server-imports.js";
 
 type StartedLoad = Omit<NewLoad, "counts" | "imported" | "currentRows" | "warned" | "bodyDigest">;
 
 export interface LoadWriter extends Pick<Judging, "sendAhead" | "sharesCores"> {
   commit(findings: Findings, changes: Changes): Promise<void>;
+}
+
+export function importIsBehind(error: unknown): never {
+  throw new Error(
+    `The file has loaded into ods, but its import table could not be written: ${messageOf(error)}. Each pass tries that again.`,
+    { cause: error },
+  );
 }
 
 /** No write is still under way once this has returned, so the caller may then roll back. */
@@ -32,16 +35,17 @@ export async function withLoadWriter<Result>(
 ): Promise<Result> {
   const { db } = target;
   const { spec, manifest } = extract;
-  const imports = openImports(target, extract);
-  let importIdle: Promise<unknown> | undefined;
+  // Not with tables to alter: that could wait for ever behind a reader who is waiting for the import table.
+  const isPlain = !!db.takeIfFree && !plan.pending && (await mayRemake(db, plan.shape, versionsTable(spec)));
+  const imports =
+    target.config.engine === "sqlite" ? fileImports(target, extract) : serverImports(target, extract, isPlain);
   let historyAhead: ReturnType<typeof openVersionsAhead> | undefined;
 
   /** The table that takes every row starts on them at once: the history on a first load, else the import table. */
   const sendAhead: LoadWriter["sendAhead"] = (blocksAt) => {
     if (baseline.rows > 0) {
-      void imports.begin();
       // Not all of them, since the history is waiting for the judge, and the rest can then be written beside it.
-      importIdle = imports.writeAhead?.({ spec, loadId: started.id, blocks: blocksAt(0.7) }).catch(() => {});
+      imports.ahead?.({ spec, loadId: started.id, blocks: blocksAt(0.7) });
     } else {
       (historyAhead = openVersionsAhead(db, spec, started, blocksAt(1))).catch(() => {});
     }
@@ -49,9 +53,7 @@ export async function withLoadWriter<Result>(
 
   async function writeHistory(shape: Shape, load: NewLoad, changes: Changes): Promise<void> {
     const { rows, opened, closings, isAheadWhole } = changes;
-    const startImport = () => {
-      importIdle = imports.write({ loadId: load.id, count: load.imported, spec, rows, isAheadWhole }).catch(() => {});
-    };
+    const startImport = () => imports.start({ loadId: load.id, count: load.imported, spec, rows, isAheadWhole });
     // A first load keeps the cores busy until its rows are in. The import then runs beside the building of indexes.
     const importsLast = baseline.rows === 0 && opened > 0 && !historyAhead;
     function* blocks() {
@@ -82,27 +84,24 @@ export async function withLoadWriter<Result>(
       warned: changes.warned,
       bodyDigest: bodyDigest!,
     };
-    await imports.beginBeforeHistory();
+    await imports.prepare(load.imported);
     onProgress?.("writing", 0);
-    // First, since a cluster lets one transaction at a time make tables, and the import's waits for this one's commit.
     const shape = await applyShape(db, plan);
     try {
-      await writeHistory(shape, load, changes).catch(explainRepeatedKey(db, spec));
+      await writeHistory(shape, load, changes);
       onProgress?.("writing", 0.8);
-      await imports.begin();
+      await imports.beforeCommit();
       await db.commit();
-      await imports.commit();
+      await imports.afterCommit().catch(importIsBehind);
     } finally {
       await db.rollback();
       // The rows' spool is closed next, and the import must have stopped reading it.
-      await importIdle;
+      await imports.idle();
     }
   }
 
-  const isPlainFirstLoad = plan.shape?.madeBy === "gateway" && !spec.sources && !spec.id && spec.lookups.length === 0;
-  const hasTaker = baseline.rows > 0 ? spec.import === "all" : isPlainFirstLoad;
-  // Not with tables to alter: that could wait for ever behind a reader who is waiting for the import table.
-  const goesAhead = db.takeIfFree && hasTaker && (manifest.count ?? 0) >= MANY_ROWS && !plan.pending;
+  const hasTaker = !spec.sources && (baseline.rows > 0 ? spec.import === "all" : !spec.id && spec.lookups.length === 0);
+  const goesAhead = isPlain && hasTaker && (manifest.count ?? 0) >= MANY_ROWS;
   try {
     return await use({ commit, ...(goesAhead && { sendAhead, sharesCores: db.isLocal }) });
   } catch (error) {
@@ -110,7 +109,7 @@ export async function withLoadWriter<Result>(
     await historyAhead;
     throw error;
   } finally {
-    await Promise.allSettled([historyAhead, importIdle]);
+    await Promise.allSettled([historyAhead, imports.idle()]);
     await imports.end();
   }
 }

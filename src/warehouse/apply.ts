@@ -2,12 +2,11 @@
 import sql from "sql-template-tag";
 import type { BulkInsert, Database } from "../db/database.js";
 import { identifier } from "../db/identifiers.js";
-import { messageOf } from "../values/errors.js";
 import type { FingerprintedBlock } from "../values/fingerprint.js";
 import type { Problem } from "../values/problem.js";
 import { dateValue, LINE, LOAD_ID, versionsDefinition, versionsTable } from "./layout.js";
 import { REJECTS } from "./own-tables.js";
-import type { Shape } from "./shape.js";
+import { mayRemake, type Shape } from "./shape.js";
 import { executeAll, expectRows, insertRows } from "./statements.js";
 import type { EntitySpec } from "../spec/entity-spec.js";
 import { versionRows, type Lineage } from "./version-rows.js";
@@ -57,7 +56,7 @@ export async function openVersions(
   { count, blocks, rowsBefore }: NewVersions,
 ) {
   if (count === 0) return;
-  const mayAlter = shape.madeBy === "gateway" && count >= MANY_ROWS;
+  const mayAlter = count >= MANY_ROWS && (await mayRemake(db, shape, versionsTable(spec)));
   // With sources, other feeds may be using the table.
   const indexesLast = mayAlter && rowsBefore === 0 && !spec.sources;
   if (indexesLast) await dropIndexes(db, spec);
@@ -115,19 +114,6 @@ export async function openVersionsAhead(db: Database, spec: EntitySpec, load: Li
     }
     await buildIndexes(db, spec);
     await executeAll(db, dialect.analyze(table));
-  };
-}
-
-/** The diff opens no key that is current, so the table has a row or an index that the gateway does not know of. */
-export function explainRepeatedKey({ dialect }: Database, spec: EntitySpec) {
-  return (error: unknown): never => {
-    if (!dialect.isRepeatedKey(error)) throw error;
-    throw new Error(
-      `ods.${versionsTable(spec).name} would hold a key twice, so the load was undone: ${messageOf(error)}. ` +
-        `Look for a row that was added by hand ("gateway reconcile ${spec.entity}" names it, and ` +
-        `"gateway rebuild ${spec.entity}" removes it), or for a unique index of your own.`,
-      { cause: error },
-    );
   };
 }
 

@@ -1,5 +1,5 @@
-// An import table is written beside a load and committed just after it. `gateway_imports` says which load's rows
-// it holds, so one that a crash has left behind is noticed, and written again from the file.
+// An import table may be committed just after its load. `gateway_imports` says which load's rows it holds, so one that
+// a crash has left behind is noticed, and written again from the file.
 import sql from "sql-template-tag";
 import type { Database } from "../db/database.js";
 import type { EntitySpec } from "../spec/entity-spec.js";
@@ -8,7 +8,7 @@ import type { RowBlock } from "../values/packed-rows.js";
 import { MANY_ROWS } from "./apply.js";
 import { importDefinition, ofSource } from "./layout.js";
 import { IMPORTS, ofFeed } from "./own-tables.js";
-import { applyShape, lockShape, type Shape } from "./shape.js";
+import { applyShape, lockShape, mayRemake, type Shape } from "./shape.js";
 import { expectRows, insertRows } from "./statements.js";
 
 export interface Imported {
@@ -38,13 +38,18 @@ export async function beginImport(db: Database, spec: EntitySpec, feed: Feed) {
   const plan = await lockShape(db, "imp", spec);
   await db.lock(`imp feed ${feedName(feed)}`, "exclusive");
   const before = await readImported(db, feed);
-  const truncates = (shape: Shape | null, count = 0) =>
-    !spec.sources && shape?.madeBy === "gateway" && Math.max(count, before?.count ?? 0) >= MANY_ROWS;
+
+  /** Whether the table is worth truncating, and has been taken for that. Its readers are never waited for. */
+  async function take(shape: Shape | null, count = 0): Promise<boolean> {
+    const { table } = importDefinition(dialect, spec);
+    if (spec.sources || Math.max(count, before?.count ?? 0) < MANY_ROWS) return false;
+    return (await mayRemake(db, shape, table)) && ((await db.takeIfFree?.(table)) ?? true);
+  }
 
   /** Leaves the feed with just these rows, and returns how many. It may be called again. */
   async function putRows(rows: ImportBlocks | null): Promise<number> {
     const { table, columns } = importDefinition(dialect, rows?.spec ?? spec);
-    const truncated = truncates(await applyShape(db, plan), rows?.count);
+    const truncated = await take(await applyShape(db, plan), rows?.count);
     const ofThisFeed = spec.sources ? sql` where ${ofSource(feed.source)}` : sql``;
     await db.execute(truncated ? dialect.truncate(table) : sql`delete from ${dialect.table(table)}${ofThisFeed}`);
     if (!rows || rows.count === 0) return 0;
@@ -63,12 +68,7 @@ export async function beginImport(db: Database, spec: EntitySpec, feed: Feed) {
     ]);
   }
 
-  /** Rows that follow a truncation go with it, and leave no dead space behind. */
-  async function takeAhead(): Promise<boolean> {
-    return !plan.pending && truncates(plan.shape) && !!(await db.takeIfFree?.(importDefinition(dialect, spec).table));
-  }
-
-  return { putRows, record, takeAhead };
+  return { putRows, record, take: async (count: number) => !plan.pending && take(plan.shape, count) };
 }
 
 async function* inTurn(blocks: ImportBlocks["blocks"]): AsyncGenerator<RowBlock> {

@@ -1,6 +1,6 @@
 // Keeps an entity's tables in the shape of its spec, one area at a time.
-import sql, { type Sql } from "sql-template-tag";
-import type { Area, Database, Dialect } from "../db/database.js";
+import sql, { raw, type Sql } from "sql-template-tag";
+import type { Area, Database, Dialect, TableName } from "../db/database.js";
 import { identifiers } from "../db/identifiers.js";
 import type { EntitySpec } from "../spec/entity-spec.js";
 import { compareSpecs } from "../spec/spec-change.js";
@@ -36,6 +36,13 @@ export async function readShape(db: Database, area: Area, entity: string): Promi
   return row ? { spec: JSON.parse(row.spec) as EntitySpec, madeBy: row.made_by } : null;
 }
 
+/** Whether a table can be truncated and have its indexes built again, and a write to it touches no other. */
+export async function mayRemake(db: Database, shape: Shape | null, table: TableName): Promise<boolean> {
+  if (shape?.madeBy !== "gateway") return false;
+  for (const ties of db.dialect.tiesOf(table)) if ((await db.query(ties)).length > 0) return false;
+  return true;
+}
+
 /** Loads share this lock. A change of shape, and a repair, hold it alone. */
 export function lockEntity(db: Database, area: Area, entity: string, mode: "shared" | "exclusive"): Promise<void> {
   return db.lock(`${area} entity ${entity}`, mode);
@@ -63,7 +70,9 @@ export async function planShape(db: Database, area: Area, spec: EntitySpec, shap
     const [row] = await db.query(sql`select 1 as one from ${old} order by one ${dialect.limit(1)}`);
     if (!row) {
       const rights = await rightsToKeep(db, area, spec);
-      return plan([...dropTables(dialect, area, shape.spec), ...createTables(dialect, area, spec), ...rights]);
+      // Without its record, tables that a DBA has made again are taken as they stand.
+      const forget = sql`delete from ${dialect.table(SHAPES[area].table)} where entity = ${raw(`'${spec.entity}'`)}`;
+      return plan([...dropTables(dialect, area, shape.spec), ...createTables(dialect, area, spec), ...rights, forget]);
     }
     throw new UsageError(
       `${spec.file} has changed in a way that the rows already loaded cannot follow. ${breaking.join(" ")} ` +

@@ -4,6 +4,7 @@ import { connect } from "../db/connect.js";
 import type { Area, Database, TargetConfig } from "../db/database.js";
 import { UsageError } from "../values/errors.js";
 import { MIGRATIONS, VERSIONS } from "./own-tables.js";
+import { explainRefusal } from "./refusals.js";
 import { changeTables, inTransaction } from "./statements.js";
 
 /** An open target, with the gateway's own tables up to date. It does one load at a time. */
@@ -12,39 +13,53 @@ export interface Target {
   /** Random, and given when the gateway first made its tables there. */
   id: string;
   db: Database;
-  /** A second connection, for the import tables. */
+  /** The connection for the import tables. On a server that is `db`. */
   imports(): Promise<Database>;
+  /** Never `db`. */
+  second(): Promise<Database>;
   close(): Promise<void>;
 }
 
 export async function openTarget(config: TargetConfig): Promise<Target> {
-  const { db, id } = await openArea(config, "ods");
-  let imports: Database | undefined;
+  const isOneDatabase = config.engine !== "sqlite";
+  const { db, id } = await openArea(config, "ods", isOneDatabase ? ["imp"] : []);
+  let other: Database | undefined;
+  const second = async () =>
+    (other ??= isOneDatabase ? await connect(config, "imp") : (await openArea(config, "imp")).db);
   return {
     config,
     id,
     db,
-    imports: async () => (imports ??= (await openArea(config, "imp")).db),
+    imports: isOneDatabase ? async () => db : second,
+    second,
     async close() {
-      await Promise.all([imports?.close(), db.close()]);
+      await Promise.all([other?.close(), db.close()]);
     },
   };
 }
 
-export async function openArea(config: TargetConfig, area: Area): Promise<{ db: Database; id: string }> {
+export async function openArea(
+  config: TargetConfig,
+  area: Area,
+  also: Area[] = [],
+): Promise<{ db: Database; id: string }> {
   const db = await connect(config, area);
   try {
-    if ((await pendingMigrations(db, area)).length > 0) {
-      await inTransaction(db, async () => {
-        await db.lock("migrations", "exclusive");
-        await changeTables(db, await pendingMigrations(db, area), "The gateway's own tables");
-      });
-    }
+    for (const each of [area, ...also]) await migrate(db, each);
     return { db, id: (await readVersion(db, area))!.id };
   } catch (error) {
     await db.close();
-    throw error;
+    const explained = explainRefusal(db.dialect, error);
+    throw explained ? new Error(explained, { cause: error }) : error;
   }
+}
+
+async function migrate(db: Database, area: Area): Promise<void> {
+  if ((await pendingMigrations(db, area)).length === 0) return;
+  await inTransaction(db, async () => {
+    await db.lock("migrations", "exclusive");
+    await changeTables(db, await pendingMigrations(db, area), "The gateway's own tables");
+  });
 }
 
 /** The target's identity through any connection, or null if the gateway has not made its tables there yet. */

@@ -9,8 +9,8 @@ import { currentView, dateValue, definitionIn, isCurrent, ofSource, versionsTabl
 import { ofLoads } from "./lines.js";
 import { lastLoad, type Load } from "./loads.js";
 import { IMPORTS, LOADS, REJECTS, SHAPES } from "./own-tables.js";
-import { applyShape, dropTables, planShape, readShape, rightsToKeep } from "./shape.js";
-import { executeAll } from "./statements.js";
+import { applyShape, dropTables, mayRemake, planShape, readShape, rightsToKeep } from "./shape.js";
+import { changeTables, executeAll } from "./statements.js";
 import { storedColumns } from "./table-definition.js";
 
 /** The ledger keeps the load's row. Minted ids stay too, so that a key gets the same one when it comes back. */
@@ -37,7 +37,7 @@ export async function undoVersions(db: Database, feed: Feed, loads: Load[]): Pro
     await db
       .execute(sql`update ${table} set _valid_to = null where ${ofSource(feed.source)} and ${closed}`)
       .catch((error: unknown) => {
-        throw dialect.isRepeatedKey(error) ? notAsLeft : error;
+        throw dialect.refusalOf(error) === "repeated key" ? notAsLeft : error;
       });
   }
   const [current] = await db.query<{ n: string }>(
@@ -78,11 +78,14 @@ export async function emptyTables(db: Database, area: Area, spec: EntitySpec): P
     const { table, indexes } = definitionIn(area, dialect, shape.spec);
     await db.execute(sql`delete from ${dialect.table(table)}`);
     // One may have been dropped by hand.
-    for (const index of shape.madeBy === "gateway" ? indexes : [])
+    for (const index of (await mayRemake(db, shape, table)) ? indexes : [])
       await executeAll(db, [dialect.dropIndex(index), dialect.createIndex(index)]);
   } else if (shape) {
     rights = await rightsToKeep(db, area, spec);
-    await executeAll(db, dropTables(dialect, area, shape.spec));
+    const forDba =
+      `rewind ${spec.entity} to before its first load, have a DBA run what gateway ddl then prints, ` +
+      "and load the files again with gateway retry.";
+    await changeTables(db, dropTables(dialect, area, shape.spec), `The ${area} tables of ${spec.entity}`, forDba);
     await db.execute(sql`delete from ${dialect.table(SHAPES[area].table)} ${ofEntity}`);
   }
   await applyShape(db, await planShape(db, area, spec, await readShape(db, area, spec.entity)));

@@ -1,16 +1,15 @@
 // Whatever becomes of a server, nothing is quarantined, lost or loaded twice.
 import { raw } from "sql-template-tag";
 import { expect, onTestFinished, test } from "vitest";
-import { connect } from "../../src/db/connect.js";
 import { listFiles } from "../../src/operations/files.js";
 import { openHome } from "../../src/operations/home.js";
 import { run } from "../../src/operations/run.js";
 import { addDays } from "../../src/values/dates.js";
-import { CUSTOMER_SPEC, makeHome, until } from "../support/home.js";
+import { CUSTOMER_SPEC, makeHome } from "../support/home.js";
 import { startPostgres } from "../support/postgres-server.js";
 import { type Cut, startRelay } from "../support/relay.js";
 import { administer, describeTargets, serverConfig, type Target } from "../support/targets.js";
-import { CUSTOMER, customers, homeOn, select, statusesOf } from "./support.js";
+import { CUSTOMER, customers, homeOn, rival, select, statusesOf, waiting } from "./support.js";
 
 const dayOf = (day: number) => addDays("2024-01-01", day - 1);
 const dropDay = (home: Pick<ReturnType<typeof makeHome>, "drop">, day: number, entity = "CUSTOMER") =>
@@ -95,26 +94,6 @@ describeTargets(
   ["postgres", "citus", "mssql"],
 );
 
-/** Another client, in a transaction that has run these statements. */
-async function rival(url: string, ...statements: string[]) {
-  const database = await connect(serverConfig(url), "ods");
-  onTestFinished(() => database.close());
-  await database.begin();
-  for (const statement of statements) await database.execute(raw(statement));
-  return database;
-}
-
-const waiting = (url: string, count: number) =>
-  until(
-    async () =>
-      (
-        await administer(
-          url,
-          "SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'",
-        )
-      ).length === count,
-  );
-
 describeTargets(
   "a failing server",
   (target) => {
@@ -131,7 +110,11 @@ describeTargets(
       const loading = home.start(["run", "--json"]);
       await waiting(server.url, 1);
       server.stop();
-      expect(statusesOf(await loading.done, 3)).toEqual(["held"]);
+      const cut = await loading.done;
+      expect([statusesOf(cut, 3), cut.stderr]).toEqual([
+        ["held"],
+        expect.stringContaining("connection to the target was lost"),
+      ]);
 
       dropDay(home, 3);
       const down = home.gateway("run");

@@ -1,9 +1,9 @@
 import { raw } from "sql-template-tag";
-import { expect } from "vitest";
+import { expect, onTestFinished } from "vitest";
 import { connect } from "../../src/db/connect.js";
 import type { Cell, ServerConfig, TargetConfig } from "../../src/db/database.js";
-import { CUSTOMER_SPEC, makeHome, type Result } from "../support/home.js";
-import type { Target } from "../support/targets.js";
+import { CUSTOMER_SPEC, makeHome, type Result, until } from "../support/home.js";
+import { administer, serverConfig, type Target } from "../support/targets.js";
 
 /** The rows of each statement as the target spells them, over one connection. */
 export async function select(config: TargetConfig, ...statements: string[]): Promise<Cell[][][]> {
@@ -43,3 +43,33 @@ export const customers = (count: number, name = "Ada") => [
   "ID|NAME",
   ...Array.from({ length: count }, (_, i) => `${i + 1}|${name}`),
 ];
+
+/** As psql or sqlcmd would. */
+export async function runScript(config: TargetConfig, script: string): Promise<void> {
+  const database = await connect(config, "ods");
+  try {
+    for (const part of config.engine === "mssql" ? [script] : script.split(";\n")) await database.execute(raw(part));
+  } finally {
+    await database.close();
+  }
+}
+
+/** Another client, in a transaction that has run these statements. */
+export async function rival(url: string, ...statements: string[]) {
+  const database = await connect(serverConfig(url), "ods");
+  onTestFinished(() => database.close());
+  await database.begin();
+  for (const statement of statements) await database.execute(raw(statement));
+  return database;
+}
+
+export const waiting = (url: string, count: number) =>
+  until(
+    async () =>
+      (
+        await administer(
+          url,
+          "SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'",
+        )
+      ).length === count,
+  );

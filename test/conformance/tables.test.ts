@@ -1,27 +1,29 @@
 // Who makes the tables, under which names, and what happens when they or their specs change.
 import { randomBytes } from "node:crypto";
-import { raw } from "sql-template-tag";
 import { expect, test } from "vitest";
-import { connect } from "../../src/db/connect.js";
-import type { TargetConfig } from "../../src/db/database.js";
 import { CUSTOMER_SPEC } from "../support/home.js";
 import { administer, describeTargets, withUrl } from "../support/targets.js";
-import { customers, homeOn, statusesOf } from "./support.js";
-
-/** As psql or sqlcmd would. */
-async function runScript(config: TargetConfig, script: string): Promise<void> {
-  const database = await connect(config, "ods");
-  try {
-    for (const part of config.engine === "mssql" ? [script] : script.split(";\n")) await database.execute(raw(part));
-  } finally {
-    await database.close();
-  }
-}
+import { customers, homeOn, runScript, statusesOf } from "./support.js";
 
 const priced = (key: number, precision: number, scale: number, more = "") => `entity: ITEM
 mode: snapshot
 key: [CODE]
 columns: { CODE: { type: text, length: ${key} }, PRICE: { type: decimal, precision: ${precision}, scale: ${scale} }${more} }`;
+
+const grantsTo = (role: string) => [
+  `GRANT USAGE ON SCHEMA imp, ods TO ${role}`,
+  `GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA imp, ods TO ${role}`,
+  `GRANT USAGE ON ALL SEQUENCES IN SCHEMA ods TO ${role}`,
+];
+
+/** Gives the home an account with no rights, and returns what grants those that the docs list. */
+async function limitedAccount(home: Awaited<ReturnType<typeof homeOn>>) {
+  const role = `loader_${randomBytes(4).toString("hex")}`;
+  await administer(home.url, `CREATE ROLE ${role} LOGIN PASSWORD 'secret'`);
+  home.write("gateway.yaml", `target: { url: "${withUrl(home.url, { username: "" })}", creds: warehouse }`);
+  expect(home.exec(["creds", "set", "warehouse", "--user", role], { input: "secret" }).status).toBe(0);
+  return () => administer(home.url, ...grantsTo(role));
+}
 
 describeTargets("tables", (target) => {
   test("one that was altered behind the gateway's back is named, and its file waits", async () => {
@@ -167,6 +169,42 @@ describeTargets("tables", (target) => {
     ]);
   });
 
+  test.runIf(target.name === "postgres")(
+    "a DBA's tables follow a changed key, by the steps that rebuild gives",
+    async () => {
+      const home = await homeOn(target);
+      const grant = await limitedAccount(home);
+      await runScript(home.config, home.exec(["ddl"]).stdout);
+      await grant();
+      home.drop("1.txt", "CUSTOMER", "2024-01-01", customers(2));
+      expect(statusesOf(home.gateway("run"), 0)).toEqual(["loaded"]);
+
+      home.write("spec/customer.yaml", CUSTOMER_SPEC.replace("ID: integer", "ID: text"));
+      const refused = home.exec(["rebuild", "CUSTOMER", "--yes"]);
+      expect(refused.stdout).toContain("dropped, with any column, index or trigger of yours");
+      expect(refused.stderr).toMatch(/rewind CUSTOMER .* gateway ddl .* gateway retry/);
+      expect(home.gateway("rewind", "CUSTOMER", "2023-12-31", "--yes").status).toBe(0);
+      await runScript(home.config, home.exec(["ddl"]).stdout);
+      await grant();
+      expect(home.gateway("ddl").json).toEqual([]);
+      expect(statusesOf(home.gateway("retry", "--all"), 0)).toEqual(["loaded"]);
+      expect(home.query("SELECT id FROM ods.customer ORDER BY id")).toEqual([{ id: "1" }, { id: "2" }]);
+    },
+  );
+
+  test.runIf(target.name === "postgres")("large files load under an account that does not own the tables", async () => {
+    const home = await homeOn(target);
+    home.drop("1.txt", "CUSTOMER", "2024-01-01", customers(25_000));
+    expect(statusesOf(home.gateway("run"), 0)).toEqual(["loaded"]);
+    const grant = await limitedAccount(home);
+    home.drop("2.txt", "CUSTOMER", "2024-01-02", customers(25_000, "Ben"));
+    expect(home.gateway("run").stderr).toMatch(/permission denied .* Give the account the rights/);
+    await grant();
+    expect(statusesOf(home.gateway("run"), 0)).toEqual(["loaded"]);
+    expect(home.gateway("rebuild", "CUSTOMER", "--yes").status).toBe(0);
+    expect(await home.rows("SELECT name, count(*) FROM imp.customer GROUP BY 1")).toEqual([["Ben", "25000"]]);
+  });
+
   test.runIf(target.name === "citus")("history and import tables are spread over the cluster", async () => {
     const home = await homeOn(target);
     home.drop("1.txt", "CUSTOMER", "2024-01-01", customers(2));
@@ -191,13 +229,6 @@ describeTargets("tables", (target) => {
         expect(statusesOf(result, 3)).not.toContain("quarantined");
         return result.stderr;
       };
-      const grant = () =>
-        administer(
-          home.url,
-          `GRANT USAGE ON SCHEMA imp, ods TO ${role}`,
-          `GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA imp, ods TO ${role}`,
-          `GRANT USAGE ON ALL SEQUENCES IN SCHEMA ods TO ${role}`,
-        );
       home.drop("1.txt", "CUSTOMER", "2024-01-01", customers(25_000));
       home.drop("2.txt", "CUSTOMER", "2024-01-02", customers(25_000, "Ben"));
 
@@ -206,7 +237,7 @@ describeTargets("tables", (target) => {
       setPassword("pass wörd");
       expect(attempt()).toContain("gateway ddl");
       await runScript(home.config, home.exec(["ddl"]).stdout);
-      await grant();
+      await administer(home.url, ...grantsTo(role));
       expect(statusesOf(home.gateway("run"), 0)).toEqual(["loaded", "loaded"]);
 
       home.write("spec/customer.yaml", `${CUSTOMER_SPEC}  TOWN: text`);

@@ -1,13 +1,18 @@
 import sql, { join, raw, type Sql } from "sql-template-tag";
 import { RequestError } from "tedious";
-import type { Dialect, ServerConfig, TableColumn, TableName } from "../database.js";
+import type { Dialect, Refusal, ServerConfig, TableColumn, TableName } from "../database.js";
 import { identifier, quotedName } from "../identifiers.js";
 import { createIndex } from "../index-sql.js";
 import { jsonRows } from "./json-rows.js";
 import { SHORT_TEXT } from "./requests.js";
 
-/** On adding a row, under a constraint, and on making the index. */
-const REPEATED_KEY = [2601, 2627, 1505];
+const REFUSALS: Record<number, Refusal> = {
+  229: "rights",
+  515: "constraint",
+  547: "constraint",
+  2601: "repeated key",
+  2627: "repeated key",
+};
 const TYPES = { integer: "bigint", date: "date", timestamp: "datetime2(6)", boolean: "bit", binary: "varbinary(32)" };
 
 const literal = (text: string) => `N'${text.replaceAll("'", "''")}'`;
@@ -96,6 +101,11 @@ export function mssqlDialect({ schemas }: ServerConfig, { keyCollation, altersVi
     limit: (rows) => raw(`OFFSET 0 ROWS FETCH NEXT ${rows} ROWS ONLY`),
     updateFrom: (name, set, source, where) =>
       sql`UPDATE t SET ${set} FROM ${table(name)} AS t, ${source} AS s WHERE ${where}`,
-    isRepeatedKey: (error) => error instanceof RequestError && REPEATED_KEY.includes(error.number!),
+    tiesOf: (name) => [
+      sql`SELECT 1 AS one WHERE HAS_PERMS_BY_NAME(${nameOf(name)}, 'OBJECT', 'ALTER') = 0
+        OR EXISTS (SELECT 1 FROM sys.triggers WHERE parent_id = OBJECT_ID(${nameOf(name)}))
+        OR EXISTS (SELECT 1 FROM sys.foreign_keys WHERE referenced_object_id = OBJECT_ID(${nameOf(name)}))`,
+    ],
+    refusalOf: (error) => (error instanceof RequestError && REFUSALS[error.number!]) || null,
   };
 }

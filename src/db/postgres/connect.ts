@@ -23,6 +23,7 @@ const isRefusal = ({ code, routine, message }: pg.DatabaseError) =>
 const SESSION = `
   SET client_encoding = 'UTF8'; SET standard_conforming_strings = on; SET DateStyle = 'ISO'; SET TimeZone = 'UTC';
   SET bytea_output = 'hex'; SET extra_float_digits = 3; SET cursor_tuple_fraction = 1; SET tcp_keepalives_idle = 60;
+  SET quote_all_identifiers = off;
   SELECT set_config('synchronous_commit', 'local', false) WHERE current_setting('synchronous_commit') = 'off';
   SELECT set_config(name, '256MB', false) FROM pg_settings WHERE name = 'maintenance_work_mem' AND setting::int < 262144;
   SELECT set_config(name, 'off', false) FROM pg_settings WHERE name = 'jit';`;
@@ -145,6 +146,7 @@ export async function connectPostgres(config: ServerConfig, access: Access): Pro
     takeIfFree: config.distributed
       ? undefined
       : (table) => turns.run(() => takeIfFree(client, dialect.table(table).text)),
+    limitWaits: () => run(sql`SET LOCAL lock_timeout = '10s'`),
     isLocal: isLoopback(client.host),
     commit: () => turns.run(commit),
     rollback: () => turns.run(rollback),

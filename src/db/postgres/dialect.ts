@@ -1,11 +1,9 @@
 import sql, { join, raw, type Sql } from "sql-template-tag";
-import { hasCode } from "../../system/disk.js";
-import { messageOf } from "../../values/errors.js";
 import type { Dialect, ServerConfig, TableColumn, TableName } from "../database.js";
 import { identifier, quotedName } from "../identifiers.js";
 import { createIndex } from "../index-sql.js";
+import { refusalOf } from "./refusals.js";
 
-const UNIQUE_VIOLATION = "23505";
 const TYPES = {
   text: "text",
   integer: "bigint",
@@ -102,7 +100,11 @@ export function postgresDialect({ schemas, distributed }: ServerConfig): Dialect
     limit: (rows) => raw(`LIMIT ${rows}`),
     updateFrom: (name, set, source, where) =>
       sql`UPDATE ${table(name)} AS t SET ${set} FROM ${source} AS s WHERE ${where}`,
-    // Citus passes on a worker's words from a COPY, but not its code.
-    isRepeatedKey: (error) => hasCode(error, UNIQUE_VIOLATION) || messageOf(error).startsWith("duplicate key value"),
+    // Citus has internal triggers of its own, which belong to no constraint.
+    tiesOf: (name) => [
+      sql`SELECT 1 AS one FROM pg_class c WHERE c.oid = to_regclass(${nameOf(name)}) AND (NOT pg_has_role(c.relowner, 'USAGE')
+        OR EXISTS (SELECT FROM pg_trigger WHERE tgrelid = c.oid AND (NOT tgisinternal OR tgconstraint <> 0)))`,
+    ],
+    refusalOf,
   };
 }

@@ -89,6 +89,7 @@ export function sqliteDialect(access: Access): Dialect {
     limit: (rows) => raw(`limit ${rows}`),
     updateFrom: (name, set, source, where) =>
       sql`update or rollback ${table(name)} as t set ${set} from ${source} as s where ${where}`,
-    isRepeatedKey: (error) => hasCode(error, "SQLITE_CONSTRAINT_UNIQUE"),
+    tiesOf: () => [],
+    refusalOf: (error) => (hasCode(error, "SQLITE_CONSTRAINT_UNIQUE") ? "repeated key" : null),
   };
 }

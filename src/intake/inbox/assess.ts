@@ -3,7 +3,7 @@ import type { FileRecord, Sighting } from "../../control/files.js";
 import { identify } from "../../format/identify.js";
 import { matchesByteHash, survey } from "../../format/records.js";
 import type { Home } from "../../home/home.js";
-import { prepareThreads } from "../../load/load-threads.js";
+import { prepareThreads } from "../../judge/share-batches.js";
 import type { Specs } from "../../spec/entity-spec.js";
 import { UsageError } from "../../values/errors.js";
 import { digestOf, readSettingsOf, statedBy } from "../reading.js";

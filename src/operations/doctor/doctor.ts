@@ -99,7 +99,9 @@ async function checkTarget(home: Home, specs: Specs): Promise<Finding[]> {
     { ...home, settings: { ...home.settings, inboxes: [] } },
     { ...specs, broken: [] },
   );
-  const advice = fromTarget ? "" : " Check that the server is up, and the target in gateway.yaml.";
+  const advice = fromTarget
+    ? ""
+    : " Check that the server is up, the target in gateway.yaml, and its account's rights.";
   const advised = faults.map((fault) =>
     fault.kind === "usage" ? fault : { ...fault, message: fault.message + advice },
   );

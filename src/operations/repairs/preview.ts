@@ -45,6 +45,10 @@ export function previewOfPlan(home: Home, plan: Plan): Preview {
   );
   if (newcomer) files.unshift(touched(newcomer.record, "loaded"));
   const notes = remade.map(({ entity }) => `The tables of ${entity} start again, empty, and fill as its files load.`);
+  for (const { entity } of plan.dropped ?? [])
+    notes.push(
+      `The tables of ${entity} do not fit its spec, so they are dropped, with any column, index or trigger of yours.`,
+    );
   for (const { name, date } of action === "rewind" ? records.filter((record) => !isAtHand(home, record)) : [])
     notes.push(`${name}, for ${date}, is no longer in the archive. Its rows come back only if it is sent again.`);
   for (const { kept } of action === "rewind" ? feeds : []) {

@@ -1,0 +1,21 @@
+import { messageOf } from "../../values/errors.js";
+import type { Refusal } from "../database.js";
+
+/** Each is matched against an error's code, a space, and its message. */
+const SIGNS: [Refusal, RegExp][] = [
+  // Citus passes on a worker's words from a COPY, but not its code.
+  ["repeated key", /^23505|^XX000 duplicate key value/],
+  ["constraint", /^23|^XX000 .* violates /],
+  ["rights", /^42501/],
+  ["replica identity", /^55000 .* replica identity/],
+  ["read only", /^25006/],
+  ["time limit", /^(57014|25P03|57P05)/],
+  ["locked", /^55P03/],
+  ["dependants", /^2BP01|^0A000 .* used by a view/],
+  ["lost", /^(57P0[12]|ECONNRESET|EPIPE)|^ (Connection terminated|Client has encountered a connection error)/],
+];
+
+export function refusalOf(error: unknown): Refusal | null {
+  const text = `${(error as { code?: string } | null)?.code ?? ""} ${messageOf(error)}`;
+  return SIGNS.find(([, sign]) => sign.test(text))?.[0] ?? null;
+}

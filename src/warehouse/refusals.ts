@@ -1,0 +1,27 @@
+// A server says what it refused, but not what an admin can do about it.
+import type { Dialect, Refusal } from "../db/database.js";
+import { messageOf } from "../values/errors.js";
+
+const ADVICE: Record<Refusal, string> = {
+  "repeated key":
+    "Look for a unique index of your own, or for a row that was added by hand: gateway reconcile names it, and " +
+    "gateway rebuild removes it.",
+  constraint:
+    "That constraint is not the gateway's. Drop it, or give the spec the same rule so that the line is named.",
+  rights: "Give the account the rights that docs/targets.md lists.",
+  "replica identity":
+    "A publication takes in the gateway's tables. Leave them out of it, or give each REPLICA IDENTITY FULL.",
+  "read only": "The account's transactions are read-only. Is this server a replica?",
+  "time limit": "Unless someone cancelled it, raise that time-out for the gateway's account.",
+  locked: "Another session holds the table. The next pass tries again.",
+  dependants: "Drop what depends on it, and make that again afterwards.",
+  lost: "The connection to the target was lost. The next pass goes on from where it stands.",
+};
+
+/** The server's words and what to do, or null for an error that is not one of its known refusals. */
+export function explainRefusal(dialect: Dialect, error: unknown): string | null {
+  const refusal = dialect.refusalOf(error);
+  // Other details quote the row.
+  const detail = refusal === "dependants" && (error as { detail?: string }).detail;
+  return refusal && `${messageOf(error).replace(/\.$/, "")}${detail ? `: ${detail}` : ""}. ${ADVICE[refusal]}`;
+}
