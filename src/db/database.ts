@@ -109,7 +109,7 @@ export interface Dialect {
   limit(rows: number): Sql;
   /** `UPDATE table AS t SET … FROM source AS s WHERE …`, as the engine spells it. */
   updateFrom(table: TableName, set: Sql, source: Sql, where: Sql): Sql;
-  /** Selects a row if the account may not alter the table, or if it has triggers or foreign keys. Empty on SQLite. */
+  /** Selects `tie`: `owner` if the account may not alter the table, `trigger` for triggers or foreign keys. Empty on SQLite. */
   tiesOf(table: TableName): Sql[];
   refusalOf(error: unknown): Refusal | null;
 }

@@ -64,6 +64,7 @@ export function importWriter(connection: () => Promise<Database>) {
     async begin(spec: EntitySpec, feed: Feed) {
       await (begun = connection().then((db) => beginImport((open = db), spec, feed)));
     },
+    reshape: async () => (await begun).reshape(),
     take: async (count: number) => (await begun).take(count),
     /** Only once the table has been taken: rows that follow a truncation leave no dead space if they are undone. */
     writeAhead: (rows: ImportBlocks) => (ahead = begun.then((table) => table.putRows(rows))),

@@ -16,7 +16,7 @@ import { lenientLookups, parentsOf, withLookups } from "./lookups.js";
 import type { LoadRequest, Outcome } from "./outcome.js";
 import { restoreImport } from "./rejudge.js";
 import { outOfTurn, repeatedBody } from "./turn.js";
-import { importIsBehind, withLoadWriter, type LoadWriter } from "./write-load.js";
+import { importIsBehind, ShortcutBlocked, withLoadWriter, type LoadWriter } from "./write-load.js";
 
 /**
  * Loads a file whole or not at all. If a crash came after its commit, this finishes the import table and reports
@@ -24,6 +24,7 @@ import { importIsBehind, withLoadWriter, type LoadWriter } from "./write-load.js
  */
 export function loadFile(target: Target, request: LoadRequest, context: LoadContext): Promise<Outcome> {
   return loadOrFinish(target, request, context).catch((error: unknown) => {
+    if (error instanceof ShortcutBlocked) return loadFile(target, { ...request, withoutShortcuts: true }, context);
     const explained = explainRefusal(target.db.dialect, error);
     throw explained
       ? new Error(`The load of ${feedName(request.extract.manifest)} failed: ${explained}`, { cause: error })

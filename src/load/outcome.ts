@@ -17,6 +17,8 @@ export interface LoadRequest {
   soundDigest?: string;
   /** Judge everything, and change nothing. */
   dryRun?: boolean;
+  /** Write nothing before the verdict, and all of it on one connection. */
+  withoutShortcuts?: boolean;
   onProgress?(stage: "reading" | "writing", share: number): void;
 }
 

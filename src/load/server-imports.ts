@@ -1,6 +1,6 @@
 // On a server the import rows go in the load's own transaction. Only many rows, for plain tables that nobody is using,
-// go beside it on a second connection. The server cannot see that one connection waits for the other, so anything
-// that held up either could hang them both.
+// go beside it on a second connection. The server cannot see that one connection waits for the other, so neither may
+// wait long for a lock.
 import type { Extract } from "../format/extract.js";
 import { MANY_ROWS } from "../warehouse/apply.js";
 import type { Target } from "../warehouse/target.js";
@@ -9,26 +9,23 @@ import { importWriter, inLoadsTransaction, type ImportRows, type LoadImports } f
 /** `mayGoBeside` where the engine can take a table without waiting, and the history is plain. */
 export function serverImports(target: Target, { spec, manifest }: Extract, mayGoBeside: boolean): LoadImports {
   const { db } = target;
-  const second = importWriter(target.second);
+  const second = importWriter(async () => {
+    const other = await target.second();
+    return { ...other, begin: async () => void (await other.begin().then(other.limitWaits)) };
+  });
+  const within = importWriter(inLoadsTransaction(db));
   let takenAhead: Promise<boolean> | undefined;
   let isBeside = false;
   let underWay: Promise<unknown> | undefined;
-  let writeAtLast: (() => Promise<void>) | undefined;
+  let rowsWithin: ImportRows | undefined;
 
   async function takeTable(count: number): Promise<boolean> {
     if (!mayGoBeside || spec.sources || count < MANY_ROWS) return false;
-    // Whoever holds the history up may be waiting for the import table.
     await db.limitWaits!();
     // A server with no connection to spare is slower, not down.
     if (!(await target.second().catch(() => null))) return false;
     await second.begin(spec, manifest);
     return (await second.take(count)) || second.end().then(() => false);
-  }
-
-  async function writeWithin(rows: ImportRows): Promise<void> {
-    const writer = importWriter(inLoadsTransaction(db));
-    await writer.begin(spec, manifest);
-    await writer.write(rows);
   }
 
   function leaveRunning(work: Promise<unknown>): void {
@@ -42,14 +39,18 @@ export function serverImports(target: Target, { spec, manifest }: Extract, mayGo
     },
     async prepare(count) {
       isBeside = (await takenAhead) || (await takeTable(count));
+      if (isBeside) return;
+      await within.begin(spec, manifest);
+      // Before the history is altered, so that its readers do not wait for those of the import table.
+      await within.reshape();
     },
     start(rows) {
       if (isBeside) leaveRunning(second.write(rows));
-      else writeAtLast = () => writeWithin(rows);
+      else rowsWithin = rows;
     },
     async beforeCommit() {
       await underWay;
-      await writeAtLast?.();
+      if (rowsWithin) await within.write(rowsWithin);
     },
     afterCommit: async () => (isBeside ? second.commit() : undefined),
     idle: async () => void (await Promise.allSettled([underWay])),

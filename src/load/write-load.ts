@@ -1,4 +1,5 @@
 // Writes one load's history and import rows, side by side where it can, and commits them.
+import type { Refusal } from "../db/database.js";
 import type { Findings } from "../judge/findings.js";
 import type { Changes, Judging } from "../judge/judge-file.js";
 import { openedFingerprints, selectRows } from "../judge/judged-rows.js";
@@ -19,6 +20,12 @@ export interface LoadWriter extends Pick<Judging, "sendAhead" | "sharesCores"> {
   commit(findings: Findings, changes: Changes): Promise<void>;
 }
 
+/** The same load may go through `withoutShortcuts`. */
+export class ShortcutBlocked extends Error {}
+
+/** Rows sent ahead include some that the verdict leaves out, and two connections can be waiting for each other. */
+const BLOCKS_A_SHORTCUT = new Set<Refusal | null>(["repeated key", "constraint", "locked"]);
+
 export function importIsBehind(error: unknown): never {
   throw new Error(
     `The file has loaded into ods, but its import table could not be written: ${messageOf(error)}. Each pass tries that again.`,
@@ -29,14 +36,18 @@ export function importIsBehind(error: unknown): never {
 /** No write is still under way once this has returned, so the caller may then roll back. */
 export async function withLoadWriter<Result>(
   target: Target,
-  { extract, onProgress }: LoadRequest,
+  { extract, onProgress, withoutShortcuts }: LoadRequest,
   { started, plan, baseline }: { started: StartedLoad; plan: ShapePlan; baseline: StoredBaseline },
   use: (writer: LoadWriter) => Promise<Result>,
 ): Promise<Result> {
   const { db } = target;
   const { spec, manifest } = extract;
   // Not with tables to alter: that could wait for ever behind a reader who is waiting for the import table.
-  const isPlain = !!db.takeIfFree && !plan.pending && (await mayRemake(db, plan.shape, versionsTable(spec)));
+  const isPlain =
+    !!db.takeIfFree && !withoutShortcuts && !plan.pending && (await mayRemake(db, plan.shape, versionsTable(spec)));
+  const hasTaker = !spec.sources && (baseline.rows > 0 ? spec.import === "all" : !spec.id && spec.lookups.length === 0);
+  const goesAhead = isPlain && hasTaker && (manifest.count ?? 0) >= MANY_ROWS;
+  let triedShortcut = goesAhead;
   const imports =
     target.config.engine === "sqlite" ? fileImports(target, extract) : serverImports(target, extract, isPlain);
   let historyAhead: ReturnType<typeof openVersionsAhead> | undefined;
@@ -84,6 +95,7 @@ export async function withLoadWriter<Result>(
       warned: changes.warned,
       bodyDigest: bodyDigest!,
     };
+    triedShortcut ||= isPlain && load.imported >= MANY_ROWS;
     await imports.prepare(load.imported);
     onProgress?.("writing", 0);
     const shape = await applyShape(db, plan);
@@ -100,14 +112,15 @@ export async function withLoadWriter<Result>(
     }
   }
 
-  const hasTaker = !spec.sources && (baseline.rows > 0 ? spec.import === "all" : !spec.id && spec.lookups.length === 0);
-  const goesAhead = isPlain && hasTaker && (manifest.count ?? 0) >= MANY_ROWS;
   try {
     return await use({ commit, ...(goesAhead && { sendAhead, sharesCores: db.isLocal }) });
   } catch (error) {
     // Its failure ends the transaction, and so is the cause of any later one.
-    await historyAhead;
-    throw error;
+    const cause = await Promise.resolve(historyAhead).then(
+      () => error,
+      (earlier: unknown) => earlier,
+    );
+    throw triedShortcut && BLOCKS_A_SHORTCUT.has(db.dialect.refusalOf(cause)) ? new ShortcutBlocked() : cause;
   } finally {
     await Promise.allSettled([historyAhead, imports.idle()]);
     await imports.end();

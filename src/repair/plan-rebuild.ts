@@ -15,7 +15,6 @@ export async function planRebuild(scene: Scene, entity: string): Promise<Plan> {
   const { specs, db } = scene;
   const roots = new Map<string, Change[]>();
   const remade: EntitySpec[] = [];
-  const dropped: EntitySpec[] = [];
   const seen = new Set<string>();
   let changes: Change[] = [];
 
@@ -30,7 +29,6 @@ export async function planRebuild(scene: Scene, entity: string): Promise<Plan> {
     const catchesUp = fits && lagging.length > 0 && (!asked || !(await hasWholeArchive(scene, feeds)));
     roots.set(spec.entity, catchesUp ? lagging : feeds.map((feed) => ({ ...feed, from: FIRST_DATE })));
     if (!catchesUp) remade.push(spec);
-    if (!fits) dropped.push(spec);
   }
 
   await consider(specOf(specs, entity), { asked: true });
@@ -46,7 +44,7 @@ export async function planRebuild(scene: Scene, entity: string): Promise<Plan> {
       for (const relative of [...parentsOf(spec, specs), ...children]) await consider(relative, {});
     }
   }
-  return { action: "rebuild", subject: entity, feeds: await describeFeeds(scene, changes), remade, dropped };
+  return { action: "rebuild", subject: entity, feeds: await describeFeeds(scene, changes), remade };
 }
 
 /** The entity's feeds that have loaded, by the target's records or by the home's. */

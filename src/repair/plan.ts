@@ -36,8 +36,6 @@ export interface Plan {
   feeds: FeedPlan[];
   /** Entities whose tables start again, empty. */
   remade: EntitySpec[];
-  /** Those of them whose tables must be dropped for that. */
-  dropped?: EntitySpec[];
   /** The file that `replace` or `retry` is about, and the loads whose place it takes. */
   newcomer?: { record: FileRecord; replaces: Load[] };
 }

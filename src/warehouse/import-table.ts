@@ -38,6 +38,8 @@ export async function beginImport(db: Database, spec: EntitySpec, feed: Feed) {
   const plan = await lockShape(db, "imp", spec);
   await db.lock(`imp feed ${feedName(feed)}`, "exclusive");
   const before = await readImported(db, feed);
+  let shaped: Promise<Shape> | undefined;
+  const reshape = () => (shaped ??= applyShape(db, plan));
 
   /** Whether the table is worth truncating, and has been taken for that. Its readers are never waited for. */
   async function take(shape: Shape | null, count = 0): Promise<boolean> {
@@ -49,7 +51,7 @@ export async function beginImport(db: Database, spec: EntitySpec, feed: Feed) {
   /** Leaves the feed with just these rows, and returns how many. It may be called again. */
   async function putRows(rows: ImportBlocks | null): Promise<number> {
     const { table, columns } = importDefinition(dialect, rows?.spec ?? spec);
-    const truncated = await take(await applyShape(db, plan), rows?.count);
+    const truncated = await take(await reshape(), rows?.count);
     const ofThisFeed = spec.sources ? sql` where ${ofSource(feed.source)}` : sql``;
     await db.execute(truncated ? dialect.truncate(table) : sql`delete from ${dialect.table(table)}${ofThisFeed}`);
     if (!rows || rows.count === 0) return 0;
@@ -68,7 +70,7 @@ export async function beginImport(db: Database, spec: EntitySpec, feed: Feed) {
     ]);
   }
 
-  return { putRows, record, take: async (count: number) => !plan.pending && take(plan.shape, count) };
+  return { putRows, record, reshape, take: async (count: number) => !plan.pending && take(plan.shape, count) };
 }
 
 async function* inTurn(blocks: ImportBlocks["blocks"]): AsyncGenerator<RowBlock> {

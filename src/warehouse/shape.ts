@@ -18,6 +18,8 @@ export interface Shape {
   madeBy: "gateway" | "dba";
 }
 
+type Tie = "owner" | "trigger";
+
 export interface ShapePlan {
   area: Area;
   spec: EntitySpec;
@@ -36,11 +38,16 @@ export async function readShape(db: Database, area: Area, entity: string): Promi
   return row ? { spec: JSON.parse(row.spec) as EntitySpec, madeBy: row.made_by } : null;
 }
 
+/** What keeps the gateway from doing as it likes with a table. */
+export async function tiesOf(db: Database, shape: Shape | null, table: TableName): Promise<Tie[]> {
+  if (shape?.madeBy !== "gateway") return ["owner"];
+  const [select] = db.dialect.tiesOf(table);
+  return select ? (await db.query<{ tie: Tie }>(select)).map(({ tie }) => tie) : [];
+}
+
 /** Whether a table can be truncated and have its indexes built again, and a write to it touches no other. */
 export async function mayRemake(db: Database, shape: Shape | null, table: TableName): Promise<boolean> {
-  if (shape?.madeBy !== "gateway") return false;
-  for (const ties of db.dialect.tiesOf(table)) if ((await db.query(ties)).length > 0) return false;
-  return true;
+  return (await tiesOf(db, shape, table)).length === 0;
 }
 
 /** Loads share this lock. A change of shape, and a repair, hold it alone. */

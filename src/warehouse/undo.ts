@@ -9,9 +9,10 @@ import { currentView, dateValue, definitionIn, isCurrent, ofSource, versionsTabl
 import { ofLoads } from "./lines.js";
 import { lastLoad, type Load } from "./loads.js";
 import { IMPORTS, LOADS, REJECTS, SHAPES } from "./own-tables.js";
-import { applyShape, dropTables, mayRemake, planShape, readShape, rightsToKeep } from "./shape.js";
+import { applyShape, dropTables, planShape, readShape, rightsToKeep, tiesOf } from "./shape.js";
 import { changeTables, executeAll } from "./statements.js";
 import { storedColumns } from "./table-definition.js";
+import type { Target } from "./target.js";
 
 /** The ledger keeps the load's row. Minted ids stay too, so that a key gets the same one when it comes back. */
 export async function retireLoad(db: Database, id: number, status: "rewound" | "replaced"): Promise<void> {
@@ -63,6 +64,20 @@ export async function tablesFit(db: Database, area: Area, spec: EntitySpec): Pro
   );
 }
 
+/** Those that `emptyTables` would drop for these specs, as `area.name`. */
+export async function tablesToDrop(target: Target, specs: EntitySpec[]): Promise<string[]> {
+  const names: string[] = [];
+  for (const spec of specs) {
+    for (const area of ["ods", "imp"] as const) {
+      const db = area === "ods" ? target.db : await target.imports();
+      const shape = await readShape(db, area, spec.entity);
+      if (shape && !(await tablesFit(db, area, spec)))
+        names.push(`${area}.${definitionIn(area, db.dialect, shape.spec).table.name}`);
+    }
+  }
+  return names;
+}
+
 function columnCount({ dialect }: Database, area: Area, columns: Parameters<typeof storedColumns>[1]): number {
   return storedColumns(dialect, columns).length + (area === "ods" && dialect.rowIdColumn ? 1 : 0);
 }
@@ -78,7 +93,7 @@ export async function emptyTables(db: Database, area: Area, spec: EntitySpec): P
     const { table, indexes } = definitionIn(area, dialect, shape.spec);
     await db.execute(sql`delete from ${dialect.table(table)}`);
     // One may have been dropped by hand.
-    for (const index of (await mayRemake(db, shape, table)) ? indexes : [])
+    for (const index of (await tiesOf(db, shape, table)).includes("owner") ? [] : indexes)
       await executeAll(db, [dialect.dropIndex(index), dialect.createIndex(index)]);
   } else if (shape) {
     rights = await rightsToKeep(db, area, spec);

@@ -54,6 +54,15 @@ describeTargets(
         "a trigger on the history that reads the import table",
         trigger("ods.customer_history", "PERFORM FROM imp.customer"),
       ],
+      ["a trigger on the loads that reads the import table", trigger("ods.gateway_loads", "PERFORM FROM imp.customer")],
+      [
+        "triggers on the gateway's own tables that write one row",
+        [
+          "CREATE TABLE touched AS SELECT 0 AS n",
+          ...trigger("ods.gateway_loads", `PERFORM pg_sleep(1); ${TOUCH}`),
+          ...trigger("imp.gateway_imports", `PERFORM pg_sleep(2); ${TOUCH}`),
+        ],
+      ],
       [
         "triggers on both tables that write one row",
         [
@@ -71,6 +80,57 @@ describeTargets(
       await administer(home.url, ...statements);
       expect(statusesOf(await home.start(["run", "--json"]).done, 0)).toEqual(["loaded"]);
       await home.expectBoth("Ben");
+    });
+
+    test.for([
+      ["imp.customer", 1],
+      ["ods.customer_history", 0],
+    ] as const)("a unique index on %s sees no line that is left out, nor any of a bad file", async ([table, days]) => {
+      const home = await homeOn(target);
+      home.drop("0.txt", "CUSTOMER", "2024-01-01", days > 0 ? customers(LARGE, "Eve") : ["ID|NAME", "one|Eve"]);
+      home.gateway("run");
+      await administer(home.url, `CREATE UNIQUE INDEX ON ${table} (id)`);
+      const [header, ...rows] = customers(LARGE);
+      home.drop("bad.txt", "CUSTOMER", `2024-01-0${days + 1}`, [header, "1|Ben", ...rows]);
+      expect(home.gateway("run").json).toContainEqual(
+        expect.objectContaining({ file: "bad.txt", status: "quarantined" }),
+      );
+      home.drop("good.txt", "CUSTOMER", `2024-01-0${days + 1}`, [header, "1|Ada", ...rows]);
+      expect(statusesOf(home.gateway("run"), 0)).toContain("loaded");
+      for (const name of ["ods.customer", "imp.customer"])
+        expect(await home.rows(`SELECT name, count(*) FROM ${name} GROUP BY name`)).toEqual([["Ada", String(LARGE)]]);
+    });
+
+    test("a new column that waits for a reader of the import table keeps no reader of the history waiting", async () => {
+      const home = await afterOneDay(target, 3);
+      home.write("spec/customer.yaml", `${CUSTOMER_SPEC}  TOWN: text\n`);
+      home.drop("2.txt", "CUSTOMER", "2024-01-02", ["ID|NAME|TOWN", "1|Ben|Rome", "2|Ben|Rome", "3|Ben|Rome"]);
+      const reader = await rival(home.url, "SELECT FROM imp.customer");
+      const loading = home.start(["run", "--json"]);
+      await waiting(home.url, 1);
+      await reader.execute(raw("SET LOCAL lock_timeout = '1s'"));
+      expect(await reader.query(raw("SELECT DISTINCT name FROM ods.customer"))).toEqual([{ name: "Ada" }]);
+      await reader.commit();
+      expect(statusesOf(await loading.done, 0)).toEqual(["loaded"]);
+      await home.expectBoth("Ben");
+    });
+
+    test("a rebuild makes a dropped index again beside a trigger, and warns of each table that it drops", async () => {
+      const home = await homeOn(target);
+      home.drop("1.txt", "CUSTOMER", "2024-01-01", customers(3));
+      home.gateway("run");
+      const indexes = () =>
+        home.rows("SELECT indexname FROM pg_indexes WHERE tablename = 'customer_history' ORDER BY 1");
+      const before = await indexes();
+      await administer(
+        home.url,
+        `DROP INDEX ods.${before[0][0]}`,
+        ...trigger("ods.customer_history", "NULL"),
+        "ALTER TABLE imp.customer ADD note text",
+      );
+      const { status, stdout } = home.exec(["rebuild", "CUSTOMER", "--yes"]);
+      expect([status, stdout.match(/\S+ is dropped/g)]).toEqual([0, ["imp.customer is dropped"]]);
+      expect(await indexes()).toEqual(before);
     });
 
     test("a large first file loads with a deferred foreign key on the history", async () => {
@@ -105,10 +165,19 @@ describeTargets(
       await waiting(home.url, 1);
       await dba.execute(raw("CREATE INDEX ON imp.customer (name)"));
       await dba.commit();
-      const { stderr } = await loading.done;
-      expect(stderr).toEqual(rows === LARGE ? expect.stringContaining("Another session holds the table") : "");
-      home.gateway("run");
+      expect(statusesOf(await loading.done, 0)).toEqual(["loaded"]);
       await home.expectBoth("Ben");
+    });
+
+    test("a large load keeps to the server's own limit on waiting", async () => {
+      const home = await afterOneDay(target, LARGE);
+      await administer(home.url, `ALTER DATABASE ${new URL(home.url).pathname.slice(1)} SET lock_timeout = '50ms'`);
+      await rival(home.url, "LOCK ods.customer_history IN SHARE MODE");
+      expect(home.gateway("run")).toMatchObject({
+        status: 3,
+        stderr: expect.stringContaining("Another session holds"),
+      });
+      await home.expectBoth("Ada");
     });
 
     test.for([

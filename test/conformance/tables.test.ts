@@ -181,7 +181,7 @@ describeTargets("tables", (target) => {
 
       home.write("spec/customer.yaml", CUSTOMER_SPEC.replace("ID: integer", "ID: text"));
       const refused = home.exec(["rebuild", "CUSTOMER", "--yes"]);
-      expect(refused.stdout).toContain("dropped, with any column, index or trigger of yours");
+      expect(refused.stdout).toContain("ods.customer_history is dropped, with any column, index or trigger of yours");
       expect(refused.stderr).toMatch(/rewind CUSTOMER .* gateway ddl .* gateway retry/);
       expect(home.gateway("rewind", "CUSTOMER", "2023-12-31", "--yes").status).toBe(0);
       await runScript(home.config, home.exec(["ddl"]).stdout);

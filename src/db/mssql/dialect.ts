@@ -102,9 +102,9 @@ export function mssqlDialect({ schemas }: ServerConfig, { keyCollation, altersVi
     updateFrom: (name, set, source, where) =>
       sql`UPDATE t SET ${set} FROM ${table(name)} AS t, ${source} AS s WHERE ${where}`,
     tiesOf: (name) => [
-      sql`SELECT 1 AS one WHERE HAS_PERMS_BY_NAME(${nameOf(name)}, 'OBJECT', 'ALTER') = 0
-        OR EXISTS (SELECT 1 FROM sys.triggers WHERE parent_id = OBJECT_ID(${nameOf(name)}))
-        OR EXISTS (SELECT 1 FROM sys.foreign_keys WHERE referenced_object_id = OBJECT_ID(${nameOf(name)}))`,
+      sql`SELECT 'owner' AS tie WHERE HAS_PERMS_BY_NAME(${nameOf(name)}, 'OBJECT', 'ALTER') = 0
+        UNION SELECT 'trigger' FROM sys.triggers WHERE parent_id = OBJECT_ID(${nameOf(name)})
+        UNION SELECT 'trigger' FROM sys.foreign_keys WHERE referenced_object_id = OBJECT_ID(${nameOf(name)})`,
     ],
     refusalOf: (error) => (error instanceof RequestError && REFUSALS[error.number!]) || null,
   };

@@ -30,6 +30,9 @@ const SESSION = `
 const READER = "SET default_transaction_read_only = on";
 // One connection to each worker. With more, Citus refuses to change a view in a transaction that has touched a table.
 const CLUSTER_WRITER = "SET citus.multi_shard_modify_mode = 'sequential'";
+// A limit of the server's that is shorter stays.
+const LIMIT_WAITS = sql`SELECT set_config('lock_timeout', '5s', true)
+  WHERE current_setting('lock_timeout')::interval NOT BETWEEN '1 ms' AND '5 s'`;
 
 async function openClient(config: ServerConfig, access: Access): Promise<pg.Client> {
   const address = serverAddress(config, ["application_name"]);
@@ -146,7 +149,7 @@ export async function connectPostgres(config: ServerConfig, access: Access): Pro
     takeIfFree: config.distributed
       ? undefined
       : (table) => turns.run(() => takeIfFree(client, dialect.table(table).text)),
-    limitWaits: () => run(sql`SET LOCAL lock_timeout = '10s'`),
+    limitWaits: () => run(LIMIT_WAITS),
     isLocal: isLoopback(client.host),
     commit: () => turns.run(commit),
     rollback: () => turns.run(rollback),

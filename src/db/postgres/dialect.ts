@@ -102,8 +102,9 @@ export function postgresDialect({ schemas, distributed }: ServerConfig): Dialect
       sql`UPDATE ${table(name)} AS t SET ${set} FROM ${source} AS s WHERE ${where}`,
     // Citus has internal triggers of its own, which belong to no constraint.
     tiesOf: (name) => [
-      sql`SELECT 1 AS one FROM pg_class c WHERE c.oid = to_regclass(${nameOf(name)}) AND (NOT pg_has_role(c.relowner, 'USAGE')
-        OR EXISTS (SELECT FROM pg_trigger WHERE tgrelid = c.oid AND (NOT tgisinternal OR tgconstraint <> 0)))`,
+      sql`SELECT 'owner' AS tie FROM pg_class WHERE oid = to_regclass(${nameOf(name)}) AND NOT pg_has_role(relowner, 'USAGE')
+        UNION SELECT 'trigger' FROM pg_trigger
+        WHERE tgrelid = to_regclass(${nameOf(name)}) AND (NOT tgisinternal OR tgconstraint <> 0)`,
     ],
     refusalOf,
   };

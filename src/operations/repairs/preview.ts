@@ -36,7 +36,7 @@ function touched({ id, name, entity, source, date }: FileRecord, becomes: Touche
   return { id, file: name, feed: entity === null ? null : feedName({ entity, source }), date, becomes };
 }
 
-export function previewOfPlan(home: Home, plan: Plan): Preview {
+export function previewOfPlan(home: Home, plan: Plan, droppedTables: string[] = []): Preview {
   const { action, feeds, remade, newcomer } = plan;
   const again = new Set(replayedFiles(plan).map(({ id }) => id));
   const records = feeds.flatMap(({ files }) => files).filter(({ id }) => id !== newcomer?.record.id);
@@ -45,10 +45,8 @@ export function previewOfPlan(home: Home, plan: Plan): Preview {
   );
   if (newcomer) files.unshift(touched(newcomer.record, "loaded"));
   const notes = remade.map(({ entity }) => `The tables of ${entity} start again, empty, and fill as its files load.`);
-  for (const { entity } of plan.dropped ?? [])
-    notes.push(
-      `The tables of ${entity} do not fit its spec, so they are dropped, with any column, index or trigger of yours.`,
-    );
+  for (const table of droppedTables)
+    notes.push(`${table} is dropped, with any column, index or trigger of yours, since it does not fit its spec.`);
   for (const { name, date } of action === "rewind" ? records.filter((record) => !isAtHand(home, record)) : [])
     notes.push(`${name}, for ${date}, is no longer in the archive. Its rows come back only if it is sent again.`);
   for (const { kept } of action === "rewind" ? feeds : []) {

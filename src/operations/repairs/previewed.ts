@@ -16,6 +16,8 @@ import type { Specs } from "../../spec/entity-spec.js";
 import { UsageError } from "../../values/errors.js";
 import { feedName, parseFeed } from "../../values/feed.js";
 import { plural } from "../../values/words.js";
+import type { Target } from "../../warehouse/target.js";
+import { tablesToDrop } from "../../warehouse/undo.js";
 import { fileView } from "../file-view.js";
 import { knownFile } from "../files.js";
 import { exportInWords, previewOfPlan, previewOfPrune, type Preview } from "./preview.js";
@@ -32,15 +34,15 @@ export type Repair =
 
 /** What the repair would touch. It throws where that alone shows that the repair cannot be made. */
 export function preview(home: Home, request: Repair): Promise<Preview> {
-  async function look(specs: Specs, { db }: Awaited<ReturnType<typeof openHomeTarget>>): Promise<Preview> {
-    const scene = { home, specs, db };
+  async function look(specs: Specs, target: Target): Promise<Preview> {
+    const scene = { home, specs, db: target.db };
     if (request.action === "prune") {
       const before = namedDate(request.before);
       return previewOfPrune(before, await planPrune(scene, before));
     }
     const plan = await plannerOf(home, request)(scene);
     checkAllAtHand(home, plan);
-    return previewOfPlan(home, plan);
+    return previewOfPlan(home, plan, await tablesToDrop(target, plan.remade));
   }
   return repairing(home, (specs) => withTarget(home, (target) => look(specs, target), openerFor(request)));
 }
