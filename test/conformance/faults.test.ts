@@ -103,6 +103,7 @@ describeTargets(
       const home = makeHome({ ...CUSTOMER, "gateway.yaml": `target: { url: "${server.url}" }` });
       dropDay(home, 1);
       expect(statusesOf(home.gateway("run"), 0)).toEqual(["loaded"]);
+      expect(server.log()).not.toMatch(/WARNING|ERROR/);
 
       // The load gets as far as its own row, with all its versions written.
       await rival(server.url, "LOCK ods.gateway_loads IN SHARE MODE");

@@ -1,6 +1,15 @@
 // A real PostgreSQL of the tests' own, on loopback. `postgres` needs no password, and every other role does.
 import { execFileSync } from "node:child_process";
-import { appendFileSync, chownSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import {
+  appendFileSync,
+  chownSync,
+  existsSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { freePort } from "./free-port.js";
@@ -11,6 +20,7 @@ export interface PostgresServer {
   /** As in a power cut: nothing is tidied, and the next start recovers. */
   stop(): void;
   start(): void;
+  log(): string;
   /** Stops it and deletes its files. */
   remove(): void;
 }
@@ -56,6 +66,7 @@ export async function startPostgres(tls?: { key: string; cert: string }): Promis
     url: `postgres://postgres@127.0.0.1:${port}/postgres`,
     start,
     stop,
+    log: () => readFileSync(join(folder, "server.log"), "utf8"),
     remove() {
       if (existsSync(join(folder, "postmaster.pid"))) stop();
       rmSync(folder, { recursive: true, force: true });

@@ -152,7 +152,8 @@ export async function connectPostgres(config: ServerConfig, access: Access): Pro
     limitWaits: () => run(LIMIT_WAITS),
     isLocal: isLoopback(client.host),
     commit: () => turns.run(commit),
-    rollback: () => turns.run(rollback),
+    // With nothing to undo, the server would log a warning.
+    rollback: () => turns.run(async () => (inTransaction ? rollback() : undefined)),
     close: () => client.end(),
   };
 }
