@@ -111,6 +111,8 @@ export interface Dialect {
   updateFrom(table: TableName, set: Sql, source: Sql, where: Sql): Sql;
   /** Selects `tie`: `owner` if the account may not alter the table, `trigger` for triggers or foreign keys. Empty on SQLite. */
   tiesOf(table: TableName): Sql[];
+  /** Selects `refusal` if the table is there, and this account could not load into it. Empty on SQLite. */
+  writeRefusal(table: TableName): Sql[];
   refusalOf(error: unknown): Refusal | null;
 }
 

@@ -2,7 +2,7 @@
 import type { Dialect, Refusal } from "../db/database.js";
 import { messageOf } from "../values/errors.js";
 
-const ADVICE: Record<Refusal, string> = {
+export const ADVICE: Record<Refusal, string> = {
   "repeated key":
     "Look for a unique index of your own, or for a row that was added by hand: gateway reconcile names it, and " +
     "gateway rebuild removes it.",

@@ -153,7 +153,7 @@ function isWidened(dialect: Dialect, old: TableDefinition["columns"][number], co
   );
 }
 
-function altered({ table }: TableDefinition, spec: EntitySpec, how: string): Error {
+export function altered({ table }: { table: TableName }, spec: EntitySpec, how: string): Error {
   return new Error(
     `The table ${table.area}.${table.name} is not as the gateway left it: ${how}. ` +
       `Put it back as it was, or make it again from the archive: gateway rebuild ${spec.entity}`,

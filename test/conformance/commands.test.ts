@@ -96,6 +96,7 @@ describeTargets(
       await gateway(0, "history", "CHILD", "1");
       await gateway(0, "reconcile");
       await gateway(0, "report", "-o", home.path("audit.xlsx"));
+      await gateway(0, "doctor");
       await gateway(1, "status");
       expect(await home.rows("SELECT name FROM ods.parent_history WHERE parent_id = 2 ORDER BY _valid_from")).toEqual([
         ["Ada"],

@@ -25,7 +25,43 @@ async function limitedAccount(home: Awaited<ReturnType<typeof homeOn>>) {
   return () => administer(home.url, ...grantsTo(role));
 }
 
+/** What doctor says of the tables where it finds fault. */
+const doctorsFaults = (home: Awaited<ReturnType<typeof homeOn>>) =>
+  home
+    .gateway("doctor")
+    .json.filter(({ check, status }) => check === "tables" && status !== "ok")
+    .map(({ message }) => message);
+
 describeTargets("tables", (target) => {
+  test("doctor names a view that is gone, and a spec that the rows cannot follow", async () => {
+    const home = await homeOn(target);
+    expect(doctorsFaults(home)).toEqual([]);
+    home.drop("1.txt", "CUSTOMER", "2024-01-01", customers(2));
+    home.gateway("run");
+    expect(doctorsFaults(home)).toEqual([]);
+    await runScript(home.config, `DROP VIEW ${target.name === "sqlite" ? "" : "ods."}customer`);
+    expect(doctorsFaults(home)).toEqual([expect.stringMatching(/ods.customer .* gone.* gateway rebuild CUSTOMER/)]);
+    expect(home.gateway("rebuild", "CUSTOMER", "--yes").status).toBe(0);
+    expect(doctorsFaults(home)).toEqual([]);
+    home.write("spec/customer.yaml", CUSTOMER_SPEC.replace("ID: integer", "ID: text"));
+    expect(doctorsFaults(home)).toEqual([expect.stringContaining("the rows already loaded cannot follow")]);
+  });
+
+  test.runIf(target.name === "postgres")("doctor names a right that is missing, and a read-only account", async () => {
+    const home = await homeOn(target);
+    home.drop("1.txt", "CUSTOMER", "2024-01-01", customers(2));
+    home.gateway("run");
+    const grant = await limitedAccount(home);
+    await grant();
+    expect(doctorsFaults(home)).toEqual([]);
+    const role = home.query("SELECT current_user AS name")[0].name;
+    await administer(home.url, `REVOKE INSERT ON imp.customer FROM ${role}`);
+    expect(doctorsFaults(home)).toEqual([expect.stringMatching(/may not write to imp.customer. Give the account/)]);
+    await grant();
+    await administer(home.url, `ALTER ROLE ${role} SET default_transaction_read_only = on`);
+    expect(doctorsFaults(home)).toContainEqual(expect.stringContaining("read-only"));
+  });
+
   test("one that was altered behind the gateway's back is named, and its file waits", async () => {
     const home = await homeOn(target);
     const table = `${target.name === "sqlite" ? "" : "ods."}customer_history`;

@@ -106,6 +106,13 @@ export function postgresDialect({ schemas, distributed }: ServerConfig): Dialect
         UNION SELECT 'trigger' FROM pg_trigger
         WHERE tgrelid = to_regclass(${nameOf(name)}) AND (NOT tgisinternal OR tgconstraint <> 0)`,
     ],
+    // A reader's own session is read-only, so it asks what the session began as.
+    writeRefusal: (name) => [
+      sql`SELECT 'read only' AS refusal FROM pg_settings
+        WHERE name = 'default_transaction_read_only' AND (reset_val = 'on' OR pg_is_in_recovery())
+        UNION ALL SELECT 'rights' FROM unnest(ARRAY['SELECT', 'INSERT', 'UPDATE', 'DELETE']) AS privilege
+        WHERE NOT has_table_privilege(to_regclass(${nameOf(name)}), privilege)`,
+    ],
     refusalOf,
   };
 }

@@ -90,6 +90,7 @@ export function sqliteDialect(access: Access): Dialect {
     updateFrom: (name, set, source, where) =>
       sql`update or rollback ${table(name)} as t set ${set} from ${source} as s where ${where}`,
     tiesOf: () => [],
+    writeRefusal: () => [],
     refusalOf: (error) => (hasCode(error, "SQLITE_CONSTRAINT_UNIQUE") ? "repeated key" : null),
   };
 }

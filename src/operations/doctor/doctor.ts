@@ -11,10 +11,12 @@ import { keyFile } from "../../creds/cipher.js";
 import { credentialOf } from "../../creds/store.js";
 import { todayIn } from "../../home/clock.js";
 import type { Home } from "../../home/home.js";
-import { faultOf, inboxError, specFaults, type Fault } from "../../intake/fault.js";
+import { distinct, faultOf, inboxError, specFaults, type Fault } from "../../intake/fault.js";
+import { withReader } from "../../intake/home-target.js";
 import type { Specs } from "../../spec/entity-spec.js";
 import { UsageError } from "../../values/errors.js";
 import { plural } from "../../values/words.js";
+import { inspectTables } from "../../warehouse/inspect.js";
 import { jobFaults, jobsOf } from "../jobs/find.js";
 import { status } from "../status.js";
 import { loginsOf, type Login } from "./logins.js";
@@ -105,7 +107,19 @@ async function checkTarget(home: Home, specs: Specs): Promise<Finding[]> {
   const advised = faults.map((fault) =>
     fault.kind === "usage" ? fault : { ...fault, message: fault.message + advice },
   );
-  return okUnless("target", advised, "It answers, and holds all that this home has loaded.");
+  const reached = okUnless("target", advised, "It answers, and holds all that this home has loaded.");
+  return fromTarget ? [...reached, ...(await checkTables(home, specs))] : reached;
+}
+
+async function checkTables(home: Home, specs: Specs): Promise<Finding[]> {
+  const faults: Fault[] = [];
+  const note = (error: unknown) => void faults.push(faultOf(error));
+  await withReader(home, async (db) => {
+    if (!db) return;
+    for (const spec of specs.entities.values())
+      for (const area of ["ods", "imp"] as const) await inspectTables(db, area, spec).catch(note);
+  }).catch(note);
+  return okUnless("tables", distinct(faults), "Those that have been made fit their specs.");
 }
 
 async function checkCredentials(home: Home, specs: Specs, today: string): Promise<Finding[]> {
