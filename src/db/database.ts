@@ -67,6 +67,7 @@ export type Refusal =
 
 /** The SQL that differs between engines. */
 export interface Dialect {
+  schemas: Record<Area, string>;
   /** A table's quoted, qualified name. */
   table(name: TableName): Sql;
   /** A column's type in CREATE TABLE, with its collation. */
@@ -111,8 +112,8 @@ export interface Dialect {
   updateFrom(table: TableName, set: Sql, source: Sql, where: Sql): Sql;
   /** Selects `tie`: `owner` if the account may not alter the table, `trigger` for triggers or foreign keys. Empty on SQLite. */
   tiesOf(table: TableName): Sql[];
-  /** Selects `refusal` if the table is there, and this account could not load into it. Empty on SQLite. */
-  writeRefusal(table: TableName): Sql[];
+  /** Selects `refusal` and `name` for what this account could not write in a load into these tables. Empty on SQLite. */
+  writeRefusals(tables: TableName[]): Sql[];
   refusalOf(error: unknown): Refusal | null;
 }
 

@@ -9,7 +9,7 @@ import type { Home } from "../home/home.js";
 import { UsageError } from "../values/errors.js";
 import { feedName, type Feed } from "../values/feed.js";
 import { lastLoad, loadOfFile } from "../warehouse/loads.js";
-import { openTarget, type Target, targetIdOf } from "../warehouse/target.js";
+import { openTarget, type SignIn, type Target, targetIdOf } from "../warehouse/target.js";
 
 const SQLITE = "SQLite under data/";
 
@@ -30,6 +30,10 @@ export async function withTargetConfig<T>(home: Home, open: (config: TargetConfi
   return withCredential(home, creds, ({ user, secret }) =>
     open({ ...config, user: user || undefined, password: secret }),
   );
+}
+
+export function signInOf(home: Home): SignIn {
+  return (open) => withTargetConfig(home, open);
 }
 
 /** A connection that sees `imp.` and `ods.` names, and can change nothing. */
@@ -59,7 +63,7 @@ export async function withTarget<T>(home: Home, work: (target: Target) => Promis
 }
 
 export async function openHomeTarget(home: Home): Promise<Target> {
-  const target = await withTargetConfig(home, openTarget);
+  const target = await openTarget(signInOf(home));
   try {
     checkBinding(home, target.id);
     bindTarget(home, target);
@@ -73,7 +77,7 @@ export async function openHomeTarget(home: Home): Promise<Target> {
 /** The one at the home's address, even if it has been deleted or swapped. The rebuild binds the home to it. */
 export function openTargetToRebuild(home: Home): Promise<Target> {
   const isSameAddress = readFact<Binding>(home, "target")?.address === addressOf(home);
-  return isSameAddress ? withTargetConfig(home, openTarget) : openHomeTarget(home);
+  return isSameAddress ? openTarget(signInOf(home)) : openHomeTarget(home);
 }
 
 /** `id` is null for a database that has none of the gateway's tables. */

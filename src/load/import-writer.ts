@@ -34,6 +34,8 @@ export interface LoadImports {
   afterCommit(): Promise<void>;
   /** Returns once the rows are no longer being read. */
   idle(): Promise<void>;
+  /** Whether waits for locks are cut short, for the sake of a second connection. */
+  hasLimitedWaits?(): boolean;
   /** Rolls back whatever has not committed. */
   end(): Promise<void>;
 }

@@ -4,6 +4,7 @@ import { fileFindings, type Findings } from "../judge/findings.js";
 import { judgeFile, type Changes } from "../judge/judge-file.js";
 import { feedName } from "../values/feed.js";
 import { openBaseline, type StoredBaseline } from "../warehouse/baseline.js";
+import { readImported } from "../warehouse/import-table.js";
 import { withKeyLengths } from "../warehouse/layout.js";
 import { recordedProblems } from "../warehouse/lines.js";
 import { lastLoad, loadOfFile, nextLoadId, type Load } from "../warehouse/loads.js";
@@ -39,6 +40,7 @@ async function loadOrFinish(target: Target, request: LoadRequest, context: LoadC
   await makeTables(target, spec);
 
   let committed: Load | null;
+  let outcome: Outcome | undefined;
   await db.begin();
   try {
     for (const parent of parentsOf(spec, context.specs)) await lockEntity(db, "ods", parent.entity, "shared");
@@ -46,12 +48,20 @@ async function loadOrFinish(target: Target, request: LoadRequest, context: LoadC
     await db.lock(`feed ${feedName(manifest)}`, "exclusive");
     committed = await loadOfFile(db, request.fileKey);
     if (!committed)
-      return (await outOfTurn(db, request, context)) ?? (await loadInTurn(target, plan, request, context));
+      outcome = (await outOfTurn(db, request, context)) ?? (await loadInTurn(target, plan, request, context));
   } finally {
     await db.rollback();
   }
-  const { id, counts, bodyDigest } = committed;
-  await restoreImport(target, manifest, (last) => (last.id === id ? file : null), context).catch(importIsBehind);
+  const finishImport = (id: number) =>
+    restoreImport(target, manifest, (last) => (last.id === id ? file : null), context).catch(importIsBehind);
+  if (outcome?.status === "duplicate") {
+    // The gateway that loaded these rows may have died before their import, and not come back.
+    const imported = await readImported(await target.imports(), manifest);
+    if ((imported?.loadId ?? 0) < outcome.loadId!) await finishImport(outcome.loadId!);
+  }
+  if (outcome) return outcome;
+  const { id, counts, bodyDigest } = committed!;
+  await finishImport(id);
   const problems = await recordedProblems(db, id, context.read.limits.problems);
   return { ...problems, counts, header: null, records: counts.received, bodyDigest, status: "loaded", loadId: id };
 }

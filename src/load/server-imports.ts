@@ -1,6 +1,7 @@
 // On a server the import rows go in the load's own transaction. Only many rows, for plain tables that nobody is using,
 // go beside it on a second connection. The server cannot see that one connection waits for the other, so neither may
 // wait long for a lock.
+import type { Database } from "../db/database.js";
 import type { Extract } from "../format/extract.js";
 import { MANY_ROWS } from "../warehouse/apply.js";
 import type { Target } from "../warehouse/target.js";
@@ -9,8 +10,9 @@ import { importWriter, inLoadsTransaction, type ImportRows, type LoadImports } f
 /** `mayGoBeside` where the engine can take a table without waiting, and the history is plain. */
 export function serverImports(target: Target, { spec, manifest }: Extract, mayGoBeside: boolean): LoadImports {
   const { db } = target;
+  let connected: Promise<Database | null> | undefined;
   const second = importWriter(async () => {
-    const other = await target.second();
+    const other = (await connected)!;
     return { ...other, begin: async () => void (await other.begin().then(other.limitWaits)) };
   });
   const within = importWriter(inLoadsTransaction(db));
@@ -23,7 +25,7 @@ export function serverImports(target: Target, { spec, manifest }: Extract, mayGo
     if (!mayGoBeside || spec.sources || count < MANY_ROWS) return false;
     await db.limitWaits!();
     // A server with no connection to spare is slower, not down.
-    if (!(await target.second().catch(() => null))) return false;
+    if (!(await (connected ??= target.connectAgain().catch(() => null)))) return false;
     await second.begin(spec, manifest);
     return (await second.take(count)) || second.end().then(() => false);
   }
@@ -54,6 +56,7 @@ export function serverImports(target: Target, { spec, manifest }: Extract, mayGo
     },
     afterCommit: async () => (isBeside ? second.commit() : undefined),
     idle: async () => void (await Promise.allSettled([underWay])),
-    end: () => second.end(),
+    hasLimitedWaits: () => connected !== undefined,
+    end: () => second.end().finally(async () => (await connected)?.close()),
   };
 }

@@ -45,9 +45,6 @@ export async function withLoadWriter<Result>(
   // Not with tables to alter: that could wait for ever behind a reader who is waiting for the import table.
   const isPlain =
     !!db.takeIfFree && !withoutShortcuts && !plan.pending && (await mayRemake(db, plan.shape, versionsTable(spec)));
-  const hasTaker = !spec.sources && (baseline.rows > 0 ? spec.import === "all" : !spec.id && spec.lookups.length === 0);
-  const goesAhead = isPlain && hasTaker && (manifest.count ?? 0) >= MANY_ROWS;
-  let triedShortcut = goesAhead;
   const imports =
     target.config.engine === "sqlite" ? fileImports(target, extract) : serverImports(target, extract, isPlain);
   let historyAhead: ReturnType<typeof openVersionsAhead> | undefined;
@@ -95,7 +92,6 @@ export async function withLoadWriter<Result>(
       warned: changes.warned,
       bodyDigest: bodyDigest!,
     };
-    triedShortcut ||= isPlain && load.imported >= MANY_ROWS;
     await imports.prepare(load.imported);
     onProgress?.("writing", 0);
     const shape = await applyShape(db, plan);
@@ -112,6 +108,8 @@ export async function withLoadWriter<Result>(
     }
   }
 
+  const hasTaker = !spec.sources && (baseline.rows > 0 ? spec.import === "all" : !spec.id && spec.lookups.length === 0);
+  const goesAhead = isPlain && hasTaker && (manifest.count ?? 0) >= MANY_ROWS;
   try {
     return await use({ commit, ...(goesAhead && { sendAhead, sharesCores: db.isLocal }) });
   } catch (error) {
@@ -120,6 +118,7 @@ export async function withLoadWriter<Result>(
       () => error,
       (earlier: unknown) => earlier,
     );
+    const triedShortcut = goesAhead || imports.hasLimitedWaits?.();
     throw triedShortcut && BLOCKS_A_SHORTCUT.has(db.dialect.refusalOf(cause)) ? new ShortcutBlocked() : cause;
   } finally {
     await Promise.allSettled([historyAhead, imports.idle()]);

@@ -35,7 +35,7 @@ export async function closeVersions(
       dialect.rows([LOAD_ID, LINE], versions),
       sql`${matches} and t._valid_to is null`,
     );
-    expectRows(await db.execute(statement), versions.length, table, "closed");
+    expectRows(db, await db.execute(statement), versions.length, table, "closed");
   }
 }
 
@@ -76,7 +76,7 @@ async function insertVersions(
   const idleIndexes = indexes.filter((index) => index.whereNotNull);
   const rows = versionRows(db, spec, load, blocks);
   const added = await db.bulkInsert({ table, columns, ...known, idleIndexes, blocks: rows, loadId: load.id });
-  if (known.count !== undefined) expectRows(added, known.count, table, "added");
+  if (known.count !== undefined) expectRows(db, added, known.count, table, "added");
   return added;
 }
 

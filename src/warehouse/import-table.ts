@@ -57,7 +57,7 @@ export async function beginImport(db: Database, spec: EntitySpec, feed: Feed) {
     if (!rows || rows.count === 0) return 0;
     const { loadId, count } = rows;
     const added = await db.bulkInsert({ table, columns, loadId, count, truncated, blocks: inTurn(rows.blocks) });
-    if (count !== undefined) expectRows(added, count, table, "added");
+    if (count !== undefined) expectRows(db, added, count, table, "added");
     return added;
   }
 

@@ -1,22 +1,40 @@
-// What would stop an entity's next load, or its readers, found without writing.
-import type { Area, Database, Refusal } from "../db/database.js";
+// What would stop the next load, or the readers of its tables, found without writing. Each throws the first fault.
+import type { Area, Database, Refusal, TableName } from "../db/database.js";
 import type { EntitySpec } from "../spec/entity-spec.js";
 import { currentView, definitionIn } from "./layout.js";
-import { IMPORTS, LOADS } from "./own-tables.js";
+import { SHAPES, WRITTEN_TABLES } from "./own-tables.js";
 import { ADVICE } from "./refusals.js";
-import { altered, planShape, readShape } from "./shape.js";
+import { altered, planShape, readShape, tiesOf } from "./shape.js";
+import { nameInWords } from "./statements.js";
 
-/** Throws the first fault that it finds. Tables that have yet to be made have none. */
-export async function inspectTables(db: Database, area: Area, spec: EntitySpec): Promise<void> {
-  const shape = await readShape(db, area, spec.entity);
-  if (!shape) return;
-  for (const { table } of [area === "ods" ? LOADS : IMPORTS, definitionIn(area, db.dialect, shape.spec)]) {
-    for (const select of db.dialect.writeRefusal(table)) {
-      const [row] = await db.query<{ refusal: Refusal }>(select);
-      if (row) throw new Error(`The account may not write to ${area}.${table.name}. ${ADVICE[row.refusal]}`);
-    }
+async function checkWritable(db: Database, tables: TableName[]): Promise<void> {
+  for (const select of db.dialect.writeRefusals(tables)) {
+    const [row] = await db.query<{ refusal: Refusal; name: string }>(select);
+    if (row) throw new Error(`The account may not write to ${row.name}. ${ADVICE[row.refusal]}`);
   }
-  await planShape(db, area, spec, shape);
+}
+
+export function inspectOwnTables(db: Database): Promise<void> {
+  return checkWritable(
+    db,
+    WRITTEN_TABLES.map(({ table }) => table),
+  );
+}
+
+/** Tables that have yet to be made have no fault. */
+export async function inspectTables(db: Database, area: Area, spec: EntitySpec): Promise<void> {
+  // The next load makes SQLite's import file again if it is gone.
+  if (!(await db.columnsOf(SHAPES[area].table))) return;
+  const { statements } = await planShape(db, area, spec, await readShape(db, area, spec.entity));
+  const { table } = definitionIn(area, db.dialect, spec);
+  if (!(await db.columnsOf(table))) return;
+  await checkWritable(db, [table]);
+  if (statements.length > 0 && (await tiesOf(db, table)).includes("owner")) {
+    throw new Error(
+      `${nameInWords(db.dialect, table)} must change to follow ${spec.file}, and the account may not alter it. ` +
+        "Have a DBA run what gateway ddl prints.",
+    );
+  }
   const view = area === "ods" && currentView(spec);
-  if (view && !(await db.columnsOf(view))) throw altered({ table: view }, spec, "it is gone");
+  if (view && !(await db.columnsOf(view))) throw altered(db.dialect, view, spec, "it is gone");
 }

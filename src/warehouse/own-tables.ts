@@ -116,6 +116,21 @@ export const SHAPES = { ods: shapes("ods"), imp: shapes("imp") };
 /** Each area's version row. On SQLite the two are separate files, and each may be lost or restored alone. */
 export const VERSIONS = { ods: TARGET, imp: own("imp", "gateway_target", TARGET.columns) };
 
+export const WRITTEN_TABLES = [
+  LOADS,
+  REJECTS,
+  SPECS,
+  SKIPS,
+  IDS,
+  LAST_IDS,
+  PACKS,
+  PACK_PAGES,
+  JOB_MARKS,
+  IMPORTS,
+  SHAPES.ods,
+  SHAPES.imp,
+];
+
 type Migration = (dialect: Dialect) => Sql[];
 const creating =
   (...tables: TableDefinition[]): Migration =>

@@ -8,7 +8,7 @@ import { UsageError } from "../values/errors.js";
 import { currentView, definitionIn, versionsDefinition } from "./layout.js";
 import { SHAPES } from "./own-tables.js";
 import { sameRights } from "./rights.js";
-import { changeTables, insertRows, inTransaction } from "./statements.js";
+import { changeTables, insertRows, inTransaction, nameInWords } from "./statements.js";
 import { createTable, storedColumns, type TableDefinition } from "./table-definition.js";
 import type { Target } from "./target.js";
 
@@ -38,16 +38,15 @@ export async function readShape(db: Database, area: Area, entity: string): Promi
   return row ? { spec: JSON.parse(row.spec) as EntitySpec, madeBy: row.made_by } : null;
 }
 
-/** What keeps the gateway from doing as it likes with a table. */
-export async function tiesOf(db: Database, shape: Shape | null, table: TableName): Promise<Tie[]> {
-  if (shape?.madeBy !== "gateway") return ["owner"];
+/** What keeps the account from doing as it likes with a table. */
+export async function tiesOf(db: Database, table: TableName): Promise<Tie[]> {
   const [select] = db.dialect.tiesOf(table);
   return select ? (await db.query<{ tie: Tie }>(select)).map(({ tie }) => tie) : [];
 }
 
 /** Whether a table can be truncated and have its indexes built again, and a write to it touches no other. */
 export async function mayRemake(db: Database, shape: Shape | null, table: TableName): Promise<boolean> {
-  return (await tiesOf(db, shape, table)).length === 0;
+  return shape?.madeBy === "gateway" && (await tiesOf(db, table)).length === 0;
 }
 
 /** Loads share this lock. A change of shape, and a repair, hold it alone. */
@@ -61,7 +60,9 @@ function differs(shape: Shape | null, spec: EntitySpec): boolean {
 
 /** Locks the entity's tables for a load, and works out what must change in them first. */
 export async function lockShape(db: Database, area: Area, spec: EntitySpec): Promise<ShapePlan> {
-  const mode = differs(await readShape(db, area, spec.entity), spec) ? "exclusive" : "shared";
+  // Sources load side by side, and only one may make their import table again.
+  const isGone = area === "imp" && spec.sources && !(await db.columnsOf(definitionIn(area, db.dialect, spec).table));
+  const mode = isGone || differs(await readShape(db, area, spec.entity), spec) ? "exclusive" : "shared";
   await lockEntity(db, area, spec.entity, mode);
   return planShape(db, area, spec, await readShape(db, area, spec.entity));
 }
@@ -88,7 +89,7 @@ export async function planShape(db: Database, area: Area, spec: EntitySpec, shap
   }
   const actual = await db.columnsOf(wanted.table);
   if (!actual && (!shape || area === "imp")) return { ...plan(createTables(dialect, area, spec)), pending: true };
-  if (!actual) throw altered(wanted, spec, "it is gone");
+  if (!actual) throw altered(dialect, wanted.table, spec, "it is gone");
 
   const before = shape && definitionIn(area, dialect, shape.spec);
   const { adds, widenings } = alterations(dialect, spec, wanted, before, new Map(actual.map((c) => [c.name, c.type])));
@@ -136,9 +137,9 @@ function alterations(
     } else {
       for (const stored of storedColumns(dialect, [column])) {
         const [is, should] = [actual.get(stored.name), dialect.columnType(stored)];
-        if (is === undefined) throw altered(wanted, spec, `it has no column ${stored.name}`);
+        if (is === undefined) throw altered(dialect, wanted.table, spec, `it has no column ${stored.name}`);
         if (is.toLowerCase() !== should.toLowerCase())
-          throw altered(wanted, spec, `its column ${stored.name} is ${is}, not ${should}`);
+          throw altered(dialect, wanted.table, spec, `its column ${stored.name} is ${is}, not ${should}`);
       }
     }
   }
@@ -153,9 +154,9 @@ function isWidened(dialect: Dialect, old: TableDefinition["columns"][number], co
   );
 }
 
-export function altered({ table }: { table: TableName }, spec: EntitySpec, how: string): Error {
+export function altered(dialect: Dialect, table: TableName, spec: EntitySpec, how: string): Error {
   return new Error(
-    `The table ${table.area}.${table.name} is not as the gateway left it: ${how}. ` +
+    `The table ${nameInWords(dialect, table)} is not as the gateway left it: ${how}. ` +
       `Put it back as it was, or make it again from the archive: gateway rebuild ${spec.entity}`,
   );
 }
@@ -169,7 +170,7 @@ function currentRows(dialect: Dialect, spec: EntitySpec, shown: string[] = []): 
   return sql`select ${identifiers(visible)} from ${dialect.table(table)} where _valid_to is null`;
 }
 
-function createView(dialect: Dialect, area: Area, spec: EntitySpec): Sql[] {
+export function createView(dialect: Dialect, area: Area, spec: EntitySpec): Sql[] {
   const view = area === "ods" && currentView(spec);
   return view ? [sql`create view ${dialect.table(view)} as ${currentRows(dialect, spec)}`] : [];
 }

@@ -1,6 +1,6 @@
 // Runs statements on the target, and checks what they did.
 import sql, { type Sql } from "sql-template-tag";
-import type { Cell, Database, TableName } from "../db/database.js";
+import type { Cell, Database, Dialect, TableName } from "../db/database.js";
 import { identifiers } from "../db/identifiers.js";
 import { messageOf } from "../values/errors.js";
 import { explainRefusal } from "./refusals.js";
@@ -46,6 +46,7 @@ export async function insertRows(
     rows.map((row) => columns.map((column) => row[column.name] ?? null)),
   );
   expectRows(
+    db,
     await db.execute(sql`insert into ${db.dialect.table(table)} (${names}) select ${names} from ${cells} as r`),
     rows.length,
     table,
@@ -53,11 +54,22 @@ export async function insertRows(
   );
 }
 
+/** As a user would write it in a query. */
+export function nameInWords({ schemas }: Dialect, { area, name }: TableName): string {
+  return `${schemas[area]}.${name}`;
+}
+
 /** A statement that touches other rows than the diff counted means that the table is not as it was read. */
-export function expectRows(actual: number, expected: number, table: TableName, verb: string): void {
+export function expectRows(
+  { dialect }: Database,
+  actual: number,
+  expected: number,
+  table: TableName,
+  verb: string,
+): void {
   if (actual === expected) return;
   throw new Error(
-    `${table.area}.${table.name}: ${actual} rows were ${verb} where ${expected} should have been, so the change was undone. ` +
+    `${nameInWords(dialect, table)}: ${actual} rows were ${verb} where ${expected} should have been, so the change was undone. ` +
       "Look for a trigger on the table, or for rows that were changed by hand (gateway reconcile).",
   );
 }

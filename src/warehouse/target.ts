@@ -15,23 +15,28 @@ export interface Target {
   db: Database;
   /** The connection for the import tables. On a server that is `db`. */
   imports(): Promise<Database>;
-  /** Never `db`. */
-  second(): Promise<Database>;
+  /** A new connection to a server, for the caller to close. */
+  connectAgain(): Promise<Database>;
   close(): Promise<void>;
 }
 
-export async function openTarget(config: TargetConfig): Promise<Target> {
+/** Gives `open` the target's address with its credential. */
+export type SignIn = <T>(open: (config: TargetConfig) => Promise<T>) => Promise<T>;
+
+export function openTarget(signIn: SignIn): Promise<Target> {
+  return signIn((config) => openSignedIn(config, signIn));
+}
+
+async function openSignedIn(config: TargetConfig, signIn: SignIn): Promise<Target> {
   const isOneDatabase = config.engine !== "sqlite";
   const { db, id } = await openArea(config, "ods", isOneDatabase ? ["imp"] : []);
   let other: Database | undefined;
-  const second = async () =>
-    (other ??= isOneDatabase ? await connect(config, "imp") : (await openArea(config, "imp")).db);
   return {
     config,
     id,
     db,
-    imports: isOneDatabase ? async () => db : second,
-    second,
+    imports: async () => (isOneDatabase ? db : (other ??= (await openArea(config, "imp")).db)),
+    connectAgain: () => signIn((now) => connect(now, "imp")),
     async close() {
       await Promise.all([other?.close(), db.close()]);
     },

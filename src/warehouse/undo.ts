@@ -9,8 +9,8 @@ import { currentView, dateValue, definitionIn, isCurrent, ofSource, versionsTabl
 import { ofLoads } from "./lines.js";
 import { lastLoad, type Load } from "./loads.js";
 import { IMPORTS, LOADS, REJECTS, SHAPES } from "./own-tables.js";
-import { applyShape, dropTables, planShape, readShape, rightsToKeep, tiesOf } from "./shape.js";
-import { changeTables, executeAll } from "./statements.js";
+import { applyShape, createView, dropTables, planShape, readShape, rightsToKeep, tiesOf } from "./shape.js";
+import { changeTables, executeAll, nameInWords } from "./statements.js";
 import { storedColumns } from "./table-definition.js";
 import type { Target } from "./target.js";
 
@@ -53,8 +53,6 @@ export async function undoVersions(db: Database, feed: Feed, loads: Load[]): Pro
 export async function tablesFit(db: Database, area: Area, spec: EntitySpec): Promise<boolean> {
   const shape = await readShape(db, area, spec.entity);
   if (!shape || compareSpecs(shape.spec, spec).breaking.length > 0) return false;
-  const view = area === "ods" && currentView(spec);
-  if (view && !(await db.columnsOf(view))) return false;
   const { table, columns } = definitionIn(area, db.dialect, shape.spec);
   const actual = await db.columnsOf(table);
   if (!actual || (shape.madeBy === "gateway" && actual.length > columnCount(db, area, columns))) return false;
@@ -64,15 +62,16 @@ export async function tablesFit(db: Database, area: Area, spec: EntitySpec): Pro
   );
 }
 
-/** Those that `emptyTables` would drop for these specs, as `area.name`. */
+/** Those that `emptyTables` would drop for these specs. */
 export async function tablesToDrop(target: Target, specs: EntitySpec[]): Promise<string[]> {
   const names: string[] = [];
   for (const spec of specs) {
     for (const area of ["ods", "imp"] as const) {
       const db = area === "ods" ? target.db : await target.imports();
       const shape = await readShape(db, area, spec.entity);
-      if (shape && !(await tablesFit(db, area, spec)))
-        names.push(`${area}.${definitionIn(area, db.dialect, shape.spec).table.name}`);
+      if (!shape || (await tablesFit(db, area, spec))) continue;
+      const { table } = definitionIn(area, db.dialect, shape.spec);
+      if (await db.columnsOf(table)) names.push(nameInWords(db.dialect, table));
     }
   }
   return names;
@@ -92,9 +91,18 @@ export async function emptyTables(db: Database, area: Area, spec: EntitySpec): P
   if (shape && (await tablesFit(db, area, spec))) {
     const { table, indexes } = definitionIn(area, dialect, shape.spec);
     await db.execute(sql`delete from ${dialect.table(table)}`);
-    // One may have been dropped by hand.
-    for (const index of (await tiesOf(db, shape, table)).includes("owner") ? [] : indexes)
+    // An index or the view may have been dropped by hand.
+    const isOwn = shape.madeBy === "gateway" && !(await tiesOf(db, table)).includes("owner");
+    for (const index of isOwn ? indexes : [])
       await executeAll(db, [dialect.dropIndex(index), dialect.createIndex(index)]);
+    const view = area === "ods" && currentView(spec);
+    if (view && !(await db.columnsOf(view)))
+      await changeTables(
+        db,
+        createView(dialect, area, shape.spec),
+        `The view of ${spec.entity}`,
+        "have a DBA put it back.",
+      );
   } else if (shape) {
     rights = await rightsToKeep(db, area, spec);
     const forDba =

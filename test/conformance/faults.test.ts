@@ -8,7 +8,7 @@ import { addDays } from "../../src/values/dates.js";
 import { CUSTOMER_SPEC, makeHome } from "../support/home.js";
 import { startPostgres } from "../support/postgres-server.js";
 import { type Cut, startRelay } from "../support/relay.js";
-import { administer, describeTargets, serverConfig, type Target } from "../support/targets.js";
+import { administer, describeTargets, serverConfig, type Target, withUrl } from "../support/targets.js";
 import { CUSTOMER, customers, homeOn, rival, select, statusesOf, waiting } from "./support.js";
 
 const dayOf = (day: number) => addDays("2024-01-01", day - 1);
@@ -126,6 +126,49 @@ describeTargets(
       await expectLoadedOnce(server.url, 1);
       expect(statusesOf(home.gateway("run"), 0)).toEqual(["loaded", "loaded"]);
       await expectLoadedOnce(server.url, 3);
+    });
+
+    test("another gateway writes the import rows that one was cut off from", async () => {
+      const { home, relay } = await homeBehindRelay(target);
+      const other = makeHome({ ...CUSTOMER, "gateway.yaml": home.yaml });
+      dropDay(home, 1);
+      await home.start(["run"]).done;
+      for (const each of [home, other]) each.drop("2.txt", "CUSTOMER", dayOf(2), customers(20_000, "Ben"));
+      relay.cut = (message, earlier) => (/COMMIT\b/.test(message) && /COPY "imp"/.test(earlier) ? "before" : undefined);
+      expect((await home.start(["run"]).done).stderr).toContain("its import table could not be written");
+      expect(statusesOf(other.gateway("run"), 0)).toEqual(["duplicate"]);
+      expect(await home.rows("SELECT name, count(*) FROM imp.customer GROUP BY 1")).toEqual([["Ben", "20000"]]);
+    });
+
+    test("a password that is changed during a backlog is refused once, and the backlog loads", async () => {
+      const server = await startPostgres();
+      onTestFinished(server.remove);
+      await administer(server.url, "CREATE ROLE loader SUPERUSER LOGIN PASSWORD 'one'");
+      const url = withUrl(server.url, { username: "" });
+      const home = makeHome({ ...CUSTOMER, "gateway.yaml": `target: { url: "${url}", creds: warehouse }` });
+      home.exec(["creds", "set", "warehouse", "--user", "loader"], { input: "one" });
+      dropDay(home, 1);
+      home.gateway("run");
+      dropDay(home, 2);
+      for (const day of [3, 4]) home.drop(`${day}.txt`, "CUSTOMER", dayOf(day), customers(20_000));
+      const dba = await rival(server.url, "LOCK ods.gateway_loads IN SHARE MODE", "ALTER ROLE loader PASSWORD 'two'");
+      const loading = home.start(["run", "--json"]);
+      await waiting(server.url, 1);
+      await dba.commit();
+      expect((await loading.done).json.map(({ status }) => status)).toEqual(["loaded", "loaded", "loaded"]);
+      expect(server.log().match(/password authentication failed/g)).toHaveLength(1);
+      expect(home.exec(["creds", "list"]).stdout).toContain("refused");
+    });
+
+    test("sources make their dropped import table again once, and load side by side", async () => {
+      const sources = ["A", "B", "C", "D"];
+      const home = await homeOn(target, { "spec/customer.yaml": `${CUSTOMER_SPEC}sources: [${sources}]\n` });
+      for (const day of [1, 2]) {
+        for (const source of sources) dropDay(home, day, `CUSTOMER@${source}`);
+        expect(statusesOf(home.gateway("run"), 0)).toEqual(Array(4).fill("loaded"));
+        expect(await home.rows("SELECT count(*) FROM imp.customer")).toEqual([["12"]]);
+        await administer(home.url, "DROP TABLE imp.customer");
+      }
     });
 
     test("a load that is the victim of a deadlock goes on at the next pass", async () => {

@@ -41,11 +41,30 @@ describeTargets("tables", (target) => {
     expect(doctorsFaults(home)).toEqual([]);
     await runScript(home.config, `DROP VIEW ${target.name === "sqlite" ? "" : "ods."}customer`);
     expect(doctorsFaults(home)).toEqual([expect.stringMatching(/ods.customer .* gone.* gateway rebuild CUSTOMER/)]);
-    expect(home.gateway("rebuild", "CUSTOMER", "--yes").status).toBe(0);
+    const rebuilt = home.exec(["rebuild", "CUSTOMER", "--yes"]);
+    expect([rebuilt.status, rebuilt.stdout]).toEqual([0, expect.not.stringContaining("dropped")]);
     expect(doctorsFaults(home)).toEqual([]);
     home.write("spec/customer.yaml", CUSTOMER_SPEC.replace("ID: integer", "ID: text"));
     expect(doctorsFaults(home)).toEqual([expect.stringContaining("the rows already loaded cannot follow")]);
   });
+
+  test.runIf(target.name === "postgres")(
+    "doctor checks a DBA's tables before any load, by their own names",
+    async () => {
+      const home = await homeOn(target);
+      home.write("gateway.yaml", `target: { url: "${home.url}", schemas: { ods: history } }`);
+      await runScript(home.config, home.exec(["ddl"]).stdout);
+      expect(doctorsFaults(home)).toEqual([]);
+      await administer(
+        home.url,
+        "DROP VIEW history.customer",
+        "ALTER TABLE history.customer_history ALTER name TYPE varchar(5)",
+      );
+      expect(doctorsFaults(home)).toEqual([
+        expect.stringMatching(/table history.customer_history .* varchar\(5\), not text/),
+      ]);
+    },
+  );
 
   test.runIf(target.name === "postgres")("doctor names a right that is missing, and a read-only account", async () => {
     const home = await homeOn(target);
@@ -55,9 +74,17 @@ describeTargets("tables", (target) => {
     await grant();
     expect(doctorsFaults(home)).toEqual([]);
     const role = home.query("SELECT current_user AS name")[0].name;
-    await administer(home.url, `REVOKE INSERT ON imp.customer FROM ${role}`);
-    expect(doctorsFaults(home)).toEqual([expect.stringMatching(/may not write to imp.customer. Give the account/)]);
-    await grant();
+    for (const [right, name] of [
+      ["INSERT ON imp.customer", "customer"],
+      ["DELETE ON ods.gateway_rejects", "gateway_rejects"],
+      ["USAGE ON SEQUENCE ods.gateway_load_ids", "gateway_load_ids"],
+    ]) {
+      await administer(home.url, `REVOKE ${right} FROM ${role}`);
+      expect(doctorsFaults(home)).toEqual([expect.stringContaining(`"${name}". Give the account the rights`)]);
+      await grant();
+    }
+    home.write("spec/customer.yaml", `${CUSTOMER_SPEC}  TOWN: text\n`);
+    expect(doctorsFaults(home)).toEqual(Array(2).fill(expect.stringContaining("what gateway ddl prints")));
     await administer(home.url, `ALTER ROLE ${role} SET default_transaction_read_only = on`);
     expect(doctorsFaults(home)).toContainEqual(expect.stringContaining("read-only"));
   });
@@ -128,6 +155,8 @@ describeTargets("tables", (target) => {
     }
     const bands = Array.from({ length: 40 }, (_, i) => `${i}.5`);
     load(1, rate(9, 2), "BAND", bands);
+    if (target.name !== "sqlite")
+      expect(await home.rows("SELECT max(rate) AS top_rate FROM ods.band")).toEqual([["39.50"]]);
     // So many keys are found by a scan, and the few below by key.
     expect(load(2, rate(20, 2), "BAND", bands)).toMatchObject({ unchanged: 40 });
     expect(load(3, rate(24, 4), "SALE", ["0.5", "0.5001", "1".repeat(20)])).toMatchObject({ inserted: 1, rejected: 2 });

@@ -62,6 +62,7 @@ export function mssqlDialect({ schemas }: ServerConfig, { keyCollation, altersVi
     raw(`IF SCHEMA_ID(${literal(name)}) IS NULL EXEC(${literal(`CREATE SCHEMA ${quotedName(name)}`)})`);
 
   return {
+    schemas,
     table,
     columnType,
     typed: (column, text) => cast(column, sql`${text}`),
@@ -106,10 +107,12 @@ export function mssqlDialect({ schemas }: ServerConfig, { keyCollation, altersVi
         UNION SELECT 'trigger' FROM sys.triggers WHERE parent_id = OBJECT_ID(${nameOf(name)})
         UNION SELECT 'trigger' FROM sys.foreign_keys WHERE referenced_object_id = OBJECT_ID(${nameOf(name)})`,
     ],
-    writeRefusal: (name) => [
-      sql`SELECT 'read only' AS refusal WHERE CAST(DATABASEPROPERTYEX(DB_NAME(), 'Updateability') AS varchar(20)) = 'READ_ONLY'
-        UNION ALL SELECT 'rights' FROM (VALUES ('SELECT'), ('INSERT'), ('UPDATE'), ('DELETE')) AS p (privilege)
-        WHERE OBJECT_ID(${nameOf(name)}) IS NOT NULL AND HAS_PERMS_BY_NAME(${nameOf(name)}, 'OBJECT', privilege) = 0`,
+    writeRefusals: (names) => [
+      sql`SELECT 'read only' AS refusal, DB_NAME() AS name
+        WHERE CAST(DATABASEPROPERTYEX(DB_NAME(), 'Updateability') AS varchar(20)) = 'READ_ONLY'
+        UNION ALL SELECT 'rights', t.name FROM (VALUES (${join(names.map(nameOf), "), (")})) AS t (name),
+          (VALUES ('SELECT'), ('INSERT'), ('UPDATE'), ('DELETE')) AS p (privilege)
+        WHERE OBJECT_ID(t.name) IS NOT NULL AND HAS_PERMS_BY_NAME(t.name, 'OBJECT', privilege) = 0`,
     ],
     refusalOf: (error) => (error instanceof RequestError && REFUSALS[error.number!]) || null,
   };

@@ -52,11 +52,11 @@ export function postgresDialect({ schemas, distributed }: ServerConfig): Dialect
   const table = (name: TableName) => raw(nameOf(name));
   const loadIds = nameOf({ area: "ods", name: "gateway_load_ids" });
   function columnType(column: TableColumn): string {
-    if (column.type === "decimal") return `numeric(${column.precision},${column.scale})`;
-    if (column.type !== "text") return TYPES[column.type];
-    // Citus fails a search for a key that is longer than its column, where it should find nothing.
-    const sized = column.length && !(distributed && column.indexed);
-    return (sized ? `varchar(${column.length})` : "text") + collation(column);
+    // Citus cannot widen the column that it distributes by, and fails a search for a key that is longer than its column.
+    const sized = !(distributed && column.indexed);
+    if (sized && column.type === "decimal") return `numeric(${column.precision},${column.scale})`;
+    const type = sized && column.type === "text" && column.length ? `varchar(${column.length})` : TYPES[column.type];
+    return type + collation(column);
   }
   // IF NOT EXISTS would still ask for the right to create schemas, which an account that was given its own may lack.
   const createSchema = (name: string) =>
@@ -65,6 +65,7 @@ export function postgresDialect({ schemas, distributed }: ServerConfig): Dialect
     );
 
   return {
+    schemas,
     table,
     columnType,
     typed: (column, text) => cast(column, sql`CAST(${text} AS text)`),
@@ -85,9 +86,10 @@ export function postgresDialect({ schemas, distributed }: ServerConfig): Dialect
     createIndex: (index) => createIndex(index, table(index.table)),
     addColumn: (name, column) =>
       raw(`ALTER TABLE ${nameOf(name)} ADD COLUMN ${quotedName(column.name)} ${columnType(column)}`),
-    widenColumn: (name, _from, to) => [
-      raw(`ALTER TABLE ${nameOf(name)} ALTER COLUMN ${quotedName(to.name)} TYPE ${columnType(to)}`),
-    ],
+    widenColumn: (name, from, to) =>
+      columnType(from) === columnType(to)
+        ? []
+        : [raw(`ALTER TABLE ${nameOf(name)} ALTER COLUMN ${quotedName(to.name)} TYPE ${columnType(to)}`)],
     dropIndex: (index) => sql`DROP INDEX IF EXISTS ${table({ area: index.table.area, name: index.name })}`,
     replaceView: (view, select) => [sql`CREATE OR REPLACE VIEW ${table(view)} AS ${select}`],
     rightsOn: (name) => [rightsOn(nameOf(name))],
@@ -107,11 +109,13 @@ export function postgresDialect({ schemas, distributed }: ServerConfig): Dialect
         WHERE tgrelid = to_regclass(${nameOf(name)}) AND (NOT tgisinternal OR tgconstraint <> 0)`,
     ],
     // A reader's own session is read-only, so it asks what the session began as.
-    writeRefusal: (name) => [
-      sql`SELECT 'read only' AS refusal FROM pg_settings
+    writeRefusals: (names) => [
+      sql`SELECT 'read only' AS refusal, CAST(current_database() AS text) AS name FROM pg_settings
         WHERE name = 'default_transaction_read_only' AND (reset_val = 'on' OR pg_is_in_recovery())
-        UNION ALL SELECT 'rights' FROM unnest(ARRAY['SELECT', 'INSERT', 'UPDATE', 'DELETE']) AS privilege
-        WHERE NOT has_table_privilege(to_regclass(${nameOf(name)}), privilege)`,
+        UNION ALL SELECT 'rights', name
+        FROM unnest(ARRAY[${join(names.map(nameOf))}]) AS name, unnest(ARRAY['SELECT', 'INSERT', 'UPDATE', 'DELETE']) AS privilege
+        WHERE NOT has_table_privilege(to_regclass(name), privilege)
+        UNION ALL SELECT 'rights', ${loadIds} WHERE NOT has_sequence_privilege(to_regclass(${loadIds}), 'USAGE, UPDATE')`,
     ],
     refusalOf,
   };

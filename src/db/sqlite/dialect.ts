@@ -42,6 +42,7 @@ export function sqliteDialect(access: Access): Dialect {
     sql`alter table ${table(name)} add column ${identifier(column.name)} ${raw(columnType(column))}`;
 
   return {
+    schemas: { imp: "imp", ods: "ods" },
     table,
     columnType,
     addColumn,
@@ -90,7 +91,7 @@ export function sqliteDialect(access: Access): Dialect {
     updateFrom: (name, set, source, where) =>
       sql`update or rollback ${table(name)} as t set ${set} from ${source} as s where ${where}`,
     tiesOf: () => [],
-    writeRefusal: () => [],
+    writeRefusals: () => [],
     refusalOf: (error) => (hasCode(error, "SQLITE_CONSTRAINT_UNIQUE") ? "repeated key" : null),
   };
 }

@@ -16,7 +16,7 @@ import { withReader } from "../../intake/home-target.js";
 import type { Specs } from "../../spec/entity-spec.js";
 import { UsageError } from "../../values/errors.js";
 import { plural } from "../../values/words.js";
-import { inspectTables } from "../../warehouse/inspect.js";
+import { inspectOwnTables, inspectTables } from "../../warehouse/inspect.js";
 import { jobFaults, jobsOf } from "../jobs/find.js";
 import { status } from "../status.js";
 import { loginsOf, type Login } from "./logins.js";
@@ -116,6 +116,7 @@ async function checkTables(home: Home, specs: Specs): Promise<Finding[]> {
   const note = (error: unknown) => void faults.push(faultOf(error));
   await withReader(home, async (db) => {
     if (!db) return;
+    await inspectOwnTables(db).catch(note);
     for (const spec of specs.entities.values())
       for (const area of ["ods", "imp"] as const) await inspectTables(db, area, spec).catch(note);
   }).catch(note);
