@@ -48,7 +48,7 @@ export const customers = (count: number, name = "Ada") => [
 export async function runScript(config: TargetConfig, script: string): Promise<void> {
   const database = await connect(config, "ods");
   try {
-    for (const part of config.engine === "mssql" ? [script] : script.split(";\n")) await database.execute(raw(part));
+    for (const part of script.split(config.engine === "mssql" ? "\nGO" : ";\n")) await database.execute(raw(part));
   } finally {
     await database.close();
   }

@@ -156,7 +156,7 @@ describeTargets("tables", (target) => {
     const bands = Array.from({ length: 40 }, (_, i) => `${i}.5`);
     load(1, rate(9, 2), "BAND", bands);
     if (target.name !== "sqlite")
-      expect(await home.rows("SELECT max(rate) AS top_rate FROM ods.band")).toEqual([["39.50"]]);
+      expect(await home.rows("SELECT rate FROM ods.band WHERE rate > 39")).toEqual([["39.50"]]);
     // So many keys are found by a scan, and the few below by key.
     expect(load(2, rate(20, 2), "BAND", bands)).toMatchObject({ unchanged: 40 });
     expect(load(3, rate(24, 4), "SALE", ["0.5", "0.5001", "1".repeat(20)])).toMatchObject({ inserted: 1, rejected: 2 });
