@@ -4,12 +4,12 @@ import { readFact, writeFact } from "../control/facts.js";
 import { selectFiles } from "../control/files.js";
 import { withCredential } from "../creds/store.js";
 import { connect } from "../db/connect.js";
-import type { Database, TargetConfig } from "../db/database.js";
+import type { Access, Database, TargetConfig } from "../db/database.js";
 import type { Home } from "../home/home.js";
 import { UsageError } from "../values/errors.js";
 import { feedName, type Feed } from "../values/feed.js";
 import { lastLoad, loadOfFile } from "../warehouse/loads.js";
-import { openTarget, type SignIn, type Target, targetIdOf } from "../warehouse/target.js";
+import { openTarget, type Target, targetIdOf } from "../warehouse/target.js";
 
 const SQLITE = "SQLite under data/";
 
@@ -19,7 +19,7 @@ interface Binding {
 }
 
 /** `open` signs in with the target's credential, which is not sent again once it has been refused. */
-export async function withTargetConfig<T>(home: Home, open: (config: TargetConfig) => Promise<T>): Promise<T> {
+async function withTargetConfig<T>(home: Home, open: (config: TargetConfig) => Promise<T>): Promise<T> {
   const { engine, url, creds, schemas, distributed } = home.settings.target;
   // A server may have moved, which only its id can show. A change to or from SQLite is plain without connecting.
   const bound = readFact<Binding>(home, "target");
@@ -32,13 +32,17 @@ export async function withTargetConfig<T>(home: Home, open: (config: TargetConfi
   );
 }
 
-export function signInOf(home: Home): SignIn {
-  return (open) => withTargetConfig(home, open);
+export function connectToTarget(home: Home, access: Access): Promise<Database> {
+  return withTargetConfig(home, (config) => connect(config, access));
+}
+
+function openUnchecked(home: Home): Promise<Target> {
+  return withTargetConfig(home, (config) => openTarget(config, () => connectToTarget(home, "imp")));
 }
 
 /** A connection that sees `imp.` and `ods.` names, and can change nothing. */
 export function connectToRead(home: Home): Promise<Database> {
-  return withTargetConfig(home, (config) => connect(config, "read"));
+  return connectToTarget(home, "read");
 }
 
 /** `db` is null where nothing has been loaded into the target yet. */
@@ -63,7 +67,7 @@ export async function withTarget<T>(home: Home, work: (target: Target) => Promis
 }
 
 export async function openHomeTarget(home: Home): Promise<Target> {
-  const target = await openTarget(signInOf(home));
+  const target = await openUnchecked(home);
   try {
     checkBinding(home, target.id);
     bindTarget(home, target);
@@ -77,7 +81,7 @@ export async function openHomeTarget(home: Home): Promise<Target> {
 /** The one at the home's address, even if it has been deleted or swapped. The rebuild binds the home to it. */
 export function openTargetToRebuild(home: Home): Promise<Target> {
   const isSameAddress = readFact<Binding>(home, "target")?.address === addressOf(home);
-  return isSameAddress ? openTarget(signInOf(home)) : openHomeTarget(home);
+  return isSameAddress ? openUnchecked(home) : openHomeTarget(home);
 }
 
 /** `id` is null for a database that has none of the gateway's tables. */

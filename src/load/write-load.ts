@@ -42,7 +42,7 @@ export async function withLoadWriter<Result>(
 ): Promise<Result> {
   const { db } = target;
   const { spec, manifest } = extract;
-  // Not with tables to alter: that could wait for ever behind a reader who is waiting for the import table.
+  // Not with tables to alter: that could wait behind a reader who is waiting for the import table.
   const isPlain =
     !!db.takeIfFree && !withoutShortcuts && !plan.pending && (await mayRemake(db, plan.shape, versionsTable(spec)));
   const imports =

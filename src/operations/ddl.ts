@@ -1,6 +1,6 @@
 import type { Home } from "../home/home.js";
 import { specFaults, type Fault } from "../intake/fault.js";
-import { signInOf } from "../intake/home-target.js";
+import { connectToTarget } from "../intake/home-target.js";
 import { readSpecs } from "../spec/read-specs.js";
 import { pendingChanges } from "../warehouse/ddl.js";
 
@@ -14,6 +14,6 @@ function scriptOf({ settings }: Home, statements: string[]): string {
 /** The statements that the next loads would run to make or change tables, singly and as a script for a DBA. */
 export async function ddl(home: Home): Promise<{ statements: string[]; script: string; faults: Fault[] }> {
   const specs = readSpecs(home.dir, home.settings);
-  const statements = await pendingChanges(signInOf(home), specs);
+  const statements = await pendingChanges((area) => connectToTarget(home, area), specs);
   return { statements, script: scriptOf(home, statements), faults: specFaults(specs) };
 }

@@ -1,14 +1,14 @@
-import { connect } from "../db/connect.js";
+import type { Area, Database } from "../db/database.js";
 import type { Specs } from "../spec/entity-spec.js";
 import { SHAPES } from "./own-tables.js";
 import { planShape, readShape } from "./shape.js";
-import { pendingMigrations, type SignIn } from "./target.js";
+import { pendingMigrations } from "./target.js";
 
 /** The statements that the next loads would run to make or change tables. Nothing is changed. */
-export async function pendingChanges(signIn: SignIn, specs: Specs): Promise<string[]> {
+export async function pendingChanges(connectTo: (area: Area) => Promise<Database>, specs: Specs): Promise<string[]> {
   const changes: string[] = [];
   for (const area of ["ods", "imp"] as const) {
-    const db = await signIn((config) => connect(config, area));
+    const db = await connectTo(area);
     try {
       const statements = await pendingMigrations(db, area);
       const recorded = (await db.columnsOf(SHAPES[area].table)) !== null;

@@ -20,14 +20,7 @@ export interface Target {
   close(): Promise<void>;
 }
 
-/** Gives `open` the target's address with its credential. */
-export type SignIn = <T>(open: (config: TargetConfig) => Promise<T>) => Promise<T>;
-
-export function openTarget(signIn: SignIn): Promise<Target> {
-  return signIn((config) => openSignedIn(config, signIn));
-}
-
-async function openSignedIn(config: TargetConfig, signIn: SignIn): Promise<Target> {
+export async function openTarget(config: TargetConfig, connectAgain: Target["connectAgain"]): Promise<Target> {
   const isOneDatabase = config.engine !== "sqlite";
   const { db, id } = await openArea(config, "ods", isOneDatabase ? ["imp"] : []);
   let other: Database | undefined;
@@ -36,7 +29,7 @@ async function openSignedIn(config: TargetConfig, signIn: SignIn): Promise<Targe
     id,
     db,
     imports: async () => (isOneDatabase ? db : (other ??= (await openArea(config, "imp")).db)),
-    connectAgain: () => signIn((now) => connect(now, "imp")),
+    connectAgain,
     async close() {
       await Promise.all([other?.close(), db.close()]);
     },

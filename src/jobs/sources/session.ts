@@ -7,7 +7,7 @@ import { CredentialRefused, withCredential, type Credential } from "../../creds/
 import { connect } from "../../db/connect.js";
 import type { Database } from "../../db/database.js";
 import type { Home } from "../../home/home.js";
-import { connectToRead, withTargetConfig } from "../../intake/home-target.js";
+import { connectToRead, connectToTarget } from "../../intake/home-target.js";
 import type { Connection } from "../../spec/jobs/job-spec.js";
 import { StepFailure } from "../step-failure.js";
 import { openSqliteSource, openSqliteTarget } from "./sqlite.js";
@@ -71,7 +71,7 @@ export async function checkConnection(home: Home, connection: Connection, again:
 async function open(home: Home, connection: Connection, purpose: Use["purpose"], again = false): Promise<Session> {
   const { engine, url, creds } = connection;
   if (url === null) {
-    if (engine !== "sqlite") return withTargetConfig(home, (config) => connect(config, "ods"));
+    if (engine !== "sqlite") return connectToTarget(home, "ods");
     return purpose === "rows" ? connectToRead(home) : openSqliteTarget(home);
   }
   if (engine === "sqlite") return openSqliteSource(resolve(home.dir, url.replace(/^sqlite:(\/\/)?/, "")), purpose);
