@@ -36,6 +36,23 @@ describeTargets(
       await expect(filling).rejects.toThrow(/row is too big.*extraColumns/);
     });
 
+    test("limits a transaction's waits for locks, and keeps a shorter limit of the server's", async () => {
+      const database = await open(await freshUrl());
+      const limit = async () => (await database.query(sql`SHOW lock_timeout`))[0].lock_timeout;
+      for (const [servers, limited] of [
+        ["0", "5s"],
+        ["1min", "5s"],
+        ["50ms", "50ms"],
+      ]) {
+        await database.execute(sql`SELECT set_config('lock_timeout', ${servers}, false)`);
+        await database.begin();
+        await database.limitWaits!();
+        expect(await limit()).toBe(limited);
+        await database.commit();
+        expect(await limit()).toBe(servers);
+      }
+    });
+
     test("spells values one way, whatever the server's defaults", async () => {
       const url = await freshUrl();
       const defaults = [
