@@ -67,12 +67,20 @@ async function createCluster(url: string, name: string, cleanUps: CleanUp[]): Pr
     await administer(await createDatabase(node, name, cleanUps), "CREATE EXTENSION citus");
   }
   const coordinator = new URL(withUrl(url, { pathname: name }));
-  await administer(
-    coordinator.href,
-    `ALTER DATABASE ${name} SET citus.shard_count = 4`,
-    `SELECT citus_set_coordinator_host('${coordinator.hostname}', ${coordinator.port || 5432})`,
-    ...workers.map((worker) => `SELECT citus_add_node('${worker.node_name}', ${worker.node_port})`),
-  );
+  // Adding a node rewrites its roles, which every database shares, so suites take turns.
+  const turn = await connect(serverConfig(url), "ods");
+  try {
+    await turn.begin();
+    await turn.lock("adding nodes", "exclusive");
+    await administer(
+      coordinator.href,
+      `ALTER DATABASE ${name} SET citus.shard_count = 4`,
+      `SELECT citus_set_coordinator_host('${coordinator.hostname}', ${coordinator.port || 5432})`,
+      ...workers.map((worker) => `SELECT citus_add_node('${worker.node_name}', ${worker.node_port})`),
+    );
+  } finally {
+    await turn.close();
+  }
   return coordinator.href;
 }
 
