@@ -1,8 +1,9 @@
 // The gateway's own tables in the target: what must commit with rows, or be agreed between gateways.
+// This is their shape today. A change here needs a step in migrations.ts, which is what makes them.
 import sql, { type Sql } from "sql-template-tag";
-import type { Area, Dialect, TableColumn } from "../db/database.js";
+import type { Area, TableColumn } from "../db/database.js";
 import type { Feed } from "../values/feed.js";
-import { createTable, type TableDefinition } from "./table-definition.js";
+import type { TableDefinition } from "./table-definition.js";
 
 const text = (name: string): TableColumn => ({ name, type: "text" });
 const code = (name: string, length = 128): TableColumn => ({ name, type: "text", length, indexed: true });
@@ -130,22 +131,6 @@ export const WRITTEN_TABLES = [
   SHAPES.ods,
   SHAPES.imp,
 ];
-
-type Migration = (dialect: Dialect) => Sql[];
-const creating =
-  (...tables: TableDefinition[]): Migration =>
-  (dialect) =>
-    tables.flatMap((table) => createTable(dialect, table));
-
-/** A released migration never changes: add one. */
-export const MIGRATIONS: Record<Area, Migration[]> = {
-  ods: [
-    creating(TARGET, LOADS, REJECTS, SPECS, SKIPS, IDS, LAST_IDS, PACKS, PACK_PAGES, JOB_MARKS, SHAPES.ods),
-    // Pages are numbered by their load from here on. A feed's next load packs its baseline again.
-    (dialect) => [PACKS, PACK_PAGES].map(({ table }) => sql`delete from ${dialect.table(table)}`),
-  ],
-  imp: [creating(VERSIONS.imp, IMPORTS, SHAPES.imp)],
-};
 
 /** The condition that a row of one of these tables is the feed's. */
 export function ofFeed({ entity, source }: Feed): Sql {

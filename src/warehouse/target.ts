@@ -3,7 +3,8 @@ import sql, { raw, type Sql } from "sql-template-tag";
 import { connect } from "../db/connect.js";
 import type { Area, Database, TargetConfig } from "../db/database.js";
 import { UsageError } from "../values/errors.js";
-import { MIGRATIONS, VERSIONS } from "./own-tables.js";
+import { MIGRATIONS } from "./migrations.js";
+import { VERSIONS } from "./own-tables.js";
 import { explainRefusal } from "./refusals.js";
 import { changeTables, inTransaction } from "./statements.js";
 
