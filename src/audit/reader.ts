@@ -16,8 +16,9 @@ export function withEntity<Result>(
   whenEmpty: () => Result = () => nothingLoaded(entity),
 ): Promise<Result> {
   return withReader(home, async (db) => {
-    await db?.begin();
+    // The lock comes before the snapshot: a table that is rewritten during the wait looks empty to an older snapshot.
     if (db) await lockEntity(db, "ods", entity, "shared");
+    await db?.begin();
     const shape = db && (await readShape(db, "ods", entity));
     return db && shape ? use(db, shape.spec) : whenEmpty();
   });

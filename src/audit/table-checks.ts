@@ -13,6 +13,7 @@ import { plural } from "../values/words.js";
 import { currentView, definitionIn, exactKey, isCurrent, ofSource, versionsTable } from "../warehouse/layout.js";
 import { readLoads, type Load } from "../warehouse/loads.js";
 import { SHAPES } from "../warehouse/own-tables.js";
+import { readPositions } from "../warehouse/positions.js";
 import { lockEntity, planShape, readShape } from "../warehouse/shape.js";
 import type { TableRole } from "./reconciliation.js";
 import type { Gap } from "./replay.js";
@@ -45,14 +46,15 @@ export function holdStill(home: Home, db: Database | null, { entity, source }: F
 }
 
 async function stillOf(db: Database, { entity, source }: Feed): Promise<Still | null> {
-  await db.begin();
+  // The locks come before the snapshot, so that it includes whatever they waited for.
   await lockEntity(db, "ods", entity, "shared");
+  for (const feed of await readPositions(db, source === null ? { entity } : { entity, source }))
+    await db.lock(`feed ${feedName(feed)}`, "shared");
+  await db.begin();
   const shape = await readShape(db, "ods", entity);
   if (!shape) return null;
   const { spec } = shape;
   const wanted = sql`entity = ${entity} and status = 'loaded'${source === null ? sql`` : sql` and source = ${source}`} order by id`;
-  const sources = new Set((await readLoads(db, wanted)).map((load) => load.source));
-  for (const each of sources) await db.lock(`feed ${feedName({ entity, source: each })}`, "shared");
   // This throws, and says how to mend it, where a table's columns have been altered.
   await planShape(db, "ods", spec, shape);
   const hasImport = (await db.columnsOf(SHAPES.imp.table)) && (await db.columnsOf({ area: "imp", name: spec.table }));

@@ -154,7 +154,7 @@ export interface Database {
   /** The columns of a table or view in order, their types spelt as `columnType` does, or null if there is none. */
   columnsOf(table: TableName): Promise<{ name: string; type: string }[] | null>;
   begin(): Promise<void>;
-  /** Waits for a named lock, and holds it until the transaction ends or the connection dies. */
+  /** Waits for a named lock. It lasts until the transaction ends or, if taken outside one, until the connection does. */
   lock(name: string, mode: "shared" | "exclusive"): Promise<void>;
   /**
    * Takes a table for this transaction alone, unless that would mean waiting. Only an engine has this to which it pays to

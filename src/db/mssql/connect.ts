@@ -113,7 +113,10 @@ export async function connectMssql(config: ServerConfig, access: Access): Promis
         await execute(connection, BEGIN);
         transaction = "open";
       }),
-    lock: (name, mode) => run(() => lock(connection, `${config.schemas.ods}.${name}`, mode)),
+    lock: (name, mode) =>
+      run(() =>
+        lock(connection, `${config.schemas.ods}.${name}`, mode, transaction === "none" ? "Session" : "Transaction"),
+      ),
     commit: () =>
       run(async () => {
         await execute(connection, reading ? ROLLBACK : COMMIT);
@@ -124,12 +127,17 @@ export async function connectMssql(config: ServerConfig, access: Access): Promis
   };
 }
 
-async function lock(connection: Connection, name: string, mode: "shared" | "exclusive"): Promise<void> {
+async function lock(
+  connection: Connection,
+  name: string,
+  mode: "shared" | "exclusive",
+  owner: "Session" | "Transaction",
+) {
   const resource = `gateway ${createHash("sha256").update(name).digest("hex").slice(0, 16)}`;
   const statement = sql`
     DECLARE @result int;
     EXEC @result = sp_getapplock @Resource = ${resource}, @LockMode = ${mode === "shared" ? "Shared" : "Exclusive"},
-      @LockOwner = 'Transaction', @LockTimeout = -1;
+      @LockOwner = ${owner}, @LockTimeout = -1;
     SELECT @result AS result`;
   const result = Number((await rowsOf(readBatches(connection, statement)))[0]?.result);
   if (!(result >= 0))

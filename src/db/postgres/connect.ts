@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import pg from "pg";
-import sql, { type Sql } from "sql-template-tag";
+import sql, { raw, type Sql } from "sql-template-tag";
 import { isLoopback } from "../../system/hosts.js";
 import { takeTurns } from "../../system/turns.js";
 import { LoginRefused, UsageError } from "../../values/errors.js";
@@ -140,11 +140,8 @@ export async function connectPostgres(config: ServerConfig, access: Access): Pro
       }),
     async lock(name, mode) {
       const key = String(createHash("sha256").update(`${config.schemas.ods}.${name}`).digest().readBigInt64BE());
-      await run(
-        mode === "shared"
-          ? sql`SELECT pg_advisory_xact_lock_shared(${key})`
-          : sql`SELECT pg_advisory_xact_lock(${key})`,
-      );
+      const take = `pg_advisory${inTransaction ? "_xact" : ""}_lock${mode === "shared" ? "_shared" : ""}`;
+      await run(sql`SELECT ${raw(take)}(${key})`);
     },
     takeIfFree: config.distributed
       ? undefined
