@@ -33,6 +33,8 @@ export interface ColumnSpec extends NamedColumn {
   /** The column's own, else the spec's. */
   decimalMark?: "." | ",";
   since?: IsoDate;
+  /** The field to take, counted from 1, whatever the file calls it. */
+  field?: number;
   /** Fixed-width records: the first character, counted from 1, and how many. */
   position?: { start: number; width: number };
 }

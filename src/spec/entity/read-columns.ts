@@ -49,6 +49,7 @@ export function readColumns(file: SpecFile): ColumnSpec[] {
       zone,
       since,
       decimalMark: isNumber ? (settings.decimalMark ?? file.value.decimalMark) : undefined,
+      field: settings.field,
       position: positions?.[index],
     });
   });

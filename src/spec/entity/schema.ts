@@ -46,6 +46,7 @@ const column = z.strictObject({
   decimalMark,
   references: safeName.optional().describe("An entity that must have this value as its key."),
   since: isoDate.optional().describe("Files dated before this may lack the column."),
+  field: z.int().min(1).optional().describe("The field to take, counted from 1, whatever the file calls it."),
   position: z
     .strictObject({ start: z.int().min(1).optional(), width: z.int().min(1) })
     .optional()
