@@ -23,8 +23,9 @@ const mayUse = {
   intake: working,
   repair: [...working, "intake"],
   audit: [...working, "intake"],
-  jobs: [...working, "intake", "audit"],
-  operations: [...working, "infer", "intake", "repair", "audit", "jobs"],
+  pass: [...working, "intake", "repair"],
+  jobs: [...working, "intake", "pass", "audit"],
+  operations: [...working, "infer", "intake", "repair", "pass", "audit", "jobs"],
   web: ["values", "operations"],
   cli: ["values", "operations", "web"],
 };

@@ -18,7 +18,7 @@ import { comparedColumns, comparison, rowsInOrder } from "./compare.js";
 import { pairRows } from "./pair-rows.js";
 import { keepReconciliation, type Reconciliation, type TableRole } from "./reconciliation.js";
 import { replayLoads, type Gap, type Replay } from "./replay.js";
-import { duplicateKeys, holdStill, ledgerFindings, type Still } from "./table-checks.js";
+import { duplicateKeys, openSnapshot, ledgerFindings, type EntitySnapshot } from "./table-checks.js";
 
 const MOST_SENTENCES = 100;
 
@@ -28,7 +28,7 @@ type Comparison = ReturnType<typeof comparison>;
 export function reconcileEntity(home: Home, specs: Specs, asked: Feed): Promise<Reconciliation> {
   return withReader(home, async (db) => {
     const at = new Date().toISOString();
-    const { still, findings } = await holdStill(home, db, asked);
+    const { snapshot, findings } = await openSnapshot(home, db, asked);
     const nothing = {
       loads: 0,
       filesRead: 0,
@@ -39,10 +39,10 @@ export function reconcileEntity(home: Home, specs: Specs, asked: Feed): Promise<
       unchecked: [],
     };
     const checked =
-      db && still
+      db && snapshot
         ? await withScratch(home, (scratch, workFolder) => {
             const context = { specs, read: readSettingsOf(home), workFolder };
-            return compareAll({ home, db, shape: still.shape, scratch, context }, still, asked, findings);
+            return compareAll({ home, db, shape: snapshot.shape, scratch, context }, snapshot, asked, findings);
           })
         : nothing;
     const status = checked.differingRows + findings.length > 0 ? "differs" : "agrees";
@@ -73,12 +73,12 @@ async function withScratch<Result>(home: Home, use: (scratch: Database, folder: 
 
 async function compareAll(
   setting: Omit<Replay, "onImport" | "onFinding">,
-  still: Still,
+  snapshot: EntitySnapshot,
   asked: Feed,
   findings: string[],
 ) {
   const { db, shape, context } = setting;
-  const { loads, importShape } = still;
+  const { loads, importShape } = snapshot;
   const compared = comparison(shape, (context.specs.entities.get(shape.entity) ?? shape).reconcile.by, loads);
   const importColumns = comparedColumns("imp", shape);
   const compareImport = async (expected: Iterable<Cell[][]>, where: Sql) =>
@@ -100,14 +100,14 @@ async function compareAll(
     await compareImport([], sql`(_source is null or _source not in (${sqlJoin(sources)}))`);
   await compareVersions(replay, compared, asked, gaps);
 
-  findings.push(...(await ledgerFindings(db, still, gaps)));
+  findings.push(...(await ledgerFindings(db, snapshot, gaps)));
   for (const { load, why } of gaps.filter((gap) => gap.isWrong))
     findings.push(`The file ${load.file} (${feedName(load)}, ${load.date}) ${why}. Restore it from a backup.`);
   const roles: TableRole[] = shape.mode === "append" ? ["import", "current"] : ["import", "current", "history"];
   const tables = roles.map((table) => ({ table, measures: compared.totals[table].measures() }));
   for (const { table, measures } of shape.key.length > 0 ? tables.slice(0, 2) : []) {
     // Rows that all equal the archive's repeat no key.
-    const stored = compared.found.count === 0 ? "0" : await duplicateKeys(db, still, table, asked.source);
+    const stored = compared.found.count === 0 ? "0" : await duplicateKeys(db, snapshot, table, asked.source);
     measures.splice(1, 0, { name: "duplicate keys", archive: "0", stored });
   }
   return {

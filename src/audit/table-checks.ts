@@ -18,7 +18,7 @@ import { lockEntity, planShape, readShape } from "../warehouse/shape.js";
 import type { TableRole } from "./reconciliation.js";
 import type { Gap } from "./replay.js";
 
-export interface Still {
+export interface EntitySnapshot {
   shape: EntitySpec;
   /** Null where there is no import table. */
   importShape: EntitySpec | null;
@@ -28,11 +28,11 @@ export interface Still {
 
 /**
  * Begins a transaction between two loads, when the import table and the home's records agree with the ledger.
- * `still` is null where the entity has no tables.
+ * `snapshot` is null where the entity has no tables.
  */
-export function holdStill(home: Home, db: Database | null, { entity, source }: Feed) {
-  return withLock(home, "load", async (): Promise<{ still: Still | null; findings: string[] }> => {
-    const still = db && (await stillOf(db, { entity, source }));
+export function openSnapshot(home: Home, db: Database | null, { entity, source }: Feed) {
+  return withLock(home, "load", async (): Promise<{ snapshot: EntitySnapshot | null; findings: string[] }> => {
+    const snapshot = db && (await snapshotOf(db, { entity, source }));
     const findings: string[] = [];
     const files = selectFiles(home, "WHERE status = 'loaded' AND entity = ? GROUP BY source", entity);
     for (const file of db ? files.filter((each) => source === null || each.source === source) : []) {
@@ -41,11 +41,11 @@ export function holdStill(home: Home, db: Database | null, { entity, source }: F
         findings.push(error.message);
       });
     }
-    return { still, findings };
+    return { snapshot, findings };
   });
 }
 
-async function stillOf(db: Database, { entity, source }: Feed): Promise<Still | null> {
+async function snapshotOf(db: Database, { entity, source }: Feed): Promise<EntitySnapshot | null> {
   // The locks come before the snapshot, so that it includes whatever they waited for.
   await lockEntity(db, "ods", entity, "shared");
   for (const feed of await readPositions(db, source === null ? { entity } : { entity, source }))
@@ -63,7 +63,7 @@ async function stillOf(db: Database, { entity, source }: Feed): Promise<Still | 
 }
 
 /** Counts that can be checked without a file: the view's rows, and the versions of loads whose files are gone. */
-export async function ledgerFindings(db: Database, { shape }: Still, gaps: Gap[]): Promise<string[]> {
+export async function ledgerFindings(db: Database, { shape }: EntitySnapshot, gaps: Gap[]): Promise<string[]> {
   const { dialect } = db;
   const count = async (from: Sql) =>
     Number((await db.query<{ n: string }>(sql`select count(*) as n from ${from}`))[0]!.n);
@@ -91,12 +91,12 @@ export async function ledgerFindings(db: Database, { shape }: Still, gaps: Gap[]
 /** How many rows repeat another's key. */
 export async function duplicateKeys(
   db: Database,
-  still: Still,
+  snapshot: EntitySnapshot,
   role: TableRole,
   source: string | null,
 ): Promise<string> {
   const { dialect } = db;
-  const shape = role === "import" ? still.importShape : still.shape;
+  const shape = role === "import" ? snapshot.importShape : snapshot.shape;
   if (!shape) return "0";
   const table = dialect.table(definitionIn(role === "import" ? "imp" : "ods", dialect, shape).table);
   const key = identifiers([...(shape.sources ? ["_source"] : []), ...exactKey(dialect, shape).map(({ name }) => name)]);

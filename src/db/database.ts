@@ -54,7 +54,7 @@ export interface ResultBatch {
 }
 
 /** Why a statement failed, where an admin can do something about it. */
-export type Refusal =
+export type DbErrorKind =
   | "repeated key"
   | "constraint"
   | "rights"
@@ -110,11 +110,11 @@ export interface Dialect {
   limit(rows: number): Sql;
   /** `UPDATE table AS t SET … FROM source AS s WHERE …`, as the engine spells it. */
   updateFrom(table: TableName, set: Sql, source: Sql, where: Sql): Sql;
-  /** Selects `tie`: `owner` if the account may not alter the table, `trigger` for triggers or foreign keys. Empty on SQLite. */
-  tiesOf(table: TableName): Sql[];
-  /** Selects `refusal` and `name` for what this account could not write in a load into these tables. Empty on SQLite. */
-  writeRefusals(tables: TableName[]): Sql[];
-  refusalOf(error: unknown): Refusal | null;
+  /** Selects `restriction`: `owner` if the account may not alter the table, `trigger` for triggers or foreign keys. Empty on SQLite. */
+  restrictionsOn(table: TableName): Sql[];
+  /** Selects `kind` and `name` for what this account could not write in a load into these tables. Empty on SQLite. */
+  writeDenials(tables: TableName[]): Sql[];
+  errorKindOf(error: unknown): DbErrorKind | null;
 }
 
 export interface BulkInsert {

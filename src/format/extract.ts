@@ -40,6 +40,8 @@ export interface Extract {
   file: ExtractFile;
   manifest: Manifest;
   spec: EntitySpec;
+  /** Set for a file that has loaded before. Refusals that were added since then do not apply to it. */
+  loadedBefore?: { records: number };
 }
 
 /** How the file's columns match the spec's. */

@@ -1,10 +1,10 @@
 // Files that have been decided are moved a batch at a time, so that they share their waits for the disk.
-import { setImmediate as breathe } from "node:timers/promises";
+import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import type { FileRecord } from "../control/files.js";
 import type { Home } from "../home/home.js";
 import type { Outcome } from "../load/outcome.js";
 import type { EntitySpec } from "../spec/entity-spec.js";
-import { takeTurns } from "../system/turns.js";
+import { createMutex } from "../system/mutex.js";
 import type { Fault } from "./fault.js";
 import { finishMoves } from "./places.js";
 import { recordOutcome } from "./record-outcome.js";
@@ -22,27 +22,27 @@ const PAUSE_PER_FAILURE = 10;
 
 export function startFiling(home: Home, onDecided?: (record: FileRecord) => void): Filing {
   // With loads side by side, no file may be given a new place while it is being moved to its old one.
-  const turns = takeTurns();
+  const mutex = createMutex();
   const decided: FileRecord[] = [];
   let dueAt = 0;
 
   async function move(): Promise<Fault[]> {
     const startedAt = Date.now();
     dueAt = Infinity;
-    const faults = await turns.run(async () => {
+    const faults = await mutex.run(async () => {
       const faults = await finishMoves(home);
       for (const record of decided.splice(0)) onDecided?.(record);
       return faults;
     });
     dueAt = Date.now() + MOVE_EVERY_MS + (faults.length > 0 ? (Date.now() - startedAt) * PAUSE_PER_FAILURE : 0);
     // SQLite answers without ever yielding, and signals and messages are only heard between turns of the event loop.
-    await breathe();
+    await yieldToEventLoop();
     return faults;
   }
 
   return {
     record: (file, outcome, spec) =>
-      turns.run(async () => {
+      mutex.run(async () => {
         recordOutcome(home, file, outcome, spec);
         if (file.status !== "held") decided.push(file);
       }),

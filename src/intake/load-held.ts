@@ -12,7 +12,7 @@ import { carryOut, deletePruned, restoreImports } from "./finish-repair.js";
 import { checkUpToDate } from "./home-target.js";
 import { loadContextOf, loadRecord } from "./load-record.js";
 import { feedsSeenBy, MOST_CRASHES, replayBefore, settlingBefore } from "./neighbours.js";
-import { feedKey, inLoadOrder, parentEntities, giveTurns } from "./queue.js";
+import { feedKey, inLoadOrder, parentEntities, scheduleLoads } from "./queue.js";
 import { digestOf } from "./reading.js";
 import { recognise } from "./recognise.js";
 import { recordWait, refusal } from "./record-outcome.js";
@@ -76,14 +76,14 @@ export async function loadHeld(home: Home, specs: Specs, options: PassOptions = 
     let files = await joinHeldSidecars(home, specs, filesWithStatus(home, "held"));
     // A target that is down is a fault even where no file needs it.
     await pass.targets.use(async () => {}).catch(noteFault);
-    for (const file of files) if (isUnplaced(specs, file)) await takeTurn(pass, file, { onlyPlace: true });
+    for (const file of files) if (isUnplaced(specs, file)) await processFile(pass, file, { onlyPlace: true });
     files = files.filter((file) => file.status === "held" && !isUnplaced(specs, file));
     for (let round = files; round.length > 0; round = files.filter((file) => mayBeFree(pass, file))) {
       pass.waiting.clear();
       pass.advanced.clear();
       const { engine, parallel } = home.settings.target;
-      await giveTurns(specs, inLoadOrder(specs, round), engine === "sqlite" ? 1 : parallel, (file) =>
-        takeTurn(pass, file),
+      await scheduleLoads(specs, inLoadOrder(specs, round), engine === "sqlite" ? 1 : parallel, (file) =>
+        processFile(pass, file),
       );
     }
     if (readJournal(home).feeds && !pass.signal?.aborted)
@@ -113,7 +113,7 @@ function mayBeFree({ specs, advanced }: Pass, file: FileRecord): boolean {
   return file.status === "held" && [feedKey(file), ...parentEntities(specs, file)].some((name) => advanced.has(name));
 }
 
-async function takeTurn(pass: Pass, file: FileRecord, { onlyPlace = false } = {}): Promise<void> {
+async function processFile(pass: Pass, file: FileRecord, { onlyPlace = false } = {}): Promise<void> {
   const { home } = pass;
   if (pass.signal?.aborted || file.status !== "held") return;
   if (file.crashes >= MOST_CRASHES) return setAside(pass, file);

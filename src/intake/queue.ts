@@ -39,7 +39,7 @@ export function inLoadOrder(specs: Specs, files: FileRecord[]): FileRecord[] {
 }
 
 /** Gives each file its turn, up to `width` at once. None overtakes a file of its own feed or of a parent. */
-export async function giveTurns(
+export async function scheduleLoads(
   specs: Specs,
   files: FileRecord[],
   width: number,

@@ -7,7 +7,7 @@ import { safeMessage } from "../creds/redact.js";
 import { CredentialRefused } from "../creds/store.js";
 import { withLock } from "../home/locks.js";
 import { pathPart } from "../home/path-part.js";
-import { loadHeld } from "../intake/load-held.js";
+import { processHeld } from "../pass/pass.js";
 import { pathOf } from "../intake/places.js";
 import { connectionsOf, stepName, type Connection, type JobSpec, type Step } from "../spec/jobs/job-spec.js";
 import { digestOfFile } from "../system/disk.js";
@@ -63,7 +63,7 @@ export async function runStep(context: Attempt, number: number): Promise<PartRes
   const handedIn = results.filter(({ tried }) => tried.status === "waiting");
   const isHeld = ({ tried }: PartResult) => fileOf(home, tried)?.status === "held";
   if (handedIn.some(isHeld)) {
-    const faults = await withLock(home, "load", () => loadHeld(home, specs));
+    const faults = await withLock(home, "load", () => processHeld(home, specs));
     if (handedIn.some(isHeld)) context.faults.push(...faults);
   }
   for (const result of handedIn) followFile(context, result);

@@ -18,6 +18,8 @@ export interface BatchSetup {
   spec: EntitySpec;
   fieldOf: number[];
   date: IsoDate;
+  /** Refusals that were added after a file first loaded do not apply to it. */
+  hasLoadedBefore: boolean;
   source: string | null;
   /** Goes into each packed row. With null, no rows are packed. */
   loadId: number | null;

@@ -175,7 +175,7 @@ interface Reading {
 
 /** Reads the file and, beside it, the baseline. */
 async function readRows(
-  { spec, manifest }: Extract,
+  { spec, manifest, loadedBefore }: Extract,
   judging: Judging,
   records: Records,
   reading: Reading,
@@ -193,6 +193,7 @@ async function readRows(
     spec,
     fieldOf: records.header.fieldOf,
     date,
+    hasLoadedBefore: loadedBefore !== undefined,
     source,
     loadId: judging.loadId,
     rowFormat: judging.rowFormat,

@@ -7,15 +7,15 @@ import type { FetchVersions } from "./rows/lookup.js";
 /** What a thread does for `shareBatches`. */
 export function judgeService(fetch: FetchVersions) {
   let judge: BatchJudge;
-  let turn: Promise<unknown>;
+  let lastBatch: Promise<unknown>;
   return {
     setUp(setup: BatchSetup): void {
       judge = batchJudge(setup, fetch);
-      turn = Promise.resolve();
+      lastBatch = Promise.resolve();
     },
     judge(batch: RecordBatch, wanted: Wanted, arena: Arena) {
-      const judged = turn.then(() => judge(batch, wanted, arena));
-      turn = judged;
+      const judged = lastBatch.then(() => judge(batch, wanted, arena));
+      lastBatch = judged;
       return judged;
     },
   };

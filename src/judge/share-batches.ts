@@ -1,5 +1,5 @@
 import { availableParallelism } from "node:os";
-import { setImmediate as nextTurn } from "node:timers/promises";
+import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import type { RecordBatch } from "../format/extract.js";
 import { borrowThread, prepareThread } from "../system/threads.js";
 import { copyOfBytes, copyOfWords, newArena, type Arena } from "../values/arena.js";
@@ -57,7 +57,7 @@ export async function* shareBatches(
         threads.push(startJudge(setup, fetch, sharesCores ? 1 : QUEUED_FOR_A_THREAD));
       }
       // Their answers are only heard between turns of the event loop.
-      if (areAllBusy()) await nextTurn();
+      if (areAllBusy()) await yieldToEventLoop();
       while (sharesCores && areAllBusy()) yield* handOver();
       const thread = threads.find((candidate) => candidate.hasRoom());
       const judged = (thread?.judge ?? judgeHere)(batch, wanted(), arenas.pop() ?? newArena({ shared: true }));

@@ -15,7 +15,7 @@ import type { LoadRequest, Outcome } from "./outcome.js";
 /**
  * Null if it is the file's turn to load. The file is then not read here: judging its rows checks the rest on the way.
  */
-export async function outOfTurn(db: Database, request: LoadRequest, context: LoadContext): Promise<Outcome | null> {
+export async function checkOrder(db: Database, request: LoadRequest, context: LoadContext): Promise<Outcome | null> {
   const { extract } = request;
   const { entity, source, date } = extract.manifest;
   const [position = { last: null, skips: [] }] = await readPositions(db, { entity, source });

@@ -9,14 +9,14 @@ import { withKeyLengths } from "../warehouse/layout.js";
 import { recordedProblems } from "../warehouse/lines.js";
 import { lastLoad, loadOfFile, nextLoadId, type Load } from "../warehouse/loads.js";
 import { utcNow } from "../warehouse/own-tables.js";
-import { explainRefusal } from "../warehouse/refusals.js";
+import { explainDbError } from "../warehouse/error-advice.js";
 import { lockEntity, lockShape, makeTables, planShape, readShape, type ShapePlan } from "../warehouse/shape.js";
 import type { Target } from "../warehouse/target.js";
 import type { LoadContext } from "./context.js";
 import { lenientLookups, parentsOf, withLookups } from "./lookups.js";
 import type { LoadRequest, Outcome } from "./outcome.js";
 import { restoreImport } from "./rejudge.js";
-import { outOfTurn, repeatedBody } from "./turn.js";
+import { checkOrder, repeatedBody } from "./check-order.js";
 import { importIsBehind, ShortcutBlocked, withLoadWriter, type LoadWriter } from "./write-load.js";
 
 /**
@@ -26,7 +26,7 @@ import { importIsBehind, ShortcutBlocked, withLoadWriter, type LoadWriter } from
 export function loadFile(target: Target, request: LoadRequest, context: LoadContext): Promise<Outcome> {
   return loadOrFinish(target, request, context).catch((error: unknown) => {
     if (error instanceof ShortcutBlocked) return loadFile(target, { ...request, withoutShortcuts: true }, context);
-    const explained = explainRefusal(target.db.dialect, error);
+    const explained = explainDbError(target.db.dialect, error);
     throw explained
       ? new Error(`The load of ${feedName(request.extract.manifest)} failed: ${explained}`, { cause: error })
       : error;
@@ -48,7 +48,7 @@ async function loadOrFinish(target: Target, request: LoadRequest, context: LoadC
     await db.lock(`feed ${feedName(manifest)}`, "exclusive");
     committed = await loadOfFile(db, request.fileKey);
     if (!committed)
-      outcome = (await outOfTurn(db, request, context)) ?? (await loadInTurn(target, plan, request, context));
+      outcome = (await checkOrder(db, request, context)) ?? (await loadInTurn(target, plan, request, context));
   } finally {
     await db.rollback();
   }
@@ -69,7 +69,7 @@ async function loadOrFinish(target: Target, request: LoadRequest, context: LoadC
 async function dryRun(db: Database, request: LoadRequest, context: LoadContext): Promise<Outcome> {
   const { spec, manifest } = request.extract;
   const plan = await planShape(db, "ods", spec, await readShape(db, "ods", spec.entity));
-  const waiting = await outOfTurn(db, request, context);
+  const waiting = await checkOrder(db, request, context);
   if (waiting) return waiting;
   const baseline = await openBaseline(db, spec, manifest, await lastLoad(db, manifest), plan.shape?.spec);
   return judgeInTurn(db, request, context, { loadId: null, baseline, commit: async () => {} });

@@ -1,5 +1,5 @@
 // Writes one load's history and import rows, side by side where it can, and commits them.
-import type { Refusal } from "../db/database.js";
+import type { DbErrorKind } from "../db/database.js";
 import type { Findings } from "../judge/findings.js";
 import type { Changes, Judging } from "../judge/judge-file.js";
 import { openedFingerprints, selectRows } from "../judge/judged-rows.js";
@@ -24,7 +24,7 @@ export interface LoadWriter extends Pick<Judging, "sendAhead" | "sharesCores"> {
 export class ShortcutBlocked extends Error {}
 
 /** Rows sent ahead include some that the verdict leaves out, and two connections can be waiting for each other. */
-const BLOCKS_A_SHORTCUT = new Set<Refusal | null>(["repeated key", "constraint", "locked"]);
+const BLOCKS_A_SHORTCUT = new Set<DbErrorKind | null>(["repeated key", "constraint", "locked"]);
 
 export function importIsBehind(error: unknown): never {
   throw new Error(
@@ -119,7 +119,7 @@ export async function withLoadWriter<Result>(
       (earlier: unknown) => earlier,
     );
     const triedShortcut = goesAhead || imports.hasLimitedWaits?.();
-    throw triedShortcut && BLOCKS_A_SHORTCUT.has(db.dialect.refusalOf(cause)) ? new ShortcutBlocked() : cause;
+    throw triedShortcut && BLOCKS_A_SHORTCUT.has(db.dialect.errorKindOf(cause)) ? new ShortcutBlocked() : cause;
   } finally {
     await Promise.allSettled([historyAhead, imports.idle()]);
     await imports.end();

@@ -2,7 +2,7 @@ import { filesWithStatus, type FileRecord } from "../control/files.js";
 import type { Home } from "../home/home.js";
 import type { Fault } from "../intake/fault.js";
 import type { PassOptions, Progress } from "../intake/load-held.js";
-import { loadCopies, runPass } from "../intake/pass.js";
+import { loadCopies, runPass } from "../pass/pass.js";
 import { judgedAndHeld } from "../intake/neighbours.js";
 import { readSpecs } from "../spec/read-specs.js";
 import { notify } from "./alerts/notify.js";

@@ -5,10 +5,10 @@ import type { ExtractFile } from "../format/extract.js";
 import type { Home } from "../home/home.js";
 import { withLock } from "../home/locks.js";
 import type { Specs } from "../spec/entity-spec.js";
-import { admit } from "./admit.js";
-import { distinct, specFaults, type Fault } from "./fault.js";
-import { collect } from "./inbox/collect.js";
-import { loadHeld, type PassOptions } from "./load-held.js";
+import { admit } from "../intake/admit.js";
+import { distinct, specFaults, type Fault } from "../intake/fault.js";
+import { collect } from "../intake/inbox/collect.js";
+import { loadHeld, type PassOptions } from "../intake/load-held.js";
 
 /** One pass over the inboxes and the held files. Takes the locks that it needs. */
 export async function runPass(home: Home, specs: Specs, options: PassOptions = {}): Promise<Fault[]> {
@@ -18,7 +18,7 @@ export async function runPass(home: Home, specs: Specs, options: PassOptions = {
     await sleep(Math.max(0, collected.lookAgainAt - Date.now()) + 2);
     collected = await collect(home, specs);
   }
-  const faults = await withLock(home, "load", () => loadHeld(home, specs, options));
+  const faults = await withLock(home, "load", () => processHeld(home, specs, options));
   return distinct([...specFaults(specs), ...collected.faults, ...faults]);
 }
 
@@ -31,7 +31,12 @@ export function loadCopies(
 ): Promise<{ records: FileRecord[]; faults: Fault[] }> {
   return withLock(home, "load", async () => {
     const admitted = await admit(home, files);
-    const faults = distinct([...specFaults(specs), ...(await loadHeld(home, specs, options))]);
+    const faults = distinct([...specFaults(specs), ...(await processHeld(home, specs, options))]);
     return { records: admitted.map(({ id }) => fileById(home, id)!), faults };
   });
+}
+
+/** Needs the `load` lock. */
+export function processHeld(home: Home, specs: Specs, options: PassOptions = {}): Promise<Fault[]> {
+  return loadHeld(home, specs, options);
 }

@@ -10,11 +10,11 @@ import { UsageError } from "../values/errors.js";
 import type { Target } from "../warehouse/target.js";
 import type { Decider } from "./named.js";
 import { checkAllAtHand, checkAllSound, replayedFiles } from "./needed-files.js";
-import { tokenOf, type Plan, type Scene } from "./plan.js";
+import { tokenOf, type Plan, type RepairContext } from "./plan.js";
 import { inReplayOrder } from "./replay-order.js";
 import { tryNewcomer } from "./trial.js";
 
-export type Planner = (scene: Scene) => Promise<Plan>;
+export type Planner = (context: RepairContext) => Promise<Plan>;
 
 export function outOfDate(): UsageError {
   return new UsageError("Files have loaded or changed since this was listed, so nothing was changed. Ask again.");
@@ -27,18 +27,18 @@ export async function applyPlan(
   by: Decider,
   token?: string,
 ): Promise<{ plan: Plan; fileIds: number[] }> {
-  const scene = { home, specs, db: target.db };
-  const plan = await planner(scene);
+  const context = { home, specs, db: target.db };
+  const plan = await planner(context);
   if (token !== undefined && token !== tokenOf(plan)) throw outOfDate();
   if (plan.feeds.length + plan.remade.length === 0) return { plan, fileIds: [] };
   checkAllAtHand(home, plan);
-  await checkAllSound(scene, plan);
+  await checkAllSound(context, plan);
 
   const undoing = undoingOf(specs, plan);
   const { action, subject, newcomer } = plan;
   await carryOut(home, target, undoing, {
     async onceLocked() {
-      if (tokenOf(await planner(scene)) !== tokenOf(plan)) throw outOfDate();
+      if (tokenOf(await planner(context)) !== tokenOf(plan)) throw outOfDate();
     },
     async beforeCommit() {
       if (newcomer) {

@@ -16,7 +16,7 @@ import { feedName } from "../values/feed.js";
 import type { Problem } from "../values/problem.js";
 import { problemInWords } from "../values/words.js";
 import { specOfLoad, type Load } from "../warehouse/loads.js";
-import { fileOfLoad, type FeedPlan, type Plan, type Scene } from "./plan.js";
+import { fileOfLoad, type FeedPlan, type Plan, type RepairContext } from "./plan.js";
 
 /** The files that load again after the newcomer, if there is one. */
 export function replayedFiles({ action, feeds, newcomer }: Plan): FileRecord[] {
@@ -32,8 +32,8 @@ export function checkAllAtHand(home: Home, plan: Plan): void {
     checkAtHand(home, record);
 }
 
-export async function checkAllSound(scene: Scene, plan: Plan): Promise<void> {
-  const { home, specs, db } = scene;
+export async function checkAllSound(context: RepairContext, plan: Plan): Promise<void> {
+  const { home, specs, db } = context;
   for (const load of importedLoads(plan)) {
     const record = copyOf(home, load);
     if (record && (await bodyUnder(home, record, (await specOfLoad(db, load))!)) !== load.bodyDigest)

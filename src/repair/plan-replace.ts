@@ -5,19 +5,19 @@ import { UsageError } from "../values/errors.js";
 import { feedName } from "../values/feed.js";
 import type { Load } from "../warehouse/loads.js";
 import { readPositions } from "../warehouse/positions.js";
-import { checkTables, planFeeds, specOf, type Plan, type Scene } from "./plan.js";
+import { checkTables, planFeeds, specOf, type Plan, type RepairContext } from "./plan.js";
 
 const REPLACES_FROM: readonly FileStatus[] = ["quarantined", "discarded", "replaced", "rewound", "duplicate"];
 
-export async function planReplace(scene: Scene, record: FileRecord): Promise<Plan> {
+export async function planReplace(context: RepairContext, record: FileRecord): Promise<Plan> {
   const { id, name, status, entity, source, date } = record;
   const only = `replace is for a file whose date its feed has passed`;
   if (!REPLACES_FROM.includes(status)) throw new UsageError(`File ${id}, ${name}, is ${status}, and ${only}.`);
   if (entity === null || date === null)
     throw new UsageError(`File ${id}, ${name}, names no feed and date, and ${only}. See: gateway show ${id}`);
-  const { key, calendar, start } = specOf(scene.specs, entity);
+  const { key, calendar, start } = specOf(context.specs, entity);
   const feed = { entity, source };
-  const [position] = await readPositions(scene.db, feed);
+  const [position] = await readPositions(context.db, feed);
   if (!position?.last || position.last < date)
     throw new UsageError(
       `${feedName(feed)} has not loaded ${date} or a later date, and ${only}. Use: gateway retry ${id}`,
@@ -25,8 +25,8 @@ export async function planReplace(scene: Scene, record: FileRecord): Promise<Pla
 
   // Without a key a range cannot overlap other loads, so it takes the place of all that it covers.
   const from = key.length === 0 ? (record.manifest?.from ?? date) : date;
-  const feeds = await planFeeds(scene, [{ ...feed, from }]);
-  await checkTables(scene, feeds);
+  const feeds = await planFeeds(context, [{ ...feed, from }]);
+  await checkTables(context, feeds);
   const { loads } = feeds.find((planned) => feedName(planned) === feedName(feed))!;
   const next = loads.find((load) => load.date > date);
   const missing = next && nextExpected(calendar, start, { last: date, skips: position.skips });
@@ -49,8 +49,8 @@ function overlap({ name }: FileRecord, { file, from, date }: Load): UsageError {
 }
 
 /** A loaded file takes its own place, so that its rejected rows are judged again. */
-export async function planSecondChance(scene: Scene, record: FileRecord): Promise<Plan> {
-  const feeds = await planFeeds(scene, [{ entity: record.entity!, source: record.source, from: record.date! }]);
-  await checkTables(scene, feeds);
+export async function planSecondChance(context: RepairContext, record: FileRecord): Promise<Plan> {
+  const feeds = await planFeeds(context, [{ entity: record.entity!, source: record.source, from: record.date! }]);
+  await checkTables(context, feeds);
   return { action: "retry", subject: String(record.id), feeds, remade: [], newcomer: { record, replaces: [] } };
 }

@@ -13,7 +13,7 @@ import { planShape, readShape } from "../warehouse/shape.js";
 import { withDependants, type Change } from "./dependants.js";
 
 /** What a repair is planned against. */
-export interface Scene {
+export interface RepairContext {
   home: Home;
   specs: Specs;
   db: Database;
@@ -41,13 +41,13 @@ export interface Plan {
 }
 
 /** These changes and all that depends on them. Feeds that the target is out of step with are refused. */
-export async function planFeeds(scene: Scene, changes: Change[]): Promise<FeedPlan[]> {
-  const all = await withDependants(scene, changes);
-  for (const feed of all) await checkUpToDate(scene.home, scene.db, feed);
-  return describeFeeds(scene, all);
+export async function planFeeds(context: RepairContext, changes: Change[]): Promise<FeedPlan[]> {
+  const all = await withDependants(context, changes);
+  for (const feed of all) await checkUpToDate(context.home, context.db, feed);
+  return describeFeeds(context, all);
 }
 
-export async function describeFeeds({ home, specs, db }: Scene, changes: Change[]): Promise<FeedPlan[]> {
+export async function describeFeeds({ home, specs, db }: RepairContext, changes: Change[]): Promise<FeedPlan[]> {
   const feeds: FeedPlan[] = [];
   for (const change of changes) {
     const loads = await loadsFrom(db, change, change.from);
@@ -79,7 +79,7 @@ function ownFileOf(home: Home, load: Load): FileRecord {
 }
 
 /** Files that are to load again need a sound spec, and tables that can follow it. */
-export async function checkTables({ specs, db }: Scene, feeds: Feed[]): Promise<void> {
+export async function checkTables({ specs, db }: RepairContext, feeds: Feed[]): Promise<void> {
   for (const entity of new Set(feeds.map((feed) => feed.entity))) {
     if (!specs.entities.has(entity) && specs.broken.length === 0)
       throw new UsageError(`${entity} looked these rows up, so it must load again too. Put its spec back first.`);

@@ -11,10 +11,10 @@ import { feedKey } from "../intake/queue.js";
 import type { IsoDate } from "../values/column-type.js";
 import { stillWanted } from "./decide.js";
 import type { Decider } from "./named.js";
-import type { Scene } from "./plan.js";
+import type { RepairContext } from "./plan.js";
 
 /** The archived files dated before a date, and those of them that a feed still needs. */
-export async function planPrune({ home, db }: Scene, before: IsoDate) {
+export async function planPrune({ home, db }: RepairContext, before: IsoDate) {
   const clause = "WHERE path LIKE 'archive/%' AND movingFrom IS NULL AND coalesce(date, substr(arrivedAt, 1, 10)) < ?";
   const old = selectFiles(home, `${clause} ORDER BY id`, before);
   const needed = new Set(stillWanted(home).map(({ id }) => id));

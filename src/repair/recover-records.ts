@@ -12,7 +12,7 @@ import { feedName, type Feed } from "../values/feed.js";
 import { WAIVABLE_CODES } from "../values/problem.js";
 import { loadOfDate, specOfLoad } from "../warehouse/loads.js";
 import { bodyUnder } from "./needed-files.js";
-import { fileOfLoad, loadedFiles, type Scene } from "./plan.js";
+import { fileOfLoad, loadedFiles, type RepairContext } from "./plan.js";
 
 const KEY = "(?<key>[0-9a-f-]{36})-";
 const PLACES = [
@@ -23,12 +23,12 @@ const PLACES = [
 
 type Stray = { path: string; name: string } & Partial<Record<"feed" | "date" | "id" | "key", string>>;
 
-export async function recoverRecords(scene: Scene): Promise<void> {
-  const { home } = scene;
+export async function recoverRecords(context: RepairContext): Promise<void> {
+  const { home } = context;
   const strays = straysOf(home);
   // First, so that the date of a file that has since been replaced is free for the one that replaced it.
   for (const stray of strays.filter((found) => !isInForce(found))) recoverOther(home, stray);
-  for (const stray of strays.filter(isInForce)) await recoverLoaded(scene, stray);
+  for (const stray of strays.filter(isInForce)) await recoverLoaded(context, stray);
 }
 
 const isInForce = ({ path, date }: Stray) => date !== undefined && isAmongLoaded(path);
@@ -98,7 +98,7 @@ function recoverOther(home: Home, stray: Stray): void {
   });
 }
 
-async function recoverLoaded({ home, specs, db }: Scene, stray: Stray): Promise<void> {
+async function recoverLoaded({ home, specs, db }: RepairContext, stray: Stray): Promise<void> {
   const [feed, date] = [feedOfFolder(specs, stray.feed!), stray.date!];
   const known = recordOf(home, stray);
   // A pruned file that has been put back.

@@ -12,11 +12,11 @@ import { utcNow } from "../warehouse/own-tables.js";
 import { addSkips } from "../warehouse/skips.js";
 import { inTransaction } from "../warehouse/statements.js";
 import { checkFeed, type Decider } from "./named.js";
-import type { Scene } from "./plan.js";
+import type { RepairContext } from "./plan.js";
 
 /** Declares that these dates will not come, for one feed or for all that have not passed them. Returns the feeds. */
-export async function skipDates(scene: Scene, feed: Feed | null, from: IsoDate, to: IsoDate, by: Decider) {
-  const { home, specs, db } = scene;
+export async function skipDates(context: RepairContext, feed: Feed | null, from: IsoDate, to: IsoDate, by: Decider) {
+  const { home, specs, db } = context;
   if (feed) checkFeed(specs, feed);
   const every = [...specs.entities.values()].flatMap(feedsOfSpec);
   const feeds: Feed[] = [];

@@ -1,13 +1,13 @@
 /** A connection does one thing at a time, in the order asked. */
-export interface Turns {
+export interface Mutex {
   run<T>(work: () => Promise<T>): Promise<T>;
   /** Holds the connection from the first item until the last, or until the reader stops. */
   stream<T>(items: () => AsyncIterable<T>): AsyncIterable<T>;
-  /** For the holder of the turn: what `waited` gives, or null as soon as another call is waiting for the connection. */
+  /** For its holder: what `waited` gives, or null as soon as another call is waiting for the connection. */
   unlessWanted<T>(waited: Promise<T>): Promise<T | null>;
 }
 
-export function takeTurns(): Turns {
+export function createMutex(): Mutex {
   let last = Promise.resolve();
   let waiting = 0;
   let onWanted = () => {};

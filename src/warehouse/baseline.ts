@@ -3,7 +3,7 @@
 // Reading them back a row at a time would double a daily load, so a large feed also keeps them packed, as a
 // log of the versions that each load opened and closed. The pack commits with the rows. It is only a copy: one that
 // does not end at the feed's last load is ignored, and written again from the rows themselves.
-import { setImmediate as nextTurn } from "node:timers/promises";
+import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import sql, { join } from "sql-template-tag";
 import type { Cell, Database } from "../db/database.js";
 import { identifier } from "../db/identifiers.js";
@@ -49,7 +49,7 @@ export async function openBaseline(db: Database, spec: EntitySpec, feed: Feed, p
     for await (const { rows } of db.stream(sql`${select} and ${ofSource(feed.source)} and ${isCurrent(shape)}`)) {
       take.stored(rows);
       // The file is being read meanwhile, and SQLite answers without ever yielding.
-      if (!keys) await nextTurn();
+      if (!keys) await yieldToEventLoop();
     }
   }
 

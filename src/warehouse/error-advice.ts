@@ -1,8 +1,8 @@
 // A server says what it refused, but not what an admin can do about it.
-import type { Dialect, Refusal } from "../db/database.js";
+import type { Dialect, DbErrorKind } from "../db/database.js";
 import { messageOf } from "../values/errors.js";
 
-export const ADVICE: Record<Refusal, string> = {
+export const ADVICE: Record<DbErrorKind, string> = {
   "repeated key":
     "Look for a unique index of your own, or for a row that was added by hand: gateway reconcile names it, and " +
     "gateway rebuild removes it.",
@@ -18,10 +18,10 @@ export const ADVICE: Record<Refusal, string> = {
   lost: "The connection to the target was lost. The next pass goes on from where it stands.",
 };
 
-/** The server's words and what to do, or null for an error that is not one of its known refusals. */
-export function explainRefusal(dialect: Dialect, error: unknown): string | null {
-  const refusal = dialect.refusalOf(error);
+/** The server's words and what to do, or null for an error that is not one of its known kinds. */
+export function explainDbError(dialect: Dialect, error: unknown): string | null {
+  const kind = dialect.errorKindOf(error);
   // Other details quote the row.
-  const detail = refusal === "dependants" && (error as { detail?: string }).detail;
-  return refusal && `${messageOf(error).replace(/\.$/, "")}${detail ? `: ${detail}` : ""}. ${ADVICE[refusal]}`;
+  const detail = kind === "dependants" && (error as { detail?: string }).detail;
+  return kind && `${messageOf(error).replace(/\.$/, "")}${detail ? `: ${detail}` : ""}. ${ADVICE[kind]}`;
 }

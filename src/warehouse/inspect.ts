@@ -1,16 +1,16 @@
 // What would stop the next load, or the readers of its tables, found without writing. Each throws the first fault.
-import type { Area, Database, Refusal, TableName } from "../db/database.js";
+import type { Area, Database, DbErrorKind, TableName } from "../db/database.js";
 import type { EntitySpec } from "../spec/entity-spec.js";
 import { currentView, definitionIn } from "./layout.js";
 import { SHAPES, WRITTEN_TABLES } from "./own-tables.js";
-import { ADVICE } from "./refusals.js";
-import { altered, planShape, readShape, tiesOf } from "./shape.js";
+import { ADVICE } from "./error-advice.js";
+import { altered, planShape, readShape, restrictionsOn } from "./shape.js";
 import { nameInWords } from "./statements.js";
 
 async function checkWritable(db: Database, tables: TableName[]): Promise<void> {
-  for (const select of db.dialect.writeRefusals(tables)) {
-    const [row] = await db.query<{ refusal: Refusal; name: string }>(select);
-    if (row) throw new Error(`The account may not write to ${row.name}. ${ADVICE[row.refusal]}`);
+  for (const select of db.dialect.writeDenials(tables)) {
+    const [row] = await db.query<{ kind: DbErrorKind; name: string }>(select);
+    if (row) throw new Error(`The account may not write to ${row.name}. ${ADVICE[row.kind]}`);
   }
 }
 
@@ -29,7 +29,7 @@ export async function inspectTables(db: Database, area: Area, spec: EntitySpec):
   const { table } = definitionIn(area, db.dialect, spec);
   if (!(await db.columnsOf(table))) return;
   await checkWritable(db, [table]);
-  if (statements.length > 0 && (await tiesOf(db, table)).includes("owner")) {
+  if (statements.length > 0 && (await restrictionsOn(db, table)).includes("owner")) {
     throw new Error(
       `${nameInWords(db.dialect, table)} must change to follow ${spec.file}, and the account may not alter it. ` +
         "Have a DBA run what gateway ddl prints.",

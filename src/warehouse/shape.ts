@@ -18,7 +18,7 @@ export interface Shape {
   madeBy: "gateway" | "dba";
 }
 
-type Tie = "owner" | "trigger";
+type Restriction = "owner" | "trigger";
 
 export interface ShapePlan {
   area: Area;
@@ -39,14 +39,14 @@ export async function readShape(db: Database, area: Area, entity: string): Promi
 }
 
 /** What keeps the account from doing as it likes with a table. */
-export async function tiesOf(db: Database, table: TableName): Promise<Tie[]> {
-  const [select] = db.dialect.tiesOf(table);
-  return select ? (await db.query<{ tie: Tie }>(select)).map(({ tie }) => tie) : [];
+export async function restrictionsOn(db: Database, table: TableName): Promise<Restriction[]> {
+  const [select] = db.dialect.restrictionsOn(table);
+  return select ? (await db.query<{ restriction: Restriction }>(select)).map(({ restriction }) => restriction) : [];
 }
 
 /** Whether a table can be truncated and have its indexes built again, and a write to it touches no other. */
 export async function mayRemake(db: Database, shape: Shape | null, table: TableName): Promise<boolean> {
-  return shape?.madeBy === "gateway" && (await tiesOf(db, table)).length === 0;
+  return shape?.madeBy === "gateway" && (await restrictionsOn(db, table)).length === 0;
 }
 
 /** Loads share this lock. A change of shape, and a repair, hold it alone. */

@@ -3,7 +3,7 @@ import sql, { type Sql } from "sql-template-tag";
 import type { Cell, Database, Dialect, TableName } from "../db/database.js";
 import { identifiers } from "../db/identifiers.js";
 import { messageOf } from "../values/errors.js";
-import { explainRefusal } from "./refusals.js";
+import { explainDbError } from "./error-advice.js";
 import type { TableDefinition } from "./table-definition.js";
 
 const DDL = "gateway ddl prints the statements for a DBA.";
@@ -15,7 +15,7 @@ export async function executeAll(db: Database, statements: Sql[]): Promise<void>
 /** `which` names the tables, to start the message of a failure. */
 export async function changeTables(db: Database, statements: Sql[], which: string, forDba = DDL): Promise<void> {
   await executeAll(db, statements).catch((error: unknown) => {
-    const explained = db.dialect.refusalOf(error) === "rights" ? null : explainRefusal(db.dialect, error);
+    const explained = db.dialect.errorKindOf(error) === "rights" ? null : explainDbError(db.dialect, error);
     const why = explained ?? `${messageOf(error)}. If this account may not do that, ${forDba}`;
     throw new Error(`${which} could not be made or changed: ${why}`, { cause: error });
   });

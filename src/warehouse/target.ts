@@ -5,7 +5,7 @@ import type { Area, Database, TargetConfig } from "../db/database.js";
 import { UsageError } from "../values/errors.js";
 import { MIGRATIONS } from "./migrations.js";
 import { VERSIONS } from "./own-tables.js";
-import { explainRefusal } from "./refusals.js";
+import { explainDbError } from "./error-advice.js";
 import { changeTables, inTransaction } from "./statements.js";
 
 /** An open target, with the gateway's own tables up to date. It does one load at a time. */
@@ -48,7 +48,7 @@ export async function openArea(
     return { db, id: (await readVersion(db, area))!.id };
   } catch (error) {
     await db.close();
-    const explained = explainRefusal(db.dialect, error);
+    const explained = explainDbError(db.dialect, error);
     throw explained ? new Error(explained, { cause: error }) : error;
   }
 }

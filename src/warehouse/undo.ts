@@ -9,7 +9,7 @@ import { currentView, dateValue, definitionIn, isCurrent, ofSource, versionsTabl
 import { ofLoads } from "./lines.js";
 import { lastLoad, type Load } from "./loads.js";
 import { IMPORTS, LOADS, REJECTS, SHAPES } from "./own-tables.js";
-import { applyShape, createView, dropTables, planShape, readShape, rightsToKeep, tiesOf } from "./shape.js";
+import { applyShape, createView, dropTables, planShape, readShape, rightsToKeep, restrictionsOn } from "./shape.js";
 import { changeTables, executeAll, nameInWords } from "./statements.js";
 import { storedColumns } from "./table-definition.js";
 import type { Target } from "./target.js";
@@ -38,7 +38,7 @@ export async function undoVersions(db: Database, feed: Feed, loads: Load[]): Pro
     await db
       .execute(sql`update ${table} set _valid_to = null where ${ofSource(feed.source)} and ${closed}`)
       .catch((error: unknown) => {
-        throw dialect.refusalOf(error) === "repeated key" ? notAsLeft : error;
+        throw dialect.errorKindOf(error) === "repeated key" ? notAsLeft : error;
       });
   }
   const [current] = await db.query<{ n: string }>(
@@ -92,7 +92,7 @@ export async function emptyTables(db: Database, area: Area, spec: EntitySpec): P
     const { table, indexes } = definitionIn(area, dialect, shape.spec);
     await db.execute(sql`delete from ${dialect.table(table)}`);
     // An index or the view may have been dropped by hand.
-    const isOwn = shape.madeBy === "gateway" && !(await tiesOf(db, table)).includes("owner");
+    const isOwn = shape.madeBy === "gateway" && !(await restrictionsOn(db, table)).includes("owner");
     for (const index of isOwn ? indexes : [])
       await executeAll(db, [dialect.dropIndex(index), dialect.createIndex(index)]);
     const view = area === "ods" && currentView(spec);

@@ -1,7 +1,7 @@
 // What every route works with.
 import type { Request } from "express";
 import type { Reader } from "../operations/page/reader.js";
-import { namedDate, type Sight } from "../operations/page/sight.js";
+import { namedDate, type ViewerContext } from "../operations/page/viewer.js";
 import type { Tasks } from "../operations/page/tasks.js";
 import type { Decider } from "../operations/repairs/decisions.js";
 import type { Serving } from "../operations/serve/service.js";
@@ -20,9 +20,9 @@ export interface Page {
 
 declare module "express-serve-static-core" {
   interface Request {
-    /** Set, like `sight`, for every route past the sign-in. */
+    /** Set, like `viewer`, for every route past the sign-in. */
     user: { name: string; role: Role };
-    sight: Sight;
+    viewer: ViewerContext;
   }
 }
 

@@ -5,7 +5,7 @@ import { fileURLToPath } from "node:url";
 import { Eta } from "eta";
 import type { ErrorRequestHandler, Express, Request } from "express";
 import { openAlertCount } from "../operations/page/activity.js";
-import { localTime } from "../operations/page/sight.js";
+import { localTime } from "../operations/page/viewer.js";
 import { fileCounts } from "../operations/page/standing.js";
 import { messageOf, UsageError } from "../values/errors.js";
 import * as helpers from "./helpers.js";
@@ -38,15 +38,15 @@ export function addAssets(app: Express): void {
 }
 
 /** What the frame around every page shows. */
-export function frameOf({ user, sight, path, query }: Request) {
-  const { home } = sight;
+export function frameOf({ user, viewer, path, query }: Request) {
+  const { home } = viewer;
   return {
     user,
     path,
     query,
     isAdmin: user.role === "admin",
     homeName: basename(home.dir),
-    quarantinedCount: fileCounts(sight, ["quarantined"]).quarantined,
+    quarantinedCount: fileCounts(viewer, ["quarantined"]).quarantined,
     alertCount: openAlertCount(home),
     zone: home.settings.timezone ?? Intl.DateTimeFormat().resolvedOptions().timeZone,
     when: (instant: string | number | null) => (instant === null ? "" : localTime(home, instant)),
@@ -58,7 +58,7 @@ export function showError({ serving }: Page): ErrorRequestHandler {
     if (response.headersSent) return next(error);
     const status: number = error instanceof UsageError ? 400 : (error.status ?? 500);
     if (status >= 500) serving.log.error(`The page could not answer a request: ${messageOf(error)}`);
-    const mayTell = status < 500 || request.sight?.seesValues;
+    const mayTell = status < 500 || request.viewer?.seesValues;
     const message = mayTell ? messageOf(error) : "The gateway could not answer. Its log says why.";
     // The rest of an upload that has been refused is not worth waiting for.
     if (status === 413) response.set("Connection", "close");

@@ -80,7 +80,7 @@ export function signedInOnly(page: Page): RequestHandler {
         request.path === "/" ? "/sign-in" : `/sign-in?next=${encodeURIComponent(request.path)}`,
       );
 
-    request.sight = { ...configuration, seesValues: request.user.role === "admin" };
+    request.viewer = { ...configuration, seesValues: request.user.role === "admin" };
     Object.assign(response.locals, frameOf(request), { csrf: generateToken(request) });
     next();
   };

@@ -29,7 +29,7 @@ export const receiveUploads: RequestHandler = async (request, response, next) =>
 };
 
 function receive(request: Request, uploads: Upload[], writes: Promise<unknown>[]): Promise<void> {
-  const { home } = request.sight;
+  const { home } = request.viewer;
   const most = home.settings.limits.fileBytes;
   const unreadable = new Refused(400, "The upload did not arrive whole, so nothing was loaded. Send it again.");
   request.body = {};

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { inLoadOrder, giveTurns } from "../../src/intake/queue.js";
+import { inLoadOrder, scheduleLoads } from "../../src/intake/queue.js";
 
 const PARENTS: Record<string, string[]> = { A: [], B: [], C: ["A"], D: ["C", "D"] };
 const specs: any = {
@@ -28,7 +28,7 @@ it("files that load side by side keep the order of every feed and its parents", 
       const running = new Set<any>();
       const done = new Set<any>();
       await scheduler.waitFor(
-        giveTurns(specs, files, 3, async (turn) => {
+        scheduleLoads(specs, files, 3, async (turn) => {
           const mustBeDone = files.slice(0, files.indexOf(turn)).filter((other) => areTied(turn, other));
           expect(mustBeDone.filter((other) => !done.has(other))).toEqual([]);
           running.add(turn);

@@ -1,18 +1,13 @@
 import type { Command } from "commander";
-import type { Decider, RepairListener, Verdict } from "../../operations/repairs/decisions.js";
+import type { Verdict } from "../../operations/repairs/decisions.js";
 import type { Repair } from "../../operations/repairs/previewed.js";
-import type { Home } from "../../operations/home.js";
-import type { Fault } from "../../operations/run.js";
 import { UsageError } from "../../values/errors.js";
 import { plural } from "../../values/words.js";
-import { confirm, note, showPreview } from "../confirm.js";
-import { examples, homeOf, wantsJson, whoIsAsking } from "../context.js";
+import { confirm, showPreview } from "../confirm.js";
+import { examples, homeOf, wantsJson } from "../context.js";
 import { print, printJson } from "../output.js";
-import { printFile, reportFaults, reportFile } from "../print-file.js";
-import { progressBar } from "../progress-bar.js";
-
-const REASON = ["--reason <text>", "why; it is recorded with your name and the time"] as const;
-const YES = ["-y, --yes", "go ahead without asking"] as const;
+import { deciderOf, REASON, runRepair, YES } from "../run-repair.js";
+import { addSkipCommands } from "./skip.js";
 
 const VERDICTS: Record<Verdict, [does: string, all: string]> = {
   retry: ["judge a file again, or give a loaded file's rejected rows another chance", "quarantined or rewound"],
@@ -38,31 +33,11 @@ export function addRepairCommands(program: Command): void {
           throw new UsageError(`Give either the ids of files, or --all, which --feed may narrow.`);
         const { decide } = await decisions();
         const selection = all ? { all, feed } : { ids };
-        await show(command, (home, by, listener) => decide(home, verdict as Verdict, selection, by, listener));
+        await runRepair(command, (home, by, listener) => decide(home, verdict as Verdict, selection, by, listener));
       });
   }
 
-  program
-    .command("skip")
-    .description("declare that a date, or FROM..TO, will not come")
-    .usage("<feed> <date> --reason <text>")
-    .argument("[feed]", "left out with --all")
-    .argument("[date]")
-    .option("--all", "for every feed")
-    .option(...REASON)
-    .option(...YES)
-    .addHelpText(
-      "after",
-      examples(
-        'gateway skip SALES@DEL01 2009-07-04 --reason "closed for stocktaking"',
-        'gateway skip --all 2009-12-25..2009-12-26 --reason "Christmas"',
-      ),
-    )
-    .action(async (first: string | undefined, second: string | undefined, { all }, command: Command) => {
-      if (!first || (all ? second : !second)) throw new UsageError("Give a feed and a date, or --all and a date.");
-      const { skip } = await decisions();
-      await show(command, (home, by, listener) => skip(home, all ? null : first, second ?? first, by, listener));
-    });
+  addSkipCommands(program);
 
   const asking = (name: string, does: string, example: string) =>
     program
@@ -100,29 +75,9 @@ export function addRepairCommands(program: Command): void {
     });
 }
 
-function deciderOf(command: Command): Decider {
-  return { who: whoIsAsking(), reason: command.opts<{ reason?: string }>().reason ?? null };
-}
-
-async function show(command: Command, work: (home: Home, by: Decider, listener: RepairListener) => Promise<Fault[]>) {
-  const json = wantsJson(command);
-  const home = await homeOf(command);
-  const { onProgress, clear } = await progressBar();
-  const faults = await work(home, deciderOf(command), {
-    onProgress,
-    onNote: (text) => note(text, json),
-    onFile(file) {
-      clear();
-      if (!file.pruned) reportFile(file, json);
-      else if (json) printFile(file, json);
-    },
-  }).finally(clear);
-  reportFaults(faults);
-}
-
 async function ask(command: Command, request: Repair): Promise<void> {
   const { preview, repair } = await import("../../operations/repairs/previewed.js");
-  await show(command, async (home, by, listener) => {
+  await runRepair(command, async (home, by, listener) => {
     const plan = await preview(home, request);
     await showPreview(plan, wantsJson(command));
     if (plan.isEmpty) return [];

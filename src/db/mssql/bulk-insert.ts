@@ -1,7 +1,7 @@
 // Rows are bulk-loaded as text into a temporary table, a bounded batch at a time, and cast from there by the server.
 import sql, { join, raw, type Sql } from "sql-template-tag";
 import { type Connection, TYPES } from "tedious";
-import type { Turns } from "../../system/turns.js";
+import type { Mutex } from "../../system/mutex.js";
 import { unpackRows } from "../../values/packed-rows.js";
 import type { BulkInsert, Cell, TableColumn } from "../database.js";
 import { identifiers } from "../identifiers.js";
@@ -31,10 +31,10 @@ function stageRows(connection: Connection, columns: TableColumn[], rows: Cell[][
   });
 }
 
-/** `run` gives it a turn at the connection, which is free between batches for the maker of the blocks. */
+/** `run` lends it the connection, which is free between batches for the maker of the blocks. */
 export async function bulkInsert(
   connection: Connection,
-  run: Turns["run"],
+  run: Mutex["run"],
   table: Sql,
   { columns, blocks }: BulkInsert,
 ): Promise<number> {

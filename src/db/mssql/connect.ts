@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import sql, { raw, type Sql } from "sql-template-tag";
 import type { Connection } from "tedious";
-import { takeTurns } from "../../system/turns.js";
+import { createMutex } from "../../system/mutex.js";
 import type { Access, Cell, Database, ResultBatch, ServerConfig } from "../database.js";
 import { identifier } from "../identifiers.js";
 import { bulkInsert } from "./bulk-insert.js";
@@ -47,7 +47,7 @@ export async function connectMssql(config: ServerConfig, access: Access): Promis
     throw error;
   });
   const dialect = mssqlDialect(config, traits);
-  const turns = takeTurns();
+  const mutex = createMutex();
   const reading = access === "read";
   let transaction: "none" | "open" | "failed" = "none";
 
@@ -62,7 +62,7 @@ export async function connectMssql(config: ServerConfig, access: Access): Promis
     throw error;
   }
   const run = <T>(work: () => Promise<T>) =>
-    turns.run(() => {
+    mutex.run(() => {
       assertUsable();
       return work().catch(fail);
     });
@@ -74,7 +74,7 @@ export async function connectMssql(config: ServerConfig, access: Access): Promis
 
   /** A reader's statement is checked, and then still runs in a transaction that is rolled back. */
   const stream = (statement: Sql) =>
-    turns.stream(async function* () {
+    mutex.stream(async function* () {
       assertUsable();
       if (reading) assertOnlyReads(statement.strings.join("@p"));
       const wrapped = reading && transaction === "none";
@@ -122,7 +122,7 @@ export async function connectMssql(config: ServerConfig, access: Access): Promis
         await execute(connection, reading ? ROLLBACK : COMMIT);
         transaction = "none";
       }),
-    rollback: () => turns.run(rollback),
+    rollback: () => mutex.run(rollback),
     close,
   };
 }

@@ -1,12 +1,12 @@
 import sql, { join, raw, type Sql } from "sql-template-tag";
 import { RequestError } from "tedious";
-import type { Dialect, Refusal, ServerConfig, TableColumn, TableName } from "../database.js";
+import type { Dialect, DbErrorKind, ServerConfig, TableColumn, TableName } from "../database.js";
 import { identifier, quotedName } from "../identifiers.js";
 import { createIndex } from "../index-sql.js";
 import { jsonRows } from "./json-rows.js";
 import { SHORT_TEXT } from "./requests.js";
 
-const REFUSALS: Record<number, Refusal> = {
+const REFUSALS: Record<number, DbErrorKind> = {
   229: "rights",
   515: "constraint",
   547: "constraint",
@@ -102,18 +102,18 @@ export function mssqlDialect({ schemas }: ServerConfig, { keyCollation, altersVi
     limit: (rows) => raw(`OFFSET 0 ROWS FETCH NEXT ${rows} ROWS ONLY`),
     updateFrom: (name, set, source, where) =>
       sql`UPDATE t SET ${set} FROM ${table(name)} AS t, ${source} AS s WHERE ${where}`,
-    tiesOf: (name) => [
-      sql`SELECT 'owner' AS tie WHERE HAS_PERMS_BY_NAME(${nameOf(name)}, 'OBJECT', 'ALTER') = 0
+    restrictionsOn: (name) => [
+      sql`SELECT 'owner' AS restriction WHERE HAS_PERMS_BY_NAME(${nameOf(name)}, 'OBJECT', 'ALTER') = 0
         UNION SELECT 'trigger' FROM sys.triggers WHERE parent_id = OBJECT_ID(${nameOf(name)})
         UNION SELECT 'trigger' FROM sys.foreign_keys WHERE referenced_object_id = OBJECT_ID(${nameOf(name)})`,
     ],
-    writeRefusals: (names) => [
-      sql`SELECT 'read only' AS refusal, DB_NAME() AS name
+    writeDenials: (names) => [
+      sql`SELECT 'read only' AS kind, DB_NAME() AS name
         WHERE CAST(DATABASEPROPERTYEX(DB_NAME(), 'Updateability') AS varchar(20)) = 'READ_ONLY'
         UNION ALL SELECT 'rights', t.name FROM (VALUES (${join(names.map(nameOf), "), (")})) AS t (name),
           (VALUES ('SELECT'), ('INSERT'), ('UPDATE'), ('DELETE')) AS p (privilege)
         WHERE OBJECT_ID(t.name) IS NOT NULL AND HAS_PERMS_BY_NAME(t.name, 'OBJECT', privilege) = 0`,
     ],
-    refusalOf: (error) => (error instanceof RequestError && REFUSALS[error.number!]) || null,
+    errorKindOf: (error) => (error instanceof RequestError && REFUSALS[error.number!]) || null,
   };
 }

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import pg from "pg";
 import sql, { raw, type Sql } from "sql-template-tag";
 import { isLoopback } from "../../system/hosts.js";
-import { takeTurns } from "../../system/turns.js";
+import { createMutex } from "../../system/mutex.js";
 import { LoginRefused, UsageError } from "../../values/errors.js";
 import type { Access, Database, ServerConfig } from "../database.js";
 import { identifier } from "../identifiers.js";
@@ -76,7 +76,7 @@ function explainLimit(error: unknown): never {
 export async function connectPostgres(config: ServerConfig, access: Access): Promise<Database> {
   const client = await openClient(config, access);
   const dialect = postgresDialect(config);
-  const turns = takeTurns();
+  const mutex = createMutex();
   const reading = access === "read";
   // A writer must see what was committed while it waited for a lock. A reader wants one moment's rows throughout.
   const beginning = `BEGIN ISOLATION LEVEL ${reading ? "REPEATABLE READ READ ONLY" : "READ COMMITTED"}`;
@@ -95,7 +95,7 @@ export async function connectPostgres(config: ServerConfig, access: Access): Pro
 
   /** A reader's statement runs alone in a read-only transaction that is rolled back, settings and all. */
   function run({ text, values }: Sql): Promise<pg.QueryResult | pg.QueryResult[]> {
-    return turns.run(async () => {
+    return mutex.run(async () => {
       if (!reading) return client.query(text, values);
       if (inTransaction) return client.query(oneStatement(text, values));
       await client.query(beginning);
@@ -122,19 +122,19 @@ export async function connectPostgres(config: ServerConfig, access: Access): Pro
     dialect,
     query,
     execute: async (statement) => (await lastResult(statement).catch(explainLimit)).rowCount ?? 0,
-    stream: (statement) => turns.stream(() => stream(statement)),
+    stream: (statement) => mutex.stream(() => stream(statement)),
     readBinaries: (column, from, take) =>
-      turns.run(() => copyOut(client, sql`SELECT ${identifier(column)} FROM ${from}`, take)),
+      mutex.run(() => copyOut(client, sql`SELECT ${identifier(column)} FROM ${from}`, take)),
     bulkInsert(insert) {
       const truncated = insert.truncated && !config.distributed;
-      return copyIn(client, turns, dialect.table(insert.table).text, { ...insert, truncated }).catch(explainLimit);
+      return copyIn(client, mutex, dialect.table(insert.table).text, { ...insert, truncated }).catch(explainLimit);
     },
     async columnsOf({ area, name }) {
       const columns = await query<{ name: string; type: string }>(columnsQuery(config.schemas[area], name));
       return columns.length > 0 ? columns : null;
     },
     begin: () =>
-      turns.run(async () => {
+      mutex.run(async () => {
         await client.query(beginning);
         inTransaction = true;
       }),
@@ -145,12 +145,12 @@ export async function connectPostgres(config: ServerConfig, access: Access): Pro
     },
     takeIfFree: config.distributed
       ? undefined
-      : (table) => turns.run(() => takeIfFree(client, dialect.table(table).text)),
+      : (table) => mutex.run(() => takeIfFree(client, dialect.table(table).text)),
     limitWaits: () => run(LIMIT_WAITS),
     isLocal: isLoopback(client.host),
-    commit: () => turns.run(commit),
+    commit: () => mutex.run(commit),
     // With nothing to undo, the server would log a warning.
-    rollback: () => turns.run(async () => (inTransaction ? rollback() : undefined)),
+    rollback: () => mutex.run(async () => (inTransaction ? rollback() : undefined)),
     close: () => client.end(),
   };
 }

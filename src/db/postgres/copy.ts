@@ -4,7 +4,7 @@ import { pipeline } from "node:stream/promises";
 import pg from "pg";
 import { from as copyFrom } from "pg-copy-streams";
 import type { Sql } from "sql-template-tag";
-import type { Turns } from "../../system/turns.js";
+import type { Mutex } from "../../system/mutex.js";
 import { bufferOf } from "../../values/packed-rows.js";
 import type { BulkInsert } from "../database.js";
 import { quotedName } from "../identifiers.js";
@@ -19,7 +19,7 @@ const WAITED_FOR_BYTES = 2 ** 17;
 /** One COPY, unless the maker of the blocks needs the connection: it then ends, and another follows. */
 export async function copyIn(
   client: pg.Client,
-  turns: Turns,
+  mutex: Mutex,
   table: string,
   { columns, blocks, truncated }: BulkInsert,
 ): Promise<number> {
@@ -35,7 +35,7 @@ export async function copyIn(
       const rows = bufferOf(got.value.bytes).subarray(0, got.value.offsets.at(-1));
       // A write this large is waited for until the socket has taken it, so its memory can be used again.
       yield rows.length > WAITED_FOR_BYTES ? rows : Buffer.from(rows);
-      got = await turns.unlessWanted((next = source.next()));
+      got = await mutex.unlessWanted((next = source.next()));
     }
     yield COPY_TRAILER;
   }
@@ -49,7 +49,7 @@ export async function copyIn(
 
   try {
     let added = 0;
-    while (!(await next).done) added += await turns.run(copy);
+    while (!(await next).done) added += await mutex.run(copy);
     return added;
   } finally {
     await source.return?.();

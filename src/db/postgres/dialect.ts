@@ -2,7 +2,7 @@ import sql, { join, raw, type Sql } from "sql-template-tag";
 import type { Dialect, ServerConfig, TableColumn, TableName } from "../database.js";
 import { identifier, quotedName } from "../identifiers.js";
 import { createIndex } from "../index-sql.js";
-import { refusalOf } from "./refusals.js";
+import { errorKindOf } from "./error-kinds.js";
 
 const TYPES = {
   text: "text",
@@ -103,20 +103,20 @@ export function postgresDialect({ schemas, distributed }: ServerConfig): Dialect
     updateFrom: (name, set, source, where) =>
       sql`UPDATE ${table(name)} AS t SET ${set} FROM ${source} AS s WHERE ${where}`,
     // Citus has internal triggers of its own, which belong to no constraint.
-    tiesOf: (name) => [
-      sql`SELECT 'owner' AS tie FROM pg_class WHERE oid = to_regclass(${nameOf(name)}) AND NOT pg_has_role(relowner, 'USAGE')
+    restrictionsOn: (name) => [
+      sql`SELECT 'owner' AS restriction FROM pg_class WHERE oid = to_regclass(${nameOf(name)}) AND NOT pg_has_role(relowner, 'USAGE')
         UNION SELECT 'trigger' FROM pg_trigger
         WHERE tgrelid = to_regclass(${nameOf(name)}) AND (NOT tgisinternal OR tgconstraint <> 0)`,
     ],
     // A reader's own session is read-only, so it asks what the session began as.
-    writeRefusals: (names) => [
-      sql`SELECT 'read only' AS refusal, CAST(current_database() AS text) AS name FROM pg_settings
+    writeDenials: (names) => [
+      sql`SELECT 'read only' AS kind, CAST(current_database() AS text) AS name FROM pg_settings
         WHERE name = 'default_transaction_read_only' AND (reset_val = 'on' OR pg_is_in_recovery())
         UNION ALL SELECT 'rights', name
         FROM unnest(ARRAY[${join(names.map(nameOf))}]) AS name, unnest(ARRAY['SELECT', 'INSERT', 'UPDATE', 'DELETE']) AS privilege
         WHERE NOT has_table_privilege(to_regclass(name), privilege)
         UNION ALL SELECT 'rights', ${loadIds} WHERE NOT has_sequence_privilege(to_regclass(${loadIds}), 'USAGE, UPDATE')`,
     ],
-    refusalOf,
+    errorKindOf,
   };
 }

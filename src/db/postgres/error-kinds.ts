@@ -1,8 +1,8 @@
 import { messageOf } from "../../values/errors.js";
-import type { Refusal } from "../database.js";
+import type { DbErrorKind } from "../database.js";
 
 /** Each is matched against an error's code, a space, and its message. */
-const SIGNS: [Refusal, RegExp][] = [
+const SIGNS: [DbErrorKind, RegExp][] = [
   // Citus passes on a worker's words from a COPY, but not its code.
   ["repeated key", /^23505|^XX000 duplicate key value/],
   ["constraint", /^23|^XX000 .* violates /],
@@ -15,7 +15,7 @@ const SIGNS: [Refusal, RegExp][] = [
   ["lost", /^(57P0[12]|ECONNRESET|EPIPE)|^ (Connection terminated|Client has encountered a connection error)/],
 ];
 
-export function refusalOf(error: unknown): Refusal | null {
+export function errorKindOf(error: unknown): DbErrorKind | null {
   const text = `${(error as { code?: string } | null)?.code ?? ""} ${messageOf(error)}`;
   return SIGNS.find(([, sign]) => sign.test(text))?.[0] ?? null;
 }

@@ -1,6 +1,6 @@
 import { mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { setImmediate as nextTurn } from "node:timers/promises";
+import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import Sqlite from "better-sqlite3";
 import sql, { type Sql } from "sql-template-tag";
 import { UsageError } from "../../values/errors.js";
@@ -97,7 +97,7 @@ export function sqliteDatabase(db: Sqlite.Database, access: Access): Database {
       // A row at a time, since an open iterator would keep others from the connection.
       for (const { id } of await query<{ id: string }>(sql`select rowid as id from ${from}`)) {
         // Lets the file that is being read go on.
-        await nextTurn();
+        await yieldToEventLoop();
         const select = sql`select ${identifier(column)} from ${from} and rowid = ${Number(id)}`;
         const statement = preparedOnce(select).raw();
         take(statement.get(...valuesOf(select))![0] as Buffer);

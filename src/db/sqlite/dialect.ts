@@ -90,8 +90,8 @@ export function sqliteDialect(access: Access): Dialect {
     limit: (rows) => raw(`limit ${rows}`),
     updateFrom: (name, set, source, where) =>
       sql`update or rollback ${table(name)} as t set ${set} from ${source} as s where ${where}`,
-    tiesOf: () => [],
-    writeRefusals: () => [],
-    refusalOf: (error) => (hasCode(error, "SQLITE_CONSTRAINT_UNIQUE") ? "repeated key" : null),
+    restrictionsOn: () => [],
+    writeDenials: () => [],
+    errorKindOf: (error) => (hasCode(error, "SQLITE_CONSTRAINT_UNIQUE") ? "repeated key" : null),
   };
 }

@@ -12,7 +12,7 @@ import type { Home } from "../../home/home.js";
 import { copyDurably, digestOfFile, hasCode, syncFolder } from "../../system/disk.js";
 import { heldPath, SIDECAR } from "../places.js";
 import { signatureOf, type Arrival } from "./find.js";
-import { see, withoutRenames, type Seen } from "./signature.js";
+import { statFile, withoutRenames, type FileStat } from "./signature.js";
 
 export type RecordedArrival = Arrival & { record: FileRecord };
 
@@ -48,11 +48,11 @@ export function resumeClaim(home: Home, record: FileRecord): Pick<Arrival, "file
     return null;
   }
   rmSync(join(home.dir, `${record.path}.part`), { force: true });
-  const find = (ending: string) => asidePaths(home, record, ending).map(see).find(Boolean) ?? null;
+  const find = (ending: string) => asidePaths(home, record, ending).map(statFile).find(Boolean) ?? null;
   const file = find("");
   if (!file) return null;
   if (record.sidecar === null) return { file, sidecar: null };
-  const sidecar = find(SIDECAR) ?? see(join(dirname(record.origin), record.sidecar));
+  const sidecar = find(SIDECAR) ?? statFile(join(dirname(record.origin), record.sidecar));
   return { file, sidecar: sidecar && { ...sidecar, name: record.sidecar } };
 }
 
@@ -71,8 +71,8 @@ async function bringHome(home: Home, arrival: RecordedArrival): Promise<void> {
   };
   if (withoutRenames(signatureOf({ file, sidecar })) !== withoutRenames(signatureOf(arrival))) throw new Changed();
 
-  const isHome = (seen: Seen) => dirname(seen.path) === home.folders.held;
-  const copy = (from: Seen, to: string) => copyDurably(from.path, to, (part) => verify(from, part, isHome(from)));
+  const isHome = (file: FileStat) => dirname(file.path) === home.folders.held;
+  const copy = (from: FileStat, to: string) => copyDurably(from.path, to, (part) => verify(from, part, isHome(from)));
   if (sidecar) await copy(sidecar, path + SIDECAR);
 
   const isProven = record.sighting!.state === "complete" && file.size > COPIED_UP_TO_BYTES && !file.linked;
@@ -86,8 +86,8 @@ async function bringHome(home: Home, arrival: RecordedArrival): Promise<void> {
 }
 
 /** A file on a read-only share stays where it is. */
-function moveAside(file: Seen, asides: string[]): Seen {
-  if (see(file.path)?.signature !== file.signature) throw new Changed();
+function moveAside(file: FileStat, asides: string[]): FileStat {
+  if (statFile(file.path)?.signature !== file.signature) throw new Changed();
   if (asides.includes(file.path)) return file;
   for (const aside of asides) {
     try {
@@ -96,17 +96,17 @@ function moveAside(file: Seen, asides: string[]): Seen {
       if (hasCode(error, "EXDEV", "EROFS", "EACCES", "EPERM")) continue;
       throw hasCode(error, "ENOENT", "EBUSY") ? new Changed() : error;
     }
-    const seen = see(aside);
+    const seen = statFile(aside);
     if (!seen) throw new Changed();
     return seen;
   }
   return file;
 }
 
-async function verify(original: Seen, copy: string, isLocal: boolean): Promise<void> {
+async function verify(original: FileStat, copy: string, isLocal: boolean): Promise<void> {
   const isEqual = isLocal || (await digestOfFile(original.path)) === (await digestOfFile(copy));
-  if (see(original.path)?.signature !== original.signature) throw new Changed();
-  if (!isEqual || see(copy)?.size !== original.size)
+  if (statFile(original.path)?.signature !== original.signature) throw new Changed();
+  if (!isEqual || statFile(copy)?.size !== original.size)
     throw new Error("Its copy differs from it. It will be tried again.");
 }
 
@@ -116,7 +116,7 @@ function finishClaim(home: Home, record: FileRecord): void {
     record.sidecar === null ? [record.origin] : [record.origin, join(dirname(record.origin), record.sidecar)];
   origins.forEach((origin, index) => {
     for (const aside of asidePaths(home, record, index === 0 ? "" : SIDECAR)) if (existsSync(aside)) rmSync(aside);
-    if (see(origin)?.signature === signatures[index]) rememberTaken(home, origin, signatures[index]!);
+    if (statFile(origin)?.signature === signatures[index]) rememberTaken(home, origin, signatures[index]!);
   });
   updateFile(home, record, { status: "held", sighting: null, reason: null });
 }

@@ -1,6 +1,6 @@
 // One look at every inbox: records what is arriving, and takes what is ready.
 import { dirname } from "node:path";
-import { setImmediate as breathe } from "node:timers/promises";
+import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import { quickTransaction } from "../../control/control.js";
 import { addFile, filesWithStatus, forgetFile, updateFile, type FileRecord } from "../../control/files.js";
 import type { Home } from "../../home/home.js";
@@ -104,7 +104,7 @@ async function lookAt(home: Home, specs: Specs, arrivals: Arrival[], watching: b
     });
   }
   // Small files are read without yielding, and `serve` has a page to answer.
-  await breathe();
+  await yieldToEventLoop();
   return arrivals.filter((_, index) => results[index]!.status === "fulfilled") as RecordedArrival[];
 }
 

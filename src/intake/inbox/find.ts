@@ -10,7 +10,7 @@ import type { Specs } from "../../spec/entity-spec.js";
 import type { Inbox } from "../../spec/settings.js";
 import { inboxError } from "../fault.js";
 import { pairSidecars } from "../sidecars.js";
-import { see, type Seen } from "./signature.js";
+import { statFile, type FileStat } from "./signature.js";
 
 /** A file that waits to be taken. */
 export interface Arrival {
@@ -18,8 +18,8 @@ export interface Arrival {
   /** Where it was dropped. `file.path` differs once its taking has begun. */
   origin: string;
   inbox: Pick<Inbox, "entities" | "settle" | "stall">;
-  file: Seen;
-  sidecar: (Seen & { name: string }) | null;
+  file: FileStat;
+  sidecar: (FileStat & { name: string }) | null;
   /** Set for a control file whose data file has not come. */
   isLoneSidecar: boolean;
   record?: FileRecord;
@@ -29,9 +29,9 @@ const LEFT_ALONE = /^(\.|~\$)|\.(tmp|part|filepart|crdownload)$/i;
 
 /** In order of arrival. */
 export async function findIn(home: Home, inbox: Inbox, specs: Specs): Promise<Arrival[]> {
-  const files = new Map<string, Seen>();
+  const files = new Map<string, FileStat>();
   for (const name of await namesIn(inbox.path)) {
-    const file = see(join(inbox.path, name));
+    const file = statFile(join(inbox.path, name));
     if (file && !wasTaken(home, file.path, file.signature)) files.set(name, file);
   }
   return pairSidecars([...files.keys()], specs)

@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { lstatSync } from "node:fs";
 import { open } from "node:fs/promises";
 
-export interface Seen {
+export interface FileStat {
   path: string;
   size: number;
   /** Everything that a write, a rename or a replacement changes. */
@@ -15,7 +15,7 @@ export interface Seen {
 }
 
 /** Null unless there is a plain file at `path`: links are not followed. */
-export function see(path: string): Seen | null {
+export function statFile(path: string): FileStat | null {
   const stats = lstatSync(path, { bigint: true, throwIfNoEntry: false });
   if (!stats?.isFile()) return null;
   const { ino, size, mtimeNs, ctimeNs, nlink } = stats;
@@ -32,7 +32,7 @@ const SAMPLES = 64;
 const SAMPLE_BYTES = 64;
 
 /** Changes as a copy fills a file that was given its full size at the start. */
-export async function sampleOf({ path, size }: Seen): Promise<string> {
+export async function sampleOf({ path, size }: FileStat): Promise<string> {
   const hash = createHash("sha256");
   const bytes = Buffer.alloc(SAMPLE_BYTES);
   const step = Math.max(SAMPLE_BYTES, Math.ceil(size / SAMPLES));

@@ -1,4 +1,4 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
+import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import { credentialOf } from "../../creds/store.js";
 import type { ResultBatch } from "../../db/database.js";
 import { writeExtract } from "../../format/write.js";
@@ -54,7 +54,7 @@ async function* batchesFrom(first: ResultBatch, rest: AsyncIterator<ResultBatch>
     // If the writer fails first, nobody waits for this.
     next.catch(() => {});
     // Lets the request leave before this thread gets busy.
-    await nextTurn();
+    await yieldToEventLoop();
     yield current.value;
     current = await next;
   }

@@ -6,7 +6,7 @@ import { listCredentials } from "../credentials.js";
 import { unfinishedRuns } from "../jobs/unfinished.js";
 import type { Serving } from "../serve/service.js";
 import { rowOf, WAITING } from "./file-rows.js";
-import { valuesOnly, type Sight } from "./sight.js";
+import { valuesOnly, type ViewerContext } from "./viewer.js";
 import { fileCounts, type FromTarget, type Standing } from "./standing.js";
 
 const MOST_LISTED = 6;
@@ -15,15 +15,15 @@ export function faultsOf(serving: Serving, target: FromTarget) {
   return distinct([...[...serving.faults.values()].flat(), ...target.faults]);
 }
 
-export function troubledRuns(home: Sight["home"]) {
+export function troubledRuns(home: ViewerContext["home"]) {
   return unfinishedRuns(home).filter(({ status }) => status === "failed" || status === "never-ready");
 }
 
-export function attentionOf(sight: Sight, serving: Serving, target: FromTarget, feeds: Standing[]) {
-  const { home } = sight;
+export function attentionOf(viewer: ViewerContext, serving: Serving, target: FromTarget, feeds: Standing[]) {
+  const { home } = viewer;
   const byName = new Map(feeds.map((feed) => [feed.feed, feed]));
   const rows = (clause: string) =>
-    selectFiles(home, `${clause} LIMIT ${MOST_LISTED}`).map((each) => rowOf(sight, each));
+    selectFiles(home, `${clause} LIMIT ${MOST_LISTED}`).map((each) => rowOf(viewer, each));
   // A feed that is late for want of a quarantined or held file is told of once, by that file.
   const hasFile = ({ entity, source, next }: Standing) => {
     const clause = "WHERE status IN ('quarantined', 'held') AND entity = ? AND source IS ? AND date = ? LIMIT 1";
@@ -32,8 +32,8 @@ export function attentionOf(sight: Sight, serving: Serving, target: FromTarget, 
   const late = feeds.filter((feed) => feed.late && !hasFile(feed));
 
   return {
-    counts: fileCounts(sight, WAITING),
-    faults: faultsOf(serving, target).map(({ message }) => ({ message: valuesOnly(sight, message) })),
+    counts: fileCounts(viewer, WAITING),
+    faults: faultsOf(serving, target).map(({ message }) => ({ message: valuesOnly(viewer, message) })),
     quarantined: rows("WHERE status = 'quarantined' ORDER BY id DESC").map((file) => ({
       ...file,
       heldBehind: byName.get(file.feed ?? "")?.held ?? 0,

@@ -5,7 +5,7 @@ import { keyColumns } from "../../spec/entity-spec.js";
 import type { IsoDate } from "../../values/column-type.js";
 import { addDays } from "../../values/dates.js";
 import type { Counts } from "../../values/feed.js";
-import { valuesOnly, type Sight } from "./sight.js";
+import { valuesOnly, type ViewerContext } from "./viewer.js";
 import type { Standing } from "./standing.js";
 
 const MOST_LOADS = 60;
@@ -19,25 +19,25 @@ const CHARTED = ["received", "inserted", "updated", "deleted", "rejected"] as co
 export type DayCounts = Pick<Counts, (typeof CHARTED)[number]> & { date: IsoDate };
 
 /** `feeds` are one feed, or all the sources of one entity. */
-export function feedDetail(sight: Sight, feeds: Standing[]) {
-  const { entity, mode, calendar, due, file } = sight.specs.entities.get(feeds[0]!.entity)!;
+export function feedDetail(viewer: ViewerContext, feeds: Standing[]) {
+  const { entity, mode, calendar, due, file } = viewer.specs.entities.get(feeds[0]!.entity)!;
   return {
     entity,
     mode,
     calendar: calendar.name,
     due,
     file,
-    key: keyNames(sight, entity),
-    days: daysOf(sight, feeds),
-    reconciliation: reconciliationOf(sight, entity),
+    key: keyNames(viewer, entity),
+    days: daysOf(viewer, feeds),
+    reconciliation: reconciliationOf(viewer, entity),
   };
 }
 
-export function keyNames({ specs }: Sight, entity: string): string[] {
+export function keyNames({ specs }: ViewerContext, entity: string): string[] {
   return keyColumns(specs.entities.get(entity)!).map(({ name }) => name);
 }
 
-function daysOf({ home }: Sight, feeds: Standing[]): DayCounts[] {
+function daysOf({ home }: ViewerContext, feeds: Standing[]): DayCounts[] {
   const { entity, source } = feeds[0]!;
   const last = feeds
     .flatMap(({ position }) => position.last ?? [])
@@ -54,8 +54,8 @@ function daysOf({ home }: Sight, feeds: Standing[]): DayCounts[] {
 }
 
 /** The entity's last one, if it has had any. */
-export function reconciliationOf(sight: Sight, entity: string) {
-  const found = lastReconciliation(sight.home, entity);
+export function reconciliationOf(viewer: ViewerContext, entity: string) {
+  const found = lastReconciliation(viewer.home, entity);
   if (!found) return null;
   const { status, at, loads, filesRead, differingRows, tables, differences, findings, unchecked } = found;
   const details = {
@@ -68,5 +68,5 @@ export function reconciliationOf(sight: Sight, entity: string) {
     differences: differences.slice(0, MOST_DIFFERENCES),
     notes: [...findings, ...unchecked],
   };
-  return { status, at, loads, filesRead, differingRows, details: valuesOnly(sight, details) };
+  return { status, at, loads, filesRead, differingRows, details: valuesOnly(viewer, details) };
 }

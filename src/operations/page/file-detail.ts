@@ -10,47 +10,47 @@ import { datesInWords } from "../../values/words.js";
 import { choicesFor } from "../repairs/decisions.js";
 import { badLines, columnsAgainstSpec } from "./bad-lines.js";
 import { rowOf, shownCause } from "./file-rows.js";
-import { valuesOnly, type Sight } from "./sight.js";
+import { valuesOnly, type ViewerContext } from "./viewer.js";
 
 const MOST_GROUPS = 30;
 const MOST_NEIGHBOURS = 8;
 
-export function fileDetail(sight: Sight, id: number) {
-  const { home, specs, seesValues } = sight;
+export function fileDetail(viewer: ViewerContext, id: number) {
+  const { home, specs, seesValues } = viewer;
   const record = fileById(home, id);
   if (!record) return null;
   const findings = findingsOf(home, id);
-  const row = rowOf(sight, record);
+  const row = rowOf(viewer, record);
   const spec = specs.entities.get(record.entity ?? "");
   const groups = groupsOf(findings);
-  const columns = spec && columnsAgainstSpec(spec, record.date, valuesOnly(sight, findings.columns), groups);
+  const columns = spec && columnsAgainstSpec(spec, record.date, valuesOnly(viewer, findings.columns), groups);
   return {
     ...row,
     headline: whatHappened({ ...record, reason: row.reason }, findings),
-    manifest: row.feed !== null || seesValues ? manifestBesideFound(sight, record, findings) : [],
+    manifest: row.feed !== null || seesValues ? manifestBesideFound(viewer, record, findings) : [],
     groups: groups.slice(0, MOST_GROUPS).map(({ listed, ...group }) => ({
-      ...shownCause(sight, record, { ...group, example: null }),
+      ...shownCause(viewer, record, { ...group, example: null }),
       lines: listed.slice(0, 12).flatMap(({ line }) => line ?? []),
       bad: seesValues ? badLines(listed, findings.columns, columns) : null,
     })),
     moreGroups: Math.max(0, groups.length - MOST_GROUPS),
     columns,
     specFile: spec?.file ?? null,
-    steps: valuesOnly(sight, stepsFor(record, findings)),
-    choices: valuesOnly(sight, choicesFor(home, id)),
-    neighbours: row.feed === null ? [] : neighboursOf(home, record).map((other) => rowOf(sight, other)),
-    events: eventsOf(home, id).map((event) => ({ ...event, reason: valuesOnly(sight, event.reason) })),
-    origin: valuesOnly(sight, record.origin),
-    path: valuesOnly(sight, record.status === "arriving" ? null : record.path),
+    steps: valuesOnly(viewer, stepsFor(record, findings)),
+    choices: valuesOnly(viewer, choicesFor(home, id)),
+    neighbours: row.feed === null ? [] : neighboursOf(home, record).map((other) => rowOf(viewer, other)),
+    events: eventsOf(home, id).map((event) => ({ ...event, reason: valuesOnly(viewer, event.reason) })),
+    origin: valuesOnly(viewer, record.origin),
+    path: valuesOnly(viewer, record.status === "arriving" ? null : record.path),
     waived: record.waived,
   };
 }
 
 /** `agrees` is null where the gateway did not get as far as comparing. */
-function manifestBesideFound(sight: Sight, record: FileRecord, { problems, records }: FileFindings) {
+function manifestBesideFound(viewer: ViewerContext, record: FileRecord, { problems, records }: FileFindings) {
   const { manifest, date, counts, sound } = record;
   if (manifest === null) return [];
-  const { feed, claims } = rowOf(sight, record);
+  const { feed, claims } = rowOf(viewer, record);
   const has = (code: string) => problems.some((problem) => problem.code === code);
   const dateProblem = problems.find(({ code }) => code.startsWith("date-"))?.code;
   const found = records ?? counts?.received ?? null;
@@ -72,7 +72,7 @@ function manifestBesideFound(sight: Sight, record: FileRecord, { problems, recor
     {
       label: "Hash",
       // A control total is a sum of values, and in a short file one of them.
-      stated: manifest.hash && (valuesOnly(sight, manifest.hash) ?? "given"),
+      stated: manifest.hash && (valuesOnly(viewer, manifest.hash) ?? "given"),
       found: isIntact === null ? null : isIntact ? "matches" : "does not match",
       agrees: isIntact,
     },

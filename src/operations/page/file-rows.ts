@@ -3,16 +3,16 @@ import { fileById, selectFiles, type FileRecord, type FileStatus } from "../../c
 import { causesOf, type Cause } from "../../control/findings.js";
 import { BECAUSE } from "../../intake/report/problems.js";
 import { feedName, parseFeed } from "../../values/feed.js";
-import { knownFeed, valuesOnly, type Sight } from "./sight.js";
+import { knownFeed, valuesOnly, type ViewerContext } from "./viewer.js";
 
 export const WAITING: FileStatus[] = ["quarantined", "held", "arriving"];
 export const DECIDED: FileStatus[] = ["loaded", "duplicate", "replaced", "rewound", "discarded"];
 
 const PAGE = 50;
 
-export function rowOf(sight: Sight, record: FileRecord) {
+export function rowOf(viewer: ViewerContext, record: FileRecord) {
   const { id, name, status, entity, source, date, counts, size, changedAt, reason } = record;
-  const feed = knownFeed(sight.specs, record);
+  const feed = knownFeed(viewer.specs, record);
   return {
     id,
     name,
@@ -22,26 +22,26 @@ export function rowOf(sight: Sight, record: FileRecord) {
     changedAt,
     feed,
     /** What a file of no known feed calls itself. */
-    claims: feed === null && entity !== null ? valuesOnly(sight, feedName({ entity, source })) : null,
-    date: feed === null ? valuesOnly(sight, date) : date,
-    causes: causesOf(sight.home, id).map((cause) => shownCause(sight, record, cause)),
-    reason: valuesOnly(sight, reason),
+    claims: feed === null && entity !== null ? valuesOnly(viewer, feedName({ entity, source })) : null,
+    date: feed === null ? valuesOnly(viewer, date) : date,
+    causes: causesOf(viewer.home, id).map((cause) => shownCause(viewer, record, cause)),
+    reason: valuesOnly(viewer, reason),
   };
 }
 
-export function shownCause(sight: Sight, { entity }: FileRecord, group: Cause) {
+export function shownCause(viewer: ViewerContext, { entity }: FileRecord, group: Cause) {
   const { code, column, cause, level, count, hint = null, example } = group;
-  const isOwn = sight.specs.entities.get(entity ?? "")?.columns.some(({ name }) => name === column);
+  const isOwn = viewer.specs.entities.get(entity ?? "")?.columns.some(({ name }) => name === column);
   return {
     code,
     level,
     count,
     because: BECAUSE[code],
-    column: isOwn ? column : valuesOnly(sight, column),
+    column: isOwn ? column : valuesOnly(viewer, column),
     // These list the values that the spec allows, and so the ones that records hold.
-    cause: cause?.startsWith("not one of ") && !sight.seesValues ? "not an allowed value" : cause,
-    hint: valuesOnly(sight, hint),
-    example: valuesOnly(sight, example),
+    cause: cause?.startsWith("not one of ") && !viewer.seesValues ? "not an allowed value" : cause,
+    hint: valuesOnly(viewer, hint),
+    example: valuesOnly(viewer, example),
   };
 }
 
@@ -56,7 +56,7 @@ export interface FileSearch {
 }
 
 /** Newest first, and quarantined files before held ones. `older` is the `before` of the next page. */
-export function searchFiles(sight: Sight, { statuses, feed, text, before, count = PAGE }: FileSearch) {
+export function searchFiles(viewer: ViewerContext, { statuses, feed, text, before, count = PAGE }: FileSearch) {
   const { entity, source } = parseFeed(feed ?? "");
   const isDecided = statuses.some((status) => DECIDED.includes(status));
   const [order, after] = isDecided
@@ -67,29 +67,29 @@ export function searchFiles(sight: Sight, { statuses, feed, text, before, count 
   if (before) tests.push(after);
   if (entity) tests.push("entity = :entity");
   if (source) tests.push("source = :source");
-  if (entity && !sight.seesValues && !isSpecified(sight, entity, source)) return { files: [], older: null };
-  if (text) tests.push(textTest(sight));
+  if (entity && !viewer.seesValues && !isSpecified(viewer, entity, source)) return { files: [], older: null };
+  if (text) tests.push(textTest(viewer));
 
   const ids = `SELECT id FROM files WHERE ${tests.join(" AND ")} ORDER BY ${order} LIMIT :count`;
-  const records = selectFiles(sight.home, `WHERE id IN (${ids}) ORDER BY ${order}`, {
+  const records = selectFiles(viewer.home, `WHERE id IN (${ids}) ORDER BY ${order}`, {
     entity,
     source,
     count: count + 1,
     statuses: JSON.stringify(statuses),
     before,
     like: `%${text?.replace(/[\\%_]/g, "\\$&")}%`,
-    entities: JSON.stringify([...sight.specs.entities.keys()]),
+    entities: JSON.stringify([...viewer.specs.entities.keys()]),
   });
-  const files = records.slice(0, count).map((record) => rowOf(sight, record));
+  const files = records.slice(0, count).map((record) => rowOf(viewer, record));
   return { files, older: records.length > count ? files.at(-1)!.id : null };
 }
 
-function isSpecified({ specs }: Sight, entity: string, source: string | null): boolean {
+function isSpecified({ specs }: ViewerContext, entity: string, source: string | null): boolean {
   return source === null ? specs.entities.has(entity) : knownFeed(specs, { entity, source }) !== null;
 }
 
 /** Whether a search finds a file tells as much as showing it, so a viewer's looks at nothing that is withheld. */
-function textTest({ seesValues }: Sight): string {
+function textTest({ seesValues }: ViewerContext): string {
   const like = "LIKE :like ESCAPE '\\'";
   const fields = seesValues ? ["code", "column", "cause", "example"] : ["code"];
   const causes = `SELECT fileId FROM file_causes, json_each(causes)
@@ -101,6 +101,6 @@ function textTest({ seesValues }: Sight): string {
 }
 
 /** In the order given. */
-export function rowsOf(sight: Sight, ids: number[]) {
-  return ids.flatMap((id) => fileById(sight.home, id) ?? []).map((record) => rowOf(sight, record));
+export function rowsOf(viewer: ViewerContext, ids: number[]) {
+  return ids.flatMap((id) => fileById(viewer.home, id) ?? []).map((record) => rowOf(viewer, record));
 }

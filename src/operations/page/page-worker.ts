@@ -2,7 +2,8 @@
 import type { Home } from "../../home/home.js";
 import { faultOf, type Fault } from "../../intake/fault.js";
 import { history, reconcile, rejects, report } from "../audit.js";
-import { decide, skip, type Decider, type Selection, type Verdict } from "../repairs/decisions.js";
+import { decide, type Decider, type Selection, type Verdict } from "../repairs/decisions.js";
+import { skip } from "../repairs/skips.js";
 import { preview, repair, type Preview, type Repair } from "../repairs/previewed.js";
 import { answerParent } from "../serve/child-process.js";
 import { askTarget } from "./standing.js";

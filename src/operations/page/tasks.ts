@@ -32,7 +32,7 @@ export type Tasks = ReturnType<typeof startTasks>;
 export function startTasks(serving: Serving) {
   const tasks = new Map<string, Task>();
   const children = new Set<Child<PageWorker>>();
-  const inTurn = pLimit(MOST_AT_ONCE);
+  const limited = pLimit(MOST_AT_ONCE);
   const running = () => [...tasks.values()].filter(({ outcome }) => outcome === null);
 
   async function run(task: Omit<Task, "done">): Promise<Outcome> {
@@ -67,7 +67,7 @@ export function startTasks(serving: Serving) {
         fileIds: new Set(),
         notes: [],
         outcome: null,
-        done: inTurn(() => run(task))
+        done: limited(() => run(task))
           .catch((error) => ({ faults: [faultOf(error)] }))
           .then((outcome) => void (task.outcome = outcome)),
       };
@@ -79,7 +79,7 @@ export function startTasks(serving: Serving) {
     find: (id: string) => tasks.get(id),
     running,
     async stop(): Promise<void> {
-      inTurn.clearQueue();
+      limited.clearQueue();
       await withinGrace(Promise.all(running().map(({ done }) => done)));
       await Promise.all([...children].map((child) => child.stop()));
     },

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { recordDecision } from "../../control/decisions.js";
 import type { Home } from "../../home/home.js";
 import type { Fault } from "../../intake/fault.js";
-import { loadCopies } from "../../intake/pass.js";
+import { loadCopies } from "../../pass/pass.js";
 import { pairSidecars } from "../../intake/sidecars.js";
 import { readSpecs } from "../../spec/read-specs.js";
 import { UsageError } from "../../values/errors.js";

@@ -7,12 +7,12 @@ import type { Configuration } from "../serve/service.js";
 
 export { namedDate } from "../../repair/named.js";
 
-export interface Sight extends Configuration {
+export interface ViewerContext extends Configuration {
   /** False for a viewer. Free text from a file, a database or an admin counts as values, since it may quote them. */
   seesValues: boolean;
 }
 
-export function valuesOnly<T>({ seesValues }: Sight, value: T): T | null {
+export function valuesOnly<T>({ seesValues }: ViewerContext, value: T): T | null {
   return seesValues ? value : null;
 }
 

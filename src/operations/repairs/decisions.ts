@@ -1,19 +1,16 @@
-// The repairs that need no asking: retry, approve, discard, skip and backup.
+// The repairs that need no asking: retry, approve, discard and backup.
 import { fileById, type FileRecord } from "../../control/files.js";
 import { findingsOf } from "../../control/findings.js";
 import type { Home } from "../../home/home.js";
 import { withLock } from "../../home/locks.js";
 import { distinct, type Fault } from "../../intake/fault.js";
-import { withTarget } from "../../intake/home-target.js";
 import { backUp } from "../../repair/backup.js";
 import { allFor, decideFiles, whyNot, type Verdict } from "../../repair/decide.js";
-import { namedDates, type Decider } from "../../repair/named.js";
+import type { Decider } from "../../repair/named.js";
 import { specOf } from "../../repair/plan.js";
 import { planSecondChance } from "../../repair/plan-replace.js";
-import { skipDates } from "../../repair/skip.js";
 import { UsageError } from "../../values/errors.js";
-import { feedName, parseFeed } from "../../values/feed.js";
-import { datesInWords, plural } from "../../values/words.js";
+import { parseFeed } from "../../values/feed.js";
 import { knownFile } from "../files.js";
 import { makeRepair } from "./previewed.js";
 import { loadFreed, repairing, type RepairListener } from "./repairing.js";
@@ -54,7 +51,9 @@ export function decide(
     for (const { id } of loaded) {
       const record = fileById(home, id)!;
       if (record.status !== "loaded") continue;
-      faults.push(...(await makeRepair(home, specs, (scene) => planSecondChance(scene, record), by, listener, { id })));
+      faults.push(
+        ...(await makeRepair(home, specs, (context) => planSecondChance(context, record), by, listener, { id })),
+      );
     }
     for (const id of verdict === "approve" ? ids : [])
       if (choicesFor(home, id).includes("replace")) listener.onNote(`It is approved. Now run: gateway replace ${id}`);
@@ -69,22 +68,6 @@ function named(home: Home, verdict: Verdict, ids: (string | number)[]): FileReco
     if (why) throw new UsageError(`File ${record.id}, ${record.name}, ${why}.`);
   }
   return [...records.values()];
-}
-
-/** Declares that a date, or `FROM..TO`, will not come. A null feed stands for every feed. */
-export async function skip(home: Home, feed: string | null, dates: string, by: Decider, listener: RepairListener) {
-  const { from, date: to } = namedDates(dates);
-  if (!by.reason?.trim()) throw new UsageError(`Say why the date will not come, with --reason "…".`);
-  return repairing(home, async (specs): Promise<Fault[]> => {
-    // A feed whose spec cannot be read would be left out in silence.
-    if (feed === null && specs.broken[0]) throw new UsageError(specs.broken[0].message);
-    const feeds = await withTarget(home, ({ db }) =>
-      skipDates({ home, specs, db }, feed === null ? null : parseFeed(feed), from, to, by),
-    );
-    const whose = feeds.length === 1 ? feedName(feeds[0]!) : plural(feeds.length, "feed");
-    listener.onNote(`Skipped ${datesInWords(from, to)} for ${whose}.`);
-    return loadFreed(home, specs, [], listener);
-  });
 }
 
 /** A consistent copy of the home's databases, in a folder that holds none yet. */

@@ -35,12 +35,12 @@ export type Repair =
 /** What the repair would touch. It throws where that alone shows that the repair cannot be made. */
 export function preview(home: Home, request: Repair): Promise<Preview> {
   async function look(specs: Specs, target: Target): Promise<Preview> {
-    const scene = { home, specs, db: target.db };
+    const context = { home, specs, db: target.db };
     if (request.action === "prune") {
       const before = namedDate(request.before);
-      return previewOfPrune(before, await planPrune(scene, before));
+      return previewOfPrune(before, await planPrune(context, before));
     }
-    const plan = await plannerOf(home, request)(scene);
+    const plan = await plannerOf(home, request)(context);
     checkAllAtHand(home, plan);
     return previewOfPlan(home, plan, await tablesToDrop(target, plan.remade));
   }
@@ -67,12 +67,12 @@ export function repair(home: Home, request: Repair, by: Decider, listener: Repai
 const openerFor = ({ action }: Repair) => (action === "rebuild" ? openTargetToRebuild : openHomeTarget);
 
 function plannerOf(home: Home, request: Exclude<Repair, { action: "prune" }>): Planner {
-  if (request.action === "replace") return (scene) => planReplace(scene, knownFile(home, request.id));
+  if (request.action === "replace") return (context) => planReplace(context, knownFile(home, request.id));
   if (request.action === "rewind")
-    return (scene) => planRewind(scene, parseFeed(request.feed), namedDate(request.date));
+    return (context) => planRewind(context, parseFeed(request.feed), namedDate(request.date));
   const { entity, source } = parseFeed(request.entity);
   if (source !== null) throw new UsageError(`All sources share their tables, so name the entity alone: ${entity}`);
-  return (scene) => recoverRecords(scene).then(() => planRebuild(scene, entity));
+  return (context) => recoverRecords(context).then(() => planRebuild(context, entity));
 }
 
 /** Needs the `load` lock. `id` is the file that the repair is about. */

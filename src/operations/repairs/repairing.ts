@@ -6,7 +6,7 @@ import { tryLock, withLock } from "../../home/locks.js";
 import type { Fault } from "../../intake/fault.js";
 import { carryOut, deletePruned } from "../../intake/finish-repair.js";
 import { withTarget } from "../../intake/home-target.js";
-import { loadHeld } from "../../intake/load-held.js";
+import { processHeld } from "../../pass/pass.js";
 import { finishMoves } from "../../intake/places.js";
 import type { Specs } from "../../spec/entity-spec.js";
 import { readSpecs } from "../../spec/read-specs.js";
@@ -40,7 +40,9 @@ export async function loadFreed(home: Home, specs: Specs, fileIds: number[], lis
   const faults = await finishMoves(home);
   for (const id of fileIds) if (fileById(home, id)!.status !== "held") tell(id);
   if (isUnfinished(home) || filesWithStatus(home, "held").length > 0)
-    faults.push(...(await loadHeld(home, specs, { onProgress: listener.onProgress, onDecided: ({ id }) => tell(id) })));
+    faults.push(
+      ...(await processHeld(home, specs, { onProgress: listener.onProgress, onDecided: ({ id }) => tell(id) })),
+    );
   for (const id of untold) tell(id);
   return faults;
 }

@@ -1,8 +1,8 @@
-// The child process of `serve` that gives held files their turns.
+// The child process of `serve` that loads held files.
 import type { Home } from "../../home/home.js";
 import { withLock } from "../../home/locks.js";
 import { faultOf, type Fault } from "../../intake/fault.js";
-import { loadHeld } from "../../intake/load-held.js";
+import { processHeld } from "../../pass/pass.js";
 import { judgedAndHeld } from "../../intake/neighbours.js";
 import { fileView } from "../file-view.js";
 import { passOptions } from "../run.js";
@@ -15,7 +15,7 @@ let announced = new Set<number>();
 async function pass({ home, specs }: Configuration): Promise<Fault[]> {
   try {
     const options = { ...passOptions(home, listener), signal: stopping.signal };
-    const faults = await withLock(home, "load", () => loadHeld(home, specs, options));
+    const faults = await withLock(home, "load", () => processHeld(home, specs, options));
     announceHeld(home);
     return faults;
   } catch (error) {

@@ -10,39 +10,39 @@ import { dateOf, found, textOf, type Page } from "../page.js";
 const MOST_VERSIONS = 200;
 
 export function addFeedRoutes(app: Express, { serving, reader, tasks }: Page): void {
-  app.get("/", async ({ sight, query }, response) => {
+  app.get("/", async ({ viewer, query }, response) => {
     const target = await reader.target();
-    const feeds = standingOf(sight, target);
+    const feeds = standingOf(viewer, target);
     response.render("overview", {
       feeds,
-      attention: attentionOf(sight, serving, target, feeds),
-      grid: gridOf(sight, feeds, dateOf(query.to)),
+      attention: attentionOf(viewer, serving, target, feeds),
+      grid: gridOf(viewer, feeds, dateOf(query.to)),
       loading: [...serving.progress.values()],
-      tasks: sight.seesValues ? tasks.running() : [],
+      tasks: viewer.seesValues ? tasks.running() : [],
     });
   });
 
-  app.get("/feeds/:feed", async ({ sight, params }, response) => {
+  app.get("/feeds/:feed", async ({ viewer, params }, response) => {
     const name = params.feed.toUpperCase();
-    const feeds = standingOf(sight, await reader.target()).filter(
+    const feeds = standingOf(viewer, await reader.target()).filter(
       ({ feed, entity }) => name === feed || name === entity,
     );
     found(feeds[0], "feed");
     response.render("feed", {
       name,
       feeds,
-      ...feedDetail(sight, feeds),
-      grid: gridOf(sight, feeds),
-      waiting: searchFiles(sight, { statuses: WAITING, feed: name, count: 10 }),
-      loads: searchFiles(sight, { statuses: DECIDED, feed: name, count: 10 }),
+      ...feedDetail(viewer, feeds),
+      grid: gridOf(viewer, feeds),
+      waiting: searchFiles(viewer, { statuses: WAITING, feed: name, count: 10 }),
+      loads: searchFiles(viewer, { statuses: DECIDED, feed: name, count: 10 }),
     });
   });
 
-  app.get("/history", adminOnly, async ({ sight, query }, response) => {
+  app.get("/history", adminOnly, async ({ viewer, query }, response) => {
     const [feed, key] = [textOf(query.feed), textOf(query.key)];
-    const entities = [...sight.specs.entities.keys()]
+    const entities = [...viewer.specs.entities.keys()]
       .sort()
-      .map((entity) => ({ entity, key: keyNames(sight, entity) }));
+      .map((entity) => ({ entity, key: keyNames(viewer, entity) }));
     const answer = feed && key ? await reader.history(feed, [key]) : null;
     response.render("history", {
       feed,

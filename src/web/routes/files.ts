@@ -14,36 +14,36 @@ import { deciderOf, found, idOf, numberOf, Refused, textOf, type Page } from "..
 
 export function addFileRoutes(app: Express, { serving, tasks }: Page): void {
   app.get("/quarantine", (request, response) => {
-    const { sight } = request;
-    const feeds = feedsOf(sight.specs).map(feedName);
-    response.render("quarantine", { ...listOf(request, WAITING), feeds, counts: fileCounts(sight, WAITING) });
+    const { viewer } = request;
+    const feeds = feedsOf(viewer.specs).map(feedName);
+    response.render("quarantine", { ...listOf(request, WAITING), feeds, counts: fileCounts(viewer, WAITING) });
   });
 
   app.get("/loads", (request, response) => {
     const list = listOf(request, DECIDED);
-    const reconciliations = list.entities.map((entity) => ({ entity, last: reconciliationOf(request.sight, entity) }));
+    const reconciliations = list.entities.map((entity) => ({ entity, last: reconciliationOf(request.viewer, entity) }));
     response.render("loads", { ...list, reconciliations });
   });
 
   app.get("/files/:id", (request, response) => {
-    const file = found(fileDetail(request.sight, idOf(request)), "file");
+    const file = found(fileDetail(request.viewer, idOf(request)), "file");
     response.render("file", { file, progress: serving.progress.get(file.id) });
   });
 
   app.get("/files/:id/download", adminOnly, (request, response) => {
-    const { name, path } = found(storedFile(request.sight.home, idOf(request)), "file");
+    const { name, path } = found(storedFile(request.viewer.home, idOf(request)), "file");
     if (path === null) throw new Refused(404, "This file is still in its inbox, or has been pruned.");
     return send(response, path, name);
   });
 
   app.get("/files/:id/report", adminOnly, (request, response) => {
-    const { name } = found(storedFile(request.sight.home, idOf(request)), "file");
-    response.attachment(`${name}.report.txt`).send(showFile(request.sight.home, idOf(request)).report);
+    const { name } = found(storedFile(request.viewer.home, idOf(request)), "file");
+    response.attachment(`${name}.report.txt`).send(showFile(request.viewer.home, idOf(request)).report);
   });
 
   app.get("/files/:id/rejects", adminOnly, (request, response) => {
     const id = idOf(request);
-    const { name } = found(storedFile(request.sight.home, id), "file");
+    const { name } = found(storedFile(request.viewer.home, id), "file");
     return makeAndSend(request, response, `${name}.rejects.txt`, (out) => ({ kind: "rejects", id, out }));
   });
 
@@ -53,7 +53,7 @@ export function addFileRoutes(app: Express, { serving, tasks }: Page): void {
   });
 
   async function makeAndSend(request: Request, response: Response, name: string, work: (out: string) => Work) {
-    const out = scratchPath(request.sight.home);
+    const out = scratchPath(request.viewer.home);
     try {
       const task = tasks.start(`Write ${name}`, work(out), deciderOf(request));
       await task.done;
@@ -66,12 +66,12 @@ export function addFileRoutes(app: Express, { serving, tasks }: Page): void {
   }
 }
 
-function listOf({ sight, query }: Request, statuses: FileSearch["statuses"]) {
+function listOf({ viewer, query }: Request, statuses: FileSearch["statuses"]) {
   const status = statuses.find((each) => each === query.status);
   const filter = { status, feed: textOf(query.feed)?.toUpperCase(), q: textOf(query.q)?.slice(0, 200) };
   const search = { feed: filter.feed, text: filter.q, before: numberOf(query.before) };
-  const entities = [...sight.specs.entities.keys()].sort();
-  return { filter, statuses, entities, ...searchFiles(sight, { ...search, statuses: status ? [status] : statuses }) };
+  const entities = [...viewer.specs.entities.keys()].sort();
+  return { filter, statuses, entities, ...searchFiles(viewer, { ...search, statuses: status ? [status] : statuses }) };
 }
 
 /** Whatever a sender called it, a browser only ever saves it. */

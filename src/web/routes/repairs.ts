@@ -144,7 +144,7 @@ export function addRepairRoutes(app: Express, { serving, tasks }: Page): void {
     const task = taskOf(request);
     response.render("task", {
       task,
-      files: rowsOf(request.sight, [...task.fileIds].slice(0, MOST_FILES_LISTED)),
+      files: rowsOf(request.viewer, [...task.fileIds].slice(0, MOST_FILES_LISTED)),
       staleExports: task.outcome?.preview?.exports.map(exportInWords) ?? [],
       loading: [...serving.progress.values()],
     });

@@ -1,0 +1,35 @@
+// What the repair commands share: their options, and how their work is shown.
+import type { Command } from "commander";
+import type { Home } from "../operations/home.js";
+import type { Decider, RepairListener } from "../operations/repairs/decisions.js";
+import type { Fault } from "../operations/run.js";
+import { note } from "./confirm.js";
+import { homeOf, wantsJson, whoIsAsking } from "./context.js";
+import { printFile, reportFaults, reportFile } from "./print-file.js";
+import { progressBar } from "./progress-bar.js";
+
+export const REASON = ["--reason <text>", "why; it is recorded with your name and the time"] as const;
+export const YES = ["-y, --yes", "go ahead without asking"] as const;
+
+export function deciderOf(command: Command): Decider {
+  return { who: whoIsAsking(), reason: command.opts<{ reason?: string }>().reason ?? null };
+}
+
+export async function runRepair(
+  command: Command,
+  work: (home: Home, by: Decider, listener: RepairListener) => Promise<Fault[]>,
+) {
+  const json = wantsJson(command);
+  const home = await homeOf(command);
+  const { onProgress, clear } = await progressBar();
+  const faults = await work(home, deciderOf(command), {
+    onProgress,
+    onNote: (text) => note(text, json),
+    onFile(file) {
+      clear();
+      if (!file.pruned) reportFile(file, json);
+      else if (json) printFile(file, json);
+    },
+  }).finally(clear);
+  reportFaults(faults);
+}
