@@ -5,9 +5,9 @@ import { identifiers } from "../db/identifiers.js";
 import { Cells } from "../judge/rows/cells.js";
 import { rowHasher } from "../judge/rows/hash-rows.js";
 import { packRows } from "../judge/rows/pack-rows.js";
+import { putStoredRows } from "../judge/rows/put-stored.js";
 import { valueColumns, type EntitySpec } from "../spec/entity-spec.js";
 import { newArena } from "../values/arena.js";
-import { fromStored } from "../values/canonical.js";
 import type { ColumnType } from "../values/column-type.js";
 import type { FingerprintedBlock } from "../values/fingerprint.js";
 import { openVersions } from "../warehouse/apply.js";
@@ -33,12 +33,13 @@ export async function adoptLoads(db: Database, shape: EntitySpec, scratch: Datab
     await scratch.execute(scratch.dialect.updateFrom(versionsTable(spec), sql`_valid_to = s.ended`, given, matches));
   }
 
-  const cells = selectList([...storedCells(dialect, shape, valueColumns(spec)), raw("_load_id"), raw("_line")]);
+  const lineage = [...(spec.sources ? ["_source"] : []), "_load_id", "_line"].map((name) => raw(name));
+  const cells = selectList([...storedCells(dialect, shape, valueColumns(spec)), ...lineage]);
   const survives = isAppend ? sql`1 = 1` : sql`(_valid_to is null or _valid_to > ${day(last)})`;
   const order = identifiers([LOAD_ID.name, LINE.name, ...(dialect.rowIdColumn ? [dialect.rowIdColumn] : [])]);
   const statement = sql`select ${cells} from ${table} as t where ${ofLoads(dialect, run)} and ${survives} order by ${order}`;
   const loads = new Map(run.map((load) => [String(load.id), load]));
-  const pack = rowPacker(spec, last.source);
+  const pack = rowPacker(spec);
   let before: Cell[] = [];
   for await (const batch of db.stream(statement)) {
     const rowsOf = new Map<Load, Cell[][]>();
@@ -52,30 +53,24 @@ export async function adoptLoads(db: Database, shape: EntitySpec, scratch: Datab
       rowsOf.get(load)!.push(row);
     }
     for (const [load, rows] of rowsOf) {
-      const versions = { count: rows.length, blocks: [pack(load.id, rows)], rowsBefore: Infinity };
-      await inTransaction(scratch, () => openVersions(scratch, spec, { spec, madeBy: "gateway" }, load, versions));
+      const versions = { count: rows.length, blocks: [pack(rows)], rowsBefore: Infinity };
+      await inTransaction(scratch, () => openVersions(scratch, spec, load, versions));
     }
   }
 }
 
-/** Takes rows' values, and last their line. Fingerprints come from the values, so later files still check them. */
-function rowPacker(spec: EntitySpec, source: string | null): (id: number, rows: Cell[][]) => FingerprintedBlock {
+/** Takes rows' values and lineage. Fingerprints come from the values, so later files still check them. */
+function rowPacker(spec: EntitySpec): (rows: Cell[][]) => FingerprintedBlock {
   const columns = valueColumns(spec);
-  const lineage: ColumnType[] = source === null ? [] : [{ type: "text" }];
+  const lineage: ColumnType[] = spec.sources ? [{ type: "text" }] : [];
   const cells = new Cells([...columns, ...lineage, { type: "integer" }, { type: "integer" }]);
   const names = columns.map((column) => column.sqlName);
   const hash = rowHasher(cells, names, spec.key);
   const arena = newArena();
-  return (id, rows) => {
+  return (rows) => {
     arena.used = 0;
     const lines = Int32Array.from(rows, (row) => Number(row.at(-1)));
-    cells.startBatch(new Uint8Array(0), rows.length);
-    rows.forEach((row, at) => {
-      const values = columns.map((column, i) => fromStored(column, row[i]!));
-      [...values, ...lineage.map(() => source), BigInt(id), BigInt(lines[at]!)].forEach((value, i) =>
-        cells.put(cells.vectors[i]!, at, value),
-      );
-    });
+    putStoredRows(cells, rows);
     const fingerprints = hash(lines, new Uint8Array(rows.length), arena);
     return { ...packRows(cells, lines, arena), fingerprints };
   };

@@ -54,7 +54,7 @@ export async function* rowsInOrder(db: Database, area: Area, shape: EntitySpec, 
   const lineage = [raw(shape.sources ? "_source" : "null"), ...origin, ...(area === "ods" ? validity(shape) : [])];
   const cells = selectList([...withDoubles(dialect, shape, columns), ...lineage, ...(rowId ?? [])]);
   const table = dialect.table(definitionIn(area, dialect, shape).table);
-  const order = join(rowId ?? (area === "ods" ? origin : [raw("_line")]));
+  const order = join(rowId ?? origin);
   for await (const { rows } of db.stream(sql`select ${cells} from ${table} as t where ${where} order by ${order}`))
     yield rows;
 }
@@ -108,9 +108,7 @@ export function comparison(shape: EntitySpec, by: string[], loads: Load[]) {
 
     return {
       placeOf: (row) =>
-        area === "imp"
-          ? Number(row[lineAt] ?? NaN)
-          : Number(row[rowIdAt] ?? Number(row[loadAt] ?? NaN) * 2 ** 32 + Number(row[lineAt] ?? NaN)),
+        Number((area === "ods" && row[rowIdAt]) || Number(row[loadAt] ?? NaN) * 2 ** 32 + Number(row[lineAt] ?? NaN)),
       isSameRow: (expected, stored) => keyAt.every((at) => same(at, expected, stored)),
       take(expected, stored) {
         if (expected && stored && isEqual(expected, stored)) return count("both", stored);

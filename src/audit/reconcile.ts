@@ -1,20 +1,20 @@
 // The archive against the import table, the current rows and the history, by value.
-import { rmSync } from "node:fs";
 import { join } from "node:path";
-import sql, { join as sqlJoin, raw, type Sql } from "sql-template-tag";
-import type { Cell, Database } from "../db/database.js";
+import sql, { join as sqlJoin, type Sql } from "sql-template-tag";
+import type { Cell } from "../db/database.js";
 import type { Home } from "../home/home.js";
 import { withLock } from "../home/locks.js";
 import { withReader } from "../intake/home-target.js";
 import { readSettingsOf } from "../intake/reading.js";
-import type { EntitySpec, Specs } from "../spec/entity-spec.js";
+import { withScratch } from "../load/scratch.js";
+import type { Specs } from "../spec/entity-spec.js";
 import { feedName, type Feed } from "../values/feed.js";
-import { unpackRows, type RowBlock } from "../values/packed-rows.js";
 import { plural } from "../values/words.js";
+import { countImportRows } from "../warehouse/import-table.js";
 import { ofSource } from "../warehouse/layout.js";
 import type { Load } from "../warehouse/loads.js";
-import { openArea } from "../warehouse/target.js";
 import { comparedColumns, comparison, rowsInOrder } from "./compare.js";
+import { expectedImportRows } from "./expected-imports.js";
 import { pairRows } from "./pair-rows.js";
 import { keepReconciliation, type Reconciliation, type TableRole } from "./reconciliation.js";
 import { replayLoads, type Gap, type Replay } from "./replay.js";
@@ -40,10 +40,13 @@ export function reconcileEntity(home: Home, specs: Specs, asked: Feed): Promise<
     };
     const checked =
       db && snapshot
-        ? await withScratch(home, (scratch, workFolder) => {
-            const context = { specs, read: readSettingsOf(home), workFolder };
-            return compareAll({ home, db, shape: snapshot.shape, scratch, context }, snapshot, asked, findings);
-          })
+        ? // The lock keeps two runs out of one scratch folder.
+          await withLock(home, "reconcile", () =>
+            withScratch(join(home.folders.work, "reconcile"), ({ db: scratch, folder: workFolder }) => {
+              const context = { specs, read: readSettingsOf(home), workFolder };
+              return compareAll({ home, db, shape: snapshot.shape, scratch, context }, snapshot, asked, findings);
+            }),
+          )
         : nothing;
     const status = checked.differingRows + findings.length > 0 ? "differs" : "agrees";
     if (findings.length > MOST_SENTENCES)
@@ -54,25 +57,8 @@ export function reconcileEntity(home: Home, specs: Specs, asked: Feed): Promise<
   });
 }
 
-async function withScratch<Result>(home: Home, use: (scratch: Database, folder: string) => Promise<Result>) {
-  // The lock lets one run clear away what a killed one left.
-  return withLock(home, "reconcile", async () => {
-    const folder = join(home.folders.work, "reconcile");
-    rmSync(folder, { recursive: true, force: true });
-    const { db } = await openArea({ engine: "sqlite", folder }, "ods");
-    try {
-      await db.execute(raw("pragma synchronous = off"));
-      await db.query(raw("pragma journal_mode = truncate"));
-      return await use(db, folder);
-    } finally {
-      await db.close();
-      rmSync(folder, { recursive: true, force: true });
-    }
-  });
-}
-
 async function compareAll(
-  setting: Omit<Replay, "onImport" | "onFinding">,
+  setting: Omit<Replay, "onLastLoad" | "onFinding">,
   snapshot: EntitySnapshot,
   asked: Feed,
   findings: string[],
@@ -81,7 +67,7 @@ async function compareAll(
   const { loads, importShape } = snapshot;
   const compared = comparison(shape, (context.specs.entities.get(shape.entity) ?? shape).reconcile.by, loads);
   const importColumns = comparedColumns("imp", shape);
-  const compareImport = async (expected: Iterable<Cell[][]>, where: Sql) =>
+  const compareImport = async (expected: AsyncIterable<Cell[][]> | [], where: Sql) =>
     pairRows(
       expected,
       importShape ? rowsInOrder(db, "imp", importShape, importColumns, where) : [],
@@ -89,7 +75,10 @@ async function compareAll(
     );
   const replay: Replay = {
     ...setting,
-    onImport: (load, spec, blocks) => compareImport(importRows(shape, spec, load, blocks), ofSource(load.source)),
+    async onLastLoad(load, replayed) {
+      const stored = importShape && (await countImportRows(db, importShape, load));
+      await compareImport(expectedImportRows(setting.scratch, shape, replayed, stored), ofSource(load.source));
+    },
     onFinding: (sentence) => void findings.push(sentence),
   };
 
@@ -119,19 +108,6 @@ async function compareAll(
     differences: compared.found.listed,
     unchecked: uncheckedIn(gaps, loads),
   };
-}
-
-/** A file's rows, with the cells that the import table's are compared by. Columns added since are NULL. */
-function* importRows(shape: EntitySpec, spec: EntitySpec, { id, source }: Load, blocks: Iterable<RowBlock>) {
-  const given = comparedColumns("imp", spec).map((column) => column.sqlName);
-  const places = comparedColumns("imp", shape).map((column) => given.indexOf(column.sqlName));
-  for (const block of blocks) {
-    yield unpackRows(block, given.length).map((cells, row) => {
-      const placed = places.map((at) => cells[at] ?? null);
-      placed.push(source, String(id), String(block.lines[row]));
-      return placed;
-    });
-  }
 }
 
 async function compareVersions({ db, scratch, shape }: Replay, compared: Comparison, { source }: Feed, gaps: Gap[]) {

@@ -14,7 +14,7 @@ import { currentView, definitionIn, exactKey, isCurrent, ofSource, versionsTable
 import { readLoads, type Load } from "../warehouse/loads.js";
 import { SHAPES } from "../warehouse/own-tables.js";
 import { readPositions } from "../warehouse/positions.js";
-import { lockEntity, planShape, readShape } from "../warehouse/shape.js";
+import { lockEntity, lockFeed, planShape, readShape } from "../warehouse/shape.js";
 import type { TableRole } from "./reconciliation.js";
 import type { Gap } from "./replay.js";
 
@@ -49,7 +49,7 @@ async function snapshotOf(db: Database, { entity, source }: Feed): Promise<Entit
   // The locks come before the snapshot, so that it includes whatever they waited for.
   await lockEntity(db, "ods", entity, "shared");
   for (const feed of await readPositions(db, source === null ? { entity } : { entity, source }))
-    await db.lock(`feed ${feedName(feed)}`, "shared");
+    await lockFeed(db, feed, "shared");
   await db.begin();
   const shape = await readShape(db, "ods", entity);
   if (!shape) return null;

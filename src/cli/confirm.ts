@@ -21,7 +21,8 @@ export async function showPreview({ summary, files, exports, notes }: Preview, j
   for (const feed of new Set(files.map((file) => file.feed))) {
     const ofFeed = files.filter((file) => file.feed === feed);
     const listed = ofFeed.map(
-      ({ id, file, date, becomes }) => `    ${date ?? "no date"}  ${becomes.padEnd(12)}  ${file} (file ${id})`,
+      ({ id, file, date, rows, becomes }) =>
+        `    ${date ?? "no date"}  ${becomes.padEnd(12)}  ${file} (file ${id}${rows === null ? "" : `, ${plural(rows, "row")}`})`,
     );
     const unlisted = listed.length - LISTED;
     if (unlisted > 1) listed.splice(LISTED - 1, unlisted, `    and ${plural(unlisted, "more file")}, up to`);

@@ -76,7 +76,7 @@ export interface FileRecord {
   reason: string | null;
   /** How many times in a row it was in hand when the gateway died. */
   crashes: number;
-  /** While a repair waits for it to load: its place in that repair's order. 0 is the file that replaces another. */
+  /** For a file that a forced repair could not load again: its place in that repair's order. */
   replay: number | null;
   arrivedAt: string;
   /** When its status last changed. */

@@ -1,49 +1,77 @@
-// A repair is written down here before it changes anything, so that one which a crash cuts short can be finished.
+// A repair is written down here just before it commits, so that the home's records can follow it after a crash.
 import { existsSync } from "node:fs";
 import type { Home } from "../home/home.js";
 import type { EntitySpec } from "../spec/entity-spec.js";
 import type { IsoDate } from "../values/column-type.js";
 import type { Feed } from "../values/feed.js";
-import { controlPath } from "./control.js";
+import type { NewAlert } from "./alerts.js";
+import { controlPath, quickTransaction, statement } from "./control.js";
+import type { Decision } from "./decisions.js";
 import { readFact, writeFact } from "./facts.js";
 import type { FileRecord } from "./files.js";
+import { NO_FINDINGS, type FileFindings } from "./findings.js";
 
 /** A feed's loads for `from` and every later date are undone. */
-export interface Cut extends Feed {
+interface Cut extends Feed {
   from: IsoDate;
   loadIds: number[];
 }
 
-/** What a repair does to the target and to the home's files. */
-export interface Undoing {
-  /** The command, for messages: `replace 7`. */
-  title: string;
+/** What a file's record becomes. */
+export type FileChange = Pick<FileRecord, "id" | "status"> & Partial<FileRecord>;
+
+/** What a repair does to the target, and what the home must record once that has committed. */
+export interface JournalledRepair {
   /** Parents first. */
   cuts: Cut[];
-  /** The loads whose place another file takes. */
-  replacedLoads: number[];
-  /** The specs of the entities whose tables start again, empty. */
+  /** The specs of the entities whose tables start again. */
   remade: EntitySpec[];
-  files: (Pick<FileRecord, "id" | "status" | "replay"> & Partial<Pick<FileRecord, "waived">>)[];
+  /** One of the loads that it adds, by which its commit can be recognised. */
+  firstLoad?: { id: number; fileKey: string };
+  files: FileChange[];
+  /** The file that takes the place of any others that wait for its date. */
+  replacementId?: number;
+  decision?: Omit<Decision, "at">;
+  alerts?: NewAlert[];
 }
 
-/** What is left to do, in this order. */
+/** What is left to do. */
 interface Journal {
   /** Archived files that `prune` has struck from the records, relative to the home. */
   pruned?: string[];
-  undoing?: Undoing;
-  /** Feeds whose files may not have had their turns yet, and whose import rows may be those of an undone load. */
-  feeds?: Feed[];
+  undoing?: JournalledRepair;
 }
 
-export const readJournal = (home: Home): Journal => readFact<Journal>(home, "repair") ?? {};
+export function readJournal(home: Home): Journal {
+  const { pruned, undoing } = readFact<Journal>(home, "repair") ?? {};
+  return { pruned, undoing };
+}
 
 /** Every command asks, so this makes no database for a home that has none. */
 export function isUnfinished(home: Home): boolean {
-  return existsSync(controlPath(home)) && Object.keys(readJournal(home)).length > 0;
+  return existsSync(controlPath(home)) && Object.values(readJournal(home)).some(Boolean);
+}
+
+export function isBeingRepaired(home: Home, { entity, source }: Feed): boolean {
+  return readJournal(home).undoing?.cuts.some((cut) => cut.entity === entity && cut.source === source) ?? false;
 }
 
 /** Needs the `load` lock. */
 export function writeJournal(home: Home, changes: Journal): void {
   writeFact(home, "repair", { ...readJournal(home), ...changes });
+}
+
+// A replayed file's findings wait beside the journal until the repair commits. They are too long to keep in it.
+
+export function setPendingFindings(home: Home, fileId: number, findings: FileFindings): void {
+  if (findings.problems.length > 0)
+    quickTransaction(home, () => writeFact(home, `pending findings ${fileId}`, findings));
+}
+
+export function pendingFindings(home: Home, fileId: number): FileFindings {
+  return readFact<FileFindings>(home, `pending findings ${fileId}`) ?? NO_FINDINGS;
+}
+
+export function clearPendingFindings(home: Home): void {
+  statement(home, "DELETE FROM facts WHERE name GLOB 'pending findings *'").run();
 }

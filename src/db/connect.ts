@@ -1,4 +1,15 @@
-import type { Access, Database, TargetConfig } from "./database.js";
+import type { Access, Database, ServerConfig, TargetConfig } from "./database.js";
+
+type TargetSettings = Pick<ServerConfig, "schemas" | "distributed"> & { engine: TargetConfig["engine"]; url?: string };
+
+/** `folder` is where SQLite's files go. */
+export function targetConfig(
+  { engine, url, schemas, distributed }: TargetSettings,
+  folder: string,
+  login: Pick<ServerConfig, "user" | "password"> = {},
+): TargetConfig {
+  return engine === "sqlite" ? { engine, folder } : { engine, url: url!, schemas, distributed, ...login };
+}
 
 /** Each driver is loaded only when its engine is the target. */
 export async function connect(config: TargetConfig, access: Access): Promise<Database> {

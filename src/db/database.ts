@@ -3,6 +3,8 @@ import type { Sql } from "sql-template-tag";
 import type { ColumnType, TypeName } from "../values/column-type.js";
 import type { RowBlock, RowFormat } from "../values/packed-rows.js";
 
+export const ALTER_WAIT_MS = 3000;
+
 /** `imp` holds the import tables, and `ods` everything else. */
 export type Area = "imp" | "ods";
 
@@ -68,6 +70,10 @@ export type DbErrorKind =
 /** The SQL that differs between engines. */
 export interface Dialect {
   schemas: Record<Area, string>;
+  /** Whether one connection writes to both areas. If not, each area is a file. */
+  hasBothAreas: boolean;
+  /** Whether several connections can write at once. */
+  takesParallelWriters: boolean;
   /** A table's quoted, qualified name. */
   table(name: TableName): Sql;
   /** A column's type in CREATE TABLE, with its collation. */
@@ -91,6 +97,8 @@ export interface Dialect {
   /** The views and indexes on the column are dropped before these, and made again after. */
   widenColumn(table: TableName, from: TableColumn, to: TableColumn): Sql[];
   dropIndex(index: Index): Sql;
+  /** Makes an index again if it is missing. */
+  restoreIndex(index: Index): Sql[];
   /** Gives a view more columns at its end, keeping its grants and whatever depends on it. */
   replaceView(view: TableName, select: Sql): Sql[];
   /**
@@ -102,19 +110,21 @@ export interface Dialect {
   keyLength: number | undefined;
   /** Spreads a new table over a cluster by this column. Empty on one machine. */
   distribute(table: TableName, column: string): Sql[];
-  /** The quickest way to empty a large table inside a transaction. */
-  truncate(table: TableName): Sql;
+  /** Whether a table's indexes can be dropped and built again without its readers waiting for that, or seeing it. */
+  rebuildsIndexesUnseen: boolean;
   /** Refreshes the planner's statistics after a large change, where the engine needs that. */
   analyze(table: TableName): Sql[];
   /** Ends a SELECT that has an ORDER BY. */
   limit(rows: number): Sql;
   /** `UPDATE table AS t SET … FROM source AS s WHERE …`, as the engine spells it. */
   updateFrom(table: TableName, set: Sql, source: Sql, where: Sql): Sql;
-  /** Selects `restriction`: `owner` if the account may not alter the table, `trigger` for triggers or foreign keys. Empty on SQLite. */
+  /** Selects `restriction`: `owner` if the account may not alter the table, `trigger` for triggers or foreign keys. */
   restrictionsOn(table: TableName): Sql[];
   /** Selects `kind` and `name` for what this account could not write in a load into these tables. Empty on SQLite. */
   writeDenials(tables: TableName[]): Sql[];
   errorKindOf(error: unknown): DbErrorKind | null;
+  /** Statements as the engine's own client runs them from a file. */
+  script(statements: string[]): string;
 }
 
 export interface BulkInsert {
@@ -125,10 +135,8 @@ export interface BulkInsert {
   blocks: AsyncIterable<RowBlock>;
   /** Indexes of the table that none of these rows enter. */
   idleIndexes?: Index[];
-  /** Whether this transaction has truncated the table. */
-  truncated?: boolean;
-  /** How many rows the blocks hold, if that is known. */
-  count?: number;
+  /** How many rows the blocks hold. */
+  count: number;
   /** With each row's line, this gives the `rowIdColumn` of a table that has one. */
   loadId: number;
 }
@@ -157,14 +165,10 @@ export interface Database {
   /** Waits for a named lock. It lasts until the transaction ends or, if taken outside one, until the connection does. */
   lock(name: string, mode: "shared" | "exclusive"): Promise<void>;
   /**
-   * Takes a table for this transaction alone, unless that would mean waiting. Only an engine has this to which it pays to
-   * send rows while their file is still judged: it works beside us, and undoes them cheaply.
+   * Comes before statements that alter or drop these tables and views. Readers queue behind such a statement, so after
+   * `ALTER_WAIT_MS` behind an open reader it fails as `locked`.
    */
-  takeIfFree?(table: TableName): Promise<boolean>;
-  /** On such an engine: for the rest of this transaction, a wait for a lock fails after some seconds. */
-  limitWaits?(): Promise<unknown>;
-  /** Whether such an engine runs on this machine. */
-  isLocal?: boolean;
+  lockToAlter(tables: TableName[]): Promise<void>;
   commit(): Promise<void>;
   /** Never throws: a lost connection has rolled back already. */
   rollback(): Promise<void>;

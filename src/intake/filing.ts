@@ -2,7 +2,7 @@
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import type { FileRecord } from "../control/files.js";
 import type { Home } from "../home/home.js";
-import type { Outcome } from "../load/outcome.js";
+import type { Outcome } from "../load/delivery.js";
 import type { EntitySpec } from "../spec/entity-spec.js";
 import { createMutex } from "../system/mutex.js";
 import type { Fault } from "./fault.js";
@@ -35,7 +35,7 @@ export function startFiling(home: Home, onDecided?: (record: FileRecord) => void
       return faults;
     });
     dueAt = Date.now() + MOVE_EVERY_MS + (faults.length > 0 ? (Date.now() - startedAt) * PAUSE_PER_FAILURE : 0);
-    // SQLite answers without ever yielding, and signals and messages are only heard between turns of the event loop.
+    // SQLite answers without ever yielding, and signals and messages are only heard once this thread yields.
     await yieldToEventLoop();
     return faults;
   }

@@ -2,8 +2,9 @@
 // everything that it has loaded.
 import { readFact, writeFact } from "../control/facts.js";
 import { selectFiles } from "../control/files.js";
+import { isBeingRepaired } from "../control/journal.js";
 import { withCredential } from "../creds/store.js";
-import { connect } from "../db/connect.js";
+import { connect, targetConfig } from "../db/connect.js";
 import type { Access, Database, TargetConfig } from "../db/database.js";
 import type { Home } from "../home/home.js";
 import { UsageError } from "../values/errors.js";
@@ -20,15 +21,13 @@ interface Binding {
 
 /** `open` signs in with the target's credential, which is not sent again once it has been refused. */
 async function withTargetConfig<T>(home: Home, open: (config: TargetConfig) => Promise<T>): Promise<T> {
-  const { engine, url, creds, schemas, distributed } = home.settings.target;
+  const { url, creds } = home.settings.target;
   // A server may have moved, which only its id can show. A change to or from SQLite is plain without connecting.
   const bound = readFact<Binding>(home, "target");
-  if (bound && (bound.address === SQLITE) !== (engine === "sqlite")) checkBinding(home, null);
-  if (engine === "sqlite") return open({ engine, folder: home.folders.data });
-  const config = { engine, url: url!, schemas, distributed };
-  if (creds === undefined) return open(config);
+  if (bound && (bound.address === SQLITE) !== (url === undefined)) checkBinding(home, null);
+  if (creds === undefined) return open(targetConfig(home.settings.target, home.folders.data));
   return withCredential(home, creds, ({ user, secret }) =>
-    open({ ...config, user: user || undefined, password: secret }),
+    open(targetConfig(home.settings.target, home.folders.data, { user: user || undefined, password: secret })),
   );
 }
 
@@ -37,7 +36,7 @@ export function connectToTarget(home: Home, access: Access): Promise<Database> {
 }
 
 function openUnchecked(home: Home): Promise<Target> {
-  return withTargetConfig(home, (config) => openTarget(config, () => connectToTarget(home, "imp")));
+  return withTargetConfig(home, openTarget);
 }
 
 /** A connection that sees `imp.` and `ods.` names, and can change nothing. */
@@ -106,6 +105,8 @@ export function bindTarget(home: Home, { id }: Target): void {
 
 /** Refuses a target whose last load of a feed is not the home's, as in one that was restored from a backup. */
 export async function checkUpToDate(home: Home, db: Database, feed: Feed): Promise<void> {
+  // The target is ahead of the home's records from a repair's commit until it has filed its files away.
+  if (isBeingRepaired(home, feed)) return;
   const outOfStep = (how: string, date: string, what: string) =>
     new UsageError(
       `The target ${how} the load of ${feedName(feed)} for ${date}, which this home ${what}. Was it restored from a backup? ` +

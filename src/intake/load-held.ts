@@ -1,23 +1,21 @@
-// Gives every held file its turn: it loads, turns out a duplicate, is quarantined, or stays held.
+// Goes through the held files in order. Each loads, turns out a duplicate, is quarantined, or stays held.
 import { isDeepStrictEqual } from "node:util";
 import { quickTransaction } from "../control/control.js";
 import { filesWithStatus, updateFile, type FileRecord } from "../control/files.js";
 import { findingsOf } from "../control/findings.js";
-import { readJournal } from "../control/journal.js";
 import type { Home } from "../home/home.js";
 import type { Specs } from "../spec/entity-spec.js";
 import { distinct, faultOf, type Fault } from "./fault.js";
 import { startFiling, type Filing } from "./filing.js";
-import { carryOut, deletePruned, restoreImports } from "./finish-repair.js";
 import { checkUpToDate } from "./home-target.js";
-import { loadContextOf, loadRecord } from "./load-record.js";
+import { loadRecord } from "./load-record.js";
 import { feedsSeenBy, MOST_CRASHES, replayBefore, settlingBefore } from "./neighbours.js";
 import { feedKey, inLoadOrder, parentEntities, scheduleLoads } from "./queue.js";
 import { digestOf } from "./reading.js";
 import { recognise } from "./recognise.js";
 import { recordWait, refusal } from "./record-outcome.js";
 import { joinHeldSidecars } from "./sidecars.js";
-import { targetPool, type TargetPool } from "./target-pool.js";
+import type { TargetPool } from "./target-pool.js";
 import { emptyLoadFolder } from "./work-folder.js";
 
 export interface Progress {
@@ -47,60 +45,47 @@ interface Pass extends PassOptions {
   stopped: Map<string, string>;
   /** Feeds that the target has been found to be up to date with. */
   checked: Set<string>;
-  /** In this round: the feeds with a file that stayed held, and the feeds and entities that moved on. */
-  waiting: Set<string>;
+  /** In this round: the feeds with a file that stayed held, each with the hold that the first of them met. */
+  waiting: Map<string, string>;
+  /** In this round: the feeds and entities that moved on. */
   advanced: Set<string>;
 }
 
-/** Needs the `load` lock. It also finishes whatever a crash cut short. */
-export async function loadHeld(home: Home, specs: Specs, options: PassOptions = {}): Promise<Fault[]> {
+/** Needs the `load` lock. It also finishes any moves that a crash cut short. */
+export async function loadHeld(home: Home, specs: Specs, targets: TargetPool, options: PassOptions): Promise<Fault[]> {
   const pass: Pass = {
     ...options,
     home,
     specs,
-    targets: targetPool(home),
+    targets,
     filing: startFiling(home, options.onDecided),
     faults: [],
     stopped: new Map(),
     checked: new Set(),
-    waiting: new Set(),
+    waiting: new Map(),
     advanced: new Set(),
   };
   await pass.filing.move();
   emptyLoadFolder(home);
-  const noteFault = (error: unknown) => void pass.faults.push(faultOf(error));
   try {
-    await resumeRepair(pass).catch(noteFault);
-    // Nothing may load between the two halves of a repair.
-    if (readJournal(home).undoing) return pass.faults;
     let files = await joinHeldSidecars(home, specs, filesWithStatus(home, "held"));
     // A target that is down is a fault even where no file needs it.
-    await pass.targets.use(async () => {}).catch(noteFault);
+    const isParallel = await targets
+      .use(async ({ db }) => db.dialect.takesParallelWriters)
+      .catch((error: unknown) => void pass.faults.push(faultOf(error)));
+    const width = isParallel ? home.settings.target.parallel : 1;
+
     for (const file of files) if (isUnplaced(specs, file)) await processFile(pass, file, { onlyPlace: true });
     files = files.filter((file) => file.status === "held" && !isUnplaced(specs, file));
     for (let round = files; round.length > 0; round = files.filter((file) => mayBeFree(pass, file))) {
       pass.waiting.clear();
       pass.advanced.clear();
-      const { engine, parallel } = home.settings.target;
-      await scheduleLoads(specs, inLoadOrder(specs, round), engine === "sqlite" ? 1 : parallel, (file) =>
-        processFile(pass, file),
-      );
+      await scheduleLoads(specs, inLoadOrder(specs, round), width, (file) => processFile(pass, file));
     }
-    if (readJournal(home).feeds && !pass.signal?.aborted)
-      await pass.targets.use((target) => restoreImports(home, target, loadContextOf(home, specs))).catch(noteFault);
   } finally {
-    await pass.targets.close();
     pass.faults.push(...(await pass.filing.move()));
   }
   return distinct(pass.faults);
-}
-
-async function resumeRepair({ home, targets, filing }: Pass): Promise<void> {
-  deletePruned(home);
-  const { undoing } = readJournal(home);
-  if (!undoing) return;
-  await targets.use((target) => carryOut(home, target, undoing));
-  await filing.move();
 }
 
 /** Its feed and date must be known before it can be given a place in the order. */
@@ -136,7 +121,7 @@ async function processFile(pass: Pass, file: FileRecord, { onlyPlace = false } =
   if (file.crashes > crashes) quickTransaction(home, () => updateFile(home, file, { crashes }));
   tell("done", 1);
 
-  if (file.status === "held") pass.waiting.add(feedKey(file));
+  if (file.status === "held" && !pass.waiting.has(feedKey(file))) pass.waiting.set(feedKey(file), holdOf(home, file));
   await pass.filing.moveIfDue();
 }
 
@@ -177,12 +162,20 @@ async function tryFile(
   if (outcome.status === "loaded" || outcome.status === "duplicate") pass.advanced.add(feed).add(file.entity!);
 }
 
-/** Behind a file that stays held, one that was judged before need not be judged again. Only a range could get past. */
+/** The date that a held file was last found to wait for, if it was one. */
+const holdOf = (home: Home, { id }: FileRecord): string => findingsOf(home, id).problems[0]?.awaited ?? "";
+
+/**
+ * Behind a file that stays held, one that was judged before need not be judged again, unless it names another date as
+ * the one that is missing. Only a range could get past.
+ */
 function isStillBehind({ home, specs, waiting, stopped }: Pass, file: FileRecord): boolean {
   const spec = specs.entities.get(file.entity!);
   if (stopped.has(feedKey(file))) return file.reason === stopped.get(feedKey(file));
-  if (!spec || !waiting.has(feedKey(file)) || file.sound?.spec !== digestOf(spec)) return false;
-  return file.manifest?.from === file.date && file.crashes === 0 && findingsOf(home, file.id).problems.length > 0;
+  const awaited = waiting.get(feedKey(file));
+  if (!spec || awaited === undefined || file.sound?.spec !== digestOf(spec)) return false;
+  const [hold] = findingsOf(home, file.id).problems;
+  return file.manifest?.from === file.date && file.crashes === 0 && !!hold && (!awaited || hold.awaited === awaited);
 }
 
 function setAside({ home, faults }: Pass, file: FileRecord): void {

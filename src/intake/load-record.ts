@@ -6,8 +6,8 @@ import type { Extract } from "../format/extract.js";
 import { todayIn } from "../home/clock.js";
 import type { Home } from "../home/home.js";
 import type { LoadContext } from "../load/context.js";
-import { loadFile } from "../load/load-file.js";
-import type { LoadRequest, Outcome } from "../load/outcome.js";
+import { deliveryOf, type LoadRequest, type Outcome } from "../load/delivery.js";
+import { loadDelivery } from "../load/load-delivery.js";
 import type { Specs } from "../spec/entity-spec.js";
 import { copyDurably, syncFile } from "../system/disk.js";
 import type { Target } from "../warehouse/target.js";
@@ -15,31 +15,27 @@ import { earlierFile } from "./neighbours.js";
 import { digestOf, readSettingsOf } from "./reading.js";
 import { loadFolderOf } from "./work-folder.js";
 
-/** Judges a file that has been taken, and loads it if it is good and its turn has come. Needs the `load` lock. */
+/** Judges a file that has been taken, and loads it if it is good and next in its feed. Needs the `load` lock. */
 export async function loadRecord(
   home: Home,
   specs: Specs,
   target: Target,
   record: FileRecord,
-  request: Partial<LoadRequest> & { extract: Extract },
+  { extract, onProgress }: Pick<LoadRequest, "onProgress"> & { extract: Extract },
 ): Promise<Outcome> {
-  const { file, spec, manifest } = request.extract;
+  const { file, spec, manifest } = extract;
   const { hash } = manifest;
   // Not the size on record: an admin may have mended the file in quarantine.
   const { size } = statSync(file.path);
   if (size !== record.size) quickTransaction(home, () => updateFile(home, record, { size }));
-  const outcome = await loadFile(
-    target,
-    {
-      fileKey: record.key,
-      waived: record.waived,
-      today: todayIn(home),
-      earlierFile: earlierFile(home, record),
-      soundDigest: record.sound?.spec === digestOf(spec) ? record.sound.body : undefined,
-      ...request,
-    },
-    loadContextOf(home, specs),
-  );
+  const request = {
+    delivery: deliveryOf(extract, record),
+    today: todayIn(home),
+    earlierFile: earlierFile(home, record),
+    soundDigest: record.sound?.spec === digestOf(spec) ? record.sound.body : undefined,
+    onProgress,
+  };
+  const outcome = await loadDelivery(target, request, loadContextOf(home, specs));
   if (outcome.status === "loaded" && hash && hash.kind !== "sum") await cutOffLateBytes(file.path, size);
   return outcome;
 }

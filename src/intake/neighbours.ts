@@ -1,8 +1,7 @@
 // The other files of a feed that bear on one file's fate.
 import { selectFiles, type FileRecord } from "../control/files.js";
 import type { Home } from "../home/home.js";
-import { parentsOf } from "../load/lookups.js";
-import { sourcesSeen } from "../load/order.js";
+import { parentFeeds } from "../load/lookups.js";
 import type { Specs } from "../spec/entity-spec.js";
 import { compareText } from "../values/compare.js";
 import type { Feed } from "../values/feed.js";
@@ -63,10 +62,7 @@ export function supersededBy(home: Home, { entity, source, date }: Placed): File
 
 /** The file's own feed, and those that it looks up. */
 export function feedsSeenBy(specs: Specs, { entity, source }: Placed): Feed[] {
-  const parents = parentsOf(specs.entities.get(entity!)!, specs).flatMap((parent) =>
-    (sourcesSeen(parent, source) ?? [null]).map((seen) => ({ entity: parent.entity, source: seen })),
-  );
-  return [{ entity: entity!, source }, ...parents];
+  return [{ entity: entity!, source }, ...parentFeeds(specs.entities.get(entity!)!, source, specs)];
 }
 
 /** A file that a repair has yet to load again, where no calendar would keep this one from going on without it. */

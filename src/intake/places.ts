@@ -48,8 +48,10 @@ export function setStatus(home: Home, record: FileRecord, status: FileStatus, mo
   const folder = status === "held" ? "data" : status === "quarantined" ? "quarantine" : "archive";
   const changes = folder === "archive" ? { ...more, replay: null } : more;
   if (from === null) return updateFile(home, record, { ...changes, status });
-  const isThere =
-    from.startsWith(`${folder}/`) && (folder !== "archive" || isAmongLoaded(from) === (status === "loaded"));
+  const { source = record.source, date = record.date } = more;
+  // A place in the archive names the file's feed and date, and whether it is in force.
+  const fitsShelf = isAmongLoaded(from) === (status === "loaded") && source === record.source && date === record.date;
+  const isThere = from.startsWith(`${folder}/`) && (folder !== "archive" || fitsShelf);
   const path = isThere ? from : newPlace(home, { ...record, ...changes, status }, folder);
   // A file that stays in quarantine moves onto itself, which writes its report afresh.
   const movingFrom = path !== from || status === "quarantined" ? from : null;

@@ -1,4 +1,4 @@
-// The order in which held files take their turns, and which may load side by side.
+// The order in which held files load, and which may load side by side.
 import type { FileRecord } from "../control/files.js";
 import type { Specs } from "../spec/entity-spec.js";
 
@@ -13,10 +13,10 @@ export function parentEntities(specs: Specs, { entity }: FileRecord): string[] {
 }
 
 /**
- * By date, then parents first, then by arrival. The files of a repair keep to that repair's order, and each goes
+ * By date, then parents first, then by arrival. The files that a forced repair left keep to that repair's order, and each goes
  * before any other file of its date or a later one.
  */
-export function inLoadOrder(specs: Specs, files: FileRecord[]): FileRecord[] {
+export function inLoadOrder<File extends FileRecord>(specs: Specs, files: File[]): File[] {
   const ranks = new Map([...specs.entities.keys()].map((entity, rank) => [entity, rank]));
   const rankOf = ({ entity }: FileRecord) => ranks.get(entity ?? "") ?? -1;
   const sorted = files.toSorted((a, b) => {
@@ -29,7 +29,7 @@ export function inLoadOrder(specs: Specs, files: FileRecord[]): FileRecord[] {
   const earliest = replays.map(({ date }) => date!);
   for (let at = earliest.length - 2; at >= 0; at--)
     if (earliest[at + 1]! < earliest[at]!) earliest[at] = earliest[at + 1]!;
-  const ordered: FileRecord[] = [];
+  const ordered: File[] = [];
   let next = 0;
   for (const other of others) {
     while (next < replays.length && earliest[next]! <= (other.date ?? "")) ordered.push(replays[next++]!);
@@ -38,24 +38,24 @@ export function inLoadOrder(specs: Specs, files: FileRecord[]): FileRecord[] {
   return [...ordered, ...replays.slice(next)];
 }
 
-/** Gives each file its turn, up to `width` at once. None overtakes a file of its own feed or of a parent. */
+/** Processes each file, up to `width` at once. None overtakes a file of its own feed or of a parent. */
 export async function scheduleLoads(
   specs: Specs,
   files: FileRecord[],
   width: number,
-  turn: (file: FileRecord) => Promise<void>,
+  process: (file: FileRecord) => Promise<void>,
 ): Promise<void> {
   const queue = [...files];
   const running = new Map<FileRecord, { isAlone: boolean; done: Promise<void> }>();
   try {
     while (queue.length > 0) {
       const isFull = running.size >= width || [...running.values()].some(({ isAlone }) => isAlone);
-      const index = isFull ? -1 : nextTurn(specs, queue, [...running.keys()]);
+      const index = isFull ? -1 : nextToLoad(specs, queue, [...running.keys()]);
       if (index < 0) await Promise.race([...running.values()].map(({ done }) => done));
       else {
         const file = queue.splice(index, 1)[0]!;
         const isAlone = file.crashes > 0;
-        running.set(file, { isAlone, done: turn(file).then(() => void running.delete(file)) });
+        running.set(file, { isAlone, done: process(file).then(() => void running.delete(file)) });
       }
     }
     await Promise.all([...running.values()].map(({ done }) => done));
@@ -65,7 +65,7 @@ export async function scheduleLoads(
   }
 }
 
-function nextTurn(specs: Specs, queue: FileRecord[], running: FileRecord[]): number {
+function nextToLoad(specs: Specs, queue: FileRecord[], running: FileRecord[]): number {
   const feedsAhead = new Set(running.map(feedKey));
   const entitiesAhead = new Set(running.map(({ entity }) => entity));
   const parentsInUse = new Set(running.flatMap((file) => parentEntities(specs, file)));

@@ -1,10 +1,10 @@
 // Writes down what became of a file. `finishMoves` then puts it where it belongs.
 import { quickTransaction } from "../control/control.js";
 import { updateFile, type FileRecord } from "../control/files.js";
-import { NO_FINDINGS, saveFindings } from "../control/findings.js";
+import { NO_FINDINGS, saveFindings, type FileFindings } from "../control/findings.js";
 import type { Home } from "../home/home.js";
 import { fileFindings } from "../judge/findings.js";
-import type { Outcome } from "../load/outcome.js";
+import type { Outcome } from "../load/delivery.js";
 import type { EntitySpec } from "../spec/entity-spec.js";
 import type { Problem } from "../values/problem.js";
 import { supersededBy } from "./neighbours.js";
@@ -13,15 +13,31 @@ import { digestOf } from "./reading.js";
 
 /** The commit in the target is what counts, so this need not wait for the disk: a lost record is worked out again. */
 export function recordOutcome(home: Home, record: FileRecord, outcome: Outcome, spec: EntitySpec | null): void {
-  const { status, counts, loadId, problems, groups, header, records, bodyDigest } = outcome;
-  const sound = bodyDigest !== null && spec !== null ? { body: bodyDigest, spec: digestOf(spec) } : null;
   // A correction that waits in quarantine is not settled by its original loading again.
-  const isNews = status === "loaded" && !record.replay;
+  const isNews = outcome.status === "loaded" && !record.replay;
   quickTransaction(home, () => {
-    saveFindings(home, record.id, { problems, groups, columns: header?.names ?? null, records });
-    setStatus(home, record, status, { counts, loadId, sound, reason: null, crashes: 0 });
-    if (isNews) for (const other of supersededBy(home, record)) setStatus(home, other, "replaced", { reason: null });
+    saveFindings(home, record.id, findingsToKeep(outcome));
+    setStatus(home, record, outcome.status, { ...recordChanges(outcome, spec), reason: null, crashes: 0 });
+    if (isNews) supersedeOthers(home, record);
   });
+}
+
+export function findingsToKeep({ problems, groups, header, records }: Outcome): FileFindings {
+  return { problems, groups, columns: header?.names ?? null, records };
+}
+
+/** The fields of a record that an outcome gives. */
+export function recordChanges({ counts, loadId, bodyDigest }: Outcome, spec: EntitySpec | null) {
+  return {
+    counts,
+    loadId,
+    sound: bodyDigest !== null && spec !== null ? { body: bodyDigest, spec: digestOf(spec) } : null,
+  };
+}
+
+/** Other files for the feed and date of one that has loaded no longer wait for an admin. */
+export function supersedeOthers(home: Home, loaded: FileRecord): void {
+  for (const other of supersededBy(home, loaded)) setStatus(home, other, "replaced", { reason: null });
 }
 
 /** For a file that was refused before its rows were read. */

@@ -1,16 +1,16 @@
 // A file's bytes to a verdict and a change list. The judge knows no database: the baseline and lookups are passed in.
 import { statSync } from "node:fs";
-import type { Extract, ReadSettings, Records } from "../format/extract.js";
+import type { Extract, Header, ReadSettings, Records } from "../format/extract.js";
 import { openRecords } from "../format/records.js";
-import type { FingerprintedBlock } from "../values/fingerprint.js";
+import { Intent, INTENT_WORD, LINE_WORD, WORDS } from "../values/fingerprint.js";
 import type { RowFormat } from "../values/packed-rows.js";
 import type { Problem, ProblemCode } from "../values/problem.js";
-import { Closings } from "./diff/closings.js";
+import { thresholds } from "../values/thresholds.js";
 import { diffPartitions, emptyDiff, openEveryRow } from "./diff/diff.js";
-import type { Diff } from "./diff/join.js";
 import { Partitions, partitionsFor } from "./diff/partitions.js";
+import { VersionCollector, type VersionList } from "./diff/version-list.js";
 import { fileFindings, type Findings } from "./findings.js";
-import { followRows, spoolRows, type JudgedRows } from "./judged-rows.js";
+import { spoolRows, type JudgedRows } from "./judged-rows.js";
 import { groupOf } from "./problems/batch-problems.js";
 import { withHints } from "./problems/hints.js";
 import { logKeyProblems } from "./problems/key-problems.js";
@@ -24,6 +24,8 @@ import { massDelete, rejectsAllowed, withRefusalHint } from "./verdict.js";
 /** The feed's current rows. */
 interface Baseline {
   rows: number;
+  /** Comes before each `read`, and never beside a lookup, since it may write to the database that both read. */
+  fetch?(keys: string[][] | null): Promise<void>;
   /** Gives `take` their fingerprints, or what those are made from: all of them, or those with these keys. */
   read(
     keys: string[][] | null,
@@ -48,176 +50,165 @@ export interface Judging extends Lookups {
   baseline: Baseline | null;
   waived: ProblemCode[];
   onProgress?(share: number): void;
-  /** Is given the sound rows as they are judged, before any verdict. They end early once they are known to be of no use. */
-  sendAhead?(blocksAt: (pace: number) => AsyncIterable<FingerprintedBlock>): void;
-  /** Whether those go to a server on this machine. */
-  sharesCores?: boolean;
+  /** For a file that has loaded: the lines that its load rejected, which are left out whatever they look like now. */
+  wasRejected?(line: number): boolean;
 }
 
-/** All that is needed to load a file. It lasts until `judgeFile`'s callback returns. */
+/** All that is needed to load a file. */
 export interface Changes {
   rows: JudgedRows;
   accepted: number;
   opened: number;
-  /** Whether `sendAhead` is given exactly the accepted rows. */
-  isAheadWhole: boolean;
   warned: number;
-  closings: Iterable<[loadId: number, line: number][]>;
+  closed: VersionList;
+  /** The versions that stay current, although the file's row for their key is rejected. */
+  withheld: VersionList;
   /** The baseline, if it was read whole. */
   baseline: Iterable<Int32Array> | null;
   problems: Iterable<Problem>;
 }
 
-const ROWS_BUDGET_BYTES = 8 * 2 ** 20;
+export interface Judgement {
+  findings: Findings;
+  /** Null if the file may not load. They lie in scratch files, which `close` removes. */
+  changes: Changes | null;
+  close(): void;
+}
+
 /** Reading one stored row by its key costs about as much as scanning this many. */
 const SCANNED_FOR_ONE_KEY = 10;
 const BYTES_A_RECORD_GUESS = 20;
 
-/** Judges a file, and calls `use` with what it found. `changes` is null if the file may not load. */
-export async function judgeFile<Result>(
-  extract: Extract,
-  judging: Judging,
-  use: (findings: Findings, changes: Changes | null) => Result | Promise<Result>,
-): Promise<Result> {
-  const { spec, manifest } = extract;
-  const { read, workFolder, baseline } = judging;
-  const fileBytes = statSync(extract.file.path).size;
+/** What the judge gathers while it reads a file. */
+function startWork({ spec, manifest, file }: Extract, { read, workFolder, baseline }: Judging) {
+  const fileBytes = statSync(file.path).size;
   const expectedRows = manifest.count ?? fileBytes / BYTES_A_RECORD_GUESS;
-  const scans = spec.mode === "snapshot" || expectedRows * SCANNED_FOR_ONE_KEY > (baseline?.rows ?? 0);
+  const scansBaseline = spec.mode === "snapshot" || expectedRows * SCANNED_FOR_ONE_KEY > (baseline?.rows ?? 0);
   // Without a count, only the size is known, and a packed file may hold a row for every byte.
-  const partitions = partitionsFor((manifest.count ?? fileBytes) + (scans ? (baseline?.rows ?? 0) : 0));
-  const records = await openRecords(extract, read);
-  const work = {
-    rows: new Spool(workFolder, ROWS_BUDGET_BYTES),
+  const partitions = partitionsFor((manifest.count ?? fileBytes) + (scansBaseline ? (baseline?.rows ?? 0) : 0));
+  const spools = {
+    rows: new Spool(workFolder, thresholds.rowSpoolBytes),
     file: new Partitions(partitions, workFolder),
     stored: new Partitions(partitions, workFolder),
-    closings: new Closings(workFolder),
+    closed: new VersionCollector(workFolder),
+    withheld: new VersionCollector(workFolder),
     log: new ProblemLog(workFolder, read.limits.problems, (log) =>
       rejectsAllowed(spec, log, manifest.count ?? Number.MAX_SAFE_INTEGER),
     ),
   };
-  const follower = followRows(work.rows.contents);
+  const close = () => Object.values(spools).forEach((spool) => spool.close());
+  return { ...spools, diff: emptyDiff(), fileBytes, scansBaseline, close };
+}
+
+type Work = ReturnType<typeof startWork>;
+
+/** Reads the file once, and writes nothing but scratch files. The caller must close the result. */
+export async function judgeFile(extract: Extract, judging: Judging): Promise<Judgement> {
+  const work = startWork(extract, judging);
+  const { diff, log, close } = work;
+  let records: Records | undefined;
   try {
-    const diff = emptyDiff();
-    judging.sendAhead?.(follower.blocks);
-    await readRows(extract, judging, records, {
-      ...work,
-      diff,
-      scans,
-      fileBytes,
-      onRows: () => follower.note("growing"),
-    });
-    follower.note("whole");
+    records = await openRecords(extract, judging.read);
+    await readRows(extract, judging, records, work);
     const { header } = records;
     const ending = await records.finish();
-    if (ending.problems.length > 0 || !header) return await use(fileFindings(ending.problems, header, ending), null);
+    const whole = fileFindings(ending.problems, header, ending);
+    if (ending.problems.length > 0 || !header) return { findings: whole, changes: null, close };
 
-    const { log } = work;
-    diffPartitions(spec, work.file, work.stored, diff, work.closings);
+    diffPartitions(extract.spec, work.file, work.stored, diff, work);
     work.file.close();
-    if (diff.contradicted + diff.rewriting > 0) await logKeyProblems(extract, read, diff, log);
+    if (diff.contradicted + diff.rewriting > 0) await logKeyProblems(extract, judging.read, diff, log);
 
-    const { inserted, updated, unchanged, duplicates, deleted, accepted, fates } = diff;
-    const counts = {
-      received: ending.records,
-      inserted,
-      updated,
-      unchanged,
-      duplicates,
-      rejected: log.rejected,
-      deleted,
-    };
-    const rowsPass = rejectsAllowed(spec, log, ending.records);
-    const deletesTooMany = judging.waived.includes("mass-delete")
-      ? null
-      : massDelete(spec, deleted, baseline?.rows ?? 0);
-    const tooMany = rowsPass && (judging.refusal ?? deletesTooMany);
-    const problems = [...(tooMany ? [tooMany] : []), ...log.listed()];
-    const hinted = withHints(extract, header, ending.records, log.groups(), problems);
-    const groups = [
-      ...(tooMany ? [groupOf(tooMany)] : []),
-      ...(rowsPass ? hinted : withRefusalHint(spec, hinted, log.rejected, ending.records)),
-    ];
-    const isAheadWhole = rowsPass && !tooMany && duplicates + diff.contradicted + diff.rewriting === 0;
-    if (!isAheadWhole) follower.note("stopped");
-    const rows = { spooled: work.rows.contents, fates };
-    const changes = {
-      rows,
-      accepted,
-      opened: inserted + updated,
-      isAheadWhole,
-      warned: log.warned,
-      closings: work.closings,
-      baseline: scans ? work.stored.pages() : null,
-      problems: log.all(),
-    };
-    return await use(
-      { ...fileFindings([], header, ending), counts, problems, groups },
-      rowsPass && !tooMany ? changes : null,
-    );
+    const { mayLoad, ...ofRows } = verdictOn(extract, judging, header, ending.records, work);
+    return { findings: { ...whole, ...ofRows }, changes: mayLoad ? changesOf(work) : null, close };
+  } catch (error) {
+    close();
+    throw error;
   } finally {
-    follower.note("stopped");
-    for (const scratch of Object.values(work)) scratch.close();
-    await records.close();
+    await records?.close();
   }
 }
 
-interface Reading {
-  rows: Spool;
-  file: Partitions;
-  stored: Partitions;
-  log: ProblemLog;
-  diff: Diff;
-  scans: boolean;
-  fileBytes: number;
-  onRows(): void;
-}
-
 /** Reads the file and, beside it, the baseline. */
-async function readRows(
-  { spec, manifest, loadedBefore }: Extract,
-  judging: Judging,
-  records: Records,
-  reading: Reading,
-): Promise<void> {
+async function readRows(extract: Extract, judging: Judging, records: Records, work: Work): Promise<void> {
   if (!records.header) return;
-  const { rows, file, stored, log, diff, scans, fileBytes } = reading;
+  const { spec, manifest } = extract;
+  const { rows, file, stored, log, diff, scansBaseline, fileBytes } = work;
   const baseline = spec.key.length > 0 ? judging.baseline : null;
   const fingerprintsOf = storedFingerprints(spec);
   const takeStored = {
     packed: (page: Int32Array) => stored.add(page),
     stored: (found: StoredRow[]) => stored.add(fingerprintsOf(found)),
   };
-  const { date, source } = manifest;
   const setup = {
     spec,
     fieldOf: records.header.fieldOf,
-    date,
-    hasLoadedBefore: loadedBefore !== undefined,
-    source,
+    date: manifest.date,
+    hasLoadedBefore: extract.loadedBefore !== undefined,
+    source: manifest.source,
     loadId: judging.loadId,
     rowFormat: judging.rowFormat,
-    listsKeys: baseline !== null && !scans,
+    listsKeys: baseline !== null && !scansBaseline,
   };
 
-  const sharing = { fileBytes, sharesCores: judging.sharesCores };
-
   async function readFile(): Promise<void> {
-    for await (const judged of shareBatches(records.batches, sharing, setup, judging.fetchVersions, () =>
-      log.wanted(),
-    )) {
+    const batches = shareBatches(records.batches, fileBytes, setup, judging.fetchVersions, () => log.wanted());
+    for await (const judged of batches) {
       log.add(judged);
+      if (judging.wasRejected) markRejected(judged.fingerprints, judging.wasRejected);
       if (judged.rows) spoolRows(rows, judged.rows, judged.fingerprints);
-      reading.onRows();
       if (spec.key.length > 0) file.add(judged.fingerprints);
       else openEveryRow(diff, judged.fingerprints);
-      if (judged.keys.length > 0) await baseline!.read(judged.keys, takeStored);
+      if (judged.keys.length > 0) {
+        await baseline!.fetch?.(judged.keys);
+        await baseline!.read(judged.keys, takeStored);
+      }
       judging.onProgress?.(records.progress());
     }
   }
 
+  if (scansBaseline) await baseline?.fetch?.(null);
   // Both must have ended before a failure of either closes what the other is using.
-  for (const result of await Promise.allSettled([readFile(), scans && baseline?.read(null, takeStored)])) {
+  for (const result of await Promise.allSettled([readFile(), scansBaseline && baseline?.read(null, takeStored)])) {
     if (result.status === "rejected") throw result.reason;
   }
+}
+
+function markRejected(fingerprints: Int32Array, wasRejected: (line: number) => boolean): void {
+  for (let at = 0; at < fingerprints.length; at += WORDS) {
+    if (fingerprints[at + INTENT_WORD]! < Intent.rejected && wasRejected(fingerprints[at + LINE_WORD]!))
+      fingerprints[at + INTENT_WORD] = Intent.rejected;
+  }
+}
+
+/** Whether a sound file's rows may load, with their counts and problems. */
+function verdictOn(extract: Extract, judging: Judging, header: Header, received: number, { diff, log }: Work) {
+  const { spec } = extract;
+  const { inserted, updated, unchanged, duplicates, deleted } = diff;
+  const counts = { received, inserted, updated, unchanged, duplicates, rejected: log.rejected, deleted };
+  const rowsPass = rejectsAllowed(spec, log, received);
+  const deletesTooMany = judging.waived.includes("mass-delete")
+    ? null
+    : massDelete(spec, deleted, judging.baseline?.rows ?? 0);
+  const refusal = rowsPass && (judging.refusal ?? deletesTooMany);
+  const problems = [...(refusal ? [refusal] : []), ...log.listed()];
+  const hinted = withHints(extract, header, received, log.groups(), problems);
+  const groups = [
+    ...(refusal ? [groupOf(refusal)] : []),
+    ...(rowsPass ? hinted : withRefusalHint(spec, hinted, log.rejected, received)),
+  ];
+  return { mayLoad: rowsPass && !refusal, counts, problems, groups };
+}
+
+function changesOf({ rows, stored, closed, withheld, log, diff, scansBaseline }: Work): Changes {
+  return {
+    rows: { spooled: rows.contents, fates: diff.fates },
+    accepted: diff.accepted,
+    opened: diff.inserted + diff.updated,
+    warned: log.warned,
+    closed: closed.finish(),
+    withheld: withheld.finish(),
+    baseline: scansBaseline ? stored.pages() : null,
+    problems: log.all(),
+  };
 }

@@ -1,6 +1,6 @@
 // A file's typed rows wait in a spool until the verdict. Then each table takes those that are its own.
 import { wordsOf } from "../values/arena.js";
-import { Intent, INTENT_WORD, WORDS, type FingerprintedBlock } from "../values/fingerprint.js";
+import { WORDS, type FingerprintedBlock } from "../values/fingerprint.js";
 import { copyBytes, viewOf, type RowBlock } from "../values/packed-rows.js";
 import { Fate, fateOf, type Fates } from "./diff/fates.js";
 import { piecesOf, spoolReader, type Spool, type Spooled } from "./spool.js";
@@ -53,39 +53,6 @@ function withFate(lines: Int32Array, fates: Fates, least: number): number[] {
     if (fate >= least && fate <= Fate.opened) picked.push(row);
   }
   return picked;
-}
-
-function soundRows({ lines, fingerprints }: FingerprintedBlock): number[] {
-  const picked: number[] = [];
-  for (let row = 0; row < lines.length; row++)
-    if (fingerprints[row * WORDS + INTENT_WORD]! < Intent.rejected) picked.push(row);
-  return picked;
-}
-
-/** Gives out the rows that have no problem of their own, while their spool is still being filled. */
-export function followRows(spooled: Spooled) {
-  let state: "growing" | "whole" | "stopped" = "growing";
-  let wake = () => {};
-  /** At a pace of 1 they keep up with the spool. At less, they have taken that share of it when it is whole. */
-  async function* blocks(pace: number): AsyncGenerator<FingerprintedBlock> {
-    const read = spoolReader(spooled);
-    for (let piece = 0; ; piece++) {
-      while (state === "growing" && piece >= pace * spooled.ends.length)
-        await new Promise<void>((resolve) => (wake = resolve));
-      if (state === "stopped" || piece === spooled.ends.length) return;
-      const block = blockOf(read(piece));
-      const picked = soundRows(block);
-      if (picked.length > 0) yield pickRows(block, picked);
-    }
-  }
-  return {
-    blocks,
-    /** To be called after each change of the spool, and with `stopped` before it is closed. */
-    note(now: typeof state): void {
-      state = now;
-      wake();
-    },
-  };
 }
 
 function pickRows(block: FingerprintedBlock, picked: number[]): FingerprintedBlock {

@@ -3,31 +3,29 @@ import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import type { RecordBatch } from "../format/extract.js";
 import { borrowThread, prepareThread } from "../system/threads.js";
 import { copyOfBytes, copyOfWords, newArena, type Arena } from "../values/arena.js";
+import { thresholds } from "../values/thresholds.js";
 import { batchJudge, type BatchSetup, type JudgedBatch } from "./judge-batch.js";
 import type { JudgeService } from "./judge-service.js";
 import type { Wanted } from "./problems/batch-problems.js";
 import type { FetchVersions } from "./rows/lookup.js";
 
-/** A thread costs about as much to start as this much of a file does to judge. */
-export const BYTES_WORTH_A_THREAD = 8 * 2 ** 20;
 const MOST_THREADS = 3;
 const QUEUED_FOR_A_THREAD = 6;
 const MOST_UNFINISHED = 16;
 
 /** For a file that is being hashed, and will be judged next. */
 export function prepareThreads(fileBytes: number): void {
-  if (fileBytes > BYTES_WORTH_A_THREAD) prepareThread();
+  if (fileBytes > thresholds.threadBytes) prepareThread();
 }
 
 /**
  * Judges batches in order, on as many threads as pay. This thread reads the file, and takes a batch itself
  * whenever the others have enough to do, so the work is shared evenly whatever the file's shape.
- * Where it `sharesCores` with a busy server there is no time to fill, and it is spared compiling the same loops.
  * Each result is good until the next is asked for.
  */
 export async function* shareBatches(
   batches: AsyncIterable<RecordBatch>,
-  { fileBytes, sharesCores }: { fileBytes: number; sharesCores?: boolean },
+  fileBytes: number,
   setup: BatchSetup,
   fetch: FetchVersions,
   wanted: () => Wanted,
@@ -52,13 +50,12 @@ export async function* shareBatches(
       seen += batch.bytes.length;
       while (
         threads.length < Math.min(availableParallelism() - 1, MOST_THREADS) &&
-        Math.max(fileBytes, seen) > BYTES_WORTH_A_THREAD
+        Math.max(fileBytes, seen) > thresholds.threadBytes
       ) {
-        threads.push(startJudge(setup, fetch, sharesCores ? 1 : QUEUED_FOR_A_THREAD));
+        threads.push(startJudge(setup, fetch));
       }
-      // Their answers are only heard between turns of the event loop.
+      // Their answers are only heard once this thread yields.
       if (areAllBusy()) await yieldToEventLoop();
-      while (sharesCores && areAllBusy()) yield* handOver();
       const thread = threads.find((candidate) => candidate.hasRoom());
       const judged = (thread?.judge ?? judgeHere)(batch, wanted(), arenas.pop() ?? newArena({ shared: true }));
       const settled = judged.then(
@@ -75,12 +72,12 @@ export async function* shareBatches(
   }
 }
 
-/** Until it has started, it counts as having `starting` batches queued. */
-function startJudge(setup: BatchSetup, fetch: FetchVersions, starting: number) {
+/** Until it has started, it counts as busy. */
+function startJudge(setup: BatchSetup, fetch: FetchVersions) {
   const { calls, giveBack, stop } = borrowThread<JudgeService>({ fetch });
-  let queued = starting;
+  let queued = QUEUED_FOR_A_THREAD;
   // A thread that could not start is given a batch like any other, and its failure comes out there.
-  const open = () => void (queued -= starting);
+  const open = () => void (queued -= QUEUED_FOR_A_THREAD);
   calls.setUp(setup).then(open, open);
   return {
     release: () => (queued === 0 ? giveBack() : stop()),

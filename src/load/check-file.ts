@@ -6,7 +6,7 @@ import type { LoadContext } from "./context.js";
 import { withLookups } from "./lookups.js";
 
 /** Judges all that needs no database, as if the file were its feed's first. */
-export function checkFile(
+export async function checkFile(
   whole: Extract,
   context: LoadContext,
   onProgress?: (share: number) => void,
@@ -20,15 +20,9 @@ export function checkFile(
     needTarget.map(({ name }) => name),
   );
   const extract = { ...whole, spec };
-  const { read, workFolder } = context;
-  return withLookups(null, extract, context, (lookups) =>
-    judgeFile(
-      extract,
-      { read, workFolder, loadId: null, baseline: null, ...lookups, waived: [], onProgress },
-      (findings, changes) => ({
-        ...findings,
-        valid: changes !== null,
-      }),
-    ),
+  const { findings, changes, close } = await withLookups(extract, null, context, (lookups) =>
+    judgeFile(extract, { ...context, ...lookups, loadId: null, baseline: null, waived: [], onProgress }),
   );
+  close();
+  return { ...findings, valid: changes !== null };
 }

@@ -1,6 +1,5 @@
 // What comes before a file's rows: its hash, columns and count; then duplicates and dates; then holds.
 import type { Database } from "../db/database.js";
-import type { Extract } from "../format/extract.js";
 import { survey } from "../format/records.js";
 import { fileFindings, type Findings } from "../judge/findings.js";
 import type { Specs } from "../spec/entity-spec.js";
@@ -10,17 +9,17 @@ import { readPositions } from "../warehouse/positions.js";
 import type { LoadContext } from "./context.js";
 import { parentsOf } from "./lookups.js";
 import { dateGap, dateProblem, parentBehind } from "./order.js";
-import type { LoadRequest, Outcome } from "./outcome.js";
+import type { Delivery, LoadRequest, Outcome } from "./delivery.js";
 
 /**
- * Null if it is the file's turn to load. The file is then not read here: judging its rows checks the rest on the way.
+ * Null if the delivery is its feed's next. It is then not read here: judging its rows checks the rest on the way.
  */
 export async function checkOrder(db: Database, request: LoadRequest, context: LoadContext): Promise<Outcome | null> {
-  const { extract } = request;
-  const { entity, source, date } = extract.manifest;
+  const { delivery } = request;
+  const { entity, source, date } = delivery;
   const [position = { last: null, skips: [] }] = await readPositions(db, { entity, source });
   const refusal = dateProblem(request, position);
-  const hold = refusal ? null : (dateGap(request, position) ?? (await parentHold(db, extract, context.specs)));
+  const hold = refusal ? null : (dateGap(request, position) ?? (await parentHold(db, delivery, context.specs)));
   if (!refusal && !hold) return null;
 
   const findings = await soundness(request, context, hold !== null);
@@ -32,15 +31,15 @@ export async function checkOrder(db: Database, request: LoadRequest, context: Lo
     loadId,
   });
   if (findings.bodyDigest === null) return outcome("quarantined", findings.problems);
-  const inForce = refusal && (await loadOfDate(db, extract.manifest, date));
+  const inForce = refusal && (await loadOfDate(db, delivery, date));
   if (inForce?.bodyDigest === findings.bodyDigest) return outcome("duplicate", [], inForce.id);
-  const reason = refusal ?? (await repeatedBody(db, request, findings));
+  const reason = refusal ?? (await repeatedBody(db, delivery, findings));
   return reason ? outcome("quarantined", [reason]) : outcome("held", [hold!]);
 }
 
 /** A file that is held again is not read again. */
 async function soundness(
-  { extract, soundDigest }: LoadRequest,
+  { delivery: { extract }, soundDigest }: LoadRequest,
   { read }: LoadContext,
   isHeld: boolean,
 ): Promise<Findings> {
@@ -49,9 +48,9 @@ async function soundness(
   return fileFindings(ending.problems, ending.header, ending);
 }
 
-async function parentHold(db: Database, { spec, manifest }: Extract, specs: Specs): Promise<Problem | null> {
-  for (const parent of parentsOf(spec, specs)) {
-    const behind = parentBehind(manifest, parent, await readPositions(db, { entity: parent.entity }));
+async function parentHold(db: Database, delivery: Delivery, specs: Specs): Promise<Problem | null> {
+  for (const parent of parentsOf(delivery.extract.spec, specs)) {
+    const behind = parentBehind(delivery, parent, await readPositions(db, { entity: parent.entity }));
     if (behind) return behind;
   }
   return null;
@@ -60,7 +59,7 @@ async function parentHold(db: Database, { spec, manifest }: Extract, specs: Spec
 /** Without a key, nothing else would stop yesterday's rows loading again under today's date. */
 export async function repeatedBody(
   db: Database,
-  { extract, waived }: LoadRequest,
+  { extract, waived }: Delivery,
   { bodyDigest, records }: Findings,
 ): Promise<Problem | null> {
   if (extract.spec.key.length > 0 || bodyDigest === null || records === 0 || waived.includes("repeat-body"))

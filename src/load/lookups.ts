@@ -5,10 +5,10 @@ import type { Lookups } from "../judge/judge-file.js";
 import type { EntitySpec, Specs } from "../spec/entity-spec.js";
 import type { IsoDate } from "../values/column-type.js";
 import { FIRST_DATE } from "../values/dates.js";
+import { feedName, type Feed } from "../values/feed.js";
 import type { ProblemCode } from "../values/problem.js";
-import type { Load } from "../warehouse/loads.js";
-import { versionsSeenBy } from "../warehouse/seen-by-load.js";
-import { readShape } from "../warehouse/shape.js";
+import { versionsSeenBy, type Viewpoint } from "../warehouse/seen-by-load.js";
+import { lockEntity, lockFeed, readShape } from "../warehouse/shape.js";
 import type { LoadContext } from "./context.js";
 import { sourcesSeen } from "./order.js";
 import { withOwnRows } from "./own-rows.js";
@@ -20,11 +20,18 @@ export function parentsOf(spec: EntitySpec, specs: Specs): EntitySpec[] {
   );
 }
 
+/** The feeds that a file of this source looks up. */
+export function parentFeeds(spec: EntitySpec, source: string | null, specs: Specs): Feed[] {
+  return parentsOf(spec, specs).flatMap((parent) =>
+    (sourcesSeen(parent, source) ?? [null]).map((seen) => ({ entity: parent.entity, source: seen })),
+  );
+}
+
 /** Among a file's approvals, this marks one whose rejected rows were given another chance after it had loaded. */
 export const SEES_LATER_PARENTS: ProblemCode = "no-parent";
 
 /** The lookups in which such a file also finds parents that came after its date. */
-export function lenientLookups({ lookups }: EntitySpec, waived: ProblemCode[]): string[] {
+function lenientLookups({ lookups }: EntitySpec, waived: ProblemCode[]): string[] {
   if (!waived.includes(SEES_LATER_PARENTS)) return [];
   return lookups.filter(({ missing, asOf }) => missing !== "allow" && asOf !== "latest").map(({ name }) => name);
 }
@@ -37,28 +44,49 @@ export function seesLaterDates(spec: EntitySpec, parent: string, waived: Problem
   );
 }
 
-/** With no database, only the file's own rows are found. When `replaying` a load, parents are as it saw them. */
+/** Where a file's parents are read. */
+interface Parents {
+  holderOf(entity: string): Database;
+  /** The file's approvals. */
+  waived: ProblemCode[];
+  /** The parents are as this earlier load saw them. */
+  asSeenBy?: Viewpoint;
+}
+
+/**
+ * Keeps the parents of these feeds from loading until the transaction ends. A parent's load then either is seen, or gets
+ * a higher id than its dependant's, which is how a late one is found.
+ */
+export async function lockParents(db: Database, feeds: { spec: EntitySpec; source: string | null }[], specs: Specs) {
+  const seen = feeds.flatMap(({ spec, source }) => parentFeeds(spec, source, specs));
+  for (const entity of new Set(seen.map((feed) => feed.entity))) await lockEntity(db, "ods", entity, "shared");
+  for (const feed of new Map(seen.map((each) => [feedName(each), each])).values()) await lockFeed(db, feed, "shared");
+}
+
+/** With null `parents`, only the file's own rows are found. */
 export async function withLookups<Result>(
-  db: Database | null,
   extract: Extract,
-  context: LoadContext & { lenient?: string[]; replaying?: Load },
+  parents: Parents | null,
+  context: LoadContext,
   use: (lookups: Lookups) => Promise<Result>,
 ): Promise<Result> {
   const { spec, manifest } = extract;
-  const read = context.replaying ? versionsSeenBy(context.replaying, parentCopies()) : parentCopies();
+  const read = parents?.asSeenBy ? versionsSeenBy(parents.asSeenBy, parentCopies()) : parentCopies();
+  const lenient = lenientLookups(spec, parents?.waived ?? []);
   const byName = new Map(spec.lookups.map((lookup) => [lookup.name, lookup]));
   const shapes = new Map<string, EntitySpec | undefined>();
   for (const { entity } of spec.lookups)
-    shapes.set(entity, db ? (await readShape(db, "ods", entity))?.spec : undefined);
+    shapes.set(entity, parents ? (await readShape(parents.holderOf(entity), "ods", entity))?.spec : undefined);
 
   async function fetchVersions(name: string, keys: string[][]) {
     const { entity, reads, asOf } = byName.get(name)!;
     const parent = shapes.get(entity);
-    if (!db || !parent) return [];
+    if (!parents || !parent) return [];
+    const db = parents.holderOf(entity);
     const sources = sourcesSeen(context.specs.entities.get(entity) ?? parent, manifest.source);
     const at = asOf === "file" ? { date: manifest.date } : asOf === "latest" ? asOf : "always";
     const versions = await read(db, { parent, sources, reads, at }, keys);
-    if (!context.lenient?.includes(name)) return versions;
+    if (!lenient.includes(name)) return versions;
     const all = at === "always" ? versions : await read(db, { parent, sources, reads, at: "always" }, keys);
     return [...versions, ...latecomers(all, manifest.date)];
   }

@@ -1,49 +1,49 @@
-// Whether it is a file's turn. Pure.
+// Whether a delivery is the next that its feed may load. Pure.
 import { isOnCalendar, nextDate, previousDate, type Calendar } from "../calendar/calendar.js";
 import { nextExpected, type Position } from "../calendar/position.js";
-import type { Manifest } from "../format/extract.js";
 import type { EntitySpec } from "../spec/entity-spec.js";
 import type { IsoDate } from "../values/column-type.js";
 import { addDays } from "../values/dates.js";
 import { feedName, type Feed } from "../values/feed.js";
 import { problem, type Problem } from "../values/problem.js";
 import { datesInWords } from "../values/words.js";
-import type { LoadRequest } from "./outcome.js";
+import type { Delivery, LoadRequest } from "./delivery.js";
 
-const datesOf = ({ from, date }: Manifest) => datesInWords(from, date);
+const datesOf = ({ from, date }: Delivery) => datesInWords(from, date);
+
+/** Where the delivery states its dates. */
+const placeOf = (delivery: Delivery) => ({ line: delivery.extract.manifest.line, value: datesOf(delivery) });
 
 /** A date that quarantines the file, unless it turns out to be a resend. */
-export function dateProblem(
-  { extract: { spec, manifest }, today, waived }: LoadRequest,
-  { last }: Position,
-): Problem | null {
-  const feed = feedName(manifest);
-  const at = { line: manifest.line, value: datesOf(manifest) };
-  if (last !== null && manifest.date <= last) {
-    const where = manifest.date === last ? `has loaded a different file for ${last}` : `has loaded up to ${last}`;
+export function dateProblem({ delivery, today }: LoadRequest, { last }: Position): Problem | null {
+  const { spec } = delivery.extract;
+  const feed = feedName(delivery);
+  const at = placeOf(delivery);
+  if (last !== null && delivery.date <= last) {
+    const where = delivery.date === last ? `has loaded a different file for ${last}` : `has loaded up to ${last}`;
     return problem(
       "date-passed",
-      `This file is for ${datesOf(manifest)}, and ${feed} ${where}. If it is a correction, replace puts it in its place.`,
+      `This file is for ${datesOf(delivery)}, and ${feed} ${where}. If it is a correction, replace puts it in its place.`,
       at,
     );
   }
-  if (last !== null && manifest.from <= last && spec.key.length === 0) {
+  if (last !== null && delivery.from <= last && spec.key.length === 0) {
     const why = `${spec.entity} has no key, so the rows of those dates would load twice`;
     return problem(
       "date-overlap",
-      `This file covers ${datesOf(manifest)}, and ${feed} has loaded up to ${last}. ${why}. Ask for a file from ${addDays(last, 1)}.`,
+      `This file covers ${datesOf(delivery)}, and ${feed} has loaded up to ${last}. ${why}. Ask for a file from ${addDays(last, 1)}.`,
       at,
     );
   }
-  return waived.includes("date-unexpected") ? null : dateUnexpected(spec, manifest, today);
+  return dateUnexpected(delivery, today);
 }
 
 /** A date that the feed never expects, wherever it stands. */
-export function dateUnexpected(spec: EntitySpec, manifest: Manifest, today: IsoDate): Problem | null {
-  const why = whyUnexpected(spec, manifest.date, today);
-  if (why === null) return null;
-  const at = { line: manifest.line, value: datesOf(manifest) };
-  return problem("date-unexpected", `${manifest.date} is ${why}. If the date is right, approve the file.`, at);
+export function dateUnexpected(delivery: Delivery, today: IsoDate): Problem | null {
+  const why = whyUnexpected(delivery.extract.spec, delivery.date, today);
+  if (why === null || delivery.waived.includes("date-unexpected")) return null;
+  const at = placeOf(delivery);
+  return problem("date-unexpected", `${delivery.date} is ${why}. If the date is right, approve the file.`, at);
 }
 
 function whyUnexpected({ calendar, start }: EntitySpec, date: IsoDate, today: IsoDate): string | null {
@@ -54,15 +54,16 @@ function whyUnexpected({ calendar, start }: EntitySpec, date: IsoDate, today: Is
 }
 
 /** An earlier date that the file must wait for. */
-export function dateGap({ extract: { spec, manifest }, earlierFile }: LoadRequest, position: Position): Problem | null {
-  const feed = feedName(manifest);
-  const at = { line: manifest.line, value: datesOf(manifest) };
+export function dateGap({ delivery, earlierFile }: LoadRequest, position: Position): Problem | null {
+  const { spec } = delivery.extract;
+  const feed = feedName(delivery);
+  const at = placeOf(delivery);
   // Any later date will do for `any`, but a range says which days it covers, so it can leave some out.
-  const isRange = manifest.from < manifest.date && position.last !== null;
+  const isRange = delivery.from < delivery.date && position.last !== null;
   const calendar: Calendar =
     spec.calendar.days === "any" && isRange ? { ...spec.calendar, days: "daily" } : spec.calendar;
   const expected = nextExpected(calendar, spec.start, position);
-  if (expected !== null && expected < manifest.from) {
+  if (expected !== null && expected < delivery.from) {
     const skip = `gateway skip ${feed} ${expected} --reason "…"`;
     return problem(
       "date-gap",
@@ -71,7 +72,7 @@ export function dateGap({ extract: { spec, manifest }, earlierFile }: LoadReques
     );
   }
   const isFirst = position.last === null && spec.start === undefined;
-  if (!isFirst || !earlierFile || earlierFile.date >= manifest.date || isSkipped(position, earlierFile.date))
+  if (!isFirst || !earlierFile || earlierFile.date >= delivery.date || isSkipped(position, earlierFile.date))
     return null;
   const earlier = `${earlierFile.name}, for ${earlierFile.date}, is still arriving or is quarantined`;
   return problem(
@@ -90,14 +91,14 @@ export function sourcesSeen(parent: EntitySpec, source: string | null): string[]
 
 /** A feed of the parent that has not come as far as the file. */
 export function parentBehind(
-  manifest: Pick<Manifest, "source" | "date">,
+  delivery: Pick<Delivery, "source" | "date">,
   parent: EntitySpec,
   positions: (Feed & Position)[],
 ): Problem | null {
   const { calendar, start } = parent;
-  for (const source of sourcesSeen(parent, manifest.source) ?? [null]) {
+  for (const source of sourcesSeen(parent, delivery.source) ?? [null]) {
     const position = positions.find((feed) => feed.source === source) ?? { last: null, skips: [] };
-    const needed = isOnCalendar(calendar, manifest.date) ? manifest.date : previousDate(calendar, manifest.date);
+    const needed = isOnCalendar(calendar, delivery.date) ? delivery.date : previousDate(calendar, delivery.date);
     const expected = nextExpected(calendar, start, position);
     const hasCome = expected === null ? position.last !== null : expected > needed;
     if (hasCome || (position.last === null && isSkipped(position, needed))) continue;

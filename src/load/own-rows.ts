@@ -57,7 +57,7 @@ async function keep(db: Database, { spec, manifest }: Extract, isSnapshot: boole
     await executeAll(db, createTable(dialect, { ...definition, indexes: [] }));
     if (!changes) return;
     const open = (date: IsoDate, versions: NewVersions) =>
-      openVersions(db, spec, { spec, madeBy: "gateway" }, { ...manifest, id: 1, date }, versions);
+      openVersions(db, spec, { ...manifest, id: 1, date }, versions);
     await open(ALWAYS, { count: changes.opened, blocks: selectRows(changes.rows, "opened"), rowsBefore: Infinity });
     await open(EXCEPTION, exceptionsIn(changes.rows, isSnapshot));
     // Several rejected rows may have one key.
@@ -111,16 +111,20 @@ export async function withOwnRows<Result>(
 
   let lastDigest = "";
   /** Returns whether the scratch table stands: it agrees with this judgement, or the file cannot load anyway. */
-  function settles(spec: EntitySpec): Promise<boolean> {
+  async function settles(spec: EntitySpec): Promise<boolean> {
     const judging = { read, workFolder, loadId: 1, baseline: null, fetchVersions, waived: [] };
-    return judgeFile({ ...extract, spec }, judging, async ({ counts }, changes) => {
+    const { findings, changes, close } = await judgeFile({ ...extract, spec }, judging);
+    const { counts } = findings;
+    try {
       const isLost = !changes || !counts || !mayLoad(Math.max(1, counts.rejected), counts.received);
       const digest = isLost ? lastDigest : digestOfFates(changes.rows);
       if (spec === whole && digest === lastDigest) return true;
       lastDigest = digest;
       await keep(db, { ...extract, spec }, isSnapshot, changes);
       return isLost;
-    });
+    } finally {
+      close();
+    }
   }
 
   try {

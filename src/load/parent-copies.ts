@@ -3,12 +3,12 @@
 import type { Cell, Database } from "../db/database.js";
 import { keyColumns } from "../spec/entity-spec.js";
 import { hashOf } from "../values/text.js";
+import { thresholds } from "../values/thresholds.js";
 import { byPrecedence, readVersions, scanVersions, type Key, type VersionsWanted } from "../warehouse/keys.js";
 import { lastLoad } from "../warehouse/loads.js";
 
 /** For all of a file's lookups: about 2,500,000 versions of a short key and an id. */
 const MOST_BYTES = 96 * 2 ** 20;
-const FEW_KEYS = 5000;
 const ROWS_FOR_ONE_KEY = 20;
 /** An entry is the place of the next in its chain, the length of its text, and its cells joined by NUL. */
 const HEAD_BYTES = 8;
@@ -71,7 +71,7 @@ export function parentCopies(mostBytes = MOST_BYTES): typeof readVersions {
     const name = JSON.stringify({ ...wanted, parent: wanted.parent.entity });
     const demand = demands.get(name) ?? demands.set(name, { keys: 0 }).get(name)!;
     demand.keys += keys.length;
-    if (demand.keys > FEW_KEYS && hasOneSpelling(wanted)) {
+    if (demand.keys > thresholds.lookupKeys && hasOneSpelling(wanted)) {
       const rows = await (demand.rows ??= currentRows(db, wanted));
       if (demand.keys * ROWS_FOR_ONE_KEY > rows && rows * LEAST_ENTRY_BYTES < room)
         demand.copy ??= copyOf(db, wanted, rows);

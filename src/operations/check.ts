@@ -16,7 +16,7 @@ import { refusal } from "../intake/record-outcome.js";
 import { problemsSection } from "../intake/report/problems.js";
 import { checkFile } from "../load/check-file.js";
 import { dateUnexpected } from "../load/order.js";
-import type { Findings, Outcome } from "../load/outcome.js";
+import { deliveryOf, type Findings, type Outcome } from "../load/delivery.js";
 import { type Specs, specsOfOne } from "../spec/entity-spec.js";
 import { DEFAULT_LIMITS } from "../spec/limits.js";
 import { readSpecFile, readSpecs } from "../spec/read-specs.js";
@@ -88,26 +88,28 @@ async function checkOne(file: ExtractFile, context: Context, { home, againstTarg
   );
 }
 
+const unrecorded = (extract: Extract) => deliveryOf(extract, { key: randomUUID(), waived: [] });
+
 async function checkAlone(home: Home | null, extract: Extract, context: Context): Promise<Verdict> {
   const verdict = await checkFile(extract, context);
   const today = wallClock(new Date(), home?.settings.timezone).date;
-  const unexpected = dateUnexpected(extract.spec, extract.manifest, today);
+  const unexpected = dateUnexpected(unrecorded(extract), today);
   // As in a load, the date is judged after the hash, columns and count, and before the rows.
   return unexpected && verdict.bodyDigest !== null ? { ...refusal([unexpected]), valid: false } : verdict;
 }
 
 async function tryOnTarget(home: Home, extract: Extract, context: Context): Promise<Verdict> {
-  const [{ checkUpToDate, withTarget }, { earlierFile }, { loadFile }] = await Promise.all([
+  const [{ checkUpToDate, withTarget }, { earlierFile }, { dryRun }] = await Promise.all([
     import("../intake/home-target.js"),
     import("../intake/neighbours.js"),
-    import("../load/load-file.js"),
+    import("../load/load-delivery.js"),
   ]);
   const { manifest } = extract;
   return withLock(home, "load", () =>
     withTarget(home, async (target) => {
       await checkUpToDate(home, target.db, manifest);
-      const request = { extract, fileKey: randomUUID(), waived: [], today: todayIn(home), dryRun: true };
-      const outcome = await loadFile(target, { ...request, earlierFile: earlierFile(home, manifest) }, context);
+      const request = { delivery: unrecorded(extract), today: todayIn(home), earlierFile: earlierFile(home, manifest) };
+      const outcome = await dryRun(target.db, request, context);
       return { ...outcome, valid: outcome.status !== "quarantined", would: outcome.status };
     }),
   );

@@ -38,7 +38,7 @@ export async function dropGoodExamples(home: Home): Promise<string[]> {
  */
 export async function dropTour(home: Home): Promise<string | null> {
   const { inbox, data } = home.folders;
-  const isUntouched = home.settings.target.engine === "sqlite" && selectFiles(home, "LIMIT 1").length === 0;
+  const isUntouched = home.settings.target.url === undefined && selectFiles(home, "LIMIT 1").length === 0;
   const isWatched = home.settings.inboxes.some(({ path }) => path === inbox);
   if (!isUntouched || !isWatched || !existsSync(join(home.dir, EXAMPLE_SPEC))) return null;
   await dropGoodExamples(home);

@@ -1,14 +1,21 @@
 // A file's way through the gateway, from the top.
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileById, type FileRecord } from "../control/files.js";
+import { readJournal } from "../control/journal.js";
 import type { ExtractFile } from "../format/extract.js";
 import type { Home } from "../home/home.js";
 import { withLock } from "../home/locks.js";
-import type { Specs } from "../spec/entity-spec.js";
 import { admit } from "../intake/admit.js";
-import { distinct, specFaults, type Fault } from "../intake/fault.js";
+import { distinct, faultOf, specFaults, type Fault } from "../intake/fault.js";
 import { collect } from "../intake/inbox/collect.js";
 import { loadHeld, type PassOptions } from "../intake/load-held.js";
+import { targetPool } from "../intake/target-pool.js";
+import { parentsOf } from "../load/lookups.js";
+import { recoverRepair } from "../repair/finish.js";
+import { deletePruned } from "../repair/prune.js";
+import { reloadDependants } from "../repair/reload-dependants.js";
+import type { Specs } from "../spec/entity-spec.js";
+import type { Target } from "../warehouse/target.js";
 
 /** One pass over the inboxes and the held files. Takes the locks that it needs. */
 export async function runPass(home: Home, specs: Specs, options: PassOptions = {}): Promise<Fault[]> {
@@ -36,7 +43,31 @@ export function loadCopies(
   });
 }
 
-/** Needs the `load` lock. */
-export function processHeld(home: Home, specs: Specs, options: PassOptions = {}): Promise<Fault[]> {
-  return loadHeld(home, specs, options);
+/** Ends whatever a crash cut short, loads the held files, and then the dependants that a late one has overtaken. Needs the `load` lock. */
+export async function processHeld(home: Home, specs: Specs, options: PassOptions = {}): Promise<Fault[]> {
+  const targets = targetPool(home);
+  const faults: Fault[] = [];
+  const withTarget = (work: (target: Target) => Promise<void>) =>
+    targets.use(work).catch((error: unknown) => void faults.push(faultOf(error)));
+  const isRepairing = () => readJournal(home).undoing !== undefined;
+  const reloading = {
+    onProgress: options.onProgress,
+    onLoadedAgain: (ids: number[]) => ids.forEach((id) => options.onDecided?.(fileById(home, id)!)),
+  };
+  try {
+    deletePruned(home);
+    if (isRepairing()) await withTarget((target) => recoverRepair({ home, specs, target }));
+    // Nothing may load until the home's records agree with the target.
+    if (isRepairing()) return faults;
+
+    faults.push(...(await loadHeld(home, specs, targets, options)));
+
+    for (const spec of specs.entities.values()) {
+      if (parentsOf(spec, specs).length > 0 && !options.signal?.aborted && !isRepairing())
+        await withTarget((target) => reloadDependants({ home, specs, target }, spec, reloading));
+    }
+  } finally {
+    await targets.close();
+  }
+  return distinct(faults);
 }

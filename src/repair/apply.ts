@@ -1,83 +1,72 @@
-// Makes a planned repair, up to where its files are held again. The next pass loads them as it does any others.
-import { transaction } from "../control/control.js";
-import { recordDecision } from "../control/decisions.js";
-import { writeJournal, type Undoing } from "../control/journal.js";
-import type { Home } from "../home/home.js";
-import { bindTarget } from "../intake/home-target.js";
-import { carryOut } from "../intake/finish-repair.js";
-import type { Specs } from "../spec/entity-spec.js";
-import { UsageError } from "../values/errors.js";
-import type { Target } from "../warehouse/target.js";
+// One repair, from the top: plan it, replay its files into a scratch database, commit the result, and file away.
+// Until that commit nothing has changed, so a file that would not load simply stops the repair.
+import { join } from "node:path";
+import { clearPendingFindings, type JournalledRepair } from "../control/journal.js";
+import type { Progress } from "../intake/load-held.js";
+import { loadFolderOf } from "../intake/work-folder.js";
+import { withScratch } from "../load/scratch.js";
+import { commitRepair } from "./commit.js";
+import { fileAway } from "./finish.js";
 import type { Decider } from "./named.js";
-import { checkAllAtHand, checkAllSound, replayedFiles } from "./needed-files.js";
-import { tokenOf, type Plan, type RepairContext } from "./plan.js";
-import { inReplayOrder } from "./replay-order.js";
-import { tryNewcomer } from "./trial.js";
+import { checkAllAtHand, checkImportFiles } from "./needed-files.js";
+import { OutOfDate, tokenOf, type Plan, type Planner, type RepairSession } from "./plan.js";
+import { replayPlan, type Replay } from "./replay.js";
 
-export type Planner = (context: RepairContext) => Promise<Plan>;
-
-export function outOfDate(): UsageError {
-  return new UsageError("Files have loaded or changed since this was listed, so nothing was changed. Ask again.");
+export interface RepairOptions {
+  by: Decider;
+  /** That of the plan that the admin was shown. */
+  token?: string;
+  /** Go ahead even if a file would not load again. It and the files behind it are then held. */
+  force?: boolean;
+  /** Raised if the repair commits. */
+  alertsFor?(plan: Plan): JournalledRepair["alerts"];
+  onProgress?(progress: Progress): void;
 }
 
-/** Needs the `load` lock. `token` is that of the plan that the admin was shown. Returns the ids of the files. */
-export async function applyPlan(
-  { home, specs, target }: { home: Home; specs: Specs; target: Target },
+/** Needs the `load` lock. Returns the ids of the files whose records it changed. */
+export async function applyRepair(
+  { home, specs, target }: RepairSession,
   planner: Planner,
-  by: Decider,
-  token?: string,
+  options: RepairOptions,
 ): Promise<{ plan: Plan; fileIds: number[] }> {
   const context = { home, specs, db: target.db };
   const plan = await planner(context);
-  if (token !== undefined && token !== tokenOf(plan)) throw outOfDate();
+  if (options.token !== undefined && options.token !== tokenOf(plan)) throw new OutOfDate();
   if (plan.feeds.length + plan.remade.length === 0) return { plan, fileIds: [] };
   checkAllAtHand(home, plan);
-  await checkAllSound(context, plan);
+  await checkImportFiles(context, plan);
 
-  const undoing = undoingOf(specs, plan);
-  const { action, subject, newcomer } = plan;
-  await carryOut(home, target, undoing, {
-    async onceLocked() {
-      if (tokenOf(await planner(context)) !== tokenOf(plan)) throw outOfDate();
-    },
-    async beforeCommit() {
-      if (newcomer) {
-        const waived = await tryNewcomer(home, specs, target, plan);
-        undoing.files.unshift({ id: newcomer.record.id, status: "held", replay: action === "replace" ? 0 : 1, waived });
-      }
-      transaction(home, () => {
-        bindTarget(home, target);
-        writeJournal(home, { undoing });
-        const { id = null, name = subject } = newcomer?.record ?? {};
-        recordDecision(home, { ...by, action, subject: name, fileId: id });
-      });
-    },
+  clearPendingFindings(home);
+  const entry = await withScratch(join(loadFolderOf(home), "replay"), async (scratch) => {
+    const replay = await replayPlan(context, scratch, plan, options);
+    const entry = journalEntry(plan, replay, options);
+    await commitRepair({ home, specs, target }, { plan, planner, replay, scratch, entry });
+    return entry;
   });
-  return { plan, fileIds: undoing.files.map(({ id }) => id) };
+  fileAway(home, entry);
+  return { plan, fileIds: entry.files.map(({ id }) => id) };
 }
 
-function undoingOf(specs: Specs, plan: Plan): Undoing {
+function journalEntry(plan: Plan, { loaded, leftOver }: Replay, { by, alertsFor }: RepairOptions): JournalledRepair {
   const { action, subject, feeds, remade, newcomer } = plan;
-  const replayed = inReplayOrder(specs, replayedFiles(plan));
-  const loadsAgain = new Set([newcomer?.record.id, ...replayed.map(({ id }) => id)]);
-  const undone = feeds.flatMap(({ files }) => files).filter(({ id }) => !loadsAgain.has(id));
+  const replayed = new Set([...loaded, ...leftOver].map(({ id }) => id));
+  const undone = feeds.flatMap(({ files }) => files).filter(({ id }) => !replayed.has(id));
   return {
-    title: `${action} ${subject}`,
     cuts: feeds.map(({ entity, source, from, loads }) => ({
       entity,
       source,
       from,
       loadIds: loads.map(({ id }) => id),
     })),
-    replacedLoads: newcomer?.replaces.map(({ id }) => id) ?? [],
     remade,
+    firstLoad: loaded[0] && { id: loaded[0].loadId, fileKey: loaded[0].key },
     files: [
-      ...undone.map(({ id }) => ({
-        id,
-        status: newcomer ? ("replaced" as const) : ("rewound" as const),
-        replay: null,
-      })),
-      ...replayed.map(({ id }, place) => ({ id, status: "held" as const, replay: place + 2 })),
+      ...undone.map(({ id }) => ({ id, status: newcomer ? ("replaced" as const) : ("rewound" as const) })),
+      ...loaded,
+      ...leftOver.map(({ id }, place) => ({ id, status: "held" as const, replay: place + 1 })),
     ],
+    replacementId: action === "replace" ? newcomer!.record.id : undefined,
+    decision: { ...by, action, subject: newcomer?.record.name ?? subject, fileId: newcomer?.record.id ?? null },
+    alerts: alertsFor?.(plan),
   };
 }

@@ -1,22 +1,29 @@
-// Before a repair changes anything: is every file that it needs there, unchanged, and fit to load?
-import type { FileRecord } from "../control/files.js";
+// Is every file that a repair needs there, and as it was when it loaded?
+import { selectFiles, type FileRecord } from "../control/files.js";
 import type { Extract } from "../format/extract.js";
 import { identify } from "../format/identify.js";
 import { survey } from "../format/records.js";
 import type { Home } from "../home/home.js";
-import { copyOf } from "../intake/finish-repair.js";
-import { loadContextOf } from "../intake/load-record.js";
 import { extractFileOf, isAtHand } from "../intake/places.js";
 import { digestOf, readSettingsOf } from "../intake/reading.js";
-import { recognise } from "../intake/recognise.js";
-import { checkFile } from "../load/check-file.js";
+import type { Recognised } from "../intake/recognise.js";
+import type { Outcome } from "../load/delivery.js";
+import { ArchiveFault } from "../load/rejudge.js";
 import { type EntitySpec, type Specs, specsOfOne } from "../spec/entity-spec.js";
 import { UsageError } from "../values/errors.js";
 import { feedName } from "../values/feed.js";
-import type { Problem } from "../values/problem.js";
 import { problemInWords } from "../values/words.js";
 import { specOfLoad, type Load } from "../warehouse/loads.js";
-import { fileOfLoad, type FeedPlan, type Plan, type RepairContext } from "./plan.js";
+import { fileOfLoad, type Plan, type RepairContext } from "./plan.js";
+
+/** A load's own file or, where another home made the load, a duplicate of it. */
+export function copyOf(home: Home, { id, fileKey, entity, source, date }: Load): FileRecord | undefined {
+  const duplicates = "WHERE status = 'duplicate' AND entity = ? AND source IS ? AND date = ? AND loadId = ?";
+  return [
+    ...selectFiles(home, "WHERE key = ?", fileKey),
+    ...selectFiles(home, duplicates, entity, source, date, id),
+  ].find((record) => isAtHand(home, record));
+}
 
 /** The files that load again after the newcomer, if there is one. */
 export function replayedFiles({ action, feeds, newcomer }: Plan): FileRecord[] {
@@ -32,24 +39,17 @@ export function checkAllAtHand(home: Home, plan: Plan): void {
     checkAtHand(home, record);
 }
 
-export async function checkAllSound(context: RepairContext, plan: Plan): Promise<void> {
-  const { home, specs, db } = context;
+export async function checkImportFiles({ home, db }: RepairContext, plan: Plan): Promise<void> {
   for (const load of importedLoads(plan)) {
     const record = copyOf(home, load);
     if (record && (await bodyUnder(home, record, (await specOfLoad(db, load))!)) !== load.bodyDigest)
       throw changed(record);
   }
-  const loads = new Map(plan.feeds.flatMap((feed) => feed.loads).map((load) => [load.fileKey, load]));
-  const itself = plan.action === "retry" ? [plan.newcomer!.record] : [];
-  for (const record of [...itself, ...replayedFiles(plan)]) {
-    const load = loads.get(record.key);
-    await checkReplay(home, specs, record, load ? await specOfLoad(db, load) : null);
-  }
 }
 
-/** After a rewind, the import table is written again from the file of each feed's last load. */
-function importedLoads({ action, feeds }: Plan): Load[] {
-  return action === "rewind" ? feeds.flatMap(({ kept }: FeedPlan) => kept ?? []) : [];
+/** The loads that a rewind leaves last in their feeds, and whose import rows only their files can give. */
+export function importedLoads({ action, feeds }: Plan): Load[] {
+  return action === "rewind" ? feeds.flatMap(({ kept, keptNeedsFile }) => (keptNeedsFile ? kept! : [])) : [];
 }
 
 export function checkAtHand(home: Home, record: FileRecord): void {
@@ -59,30 +59,37 @@ export function checkAtHand(home: Home, record: FileRecord): void {
     );
   }
   if (isAtHand(home, record)) return;
-  throw new Error(
+  throw new ArchiveFault(
     `This needs ${describe(record)}, which is missing from ${record.path}. Nothing was changed. Put it back from a backup.`,
   );
 }
 
 /** For a file that has loaded before, and is to be judged again. */
-export async function checkUnchanged(home: Home, { entities }: Specs, record: FileRecord): Promise<void> {
-  const spec = entities.get(record.entity ?? "");
-  if (!spec || record.sound?.spec !== digestOf(spec)) return;
-  if ((await bodyUnder(home, record, spec)) !== record.sound.body) throw changed(record);
+export async function checkUnchanged(home: Home, specs: Specs, record: FileRecord): Promise<void> {
+  if (!isSameSpec(specs, record)) return;
+  if ((await bodyUnder(home, record, specs.entities.get(record.entity!)!)) !== record.sound!.body)
+    throw changed(record);
 }
 
-async function checkReplay(home: Home, specs: Specs, record: FileRecord, ranUnder: EntitySpec | null): Promise<void> {
-  const today = specs.entities.get(record.entity!);
-  if (today && record.sound?.spec === digestOf(today)) return checkUnchanged(home, specs, record);
-
-  const recognised = await recognise(home, specs, record);
-  const { extract } = recognised;
-  const findings = extract ? await checkFile(extract, loadContextOf(home, specs)) : null;
+/** Throws if the replay of a file has shown that it is not the one that was loaded. */
+export async function checkReplayedFile(
+  { home, specs, db }: RepairContext,
+  plan: Plan,
+  record: FileRecord,
+  { extract }: Recognised,
+  { bodyDigest }: Outcome,
+): Promise<void> {
   const expected = record.sound?.body;
-  if (findings?.valid && (!expected || (findings.bodyDigest === expected && isFor(extract!, record)))) return;
-  // The file is blamed only if the spec that it loaded under does not find the same body either.
-  if (ranUnder ? (await bodyUnder(home, record, ranUnder)) !== expected : findings?.valid) throw changed(record);
-  if (!findings?.valid) throw unfit(record, recognised.extract ? findings!.problems : recognised.problems);
+  if (!expected || (bodyDigest === expected && isFor(extract!, record))) return;
+  // A changed spec may read it otherwise. The file is blamed only if the spec that it loaded under does too.
+  const load = plan.feeds.flatMap(({ loads }) => loads).find(({ fileKey }) => fileKey === record.key);
+  const ranUnder = load && (await specOfLoad(db, load));
+  if (!ranUnder && bodyDigest === null && !isSameSpec(specs, record)) return;
+  if (!ranUnder || (await bodyUnder(home, record, ranUnder)) !== expected) throw changed(record);
+}
+
+function isSameSpec({ entities }: Specs, { entity, sound }: FileRecord): boolean {
+  return entities.has(entity ?? "") && sound?.spec === digestOf(entities.get(entity!)!);
 }
 
 const isFor = ({ manifest }: Extract, record: FileRecord) =>
@@ -103,18 +110,22 @@ function describe({ id, name, entity, source, date }: FileRecord): string {
 }
 
 function changed(record: FileRecord): Error {
-  return new Error(
+  return new ArchiveFault(
     `This needs ${describe(record)}, and ${record.path} is no longer the file that was loaded. ` +
       `Nothing was changed. Put it back from a backup.`,
   );
 }
 
-function unfit(record: FileRecord, problems: Problem[]): UsageError {
-  const first = problems.find(({ level }) => level !== "warn") ?? problems[0]!;
-  return new UsageError(
-    `${describe(record)} would not load again under today's spec, so nothing was changed.\n` +
-      `  ${first.code}: ${problemInWords(first)}\n` +
-      `Make the spec take the older files too (a column's since, aliases or map; extraColumns: ignore; maxRejects), ` +
-      `or rewind the feed to before this file and have it sent again.`,
-  );
+export function wouldNotLoadAgain({ specs }: RepairContext, record: FileRecord, { problems }: Outcome): UsageError {
+  const first = problems.find(({ level }) => level !== "warn") ?? problems[0];
+  const isNewSpec = !isSameSpec(specs, record);
+  const lines = [
+    `${describe(record)} would not load again${isNewSpec ? " under today's spec" : ""}, so nothing was changed.`,
+    first && `  ${first.code}: ${problemInWords(first)}`,
+    isNewSpec &&
+      "Make the spec take the older files too (a column's since, aliases or map; extraColumns: ignore; maxRejects), " +
+        "or rewind the feed to before this file and have it sent again.",
+    "To go ahead all the same, add --force. The feed then stops at this file, until you approve, mend or discard it.",
+  ];
+  return new UsageError(lines.filter(Boolean).join("\n"));
 }

@@ -4,12 +4,14 @@ import { fileByKey, type FileRecord, selectFiles } from "../control/files.js";
 import type { Database } from "../db/database.js";
 import type { Home } from "../home/home.js";
 import { checkUpToDate } from "../intake/home-target.js";
+import { needsFile } from "../load/import-rows.js";
 import type { EntitySpec, Specs } from "../spec/entity-spec.js";
 import type { IsoDate } from "../values/column-type.js";
 import { UsageError } from "../values/errors.js";
 import { feedName, type Feed } from "../values/feed.js";
-import { type Load, loadBefore, loadsFrom } from "../warehouse/loads.js";
+import { type Load, loadBefore, loadsFrom, specOfLoad } from "../warehouse/loads.js";
 import { planShape, readShape } from "../warehouse/shape.js";
+import type { Target } from "../warehouse/target.js";
 import { withDependants, type Change } from "./dependants.js";
 
 /** What a repair is planned against. */
@@ -19,6 +21,13 @@ export interface RepairContext {
   db: Database;
 }
 
+/** What a repair is made with. */
+export interface RepairSession {
+  home: Home;
+  specs: Specs;
+  target: Target;
+}
+
 export interface FeedPlan extends Change {
   /** The loads to undo, oldest first. */
   loads: Load[];
@@ -26,10 +35,13 @@ export interface FeedPlan extends Change {
   files: FileRecord[];
   /** The last load that stays. */
   kept: Load | null;
+  /** Whether that load's import rows can only be had from its file. */
+  keptNeedsFile: boolean;
 }
 
 export interface Plan {
-  action: "rewind" | "replace" | "rebuild" | "retry";
+  /** `reload` is the gateway's own, after a late parent. */
+  action: "rewind" | "replace" | "rebuild" | "retry" | "reload";
   /** As typed after the action. */
   subject: string;
   /** Parents first. */
@@ -38,6 +50,20 @@ export interface Plan {
   remade: EntitySpec[];
   /** The file that `replace` or `retry` is about, and the loads whose place it takes. */
   newcomer?: { record: FileRecord; replaces: Load[] };
+}
+
+export type Planner = (context: RepairContext) => Promise<Plan>;
+
+export class OutOfDate extends UsageError {
+  constructor() {
+    super("Files have loaded or changed since this was listed, so nothing was changed. Ask again.");
+  }
+}
+
+/** The specs that the plan's files load under, parents first. */
+export function replayedSpecs({ entities }: Specs, { action, feeds, remade }: Plan): EntitySpec[] {
+  const touched = new Set(action === "rewind" ? [] : [...feeds, ...remade].map(({ entity }) => entity));
+  return [...entities.values()].filter(({ entity }) => touched.has(entity));
 }
 
 /** These changes and all that depends on them. Feeds that the target is out of step with are refused. */
@@ -54,7 +80,9 @@ export async function describeFeeds({ home, specs, db }: RepairContext, changes:
     // A file whose load committed just before a crash is still recorded as held.
     const held = loads.map((load) => ownFileOf(home, load)).filter(({ status }) => status === "held");
     const files = [...loadedFiles(home, change, change.from), ...held];
-    feeds.push({ ...change, loads, files, kept: await loadBefore(db, change, change.from) });
+    const kept = await loadBefore(db, change, change.from);
+    const keptNeedsFile = kept !== null && needsFile((await specOfLoad(db, kept))!, kept);
+    feeds.push({ ...change, loads, files, kept, keptNeedsFile });
   }
   const entities = [...specs.entities.keys()];
   const place = (feed: Feed) => `${String(entities.indexOf(feed.entity) + 1).padStart(9)} ${feedName(feed)}`;

@@ -1,10 +1,11 @@
 // Deletes old archived files. Their records, and their rows in the target, stay.
+import { rmSync } from "node:fs";
+import { join } from "node:path";
 import { transaction } from "../control/control.js";
 import { recordDecision } from "../control/decisions.js";
 import { selectFiles, updateFile, type FileRecord } from "../control/files.js";
-import { writeJournal } from "../control/journal.js";
+import { readJournal, writeJournal } from "../control/journal.js";
 import type { Home } from "../home/home.js";
-import { deletePruned } from "../intake/finish-repair.js";
 import { checkUpToDate } from "../intake/home-target.js";
 import { SIDECAR } from "../intake/places.js";
 import { feedKey } from "../intake/queue.js";
@@ -38,4 +39,12 @@ export function pruneFiles(home: Home, files: FileRecord[], before: IsoDate, by:
     writeJournal(home, { pruned: paths });
   });
   deletePruned(home);
+}
+
+/** Deletes the files that a prune has struck from the records. A crash may have left some. */
+export function deletePruned(home: Home): void {
+  const { pruned } = readJournal(home);
+  if (!pruned) return;
+  for (const path of pruned) rmSync(join(home.dir, path), { force: true });
+  writeJournal(home, { pruned: undefined });
 }

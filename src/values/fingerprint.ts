@@ -20,3 +20,6 @@ export const Intent = { keep: 0, delete: 1, rejected: 2, keyless: 3 } as const;
 export interface FingerprintedBlock extends RowBlock {
   fingerprints: Int32Array;
 }
+
+/** What names a stored version. */
+export type VersionId = [loadId: number, line: number];

@@ -9,9 +9,10 @@ import type { Cell, Database } from "../db/database.js";
 import { identifier } from "../db/identifiers.js";
 import type { EntitySpec } from "../spec/entity-spec.js";
 import type { Feed } from "../values/feed.js";
-import { LINE_WORD, LOAD_WORD, WORDS } from "../values/fingerprint.js";
+import { LINE_WORD, LOAD_WORD, WORDS, type VersionId } from "../values/fingerprint.js";
 import { bufferOf } from "../values/packed-rows.js";
-import { MANY_ROWS } from "./apply.js";
+import { thresholds } from "../values/thresholds.js";
+import { copyRows } from "./copy-rows.js";
 import { joinKeys, type Key } from "./keys.js";
 import { exactKey, isCurrent, ofSource, versionsTable } from "./layout.js";
 import type { Load } from "./loads.js";
@@ -29,7 +30,7 @@ export interface BaselineChange {
   /** The whole baseline before it, if that was read. */
   before: Iterable<Int32Array> | null;
   opened: Iterable<Int32Array>;
-  closed: Iterable<[loadId: number, line: number][]>;
+  closed: Iterable<VersionId[]>;
 }
 
 /** `shape` is the spec that the tables still follow while the file is judged. */
@@ -60,17 +61,12 @@ export async function openBaseline(db: Database, spec: EntitySpec, feed: Feed, p
     const isKept = pack !== undefined && pack.weight + weight <= 2 * load.currentRows;
     if (stored) await db.execute(sql`delete from ${packs} where ${ofFeed(feed)}`);
     if (stored && !isKept) await db.execute(sql`delete from ${pages} where ${ofFeed(feed)}`);
-    const isWorthIt = load.currentRows >= MANY_ROWS && (!previous || before !== null);
+    const isWorthIt = load.currentRows >= thresholds.manyRows && (!previous || before !== null);
     if (spec.key.length === 0 || !(isKept || isWorthIt)) return;
 
     const weightBefore = isKept ? pack.weight : (previous?.currentRows ?? 0);
     let pageNumber = (previous?.id ?? 0) * PAGES_A_LOAD;
-    async function write(kind: number, words: Int32Array): Promise<void> {
-      const bytes = bufferOf(words);
-      await db.execute(
-        sql`insert into ${pages} (entity, source, kind, page_no, page) values (${feed.entity}, ${feed.source}, ${kind}, ${pageNumber++}, ${bytes})`,
-      );
-    }
+    const write = (kind: number, words: Int32Array) => insertPage(db, feed, kind, pageNumber++, bufferOf(words));
     if (!isKept) for (const page of maskedPages(before ?? [], null)) await write(Page.opened, page);
     pageNumber = load.id * PAGES_A_LOAD;
     for (const page of maskedPages(opened, load.id)) await write(Page.opened, page);
@@ -93,6 +89,30 @@ export async function rewindPack(db: Database, feed: Feed, undone: Load[], kept:
   await db.execute(sql`delete from ${pages} and page_no >= ${undone[0]!.id * PAGES_A_LOAD}`);
   await db.execute(sql`update ${db.dialect.table(PACKS.table)} set load_id = ${kept.id}
     where ${ofFeed(feed)} and load_id = ${undone.at(-1)!.id} and exists (select 1 from ${pages})`);
+}
+
+/** Gives the feed the pack that it has in another database, if it has one there. */
+export async function copyPack(from: Database, to: Database, feed: Feed): Promise<void> {
+  const pages = sql`${from.dialect.table(PACK_PAGES.table)} where ${ofFeed(feed)}`;
+  const listed = await from.query<{ kind: string; page_no: string }>(sql`select kind, page_no from ${pages}`);
+  if (listed.length === 0) return;
+  for (const { table } of [PACKS, PACK_PAGES])
+    await to.execute(sql`delete from ${to.dialect.table(table)} where ${ofFeed(feed)}`);
+  for (const { kind, page_no: number } of listed) {
+    let bytes!: Buffer;
+    await from.readBinaries(
+      "page",
+      sql`${pages} and page_no = ${Number(number)}`,
+      (page) => (bytes = Buffer.from(page)),
+    );
+    await insertPage(to, feed, Number(kind), Number(number), bytes);
+  }
+  await copyRows(from, to, PACKS, ofFeed(feed));
+}
+
+async function insertPage(db: Database, { entity, source }: Feed, kind: number, number: number, bytes: Buffer) {
+  await db.execute(sql`insert into ${db.dialect.table(PACK_PAGES.table)} (entity, source, kind, page_no, page)
+    values (${entity}, ${source}, ${kind}, ${number}, ${bytes})`);
 }
 
 export type StoredBaseline = Awaited<ReturnType<typeof openBaseline>>;

@@ -4,9 +4,13 @@ import { SHAPES } from "./own-tables.js";
 import { planShape, readShape } from "./shape.js";
 import { pendingMigrations } from "./target.js";
 
-/** The statements that the next loads would run to make or change tables. Nothing is changed. */
-export async function pendingChanges(connectTo: (area: Area) => Promise<Database>, specs: Specs): Promise<string[]> {
+/** The statements that the next loads would run to make or change tables, singly and as a script. Nothing is changed. */
+export async function pendingChanges(
+  connectTo: (area: Area) => Promise<Database>,
+  specs: Specs,
+): Promise<{ statements: string[]; script: string }> {
   const changes: string[] = [];
+  let script = "";
   for (const area of ["ods", "imp"] as const) {
     const db = await connectTo(area);
     try {
@@ -17,9 +21,10 @@ export async function pendingChanges(connectTo: (area: Area) => Promise<Database
         statements.push(...(await planShape(db, area, spec, shape)).statements);
       }
       changes.push(...statements.map((statement) => statement.sql));
+      script = db.dialect.script(changes);
     } finally {
       await db.close();
     }
   }
-  return changes;
+  return { statements: changes, script: changes.length > 0 ? script : "-- The tables are up to date." };
 }

@@ -13,7 +13,7 @@ export const ADVICE: Record<DbErrorKind, string> = {
     "A publication takes in the gateway's tables. Leave them out of it, or give each REPLICA IDENTITY FULL.",
   "read only": "The account's transactions are read-only. Is this server a replica?",
   "time limit": "Unless someone cancelled it, raise that time-out for the gateway's account.",
-  locked: "Another session holds the table. The next pass tries again.",
+  locked: "Another session, such as a report with an open transaction, is using the table. The next pass tries again.",
   dependants: "Drop what depends on it, and make that again afterwards.",
   lost: "The connection to the target was lost. The next pass goes on from where it stands.",
 };

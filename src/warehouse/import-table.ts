@@ -1,78 +1,80 @@
-// An import table may be committed just after its load. `gateway_imports` says which load's rows it holds, so one that
-// a crash has left behind is noticed, and written again from the file.
-import sql from "sql-template-tag";
-import type { Database } from "../db/database.js";
+// The statements on an import table. `gateway_imports` says which load's rows each feed has there, so that a table
+// which a crash has left behind its history is noticed.
+import sql, { type Sql } from "sql-template-tag";
+import type { Database, Dialect } from "../db/database.js";
+import { identifiers } from "../db/identifiers.js";
 import type { EntitySpec } from "../spec/entity-spec.js";
-import { feedName, type Feed } from "../values/feed.js";
+import type { Feed } from "../values/feed.js";
+import type { VersionId } from "../values/fingerprint.js";
 import type { RowBlock } from "../values/packed-rows.js";
-import { MANY_ROWS } from "./apply.js";
-import { importDefinition, ofSource } from "./layout.js";
+import { importDefinition, importTable, LINE, LOAD_ID, ofSource } from "./layout.js";
+import type { Load } from "./loads.js";
 import { IMPORTS, ofFeed } from "./own-tables.js";
-import { applyShape, lockShape, mayRemake, type Shape } from "./shape.js";
-import { expectRows, insertRows } from "./statements.js";
+import { insertRows } from "./statements.js";
+import { storedColumns } from "./table-definition.js";
 
-export interface Imported {
-  loadId: number;
-  count: number;
-}
-
-export interface ImportBlocks {
-  /** The spec that the rows were judged under. */
-  spec: EntitySpec;
-  loadId: number;
-  count?: number;
-  blocks: Iterable<RowBlock> | AsyncIterable<RowBlock>;
-}
-
-export async function readImported(db: Database, feed: Feed): Promise<Imported | null> {
-  const [row] = await db.query<{ load_id: string; imported: string }>(
-    sql`select load_id, imported from ${db.dialect.table(IMPORTS.table)} where ${ofFeed(feed)}`,
+export async function importedLoadId(db: Database, feed: Feed): Promise<number | null> {
+  const [row] = await db.query<{ load_id: string }>(
+    sql`select load_id from ${db.dialect.table(IMPORTS.table)} where ${ofFeed(feed)}`,
   );
-  return row ? { loadId: Number(row.load_id), count: Number(row.imported) } : null;
+  return row ? Number(row.load_id) : null;
 }
 
-/** Begins the transaction that replaces a feed's import rows. Once this returns, no later load can overtake it. */
-export async function beginImport(db: Database, spec: EntitySpec, feed: Feed) {
+/** With a null load, the feed has no import rows. */
+export async function recordImport(db: Database, feed: Feed, load: Pick<Load, "id" | "imported"> | null) {
+  await db.execute(sql`delete from ${db.dialect.table(IMPORTS.table)} where ${ofFeed(feed)}`);
+  const { entity, source } = feed;
+  if (load) await insertRows(db, IMPORTS, [{ entity, source, load_id: load.id, imported: load.imported }]);
+}
+
+/** The feed's import rows, and how many of them name this load as their origin. */
+export async function countImportRows(db: Database, spec: EntitySpec, load: Load) {
+  const [row] = await db.query<Record<"n" | "of_load", string>>(
+    sql`select count(*) as n, count(case when _load_id = ${load.id} then 1 end) as of_load
+        from ${db.dialect.table(importTable(spec))} where ${ofSource(load.source)}`,
+  );
+  return { all: Number(row!.n), ofLoad: Number(row!.of_load) };
+}
+
+export async function deleteAllImportRows(db: Database, spec: EntitySpec, { source }: Feed): Promise<void> {
+  // Without a WHERE, SQLite frees whole pages.
+  const ofThisFeed = source === null ? sql`` : sql` where ${ofSource(source)}`;
+  await db.execute(sql`delete from ${db.dialect.table(importTable(spec))}${ofThisFeed}`);
+}
+
+/** One number for a load and a line, so that every engine can hash the list and read the table once. */
+export function isOneOf(dialect: Dialect, versions: VersionId[]): Sql {
+  const listed = sql`select s._load_id * 4294967296 + s._line from ${dialect.rows([LOAD_ID, LINE], versions)} as s`;
+  return sql`_load_id * 4294967296 + _line in (${listed})`;
+}
+
+/** Deletes the rows that stand for these versions, and returns how many there were. */
+export function deleteImportRows(db: Database, spec: EntitySpec, { source }: Feed, versions: VersionId[]) {
   const { dialect } = db;
-  await db.begin();
-  const plan = await lockShape(db, "imp", spec);
-  await db.lock(`imp feed ${feedName(feed)}`, "exclusive");
-  const before = await readImported(db, feed);
-  let shaped: Promise<Shape> | undefined;
-  const reshape = () => (shaped ??= applyShape(db, plan));
-
-  /** Whether the table is worth truncating, and has been taken for that. Its readers are never waited for. */
-  async function take(shape: Shape | null, count = 0): Promise<boolean> {
-    const { table } = importDefinition(dialect, spec);
-    if (spec.sources || Math.max(count, before?.count ?? 0) < MANY_ROWS) return false;
-    return (await mayRemake(db, shape, table)) && ((await db.takeIfFree?.(table)) ?? true);
-  }
-
-  /** Leaves the feed with just these rows, and returns how many. It may be called again. */
-  async function putRows(rows: ImportBlocks | null): Promise<number> {
-    const { table, columns } = importDefinition(dialect, rows?.spec ?? spec);
-    const truncated = await take(await reshape(), rows?.count);
-    const ofThisFeed = spec.sources ? sql` where ${ofSource(feed.source)}` : sql``;
-    await db.execute(truncated ? dialect.truncate(table) : sql`delete from ${dialect.table(table)}${ofThisFeed}`);
-    if (!rows || rows.count === 0) return 0;
-    const { loadId, count } = rows;
-    const added = await db.bulkInsert({ table, columns, loadId, count, truncated, blocks: inTurn(rows.blocks) });
-    if (count !== undefined) expectRows(db, added, count, table, "added");
-    return added;
-  }
-
-  /** After the rows: a page changed before and after them would make SQLite go over its whole log again. */
-  async function record(rows: Imported | null): Promise<void> {
-    await db.execute(sql`delete from ${dialect.table(IMPORTS.table)} where ${ofFeed(feed)}`);
-    if (!rows) return;
-    await insertRows(db, IMPORTS, [
-      { entity: feed.entity, source: feed.source, load_id: rows.loadId, imported: rows.count },
-    ]);
-  }
-
-  return { putRows, record, reshape, take: async (count: number) => !plan.pending && take(plan.shape, count) };
+  return db.execute(
+    sql`delete from ${dialect.table(importTable(spec))} where ${ofSource(source)} and ${isOneOf(dialect, versions)}`,
+  );
 }
 
-async function* inTurn(blocks: ImportBlocks["blocks"]): AsyncGenerator<RowBlock> {
-  yield* blocks;
+/** `spec` is the one that the rows were judged under. */
+export function insertImportRows(
+  db: Database,
+  spec: EntitySpec,
+  loadId: number,
+  count: number,
+  rows: Iterable<RowBlock>,
+) {
+  const { table, columns } = importDefinition(db.dialect, spec);
+  return count === 0 ? 0 : db.bulkInsert({ table, columns, loadId, count, blocks: toAsyncIterable(rows) });
+}
+
+/** `versions` is the history table with a WHERE clause. */
+export function copyImportRows(db: Database, spec: EntitySpec, versions: Sql): Promise<number> {
+  const { table, columns } = importDefinition(db.dialect, spec);
+  const names = identifiers(storedColumns(db.dialect, columns).map(({ name }) => name));
+  return db.execute(sql`insert into ${db.dialect.table(table)} (${names}) select ${names} from ${versions}`);
+}
+
+async function* toAsyncIterable<Item>(items: Iterable<Item>): AsyncGenerator<Item> {
+  yield* items;
 }

@@ -35,6 +35,10 @@ export function versionsTable(spec: EntitySpec): TableName {
   return { area: "ods", name: spec.mode === "append" ? spec.table : `${spec.table}_history` };
 }
 
+export function importTable(spec: EntitySpec): TableName {
+  return { area: "imp", name: spec.table };
+}
+
 /** The view of the current rows. An `append` entity has none: all its rows are current. */
 export function currentView(spec: EntitySpec): TableName | null {
   return spec.mode === "append" ? null : { area: "ods", name: spec.table };
@@ -56,7 +60,7 @@ export function isCurrent(spec: EntitySpec): Sql {
 
 /** Its columns are the cells of a judged row, in order. */
 export function importDefinition(dialect: Dialect, spec: EntitySpec): TableDefinition {
-  const table: TableName = { area: "imp", name: spec.table };
+  const table = importTable(spec);
   const values = valueColumns(spec).map((column) => tableColumn(dialect, spec, column));
   return {
     table,

@@ -2,9 +2,8 @@
 import sql, { type Sql } from "sql-template-tag";
 import type { Database, Dialect } from "../db/database.js";
 import { identifier } from "../db/identifiers.js";
-import type { EntitySpec } from "../spec/entity-spec.js";
 import { problem, type Problem, type ProblemCode, type ProblemGroup } from "../values/problem.js";
-import { isCurrent, ofSource, versionsTable } from "./layout.js";
+import { ofSource } from "./layout.js";
 import type { Load } from "./loads.js";
 import { REJECTS } from "./own-tables.js";
 
@@ -22,12 +21,6 @@ export function ofLoads({ rowIdColumn }: Dialect, loads: Pick<Load, "id" | "sour
 
 async function* linesOf(db: Database, statement: Sql): AsyncGenerator<number[]> {
   for await (const { rows } of db.stream(statement)) yield rows.map(([line]) => Number(line));
-}
-
-/** Of a feed's last load. */
-export function openedLines(db: Database, spec: EntitySpec, load: Load) {
-  const opened = sql`${ofLoads(db.dialect, [load])} and ${isCurrent(spec)}`;
-  return linesOf(db, sql`select _line from ${db.dialect.table(versionsTable(spec))} where ${opened}`);
 }
 
 export function rejectedLines(db: Database, loadId: number) {

@@ -4,7 +4,7 @@ import sql, { type Sql } from "sql-template-tag";
 import type { Database } from "../db/database.js";
 import type { EntitySpec } from "../spec/entity-spec.js";
 import type { IsoDate } from "../values/column-type.js";
-import type { Counts, Feed } from "../values/feed.js";
+import { feedName, type Counts, type Feed } from "../values/feed.js";
 import type { ProblemCode } from "../values/problem.js";
 import { dateValue } from "./layout.js";
 import { COUNT_COLUMNS, LOADS, ofFeed, SPECS, utcNow } from "./own-tables.js";
@@ -34,6 +34,9 @@ export interface Load extends Feed {
 }
 
 export type NewLoad = Omit<Load, "status" | "specDigest" | "finishedAt">;
+
+/** How many versions a load opened. */
+export const openedBy = ({ counts }: Pick<Load, "counts">): number => counts.inserted + counts.updated;
 
 /** The loads that meet a condition on `gateway_loads`, which may end in an ORDER BY. */
 export async function readLoads(db: Database, where: Sql): Promise<Load[]> {
@@ -86,6 +89,15 @@ export function loadsFrom(db: Database, feed: Feed, from: IsoDate): Promise<Load
   return readLoads(db, sql`${inForce(feed)} and "date" >= ${dateValue(db.dialect, from)} order by "date"`);
 }
 
+/** The id of the last load in force of each of an entity's feeds, by the feed's name. */
+export async function lastLoadIds(db: Database, entity: string): Promise<Record<string, number>> {
+  const rows = await db.query<{ source: string | null; id: string }>(
+    sql`select source, max(id) as id from ${db.dialect.table(LOADS.table)}
+        where entity = ${entity} and status = 'loaded' group by source`,
+  );
+  return Object.fromEntries(rows.map(({ source, id }) => [feedName({ entity, source }), Number(id)]));
+}
+
 export async function nextLoadId(db: Database): Promise<number> {
   return Number((await db.query<{ id: string }>(db.dialect.nextLoadId))[0]!.id);
 }
@@ -98,10 +110,19 @@ export async function specOfLoad(db: Database, { specDigest }: Pick<Load, "specD
   return row ? (JSON.parse(row.spec) as EntitySpec) : null;
 }
 
+export const specDigestOf = (spec: EntitySpec): string =>
+  createHash("sha256").update(JSON.stringify(spec)).digest("hex");
+
+/** Keeps a spec that a load runs under, and returns its digest. */
+export async function recordSpec(db: Database, spec: EntitySpec): Promise<string> {
+  const specDigest = specDigestOf(spec);
+  if (!(await specOfLoad(db, { specDigest })))
+    await insertRows(db, SPECS, [{ digest: specDigest, spec: JSON.stringify(spec) }]);
+  return specDigest;
+}
+
 export async function recordLoad(db: Database, spec: EntitySpec, load: NewLoad) {
-  const json = JSON.stringify(spec);
-  const specDigest = createHash("sha256").update(json).digest("hex");
-  if (!(await specOfLoad(db, { specDigest }))) await insertRows(db, SPECS, [{ digest: specDigest, spec: json }]);
+  const specDigest = await recordSpec(db, spec);
   const { id, entity, source, date, file, counts, warned, imported } = load;
   await insertRows(db, LOADS, [
     {

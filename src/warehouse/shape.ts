@@ -5,7 +5,8 @@ import { identifiers } from "../db/identifiers.js";
 import type { EntitySpec } from "../spec/entity-spec.js";
 import { compareSpecs } from "../spec/spec-change.js";
 import { UsageError } from "../values/errors.js";
-import { currentView, definitionIn, versionsDefinition } from "./layout.js";
+import { feedName, type Feed } from "../values/feed.js";
+import { currentView, definitionIn, importTable, versionsDefinition, versionsTable } from "./layout.js";
 import { SHAPES } from "./own-tables.js";
 import { sameRights } from "./rights.js";
 import { changeTables, insertRows, inTransaction, nameInWords } from "./statements.js";
@@ -14,7 +15,7 @@ import type { Target } from "./target.js";
 
 export interface Shape {
   spec: EntitySpec;
-  /** A DBA's tables are not the gateway's to truncate or to drop indexes from. */
+  /** A DBA's tables may have more columns, and other indexes. */
   madeBy: "gateway" | "dba";
 }
 
@@ -38,20 +39,20 @@ export async function readShape(db: Database, area: Area, entity: string): Promi
   return row ? { spec: JSON.parse(row.spec) as EntitySpec, madeBy: row.made_by } : null;
 }
 
-/** What keeps the account from doing as it likes with a table. */
+/** `owner` if the account may not alter the table, and `trigger` if it has a user's triggers or foreign keys. */
 export async function restrictionsOn(db: Database, table: TableName): Promise<Restriction[]> {
   const [select] = db.dialect.restrictionsOn(table);
   return select ? (await db.query<{ restriction: Restriction }>(select)).map(({ restriction }) => restriction) : [];
 }
 
-/** Whether a table can be truncated and have its indexes built again, and a write to it touches no other. */
-export async function mayRemake(db: Database, shape: Shape | null, table: TableName): Promise<boolean> {
-  return shape?.madeBy === "gateway" && (await restrictionsOn(db, table)).length === 0;
-}
-
 /** Loads share this lock. A change of shape, and a repair, hold it alone. */
 export function lockEntity(db: Database, area: Area, entity: string, mode: "shared" | "exclusive"): Promise<void> {
   return db.lock(`${area} entity ${entity}`, mode);
+}
+
+/** A load holds its own feed alone, and shares those that it looks up. */
+export function lockFeed(db: Database, feed: Feed, mode: "shared" | "exclusive"): Promise<void> {
+  return db.lock(`feed ${feedName(feed)}`, mode);
 }
 
 function differs(shape: Shape | null, spec: EntitySpec): boolean {
@@ -198,12 +199,26 @@ export async function makeTables(target: Target, spec: EntitySpec): Promise<void
   }
 }
 
-/** Carries a plan out, inside the caller's transaction, and returns the shape that results. */
-export async function applyShape(db: Database, { area, spec, shape, statements, pending }: ShapePlan): Promise<Shape> {
-  if (shape && !pending) return shape;
-  await changeTables(db, statements, `The ${area} tables of ${spec.entity}`);
+/** In the caller's transaction. */
+export async function shapeImportTable(db: Database, spec: EntitySpec): Promise<void> {
+  await applyShape(db, await lockShape(db, "imp", spec));
+}
+
+/** Runs statements that alter or drop an entity's tables, which have their shape from `shape`. */
+export async function alterTables(db: Database, area: Area, shape: EntitySpec, statements: Sql[], forDba?: string) {
+  if (statements.length === 0) return;
+  // All of them, whichever is altered first, and in the order in which readers take them: a view before its table.
+  const tables: TableName[] = [];
+  for (const table of [currentView(shape), versionsTable(shape), importTable(shape)])
+    if (table && (await db.columnsOf(table))) tables.push(table);
+  await changeTables(db, statements, `The ${area} tables of ${shape.entity}`, { tables, forDba });
+}
+
+/** Carries a plan out, inside the caller's transaction. */
+export async function applyShape(db: Database, { area, spec, shape, statements, pending }: ShapePlan): Promise<void> {
+  if (shape && !pending) return;
+  await alterTables(db, area, shape?.spec ?? spec, statements);
   const madeBy = statements.length > 0 ? "gateway" : (shape?.madeBy ?? "dba");
   await db.execute(sql`delete from ${db.dialect.table(SHAPES[area].table)} where entity = ${spec.entity}`);
   await insertRows(db, SHAPES[area], [{ entity: spec.entity, spec: JSON.stringify(spec), made_by: madeBy }]);
-  return { spec, madeBy };
 }

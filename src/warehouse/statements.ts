@@ -12,13 +12,21 @@ export async function executeAll(db: Database, statements: Sql[]): Promise<void>
   for (const statement of statements) await db.execute(statement);
 }
 
-/** `which` names the tables, to start the message of a failure. */
-export async function changeTables(db: Database, statements: Sql[], which: string, forDba = DDL): Promise<void> {
-  await executeAll(db, statements).catch((error: unknown) => {
+/** `which` starts the message of a failure. `tables` are those that exist, and that readers may be using. */
+export async function changeTables(
+  db: Database,
+  statements: Sql[],
+  which: string,
+  { tables = [], forDba = DDL }: { tables?: TableName[]; forDba?: string } = {},
+): Promise<void> {
+  try {
+    if (tables.length > 0) await db.lockToAlter(tables);
+    await executeAll(db, statements);
+  } catch (error) {
     const explained = db.dialect.errorKindOf(error) === "rights" ? null : explainDbError(db.dialect, error);
     const why = explained ?? `${messageOf(error)}. If this account may not do that, ${forDba}`;
     throw new Error(`${which} could not be made or changed: ${why}`, { cause: error });
-  });
+  }
 }
 
 export async function inTransaction<Result>(db: Database, work: () => Promise<Result>): Promise<Result> {

@@ -16,35 +16,27 @@ export interface Target {
   db: Database;
   /** The connection for the import tables. On a server that is `db`. */
   imports(): Promise<Database>;
-  /** A new connection to a server, for the caller to close. */
-  connectAgain(): Promise<Database>;
   close(): Promise<void>;
 }
 
-export async function openTarget(config: TargetConfig, connectAgain: Target["connectAgain"]): Promise<Target> {
-  const isOneDatabase = config.engine !== "sqlite";
-  const { db, id } = await openArea(config, "ods", isOneDatabase ? ["imp"] : []);
+export async function openTarget(config: TargetConfig): Promise<Target> {
+  const { db, id } = await openArea(config, "ods");
   let other: Database | undefined;
   return {
     config,
     id,
     db,
-    imports: async () => (isOneDatabase ? db : (other ??= (await openArea(config, "imp")).db)),
-    connectAgain,
+    imports: async () => (db.dialect.hasBothAreas ? db : (other ??= (await openArea(config, "imp")).db)),
     async close() {
       await Promise.all([other?.close(), db.close()]);
     },
   };
 }
 
-export async function openArea(
-  config: TargetConfig,
-  area: Area,
-  also: Area[] = [],
-): Promise<{ db: Database; id: string }> {
+export async function openArea(config: TargetConfig, area: Area): Promise<{ db: Database; id: string }> {
   const db = await connect(config, area);
   try {
-    for (const each of [area, ...also]) await migrate(db, each);
+    for (const each of db.dialect.hasBothAreas ? (["ods", "imp"] as const) : [area]) await migrate(db, each);
     return { db, id: (await readVersion(db, area))!.id };
   } catch (error) {
     await db.close();

@@ -7,9 +7,18 @@ import { feedName, type Feed } from "../values/feed.js";
 import { rewindPack } from "./baseline.js";
 import { currentView, dateValue, definitionIn, isCurrent, ofSource, versionsTable } from "./layout.js";
 import { ofLoads } from "./lines.js";
-import { lastLoad, type Load } from "./loads.js";
+import { lastLoad, openedBy, type Load } from "./loads.js";
 import { IMPORTS, LOADS, REJECTS, SHAPES } from "./own-tables.js";
-import { applyShape, createView, dropTables, planShape, readShape, rightsToKeep, restrictionsOn } from "./shape.js";
+import {
+  alterTables,
+  applyShape,
+  createView,
+  dropTables,
+  planShape,
+  readShape,
+  rightsToKeep,
+  restrictionsOn,
+} from "./shape.js";
 import { changeTables, executeAll, nameInWords } from "./statements.js";
 import { storedColumns } from "./table-definition.js";
 import type { Target } from "./target.js";
@@ -32,7 +41,7 @@ export async function undoVersions(db: Database, feed: Feed, loads: Load[]): Pro
     `The rows of ${feedName(feed)} are not as its loads left them, so those cannot be undone one by one. ` +
       `Were rows changed by hand? "gateway rebuild ${feed.entity}" makes them again from the archive.`,
   );
-  if (removed !== loads.reduce((sum, { counts }) => sum + counts.inserted + counts.updated, 0)) throw notAsLeft;
+  if (removed !== loads.reduce((sum, load) => sum + openedBy(load), 0)) throw notAsLeft;
   if (spec.mode !== "append") {
     const closed = sql`_valid_to is not null and _valid_to >= ${dateValue(db.dialect, loads[0]!.date)}`;
     await db
@@ -93,22 +102,18 @@ export async function emptyTables(db: Database, area: Area, spec: EntitySpec): P
     await db.execute(sql`delete from ${dialect.table(table)}`);
     // An index or the view may have been dropped by hand.
     const isOwn = shape.madeBy === "gateway" && !(await restrictionsOn(db, table)).includes("owner");
-    for (const index of isOwn ? indexes : [])
-      await executeAll(db, [dialect.dropIndex(index), dialect.createIndex(index)]);
+    if (isOwn) await executeAll(db, indexes.flatMap(dialect.restoreIndex));
     const view = area === "ods" && currentView(spec);
     if (view && !(await db.columnsOf(view)))
-      await changeTables(
-        db,
-        createView(dialect, area, shape.spec),
-        `The view of ${spec.entity}`,
-        "have a DBA put it back.",
-      );
+      await changeTables(db, createView(dialect, area, shape.spec), `The view of ${spec.entity}`, {
+        forDba: "have a DBA put it back.",
+      });
   } else if (shape) {
     rights = await rightsToKeep(db, area, spec);
     const forDba =
       `rewind ${spec.entity} to before its first load, have a DBA run what gateway ddl then prints, ` +
       "and load the files again with gateway retry.";
-    await changeTables(db, dropTables(dialect, area, shape.spec), `The ${area} tables of ${spec.entity}`, forDba);
+    await alterTables(db, area, shape.spec, dropTables(dialect, area, shape.spec), forDba);
     await db.execute(sql`delete from ${dialect.table(SHAPES[area].table)} ${ofEntity}`);
   }
   await applyShape(db, await planShape(db, area, spec, await readShape(db, area, spec.entity)));

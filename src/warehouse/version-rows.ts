@@ -17,13 +17,14 @@ export async function* versionRows(
   db: Database,
   spec: EntitySpec,
   load: Lineage,
-  blocks: Iterable<FingerprintedBlock> | AsyncIterable<FingerprintedBlock>,
+  blocks: Iterable<FingerprintedBlock>,
+  earlierIds?: Database,
 ): AsyncGenerator<RowBlock> {
   const addCells = cellAdder(db.dialect.rowFormat);
-  for await (const block of blocks) {
+  for (const block of blocks) {
     const cells: AddedCell[] = [];
     if (spec.id) {
-      const ids = BigInt64Array.from(await mintIds(db, load, keyDigests(block)), (id) => BigInt(id));
+      const ids = BigInt64Array.from(await mintIds(db, load, keyDigests(block), earlierIds), (id) => BigInt(id));
       cells.push({ type: "integer", bytes: bufferOf(ids).swap64(), stride: 8 });
     }
     cells.push({ type: "date", date: load.date });

@@ -36,7 +36,7 @@ function twinOf(postgres: any, tsql: any): any {
 
 export async function connectPostgres(config: ServerConfig, access: Access): Promise<Database> {
   const real = await connectReally(config, access);
-  const tsql = mssqlDialect(config, { keyCollation: " COLLATE Latin1_General_100_BIN2", altersViews: true });
+  const tsql = mssqlDialect(config, { keyCollation: " COLLATE Latin1_General_100_BIN2", isBabelfish: false });
   const keys = Object.keys(real.dialect) as (keyof Dialect)[];
   const dialect = Object.fromEntries(keys.map((key) => [key, twinOf(real.dialect[key], tsql[key])])) as Dialect;
 

@@ -11,7 +11,7 @@ import { describeTargets, serverConfig } from "../support/targets.js";
 
 const digest = (text: string) => createHash("sha256").update(text).digest("hex").slice(0, 12);
 const server = serverConfig("postgres://localhost/any");
-const traits = { keyCollation: " COLLATE Latin1_General_100_BIN2", altersViews: true };
+const traits = { keyCollation: " COLLATE Latin1_General_100_BIN2", isBabelfish: false };
 
 // These digests are of the statements of version 0.1.0. Add to them; never change one.
 test.each([

@@ -9,6 +9,11 @@ import { print, printJson } from "../output.js";
 import { deciderOf, REASON, runRepair, YES } from "../run-repair.js";
 import { addSkipCommands } from "./skip.js";
 
+const FORCE = [
+  "--force",
+  "go ahead even if a later file would not load again; its feed then stops at that file",
+] as const;
+
 const VERDICTS: Record<Verdict, [does: string, all: string]> = {
   retry: ["judge a file again, or give a loaded file's rejected rows another chance", "quarantined or rewound"],
   approve: ["let a file load despite mass-delete, repeat-body or date-unexpected", "quarantined for one of those"],
@@ -19,7 +24,7 @@ const decisions = () => import("../../operations/repairs/decisions.js");
 
 export function addRepairCommands(program: Command): void {
   for (const [verdict, [does, all]] of Object.entries(VERDICTS)) {
-    program
+    const decision = program
       .command(verdict)
       .description(does)
       .argument("[id...]", "as gateway files lists them")
@@ -28,13 +33,18 @@ export function addRepairCommands(program: Command): void {
       .option(...REASON)
       .option(...YES)
       .addHelpText("after", examples(`gateway ${verdict} 7 --reason "why"`, `gateway ${verdict} --all --feed CUSTOMER`))
-      .action(async (ids: string[], { all, feed }: { all?: true; feed?: string }, command: Command) => {
-        if (all ? ids.length > 0 : ids.length === 0 || feed !== undefined)
-          throw new UsageError(`Give either the ids of files, or --all, which --feed may narrow.`);
-        const { decide } = await decisions();
-        const selection = all ? { all, feed } : { ids };
-        await runRepair(command, (home, by, listener) => decide(home, verdict as Verdict, selection, by, listener));
-      });
+      .action(
+        async (ids: string[], { all, feed, force }: { all?: true; feed?: string; force?: true }, command: Command) => {
+          if (all ? ids.length > 0 : ids.length === 0 || feed !== undefined)
+            throw new UsageError(`Give either the ids of files, or --all, which --feed may narrow.`);
+          const { decide } = await decisions();
+          const selection = all ? { all, feed } : { ids };
+          await runRepair(command, (home, by, listener) =>
+            decide(home, verdict as Verdict, selection, by, listener, { force }),
+          );
+        },
+      );
+    if (verdict === "retry") decision.option(...FORCE);
   }
 
   addSkipCommands(program);
@@ -52,10 +62,12 @@ export function addRepairCommands(program: Command): void {
     .action((feed, date, _, command) => ask(command, { action: "rewind", feed, date }));
   asking("replace", "put a corrected or late file into its place in history", 'gateway replace 7 --reason "wrong rate"')
     .argument("<id>", "a file that was quarantined as date-passed")
-    .action((id, _, command) => ask(command, { action: "replace", id }));
+    .option(...FORCE)
+    .action((id, { force }, command) => ask(command, { action: "replace", id, force }));
   asking("rebuild", "load an entity's archive again under today's spec", "gateway rebuild CUSTOMER")
     .argument("<entity>")
-    .action((entity, _, command) => ask(command, { action: "rebuild", entity }));
+    .option(...FORCE)
+    .action((entity, { force }, command) => ask(command, { action: "rebuild", entity, force }));
   asking("prune", "delete old files from the archive", "gateway prune --before 2008-01-01")
     .requiredOption("--before <date>", "the first date whose files are kept")
     .action(({ before }, command) => ask(command, { action: "prune", before }));

@@ -2,7 +2,14 @@ import { createHash } from "node:crypto";
 import sql, { raw, type Sql } from "sql-template-tag";
 import type { Connection } from "tedious";
 import { createMutex } from "../../system/mutex.js";
-import type { Access, Cell, Database, ResultBatch, ServerConfig } from "../database.js";
+import {
+  ALTER_WAIT_MS,
+  type Access,
+  type Cell,
+  type Database,
+  type ResultBatch,
+  type ServerConfig,
+} from "../database.js";
 import { identifier } from "../identifiers.js";
 import { bulkInsert } from "./bulk-insert.js";
 import { mssqlDialect, type ServerTraits } from "./dialect.js";
@@ -36,7 +43,7 @@ async function prepareSession(connection: Connection, access: Access): Promise<S
   }
   return {
     keyCollation: isKeyCollation(settings?.collation_name) ? "" : ` COLLATE ${KEY_COLLATION}`,
-    altersViews: !settings?.babelfish,
+    isBabelfish: !!settings?.babelfish,
   };
 }
 
@@ -50,6 +57,7 @@ export async function connectMssql(config: ServerConfig, access: Access): Promis
   const mutex = createMutex();
   const reading = access === "read";
   let transaction: "none" | "open" | "failed" = "none";
+  let limitsWaits = false;
 
   // The server ends a transaction by itself on an error or a deadlock, and would commit each later statement alone.
   function assertUsable(): void {
@@ -70,6 +78,13 @@ export async function connectMssql(config: ServerConfig, access: Access): Promis
   async function rollback(): Promise<void> {
     transaction = "none";
     await execute(connection, ROLLBACK).catch(() => {});
+    await endWaitLimit();
+  }
+
+  /** The limit belongs to the session, and would outlast its transaction. */
+  async function endWaitLimit(): Promise<void> {
+    if (limitsWaits) await execute(connection, raw("SET LOCK_TIMEOUT -1")).catch(() => {});
+    limitsWaits = false;
   }
 
   /** A reader's statement is checked, and then still runs in a transaction that is rolled back. */
@@ -117,10 +132,16 @@ export async function connectMssql(config: ServerConfig, access: Access): Promis
       run(() =>
         lock(connection, `${config.schemas.ods}.${name}`, mode, transaction === "none" ? "Session" : "Transaction"),
       ),
+    lockToAlter: () =>
+      run(async () => {
+        limitsWaits = true;
+        await execute(connection, raw(`SET LOCK_TIMEOUT ${ALTER_WAIT_MS}`));
+      }),
     commit: () =>
       run(async () => {
         await execute(connection, reading ? ROLLBACK : COMMIT);
         transaction = "none";
+        await endWaitLimit();
       }),
     rollback: () => mutex.run(rollback),
     close,

@@ -1,15 +1,17 @@
 import sql, { join, raw, type Sql } from "sql-template-tag";
 import { RequestError } from "tedious";
-import type { Dialect, DbErrorKind, ServerConfig, TableColumn, TableName } from "../database.js";
+import type { Dialect, DbErrorKind, Index, ServerConfig, TableColumn, TableName } from "../database.js";
 import { identifier, quotedName } from "../identifiers.js";
 import { createIndex } from "../index-sql.js";
 import { jsonRows } from "./json-rows.js";
 import { SHORT_TEXT } from "./requests.js";
 
-const REFUSALS: Record<number, DbErrorKind> = {
+const ERROR_KINDS: Record<number, DbErrorKind> = {
   229: "rights",
   515: "constraint",
   547: "constraint",
+  1205: "locked",
+  1222: "locked",
   2601: "repeated key",
   2627: "repeated key",
 };
@@ -47,11 +49,11 @@ function rightsOn(table: string): Sql {
 export interface ServerTraits {
   /** Makes text compare byte for byte. Empty in a database whose own collation does. */
   keyCollation: string;
-  /** Babelfish cannot, and keeps its grants in PostgreSQL's catalog. */
-  altersViews: boolean;
+  /** It cannot alter a view, and keeps its grants and the names of its indexes in PostgreSQL's catalog. */
+  isBabelfish: boolean;
 }
 
-export function mssqlDialect({ schemas }: ServerConfig, { keyCollation, altersViews }: ServerTraits): Dialect {
+export function mssqlDialect({ schemas }: ServerConfig, { keyCollation, isBabelfish }: ServerTraits): Dialect {
   const nameOf = ({ area, name }: TableName) => `${quotedName(schemas[area])}.${quotedName(name)}`;
   const table = (name: TableName) => raw(nameOf(name));
   const collation = (column: TableColumn) => (column.type === "text" && column.indexed ? keyCollation : "");
@@ -60,9 +62,12 @@ export function mssqlDialect({ schemas }: ServerConfig, { keyCollation, altersVi
   const loadIds = nameOf({ area: "ods", name: "gateway_load_ids" });
   const createSchema = (name: string) =>
     raw(`IF SCHEMA_ID(${literal(name)}) IS NULL EXEC(${literal(`CREATE SCHEMA ${quotedName(name)}`)})`);
+  const dropIndex = (index: Index) => sql`DROP INDEX IF EXISTS ${identifier(index.name)} ON ${table(index.table)}`;
 
   return {
     schemas,
+    hasBothAreas: true,
+    takesParallelWriters: true,
     table,
     columnType,
     typed: (column, text) => cast(column, sql`${text}`),
@@ -87,17 +92,20 @@ export function mssqlDialect({ schemas }: ServerConfig, { keyCollation, altersVi
     widenColumn: (name, _from, to) => [
       raw(`ALTER TABLE ${nameOf(name)} ALTER COLUMN ${quotedName(to.name)} ${columnType(to)}`),
     ],
-    dropIndex: (index) => sql`DROP INDEX IF EXISTS ${identifier(index.name)} ON ${table(index.table)}`,
+    dropIndex,
+    restoreIndex(index) {
+      const create = createIndex(index, table(index.table));
+      const id = `INDEXPROPERTY(OBJECT_ID(${literal(nameOf(index.table))}), ${literal(index.name)}, 'IndexID')`;
+      return isBabelfish ? [dropIndex(index), create] : [sql`IF ${raw(id)} IS NULL ${create}`];
+    },
     replaceView: (view, select) =>
-      altersViews
-        ? [sql`ALTER VIEW ${table(view)} AS ${select}`]
-        : [sql`DROP VIEW ${table(view)}`, sql`CREATE VIEW ${table(view)} AS ${select}`],
-    rightsOn: (name) => (altersViews ? [rightsOn(nameOf(name))] : []),
+      isBabelfish
+        ? [sql`DROP VIEW ${table(view)}`, sql`CREATE VIEW ${table(view)} AS ${select}`]
+        : [sql`ALTER VIEW ${table(view)} AS ${select}`],
+    rightsOn: (name) => (isBabelfish ? [] : [rightsOn(nameOf(name))]),
     keyLength: 200,
     distribute: () => [],
-    // TRUNCATE needs the right to alter the table.
-    truncate: (name) =>
-      sql`IF HAS_PERMS_BY_NAME(${raw(literal(nameOf(name)))}, 'OBJECT', 'ALTER') = 1 TRUNCATE TABLE ${table(name)} ELSE DELETE FROM ${table(name)}`,
+    rebuildsIndexesUnseen: false,
     analyze: () => [],
     limit: (rows) => raw(`OFFSET 0 ROWS FETCH NEXT ${rows} ROWS ONLY`),
     updateFrom: (name, set, source, where) =>
@@ -114,6 +122,9 @@ export function mssqlDialect({ schemas }: ServerConfig, { keyCollation, altersVi
           (VALUES ('SELECT'), ('INSERT'), ('UPDATE'), ('DELETE')) AS p (privilege)
         WHERE OBJECT_ID(t.name) IS NOT NULL AND HAS_PERMS_BY_NAME(t.name, 'OBJECT', privilege) = 0`,
     ],
-    errorKindOf: (error) => (error instanceof RequestError && REFUSALS[error.number!]) || null,
+    errorKindOf: (error) => (error instanceof RequestError && ERROR_KINDS[error.number!]) || null,
+    // sqlcmd starts with quoted names off, and SQL Server makes a view only in a batch of its own.
+    script: (statements) =>
+      ["SET QUOTED_IDENTIFIER, ANSI_NULLS ON", ...statements].map((statement) => `${statement};\nGO`).join("\n"),
   };
 }

@@ -1,7 +1,6 @@
 import { createHash } from "node:crypto";
 import pg from "pg";
 import sql, { raw, type Sql } from "sql-template-tag";
-import { isLoopback } from "../../system/hosts.js";
 import { createMutex } from "../../system/mutex.js";
 import { LoginRefused, UsageError } from "../../values/errors.js";
 import type { Access, Database, ServerConfig } from "../database.js";
@@ -9,10 +8,10 @@ import { identifier } from "../identifiers.js";
 import { CONNECT_TIMEOUT_MS, connectionFailure, serverAddress } from "../server-address.js";
 import { copyIn, copyOut } from "./copy.js";
 import { postgresDialect } from "./dialect.js";
+import { lockTables } from "./lock-tables.js";
 import { exactTypes, fetchBatches, oneStatement } from "./results.js";
 
 const PAST_A_LIMIT = "54000";
-const LOCK_IS_HELD = "55P03";
 
 /** Only PostgreSQL's own passwords fail with 28P01. LDAP and PAM, which lock accounts, and poolers use general codes. */
 const isRefusal = ({ code, routine, message }: pg.DatabaseError) =>
@@ -30,9 +29,6 @@ const SESSION = `
 const READER = "SET default_transaction_read_only = on";
 // One connection to each worker. With more, Citus refuses to change a view in a transaction that has touched a table.
 const CLUSTER_WRITER = "SET citus.multi_shard_modify_mode = 'sequential'";
-// A limit of the server's that is shorter stays.
-const LIMIT_WAITS = sql`SELECT set_config('lock_timeout', '5s', true)
-  WHERE current_setting('lock_timeout')::interval NOT BETWEEN '1 ms' AND '5 s'`;
 
 async function openClient(config: ServerConfig, access: Access): Promise<pg.Client> {
   const address = serverAddress(config, ["application_name"]);
@@ -125,10 +121,7 @@ export async function connectPostgres(config: ServerConfig, access: Access): Pro
     stream: (statement) => mutex.stream(() => stream(statement)),
     readBinaries: (column, from, take) =>
       mutex.run(() => copyOut(client, sql`SELECT ${identifier(column)} FROM ${from}`, take)),
-    bulkInsert(insert) {
-      const truncated = insert.truncated && !config.distributed;
-      return copyIn(client, mutex, dialect.table(insert.table).text, { ...insert, truncated }).catch(explainLimit);
-    },
+    bulkInsert: (insert) => copyIn(client, mutex, dialect.table(insert.table).text, insert).catch(explainLimit),
     async columnsOf({ area, name }) {
       const columns = await query<{ name: string; type: string }>(columnsQuery(config.schemas[area], name));
       return columns.length > 0 ? columns : null;
@@ -143,27 +136,18 @@ export async function connectPostgres(config: ServerConfig, access: Access): Pro
       const take = `pg_advisory${inTransaction ? "_xact" : ""}_lock${mode === "shared" ? "_shared" : ""}`;
       await run(sql`SELECT ${raw(take)}(${key})`);
     },
-    takeIfFree: config.distributed
-      ? undefined
-      : (table) => mutex.run(() => takeIfFree(client, dialect.table(table).text)),
-    limitWaits: () => run(LIMIT_WAITS),
-    isLocal: isLoopback(client.host),
+    lockToAlter: (tables) =>
+      mutex.run(() =>
+        lockTables(
+          client,
+          tables.map((table) => dialect.table(table).text),
+        ),
+      ),
     commit: () => mutex.run(commit),
     // With nothing to undo, the server would log a warning.
     rollback: () => mutex.run(async () => (inTransaction ? rollback() : undefined)),
     close: () => client.end(),
   };
-}
-
-async function takeIfFree(client: pg.Client, table: string): Promise<boolean> {
-  try {
-    await client.query(`SAVEPOINT taking; LOCK TABLE ${table} NOWAIT; RELEASE taking`);
-    return true;
-  } catch (error) {
-    if (!(error instanceof pg.DatabaseError) || error.code !== LOCK_IS_HELD) throw error;
-    await client.query("ROLLBACK TO taking; RELEASE taking");
-    return false;
-  }
 }
 
 function columnsQuery(schema: string, table: string): Sql {

@@ -21,11 +21,9 @@ export async function copyIn(
   client: pg.Client,
   mutex: Mutex,
   table: string,
-  { columns, blocks, truncated }: BulkInsert,
+  { columns, blocks }: BulkInsert,
 ): Promise<number> {
-  // Rows that are frozen as they come need not be written again by the next vacuum.
-  const options = `FORMAT binary${truncated ? ", FREEZE" : ""}`;
-  const statement = `COPY ${table} (${columns.map(({ name }) => quotedName(name)).join(", ")}) FROM STDIN (${options})`;
+  const statement = `COPY ${table} (${columns.map(({ name }) => quotedName(name)).join(", ")}) FROM STDIN (FORMAT binary)`;
   const source = blocks[Symbol.asyncIterator]();
   let next = source.next();
 

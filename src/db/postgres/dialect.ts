@@ -66,6 +66,8 @@ export function postgresDialect({ schemas, distributed }: ServerConfig): Dialect
 
   return {
     schemas,
+    hasBothAreas: true,
+    takesParallelWriters: true,
     table,
     columnType,
     typed: (column, text) => cast(column, sql`CAST(${text} AS text)`),
@@ -91,12 +93,13 @@ export function postgresDialect({ schemas, distributed }: ServerConfig): Dialect
         ? []
         : [raw(`ALTER TABLE ${nameOf(name)} ALTER COLUMN ${quotedName(to.name)} TYPE ${columnType(to)}`)],
     dropIndex: (index) => sql`DROP INDEX IF EXISTS ${table({ area: index.table.area, name: index.name })}`,
+    restoreIndex: (index) => [createIndex(index, table(index.table), true)],
     replaceView: (view, select) => [sql`CREATE OR REPLACE VIEW ${table(view)} AS ${select}`],
     rightsOn: (name) => [rightsOn(nameOf(name))],
     keyLength: 200,
     distribute: (name, column) =>
       distributed ? [raw(`SELECT create_distributed_table(${literal(nameOf(name))}, ${literal(column)})`)] : [],
-    truncate: (name) => sql`TRUNCATE ${table(name)}`,
+    rebuildsIndexesUnseen: false,
     // A small sample is enough for the planner to know the table's size. Autovacuum takes a full one later.
     analyze: (name) => [sql`SET LOCAL default_statistics_target = 10`, sql`ANALYZE ${table(name)}`],
     limit: (rows) => raw(`LIMIT ${rows}`),
@@ -118,5 +121,6 @@ export function postgresDialect({ schemas, distributed }: ServerConfig): Dialect
         UNION ALL SELECT 'rights', ${loadIds} WHERE NOT has_sequence_privilege(to_regclass(${loadIds}), 'USAGE, UPDATE')`,
     ],
     errorKindOf,
+    script: (statements) => statements.map((statement) => `${statement};`).join("\n"),
   };
 }

@@ -10,7 +10,7 @@ const SIGNS: [DbErrorKind, RegExp][] = [
   ["replica identity", /^55000 .* replica identity/],
   ["read only", /^25006/],
   ["time limit", /^(57014|25P03|57P05)/],
-  ["locked", /^55P03/],
+  ["locked", /^(55P03|40P01)/],
   ["dependants", /^2BP01|^0A000 .* used by a view/],
   ["lost", /^(57P0[12]|ECONNRESET|EPIPE)|^ (Connection terminated|Client has encountered a connection error)/],
 ];

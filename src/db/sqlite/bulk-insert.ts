@@ -3,6 +3,7 @@ import type Sqlite from "better-sqlite3";
 import sql, { join, raw, type Sql } from "sql-template-tag";
 import { isWideDecimal } from "../../values/column-type.js";
 import { type RowBlock, unpackRows } from "../../values/packed-rows.js";
+import { thresholds } from "../../values/thresholds.js";
 import type { BulkInsert, Cell, Database, TableColumn } from "../database.js";
 import { exactTwin } from "../exact-column.js";
 import { identifier, identifiers, quotedName } from "../identifiers.js";
@@ -16,15 +17,12 @@ export interface Stage {
   path: string;
 }
 
-/** Up to this many cells, a stage file costs more than it saves. */
-const FEW_CELLS = 2000;
-const CELLS_A_PART = 2_000_000;
 /** SQLite attaches ten databases at most. */
 const MOST_PARTS = 6;
 const ROW_ID: TableColumn = { name: ROW_ID_COLUMN, type: "integer" };
 
 export async function bulkInsert(database: Database, db: Sqlite.Database, stages: Stage[], insert: BulkInsert) {
-  const { table, columns, count = Infinity } = insert;
+  const { table, columns, count } = insert;
   const stored = (await database.columnsOf(table))!.map(({ name }) => name);
   const given = columns.map((column) => (isWideDecimal(column) ? exactTwin(column) : column));
   if (stored.includes(ROW_ID.name)) given.push(ROW_ID);
@@ -42,9 +40,10 @@ export async function bulkInsert(database: Database, db: Sqlite.Database, stages
   const insertFrom = (source: Sql) => database.execute(sql`${into} ${select} from ${source}`);
 
   let added = 0;
-  if (count * columns.length > FEW_CELLS) {
+  if (count * columns.length > thresholds.unstagedCells) {
     // In parts, so that the disk takes one while the next is made.
-    const parts = stages.length > 0 ? 1 : Math.min(MOST_PARTS, Math.ceil((count * columns.length) / CELLS_A_PART));
+    const parts =
+      stages.length > 0 ? 1 : Math.min(MOST_PARTS, Math.ceil((count * columns.length) / thresholds.stagedCells));
     for await (const blocks of inParts(insert.blocks, count / parts)) {
       added += await insertFrom(await asStage(db, stages, given, { ...insert, blocks }));
       // It is never read again, and the next part can have its memory.
@@ -83,7 +82,7 @@ async function asStage(
   { blocks, loadId, idleIndexes = [] }: BulkInsert,
 ): Promise<Sql> {
   // Only the holder of the write lock gets here, so the name is free; one left by a crash is written over.
-  const stage = { schema: `stage${stages.length}`, path: `${db.name}-stage${stages.length}` };
+  const stage = { schema: `gateway_stage${stages.length}`, path: `${db.name}-stage${stages.length}` };
   stages.push(stage);
   const definitions = given.map(
     (column) => `${quotedName(column.name)} ${columnType(column)}${column === ROW_ID ? " PRIMARY KEY" : ""}`,

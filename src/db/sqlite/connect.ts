@@ -50,6 +50,7 @@ function openReader(folder: string): Sqlite.Database {
 export function sqliteDatabase(db: Sqlite.Database, access: Access): Database {
   const stages: Stage[] = [];
   const log = writeAhead(db);
+  const attached = db.prepare("select name from pragma_database_list where name glob 'gateway_*'").pluck();
 
   const prepared = new Map<string, Sqlite.Statement<unknown[], Stored[]>>();
 
@@ -73,10 +74,9 @@ export function sqliteDatabase(db: Sqlite.Database, access: Access): Database {
   function end(how: "commit" | "rollback"): void {
     if (how === "commit") log.commit();
     else if (db.inTransaction) db.exec("rollback");
-    for (const { schema, path } of stages.splice(0)) {
-      if (db.prepare("select 1 from pragma_database_list where name = ?").get(schema)) db.exec(`detach ${schema}`);
-      rmSync(path, { force: true });
-    }
+    // The gateway attaches a file for one transaction, and cannot detach it until that has ended.
+    for (const name of attached.all()) db.exec(`detach ${name}`);
+    for (const { path } of stages.splice(0)) rmSync(path, { force: true });
   }
 
   async function query<Row>(statement: Sql): Promise<Row[]> {
@@ -117,6 +117,7 @@ export function sqliteDatabase(db: Sqlite.Database, access: Access): Database {
     },
     // A transaction holds the whole file already.
     lock: async () => {},
+    lockToAlter: async () => {},
     commit: async () => end("commit"),
     rollback: async () => end("rollback"),
     async close() {

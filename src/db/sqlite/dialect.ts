@@ -43,6 +43,8 @@ export function sqliteDialect(access: Access): Dialect {
 
   return {
     schemas: { imp: "imp", ods: "ods" },
+    hasBothAreas: false,
+    takesParallelWriters: false,
     table,
     columnType,
     addColumn,
@@ -67,6 +69,7 @@ export function sqliteDialect(access: Access): Dialect {
     nextLoadId: sql`select coalesce(max(id), 0) + 1 as id from gateway_loads`,
     createIndex: (index) => createIndex(index, table(index.table)),
     dropIndex: (index) => sql`drop index if exists ${identifier(index.name)}`,
+    restoreIndex: (index) => [createIndex(index, table(index.table), true)],
     // Only the `_exact` text knows of widths: it must stay canonical, since keys are matched on it.
     widenColumn(name, from, to) {
       if (!isWideDecimal(to)) return [];
@@ -85,13 +88,17 @@ export function sqliteDialect(access: Access): Dialect {
     rightsOn: () => [],
     keyLength: undefined,
     distribute: () => [],
-    truncate: (name) => sql`delete from ${table(name)}`,
+    rebuildsIndexesUnseen: true,
     analyze: () => [],
     limit: (rows) => raw(`limit ${rows}`),
     updateFrom: (name, set, source, where) =>
       sql`update or rollback ${table(name)} as t set ${set} from ${source} as s where ${where}`,
-    restrictionsOn: () => [],
+    restrictionsOn: ({ area, name }) => [
+      sql`select 'trigger' as restriction from ${table({ area, name: "sqlite_schema" })}
+        where type = 'trigger' and tbl_name = ${name} collate nocase`,
+    ],
     writeDenials: () => [],
     errorKindOf: (error) => (hasCode(error, "SQLITE_CONSTRAINT_UNIQUE") ? "repeated key" : null),
+    script: (statements) => statements.map((statement) => `${statement};`).join("\n"),
   };
 }

@@ -1,9 +1,8 @@
 // One join of a file's fingerprints with the baseline's gives duplicates, changes and deletions.
 import type { EntitySpec } from "../../spec/entity-spec.js";
 import { Intent, INTENT_WORD, LINE_WORD, WORDS } from "../../values/fingerprint.js";
-import type { Closings } from "./closings.js";
 import { Fate, setFate } from "./fates.js";
-import { joinerFor, type Diff } from "./join.js";
+import { joinerFor, type AffectedVersions, type Diff } from "./join.js";
 import type { Partitions } from "./partitions.js";
 
 export function emptyDiff(): Diff {
@@ -35,12 +34,12 @@ export function diffPartitions(
   file: Partitions,
   baseline: Partitions,
   diff: Diff,
-  closings: Closings,
+  { closed, withheld }: AffectedVersions,
 ): void {
   const rules = { mode: spec.mode, lastWins: spec.duplicates === "last" };
   for (let partition = 0; partition < file.count; partition++) {
     const rows = file.sizeOf(partition);
     const pagesOf = (side: Partitions) => () => side.pagesOf(partition);
-    joinerFor(rows)({ ...rules, rows, file: pagesOf(file), baseline: pagesOf(baseline), diff, closings });
+    joinerFor(rows)({ ...rules, rows, file: pagesOf(file), baseline: pagesOf(baseline), diff, closed, withheld });
   }
 }

@@ -2,8 +2,8 @@
 import type { EntitySpec } from "../../spec/entity-spec.js";
 import { Intent, INTENT_WORD, LINE_WORD, LOAD_WORD, VALUES_WORD, WORDS } from "../../values/fingerprint.js";
 import { withFixedArrays } from "../../values/fixed-arrays.js";
-import type { Closings } from "./closings.js";
 import { Fate, setFate, type Fates } from "./fates.js";
+import type { VersionCollector } from "./version-list.js";
 
 export interface Diff {
   inserted: number;
@@ -20,7 +20,13 @@ export interface Diff {
   otherLines: Map<number, number>;
 }
 
-interface Join {
+/** The stored versions that the file ends, and those that stay current although their row in it is rejected. */
+export interface AffectedVersions {
+  closed: VersionCollector;
+  withheld: VersionCollector;
+}
+
+interface Join extends AffectedVersions {
   mode: EntitySpec["mode"];
   lastWins: boolean;
   /** How many fingerprints `file` gives. */
@@ -28,7 +34,6 @@ interface Join {
   file(): Iterable<Int32Array>;
   baseline(): Iterable<Int32Array>;
   diff: Diff;
-  closings: Closings;
 }
 
 const MOST_OTHER_LINES = 100_000;
@@ -101,7 +106,7 @@ export const joinerFor = withFixedArrays(2 ** 16, (room) => {
     }
   }
 
-  function matchBaseline(length: number, { mode, diff, closings }: Join): void {
+  function matchBaseline(length: number, { mode, diff, closed, withheld }: Join): void {
     const { page, rows, slots, contradictedAt, stored } = arrays;
     for (let at = 0; at < length; at += WORDS) {
       const key = slots[slotOf(at)]! - 1;
@@ -115,9 +120,11 @@ export const joinerFor = withFixedArrays(2 ** 16, (room) => {
         const intent = rows[key * WORDS + INTENT_WORD];
         const isSame = intent === Intent.keep && hasValues(key, at);
         stored[key] = isSame ? Stored.same : Stored.different;
-        closes = !isSame && mode !== "append" && intent !== Intent.rejected && contradictedAt[key] === 0;
+        const isRejected = intent === Intent.rejected || contradictedAt[key] !== 0;
+        if (isRejected) withheld.add(page[at + LOAD_WORD]!, page[at + LINE_WORD]!);
+        closes = !isSame && !isRejected && mode !== "append";
       }
-      if (closes) closings.add(page[at + LOAD_WORD]!, page[at + LINE_WORD]!);
+      if (closes) closed.add(page[at + LOAD_WORD]!, page[at + LINE_WORD]!);
     }
   }
 

@@ -2,19 +2,17 @@ import { wordsOf } from "../../values/arena.js";
 import { withFixedArrays } from "../../values/fixed-arrays.js";
 import { WORDS } from "../../values/fingerprint.js";
 import { bufferOf } from "../../values/packed-rows.js";
+import { thresholds } from "../../values/thresholds.js";
 import { piecesOf, Spool, spoolReader } from "../spool.js";
 
 /** The most words that are sorted at a time: 2 MiB. */
 const RUN_WORDS = 2 ** 19;
 /** A partition's share of a run, until runs reach that size. */
 const SLICE_ROWS = 256;
-const BUDGET_BYTES = 36 * 2 ** 20;
-/** Few enough for a partition's hash table to stay in the processor's cache. */
-const ROWS_A_PARTITION = 16_384;
 const MOST_PARTITIONS = 1024;
 
 export function partitionsFor(rows: number): number {
-  return Math.min(MOST_PARTITIONS, 2 ** Math.ceil(Math.log2(Math.max(1, rows / ROWS_A_PARTITION))));
+  return Math.min(MOST_PARTITIONS, 2 ** Math.ceil(Math.log2(Math.max(1, rows / thresholds.partitionRows))));
 }
 
 const sorterFor = withFixedArrays(RUN_WORDS, (room) => {
@@ -66,7 +64,7 @@ export class Partitions {
 
   constructor(count: number, folder: string) {
     this.count = count;
-    this.#spool = new Spool(folder, BUDGET_BYTES);
+    this.#spool = new Spool(folder, thresholds.fingerprintSpoolBytes);
     this.#open = new Int32Array(Math.min(RUN_WORDS, count * SLICE_ROWS * WORDS));
   }
 

@@ -36,6 +36,7 @@ export function decide(
   selection: Selection,
   by: Decider,
   listener: RepairListener,
+  { force = false } = {},
 ): Promise<Fault[]> {
   return repairing(home, async (specs) => {
     const feed = "all" in selection && selection.feed !== undefined ? parseFeed(selection.feed) : null;
@@ -52,7 +53,7 @@ export function decide(
       const record = fileById(home, id)!;
       if (record.status !== "loaded") continue;
       faults.push(
-        ...(await makeRepair(home, specs, (context) => planSecondChance(context, record), by, listener, { id })),
+        ...(await makeRepair(home, specs, (context) => planSecondChance(context, record), by, listener, { id, force })),
       );
     }
     for (const id of verdict === "approve" ? ids : [])

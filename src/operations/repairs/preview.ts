@@ -1,21 +1,24 @@
 // What a repair would touch, as plain data and in words.
 import { staleExports, type ExportRecord } from "../../control/exports.js";
 import type { FileRecord } from "../../control/files.js";
+import { findingsOf } from "../../control/findings.js";
 import type { Home } from "../../home/home.js";
-import { copyOf } from "../../intake/finish-repair.js";
 import { isAtHand } from "../../intake/places.js";
-import { replayedFiles } from "../../repair/needed-files.js";
-import { digest, tokenOf, type Plan } from "../../repair/plan.js";
+import { copyOf, importedLoads, replayedFiles } from "../../repair/needed-files.js";
+import { digest, tokenOf, type FeedPlan, type Plan } from "../../repair/plan.js";
 import type { IsoDate } from "../../values/column-type.js";
 import { addDays } from "../../values/dates.js";
 import { feedName } from "../../values/feed.js";
 import { datesInWords, plural } from "../../values/words.js";
+import { openedBy } from "../../warehouse/loads.js";
 
 interface TouchedFile {
   id: number;
   file: string;
   feed: string | null;
   date: IsoDate | null;
+  /** How many records it holds, where that is known. */
+  rows: number | null;
   becomes: "loaded" | "loaded again" | "replaced" | "rewound" | "deleted";
 }
 
@@ -32,8 +35,10 @@ export interface Preview {
   token: string;
 }
 
-function touched({ id, name, entity, source, date }: FileRecord, becomes: TouchedFile["becomes"]): TouchedFile {
-  return { id, file: name, feed: entity === null ? null : feedName({ entity, source }), date, becomes };
+function touched(home: Home, record: FileRecord, becomes: TouchedFile["becomes"]): TouchedFile {
+  const { id, name, entity, source, date, counts, manifest } = record;
+  const rows = counts?.received ?? findingsOf(home, id).records ?? manifest?.count ?? null;
+  return { id, file: name, feed: entity === null ? null : feedName({ entity, source }), date, rows, becomes };
 }
 
 export function previewOfPlan(home: Home, plan: Plan, droppedTables: string[] = []): Preview {
@@ -41,18 +46,16 @@ export function previewOfPlan(home: Home, plan: Plan, droppedTables: string[] = 
   const again = new Set(replayedFiles(plan).map(({ id }) => id));
   const records = feeds.flatMap(({ files }) => files).filter(({ id }) => id !== newcomer?.record.id);
   const files = records.map((record) =>
-    touched(record, again.has(record.id) ? "loaded again" : newcomer ? "replaced" : "rewound"),
+    touched(home, record, again.has(record.id) ? "loaded again" : newcomer ? "replaced" : "rewound"),
   );
-  if (newcomer) files.unshift(touched(newcomer.record, "loaded"));
-  const notes = remade.map(({ entity }) => `The tables of ${entity} start again, empty, and fill as its files load.`);
+  if (newcomer) files.unshift(touched(home, newcomer.record, "loaded"));
+  const notes = feeds.filter(({ loads }) => loads.length > 0).map((feed) => rowsInWords(plan, feed));
   for (const table of droppedTables)
     notes.push(`${table} is dropped, with any column, index or trigger of yours, since it does not fit its spec.`);
   for (const { name, date } of action === "rewind" ? records.filter((record) => !isAtHand(home, record)) : [])
     notes.push(`${name}, for ${date}, is no longer in the archive. Its rows come back only if it is sent again.`);
-  for (const { kept } of action === "rewind" ? feeds : []) {
-    if (kept && !copyOf(home, kept))
-      notes.push(`Another home keeps the file for ${kept.date}, so ${feedName(kept)} is left with no import rows.`);
-  }
+  for (const kept of importedLoads(plan).filter((load) => !copyOf(home, load)))
+    notes.push(`Another home keeps the file for ${kept.date}, so ${feedName(kept)} is left with no import rows.`);
   const isEmpty = feeds.length + remade.length === 0;
   return {
     summary: isEmpty ? "There is nothing to undo." : summaryOf(plan, again.size),
@@ -64,6 +67,17 @@ export function previewOfPlan(home: Home, plan: Plan, droppedTables: string[] = 
   };
 }
 
+function rowsInWords({ action }: Plan, { loads, kept, ...feed }: FeedPlan): string {
+  const versions = plural(
+    loads.reduce((sum, load) => sum + openedBy(load), 0),
+    "version",
+  );
+  const now = `${feedName(feed)} has ${plural(loads.at(-1)!.currentRows, "current row")}.`;
+  return action === "rewind"
+    ? `${now} This removes ${versions}, and leaves ${plural(kept?.currentRows ?? 0, "current row")}.`
+    : `${now} This removes ${versions}, and writes those that the files then give.`;
+}
+
 function summaryOf({ action, feeds, newcomer }: Plan, replays: number): string {
   const count = feeds.reduce((sum, { loads }) => sum + loads.length, 0);
   const names = feeds.length > 5 ? plural(feeds.length, "feed") : feeds.map(feedName).join(", ");
@@ -73,7 +87,11 @@ function summaryOf({ action, feeds, newcomer }: Plan, replays: number): string {
   return `${undoes}${first} and loads ${plural(replays, "file")} again from the archive.`;
 }
 
-export function previewOfPrune(before: IsoDate, { files, kept }: Record<"files" | "kept", FileRecord[]>): Preview {
+export function previewOfPrune(
+  home: Home,
+  before: IsoDate,
+  { files, kept }: Record<"files" | "kept", FileRecord[]>,
+): Preview {
   const bytes = files.reduce((sum, file) => sum + file.size, 0);
   const isEmpty = files.length === 0;
   const notes = kept.map(({ name, date, status }) => {
@@ -85,7 +103,7 @@ export function previewOfPrune(before: IsoDate, { files, kept }: Record<"files" 
       ? `There is nothing to delete from before ${before}.`
       : `This deletes ${plural(files.length, "archived file")} (${plural(bytes, "byte")}) from before ${before}, for good.`,
     isEmpty,
-    files: files.map((record) => touched(record, "deleted")),
+    files: files.map((record) => touched(home, record, "deleted")),
     exports: [],
     notes,
     token: digest(files.map(({ id }) => id)),

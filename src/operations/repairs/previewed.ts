@@ -3,15 +3,16 @@ import { fileById } from "../../control/files.js";
 import type { Home } from "../../home/home.js";
 import { distinct, type Fault } from "../../intake/fault.js";
 import { openHomeTarget, openTargetToRebuild, withTarget } from "../../intake/home-target.js";
-import { applyPlan, outOfDate, type Planner } from "../../repair/apply.js";
+import { applyRepair } from "../../repair/apply.js";
 import { namedDate, type Decider } from "../../repair/named.js";
 import { checkAllAtHand } from "../../repair/needed-files.js";
+import { OutOfDate, type Planner } from "../../repair/plan.js";
 import { planRebuild } from "../../repair/plan-rebuild.js";
 import { planReplace } from "../../repair/plan-replace.js";
 import { planRewind } from "../../repair/plan-rewind.js";
 import { planPrune, pruneFiles } from "../../repair/prune.js";
 import { recoverRecords } from "../../repair/recover-records.js";
-import { CalledOff } from "../../repair/trial.js";
+import { CalledOff } from "../../repair/newcomer.js";
 import type { Specs } from "../../spec/entity-spec.js";
 import { UsageError } from "../../values/errors.js";
 import { feedName, parseFeed } from "../../values/feed.js";
@@ -25,11 +26,11 @@ import { loadFreed, repairing, type RepairListener } from "./repairing.js";
 
 export type { Preview };
 
-/** As an admin typed it. */
+/** As an admin typed it. With `force`, a repair goes ahead even if a file would not load again. */
 export type Repair =
   | { action: "rewind"; feed: string; date: string }
-  | { action: "replace"; id: string | number }
-  | { action: "rebuild"; entity: string }
+  | { action: "replace"; id: string | number; force?: boolean }
+  | { action: "rebuild"; entity: string; force?: boolean }
   | { action: "prune"; before: string };
 
 /** What the repair would touch. It throws where that alone shows that the repair cannot be made. */
@@ -38,7 +39,7 @@ export function preview(home: Home, request: Repair): Promise<Preview> {
     const context = { home, specs, db: target.db };
     if (request.action === "prune") {
       const before = namedDate(request.before);
-      return previewOfPrune(before, await planPrune(context, before));
+      return previewOfPrune(home, before, await planPrune(context, before));
     }
     const plan = await plannerOf(home, request)(context);
     checkAllAtHand(home, plan);
@@ -52,11 +53,12 @@ export function repair(home: Home, request: Repair, by: Decider, listener: Repai
   return repairing(home, async (specs): Promise<Fault[]> => {
     if (request.action !== "prune") {
       const id = request.action === "replace" ? knownFile(home, request.id).id : undefined;
-      return makeRepair(home, specs, plannerOf(home, request), by, listener, { id, token, open: openerFor(request) });
+      const options = { id, token, open: openerFor(request), force: "force" in request && request.force };
+      return makeRepair(home, specs, plannerOf(home, request), by, listener, options);
     }
     const before = namedDate(request.before);
     const plan = await withTarget(home, ({ db }) => planPrune({ home, specs, db }, before));
-    if (token !== undefined && token !== previewOfPrune(before, plan).token) throw outOfDate();
+    if (token !== undefined && token !== previewOfPrune(home, before, plan).token) throw new OutOfDate();
     pruneFiles(home, plan.files, before, by);
     for (const record of plan.files) listener.onFile(fileView(home, record));
     listener.onNote(`Deleted ${plural(plan.files.length, "file")} from the archive.`);
@@ -81,16 +83,16 @@ export async function makeRepair(
   specs: Specs,
   planner: Planner,
   by: Decider,
-  listener: RepairListener,
-  { id, token, open }: { id?: number; token?: string; open?: typeof openHomeTarget },
+  listener: RepairListener & { onCalledOff?(note: string): void },
+  { id, token, force, open }: { id?: number; token?: string; force?: boolean; open?: typeof openHomeTarget },
 ): Promise<Fault[]> {
   const applied = await withTarget(
     home,
-    (target) => applyPlan({ home, specs, target }, planner, by, token),
+    (target) => applyRepair({ home, specs, target }, planner, { by, token, force, onProgress: listener.onProgress }),
     open,
   ).catch((error: unknown) => (error instanceof CalledOff ? error : Promise.reject(error)));
   const faults = await loadFreed(home, specs, applied instanceof CalledOff ? [id!] : applied.fileIds, listener);
-  if (applied instanceof CalledOff) listener.onNote(applied.message);
+  if (applied instanceof CalledOff) (listener.onCalledOff ?? listener.onNote)(applied.message);
   else {
     noteLeftOver(home, applied.fileIds, listener);
     // The other repairs have listed these before they asked.

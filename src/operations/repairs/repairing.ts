@@ -4,10 +4,11 @@ import { isUnfinished, readJournal } from "../../control/journal.js";
 import type { Home } from "../../home/home.js";
 import { tryLock, withLock } from "../../home/locks.js";
 import type { Fault } from "../../intake/fault.js";
-import { carryOut, deletePruned } from "../../intake/finish-repair.js";
 import { withTarget } from "../../intake/home-target.js";
 import { processHeld } from "../../pass/pass.js";
 import { finishMoves } from "../../intake/places.js";
+import { recoverRepair } from "../../repair/finish.js";
+import { deletePruned } from "../../repair/prune.js";
 import type { Specs } from "../../spec/entity-spec.js";
 import { readSpecs } from "../../spec/read-specs.js";
 import { fileView } from "../file-view.js";
@@ -21,16 +22,16 @@ export interface RepairListener extends Listener {
 /** Waits for any load that is running. */
 export function repairing<T>(home: Home, work: (specs: Specs) => Promise<T>): Promise<T> {
   return withLock(home, "load", async () => {
+    const specs = readSpecs(home.dir, home.settings);
     deletePruned(home);
-    const { undoing } = readJournal(home);
-    if (undoing) await withTarget(home, (target) => carryOut(home, target, undoing));
+    if (readJournal(home).undoing) await withTarget(home, (target) => recoverRepair({ home, specs, target }));
     const [fault] = await finishMoves(home);
     if (fault) throw new Error(fault.message);
-    return work(readSpecs(home.dir, home.settings));
+    return work(specs);
   });
 }
 
-/** Gives held files their turns. Tells of each of `fileIds`, and of any other file that is decided, once. */
+/** Makes a pass over the held files. Tells of each of `fileIds`, and of any other file that is decided, once. */
 export async function loadFreed(home: Home, specs: Specs, fileIds: number[], listener: Listener): Promise<Fault[]> {
   const untold = new Set(fileIds);
   const tell = (id: number) => {
@@ -39,7 +40,9 @@ export async function loadFreed(home: Home, specs: Specs, fileIds: number[], lis
   };
   const faults = await finishMoves(home);
   for (const id of fileIds) if (fileById(home, id)!.status !== "held") tell(id);
-  if (isUnfinished(home) || filesWithStatus(home, "held").length > 0)
+  // A repair may also have brought a late parent, or mended a stale feed.
+  const hasLookups = [...specs.entities.values()].some(({ lookups }) => lookups.length > 0);
+  if (hasLookups || isUnfinished(home) || filesWithStatus(home, "held").length > 0)
     faults.push(
       ...(await processHeld(home, specs, { onProgress: listener.onProgress, onDecided: ({ id }) => tell(id) })),
     );
@@ -52,7 +55,7 @@ export async function finishRepair(home: Home, listener: RepairListener): Promis
   const release = tryLock(home, "load");
   try {
     if (!release || !isUnfinished(home)) return [];
-    listener.onNote("Finishing a repair that was cut short.");
+    listener.onNote("A repair was cut short. It is finished now if it had committed, and else it has changed nothing.");
     return await loadFreed(home, readSpecs(home.dir, home.settings), [], listener);
   } finally {
     release?.();

@@ -1,49 +1,37 @@
-// Tries the newcomer on the history as it is without the undone loads, inside the transaction that undoes them.
+// The file that `replace` or `retry` is about. It is the first that the repair replays.
 import { transaction } from "../control/control.js";
 import type { FileRecord } from "../control/files.js";
 import { findingsOf } from "../control/findings.js";
-import { todayIn } from "../home/clock.js";
 import type { Home } from "../home/home.js";
-import { loadContextOf } from "../intake/load-record.js";
-import { recognise } from "../intake/recognise.js";
-import { recordOutcome, refusal } from "../intake/record-outcome.js";
+import { recordOutcome } from "../intake/record-outcome.js";
 import { fileFindings } from "../judge/findings.js";
-import { loadFile } from "../load/load-file.js";
+import type { Outcome } from "../load/delivery.js";
 import { SEES_LATER_PARENTS } from "../load/lookups.js";
-import type { Outcome } from "../load/outcome.js";
-import type { Specs } from "../spec/entity-spec.js";
 import { UsageError } from "../values/errors.js";
 import { problem, WAIVABLE_CODES, type ProblemCode } from "../values/problem.js";
 import { problemInWords } from "../values/words.js";
-import type { Target } from "../warehouse/target.js";
-import type { Plan } from "./plan.js";
+import { checkUnchanged } from "./needed-files.js";
+import type { Plan, RepairContext } from "./plan.js";
 
-/** The trial showed that the repair would do no good. The message is a note for the admin, and not an error. */
+/** The repair would do no good. The message is a note for the admin, and not an error. */
 export class CalledOff extends Error {}
 
-/** Returns the approvals under which the newcomer loads, or throws. */
-export async function tryNewcomer(home: Home, specs: Specs, target: Target, plan: Plan): Promise<ProblemCode[]> {
-  const { record, replaces } = plan.newcomer!;
-  const recognised = await recognise(home, specs, record);
-  async function judge(waived: ProblemCode[]): Promise<Outcome> {
-    if (!recognised.extract) return refusal(recognised.problems);
-    const { extract } = recognised;
-    if (extract.manifest.date !== record.date || extract.manifest.source !== record.source)
-      throw new UsageError(`${record.name} now names another feed or date. Judge it again: gateway retry ${record.id}`);
-    const request = { extract, fileKey: record.key, waived, today: todayIn(home), dryRun: true };
-    return loadFile(target, request, loadContextOf(home, specs));
-  }
+/** Judges a file in its place under these approvals and, unless this is a dry run, loads it. */
+export type TryFile = (waived: ProblemCode[], options?: { isDryRun: boolean }) => Promise<Outcome>;
 
-  let waived = plan.action === "retry" ? [SEES_LATER_PARENTS] : [];
-  // The approval of a date stands for its correction, and that of a mass deletion for one that deletes no more.
-  const approved = replaces.find(({ date }) => date === record.date);
-  waived.push(...(approved?.waived.filter((code) => code !== "repeat-body") ?? []));
-  let outcome = await judge([...record.waived, ...waived]);
-  if (waived.includes("mass-delete") && (outcome.counts?.deleted ?? 0) > approved!.counts.deleted) {
-    waived = waived.filter((code) => code !== "mass-delete");
-    outcome = await judge([...record.waived, ...waived]);
-  }
+/** Throws unless the newcomer loads. `stated` is the feed and date that it names under today's specs. */
+export async function loadNewcomer(
+  { home, specs }: RepairContext,
+  plan: Plan,
+  stated: Pick<FileRecord, "source" | "date">,
+  tryFile: TryFile,
+): Promise<void> {
+  const { record } = plan.newcomer!;
+  if (plan.action === "retry") await checkUnchanged(home, specs, record);
+  if (stated.date !== record.date || stated.source !== record.source)
+    throw new UsageError(`${record.name} now names another feed or date. Judge it again: gateway retry ${record.id}`);
 
+  const outcome = await tryFile([...new Set([...record.waived, ...(await inheritedApprovals(plan, tryFile))])]);
   if (outcome.status === "quarantined" && plan.action === "replace") refuse(home, record, outcome);
   if (outcome.status !== "loaded") {
     const why = problemInWords(outcome.problems.find(({ level }) => level !== "warn")!);
@@ -51,7 +39,17 @@ export async function tryNewcomer(home: Home, specs: Specs, target: Target, plan
   }
   if (plan.action === "retry" && !isBetter(home, record, outcome))
     throw new CalledOff(`The rows of ${record.name} have the same problems as before, so nothing was changed.`);
-  return [...new Set([...record.waived, ...waived])];
+}
+
+/** The approval of a date stands for its correction, and that of a mass deletion for one that deletes no more. */
+async function inheritedApprovals({ action, newcomer }: Plan, tryFile: TryFile): Promise<ProblemCode[]> {
+  if (action === "retry") return [SEES_LATER_PARENTS];
+  const { record, replaces } = newcomer!;
+  const approved = replaces.find(({ date }) => date === record.date);
+  const waived = approved?.waived.filter((code) => code !== "repeat-body") ?? [];
+  if (!waived.includes("mass-delete")) return waived;
+  const { counts } = await tryFile([...record.waived, ...waived], { isDryRun: true });
+  return (counts?.deleted ?? 0) > approved!.counts.deleted ? waived.filter((code) => code !== "mass-delete") : waived;
 }
 
 function isBetter(home: Home, record: FileRecord, outcome: Outcome): boolean {

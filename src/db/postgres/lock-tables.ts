@@ -1,0 +1,34 @@
+import pg from "pg";
+import { ALTER_WAIT_MS } from "../database.js";
+
+const LOCK_NOT_AVAILABLE = "55P03";
+
+/**
+ * Takes all of these tables for the open transaction alone, or fails. It never waits for one while it holds another,
+ * since the reader that it waits for may want that one next, and the two would deadlock.
+ */
+export async function lockTables(client: pg.Client, tables: string[]): Promise<void> {
+  const deadline = Date.now() + ALTER_WAIT_MS;
+  const { rows } = await client.query("SELECT setting::int AS ms FROM pg_settings WHERE name = 'lock_timeout'");
+  const serversLimit = Number(rows[0].ms);
+  for (let awaited = tables[0]; awaited !== undefined;) {
+    const waitMs = Math.max(1, Math.min(deadline - Date.now(), serversLimit || Infinity));
+    await client.query(`SAVEPOINT locking; SET LOCAL lock_timeout = ${waitMs}; LOCK TABLE ${awaited}`);
+    awaited = await firstInUse(client, tables);
+    if (awaited !== undefined) await client.query("ROLLBACK TO locking");
+    await client.query(`RELEASE locking; SET LOCAL lock_timeout = ${serversLimit}`);
+  }
+}
+
+/** Locks each table that is free, up to the first that is not. */
+async function firstInUse(client: pg.Client, tables: string[]): Promise<string | undefined> {
+  for (const table of tables) {
+    try {
+      await client.query(`LOCK TABLE ${table} NOWAIT`);
+    } catch (error) {
+      if (error instanceof pg.DatabaseError && error.code === LOCK_NOT_AVAILABLE) return table;
+      throw error;
+    }
+  }
+  return undefined;
+}

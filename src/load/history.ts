@@ -1,0 +1,54 @@
+// Where a load finds the rows before it, and adds its own: the target, or a scratch database that replays past loads.
+import type { Database, Dialect } from "../db/database.js";
+import type { Changes } from "../judge/judge-file.js";
+import { versionBatches } from "../judge/diff/version-list.js";
+import { openedFingerprints, selectRows } from "../judge/judged-rows.js";
+import type { EntitySpec } from "../spec/entity-spec.js";
+import type { Feed } from "../values/feed.js";
+import { thresholds } from "../values/thresholds.js";
+import { closeVersions, openVersions, recordRejects } from "../warehouse/apply.js";
+import type { StoredBaseline } from "../warehouse/baseline.js";
+import type { Key } from "../warehouse/keys.js";
+import { recordLoad, type Load, type NewLoad } from "../warehouse/loads.js";
+
+export interface History {
+  /** Holds the versions and the ledger. */
+  db: Database;
+  /** The real target's, whose limits apply to a replay too. */
+  targetDialect: Dialect;
+  /** Another database whose minted ids stand. */
+  earlierIds?: Database;
+  /** The database in which to look up an entity's rows. */
+  holderOf(entity: string): Database;
+  /** For a database that fetches its rows on demand: brings in the feed's current rows with these keys, or all. */
+  fetchCurrent?(feed: Feed, keys: Key[] | null): Promise<void>;
+}
+
+export function targetHistory(db: Database): History {
+  return { db, targetDialect: db.dialect, holderOf: () => db };
+}
+
+/** A delivery that has been judged, and may load. */
+export interface AcceptedLoad {
+  spec: EntitySpec;
+  load: NewLoad;
+  previous: Load | null;
+  changes: Changes;
+  baseline: StoredBaseline;
+}
+
+/** Writes the versions, the baseline, the rejects and the ledger row, in the caller's transaction. */
+export async function writeHistory({ db, earlierIds }: History, { spec, load, changes, baseline }: AcceptedLoad) {
+  const { rows } = changes;
+  const closed = () => versionBatches(changes.closed, thresholds.versionsClosed);
+  await closeVersions(db, spec, load.date, closed());
+  await openVersions(db, spec, load, {
+    count: changes.opened,
+    rowsBefore: baseline.rows,
+    blocks: selectRows(rows, "opened"),
+    earlierIds,
+  });
+  await baseline.update({ load, before: changes.baseline, opened: openedFingerprints(rows), closed: closed() });
+  await recordRejects(db, load.id, changes.problems);
+  await recordLoad(db, spec, load);
+}

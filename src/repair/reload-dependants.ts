@@ -1,0 +1,137 @@
+// A parent's file may come after its dependants have loaded past its date. They then load again by themselves, so that
+// the order of arrival leaves no mark on the tables. Needs the `load` lock.
+import { isDeepStrictEqual } from "node:util";
+import { raiseAlerts, type NewAlert } from "../control/alerts.js";
+import { quickTransaction, transaction } from "../control/control.js";
+import { staleExports } from "../control/exports.js";
+import { parentCheckOf, saveParentCheck, type StaleFeed } from "../control/stale-feeds.js";
+import type { Home } from "../home/home.js";
+import { loadContextOf } from "../intake/load-record.js";
+import { MOST_CRASHES } from "../intake/neighbours.js";
+import { extractFileOf } from "../intake/places.js";
+import { digestOf } from "../intake/reading.js";
+import { ArchiveFault, differsWithLateParents } from "../load/rejudge.js";
+import type { EntitySpec } from "../spec/entity-spec.js";
+import { addDays } from "../values/dates.js";
+import { UsageError } from "../values/errors.js";
+import { feedName } from "../values/feed.js";
+import { plural } from "../values/words.js";
+import { applyRepair, type RepairOptions } from "./apply.js";
+import { byFeed, overtakenLoads, parentPositions, type Overtaken } from "./late-parents.js";
+import { copyOf } from "./needed-files.js";
+import {
+  checkTables,
+  digest,
+  fileOfLoad,
+  OutOfDate,
+  planFeeds,
+  type Plan,
+  type RepairContext,
+  type RepairSession,
+} from "./plan.js";
+
+type Listener = Pick<RepairOptions, "onProgress"> & { onLoadedAgain(fileIds: number[]): void };
+
+export async function reloadDependants(session: RepairSession, spec: EntitySpec, listener: Listener): Promise<void> {
+  const { home, specs, target } = session;
+  const check = parentCheckOf(home, spec.entity);
+  const parents = await parentPositions(target.db, spec, specs);
+  if (isDeepStrictEqual(parents, check.parents) && check.stale.length === 0) return;
+  const overtaken = await overtakenLoads(target.db, spec, specs, check.parents);
+  if (overtaken.length === 0)
+    return quickTransaction(home, () => saveParentCheck(home, spec.entity, { parents, stale: [] }));
+
+  const loads = overtaken.map(({ load }) => [load.id, copyOf(home, load) !== undefined]);
+  const staleDigest = digest([parents, loads, digestOf(specs)]);
+  if (staleDigest === check.staleDigest) return;
+
+  // Counted beforehand, and taken back by anything but a crash.
+  const { crashes = 0 } = check;
+  saveParentCheck(home, spec.entity, { ...check, crashes: crashes + 1 });
+  const stale: StaleFeed[] = [];
+  try {
+    for (const ofFeed of byFeed(overtaken)) {
+      const left = crashes < MOST_CRASHES ? await reloadFeed(session, ofFeed, listener) : ofFeed[0];
+      if (left) stale.push(staleFeedOf(home, left));
+    }
+  } finally {
+    saveParentCheck(home, spec.entity, check);
+  }
+  transaction(home, () => {
+    saveParentCheck(
+      home,
+      spec.entity,
+      stale.length > 0 ? { parents: check.parents, stale, staleDigest } : { parents, stale },
+    );
+    const isNews = ({ source }: StaleFeed) => !check.stale.some((known) => known.source === source);
+    raiseAlerts(
+      home,
+      stale.filter(isNews).map((feed) => staleAlert(feed, staleDigest)),
+    );
+  });
+}
+
+/** From the first load whose rows would change. Returns that load if it cannot be done. */
+async function reloadFeed(
+  session: RepairSession,
+  overtaken: Overtaken[],
+  listener: Listener,
+): Promise<Overtaken | null> {
+  const { home, specs, target } = session;
+  for (const first of overtaken) {
+    const { load, late } = first;
+    const record = copyOf(home, load);
+    if (!record) return first;
+    try {
+      if (!(await differsWithLateParents(target.db, load, extractFileOf(home, record), loadContextOf(home, specs))))
+        continue;
+      const { fileIds } = await applyRepair(session, (context) => planReload(context, first), {
+        by: { who: "gateway", reason: `${late.file}, ${feedName(late)} for ${late.date}, came after it had loaded` },
+        alertsFor: (plan) => staleExportAlerts(home, plan, first),
+        onProgress: listener.onProgress,
+      });
+      listener.onLoadedAgain(fileIds);
+      return null;
+    } catch (error) {
+      const isLasting = error instanceof ArchiveFault || (error instanceof UsageError && !(error instanceof OutOfDate));
+      if (isLasting) return first;
+      throw error;
+    }
+  }
+  return null;
+}
+
+async function planReload(context: RepairContext, { load }: Overtaken): Promise<Plan> {
+  const feeds = await planFeeds(context, [{ entity: load.entity, source: load.source, from: load.date }]);
+  await checkTables(context, feeds);
+  return { action: "reload", subject: `${feedName(load)} ${load.date}`, feeds, remade: [] };
+}
+
+function staleExportAlerts(home: Home, { feeds }: Plan, { late }: Overtaken): NewAlert[] {
+  return feeds.flatMap((feed) => {
+    const exports = staleExports(home, feed, addDays(feed.from, -1));
+    if (exports.length === 0) return [];
+    const subject = feedName(feed);
+    const text =
+      `${subject} has loaded again from ${feed.from}, because ${feedName(late)}'s file for ${late.date} came late. ` +
+      `That leaves ${plural(exports.length, "export")} stale. Export ${subject} again, from ${exports[0]!.date} on.`;
+    return { kind: "fault", subject, cause: `${subject} ${late.id}`, text };
+  });
+}
+
+function staleFeedOf(home: Home, { load, late }: Overtaken): StaleFeed {
+  const { entity, source, date } = load;
+  const rebuild = `gateway rebuild ${entity}`;
+  const remedy = !fileOfLoad(home, load)
+    ? `Another home keeps its files. Run this there: ${rebuild}`
+    : copyOf(home, load)
+      ? `It could not load again by itself. This does that, or says what is in the way: ${rebuild}`
+      : `${load.file} is no longer in the archive. Put the files back and run "${rebuild}", ` +
+        `or have them sent again after "gateway rewind ${feedName(load)} ${addDays(date, -1)}".`;
+  const cause = `${feedName(late)}'s file for ${late.date} came after it had loaded`;
+  return { entity, source, from: date, text: `${feedName(load)} is stale from ${date}: ${cause}. ${remedy}` };
+}
+
+function staleAlert(feed: StaleFeed, cause: string): NewAlert {
+  return { kind: "fault", subject: feedName(feed), cause: `${feedName(feed)} ${cause}`, text: feed.text };
+}

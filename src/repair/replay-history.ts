@@ -1,0 +1,90 @@
+// Makes a scratch database stand for the target as it would be without a repair's undone loads. It is given only what
+// the replay reads: the ledger, the parents' rows, and the keys and digests of the rows that the files meet.
+import sql from "sql-template-tag";
+import { skipsOf } from "../control/skips.js";
+import type { Database } from "../db/database.js";
+import type { History } from "../load/history.js";
+import { parentFeeds } from "../load/lookups.js";
+import { shapeScratch } from "../load/scratch.js";
+import { feedsOfSpec, type EntitySpec } from "../spec/entity-spec.js";
+import { feedName, type Feed } from "../values/feed.js";
+import { copyRows } from "../warehouse/copy-rows.js";
+import { copyKeptVersions } from "../warehouse/kept-versions.js";
+import type { Key } from "../warehouse/keys.js";
+import { inForce, lastLoad } from "../warehouse/loads.js";
+import { lastMintedId, setLastMintedId } from "../warehouse/mint-ids.js";
+import { LOADS, SKIPS } from "../warehouse/own-tables.js";
+import { addSkips } from "../warehouse/skips.js";
+import { inTransaction } from "../warehouse/statements.js";
+import { retireLoad } from "../warehouse/undo.js";
+import { replayedSpecs, type Plan, type RepairContext } from "./plan.js";
+
+/** The last load of each feed that the replay looks up, and the last id that each of its entities had minted. */
+export type Premises = Record<string, number | undefined>;
+
+export async function readPremises(context: RepairContext, plan: Plan): Promise<Premises> {
+  const premises: Premises = {};
+  for (const feed of parentsIn(context, plan)) premises[feedName(feed)] = (await lastLoad(context.db, feed))?.id;
+  for (const { entity } of replayedSpecs(context.specs, plan).filter((spec) => spec.id))
+    premises[`ids ${entity}`] = await lastMintedId(context.db, entity);
+  return premises;
+}
+
+/** Each feed that the replayed files can name, with its spec. A remade entity may have gained sources. */
+export function replayedFeeds({ specs }: RepairContext, plan: Plan) {
+  return replayedSpecs(specs, plan).flatMap((spec) => {
+    const feeds = isRemade(plan, spec) ? feedsOfSpec(spec) : plan.feeds.filter(({ entity }) => entity === spec.entity);
+    return feeds.map(({ entity, source }) => ({ spec, entity, source }));
+  });
+}
+
+const isRemade = ({ remade }: Plan, { entity }: EntitySpec) => remade.some((spec) => spec.entity === entity);
+const distinct = (feeds: Feed[]) => [...new Map(feeds.map((feed) => [feedName(feed), feed])).values()];
+
+function parentsIn(context: RepairContext, plan: Plan): Feed[] {
+  return distinct(replayedFeeds(context, plan).flatMap(({ spec, source }) => parentFeeds(spec, source, context.specs)));
+}
+
+export async function replayHistory(context: RepairContext, scratch: Database, plan: Plan) {
+  const { db } = context;
+  const premises = await readPremises(context, plan);
+  const specs = new Map(replayedSpecs(context.specs, plan).map((spec) => [spec.entity, spec]));
+  const cuts = new Map(plan.feeds.map((feed) => [feedName(feed), feed.from]));
+  for (const spec of specs.values()) await shapeScratch(scratch, spec);
+  await inTransaction(scratch, () => copyLedger(context, scratch, plan));
+
+  /** The feeds whose current rows are all in the scratch database. */
+  const complete = new Set<string>();
+  const lookups = [...specs.values()].flatMap((spec) => spec.lookups);
+  for (const spec of specs.values()) {
+    const reads = lookups.filter(({ entity }) => entity === spec.entity).map((lookup) => lookup.reads);
+    if (reads.length === 0 || isRemade(plan, spec)) continue;
+    for (const feed of feedsOfSpec(spec)) {
+      await copyKeptVersions(db, scratch, spec, feed, cuts.get(feedName(feed)), { reads: reads.flat() });
+      complete.add(feedName(feed));
+    }
+  }
+
+  async function fetchCurrent(feed: Feed, keys: Key[] | null): Promise<void> {
+    const spec = specs.get(feed.entity)!;
+    if (isRemade(plan, spec) || complete.has(feedName(feed))) return;
+    await copyKeptVersions(db, scratch, spec, feed, cuts.get(feedName(feed)), { keys });
+    if (keys === null) complete.add(feedName(feed));
+  }
+
+  const holderOf = (entity: string) => (specs.has(entity) ? scratch : db);
+  const history: History = { db: scratch, targetDialect: db.dialect, earlierIds: db, holderOf, fetchCurrent };
+  return { history, premises };
+}
+
+async function copyLedger(context: RepairContext, scratch: Database, plan: Plan): Promise<void> {
+  const { home, db } = context;
+  const feeds = distinct([...replayedFeeds(context, plan), ...parentsIn(context, plan)]);
+  for (const feed of feeds) await copyRows(db, scratch, LOADS, inForce(feed));
+  for (const { id } of plan.feeds.flatMap(({ loads }) => loads)) await retireLoad(scratch, id, "rewound");
+  for (const entity of new Set(feeds.map((feed) => feed.entity))) {
+    await copyRows(db, scratch, SKIPS, sql`entity = ${entity}`);
+    await addSkips(scratch, skipsOf(home, entity));
+    await setLastMintedId(scratch, entity, await lastMintedId(db, entity));
+  }
+}

@@ -1,0 +1,127 @@
+// Loads a repair's files into a scratch database, through the same steps as any load. The target is only read.
+import type { FileRecord } from "../control/files.js";
+import { setPendingFindings, type FileChange } from "../control/journal.js";
+import { todayIn } from "../home/clock.js";
+import { loadContextOf } from "../intake/load-record.js";
+import { feedsSeenBy } from "../intake/neighbours.js";
+import { recognise, type Recognised } from "../intake/recognise.js";
+import { findingsToKeep, recordChanges, refusal } from "../intake/record-outcome.js";
+import { deliveryOf, type Outcome } from "../load/delivery.js";
+import { writeHistory, type AcceptedLoad } from "../load/history.js";
+import { applyDelivery } from "../load/load-delivery.js";
+import type { Scratch } from "../load/writers/writer.js";
+import { feedName, type Feed } from "../values/feed.js";
+import { problem } from "../values/problem.js";
+import { nextLoadId } from "../warehouse/loads.js";
+import { inTransaction } from "../warehouse/statements.js";
+import type { Progress } from "../intake/load-held.js";
+import { checkReplayedFile, replayedFiles, wouldNotLoadAgain } from "./needed-files.js";
+import { loadNewcomer, type TryFile } from "./newcomer.js";
+import type { Plan, RepairContext } from "./plan.js";
+import { replayHistory, type Premises } from "./replay-history.js";
+import { inReplayOrder } from "./replay-order.js";
+
+export interface Replay {
+  /** The files that have loaded, in order, each with what its record becomes. */
+  loaded: (FileChange & { key: string; loadId: number })[];
+  /** With `force`: the files that would not load, and those behind them. */
+  leftOver: FileRecord[];
+  /** What the replay read from the target, which must still hold at the commit. */
+  premises: Premises;
+}
+
+/** A file as today's specs see it. They may give it another date or source than it had. */
+type Placed = FileRecord & { record: FileRecord; recognised: Recognised };
+
+export async function replayPlan(
+  context: RepairContext,
+  scratch: Scratch,
+  plan: Plan,
+  { force, onProgress }: { force?: boolean; onProgress?(progress: Progress): void },
+): Promise<Replay> {
+  const { home, specs, db } = context;
+  const { history, premises } = await replayHistory(context, scratch.db, plan);
+  const loaded: Replay["loaded"] = [];
+
+  const destination = {
+    // The loads get their real ids now. SQLite's next one does not move until the commit.
+    nextLoadId: async () => Math.max(await nextLoadId(db), (loaded.at(-1)?.loadId ?? 0) + 1),
+    commit: (load: AcceptedLoad) => inTransaction(scratch.db, () => writeHistory(history, load)),
+  };
+
+  async function tryFile(file: Placed, ...[waived, options]: Parameters<TryFile>): Promise<Outcome> {
+    const { id, key, name, size, recognised } = file;
+    if (!recognised.extract) return refusal(recognised.problems);
+    const { extract, stated } = recognised;
+    if (!isInPlan(plan, extract.manifest))
+      return refusal([problem("manifest-invalid", `It now names another feed, ${feedName(extract.manifest)}.`)]);
+
+    const tell = (stage: Progress["stage"], share: number) => onProgress?.({ id, file: name, size, stage, share });
+    const request = { delivery: deliveryOf(extract, { key, waived }), today: todayIn(home), onProgress: tell };
+    const to = options?.isDryRun ? null : destination;
+    const outcome = await applyDelivery(history, request, to, loadContextOf(home, specs)).finally(() =>
+      tell("done", 1),
+    );
+    if (to && outcome.status === "loaded") {
+      setPendingFindings(home, id, findingsToKeep(outcome));
+      const changes = { ...stated, ...recordChanges(outcome, extract.spec), waived };
+      loaded.push({ ...changes, id, key, status: "loaded", loadId: outcome.loadId! });
+    }
+    return outcome;
+  }
+
+  async function place(record: FileRecord): Promise<Placed> {
+    const recognised = await recognise(home, specs, record);
+    return { ...record, ...(recognised.extract && recognised.stated), record, recognised };
+  }
+
+  if (plan.newcomer) {
+    const file = await place(plan.newcomer.record);
+    await loadNewcomer(context, plan, file, (...settings) => tryFile(file, ...settings));
+  }
+  const files: Placed[] = [];
+  for (const record of replayedFiles(plan)) files.push(await place(record));
+
+  const outcomes = new Map<Placed, Outcome>();
+  const leftOver = await loadInRounds(context, inReplayOrder(specs, files), async (file) => {
+    const outcome = await tryFile(file, file.waived);
+    await checkReplayedFile(context, plan, file.record, file.recognised, outcome);
+    if (outcome.status !== "loaded") outcomes.set(file, outcome);
+    if (!force && outcome.status === "quarantined") throw wouldNotLoadAgain(context, file.record, outcome);
+    return outcome.status;
+  });
+  const [first] = leftOver;
+  if (first && !force) throw wouldNotLoadAgain(context, first.record, outcomes.get(first)!);
+  return { loaded, leftOver: leftOver.map(({ record }) => record), premises };
+}
+
+function isInPlan({ feeds, remade }: Plan, { entity, source }: Feed): boolean {
+  return remade.some((spec) => spec.entity === entity) || feeds.some((f) => f.entity === entity && f.source === source);
+}
+
+/**
+ * A file may have to wait for a later-dated file of its parent, such as a range or the parent's first. So those that are
+ * held, and those behind them, are tried again for as long as any other loads. Returns the files that never did.
+ */
+async function loadInRounds(
+  { specs }: RepairContext,
+  files: Placed[],
+  load: (file: Placed) => Promise<Outcome["status"]>,
+): Promise<Placed[]> {
+  const refused = new Set<Placed>();
+  for (let pending = files; ;) {
+    const stopped = new Set<string>();
+    const waiting: Placed[] = [];
+    for (const file of pending) {
+      const [own, ...parents] = feedsSeenBy(specs, file).map(feedName);
+      const isBehind = refused.has(file) || [own!, ...parents].some((feed) => stopped.has(feed));
+      const status = isBehind ? "held" : await load(file);
+      if (status === "loaded") continue;
+      if (status !== "held") refused.add(file);
+      stopped.add(own!);
+      waiting.push(file);
+    }
+    if (waiting.length === pending.length) return waiting;
+    pending = waiting;
+  }
+}
