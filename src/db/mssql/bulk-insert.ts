@@ -1,34 +1,46 @@
 // Rows are bulk-loaded as text into a temporary table, a bounded batch at a time, and cast from there by the server.
 import sql, { join, raw, type Sql } from "sql-template-tag";
-import { type Connection, TYPES } from "tedious";
+import type { Connection } from "tedious";
 import type { Mutex } from "../../system/mutex.js";
 import { unpackRows } from "../../values/packed-rows.js";
 import type { BulkInsert, Cell, TableColumn } from "../database.js";
 import { identifiers } from "../identifiers.js";
-import { carrierLength, carrierType, fromText } from "./dialect.js";
-import { execute, requestFailure } from "./requests.js";
+import { fromText } from "./dialect.js";
+import { execute } from "./requests.js";
+import { stageColumns, stageRows } from "./stage-rows.js";
 
 const STAGE = "#gateway_rows";
 const BATCH_ROWS = 20_000;
 const BATCH_BYTES = 4 << 20;
+/** A row holds 8,060 bytes, and a text can take 26 of them even after it has been moved off the row. */
+const MOST_STAGED_COLUMNS = 300;
+const ROW_NUMBER: TableColumn = { name: "n", type: "integer" };
 
-const isBinary = (column: TableColumn) => column.type === "binary";
+interface Stage {
+  name: string;
+  columns: TableColumn[];
+  rowsOf(batch: Cell[][]): Cell[][];
+}
 
-function stageRows(connection: Connection, columns: TableColumn[], rows: Cell[][]): Promise<void> {
-  return new Promise((resolve, reject) => {
-    const load = connection.newBulkLoad(STAGE, { keepNulls: true }, (error) =>
-      error ? reject(requestFailure(error)) : resolve(),
-    );
-    columns.forEach((column, i) => {
-      if (isBinary(column)) load.addColumn(`c${i}`, TYPES.VarBinary, { length: 32, nullable: true });
-      else load.addColumn(`c${i}`, TYPES.NVarChar, { length: carrierLength(column), nullable: true });
-    });
-    const sent = (cell: Cell, i: number) => (cell !== null && isBinary(columns[i]!) ? Buffer.from(cell, "hex") : cell);
-    connection.execBulkLoad(
-      load,
-      rows.map((row) => row.map(sent)),
-    );
+/** Columns too many for one table are spread over several, which are joined by the row's number in its batch. */
+function stagesFor(columns: TableColumn[]): Stage[] {
+  if (columns.length <= MOST_STAGED_COLUMNS) return [{ name: STAGE, columns, rowsOf: (batch) => batch }];
+  return Array.from({ length: Math.ceil(columns.length / MOST_STAGED_COLUMNS) }, (_, index) => {
+    const share = <T>(all: T[]) => all.slice(index * MOST_STAGED_COLUMNS, (index + 1) * MOST_STAGED_COLUMNS);
+    return {
+      name: `${STAGE}_${index}`,
+      columns: [ROW_NUMBER, ...share(columns)],
+      rowsOf: (batch) => batch.map((row, number) => [String(number), ...share(row)]),
+    };
   });
+}
+
+function joined(stages: Stage[]): string {
+  const numberIn = (index: number) => `CAST(s${index}.${ROW_NUMBER.name} AS int)`;
+  const joins = stages.map(({ name }, i) =>
+    i === 0 ? `${name} AS s0` : `JOIN ${name} AS s${i} ON ${numberIn(i)} = ${numberIn(0)}`,
+  );
+  return joins.join(" ");
 }
 
 /** `run` lends it the connection, which is free between batches for the maker of the blocks. */
@@ -38,10 +50,11 @@ export async function bulkInsert(
   table: Sql,
   { columns, blocks }: BulkInsert,
 ): Promise<number> {
-  const staged = columns.map((column, i) => `c${i} ${isBinary(column) ? "varbinary(32)" : carrierType(column)} NULL`);
-  const cells = columns.map((column, i) => fromText(column, raw(`c${i}`)));
+  const staged = columns.map((column, i) => ({ ...column, name: `c${i}` }));
+  const stages = stagesFor(staged);
+  const cells = staged.map((column) => fromText(column, raw(column.name)));
   const names = identifiers(columns.map(({ name }) => name));
-  const insert = sql`INSERT INTO ${table} (${names}) SELECT ${join(cells, ", ")} FROM ${raw(STAGE)}`;
+  const insert = sql`INSERT INTO ${table} (${names}) SELECT ${join(cells, ", ")} FROM ${raw(joined(stages))}`;
   const send = (statement: Sql) => run(() => execute(connection, statement));
   let batch: Cell[][] = [];
   let bytes = 0;
@@ -49,20 +62,20 @@ export async function bulkInsert(
 
   async function flush(): Promise<void> {
     if (batch.length === 0) return;
-    await run(() => stageRows(connection, columns, batch));
+    for (const stage of stages) await run(() => stageRows(connection, stage.name, stage.columns, stage.rowsOf(batch)));
     [batch, bytes] = [[], 0];
     added += await send(insert);
-    await send(raw(`TRUNCATE TABLE ${STAGE}`));
+    for (const { name } of stages) await send(raw(`TRUNCATE TABLE ${name}`));
   }
 
-  // After a failure, the rollback removes it.
-  await send(raw(`CREATE TABLE ${STAGE} (${staged.join(", ")})`));
+  // After a failure, the rollback removes them.
+  for (const stage of stages) await send(raw(`CREATE TABLE ${stage.name} (${stageColumns(stage.columns)})`));
   for await (const block of blocks) {
     for (const row of unpackRows(block, columns.length)) batch.push(row);
     bytes += block.offsets[block.lines.length]! - block.offsets[0]!;
     if (batch.length >= BATCH_ROWS || bytes >= BATCH_BYTES) await flush();
   }
   await flush();
-  await send(raw(`DROP TABLE ${STAGE}`));
+  for (const { name } of stages) await send(raw(`DROP TABLE ${name}`));
   return added;
 }

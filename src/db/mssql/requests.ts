@@ -1,6 +1,6 @@
 // One request on the connection: run to its end, or read a bounded batch at a time.
 import type { Sql } from "sql-template-tag";
-import { type Connection, Request, TYPES } from "tedious";
+import { type Connection, Request, RequestError, TYPES } from "tedious";
 import { messageOf } from "../../values/errors.js";
 import type { ResultBatch } from "../database.js";
 import { cellReader, type ResultColumn } from "./exact-values.js";
@@ -10,9 +10,12 @@ export const SHORT_TEXT = 4000;
 const BATCH_ROWS = 5000;
 const BATCH_CHARACTERS = 1 << 22;
 
-/** Several errors at once come with no message of their own. */
+/** Several errors at once come with no message or number of their own. The first is the cause of the rest. */
 export function requestFailure(error: Error): Error {
-  return error.message ? error : new Error(messageOf(error), { cause: error });
+  if (!(error instanceof AggregateError)) return error;
+  const failure = new RequestError(messageOf(error), "EREQUEST", { cause: error });
+  failure.number = error.errors[0]?.number;
+  return failure;
 }
 
 function send(connection: Connection, { strings, values }: Sql, done: (error?: Error) => void): Request {
