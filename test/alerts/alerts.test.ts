@@ -105,8 +105,10 @@ test("what a database quotes stays out of an alert", async () => {
     'invalid input syntax for type integer: "PRIVATE"',
     "Truncated value: 'PRIVATE'.",
     "The key value is (PRIVATE).",
+    'ERROR: value "PRIVATE" is out of range',
   ];
   for (const { text } of faultAlerts("files", quoting)) expect(text).not.toContain("PRIVATE");
+  expect(faultAlerts("files", ["ENOSPC: no space left on device, write 'a.txt'"])[0].text).toContain("'a.txt'");
 
   const job = "job: J\nsteps:\n  - sql: { connection: core, sql: \"select json_extract('{}', name) from t\" }";
   const { home, posts } = await setUp(
@@ -118,6 +120,30 @@ test("what a database quotes stays out of an alert", async () => {
   expect(posts()).toEqual([
     expect.stringMatching(/^Job J for \S+ failed. Step 1, sql on core: The database reported an error.\n/),
   ]);
+});
+
+test("no control total is in a job's alert, mail or webhook, and its log has them", async () => {
+  const controls = [
+    "select sum(balance) from t",
+    "select sum(balance) as balance, count(*) as n from t",
+    "select sum(balance), sum(id) as id from t",
+    "select count(*), sum(balance) + 1 as balance from t",
+    "select count(*), 48151.62",
+  ];
+  const jobs = controls.map((control, i) => [
+    `spec/jobs/j${i}.yaml`,
+    `job: J${i}\nsteps:\n  - extract: { connection: core, entity: T, to: t.txt, sql: select * from t, control: "${control}" }`,
+  ]);
+  const settings = 'connections: { core: { url: "sqlite:core.db" } }';
+  const { home, mail, posts } = await setUp(Object.fromEntries(jobs), { settings });
+  sqliteSource(home, "create table t as select 1 as id, 48151.62 as balance");
+  const errors = [];
+  for (const i of controls.keys()) errors.push((await home.call("jobs", "run", `J${i}`)).json[0].error);
+  expect([errors[0], errors[3]]).toEqual(Array(2).fill(expect.stringContaining("48151.62")));
+
+  const told = [home.gateway("alerts").json, mail.messages, posts()];
+  expect(told.map((each) => each.length)).toEqual([5, 5, 5]);
+  expect(JSON.stringify(told)).not.toMatch(/4815\d\.62/);
 });
 
 test("a mail password that is refused is not tried again, and the webhook says so", async () => {

@@ -203,8 +203,10 @@ describe("an extract", () => {
       );
       return (await run("2009-07-02")).json[0];
     };
-    expect((await tryWith("1")).error).toContain("has 2 rows, and the source's control count is 3");
-    expect((await tryWith("id > 1")).error).toContain("sum of balance differs");
+    expect((await tryWith("1")).error).toContain(
+      "has 2 rows, which differs from the source's control count. That is 3.",
+    );
+    expect((await tryWith("id > 1")).error).toMatch(/sum of balance differs.* It is 0\.3, and the source gives 5\.2\./);
     expect(home.gateway("files").json).toEqual([]);
     expect(await tryWith("changed < :until")).toMatchObject({ status: "done", rows: 2 });
   });

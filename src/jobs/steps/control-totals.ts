@@ -1,6 +1,8 @@
 // Holds an extract against the source's own count and sums.
 import type { Cell, ResultBatch } from "../../db/database.js";
 import { sqlName } from "../../spec/sql-name.js";
+import { scaledText } from "../../values/canonical.js";
+import { plural } from "../../values/words.js";
 import { StepFailure } from "../step-failure.js";
 
 /** The control query's one row. */
@@ -44,8 +46,9 @@ function totalsOf(control: ControlRow, countAt: number, query: string, names: st
     const field = candidates.map((candidate) => fields.indexOf(sqlName(candidate))).find((at) => at >= 0);
     if (field !== undefined) return { name: names[field]!, field, expected: cell ?? "0", sum: 0n, magnitude: 0n };
     throw new StepFailure(
-      `control gives "${name}", which is no column of the extract. ` +
+      "control gives a sum that is named for no column of the extract. " +
         "Give the count first, then name each sum for its column, as in sum(amount) as amount.",
+      { cause: new Error(`Its name is "${name}".`) },
     );
   });
 }
@@ -78,13 +81,18 @@ export async function* checkedAgainst(
 
   const stated = control.cells[countAt];
   if (!stated || Number(stated) !== count) {
-    throw new StepFailure(`The extract has ${count} rows, and the source's control count is ${Number(stated)}.`);
+    // What is taken for the count is a total if the query has them in the wrong order.
+    throw new StepFailure(`The extract has ${plural(count, "row")}, which differs from the source's control count.`, {
+      cause: new Error(`That is ${stated ?? "NULL"}. control must give the count first, then any sums.`),
+    });
   }
   for (const { name, expected, sum, magnitude } of totals) {
     const slack = source.doubles && expected.includes(".") ? magnitude / DOUBLE_PRECISION : 0n;
     const difference = unitsOf(expected, name) - sum;
     if (difference > slack || -difference > slack) {
-      throw new StepFailure(`The extract's sum of ${name} differs from the source's control total.`);
+      throw new StepFailure(`The extract's sum of ${name} differs from the source's control total.`, {
+        cause: new Error(`It is ${scaledText(sum, SCALE).replace(/\.?0*$/, "")}, and the source gives ${expected}.`),
+      });
     }
   }
 }
