@@ -1,10 +1,36 @@
 // No Oracle server takes part. These run the driver's own decoder and connect-string parser, and check the statements.
 import { createRequire } from "node:module";
-import { expect, test } from "vitest";
+import oracledb from "oracledb";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { connectOracle } from "../../src/jobs/sources/oracle.js";
 import { cellReader, readDatesAsText } from "../../src/jobs/sources/oracle-values.js";
-import { OUT_CURSOR, statementsFor } from "../../src/jobs/sources/statements.js";
+import { boundStatements, OUT_CURSOR, statementsFor } from "../../src/jobs/sources/statements.js";
 import { freePort } from "../support/free-port.js";
+
+const CORE = { name: "core", engine: "oracle", url: "oracle://127.0.0.1/BANK" } as const;
+const DATES = { date: "2009-07-02", from: "2009-07-01", to: "2009-07-02", until: "2009-07-03" };
+
+/** Runs a script on a stand-in for the driver's connection, which gives every statement the same answer. */
+async function runScript(script: string, answer = {}) {
+  const sent: [text: string, binds: object][] = [];
+  const connection = {
+    transactionInProgress: false,
+    async execute(text: string, binds: object) {
+      sent.push([text, binds]);
+      this.transactionInProgress ||= text.startsWith("insert");
+      return answer;
+    },
+  };
+  const spy = vi.spyOn(oracledb, "getConnection").mockResolvedValue(connection as never);
+  onTestFinished(() => spy.mockRestore());
+  const session = await connectOracle(CORE);
+  try {
+    for (const statement of boundStatements(CORE, script, DATES)) await session.execute(statement);
+    return { sent };
+  } catch (error) {
+    return { sent, failure: (error as Error).message };
+  }
+}
 
 test("dates keep their wall-clock time and every digit", () => {
   readDatesAsText();
@@ -23,10 +49,46 @@ test("a value that the driver has rounded is refused", () => {
   expect(() => cellReader({ name: "SEEN", dbTypeName: "DATE" }).read(new Date())).toThrow("cannot be read exactly");
 });
 
+test("a BINARY_FLOAT gains no digits", () => {
+  const { read } = cellReader({ name: "RATE", dbTypeName: oracledb.DB_TYPE_BINARY_FLOAT.columnTypeName });
+  expect([0.1, -1234.56, 16777216, 1e-7].map((value) => read(Math.fround(value)))).toEqual([
+    "0.1",
+    "-1234.56",
+    "16777216",
+    "0.0000001",
+  ]);
+  expect(cellReader({ name: "RATE", dbTypeName: "BINARY_DOUBLE" }).read(Math.fround(0.1))).toBe("0.10000000149011612");
+});
+
+test("a trigger is sent as it is written", async () => {
+  const trigger = "create trigger t before update on a for each row begin :new.n := :old.n + 1; end;";
+  expect(await runScript(`${trigger}\n/\ndelete a where d = :to`)).toEqual({
+    sent: [
+      [trigger, {}],
+      ["delete a where d = TO_DATE(:p1, 'YYYY-MM-DD')", { p1: "2009-07-02" }],
+    ],
+  });
+});
+
+test("an object that does not compile fails the step, and another warning does not", async () => {
+  const errors = createRequire(import.meta.url)("oracledb/lib/errors.js");
+  const warning = errors.getErr(errors.WRN_COMPILATION_CREATE);
+  expect((await runScript("create procedure p as begin x; end;", { warning })).failure).toContain("does not compile");
+  expect((await runScript("delete a", { warning: { code: "ORA-24347" } })).failure).toBeUndefined();
+});
+
+test("DDL is not sent where it would commit the changes before it", async () => {
+  const insert = "insert into a values (1)";
+  expect((await runScript(`truncate table a; ${insert}; alter session set x = 1`)).failure).toBeUndefined();
+  expect(await runScript(`${insert}; /* now */ Create index i on a (n); ${insert}`)).toEqual({
+    sent: [[insert, {}]],
+    failure: expect.stringContaining("Oracle commits at CREATE"),
+  });
+});
+
 test("a procedure is called with real dates and its cursor", async () => {
-  const dates = { date: "2009-07-02", from: "2009-07-01", to: "2009-07-02", until: "2009-07-03" };
   const command = { procedure: "bank.changed", params: ["from", "cursor"] };
-  const [call] = await statementsFor(null as never, { name: "core", engine: "oracle", url: "" }, command, dates);
+  const [call] = await statementsFor(null as never, CORE, command, DATES);
   expect([call!.sql, call!.values]).toEqual([
     "BEGIN bank.changed(TO_DATE(?, 'YYYY-MM-DD'), ?); END;",
     ["2009-07-01", OUT_CURSOR],

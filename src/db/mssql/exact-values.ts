@@ -4,6 +4,7 @@ import type * as ValueParser from "tedious/lib/value-parser.js";
 import { doubleText, scaledText } from "../../values/canonical.js";
 import type { TypeName } from "../../values/column-type.js";
 import type { Cell } from "../database.js";
+import { realText } from "../real-text.js";
 
 export interface ResultColumn {
   colName: string;
@@ -53,13 +54,6 @@ function timestampText(value: Moment): string {
   const iso = value.toISOString();
   const fraction = iso.slice(20, 23) + String(Math.round((value.nanosecondsDelta ?? 0) * 1e7)).padStart(4, "0");
   return `${iso.slice(0, 10)} ${iso.slice(11, 19)}${Number(fraction) === 0 ? "" : `.${fraction.replace(/0$/, "")}`}`;
-}
-
-/** A REAL arrives widened to a double, with digits that it never had. */
-function realText(value: number): string {
-  let digits = 1;
-  while (digits < 9 && Math.fround(Number(value.toPrecision(digits))) !== value) digits++;
-  return doubleText(Number(value.toPrecision(digits)));
 }
 
 type Reading = [type: TypeName, spell: (value: never) => string];

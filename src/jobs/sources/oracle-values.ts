@@ -1,6 +1,7 @@
 // Oracle's values as exact text.
 import { createRequire } from "node:module";
 import type { Cell } from "../../db/database.js";
+import { realText } from "../../db/real-text.js";
 import { doubleText } from "../../values/canonical.js";
 import type { TypeName } from "../../values/column-type.js";
 import { isoDate, twoDigits } from "../../values/dates.js";
@@ -47,6 +48,7 @@ export function cellReader({ name, dbTypeName = "" }: { name: string; dbTypeName
   function read(value: unknown): Cell {
     if (value === null || typeof value === "string") return value;
     if (typeof value === "boolean") return String(value);
+    if (typeof value === "number" && dbTypeName === "BINARY_FLOAT") return realText(value);
     if (typeof value === "number" && dbTypeName !== "NUMBER") return doubleText(value);
     if (Buffer.isBuffer(value)) return value.toString("hex");
     throw new StepFailure(`The column ${name} (${dbTypeName}) cannot be read exactly. Use TO_CHAR in the query.`);

@@ -3,17 +3,18 @@ import type * as OracleDb from "oracledb";
 import type { Sql } from "sql-template-tag";
 import type { ResultBatch } from "../../db/database.js";
 import { CONNECT_TIMEOUT_MS, connectionFailure, serverAddress, type ServerAddress } from "../../db/server-address.js";
+import { oracleDdlVerb } from "../../spec/jobs/sql-text.js";
 import { LoginRefused, UsageError } from "../../values/errors.js";
 import { StepFailure } from "../step-failure.js";
 import { cellReader, readDatesAsText } from "./oracle-values.js";
-import { OUT_CURSOR } from "./statements.js";
-import type { Session } from "./session.js";
+import { OUT_CURSOR, type Session } from "./statements.js";
 
 type Cursor = OracleDb.ResultSet<unknown[]>;
 
 /** A wrong password, a locked account, an expired password. */
 const LOGIN_ERRORS = [1017, 28000, 28001];
 const BATCH_ROWS = 1000;
+const MADE_WITH_ERRORS = "NJS-700";
 
 async function loadDriver() {
   const driver = await import("oracledb").catch(() => {
@@ -23,23 +24,34 @@ async function loadDriver() {
   return driver.default;
 }
 
-function connectOptions({ host, port, database, user, password, tls, options }: ServerAddress) {
-  // Few listeners have TLS, and Oracle never sends the password itself, so TLS is used only where the URL asks.
-  const secure = tls && (options.tls !== undefined || tls.ca !== undefined) ? tls : null;
+async function signIn(
+  driver: Pick<typeof OracleDb, "getConnection">,
+  { host, port, database, user, password, tls, options }: ServerAddress,
+) {
+  // Few listeners have TLS, and Oracle never sends the password itself, so TLS is used only where the URL asks. Every
+  // parameter that it may have is about TLS.
+  const secure = tls && Object.keys(options).length > 0 ? tls : null;
   const server = `${host.includes(":") ? `[${host}]` : host}:${port ?? (secure ? 2484 : 1521)}`;
-  return {
+  const login = {
     user,
     password,
     connectString: `${secure ? "tcps" : "tcp"}://${server}/${database ?? ""}`,
     connectTimeout: CONNECT_TIMEOUT_MS / 1000,
-    ...(secure && { sslServerDNMatch: secure.verify, walletContent: secure.ca }),
   };
+  if (!secure) return driver.getConnection(login);
+
+  // A file with a private key is a wallet, with which the client proves itself too.
+  const [wallet, authority] = secure.ca?.includes("PRIVATE KEY-----") ? [secure.ca, undefined] : [undefined, secure.ca];
+  const { withTrust } = await import("./oracle-tls.js");
+  return withTrust({ verify: secure.verify, authority }, () =>
+    driver.getConnection({ ...login, sslServerDNMatch: secure.verify, walletContent: wallet }),
+  );
 }
 
 export async function connectOracle(account: { url: string; user?: string; password?: string }): Promise<Session> {
   const driver = await loadDriver();
   const address = serverAddress({ engine: "oracle", ...account });
-  const connection = await driver.getConnection(connectOptions(address)).catch((error: OracleDb.DBError) => {
+  const connection = await signIn(driver, address).catch((error: OracleDb.DBError) => {
     const refused = LOGIN_ERRORS.includes(error.errorNum ?? 0);
     throw new (refused ? LoginRefused : Error)(connectionFailure("Oracle", address, error));
   });
@@ -83,9 +95,28 @@ export async function connectOracle(account: { url: string; user?: string; passw
     }
   }
 
+  async function execute(statement: Sql): Promise<number> {
+    const verb = oracleDdlVerb(statement.sql);
+    // Were a later statement to fail, the retry would make the committed changes a second time.
+    if (verb && connection.transactionInProgress) {
+      throw new StepFailure(
+        `Oracle commits at ${verb}, so the changes before it could not be undone if the step failed. They were ` +
+          `rolled back. Move the ${verb} above them, or start a new step with it.`,
+      );
+    }
+    const { rowsAffected = 0, warning } = await run(statement);
+    // Oracle stores a procedure, trigger or view that does not compile, and calls that a success.
+    if (warning?.code === MADE_WITH_ERRORS) {
+      throw new StepFailure("Oracle stored an object that does not compile. See why with: select * from all_errors", {
+        cause: new Error(`It was made by: ${statement.sql.slice(0, 200)}`),
+      });
+    }
+    return rowsAffected;
+  }
+
   return {
     stream,
-    execute: async (statement) => (await run(statement)).rowsAffected ?? 0,
+    execute,
     // Oracle starts a transaction with the first statement.
     begin: async () => {},
     commit: () => connection.commit(),

@@ -5,19 +5,18 @@ import sql from "sql-template-tag";
 import { hideSecret, safeMessage } from "../../creds/redact.js";
 import { CredentialRefused, withCredential, type Credential } from "../../creds/store.js";
 import { connect } from "../../db/connect.js";
-import type { Database } from "../../db/database.js";
 import type { Home } from "../../home/home.js";
 import { connectToRead, connectToTarget } from "../../intake/home-target.js";
 import type { Connection } from "../../spec/jobs/job-spec.js";
 import { StepFailure } from "../step-failure.js";
+import { withGuardedTransaction } from "./sql-server.js";
 import { openSqliteSource, openSqliteTarget } from "./sqlite.js";
-
-export type Session = Pick<Database, "stream" | "execute" | "begin" | "commit" | "close">;
+import type { Session } from "./statements.js";
 
 export interface Use {
   /** An extract sees one moment's rows, so that its control totals are of the same ones. */
   purpose: "rows" | "changes";
-  /** For a question that reads only its first row. SQL Server ends the transaction of a statement that is left early. */
+  /** For a question that reads only its first row, and must change nothing. */
   rollsBack?: boolean;
   timeLimit: number;
 }
@@ -34,7 +33,8 @@ export async function withSession<T>(
   use: Use,
   work: (session: Session) => Promise<T>,
 ): Promise<T> {
-  const session = await open(home, connection, use.purpose).catch(unreachable);
+  const opened = await open(home, connection, use.purpose).catch(unreachable);
+  const session = connection.engine === "mssql" ? withGuardedTransaction(opened) : opened;
   // Closing a connection that is already lost may fail, and says nothing new.
   const close = () => session.close().catch(() => {});
   let expired = false;

@@ -4,7 +4,9 @@ import type { Cell, Database } from "../../db/database.js";
 import { CURSOR_PARAMETER, type Command, type Connection, type Dates } from "../../spec/jobs/job-spec.js";
 import { bind, parametersIn, statementsOf, withoutSchema } from "../../spec/jobs/sql-text.js";
 
-type Reader = Pick<Database, "stream">;
+/** What a job needs of a database. */
+export type Session = Pick<Database, "stream" | "execute" | "begin" | "commit" | "close">;
+type Reader = Pick<Session, "stream">;
 
 /** Stands for an Oracle procedure's OUT cursor among a statement's values. */
 export const OUT_CURSOR = Symbol("out cursor");

@@ -6,21 +6,32 @@ import { dateFormatter, readingPattern } from "../../values/date-format.js";
 
 type Speller = (cell: string) => string;
 
-const ISO_MOMENT = /^\d{4}-\d\d-\d\d( \d\d:\d\d:\d\d(\.\d{6})?)?$/;
+const ISO_MOMENT = /^\d{4}-\d\d-\d\d( \d\d:\d\d:\d\d(\.\d{6,9})?)?$/;
+/** A format's quoted text, or its decimals of a second. */
+const LITERAL_OR_FRACTION = /'[^']*'|(S+)/g;
 
-/** How many characters of `YYYY-MM-DD HH:mm:ss.ffffff` a format has room for. */
+/** How many characters of `YYYY-MM-DD HH:mm:ss.fffffffff` a format has room for. */
 function keptBy(format: string): number {
+  const decimals = [...format.matchAll(LITERAL_OR_FRACTION)].find((match) => match[1])?.[1];
+  if (decimals) return 20 + decimals.length;
   const { fields } = readingPattern(format);
-  if (fields.includes("fraction")) return 20 + /S+/.exec(format)![0].length;
   return 10 + 3 * fields.filter((field) => field === "hour" || field === "minute" || field === "second").length;
+}
+
+function spellerIn(format: string, otherwise: Speller): Speller {
+  const [spell, kept] = [dateFormatter(format), keptBy(format)];
+  return (cell) => (ISO_MOMENT.test(cell) && !/[1-9]/.test(cell.slice(kept)) ? spell(cell) : otherwise(cell));
 }
 
 /** Nothing is rounded or cut: a value that does not fit stays as it is, and is the file's problem. */
 function spellerOf(column: ColumnSpec | undefined, type: ResultBatch["columns"][number]["type"]): Speller | null {
   if (column?.format !== undefined) {
-    const format = dateFormatter(column.format);
-    const kept = keptBy(column.format);
-    return (cell) => (ISO_MOMENT.test(cell) && !/[1-9]/.test(cell.slice(kept)) ? format(cell) : cell);
+    // `SSS` reads up to nine decimals, so a finer time is written in full, and the column's own rules decide on it.
+    const finest = column.format.replace(LITERAL_OR_FRACTION, (piece, decimals) => (decimals ? "S".repeat(9) : piece));
+    return spellerIn(
+      column.format,
+      spellerIn(finest, (cell) => cell),
+    );
   }
   if (type !== "decimal" || (column?.type !== "decimal" && column?.type !== "integer")) return null;
   if (column.decimalMark === ",") return (cell) => cell.replace(".", ",");

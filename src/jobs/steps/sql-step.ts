@@ -3,8 +3,8 @@ import { withLock } from "../../home/locks.js";
 import { openHomeTarget } from "../../intake/home-target.js";
 import type { Connection, SqlStep } from "../../spec/jobs/job-spec.js";
 import { markStep } from "../../warehouse/job-marks.js";
-import { unreachable, withSession, type Session } from "../sources/session.js";
-import { statementsFor } from "../sources/statements.js";
+import { unreachable, withSession } from "../sources/session.js";
+import { statementsFor, type Session } from "../sources/statements.js";
 import type { Task } from "./task.js";
 
 /** Returns how many rows it changed, or null where an earlier try turns out to have committed. */

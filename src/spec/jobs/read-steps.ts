@@ -13,7 +13,8 @@ import { didYouMean, type YamlPath } from "../yaml/messages.js";
 import { CURSOR_PARAMETER, DATE_PARAMETERS } from "./job-spec.js";
 import type { Call, Command, Connection, DownloadStep, ExtractStep, Step } from "./job-spec.js";
 import type { jobSchema } from "./schema.js";
-import { engineOf, parametersIn, statementsOf } from "./sql-text.js";
+import { objectionTo } from "./script-checks.js";
+import { engineOf, parametersIn } from "./sql-text.js";
 import { fillTemplate } from "./template.js";
 
 type Written = z.output<typeof jobSchema>;
@@ -163,9 +164,8 @@ export function checkParameters(
   for (const engine of new Set(connections.map((connection) => connection.engine))) {
     const isQuery = "sql" in command;
     if (!isQuery && engine === "sqlite") throw refuse("SQLite has no procedures. Use sql.");
-    const statements = isQuery ? statementsOf(command.sql, engine).length : 1;
-    if (statements === 0 || (single && statements > 1))
-      throw refuse(`one statement is needed, and the sql has ${statements}.`);
+    const objection = isQuery && objectionTo(command.sql, engine, single);
+    if (objection) throw refuse(objection);
     const used = isQuery ? parametersIn(command.sql, engine) : command.params;
     const allowed = engine !== "mssql" && !isQuery && single ? [...known, CURSOR_PARAMETER] : known;
     const unknown = used.find((name) => !allowed.includes(name));

@@ -82,7 +82,30 @@ function isComplete(statement: Token[], engine: Engine): boolean {
   return count(/^(begin|case)$/i) <= count(/^end$/i);
 }
 
-/** A script runs as one transaction anyway, so its own BEGIN and COMMIT are left out. */
+const BEGIN = /^(begin|start)( (immediate|deferred|exclusive))?( (transaction|work))?$/;
+const COMMIT = /^(commit|end)( (transaction|tran|work))?( and( no)? chain)?( ;)?$/;
+const ROLLBACK = /^(rollback|abort)\b(?!.* to\b)/;
+const ORACLE_DDL =
+  /^(alter(?! (session|system)\b)|analyze|(dis)?associate|(no)?audit|comment|create|drop|flashback|grant|purge|rename|revoke|truncate)\b/;
+const ORACLE_TRIGGER = /^create (or replace )?((non)?editionable )?trigger\b/;
+
+const opening = (statement: string, engine: Engine) => openingOf(tokensOf(statement, engine));
+
+/** Whether it is a COMMIT and nothing more. */
+export const isCommit = (statement: string, engine: Engine) => COMMIT.test(opening(statement, engine));
+
+/** Whether it undoes the whole transaction, and not just to a savepoint. */
+export const isRollback = (statement: string, engine: Engine) => ROLLBACK.test(opening(statement, engine));
+
+/** The first word of a statement before and after which Oracle commits, in upper case. */
+export function oracleDdlVerb(statement: string): string | undefined {
+  return ORACLE_DDL.exec(opening(statement, "oracle"))?.[1]!.toUpperCase();
+}
+
+/**
+ * A script runs as one transaction anyway, so its own BEGIN and COMMIT are left out. SQL Server's stay: they nest, and
+ * one of a pair may be in the middle of a batch.
+ */
 export function statementsOf(script: string, engine: Engine): string[] {
   const tokens = tokensOf(script, engine);
   // Some servers end no comment at a lone CR, and take a pasted no-break space for part of a name.
@@ -95,18 +118,26 @@ export function statementsOf(script: string, engine: Engine): string[] {
     if (endsBatch(tokens, at, engine) || (token.text === ";" && isComplete(current, engine))) statements.push([]);
     else current.push(token);
   });
-  const needless = /^(|(begin|start|commit|end)( (immediate|deferred|exclusive))?( (transaction|work))?)$/;
-  return statements.filter((statement) => !needless.test(openingOf(statement))).map((kept) => textOf(kept).trim());
+  const isNeeded = (words: string) =>
+    words !== "" && (engine === "mssql" || !(BEGIN.test(words) || COMMIT.test(words)));
+  return statements.filter((statement) => isNeeded(openingOf(statement))).map((kept) => textOf(kept).trim());
+}
+
+/** In an Oracle trigger, `:new` and `:old`, or the names that it gives them, are its rows. */
+function tokensToBind(statement: string, engine: Engine): Token[] {
+  const tokens = tokensOf(statement, engine);
+  return engine === "oracle" && ORACLE_TRIGGER.test(openingOf(tokens)) ? [{ kind: "other", text: statement }] : tokens;
 }
 
 /** In lower case. */
-export function parametersIn(text: string, engine: Engine): string[] {
-  return tokensOf(text, engine).flatMap((token) => (token.kind === "parameter" ? [nameOf(token)] : []));
+export function parametersIn(script: string, engine: Engine): string[] {
+  const tokens = statementsOf(script, engine).flatMap((statement) => tokensToBind(statement, engine));
+  return tokens.flatMap((token) => (token.kind === "parameter" ? [nameOf(token)] : []));
 }
 
 /** Values are bound, never pasted. */
 export function bind(statement: string, engine: Engine, parameter: (name: string) => Sql): Sql {
-  const parts = tokensOf(statement, engine).map((token) =>
+  const parts = tokensToBind(statement, engine).map((token) =>
     token.kind === "parameter" ? parameter(nameOf(token)) : raw(token.text),
   );
   return parts.length > 0 ? join(parts, "") : empty;

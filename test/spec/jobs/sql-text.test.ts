@@ -9,6 +9,11 @@ test.each<[Engine, string, string[]]>([
   ["postgres", "/* :a /* :b */ :c */ select '\\', array[:to]", ["to"]],
   ["mssql", "select [a:b]]:c], N':d', geography::Point(1, 2, 3), :to", ["to"]],
   ["sqlite", "select `:a`, [:b], /* /* :c */ :to, '12:30'", ["to"]],
+  [
+    "oracle",
+    "create or replace trigger t before insert on a for each row begin :new.n := :OLD.n; end;\n/\ndelete a where d = :to",
+    ["to"],
+  ],
   ["oracle", "select q'[it's :a]', Q'!':b!', to_char(d, 'HH24:MI'), :to from dual", ["to"]],
 ])("%s parameters in %s", (engine, text, names) => {
   expect(parametersIn(text, engine)).toEqual(names);
@@ -32,6 +37,8 @@ test.each<[Engine, string, string[]]>([
     ["CREATE VIEW v AS SELECT '\nGO\n' AS a", "-- next\r\n/*\nGO\n*/ SELECT 2 AS go"],
   ],
   ["mssql", "select 1; select go from a\r\n  GO \r\nselect 2\ngo", ["select 1; select go from a", "select 2"]],
+  ["mssql", "BEGIN TRAN\nGO\nselect 1\nGO\nCOMMIT", ["BEGIN TRAN", "select 1", "COMMIT"]],
+  ["postgres", "select 1; commit and chain; select 2; end work", ["select 1", "select 2"]],
   ["oracle", "select 4 / 2 from dual;\nbegin a; b; end;\n/\ncommit;", ["select 4 / 2 from dual", "begin a; b; end;"]],
 ])("%s statements in %j", (engine, script, statements) => {
   expect(statementsOf(script, engine)).toEqual(statements);
