@@ -9,6 +9,13 @@ export const ADVICE: Record<DbErrorKind, string> = {
   constraint:
     "That constraint is not the gateway's. Drop it, or give the spec the same rule so that the line is named.",
   rights: "Give the account the rights that docs/targets.md lists.",
+  "row security":
+    "Row security applies to the gateway's account, which must see and write every row. Have a DBA run ALTER ROLE " +
+    "with BYPASSRLS for it, or make it the table's owner and use NO FORCE ROW LEVEL SECURITY.",
+  trigger: "That trigger is not the gateway's. Drop it, or give the spec the same rule so that the line is named.",
+  "too large":
+    "A key may take 1,700 bytes, at two a character, so give the key's text columns a `length` that keeps it below " +
+    "that. A row may take 8,060, long texts aside, in 1,024 columns, so leave columns out with `extraColumns: ignore`.",
   "replica identity":
     "A publication takes in the gateway's tables. Leave them out of it, or give each REPLICA IDENTITY FULL.",
   "read only": "The account's transactions are read-only. Is this server a replica?",
@@ -21,6 +28,8 @@ export const ADVICE: Record<DbErrorKind, string> = {
 /** The server's words and what to do, or null for an error that is not one of its known kinds. */
 export function explainDbError(dialect: Dialect, error: unknown): string | null {
   const kind = dialect.errorKindOf(error);
+  // A trigger may put any value in its words, and alerts leave out what is in quotes.
+  if (kind === "trigger") return `A trigger says "${messageOf(error)}". ${ADVICE[kind]}`;
   // Other details quote the row.
   const detail = kind === "dependants" && (error as { detail?: string }).detail;
   return kind && `${messageOf(error).replace(/\.$/, "")}${detail ? `: ${detail}` : ""}. ${ADVICE[kind]}`;

@@ -8,13 +8,21 @@ import { SHORT_TEXT } from "./requests.js";
 
 const ERROR_KINDS: Record<number, DbErrorKind> = {
   229: "rights",
+  262: "rights",
+  511: "too large",
   515: "constraint",
   547: "constraint",
   1205: "locked",
   1222: "locked",
+  1701: "too large",
+  1702: "too large",
+  1919: "too large",
+  1946: "too large",
   2601: "repeated key",
   2627: "repeated key",
 };
+/** RAISERROR and THROW give this number or a higher one. */
+const FIRST_USER_ERROR = 50_000;
 const TYPES = { integer: "bigint", date: "date", timestamp: "datetime2(6)", boolean: "bit", binary: "varbinary(32)" };
 
 const literal = (text: string) => `N'${text.replaceAll("'", "''")}'`;
@@ -122,7 +130,10 @@ export function mssqlDialect({ schemas }: ServerConfig, { keyCollation, isBabelf
           (VALUES ('SELECT'), ('INSERT'), ('UPDATE'), ('DELETE')) AS p (privilege)
         WHERE OBJECT_ID(t.name) IS NOT NULL AND HAS_PERMS_BY_NAME(t.name, 'OBJECT', privilege) = 0`,
     ],
-    errorKindOf: (error) => (error instanceof RequestError && ERROR_KINDS[error.number!]) || null,
+    errorKindOf(error) {
+      if (!(error instanceof RequestError)) return null;
+      return error.number! >= FIRST_USER_ERROR ? "trigger" : (ERROR_KINDS[error.number!] ?? null);
+    },
     // sqlcmd starts with quoted names off, and SQL Server makes a view only in a batch of its own.
     script: (statements) =>
       ["SET QUOTED_IDENTIFIER, ANSI_NULLS ON", ...statements].map((statement) => `${statement};\nGO`).join("\n"),

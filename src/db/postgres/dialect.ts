@@ -118,6 +118,8 @@ export function postgresDialect({ schemas, distributed }: ServerConfig): Dialect
         UNION ALL SELECT 'rights', name
         FROM unnest(ARRAY[${join(names.map(nameOf))}]) AS name, unnest(ARRAY['SELECT', 'INSERT', 'UPDATE', 'DELETE']) AS privilege
         WHERE NOT has_table_privilege(to_regclass(name), privilege)
+        UNION ALL SELECT 'row security', name FROM unnest(ARRAY[${join(names.map(nameOf))}]) AS name
+        WHERE row_security_active(to_regclass(name))
         UNION ALL SELECT 'rights', ${loadIds} WHERE NOT has_sequence_privilege(to_regclass(${loadIds}), 'USAGE, UPDATE')`,
     ],
     errorKindOf,

@@ -6,6 +6,7 @@ const SIGNS: [DbErrorKind, RegExp][] = [
   // Citus passes on a worker's words from a COPY, but not its code.
   ["repeated key", /^23505|^XX000 duplicate key value/],
   ["constraint", /^23|^XX000 .* violates /],
+  ["row security", /^(0A000|42501) .* row-level security/],
   ["rights", /^42501/],
   ["replica identity", /^55000 .* replica identity/],
   ["read only", /^25006/],
@@ -16,6 +17,8 @@ const SIGNS: [DbErrorKind, RegExp][] = [
 ];
 
 export function errorKindOf(error: unknown): DbErrorKind | null {
+  // RAISE may give any code.
+  if ((error as { routine?: string } | null)?.routine === "exec_stmt_raise") return "trigger";
   const text = `${(error as { code?: string } | null)?.code ?? ""} ${messageOf(error)}`;
   return SIGNS.find(([, sign]) => sign.test(text))?.[0] ?? null;
 }

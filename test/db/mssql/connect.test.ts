@@ -155,7 +155,9 @@ test("a bulk insert sends text in bounded batches, and keeps NULLs", async () =>
     (load) => load.toString("latin1").split(Buffer.from("99999999999999.99", "utf16le").toString("latin1")).length - 1,
   );
   expect(sent).toEqual([10_000, 10_000, 2500]);
-  expect(peer.statements).toContain("insert bulk #gateway_rows([c0] nvarchar(4000)) WITH (KEEP_NULLS)");
+  expect(peer.statements).toContain(
+    "insert bulk #gateway_rows([c0] nvarchar(4000), [padding] nvarchar(6)) WITH (KEEP_NULLS)",
+  );
 });
 
 test("a wrong password is told apart from a database that is offline, and is never shown", async () => {
