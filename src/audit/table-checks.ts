@@ -1,6 +1,7 @@
 // What a reconciliation asks of the target besides its rows.
 import sql, { join, type Sql } from "sql-template-tag";
 import { selectFiles } from "../control/files.js";
+import { parentCheckOf } from "../control/stale-feeds.js";
 import type { Database } from "../db/database.js";
 import { identifiers } from "../db/identifiers.js";
 import type { Home } from "../home/home.js";
@@ -41,6 +42,8 @@ export function openSnapshot(home: Home, db: Database | null, { entity, source }
         findings.push(error.message);
       });
     }
+    const { stale } = parentCheckOf(home, entity);
+    findings.push(...stale.filter((feed) => source === null || feed.source === source).map(({ text }) => text));
     return { snapshot, findings };
   });
 }

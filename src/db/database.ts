@@ -77,6 +77,8 @@ export interface Dialect {
   hasBothAreas: boolean;
   /** Whether several connections can write at once. */
   takesParallelWriters: boolean;
+  /** Whether an UPDATE or DELETE locks the rows that it only passes, so that two in one table can deadlock. */
+  writesLockRowsScanned: boolean;
   /** A table's quoted, qualified name. */
   table(name: TableName): Sql;
   /** A column's type in CREATE TABLE, with its collation. */

@@ -20,6 +20,10 @@ export function parentsOf(spec: EntitySpec, specs: Specs): EntitySpec[] {
   );
 }
 
+export function hasDependants({ entities }: Specs): boolean {
+  return [...entities.values()].some((spec) => spec.lookups.some(({ entity }) => entity !== spec.entity));
+}
+
 /** The feeds that a file of this source looks up. */
 export function parentFeeds(spec: EntitySpec, source: string | null, specs: Specs): Feed[] {
   return parentsOf(spec, specs).flatMap((parent) =>

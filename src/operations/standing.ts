@@ -3,6 +3,7 @@ import { isLate } from "../calendar/lateness.js";
 import { nextExpected, type Position } from "../calendar/position.js";
 import { statement } from "../control/control.js";
 import { skipsOf } from "../control/skips.js";
+import { staleFeed, type StaleFeed } from "../control/stale-feeds.js";
 import { nowIn } from "../home/clock.js";
 import type { Home } from "../home/home.js";
 import { faultOf, type Fault } from "../intake/fault.js";
@@ -19,6 +20,8 @@ export interface Standing extends Feed, Waiting {
   position: Position;
   next: IsoDate | null;
   late: boolean;
+  /** Set where a parent's file came late, and the feed could not load again. */
+  stale: StaleFeed | null;
 }
 
 /** By the feeds' names. */
@@ -36,7 +39,7 @@ export function standingAt(home: Home, specs: Specs, positions: Positions): { fe
     const position = positions.get(feed) ?? { last: null, skips: [] };
     const next = nextExpected(calendar, start, position);
     const late = next !== null && isLate(calendar, due, next, now);
-    feeds.set(feed, { ...each, feed, position, next, late, ...NO_FILES });
+    feeds.set(feed, { ...each, feed, position, next, late, stale: staleFeed(home, each) ?? null, ...NO_FILES });
   }
   const strays = { ...NO_FILES };
   const sql = `SELECT status, entity, source, count(*) AS count FROM files

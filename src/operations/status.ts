@@ -2,7 +2,7 @@
 import { opendir } from "node:fs/promises";
 import type { Home } from "../home/home.js";
 import { faultOf, inboxError, specFaults, type Fault } from "../intake/fault.js";
-import { readSpecsRemembering } from "../spec/read-remembered.js";
+import { readSpecs } from "../spec/read-specs.js";
 import type { IsoDate } from "../values/column-type.js";
 import { ownPositions, standingAt, targetPositions, type Standing, type Waiting } from "./standing.js";
 
@@ -14,18 +14,29 @@ export interface FeedStatus extends Waiting {
   lastDate: IsoDate | null;
   nextExpected: IsoDate | null;
   late: boolean;
+  /** Whether its rows may lack what a late parent brought. `notes` then says what to do. */
+  stale: boolean;
 }
 
 export interface Status {
   feeds: FeedStatus[];
   /** False where the target could not be asked, and the dates are from the home's own records. */
   fromTarget: boolean;
+  notes: string[];
   faults: Fault[];
 }
 
-const NO_FEED = { feed: null, entity: null, source: null, lastDate: null, nextExpected: null, late: false };
+const NO_FEED = {
+  feed: null,
+  entity: null,
+  source: null,
+  lastDate: null,
+  nextExpected: null,
+  late: false,
+  stale: false,
+};
 
-export async function status(home: Home, specs = readSpecsRemembering(home.dir, home.settings)): Promise<Status> {
+export async function status(home: Home, specs = readSpecs(home.dir, home.settings)): Promise<Status> {
   const faults = specFaults(specs);
   let fromTarget = true;
   const positions = await targetPositions(home, specs, faults).catch((error) => {
@@ -42,9 +53,10 @@ export async function status(home: Home, specs = readSpecsRemembering(home.dir, 
 
   const { feeds, strays } = standingAt(home, specs, positions);
   const ofNoFeed = Object.values(strays).some(Boolean) ? [{ ...NO_FEED, ...strays }] : [];
-  return { feeds: [...feeds.map(statusOf), ...ofNoFeed], fromTarget, faults };
+  const notes = feeds.flatMap(({ stale }) => stale?.text ?? []);
+  return { feeds: [...feeds.map(statusOf), ...ofNoFeed], fromTarget, notes, faults };
 }
 
-function statusOf({ feed, entity, source, position, next, ...rest }: Standing): FeedStatus {
-  return { feed, entity, source, lastDate: position.last, nextExpected: next, ...rest };
+function statusOf({ feed, entity, source, position, next, stale, ...rest }: Standing): FeedStatus {
+  return { feed, entity, source, lastDate: position.last, nextExpected: next, ...rest, stale: stale !== null };
 }

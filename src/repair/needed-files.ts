@@ -125,7 +125,7 @@ export function wouldNotLoadAgain({ specs }: RepairContext, record: FileRecord, 
     isNewSpec &&
       "Make the spec take the older files too (a column's since, aliases or map; extraColumns: ignore; maxRejects), " +
         "or rewind the feed to before this file and have it sent again.",
-    "To go ahead all the same, add --force. The feed then stops at this file, until you approve, mend or discard it.",
+    "To go ahead all the same, add --force. The feed then stops at this file, until you approve it, discard it or have it sent again.",
   ];
   return new UsageError(lines.filter(Boolean).join("\n"));
 }

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { UsageError } from "../values/errors.js";
 import type { EntitySpec, Specs } from "./entity-spec.js";
 import { checkExpressions } from "./entity/check-expressions.js";
-import { parseSpec, readEntity, type Draft } from "./entity/read-entity.js";
+import { readEntity, type Draft } from "./entity/read-entity.js";
 import { parentsNamedIn, readLookups } from "./entity/read-lookups.js";
 import { tablesOf } from "./entity/table-names.js";
 import type { Settings } from "./settings.js";
@@ -12,13 +12,13 @@ import { nameIn } from "./yaml/file.js";
 import { didYouMean } from "./yaml/messages.js";
 
 /** Every spec of a home. A broken one stops only itself and the entities that look it up. */
-export function readSpecs(homeDir: string, settings: Settings, parse = parseSpec): Specs {
+export function readSpecs(homeDir: string, settings: Settings): Specs {
   const specs: Specs = { entities: new Map(), broken: [] };
   const drafts: Draft[] = [];
   for (const name of readdirSync(join(homeDir, "spec")).filter(isSpecName).sort()) {
     const path = join(homeDir, "spec", name);
     try {
-      drafts.push(readEntity(path, `spec/${name}`, settings, parse));
+      drafts.push(readEntity(path, `spec/${name}`, settings));
     } catch (error) {
       noteBroken(specs, `spec/${name}`, nameIn(path, "entity"), error);
     }

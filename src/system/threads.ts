@@ -1,9 +1,11 @@
 // Threads that are lent for a piece of work. One that comes back is warm, so it waits a moment for the next.
-import { parentPort, Worker, type MessagePort } from "node:worker_threads";
+import { getEnvironmentData, parentPort, Worker, type MessagePort } from "node:worker_threads";
 import { createBirpc, type BirpcReturn } from "birpc";
 
 /** As built. It has every service that a thread may be asked for. */
 const WORKER = "./load-worker.js";
+/** Code that runs from its source, as tests do, names a build to take the worker from. */
+const buildUrl = () => (getEnvironmentData("build") as string | undefined) ?? import.meta.url;
 const IDLE_MS = 2000;
 
 function link<Theirs extends object>(port: Worker | MessagePort, ours: object) {
@@ -19,7 +21,7 @@ type Thread = ReturnType<typeof spawn>;
 const idle = new Map<Thread, NodeJS.Timeout | undefined>();
 
 function spawn() {
-  const worker = new Worker(new URL(WORKER, import.meta.url), { resourceLimits: { maxYoungGenerationSizeMb: 16 } });
+  const worker = new Worker(new URL(WORKER, buildUrl()), { resourceLimits: { maxYoungGenerationSizeMb: 16 } });
   const ours = {};
   const thread = { worker, ours, calls: link(worker, ours) };
   worker.on("error", (error) => thread.calls.$close(error));

@@ -207,10 +207,12 @@ export async function shapeImportTable(db: Database, spec: EntitySpec): Promise<
 /** Runs statements that alter or drop an entity's tables, which have their shape from `shape`. */
 export async function alterTables(db: Database, area: Area, shape: EntitySpec, statements: Sql[], forDba?: string) {
   if (statements.length === 0) return;
-  // All of them, whichever is altered first, and in the order in which readers take them: a view before its table.
+  // All of them at once, whichever is altered first. The view comes last, since locking it locks its table too.
   const tables: TableName[] = [];
-  for (const table of [currentView(shape), versionsTable(shape), importTable(shape)])
+  for (const table of [versionsTable(shape), importTable(shape), currentView(shape)])
     if (table && (await db.columnsOf(table))) tables.push(table);
+  // Making a table that is not there yet waits for no reader.
+  if (!tables.some((table) => table.area === area)) tables.length = 0;
   await changeTables(db, statements, `The ${area} tables of ${shape.entity}`, { tables, forDba });
 }
 

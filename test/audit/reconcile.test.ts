@@ -183,7 +183,7 @@ derive:
       ["RATE", "2026-01-01", "CODE|RATE", "x|1"],
       ["DEAL", "2026-01-05", "CODE|DAY", "x|2026-01-09", "x|2026-01-09", "y|"],
     );
-    home.load(["RATE", "2026-01-03", "CODE|RATE", "x|2", "y|5"], ["RATE", "2026-01-08", "CODE|RATE", "x|3"]);
+    home.load(["RATE", "2026-01-06", "CODE|RATE", "x|2", "y|5"], ["RATE", "2026-01-08", "CODE|RATE", "x|3"]);
     home.load(["DEAL", "2026-01-06", "CODE|DAY", "x|2026-01-01"]);
     home.load(["RATE", "2026-01-09", "CODE|RATE", "x|4"]);
     expect(measuresOf(reconcile(home, 0), "current")).toMatchObject({ "sum of A": ["4", "4"], "sum of C": ["5", "5"] });

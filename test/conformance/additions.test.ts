@@ -175,7 +175,7 @@ describeTargets(
       await rival(home.url, "LOCK ods.customer_history IN SHARE MODE");
       expect(home.gateway("run")).toMatchObject({
         status: 3,
-        stderr: expect.stringContaining("Another session holds"),
+        stderr: expect.stringContaining("Another session"),
       });
       await home.expectBoth("Ada");
     });
@@ -212,15 +212,15 @@ describeTargets(
 describeTargets(
   "an import table that refuses its rows",
   (target) => {
-    test("is said to be behind the history, and catches up", async () => {
+    test("keeps the whole file out, and says why", async () => {
       const home = await afterOneDay(target, 3);
       const byHand = async (statement: string) => {
         const db = await connect(home.config, "imp");
         await db.execute(raw(statement)).finally(db.close);
       };
       await byHand("CREATE TRIGGER no_ben BEFORE INSERT ON customer BEGIN SELECT RAISE(ABORT, 'no Ben'); END");
-      for (let pass = 0; pass < 2; pass++)
-        expect(home.gateway("run").stderr).toMatch(/has loaded into ods, but its import table .* no Ben/);
+      expect(home.gateway("run").stderr).toMatch(/no Ben.*not the gateway's/);
+      await home.expectBoth("Ada");
       await byHand("DROP TRIGGER no_ben");
       expect(statusesOf(home.gateway("run"), 0)).toEqual(["loaded"]);
       await home.expectBoth("Ben");

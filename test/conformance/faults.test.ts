@@ -128,19 +128,20 @@ describeTargets(
       await expectLoadedOnce(server.url, 3);
     });
 
-    test("another gateway writes the import rows that one was cut off from", async () => {
+    test("another gateway loads the whole of a large file that one was cut off from", async () => {
       const { home, relay } = await homeBehindRelay(target);
       const other = makeHome({ ...CUSTOMER, "gateway.yaml": home.yaml });
       dropDay(home, 1);
       await home.start(["run"]).done;
       for (const each of [home, other]) each.drop("2.txt", "CUSTOMER", dayOf(2), customers(20_000, "Ben"));
       relay.cut = (message, earlier) => (/COMMIT\b/.test(message) && /COPY "imp"/.test(earlier) ? "before" : undefined);
-      expect((await home.start(["run"]).done).stderr).toContain("its import table could not be written");
-      expect(statusesOf(other.gateway("run"), 0)).toEqual(["duplicate"]);
+      expect((await home.start(["run"]).done).stderr).toContain("connection to the target was lost");
+      await expectLoadedOnce(home.url, 1);
+      expect(statusesOf(other.gateway("run"), 0)).toEqual(["loaded"]);
       expect(await home.rows("SELECT name, count(*) FROM imp.customer GROUP BY 1")).toEqual([["Ben", "20000"]]);
     });
 
-    test("a password that is changed during a backlog is refused once, and the backlog loads", async () => {
+    test("a password that is changed during a backlog is refused once, after the backlog has loaded", async () => {
       const server = await startPostgres();
       onTestFinished(server.remove);
       await administer(server.url, "CREATE ROLE loader SUPERUSER LOGIN PASSWORD 'one'");
@@ -156,6 +157,7 @@ describeTargets(
       await waiting(server.url, 1);
       await dba.commit();
       expect((await loading.done).json.map(({ status }) => status)).toEqual(["loaded", "loaded", "loaded"]);
+      for (const pass of [1, 2]) expect(home.gateway("run").status, `pass ${pass}`).toBeGreaterThan(1);
       expect(server.log().match(/password authentication failed/g)).toHaveLength(1);
       expect(home.exec(["creds", "list"]).stdout).toContain("refused");
     });

@@ -9,7 +9,7 @@ import { repair } from "../../src/operations/repairs/previewed.js";
 import { run } from "../../src/operations/run.js";
 import * as model from "./model-repairs.js";
 import { type Arrivals, type Entity, loadsOf } from "./model.js";
-import { dateOf, type Scenario, scenarios } from "./scenarios.js";
+import { bodyOf, dateOf, type Scenario, scenarios } from "./scenarios.js";
 
 const KINDS = ["rewind", "replace", "retry", "approve", "discard", "skip", "rebuild", "widen", "narrow"] as const;
 
@@ -34,6 +34,26 @@ export const mendedScenarios: fc.Arbitrary<Scenario & { mends: Mend[][] }> = sce
   return fc.tuple(...after).map((drawn) => ({ ...scenario, waves, mends: drawn }));
 });
 
+/** Each day appends one key. Corrections then bring some of the later keys early, with other values. */
+export const clashingScenarios: typeof mendedScenarios = fc
+  .array(fc.record({ day: fc.integer({ min: 1, max: 2 }), clashes: fc.subarray(["2", "3", "9"]), mend: mends }), {
+    minLength: 1,
+    maxLength: 2,
+  })
+  .map((corrections) => {
+    function fileOf(name: string, day: number, codes: string[]) {
+      const rows = codes.map((code) => ({ code, name, amount: 150, deletes: false }));
+      return { name, source: null, day, rows, body: bodyOf(rows, false) };
+    }
+    const days = [1, 2, 3, 4].map((day) => fileOf(`day${day}.txt`, day, [String(day)]));
+    return {
+      entity: { mode: "append", keyed: true, sources: null, duplicates: "refuse", maxRejects: 0, import: "all" },
+      precision: 15,
+      waves: [days, ...corrections.map(({ day, clashes }, i) => [fileOf(`fix${i}.txt`, day, clashes)])],
+      mends: [[], ...corrections.map(({ mend }) => [{ ...mend, kind: "replace" }])],
+    };
+  });
+
 export interface World {
   home: Home;
   name: string;
@@ -45,8 +65,8 @@ export interface World {
 const BY = { who: "model", reason: "drawn" };
 const QUIET = { onFile() {}, onNote() {} };
 
-/** False if there was nothing for it to apply to. */
-export async function mend(world: World, { kind, pick, day }: Mend): Promise<boolean> {
+/** False if there was nothing for it to apply to. A string says what was met in place of the repair itself. */
+export async function mend(world: World, { kind, pick, day }: Mend): Promise<boolean | string> {
   const { home, name, entity, arrivals } = world;
   const oneOf = <T>(choices: T[]): T | undefined => choices[pick % choices.length];
   const withStatus = (...statuses: string[]) => arrivals.filter(({ status }) => statuses.includes(status));
@@ -70,10 +90,12 @@ export async function mend(world: World, { kind, pick, day }: Mend): Promise<boo
       const late = withStatus("quarantined", "replaced", "rewound", "discarded");
       const arrival = oneOf(late.filter((each) => model.isPassed(entity, arrivals, each)));
       if (!arrival) return false;
-      const replacing = repair(home, { action: "replace", id: idOf(arrival) }, BY, QUIET);
-      if (model.replace(entity, arrivals, arrival)) return done(replacing);
-      await expect(replacing).rejects.toThrow("is waiting for");
-      return false;
+      const force = day % 2 === 0;
+      const replacing = repair(home, { action: "replace", id: idOf(arrival), force }, BY, QUIET);
+      const refusal = model.replace(entity, arrivals, arrival, force);
+      if (refusal === null) return (await done(replacing)) && (arrivals.some(({ again }) => again) ? "forced" : true);
+      await expect(replacing).rejects.toThrow(refusal);
+      return refusal !== "is waiting for" && "refused";
     }
     case "retry": {
       const chosen = withStatus("quarantined", "rewound", "discarded").filter((_, i) => (i + pick) % 4 > 0);

@@ -1,4 +1,4 @@
-// What each repair should do, in the model's terms: it changes statuses, and then held files have their turns.
+// What each repair should do, in the model's terms: it changes statuses, and then held files are tried.
 import { type Arrivals, type Entity, type Load, loadOnto, loadsOf, pass, waitsFor } from "./model.js";
 
 type Arrival = Arrivals[number];
@@ -36,17 +36,17 @@ export function skip(entity: Entity, arrivals: Arrivals, source: string | null, 
   pass(entity, arrivals, []);
 }
 
+/** The tables follow from the loaded files, so loading those again changes nothing. */
 export function rebuild(entity: Entity, arrivals: Arrivals): void {
-  const loaded = arrivals.filter(({ status }) => status === "loaded");
-  change(entity, arrivals, loaded, { status: "held", again: true });
+  pass(entity, arrivals, []);
 }
 
-/** False where it is refused, because the file would have to wait for an earlier date. */
-export function replace(entity: Entity, arrivals: Arrivals, arrival: Arrival): boolean {
+/** Returns words from the message with which it is refused, or null. */
+export function replace(entity: Entity, arrivals: Arrivals, arrival: Arrival, force: boolean): string | null {
   const { file } = arrival;
   const loads = loadsOf(entity, arrivals, file.source);
   const before: Load | undefined = loads.findLast((load) => load.file.day < file.day);
-  if (waitsFor(entity, file.source, before?.file.day ?? 0) < file.day) return false;
+  if (waitsFor(entity, file.source, before?.file.day ?? 0) < file.day) return "is waiting for";
 
   const old = loads.find((load) => load.file.day === file.day);
   const onto = (approved?: boolean) => loadOnto(entity, before?.versions ?? [], { ...file, approved });
@@ -54,7 +54,13 @@ export function replace(entity: Entity, arrivals: Arrivals, arrival: Arrival): b
   const approved = file.approved || (old?.file.approved && (onto(true)?.counts.deleted ?? 0) <= old.counts.deleted);
   if (!onto(approved)) {
     change(entity, arrivals, [arrival], { status: "quarantined" });
-    return true;
+    return null;
+  }
+  let { versions } = onto(approved)!;
+  for (const later of force ? [] : loads.filter((load) => load.file.day > file.day)) {
+    const again = loadOnto(entity, versions, later.file);
+    if (!again) return `${later.file.name} (file ${arrivals.findIndex((each) => each.file === later.file) + 1},`;
+    ({ versions } = again);
   }
   file.approved = approved;
   for (const other of loadedFrom(arrivals, file.source, file.day))
@@ -64,5 +70,5 @@ export function replace(entity: Entity, arrivals: Arrivals, arrival: Arrival): b
       Object.assign(other, { status: "replaced", again: false });
   }
   change(entity, arrivals, [arrival], { status: "loaded" });
-  return true;
+  return null;
 }

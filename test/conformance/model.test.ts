@@ -1,16 +1,16 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import type { Cell, TargetConfig } from "../../src/db/database.js";
 import { listFiles } from "../../src/operations/files.js";
 import { openHome } from "../../src/operations/home.js";
 import { load } from "../../src/operations/run.js";
 import { makeHome } from "../support/home.js";
 import { propertyRuns } from "../support/property.js";
 import { describeTargets } from "../support/targets.js";
-import { mend, type Mend, mendedScenarios } from "./mend.js";
+import { lowerThresholds } from "../support/thresholds.js";
+import { clashingScenarios, mend, type Mend, mendedScenarios } from "./mend.js";
 import { type Arrivals, type Entity, loadsOf, pass, type Placed } from "./model.js";
 import { dateOf, extractOf, type Scenario, scenarios, specOf } from "./scenarios.js";
-import { select } from "./support.js";
+import { holdSnapshot, select, type Select } from "./support.js";
 
 const sorted = (rows: unknown[][]) => rows.map((row) => JSON.stringify(row.map((cell) => cell?.toString()))).sort();
 
@@ -28,12 +28,12 @@ function expectedTables(entity: Entity, arrivals: Arrivals) {
       tables.history.push([...cells(version, version.from), dateOf(version.from), dateOf(version.to)]);
       if (version.to === null) tables.current.push(cells(version, version.from));
     }
-    tables.imported.push(...(last?.imported.map((placed) => cells(placed, last.file.day)) ?? []));
+    tables.imported.push(...(last?.imported.map((placed) => cells(placed, placed.from)) ?? []));
   }
   return Object.fromEntries(Object.entries(tables).map(([name, rows]) => [name, sorted(rows)]));
 }
 
-async function actualTables(config: TargetConfig, name: string, { mode, sources }: Entity) {
+async function actualTables(read: Select, name: string, { mode, sources }: Entity) {
   const cells = `${sources ? "t._source" : "null"} AS s, t.code, t.name, cast(round(t.amount * 100, 0) AS bigint) AS cents, l."date", t._line`;
   const of = (table: string) => `FROM ${table} AS t LEFT JOIN ods.gateway_loads AS l ON l.id = t._load_id`;
   const statements = {
@@ -48,7 +48,7 @@ async function actualTables(config: TargetConfig, name: string, { mode, sources 
     rejects: `SELECT DISTINCT l."file", r.line FROM ods.gateway_rejects AS r JOIN ods.gateway_loads AS l ON l.id = r.load_id
       WHERE lower(l.entity) = '${name}' AND l.status = 'loaded'`,
   };
-  const results: Cell[][][] = await select(config, ...Object.values(statements));
+  const results = await read(...Object.values(statements));
   return Object.fromEntries(Object.keys(statements).map((table, i) => [table, sorted(results[i])]));
 }
 
@@ -72,25 +72,52 @@ describeTargets("the model", (target) => {
       const { config } = server ?? (await target.fresh(folder.dir));
       const arrivals: Arrivals = [];
 
-      async function compare(): Promise<void> {
+      const expected = () => expectedTables(entity, arrivals);
+      let hasTables = false;
+      let mayAlterTables = false;
+
+      /** Makes one change, and holds the gateway to the model before it and after it. */
+      async function step<Result>(change: () => Promise<Result>): Promise<Result> {
+        const before = expected();
+        const earlier = hasTables ? await holdSnapshot(config, (read) => actualTables(read, name, entity)) : null;
+        // A reader would hold up the altering of a table, or see it empty.
+        if (mayAlterTables) await earlier?.release();
+        const result = await change();
+        if (earlier && !mayAlterTables) expect(await earlier.read(), "to an older snapshot").toEqual(before);
+        await earlier?.release();
+
         const statuses = [...listFiles(home)].flat().map(({ file, status }) => `${file} ${status}`);
         expect(statuses).toEqual(arrivals.map(({ file, status }) => `${file.name} ${status}`));
-        expect(await actualTables(config, name, entity)).toEqual(expectedTables(entity, arrivals));
+        expect(await actualTables((...statements) => select(config, ...statements), name, entity)).toEqual(expected());
         for (const { status } of arrivals) seen.add(status);
+        hasTables = true;
+        return result;
       }
       function editSpec(edit: (columns: Record<string, any>) => void): void {
         edit(spec.columns);
         folder.write("spec/thing.yaml", JSON.stringify(spec));
       }
+      const world = { home, name, entity, arrivals, editSpec };
+      // A rebuild would also hide what a step had left wrong for the next, so only some scenarios have one after each.
+      async function thenRebuild(): Promise<void> {
+        if (runs % 3 !== 0) return;
+        await step(() => mend(world, { kind: "rebuild", pick: 0, day: 0 }));
+        mayAlterTables = false;
+      }
 
       for (const [i, files] of waves.entries()) {
         const paths = files.map((file) => folder.write(`sent/${file.name}`, extractOf(name, file)));
-        expect(await load(home, paths, { onFile() {} })).toEqual([]);
-        pass(entity, arrivals, files);
-        await compare();
+        await step(async () => {
+          expect(await load(home, paths, { onFile() {} })).toEqual([]);
+          pass(entity, arrivals, files);
+        });
+        await thenRebuild();
         for (const next of mends?.[i] ?? []) {
-          if (await mend({ home, name, entity, arrivals, editSpec }, next)) seen.add(next.kind);
-          await compare();
+          mayAlterTables ||= next.kind === "widen" || next.kind === "narrow";
+          const met = await step(() => mend(world, next));
+          if (met) seen.add(met === true ? next.kind : met);
+          if (next.kind === "narrow" || next.kind === "rebuild") mayAlterTables = false;
+          if (met) await thenRebuild();
         }
       }
       const counts = (entity.sources ?? [null]).flatMap((source) =>
@@ -109,8 +136,18 @@ describeTargets("the model", (target) => {
     expect((await holdsFor(scenarios, [40, 12])).join(" ")).toBe(everything);
   });
 
+  const repairs = ["rewind", "replace", "retry", "discard", "skip", "rebuild", "widen", "narrow", "rewound"];
+
   test("so do any repairs, skips and spec changes among them", async () => {
-    const repairs = ["rewind", "replace", "retry", "discard", "skip", "rebuild", "widen", "narrow", "rewound"];
     expect(await holdsFor(mendedScenarios, [15, 6])).toEqual(expect.arrayContaining(repairs));
+  });
+
+  test("and so they do when every file is treated as a large one", async () => {
+    lowerThresholds();
+    expect(await holdsFor(mendedScenarios, [15, 6])).toEqual(expect.arrayContaining(repairs));
+  });
+
+  test("a replacement that a later file cannot follow is refused, or forced", async () => {
+    expect(await holdsFor(clashingScenarios, [8, 8])).toEqual(expect.arrayContaining(["replace", "refused", "forced"]));
   });
 });

@@ -55,7 +55,8 @@ export interface Load {
   counts: Counts;
   /** The feed's history after it. */
   versions: Version[];
-  imported: Placed[];
+  /** Each with the day of the file that it is said to come from. */
+  imported: (Placed & { from: number })[];
   rejectedLines: number[];
 }
 
@@ -80,7 +81,7 @@ export function loadOnto(entity: Entity, before: Version[], file: File): Load | 
     deleted: 0,
   };
   const rejected = placed.filter(({ row }) => isBad(row));
-  const imported: Placed[] = [];
+  const imported: Load["imported"] = [];
 
   const codes = new Set(file.rows.map(({ code }) => code));
   const groups = entity.keyed
@@ -108,7 +109,9 @@ export function loadOnto(entity: Entity, before: Version[], file: File): Load | 
     counts[!changes ? "unchanged" : last.deletes ? "deleted" : stored ? "updated" : "inserted"]++;
     if (changes && stored) stored.to = file.day;
     if (changes && !last.deletes) versions.push({ ...standing, from: file.day, to: null });
-    if (entity.import === "all" || (changes && !last.deletes)) imported.push(standing);
+    // A snapshot's unchanged row keeps the place at which it first came.
+    const origin = entity.mode === "snapshot" && !changes ? stored! : { ...standing, from: file.day };
+    if (entity.import === "all" || (changes && !last.deletes)) imported.push(origin);
   }
 
   if (entity.mode === "snapshot") {
@@ -145,7 +148,7 @@ function verdict(entity: Entity, loads: Load[], file: File): Status {
   return loadOnto(entity, loads.at(-1)?.versions ?? [], file) ? "loaded" : "quarantined";
 }
 
-/** One pass: these files arrive, and every held file has its turn, by date, then a repair's, then by arrival. */
+/** One pass: these files arrive, and every held file is tried, by date, then a repair's, then by arrival. */
 export function pass(entity: Entity, arrivals: Arrivals, files: File[]): void {
   for (const file of files) arrivals.push({ file, status: "held" });
   const held = arrivals.filter(({ status }) => status === "held");

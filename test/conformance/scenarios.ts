@@ -46,7 +46,7 @@ function rowsOf({ mode }: Entity): fc.Arbitrary<Row[]> {
 }
 
 /** The same values may be spelt two ways, which is no change. */
-function bodyOf(rows: Row[], terse: boolean): string {
+export function bodyOf(rows: Row[], terse: boolean): string {
   const amountOf = ({ amount }: Row) =>
     typeof amount !== "number" ? amount : terse ? amount / 100 : (amount / 100).toFixed(2);
   const lines = rows.map((row) => [row.code, row.name, amountOf(row), row.deletes ? "D" : "U"].join("|"));

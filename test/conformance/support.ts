@@ -1,20 +1,40 @@
 import { raw } from "sql-template-tag";
 import { expect, onTestFinished } from "vitest";
 import { connect } from "../../src/db/connect.js";
-import type { Cell, ServerConfig, TargetConfig } from "../../src/db/database.js";
+import type { Cell, Database, ServerConfig, TargetConfig } from "../../src/db/database.js";
 import { CUSTOMER_SPEC, makeHome, type Result, until } from "../support/home.js";
 import { administer, serverConfig, type Target } from "../support/targets.js";
+
+export type Select = (...statements: string[]) => Promise<Cell[][][]>;
+
+async function selectOn(database: Database, statements: string[]): Promise<Cell[][][]> {
+  const results = [];
+  for (const statement of statements) results.push((await database.query(raw(statement))).map(Object.values));
+  return results;
+}
 
 /** The rows of each statement as the target spells them, over one connection. */
 export async function select(config: TargetConfig, ...statements: string[]): Promise<Cell[][][]> {
   const database = await connect(config, "read");
-  try {
-    const results = [];
-    for (const statement of statements) results.push((await database.query(raw(statement))).map(Object.values));
-    return results;
-  } finally {
-    await database.close();
-  }
+  return selectOn(database, statements).finally(database.close);
+}
+
+/**
+ * A reader whose snapshot is of this moment, and who runs `look` later. Like `pg_dump`, it has read no entity's table
+ * by then. Only Citus takes a snapshot on each worker, when that is first asked.
+ */
+export async function holdSnapshot<Seen>(config: TargetConfig, look: (select: Select) => Promise<Seen>) {
+  const isMssql = config.engine === "mssql";
+  const database = await connect(config, isMssql ? "ods" : "read");
+  let closed: Promise<void> | undefined;
+  const release = () => (closed ??= database.close());
+  onTestFinished(release);
+  if (isMssql) await database.execute(raw("SET TRANSACTION ISOLATION LEVEL SNAPSHOT"));
+  await database.begin();
+  await selectOn(database, ["SELECT id FROM ods.gateway_target", "SELECT id FROM imp.gateway_target"]);
+  const read = () => look((...statements) => selectOn(database, statements));
+  if ("distributed" in config && config.distributed) await read();
+  return { read, release };
 }
 
 export const CUSTOMER = { "spec/customer.yaml": CUSTOMER_SPEC };

@@ -94,14 +94,26 @@ describeTargets("a driver", (target) => {
     expect(await database.query(sql`SELECT id FROM ${dialect.rows(COLUMNS, [])} AS s`)).toEqual([]);
   });
 
-  test("a rollback undoes a truncation and a bulk insert", async () => {
+  test("a rollback undoes a deletion and a bulk insert", async () => {
     const table = await filledTable(database, COLUMNS, people(3));
     await database.begin();
-    await database.execute(dialect.truncate(table));
+    await database.execute(sql`DELETE FROM ${dialect.table(table)}`);
     expect(
-      await database.bulkInsert({ table, columns: COLUMNS, blocks: blocksOf(database, COLUMNS, []), loadId: 2 }),
+      await database.bulkInsert({
+        table,
+        columns: COLUMNS,
+        blocks: blocksOf(database, COLUMNS, []),
+        count: 0,
+        loadId: 2,
+      }),
     ).toBe(0);
-    await database.bulkInsert({ table, columns: COLUMNS, blocks: blocksOf(database, COLUMNS, people(7)), loadId: 2 });
+    await database.bulkInsert({
+      table,
+      columns: COLUMNS,
+      blocks: blocksOf(database, COLUMNS, people(7)),
+      count: 7,
+      loadId: 2,
+    });
     for (const statement of dialect.analyze(table)) await database.execute(statement);
     expect(await count(table)).toBe("7");
     await database.rollback();
@@ -120,7 +132,9 @@ describeTargets("a driver", (target) => {
       [blocksOf(database, COLUMNS, [["0", "twin"], ...people(30_000)]), /unique|duplicate/i],
     ] as const) {
       await database.begin();
-      await expect(database.bulkInsert({ table, columns: COLUMNS, blocks, loadId: 1 })).rejects.toThrow(reason);
+      await expect(database.bulkInsert({ table, columns: COLUMNS, blocks, count: 9999, loadId: 1 })).rejects.toThrow(
+        reason,
+      );
       await database.rollback();
       expect(await count(table)).toBe("0");
     }
@@ -135,7 +149,7 @@ describeTargets("a driver", (target) => {
       }
     }
     await database.begin();
-    expect(await database.bulkInsert({ table, columns: COLUMNS, blocks: blocks(), loadId: 1 })).toBe(50);
+    expect(await database.bulkInsert({ table, columns: COLUMNS, blocks: blocks(), count: 50, loadId: 1 })).toBe(50);
     await database.commit();
     expect([await readTable(database, table, COLUMNS), await count(other)]).toEqual([people(50), "4"]);
   });

@@ -87,7 +87,13 @@ export async function createTable(database: Database, columns: TableColumn[]): P
 export async function filledTable(database: Database, columns: TableColumn[], rows: Cell[][]): Promise<TableName> {
   const table = await createTable(database, columns);
   await database.begin();
-  const added = await database.bulkInsert({ table, columns, blocks: blocksOf(database, columns, rows), loadId: 1 });
+  const added = await database.bulkInsert({
+    table,
+    columns,
+    blocks: blocksOf(database, columns, rows),
+    count: rows.length,
+    loadId: 1,
+  });
   await database.commit();
   if (added !== rows.length) throw new Error(`${added} rows were added, not ${rows.length}.`);
   return table;

@@ -100,7 +100,7 @@ describeTargets("large files", (target) => {
     load(snapshot(3, 1));
   });
 
-  test("rows sent before the verdict leave no trace when the file is bad, or repeats some", async () => {
+  test("a bad file leaves no trace, and repeated rows load once", async () => {
     const { load, home } = await feed("snapshot");
     const sizes = () =>
       home.query("select count(*) as n from ods.item_history union all select count(*) from imp.item");

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { afterAll, expect, test } from "vitest";
-import { BYTES_WORTH_A_THREAD } from "../../src/judge/share-batches.js";
+import { thresholds } from "../../src/values/thresholds.js";
 import { CUSTOMER_SPEC, until } from "../support/home.js";
 import { freePort } from "../support/free-port.js";
 import { LARGE_ROWS, largeExtract, PACKAGE, ROOT, startGroup } from "./support.js";
@@ -95,7 +95,7 @@ async function expectToWork(gateway: string): Promise<void> {
   expect(await json("run")).toMatchObject([{ status: "loaded" }, { status: "loaded" }]);
 
   const large = largeExtract("2026-03-02");
-  expect(large.length).toBeGreaterThan(BYTES_WORTH_A_THREAD);
+  expect(large.length).toBeGreaterThan(thresholds.threadBytes);
   writeFileSync(join(home, "spec/customer.yaml"), CUSTOMER_SPEC);
   writeFileSync(join(home, "inbox/first.txt"), large);
   expect(await json("run")).toMatchObject([{ status: "loaded", counts: { inserted: LARGE_ROWS } }]);

@@ -10,6 +10,7 @@ import {
   FX_TABLES,
   makeRig,
   named,
+  type Sent,
   rates,
   stateAfter,
   type Sent,
@@ -40,7 +41,7 @@ describeTargets("rewind", (target) => {
   it("leaves a parent alone, and does not load again a file that was altered in the archive", async () => {
     const rig = await makeRig(target, SPECS);
     await rig.send(...days(2, rates, bookings));
-    expect((await rig.rewind("BOOKING", 1)).files).toEqual({ b2: "rewound" });
+    expect((await rig.rewind("BOOKING", 2)).files).toEqual({ b2: "rewound" });
     appendFileSync(rig.archived("b2"), "7|EUR|1\n");
     await expect(rig.decide("retry")).rejects.toThrow("no longer the file that was loaded");
   });
@@ -91,7 +92,7 @@ describeTargets(
       const rig = await makeRig(target, SPECS);
       await rig.send(rates(1), ...days(2, bookings), bookings(6));
       expect((await rig.skip("fx", day(2))).files).toEqual({ b2: "loaded" });
-      expect((await rig.send(rates(2))).files).toEqual({ fx2: "loaded" });
+      expect((await rig.send(rates(2))).files).toEqual({ fx2: "loaded", b2: "loaded" });
       await expect(rig.skip("FX", day(2))).rejects.toThrow("has loaded up to 2009-07-02");
       await expect(rig.skip("FX@A", day(3))).rejects.toThrow("not a feed");
       expect((await rig.skip(null, `${day(3)}..${day(5)}`)).files).toEqual({});
@@ -103,7 +104,9 @@ describeTargets(
 
     it("prune keeps what a feed needs, and repairs that need the rest are refused", async () => {
       const rig = await makeRig(target, SPECS);
-      await rig.send(...days(5, rates), ...days(2, bookings));
+      // Only its file can tell that a row which came again was among a load's import rows.
+      const again = (n: number): Sent => [`b${n}`, "BOOKING", n, [...bookings(n)[3], "0|USD|1"]];
+      await rig.send(...days(5, rates), ...days(3, again));
       await rig.rewind("FX", 4);
       await rig.send(named("fix", rates(2, "EUR|5")));
       const before = await rig.state(...FX_TABLES);
@@ -112,9 +115,10 @@ describeTargets(
         "fx2",
         "fx3",
         "b1",
+        "b2",
       ]);
       expect(rig.kept().map((folder) => folder.length)).toEqual([3, 1, 0, 0]);
-      for (const attempt of [() => rig.rewind("FX", 3), () => rig.replace("fix"), () => rig.rebuild("FX")])
+      for (const attempt of [() => rig.rewind("BOOKING", 1), () => rig.replace("fix"), () => rig.rebuild("FX")])
         await expect(attempt()).rejects.toThrow("prune has deleted");
       expect(await rig.state(...FX_TABLES)).toEqual(before);
       expect((await rig.send(named("resent", rates(1)))).files).toEqual({ resent: "duplicate" });

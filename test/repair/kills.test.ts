@@ -136,6 +136,9 @@ describeTargets(
             expect(await stateOf(rig, mode), where).toEqual(expected[at - 1].state);
             await rig.start(command).done;
           }
+          expect((await stateOf(rig, mode)).tables, where).toEqual(state.tables);
+          // Files that had yet to be moved are moved by a pass.
+          await rig.run();
           expect(await stateOf(rig, mode), where).toEqual(state);
         }
       }

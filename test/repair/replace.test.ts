@@ -116,15 +116,42 @@ describeTargets("replace", (target) => {
     expect((await rig.replace("fix")).files).toEqual({ fx2: "replaced", fix: "loaded" });
   });
 
-  it.for(["daily", "any"])("says where things stand when a later file no longer loads (%s)", async (calendar) => {
-    const rig = await makeRig(target, { fx: FX, booking: `${BOOKING}calendar: ${calendar}\n` });
-    await rig.send(...days(3, rates, bookings));
-    await rig.send(named("fix", rates(2, "USD|3")));
-    const { files, notes } = await rig.replace("fix");
-    expect(files).toEqual({ fx2: "replaced", fix: "loaded", fx3: "loaded", b2: "quarantined", b3: "held" });
-    expect(notes).toMatch(/BOOKING has not loaded 2009-07-02 again: b2 is quarantined, with 1 later file behind it/);
-    expect(await rig.rows("select id from imp.booking")).toEqual([{ id: 1 }]);
-    expect((await rig.send(named("again", bookings(2, "USD")))).files).toEqual({ again: "loaded", b3: "loaded" });
+  it.for(["daily", "any"])(
+    "when forced, says where things stand if a later file no longer loads (%s)",
+    async (calendar) => {
+      const rig = await makeRig(target, { fx: FX, booking: `${BOOKING}calendar: ${calendar}\n` });
+      await rig.send(...days(3, rates, bookings));
+      await rig.send(named("fix", rates(2, "USD|3")));
+      const before = await rig.state(...FX_TABLES);
+      await expect(rig.replace("fix")).rejects.toThrow(/b2 .* would not load again[^]*no-parent[^]*--force/);
+      expect(await rig.state(...FX_TABLES)).toEqual(before);
+      const { files, notes } = await rig.repair({ action: "replace", id: rig.idOf("fix"), force: true });
+      expect(files).toEqual({ fx2: "replaced", fix: "loaded", fx3: "loaded", b2: "quarantined", b3: "held" });
+      expect(notes).toMatch(/BOOKING has not loaded 2009-07-02 again: b2 is quarantined, with 1 later file behind it/);
+      expect(await rig.rows("select id from imp.booking")).toEqual([{ id: 1 }]);
+      expect((await rig.send(named("again", bookings(2, "USD")))).files).toEqual({ again: "loaded", b3: "loaded" });
+    },
+  );
+
+  it("changes nothing if a later snapshot would then delete too much, until it is forced", async () => {
+    const rig = await makeRig(target, { fx: FX });
+    await rig.send(...days(4, (n) => rates(n, ...many(100))));
+    await rig.send(named("fix", rates(2, ...many(300))));
+    const everything = async () => [await rig.state("ods.fx_history", "imp.fx", "ods.gateway_ids"), rig.statuses()];
+    const before = await everything();
+
+    const refused = rig.exec(["replace", "5", "--yes"]);
+    expect(refused.stdout).toMatch(/fix \(file 5, 300 rows\)[^]*fx3 \(file 3, 100 rows\)[^]*FX has 100 current rows/);
+    expect(refused).toMatchObject({
+      status: 2,
+      stderr: expect.stringMatching(/fx3 .*nothing was changed[^]*mass-delete/),
+    });
+    expect(await everything()).toEqual(before);
+
+    expect(rig.gateway("replace", "5", "--yes", "--force").status).toBe(1);
+    expect(rig.statuses()).toMatchObject({ fix: "loaded", fx3: "quarantined", fx4: "held" });
+    expect((await rig.decide("approve", "fx3")).files).toEqual({ fx3: "loaded", fx4: "loaded" });
+    expect(rig.gateway("reconcile").json).toMatchObject([{ status: "agrees", loads: 4 }]);
   });
 
   it("follows dependants through every level, and only those of the source that changed", async () => {
@@ -204,7 +231,7 @@ lookups: { b: { entity: BOOKING, on: { ID: ID } } }\nderive: { V: { type: decima
     await other.send(rates(3));
     await expect(rig.replace("fix")).rejects.toThrow(/FX for 2009-07-03.*another home/);
     await other.rewind("FX", 2);
-    expect(await rig.rows("select rate from imp.fx")).toEqual([]);
+    expect(await rig.rows("select rate from imp.fx order by 1")).toEqual([{ rate: 3 }, { rate: 4.2 }]);
     expect((await rig.replace("fix")).files).toMatchObject({ fix: "loaded", b2: "loaded" });
     expect((await other.decide("retry")).files).toEqual({ fx3: "loaded" });
   });

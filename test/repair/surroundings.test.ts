@@ -80,11 +80,15 @@ describeTargets(
       await rig.send(...days(3, rates, bookings));
       await rig.send(FIX);
       const before = await rig.state(...FX_TABLES);
-      rig.exec(["replace", String(rig.idOf("fix")), "--yes"], { env: killing({ KILL_AT: "ods.db" }) });
+      const killAtCommitOf = (file: string) =>
+        rig.exec(["replace", String(rig.idOf("fix")), "--yes"], {
+          env: killing({ KILL_AT: `commit ${rig.path(file)}` }),
+        });
+      expect(killAtCommitOf("data/import.db").status).toBeNull();
       const intruder = new Sqlite(rig.path("data/ods.db")).exec("begin immediate");
       expect(await rig.start(["run"]).done).toMatchObject({ status: 3, stderr: expect.stringContaining("locked") });
       intruder.close();
-      expect(await rig.state(...FX_TABLES)).toEqual(before);
+      expect(await rig.state(...FX_TABLES)).not.toEqual(before);
 
       rig.write("gateway.yaml", "web: { port: 0 }");
       rig.start(["serve"]);

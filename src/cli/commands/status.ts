@@ -18,7 +18,10 @@ export function addStatusCommands(program: Command): void {
   program
     .command("status")
     .description("show each feed: last date, next expected, late, held, quarantined")
-    .addHelpText("after", "\nThe exit status is 1 while anything is late or quarantined, so a monitor can call it.")
+    .addHelpText(
+      "after",
+      "\nThe exit status is 1 while anything is late, stale or quarantined, so a monitor can call it.",
+    )
     .action(status);
 
   program
@@ -46,13 +49,14 @@ export function addStatusCommands(program: Command): void {
 async function status(_: unknown, command: Command) {
   const { status } = await import("../../operations/status.js");
   const home = await homeOf(command);
-  const { feeds, faults } = await status(home);
-  if (feeds.some(({ late, quarantined }) => late || quarantined > 0)) raiseExit(EXIT.attention);
+  const { feeds, notes, faults } = await status(home);
+  if (feeds.some(({ late, stale, quarantined }) => late || stale || quarantined > 0)) raiseExit(EXIT.attention);
 
   if (wantsJson(command)) feeds.forEach(printJson);
   else if (feeds.length === 0) print("There are no feeds yet. Add a spec to the spec folder.");
   else {
     printTable(["FEED", "LAST DATE", "NEXT EXPECTED", "STATE", "ARRIVING", "HELD", "QUARANTINED"], feeds.map(feedRow));
+    for (const note of notes) print(`\n${visible(note)}`);
     const waiting = (["quarantined", "held", "arriving"] as const).filter((kind) =>
       feeds.some((feed) => feed[kind] > 0),
     );
@@ -91,17 +95,18 @@ async function printJobsAndOutbox(home: Home, json: boolean): Promise<void> {
   }
 }
 
-function feedRow({ feed, lastDate, nextExpected, late, arriving, held, quarantined }: FeedStatus): TableCell[] {
+function feedRow({ feed, lastDate, nextExpected, late, stale, arriving, held, quarantined }: FeedStatus): TableCell[] {
   const count = (files: number, colour: Colour): TableCell => ({
     text: number(files),
     colour: files ? colour : "dim",
     right: true,
   });
-  const state: TableCell = late
-    ? { text: "late", colour: "red" }
-    : quarantined + held > 0
-      ? { text: quarantined > 0 ? "attention" : "waiting", colour: "yellow" }
-      : { text: "ok", colour: "green" };
+  const state: TableCell =
+    late || stale
+      ? { text: late ? "late" : "stale", colour: "red" }
+      : quarantined + held > 0
+        ? { text: quarantined > 0 ? "attention" : "waiting", colour: "yellow" }
+        : { text: "ok", colour: "green" };
   const counts = [count(arriving, "yellow"), count(held, "yellow"), count(quarantined, "red")];
   return [feed ?? "(no known feed)", lastDate ?? "-", nextExpected ?? "-", state, ...counts];
 }

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import sql, { raw, type Sql } from "sql-template-tag";
-import type { Connection } from "tedious";
+import { RequestError, type Connection } from "tedious";
 import { createMutex } from "../../system/mutex.js";
 import {
   ALTER_WAIT_MS,
@@ -18,6 +18,7 @@ import { execute, readBatches } from "./requests.js";
 import { openSession } from "./session.js";
 import { assertOnlyReads } from "./statement-text.js";
 
+const DEADLOCK_VICTIM = 1205;
 const BEGIN = raw("BEGIN TRANSACTION");
 const COMMIT = raw("COMMIT TRANSACTION");
 const ROLLBACK = raw("IF @@TRANCOUNT > 0 ROLLBACK TRANSACTION");
@@ -161,8 +162,12 @@ async function lock(
       @LockOwner = ${owner}, @LockTimeout = -1;
     SELECT @result AS result`;
   const result = Number((await rowsOf(readBatches(connection, statement)))[0]?.result);
-  if (!(result >= 0))
-    throw new Error(`SQL Server refused the lock ${name}${result === -3 ? " to end a deadlock" : ` (${result})`}.`);
+  if (result >= 0) return;
+  const isVictim = result === -3;
+  const error = new RequestError(
+    `SQL Server refused the lock ${name}${isVictim ? " to end a deadlock" : ` (${result})`}.`,
+  );
+  throw Object.assign(error, isVictim && { number: DEADLOCK_VICTIM });
 }
 
 type CatalogColumn = Record<"name" | "type" | "characters" | "digits" | "scale" | "fraction", string> & {

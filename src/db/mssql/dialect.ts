@@ -76,6 +76,7 @@ export function mssqlDialect({ schemas }: ServerConfig, { keyCollation, isBabelf
     schemas,
     hasBothAreas: true,
     takesParallelWriters: true,
+    writesLockRowsScanned: true,
     table,
     columnType,
     typed: (column, text) => cast(column, sql`${text}`),

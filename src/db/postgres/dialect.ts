@@ -68,6 +68,7 @@ export function postgresDialect({ schemas, distributed }: ServerConfig): Dialect
     schemas,
     hasBothAreas: true,
     takesParallelWriters: true,
+    writesLockRowsScanned: false,
     table,
     columnType,
     typed: (column, text) => cast(column, sql`CAST(${text} AS text)`),

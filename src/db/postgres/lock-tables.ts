@@ -11,13 +11,12 @@ export async function lockTables(client: pg.Client, tables: string[]): Promise<v
   const deadline = Date.now() + ALTER_WAIT_MS;
   const { rows } = await client.query("SELECT setting::int AS ms FROM pg_settings WHERE name = 'lock_timeout'");
   const serversLimit = Number(rows[0].ms);
-  for (let awaited = tables[0]; awaited !== undefined;) {
+  await client.query("SAVEPOINT locking");
+  for (let inUse; (inUse = await firstInUse(client, tables));) {
     const waitMs = Math.max(1, Math.min(deadline - Date.now(), serversLimit || Infinity));
-    await client.query(`SAVEPOINT locking; SET LOCAL lock_timeout = ${waitMs}; LOCK TABLE ${awaited}`);
-    awaited = await firstInUse(client, tables);
-    if (awaited !== undefined) await client.query("ROLLBACK TO locking");
-    await client.query(`RELEASE locking; SET LOCAL lock_timeout = ${serversLimit}`);
+    await client.query(`ROLLBACK TO locking; SET LOCAL lock_timeout = ${waitMs}; LOCK TABLE ${inUse}`);
   }
+  await client.query(`RELEASE locking; SET LOCAL lock_timeout = ${serversLimit}`);
 }
 
 /** Locks each table that is free, up to the first that is not. */

@@ -1,12 +1,16 @@
 import sql, { join, raw, type Sql } from "sql-template-tag";
-import { hasCode } from "../../system/disk.js";
 import { isWideDecimal } from "../../values/column-type.js";
-import type { Access, Dialect, TableColumn, TableName } from "../database.js";
+import type { Access, DbErrorKind, Dialect, TableColumn, TableName } from "../database.js";
 import { exactTwin } from "../exact-column.js";
 import { identifier, quotedName } from "../identifiers.js";
 import { createIndex } from "../index-sql.js";
 
 export const ROW_ID_COLUMN = "_row";
+
+const ERROR_KINDS: Record<string, DbErrorKind> = {
+  SQLITE_CONSTRAINT_UNIQUE: "repeated key",
+  SQLITE_CONSTRAINT_TRIGGER: "trigger",
+};
 
 const STORAGE = {
   text: "TEXT",
@@ -45,6 +49,7 @@ export function sqliteDialect(access: Access): Dialect {
     schemas: { imp: "imp", ods: "ods" },
     hasBothAreas: false,
     takesParallelWriters: false,
+    writesLockRowsScanned: false,
     table,
     columnType,
     addColumn,
@@ -98,7 +103,7 @@ export function sqliteDialect(access: Access): Dialect {
         where type = 'trigger' and tbl_name = ${name} collate nocase`,
     ],
     writeDenials: () => [],
-    errorKindOf: (error) => (hasCode(error, "SQLITE_CONSTRAINT_UNIQUE") ? "repeated key" : null),
+    errorKindOf: (error) => ERROR_KINDS[(error as { code?: string } | null)?.code ?? ""] ?? null,
     script: (statements) => statements.map((statement) => `${statement};`).join("\n"),
   };
 }

@@ -23,6 +23,8 @@ export function serverWriter(db: Database): Writer {
   const session: ImportSession = { db, historyOf: async (spec) => db.dialect.table(versionsTable(spec)) };
   return {
     async commitLoad(load, shapePlan) {
+      // Sources share their tables. They are still judged side by side.
+      if (db.dialect.writesLockRowsScanned) await db.lock(`writing ${load.spec.entity}`, "exclusive");
       await applyShape(db, shapePlan);
       await shapeImportTable(db, load.spec);
       await writeHistory(targetHistory(db), load);

@@ -7,6 +7,7 @@ import type { Fault } from "../../intake/fault.js";
 import { withTarget } from "../../intake/home-target.js";
 import { processHeld } from "../../pass/pass.js";
 import { finishMoves } from "../../intake/places.js";
+import { hasDependants } from "../../load/lookups.js";
 import { recoverRepair } from "../../repair/finish.js";
 import { deletePruned } from "../../repair/prune.js";
 import type { Specs } from "../../spec/entity-spec.js";
@@ -41,8 +42,7 @@ export async function loadFreed(home: Home, specs: Specs, fileIds: number[], lis
   const faults = await finishMoves(home);
   for (const id of fileIds) if (fileById(home, id)!.status !== "held") tell(id);
   // A repair may also have brought a late parent, or mended a stale feed.
-  const hasLookups = [...specs.entities.values()].some(({ lookups }) => lookups.length > 0);
-  if (hasLookups || isUnfinished(home) || filesWithStatus(home, "held").length > 0)
+  if (hasDependants(specs) || isUnfinished(home) || filesWithStatus(home, "held").length > 0)
     faults.push(
       ...(await processHeld(home, specs, { onProgress: listener.onProgress, onDecided: ({ id }) => tell(id) })),
     );

@@ -3,6 +3,7 @@ import { fileById, selectFiles, updateFile } from "../../control/files.js";
 import { isUnfinished } from "../../control/journal.js";
 import type { Home } from "../../home/home.js";
 import { faultOf } from "../../intake/fault.js";
+import { hasDependants } from "../../load/lookups.js";
 import { startChild, withinGrace, type Child } from "./child-process.js";
 import type { LoaderWorker } from "./loader-worker.js";
 import { repeat, type Repeating } from "./repeat.js";
@@ -10,6 +11,8 @@ import { noteFaults, showLoads, type Serving } from "./service.js";
 
 /** Held files are tried this often: the target may be back, or another command or gateway may have freed them. */
 const RETRY_MS = 3000;
+/** A late parent leaves nothing held: another gateway may have loaded it, or this one just before it stopped. */
+const CHECK_PARENTS_MS = 60_000;
 
 export function startLoader(serving: Serving): Repeating {
   const loads = showLoads(serving);
@@ -17,6 +20,7 @@ export function startLoader(serving: Serving): Repeating {
   let child: Child<LoaderWorker> | undefined;
   let isStopping = false;
   let isWoken = false;
+  let lastPassAt = -Infinity;
 
   const passes = repeat(async () => {
     const startedAt = Date.now();
@@ -24,8 +28,10 @@ export function startLoader(serving: Serving): Repeating {
       const configuration = serving.current();
       if (!child || child.calls.$closed)
         child = startChild<LoaderWorker>("./loader-worker.js", "loads files", listener);
+      isWoken ||= hasDependants(configuration.specs) && performance.now() - lastPassAt > CHECK_PARENTS_MS;
       if (!isWoken && !serving.faults.get("loading")?.length && !hasWork(configuration.home)) return RETRY_MS;
       isWoken = false;
+      lastPassAt = performance.now();
       const faults = await child.calls.pass(configuration);
       if (!isStopping) noteFaults(serving, "loading", faults);
       if (faults.length === 0) return RETRY_MS;

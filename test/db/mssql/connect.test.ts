@@ -232,7 +232,7 @@ test.runIf(syntaxErrors)("Microsoft's parser accepts all that the driver says of
     ),
     dialect.createIndex(index),
     dialect.dropIndex(index),
-    dialect.truncate(TABLE),
+    ...dialect.restoreIndex({ name: "by_a", table: TABLE, columns: ["a"] }),
     ...dialect.rightsOn(TABLE),
     sql`SELECT a FROM ${dialect.table(TABLE)} ORDER BY a ${dialect.limit(1)}`,
   ]) {

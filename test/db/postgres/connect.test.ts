@@ -36,21 +36,19 @@ describeTargets(
       await expect(filling).rejects.toThrow(/row is too big.*extraColumns/);
     });
 
-    test("limits a transaction's waits for locks, and keeps a shorter limit of the server's", async () => {
-      const database = await open(await freshUrl());
-      const limit = async () => (await database.query(sql`SHOW lock_timeout`))[0].lock_timeout;
-      for (const [servers, limited] of [
-        ["0", "5s"],
-        ["1min", "5s"],
-        ["50ms", "50ms"],
-      ]) {
-        await database.execute(sql`SELECT set_config('lock_timeout', ${servers}, false)`);
-        await database.begin();
-        await database.limitWaits!();
-        expect(await limit()).toBe(limited);
-        await database.commit();
-        expect(await limit()).toBe(servers);
-      }
+    test("keeps to a shorter limit of the server's while it waits to alter a table, and then leaves it in force", async () => {
+      const url = await freshUrl();
+      const [database, reader] = [await open(url), await open(url)];
+      await database.execute(sql`CREATE SCHEMA ods; CREATE TABLE ods.t (a int); SET lock_timeout = '50ms'`);
+      const lock = () => database.begin().then(() => database.lockToAlter([{ area: "ods", name: "t" }]));
+      await lock();
+      expect(await database.query(sql`SHOW lock_timeout`)).toEqual([{ lock_timeout: "50ms" }]);
+      await database.commit();
+
+      await reader.begin();
+      await reader.query(sql`SELECT FROM ods.t`);
+      await database.execute(sql`SET statement_timeout = '1500ms'`);
+      expect(await lock().catch(database.dialect.errorKindOf)).toBe("locked");
     });
 
     test("spells values one way, whatever the server's defaults", async () => {
