@@ -9,7 +9,9 @@ import { deliver, type Output } from "../format/output.js";
 import { openingOf } from "../format/proof/byte-hash.js";
 import { rowWriter } from "../format/row-text.js";
 import { openBody } from "../format/text/body.js";
-import { DELIMITERS, endOf, splitLine, startOf } from "../format/text/fields.js";
+import { DELIMITERS, dialectOf, endOf, splitLine, startOf, tokenFields } from "../format/text/fields.js";
+import { cutLine, isFixedWidth } from "../format/text/fixed-width.js";
+import { type Dialect, tokenize } from "../format/text/tokenizer.js";
 import type { Home } from "../home/home.js";
 import { withReader } from "../intake/home-target.js";
 import { readSettingsOf } from "../intake/reading.js";
@@ -17,6 +19,7 @@ import { Fate, fateOf, setFate, type Fates } from "../judge/diff/fates.js";
 import { isUtf8Name } from "../spec/encodings.js";
 import type { EntitySpec } from "../spec/entity-spec.js";
 import { UsageError } from "../values/errors.js";
+import { skipCharacters } from "../values/text.js";
 import { rejectedLines } from "../warehouse/lines.js";
 import { loadOfFile, specOfLoad, type Load } from "../warehouse/loads.js";
 import { REJECTS } from "../warehouse/own-tables.js";
@@ -24,11 +27,25 @@ import { archivedExtract } from "./archived.js";
 
 const LINE_FEED = Buffer.from("\n");
 
-/** The file is UTF-8 and has no manifest, which mending would spoil. */
+export type RejectsFormat = "text" | "xlsx";
+
+/** How the records are laid out. It comes before them. */
+interface Heading {
+  names: string[];
+  delimiter: string;
+  dialect: Dialect;
+  fixedWidth: boolean;
+}
+
+/** A heading, and then batches of records, each as the file has it. A batch is good until the next is asked for. */
+type Rejects = AsyncGenerator<Heading | Buffer[]>;
+
+/** Neither form has a manifest, which mending would spoil. */
 export function writeRejects(
   home: Home,
   record: FileRecord,
   out: Output,
+  format: RejectsFormat,
 ): Promise<{ count: number; mode: EntitySpec["mode"] }> {
   return withReader(home, async (db) => {
     const load = db && (await loadOfFile(db, record.key));
@@ -42,25 +59,64 @@ export function writeRejects(
     const spec = (await specOfLoad(db, load))!;
     const read = readSettingsOf(home);
     const found = await archivedExtract(home, load, spec, read);
-    async function* whole(): AsyncGenerator<Buffer> {
-      // The mark overrides the spec's encoding when the file comes back.
-      if (!isUtf8Name(spec.encoding)) yield Buffer.from("\ufeff");
-      yield* "why" in found
-        ? fromTable(db!, load!, spec, findingsOf(home, record.id).columns)
-        : fromArchive(db!, load!, found, read);
-    }
-    await deliver(out, whole());
+    const rejects =
+      "why" in found
+        ? fromTable(db, load, spec, findingsOf(home, record.id).columns)
+        : fromArchive(db, load, found, read);
+    await deliver(out, format === "xlsx" ? asWorkbook(rejects, spec, record) : asText(rejects, spec));
     return { count: load.counts.rejected, mode: spec.mode };
   });
 }
 
-function namesRow(spec: EntitySpec, names: string[], delimiter: string, isFixedWidth: boolean): Buffer {
-  if (!isFixedWidth) return Buffer.from(rowWriter(delimiter, spec.quote)(names));
+function namesRow(spec: EntitySpec, { names, delimiter, fixedWidth }: Heading): Buffer {
+  if (!fixedWidth) return Buffer.from(rowWriter(delimiter, spec.quote)(names));
   return Buffer.from(spec.header ? `${spec.columns.map((column) => column.sqlName.toUpperCase()).join(" ")}\n` : "");
 }
 
+/** UTF-8, with each record exactly as it came. */
+async function* asText(rejects: Rejects, spec: EntitySpec): AsyncGenerator<Buffer> {
+  // The mark overrides the spec's encoding when the file comes back.
+  if (!isUtf8Name(spec.encoding)) yield Buffer.from("\ufeff");
+  for await (const next of rejects)
+    yield Array.isArray(next) ? Buffer.concat(next.flatMap((record) => [record, LINE_FEED])) : namesRow(spec, next);
+}
+
+/** What lies beyond a fixed-width record's last column may be why it was rejected, so it gets a cell too. */
+function valuesOf(record: Buffer, spec: EntitySpec, { dialect, fixedWidth }: Heading): string[] {
+  if (fixedWidth) {
+    const text = record.toString();
+    const end = Math.max(...spec.columns.map(({ position }) => position!.start + position!.width - 1));
+    return [...cutLine(text, spec.columns), text.slice(skipCharacters(text, 0, end)).trim()];
+  }
+  const tokens = tokenize(record, dialect, 1, true, 1);
+  return tokens.count === 0 ? [] : tokenFields(tokens, 0, dialect.quote);
+}
+
+/** The sheet is named and headed as the spec expects, so that the mended workbook can be sent. */
+async function* asWorkbook(rejects: Rejects, spec: EntitySpec, { id }: FileRecord): AsyncGenerator<Buffer> {
+  const { TooLargeForSheet, textWorkbook } = await import("../format/workbook/write.js");
+  // Stamped, a workbook is delimited text, which a fixed-width entity takes only under its column names.
+  const header = spec.header || isFixedWidth(spec);
+  async function* rows(): AsyncGenerator<string[][]> {
+    let heading: Heading;
+    for await (const next of rejects) {
+      if (Array.isArray(next)) yield next.map((record) => valuesOf(record, spec, heading));
+      else {
+        heading = next;
+        if (header) yield [heading.names];
+      }
+    }
+  }
+  try {
+    yield* textWorkbook(rows(), { sheetName: spec.sheet ?? "Rejects", header });
+  } catch (error) {
+    if (!(error instanceof TooLargeForSheet)) throw error;
+    throw new UsageError(`${error.message} Write the rejected rows as text: gateway rejects ${id} -o rejects.txt`);
+  }
+}
+
 /** The archive has every byte of a record, even of one that is malformed or not valid text. */
-async function* fromArchive(db: Database, load: Load, extract: Extract, read: ReadSettings): AsyncGenerator<Buffer> {
+async function* fromArchive(db: Database, load: Load, extract: Extract, read: ReadSettings): Rejects {
   const rejected: Fates = { halves: new Uint8Array(0) };
   for await (const lines of rejectedLines(db, load.id))
     for (const line of lines) setFate(rejected, line, Fate.contradicted);
@@ -76,14 +132,14 @@ async function* fromArchive(db: Database, load: Load, extract: Extract, read: Re
     });
     const { names, delimiter } = layout.header!;
     const padding = Array<string>(Math.max(0, layout.paddedWidth - names.length)).fill("");
-    yield namesRow(spec, [...names, ...padding], delimiter, layout.fixedWidth ?? false);
+    yield { names: [...names, ...padding], delimiter, dialect: layout.dialect, fixedWidth: layout.fixedWidth ?? false };
     for await (const piece of pieces) {
       const records = [];
       for (let at = 0; at < piece.count; at++) {
         if (fateOf(rejected, piece.lines[at]!) !== Fate.dropped)
-          records.push(piece.bytes.subarray(startOf(piece, at), endOf(piece, at)), LINE_FEED);
+          records.push(piece.bytes.subarray(startOf(piece, at), endOf(piece, at)));
       }
-      yield Buffer.concat(records);
+      yield records;
     }
   } finally {
     await content.close();
@@ -91,12 +147,7 @@ async function* fromArchive(db: Database, load: Load, extract: Extract, read: Re
 }
 
 /** Once the file has been pruned, the rejects table still has its records. */
-async function* fromTable(
-  db: Database,
-  load: Load,
-  spec: EntitySpec,
-  columns: string[] | null,
-): AsyncGenerator<Buffer> {
+async function* fromTable(db: Database, load: Load, spec: EntitySpec, columns: string[] | null): Rejects {
   const names = columns ?? spec.columns.map(({ name }) => name);
   const statement = sql`select "line", record from ${db.dialect.table(REJECTS.table)}
     where load_id = ${load.id} and "level" = 'reject' order by "line"`;
@@ -104,8 +155,8 @@ async function* fromTable(
   for await (const { rows } of db.stream(statement)) {
     const fields = (delimiter: string) => splitLine(rows[0]?.[1] ?? "", delimiter).length;
     const delimiter = spec.delimiter ?? DELIMITERS.toSorted((a, b) => fields(b) - fields(a))[0]!;
-    if (last === undefined) yield namesRow(spec, names, delimiter, false);
+    if (last === undefined) yield { names, delimiter, dialect: dialectOf(delimiter, spec.quote), fixedWidth: false };
     const records = rows.filter(([line]) => line !== last && (last = line));
-    yield Buffer.from(records.map(([, record]) => `${record}\n`).join(""));
+    yield records.map(([, record]) => Buffer.from(record ?? ""));
   }
 }

@@ -1,13 +1,13 @@
 // Cells and sheets that Excel shows as they were given. Text is always stored as text, so none can be a formula.
 import type { Cell, Sheet } from "write-excel-file/node";
 import { excerpt } from "../format/text/fields.js";
+import { EXCEL_CELL_CHARACTERS } from "../format/workbook/cell-address.js";
 import { DOUBLE_DIGITS } from "../values/column-type.js";
 import { visible } from "../values/visible.js";
 
 /** `exact` is a number's digits. */
 export type SheetCell = string | number | { exact: string } | null;
 
-const MOST_CELL_CHARACTERS = 32_767;
 /** In a number format, room before the next column. */
 const GAP = "_W";
 const [NARROWEST, WIDEST] = [8, 100];
@@ -18,7 +18,7 @@ function textCell(text: string): Cell {
     .replace(/[\ufdd0-\ufdef\ufffe\uffff]/g, "\ufffd")
     .replace(/_(?=x[\da-f]{4}_)/gi, "_x005F_");
   // With the text format, editing the cell does not make a formula of it either.
-  return { type: String, format: "@", value: excerpt(safe, MOST_CELL_CHARACTERS - 1) };
+  return { type: String, format: "@", value: excerpt(safe, EXCEL_CELL_CHARACTERS - 1) };
 }
 
 function cellOf(cell: SheetCell): Cell {

@@ -3,6 +3,7 @@ import type { EntitySpec } from "../spec/entity-spec.js";
 import type { Limits } from "../spec/limits.js";
 import { messageOf } from "../values/errors.js";
 import { type Problem, problem } from "../values/problem.js";
+import { excerpt } from "./text/fields.js";
 
 export class Unreadable extends Error {
   readonly problem: Problem;
@@ -23,6 +24,15 @@ export function sizeText(bytes: number): string {
 export function overLimit(finding: string, setting: keyof Limits, line: number | null = null): Unreadable {
   const message = `${finding} If such a file is expected, raise limits.${setting} in gateway.yaml.`;
   return new Unreadable(problem("limit", message, { line, cause: `over limits.${setting}` }));
+}
+
+export function overRatio(kind: "archive" | "workbook", limits: Limits): Unreadable {
+  return overLimit(`The ${kind} unpacks to more than ${limits.unpackRatio} times its size.`, "unpackRatio");
+}
+
+export function damagedWorkbook(finding: string): Unreadable {
+  const message = `The workbook cannot be read (${excerpt(finding)}). Open it in Excel and save it again.`;
+  return new Unreadable(problem("encoding", message, { cause: "damaged workbook" }));
 }
 
 /** What an unpacking library's error means. One from the disk stays a fault of the surroundings. */

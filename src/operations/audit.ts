@@ -3,7 +3,7 @@ import { keyHistory, type KeyEvent } from "../audit/history.js";
 import { namedFeed } from "../audit/reader.js";
 import { reconcileEntity } from "../audit/reconcile.js";
 import { lastReconciliation, type Reconciliation } from "../audit/reconciliation.js";
-import { writeRejects } from "../audit/rejects.js";
+import { writeRejects, type RejectsFormat } from "../audit/rejects.js";
 import { writeReport, type ReportSummary } from "../audit/report.js";
 import { checkOutput, type Output } from "../format/output.js";
 import type { Home } from "../home/home.js";
@@ -19,11 +19,18 @@ export function history(home: Home, feed: string, key: string[]): Promise<KeyEve
   return keyHistory(home, specsOf(home), feed, key);
 }
 
-export async function rejects(home: Home, id: string | number, out: Output) {
+export async function rejects(home: Home, id: string | number, out: Output, format: RejectsFormat = "text") {
   const record = knownFile(home, id);
   checkOutput(out);
   const { entity, source, date, name: file } = record;
-  return { id: record.id, file, entity: entity!, source, date: date!, ...(await writeRejects(home, record, out)) };
+  return {
+    id: record.id,
+    file,
+    entity: entity!,
+    source,
+    date: date!,
+    ...(await writeRejects(home, record, out, format)),
+  };
 }
 
 /** One feed or entity, or else each in turn. One that cannot be checked stops no other. */

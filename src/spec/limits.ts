@@ -5,7 +5,7 @@ export interface Limits {
   fileBytes: number;
   /** How many times its own size an archive may unpack to. */
   unpackRatio: number;
-  /** How much an Excel workbook may unpack to. It is read in memory. */
+  /** How much the parts of an Excel workbook that are read may unpack to. */
   workbookBytes: number;
   /** How many problems a report lists; it counts the rest. */
   problems: number;
@@ -16,6 +16,6 @@ export const DEFAULT_LIMITS: Limits = {
   columns: 1000,
   fileBytes: 100 * 2 ** 30,
   unpackRatio: 200,
-  workbookBytes: 16 * 2 ** 20,
+  workbookBytes: 8 * 2 ** 30,
   problems: 1000,
 };

@@ -8,6 +8,7 @@ import { print, printJson, warn } from "../output.js";
 import { printHistory, printReconciliation } from "../print-audit.js";
 import { reportFaults } from "../print-file.js";
 
+const isWorkbookName = (path: string): boolean => /\.xlsx$/i.test(path);
 const operations = () => import("../../operations/audit.js");
 
 export function addAuditCommands(program: Command): void {
@@ -23,8 +24,8 @@ export function addAuditCommands(program: Command): void {
     .command("rejects")
     .description("write a loaded file's rejected rows as a file to mend and send again")
     .argument("<id>", "the file's id")
-    .option("-o, --out <file>", "where to write it (default: standard output)")
-    .addHelpText("after", examples("gateway rejects 7 -o mend.txt"))
+    .option("-o, --out <file>", "where to write it, as a workbook if it ends in .xlsx (default: standard output)")
+    .addHelpText("after", examples("gateway rejects 7 -o mend.txt", "gateway rejects 7 -o mend.xlsx"))
     .action(rejects);
 
   program
@@ -52,7 +53,10 @@ async function history(feed: string, key: string[], _: unknown, command: Command
 }
 
 async function rejects(id: string, { out = "-" }: { out?: string }, command: Command) {
-  const written = await (await operations()).rejects(await homeOf(command), id, out === "-" ? process.stdout : out);
+  const format = isWorkbookName(out) ? "xlsx" : "text";
+  const written = await (
+    await operations()
+  ).rejects(await homeOf(command), id, out === "-" ? process.stdout : out, format);
   if (out === "-") return;
   if (wantsJson(command)) return printJson({ ...written, out });
   print(`Wrote ${out}, with ${plural(written.count, "rejected row")}.`);
@@ -76,7 +80,7 @@ async function reconcile(feed: string | undefined, _: unknown, command: Command)
 }
 
 async function report(entity: string | undefined, { out }: { out: string }, command: Command) {
-  if (!/\.xlsx$/i.test(out))
+  if (!isWorkbookName(out))
     throw new UsageError(`The report is an Excel workbook, so give it a name that ends in .xlsx, not ${out}.`);
   const summary = await (await operations()).report(await homeOf(command), out, entity);
   summary.notes.forEach((note) => warn(note));

@@ -4,7 +4,7 @@ import { Readable, pipeline } from "node:stream";
 import { createGunzip } from "node:zlib";
 import type { EntitySpec } from "../../spec/entity-spec.js";
 import type { Limits } from "../../spec/limits.js";
-import { Unreadable, damagedArchive, overLimit, sizeText } from "../unreadable.js";
+import { Unreadable, damagedArchive, overLimit, overRatio, sizeText } from "../unreadable.js";
 import { type OpenFile, openFile } from "./open-file.js";
 
 export const CHUNK_BYTES = 2 ** 18;
@@ -86,7 +86,20 @@ async function* gunzipped(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer>
  * `spec` says which sheet of a workbook to read, and how its columns spell dates and numbers.
  * `reuses` is for a reader that keeps no chunk: their memory is then used again, which spares the garbage collector.
  */
-export async function openContent(path: string, limits: Limits, spec?: EntitySpec, reuses = false): Promise<Content> {
+export function openContent(path: string, limits: Limits, spec?: EntitySpec, reuses = false): Promise<Content> {
+  return open(path, limits, { spec, reuses, topOnly: false });
+}
+
+/** For finding a manifest. It spares a large workbook a reading to its end, so the head is no part of a digest. */
+export function openHead(path: string, limits: Limits, spec?: EntitySpec): Promise<Content> {
+  return open(path, limits, { spec, reuses: false, topOnly: true });
+}
+
+async function open(
+  path: string,
+  limits: Limits,
+  { spec, reuses, topOnly }: { spec: EntitySpec | undefined; reuses: boolean; topOnly: boolean },
+): Promise<Content> {
   const handle = openFile(path);
   let progress = 0;
   let workbook = false;
@@ -94,11 +107,13 @@ export async function openContent(path: string, limits: Limits, spec?: EntitySpe
   let fault: Unreadable | null = null;
 
   async function* unzipped(): AsyncGenerator<Buffer> {
-    const { dataEntry, isWorkbook, openZip } = await import("./zip.js");
+    const { dataEntry, openZip } = await import("./zip.js");
+    const { openSheet } = await import("../workbook/read.js");
     const zip = await openZip(path);
     try {
-      workbook = isWorkbook(zip);
-      if (workbook) return yield* (await import("./workbook.js")).workbookText(zip, spec, limits);
+      const sheet = await openSheet(zip, { spec, limits, topOnly, onProgress: (fraction) => (progress = fraction) });
+      workbook = sheet !== null;
+      if (sheet) return yield* gathered(sheet);
       const entry = dataEntry(zip);
       innerName = posix.basename(entry.fileName);
       for await (const chunk of gathered(zip.read(entry))) {
@@ -130,9 +145,7 @@ export async function openContent(path: string, limits: Limits, spec?: EntitySpe
       let total = 0;
       for await (const chunk of unpacked(size)) {
         check((total += chunk.length));
-        if (total > mostUnpacked && !workbook) {
-          throw overLimit(`The archive unpacks to more than ${limits.unpackRatio} times its size.`, "unpackRatio");
-        }
+        if (total > mostUnpacked) throw overRatio(workbook ? "workbook" : "archive", limits);
         yield chunk;
       }
     } catch (error) {

@@ -8,8 +8,18 @@ import { Unreadable, damagedArchive } from "../unreadable.js";
 const MOST_ENTRIES = 10_000;
 /** Folders, and what file managers add unasked. */
 const CLUTTER = /\/$|^__MACOSX\/|(^|\/)(\.[^/]*|thumbs\.db|desktop\.ini)$/i;
+const READABLE_METHODS = [0, 8];
+const OTHER_METHODS: Record<number, string> = {
+  9: "Deflate64",
+  12: "bzip2",
+  14: "LZMA",
+  93: "Zstandard",
+  95: "XZ",
+  98: "PPMd",
+};
 
 export interface Zip {
+  size: number;
   entries: Entry[];
   /** Checked against the entry's stated size and CRC. */
   read(entry: Entry): AsyncGenerator<Buffer>;
@@ -20,12 +30,19 @@ function refusal(message: string): Unreadable {
   return new Unreadable(problem("manifest-missing", message, { cause: "not one data file" }));
 }
 
+function otherMethod(method: number): Unreadable {
+  const name = OTHER_METHODS[method] ?? `method ${method}`;
+  const message = `The zip file is compressed with ${name}, and only Deflate can be read. Unpack it and send the file that it holds, or have it zipped with Deflate, or gzipped.`;
+  return new Unreadable(problem("encoding", message, { cause: "another compression method" }));
+}
+
 export async function openZip(path: string): Promise<Zip> {
   const zip = await yauzl.openPromise(path, { lazyEntries: true, autoClose: false }).catch((error: unknown) => {
     throw damagedArchive("zip", error);
   });
   async function* read(entry: Entry): AsyncGenerator<Buffer> {
     if (entry.isEncrypted()) throw refusal("The zip file has a password. Have it sent without one.");
+    if (!READABLE_METHODS.includes(entry.compressionMethod)) throw otherMethod(entry.compressionMethod);
     try {
       let sum = 0;
       for await (const chunk of (await zip.openReadStreamPromise(entry)) as AsyncIterable<Buffer>) {
@@ -41,15 +58,11 @@ export async function openZip(path: string): Promise<Zip> {
     if (zip.entryCount > MOST_ENTRIES) throw refusal(`The zip file holds ${zip.entryCount} files. Send one in each.`);
     const entries: Entry[] = [];
     for await (const entry of zip.eachEntry()) entries.push(entry);
-    return { entries, read, close: () => zip.close() };
+    return { size: zip.fileSize, entries, read, close: () => zip.close() };
   } catch (error) {
     zip.close();
     throw damagedArchive("zip", error);
   }
-}
-
-export function isWorkbook({ entries }: Zip): boolean {
-  return entries.some(({ fileName }) => fileName === "xl/workbook.xml");
 }
 
 export function dataEntry({ entries }: Zip): Entry {
