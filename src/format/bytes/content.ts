@@ -109,7 +109,7 @@ async function open(
   async function* unzipped(): AsyncGenerator<Buffer> {
     const { dataEntry, openZip } = await import("./zip.js");
     const { openSheet } = await import("../workbook/read.js");
-    const zip = await openZip(path);
+    const zip = await openZip(path, handle);
     try {
       const sheet = await openSheet(zip, { spec, limits, topOnly, onProgress: (fraction) => (progress = fraction) });
       workbook = sheet !== null;

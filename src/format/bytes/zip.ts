@@ -1,14 +1,17 @@
 // The entries of a zip file, which holds either one data file or the parts of an Excel workbook.
-import { crc32 } from "node:zlib";
+import { Readable, pipeline } from "node:stream";
+import { crc32, createInflateRaw } from "node:zlib";
 import yauzl, { type Entry } from "yauzl";
 import { problem } from "../../values/problem.js";
 import { excerpt } from "../text/fields.js";
 import { Unreadable, damagedArchive } from "../unreadable.js";
+import type { OpenFile } from "./open-file.js";
 
 const MOST_ENTRIES = 10_000;
 /** Folders, and what file managers add unasked. */
 const CLUTTER = /\/$|^__MACOSX\/|(^|\/)(\.[^/]*|thumbs\.db|desktop\.ini)$/i;
-const READABLE_METHODS = [0, 8];
+const CHUNK_BYTES = 2 ** 16;
+const [STORED, DEFLATED] = [0, 8];
 const OTHER_METHODS: Record<number, string> = {
   9: "Deflate64",
   12: "bzip2",
@@ -36,19 +39,38 @@ function otherMethod(method: number): Unreadable {
   return new Unreadable(problem("encoding", message, { cause: "another compression method" }));
 }
 
-export async function openZip(path: string): Promise<Zip> {
+/** yauzl's own streams crash the process if one is closed early while another is reading, as a workbook's are. */
+function entryBytes(file: OpenFile, entry: Entry, start: number): AsyncIterable<Buffer> {
+  async function* packed(): AsyncGenerator<Buffer> {
+    for (let at = 0; at < entry.compressedSize;) {
+      const chunk = await file.read(Buffer.allocUnsafe(Math.min(CHUNK_BYTES, entry.compressedSize - at)), start + at);
+      if (chunk.length === 0) return;
+      at += chunk.length;
+      yield chunk;
+    }
+  }
+  if (entry.compressionMethod === STORED || entry.compressedSize === 0) return packed();
+  const source = Readable.from(packed(), { objectMode: false });
+  return pipeline(source, createInflateRaw({ chunkSize: CHUNK_BYTES }), () => {});
+}
+
+/** `file` is `path`, opened. */
+export async function openZip(path: string, file: OpenFile): Promise<Zip> {
   const zip = await yauzl.openPromise(path, { lazyEntries: true, autoClose: false }).catch((error: unknown) => {
     throw damagedArchive("zip", error);
   });
   async function* read(entry: Entry): AsyncGenerator<Buffer> {
     if (entry.isEncrypted()) throw refusal("The zip file has a password. Have it sent without one.");
-    if (!READABLE_METHODS.includes(entry.compressionMethod)) throw otherMethod(entry.compressionMethod);
+    if (![STORED, DEFLATED].includes(entry.compressionMethod)) throw otherMethod(entry.compressionMethod);
     try {
-      let sum = 0;
-      for await (const chunk of (await zip.openReadStreamPromise(entry)) as AsyncIterable<Buffer>) {
+      const { fileDataStart } = await zip.readLocalFileHeaderPromise(entry, { minimal: true });
+      let [size, sum] = [0, 0];
+      for await (const chunk of entryBytes(file, entry, fileDataStart)) {
+        if ((size += chunk.length) > entry.uncompressedSize) break;
         sum = crc32(chunk, sum);
         yield chunk;
       }
+      if (size !== entry.uncompressedSize) throw new Error(`${excerpt(entry.fileName)} is not of its stated size`);
       if (sum !== entry.crc32) throw new Error("its checksum is wrong");
     } catch (error) {
       throw damagedArchive("zip", error);
