@@ -174,12 +174,16 @@ describe("workbooks", () => {
 
   test.each([
     ['<c r="B3"><f>1+1</f><v></v></c>', {}, "no saved result"],
-    ['</row><row r="1000000"><c r="XFD1000000"><v>1</v></c>', {}, "as far as row 1000000"],
     ['</row><row r="99999999999">', {}, "cannot be read"],
     ["<c", {}, "cannot be read"],
     ["", { workbookBytes: 1000 }, "limits.workbookBytes"],
   ])("%s is refused", async (cell, limits, words) => {
     expect((await read(await withCell(cell), { limits })).message).toContain(words);
+  });
+
+  test("a stray value far from the table is a bad record at its own line", async () => {
+    const stray = await withCell('</row><row r="500000"><c r="XFD500000"><v>1</v></c>');
+    expect((await read(stray)).malformed).toMatchObject([{ code: "row-shape", line: 500_000 }]);
   });
 });
 

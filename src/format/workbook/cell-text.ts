@@ -5,7 +5,7 @@ import { DOUBLE_DIGITS } from "../../values/column-type.js";
 import { dateFormatter } from "../../values/date-format.js";
 import { valueParser } from "../../values/parse.js";
 import { problem } from "../../values/problem.js";
-import { Unreadable } from "../unreadable.js";
+import { Unreadable, damagedWorkbook } from "../unreadable.js";
 import { columnLetters } from "./cell-address.js";
 import { isoText, serialText } from "./dates.js";
 import type { NumberKind } from "./number-formats.js";
@@ -33,7 +33,9 @@ export function cellReader(
         return moment ? { moment } : value;
       }
       case "number": {
-        const kind = (style && kinds[Number(style)]) || "number";
+        const kind = !style ? "number" : (kinds[Number(style)] ?? (style === "0" ? "number" : null));
+        // Without its style, nothing says whether the number is a date.
+        if (!kind) throw damagedWorkbook(`it lacks the style of the cell ${columnLetters(column)}${line}`);
         if (kind === "number" || Number.isNaN(Number(value))) return { digits: value };
         return { moment: serialText(Number(value), kind, date1904) };
       }
@@ -73,7 +75,7 @@ export function cellWriter(column?: ColumnSpec): (cell: Cell) => string | null {
   return (cell) => {
     if (cell === null || typeof cell === "string") return cell;
     if ("digits" in cell) return numberText(cell.digits).replace(".", mark);
-    const text = column?.type === "timestamp" ? cell.moment : cell.moment.replace(" 00:00:00", "");
+    const text = column?.type === "timestamp" ? cell.moment : cell.moment.replace(/ 00:00:00$/, "");
     return format ? format(text) : text;
   };
 }
