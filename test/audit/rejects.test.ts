@@ -62,8 +62,8 @@ test("a workbook keeps every value as text, and loads once mended", async () => 
 
 test("a workbook has a fixed-width record's fields, and what lies beyond them", async () => {
   const columns = "columns: { ID: { type: integer, width: 3 }, NOTE: { type: text, width: 4 } }";
-  const home = await homeOn(null, { ITEM: `entity: ITEM\nmode: append\nmaxRejects: 9\nheader: false\n${columns}` });
-  home.load(["ITEM", "2026-01-01", "001fine", "00xa|b", "003longer"]);
+  const home = await homeOn(null, { ITEM: `entity: ITEM\nmode: append\nmaxRejects: 9\n${columns}` });
+  home.load(["ITEM", "2026-01-01", "ID NOTE", "001fine", "00xa|b", "003longer"]);
   home.gateway("rejects", "1", "-o", "mend.xlsx");
   expect(await readSheet(home.path("mend.xlsx"))).toEqual([
     ["ID", "NOTE", null],
