@@ -3,7 +3,7 @@ import type { EntitySpec, Specs } from "../spec/entity-spec.js";
 import { parseFeed } from "../values/feed.js";
 import { type Problem, problem } from "../values/problem.js";
 import { closest } from "../values/spelling.js";
-import { type Content, openContent, withContent } from "./bytes/content.js";
+import { type Content, openContent, openHead, withContent } from "./bytes/content.js";
 import { type Encoding, encodingOf } from "./bytes/encoding.js";
 import type { Extract, ExtractFile, Manifest, ReadSettings } from "./extract.js";
 import { type ManifestLine, findManifest, isFirstLine, parseManifest } from "./manifest.js";
@@ -151,7 +151,7 @@ async function identifyContent(
 
 export async function identify(file: ExtractFile, specs: Specs, settings: ReadSettings): Promise<Identified> {
   const inSheetOf = (spec?: EntitySpec) =>
-    withContent(openContent(file.path, settings.limits, spec), async (content) => ({
+    withContent(openHead(file.path, settings.limits, spec), async (content) => ({
       identified: await identifyContent(content, file, specs, settings),
       workbook: content.workbook,
     }));

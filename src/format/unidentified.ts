@@ -28,7 +28,7 @@ export function missingManifest({ head, workbook }: Content, specs: Specs, limit
   const message = [
     `None of the first ${SEARCHED_LINES} lines is a manifest, ENTITY|DATE|COUNT|HASH, such as CUSTOMER|20090701|2.`,
     patterns.length > 0 && `The file's name fits none of ${excerpt(patterns.join(", "))}.`,
-    workbook && `Only the first sheet is read, unless the spec names another with "sheet".`,
+    workbook && `Only the first visible sheet is read, unless the spec names another with "sheet".`,
     `Have the sender add the line, or add it with "gateway stamp", or describe the file's name under "manifest" in its spec.`,
   ];
   const record = hasMark ? undefined : excerpt(withoutPadding(head.toString("utf8", 0, 1024).split(/[\r\n]/, 1)[0]!));

@@ -136,7 +136,8 @@ async function countPlain(
   const { layout, pieces } = await openBody(content, {
     encoding,
     start: encoding.mark.length,
-    firstLine: 1,
+    // Under a manifest, a row of names is no record even with `header: false`.
+    firstLine: spec?.header === false ? 2 : 1,
     spec,
     date,
     limits,
@@ -164,11 +165,14 @@ async function stampPath(
   options: StampOptions,
 ): Promise<{ count: number }> {
   const { spec, limits = DEFAULT_LIMITS } = options;
-  const { encoding, count, ending } = await withContent(openContent(path, limits, spec), async (content) => {
+  const { encoding, mark, count, ending } = await withContent(openContent(path, limits, spec), async (content) => {
     const encoding = await encodingOf(content.head, content.workbook ? "utf-8" : (spec?.encoding ?? "utf-8"));
     checkPlain(content, encoding, manifest, spec);
     const firstBreak = /\r?\n/.exec(encoding.decodeLoosely(content.head.subarray(0, 65_536)))?.[0];
-    return { encoding, count: await countPlain(content, encoding, manifest, options), ending: firstBreak ?? "\n" };
+    // A workbook becomes UTF-8, and the mark overrides the spec's encoding.
+    const mark = content.workbook && !isUtf8Name(spec?.encoding ?? "utf-8") ? Buffer.from("\ufeff") : encoding.mark;
+    const count = await countPlain(content, encoding, manifest, options);
+    return { encoding, mark, count, ending: firstBreak ?? "\n" };
   });
   async function* body(): AsyncGenerator<Buffer> {
     const content = await openContent(path, limits, spec);
@@ -178,7 +182,7 @@ async function stampPath(
       await content.close();
     }
   }
-  const lineOf = (text: string): Buffer => Buffer.concat([encoding.mark, encoding.encode(text + ending)]);
+  const lineOf = (text: string): Buffer => Buffer.concat([mark, encoding.encode(text + ending)]);
   await writeWithManifest(out, formatManifest(manifest, count), body, options, lineOf);
   return { count };
 }

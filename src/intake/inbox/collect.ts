@@ -91,7 +91,7 @@ async function findArrivals(home: Home, specs: Specs, faults: Fault[]): Promise<
 
 /** Brings the files' records up to date, and returns those that could be read. */
 async function lookAt(home: Home, specs: Specs, arrivals: Arrival[], watching: boolean, faults: Fault[]) {
-  // One at a time, since a workbook is read whole into memory.
+  // One at a time, since a large workbook keeps tens of megabytes of its strings in memory.
   const results: PromiseSettledResult<Awaited<ReturnType<typeof assess>>>[] = [];
   for (const arrival of arrivals) results.push(...(await Promise.allSettled([assess(home, specs, arrival, watching)])));
   if (results.some((result) => result.status === "rejected" || result.value)) {
