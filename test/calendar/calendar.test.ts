@@ -59,6 +59,18 @@ test("Friday's file is late once its time has passed on Monday", () => {
 });
 
 test.each([
+  ["daily", "2027-01-01", "2027-01-02"],
+  ["workdays", "2027-01-01", "2027-01-04"],
+  ["month-end", "2026-12-31", "2027-01-01"],
+  ["month-end", "2027-04-30", "2027-05-03"],
+  ["bank", "2027-01-05", "2027-01-07"],
+  ["bank", "2027-01-29", "2027-02-01"],
+  ["bank", "2027-12-30", "2028-01-03"],
+])("on %s, the file for %s is due on %s", (name, date, due) => {
+  expect(dueAt(named(name), "08:00", date)).toEqual({ date: due, time: "08:00" });
+});
+
+test.each([
   ["Europe/Warsaw", "2027-03-28T00:59Z", "2027-03-28", "01:59"],
   ["Europe/Warsaw", "2027-03-28T01:00Z", "2027-03-28", "03:00"],
   ["Europe/Warsaw", "2026-12-31T23:00Z", "2027-01-01", "00:00"],
