@@ -39,5 +39,11 @@ async function showPass(command: Command, pass: (home: Home, listener: Listener)
     },
   }).finally(clear);
   reportFaults(faults);
-  if (files === 0 && faults.length === 0 && !json) print("No files are waiting.");
+  if (files === 0 && faults.length === 0 && !json) await sayNoneWait(home);
+}
+
+async function sayNoneWait(home: Home): Promise<void> {
+  const { unreadSubfolders } = await import("../../operations/unread-subfolders.js");
+  const notes = await unreadSubfolders(home);
+  print(notes.length === 0 ? "No files are waiting." : ["No files were taken.", ...notes].join("\n"));
 }

@@ -7,6 +7,7 @@ import { prepareThreads } from "../../judge/share-batches.js";
 import type { Specs } from "../../spec/entity-spec.js";
 import { UsageError } from "../../values/errors.js";
 import { digestOf, readSettingsOf, statedBy } from "../reading.js";
+import { acrossClockSteps, clockOffset, type TimedSighting } from "./clock-steps.js";
 import { signatureOf, type Arrival } from "./find.js";
 import { sampleOf, withoutRenames } from "./signature.js";
 
@@ -14,7 +15,7 @@ import { sampleOf, withoutRenames } from "./signature.js";
 const BYTES_PER_MS_OF_REST = 100_000;
 const ALWAYS_READ_BYTES = 4 * 2 ** 20;
 
-type Assessment = Partial<FileRecord> & { sighting: Sighting };
+type Assessment = Partial<FileRecord> & { sighting: TimedSighting };
 
 /** What to record about the file, or null if nothing is new. `watching` is for a caller that will soon look again. */
 export async function assess(
@@ -26,18 +27,18 @@ export async function assess(
   const { file, record } = arrival;
   const before = record?.sighting;
   const signature = signatureOf(arrival);
-  const now = Date.now();
   const isSame = !!before && (await isUnchanged(arrival, before));
-  // A clock that was put back must not keep a file waiting.
-  const since = isSame ? Math.min(before.since, now) : now;
+  const now = Date.now();
+  const timing = isSame ? acrossClockSteps(before) : { since: now, clockOffset: clockOffset() };
+  const { since } = timing;
 
   if (isSame && before.state !== "unread" && before.specs === digestOf(specs)) {
     const readyAt = readyTime(arrival, before.state, since);
     const isNew = readyAt !== before.readyAt || signature !== before.signature;
-    return isNew ? { sighting: { ...before, signature, since, readyAt } } : null;
+    return isNew ? { sighting: { ...before, signature, ...timing, readyAt } } : null;
   }
 
-  const base = { signature, since, specs: digestOf(specs), sample: null };
+  const base = { signature, ...timing, specs: digestOf(specs), sample: null };
   const restedAt = readyTime(arrival, "unread", since);
   if (watching && before && file.size > ALWAYS_READ_BYTES && now < restedAt) {
     const sighting: Sighting = { ...base, state: "unread", readyAt: restedAt };

@@ -11,6 +11,7 @@ import { compareText } from "../../values/compare.js";
 import { faultOf, type Fault } from "../fault.js";
 import { assess } from "./assess.js";
 import { claim, resumeClaim, type RecordedArrival } from "./claim.js";
+import { isReady } from "./clock-steps.js";
 import { byArrival, findIn, type Arrival } from "./find.js";
 
 export interface Collected {
@@ -32,9 +33,8 @@ export function collect(home: Home, specs: Specs, { watching = false } = {}): Pr
     // Every file is on record before any is taken, and they are taken in date order: a load may be running.
     const seen: RecordedArrival[] = [];
     for (const batch of batchesOf(arrivals)) seen.push(...(await lookAt(home, specs, batch, watching, faults)));
-    const now = Date.now();
     const ready = seen
-      .filter(({ record: { sighting } }) => sighting!.state !== "unread" && sighting!.readyAt <= now)
+      .filter(({ record: { sighting } }) => sighting!.state !== "unread" && isReady(sighting!))
       .sort((a, b) => compareText(a.record.date ?? "", b.record.date ?? ""));
 
     const failed = new Set<Arrival>();

@@ -25,7 +25,7 @@ export interface Arrival {
   record?: FileRecord;
 }
 
-const LEFT_ALONE = /^(\.|~\$)|\.(tmp|part|filepart|crdownload)$/i;
+export const LEFT_ALONE = /^(\.|~\$)|\.(tmp|part|filepart|crdownload)$/i;
 
 /** In order of arrival. */
 export async function findIn(home: Home, inbox: Inbox, specs: Specs): Promise<Arrival[]> {
