@@ -2,6 +2,7 @@
 import { join } from "node:path";
 import Sqlite from "better-sqlite3";
 import type { Home } from "../home/home.js";
+import { makeFilePrivate } from "../system/permissions.js";
 import { UsageError } from "../values/errors.js";
 import { MIGRATIONS } from "./migrations.js";
 
@@ -53,6 +54,8 @@ function connectionOf(home: Home) {
 function open(path: string): Sqlite.Database {
   const db = new Sqlite(path, { timeout: BUSY_MS });
   try {
+    // It holds password hashes, and lies beside tables that a group may be let in to read. New logs take its permissions.
+    for (const ending of ["", "-wal", "-shm"]) makeFilePrivate(path + ending);
     const behind = versionOf(db) < MIGRATIONS.length;
     useWriteAheadLog(db);
     db.exec("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA cache_size = -8000");

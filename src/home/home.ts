@@ -1,6 +1,7 @@
 import { mkdirSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { readSettings, type Settings } from "../spec/settings.js";
+import { makePrivateFolder } from "../system/permissions.js";
 import { UsageError } from "../values/errors.js";
 
 /** The folder that holds one gateway's specs, files and records. Plain JSON. */
@@ -14,7 +15,7 @@ export function isHome(dir: string): boolean {
   return statSync(join(dir, "spec"), { throwIfNoEntry: false })?.isDirectory() ?? false;
 }
 
-/** Reads the settings, and makes whichever of the home's own folders are missing. */
+/** Reads the settings, and makes whichever of the home's own folders are missing. Those with records are closed to others. */
 export function openHome(path: string): Home {
   const dir = resolve(path);
   if (!isHome(dir)) {
@@ -33,6 +34,8 @@ export function openHome(path: string): Home {
     held: join(dir, "data", "held"),
     work: join(dir, "data", "work"),
   };
-  for (const folder of Object.values(folders)) mkdirSync(folder, { recursive: true });
+  const { archive, quarantine, data, held, work } = folders;
+  mkdirSync(folders.inbox, { recursive: true });
+  for (const folder of [archive, quarantine, data, held, work]) makePrivateFolder(folder);
   return { dir, settings, folders };
 }

@@ -1,8 +1,8 @@
 // A lock is a write transaction on an empty SQLite file, so the operating system frees it when its holder dies.
-import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import Sqlite from "better-sqlite3";
+import { makePrivateFolder } from "../system/permissions.js";
 import type { Home } from "./home.js";
 import { pathPart } from "./path-part.js";
 
@@ -11,7 +11,8 @@ const LONGEST_PAUSE_MS = 100;
 /** Takes the lock and returns what releases it, or null if it is held, even by this process. */
 export function tryLock(home: Home, name: string): (() => void) | null {
   const folder = join(home.folders.data, "locks");
-  mkdirSync(folder, { recursive: true });
+  // Whoever can read a lock's file can stand in its way.
+  makePrivateFolder(folder);
   const db = new Sqlite(join(folder, `${pathPart(name)}.lock`), { timeout: 0 });
   try {
     db.exec("PRAGMA journal_mode = MEMORY; BEGIN IMMEDIATE");

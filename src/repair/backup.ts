@@ -1,9 +1,10 @@
 // Copies the home's databases. The `load` lock keeps them in step with each other while it does.
-import { existsSync, mkdirSync, renameSync, rmSync, statSync } from "node:fs";
+import { existsSync, mkdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import Sqlite from "better-sqlite3";
 import { recordDecision } from "../control/decisions.js";
 import { SQLITE_FILES } from "../db/sqlite/connect.js";
+import { closeKeepingLogs } from "../db/sqlite/keep-logs.js";
 import type { Home } from "../home/home.js";
 import { syncFile, syncFolder } from "../system/disk.js";
 import { UsageError } from "../values/errors.js";
@@ -22,7 +23,7 @@ export async function backUp(home: Home, dir: string, by: Decider): Promise<{ fi
   if (taken)
     throw new UsageError(`${folder} already holds ${taken}, and a backup overwrites nothing. Name a new folder.`);
 
-  mkdirSync(folder, { recursive: true });
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
   recordDecision(home, { ...by, action: "backup", subject: folder, fileId: null });
   const names = DATABASES.filter((name) => existsSync(join(home.folders.data, name)));
   const partOf = (name: string) => join(folder, `${name}.part`);
@@ -38,11 +39,13 @@ export async function backUp(home: Home, dir: string, by: Decider): Promise<{ fi
 
 async function copy(from: string, to: string): Promise<void> {
   for (const leftOver of [to, `${to}-journal`]) rmSync(leftOver, { force: true });
+  // The folder may be one that others share. SQLite fills an empty file, and keeps its permissions.
+  writeFileSync(to, "", { flag: "wx", mode: 0o600 });
   const db = new Sqlite(from, { fileMustExist: true });
   try {
     db.prepare("VACUUM INTO ?").run(to);
   } finally {
-    db.close();
+    closeKeepingLogs(db, Object.values(SQLITE_FILES));
   }
   await syncFile(to);
 }
