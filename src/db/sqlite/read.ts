@@ -5,7 +5,7 @@ import type { Cell, ResultBatch } from "../database.js";
 
 export type Stored = string | bigint | number | Buffer | null;
 
-type Statement = Sqlite.Statement<unknown[], Stored[]>;
+export type Statement = Sqlite.Statement<unknown[], Stored[]>;
 
 const BATCH_ROWS = 1000;
 const BATCH_CHARACTERS = 4 * 2 ** 20;
@@ -19,7 +19,10 @@ export function cellOf(value: Stored): Cell {
 /** In SQLite a value has a type and a result column has none, so a column takes the widest that its values have. */
 const WIDTHS: TypeName[] = ["integer", "decimal", "text"];
 
-function gatherer(names: string[]) {
+/** Spells the double at a place in a row. The row's texts are as they were stored. */
+type SpellDouble = (value: number, at: number, row: Stored[]) => string;
+
+function gatherer(names: string[], spellDouble: SpellDouble) {
   const widths = new Uint8Array(names.length);
   let rows: Cell[][] = [];
   let characters = 0;
@@ -31,7 +34,7 @@ function gatherer(names: string[]) {
         if (value === null) continue;
         const width = typeof value === "bigint" ? 0 : typeof value === "number" && Number.isFinite(value) ? 1 : 2;
         if (width > widths[at]!) widths[at] = width;
-        characters += (row[at] = cellOf(value)!).length;
+        characters += (row[at] = width === 1 ? spellDouble(value as number, at, row) : cellOf(value)!).length;
       }
       return rows.push(row as Cell[]) === BATCH_ROWS || characters > BATCH_CHARACTERS;
     },
@@ -70,9 +73,13 @@ function throughFunction({ database, source }: Statement, width: number): Sqlite
   }
 }
 
-export function* readBatches(statement: Statement, values: unknown[]): Generator<ResultBatch> {
+export function* readBatches(
+  statement: Statement,
+  values: unknown[],
+  spellDouble: SpellDouble = doubleText,
+): Generator<ResultBatch> {
   const names = statement.columns().map((column) => column.name);
-  const batch = gatherer(names);
+  const batch = gatherer(names, spellDouble);
   const nested = throughFunction(statement, names.length);
   let isFirst = true;
   filling = batch;
