@@ -12,6 +12,7 @@ import { rowHasher } from "./rows/hash-rows.js";
 import type { FetchVersions } from "./rows/lookup.js";
 import { packRows } from "./rows/pack-rows.js";
 import { columnsReader } from "./rows/read-columns.js";
+import { listRepeatedRows, secondOccurrences, type RepeatedRow } from "./rows/repeated-times.js";
 import { rowLogic } from "./rows/row-logic.js";
 
 export interface BatchSetup {
@@ -26,6 +27,8 @@ export interface BatchSetup {
   rowFormat?: RowFormat;
   /** Whether the baseline is read by key. */
   listsKeys: boolean;
+  /** Whether keys in a repeated hour are listed for `mergedKeysRejecter`. Otherwise their second occurrence is refused. */
+  listsRepeatedRows?: boolean;
 }
 
 export interface JudgedBatch extends BatchProblems {
@@ -33,6 +36,7 @@ export interface JudgedBatch extends BatchProblems {
   /** Every record, rejected or not: its values, then its source if it has one, its load and its line. */
   rows: RowBlock | null;
   keys: string[][];
+  repeatedRows: RepeatedRow[];
   /** Where the arrays above lie. */
   arena: Arena;
 }
@@ -41,7 +45,7 @@ export type BatchJudge = (batch: RecordBatch, wanted: Wanted, arena: Arena) => P
 
 /** The result takes one batch at a time. */
 export function batchJudge(
-  { spec, fieldOf, date, source, loadId, rowFormat, listsKeys }: BatchSetup,
+  { spec, fieldOf, date, hasLoadedBefore, source, loadId, rowFormat, listsKeys, listsRepeatedRows }: BatchSetup,
   fetch: FetchVersions,
 ): BatchJudge {
   const columns = valueColumns(spec);
@@ -51,7 +55,7 @@ export function batchJudge(
     { type: "integer" },
   ];
   const cells = new Cells([...columns, ...lineage]);
-  const readColumns = columnsReader(spec, fieldOf, date, cells);
+  const readColumns = columnsReader(spec, fieldOf, date, cells, hasLoadedBefore);
   const logic = rowLogic(spec, date, cells, fetch);
   const hash = rowHasher(
     cells,
@@ -73,9 +77,10 @@ export function batchJudge(
   return async (batch, wanted, arena) => {
     const { lines } = batch;
     const fieldFaults: RowFault[] = [];
-    readColumns(batch, (row, { name: column }, refusal, value) =>
+    const repeated = readColumns(batch, (row, { name: column }, refusal, value) =>
       fieldFaults.push({ row, code: "bad-value", column, value, refusal, level: "reject" }),
     );
+    if (!listsRepeatedRows) for (const fault of secondOccurrences(repeated)) fieldFaults.push(fault);
     const { intents, faults } = await logic(lines.length, fieldFaults);
     const keys: string[][] = [];
     for (let row = 0; listsKeys && row < lines.length; row++) {
@@ -84,6 +89,7 @@ export function batchJudge(
     const fingerprints = hash(lines, intents, arena);
     const rows = loadId === null || !wanted.all ? null : pack(lines, loadId, arena);
     cells.endBatch();
-    return { ...batchProblems(batch, faults, intents, wanted), fingerprints, keys, rows, arena };
+    const repeatedRows = listsRepeatedRows ? listRepeatedRows(batch, repeated, intents) : [];
+    return { ...batchProblems(batch, faults, intents, wanted), fingerprints, keys, repeatedRows, rows, arena };
   };
 }

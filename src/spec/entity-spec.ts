@@ -2,6 +2,7 @@
 import type { Calendar } from "../calendar/calendar.js";
 import type { ColumnType, IsoDate } from "../values/column-type.js";
 import type { Feed } from "../values/feed.js";
+import type { SpeltColumn } from "../values/reading.js";
 import { sqlName } from "./sql-name.js";
 
 /** A column of the entity's tables. */
@@ -13,7 +14,7 @@ export interface NamedColumn extends ColumnType {
 }
 
 /** A column that files bring. */
-export interface ColumnSpec extends NamedColumn {
+export interface ColumnSpec extends NamedColumn, SpeltColumn {
   /** True for every key column. */
   required: boolean;
   /** Other names in a file, in the form of `sqlName`. */
@@ -28,10 +29,6 @@ export interface ColumnSpec extends NamedColumn {
   max?: string;
   values?: string[];
   pattern?: string;
-  format?: string;
-  zone?: string;
-  /** The column's own, else the spec's. */
-  decimalMark?: "." | ",";
   since?: IsoDate;
   /** The field to take, counted from 1, whatever the file calls it. */
   field?: number;

@@ -1,8 +1,12 @@
-import { valueColumns, type EntitySpec, type NamedColumn } from "./entity-spec.js";
+import { isEpoch } from "../values/epoch.js";
+import { isSameZone } from "../values/parsers/zone.js";
+import { keyColumns, valueColumns, type ColumnSpec, type EntitySpec, type NamedColumn } from "./entity-spec.js";
 
 export interface SpecChange {
   added: NamedColumn[];
   widened: { from: NamedColumn; to: NamedColumn }[];
+  /** Key columns that have gained a zone. No table changes, but it must be recorded, so that a change of it is seen. */
+  zoned: NamedColumn[];
   /** A sentence for each change that needs `gateway rebuild`. */
   breaking: string[];
 }
@@ -10,7 +14,7 @@ export interface SpecChange {
 /** What a new spec asks of the tables that were loaded under an earlier one. */
 export function compareSpecs(before: EntitySpec, after: EntitySpec): SpecChange {
   const earlier = new Map(valueColumns(before).map((column) => [column.sqlName, column]));
-  const change: SpecChange = { added: [], widened: [], breaking: breakingSettings(before, after) };
+  const change: SpecChange = { added: [], widened: [], zoned: [], breaking: breakingSettings(before, after) };
   for (const to of valueColumns(after)) {
     const from = earlier.get(to.sqlName);
     earlier.delete(to.sqlName);
@@ -21,6 +25,10 @@ export function compareSpecs(before: EntitySpec, after: EntitySpec): SpecChange 
     else if (!holds(from, to)) change.widened.push({ from, to });
   }
   for (const { name } of earlier.values()) change.breaking.push(`The column ${name} was removed.`);
+  for (const to of keyColumns(after)) {
+    const from = before.columns.find(({ sqlName }) => sqlName === to.sqlName);
+    if (from) compareKeyReadings(from, to, change);
+  }
   return change;
 }
 
@@ -34,6 +42,19 @@ function breakingSettings(before: EntitySpec, after: EntitySpec): string[] {
   return Object.entries(settings)
     .filter(([, valueIn]) => valueIn(before) !== valueIn(after))
     .map(([name, valueIn]) => `The ${name} changed from ${valueIn(before)} to ${valueIn(after)}.`);
+}
+
+const zoneOf = ({ zone, format }: ColumnSpec) => zone ?? (isEpoch(format) ? "UTC" : undefined);
+const impliedOf = ({ impliedDecimals, scale }: ColumnSpec) => (impliedDecimals ? scale : 0);
+
+/** Keys that were read in two ways would meet in one table, where a new row could take the place of another. */
+function compareKeyReadings(from: ColumnSpec, to: ColumnSpec, change: SpecChange): void {
+  const moved = (what: string, was: unknown, is: unknown) =>
+    change.breaking.push(`The ${what} of ${to.name}, which is in the key, changed from ${was} to ${is}.`);
+  const [was, is] = [zoneOf(from), zoneOf(to)];
+  if (is && !was) change.zoned.push(to);
+  if (is && was && !isSameZone(was, is)) moved("zone", was, is);
+  if (impliedOf(from) !== impliedOf(to)) moved("implied decimals", impliedOf(from), impliedOf(to));
 }
 
 /** Whether every value of `other` fits `column`, which is of the same type. */

@@ -1,6 +1,7 @@
 // Patterns such as `dd/MM/yyyy`: one table of tokens, for reading dates, writing them and finding them in names.
 import type { IsoDate } from "./column-type.js";
 import { digitsAt, monthOf, twoDigits, weekdayOf } from "./dates.js";
+import { epochWriter, isEpoch } from "./epoch.js";
 import { UsageError } from "./errors.js";
 import { escapeRegExp } from "./text.js";
 
@@ -90,8 +91,9 @@ function piecesOf(format: string): (Token | string)[] {
 const fieldsOf = (pieces: (Token | string)[]) =>
   pieces.flatMap((piece) => (typeof piece === "string" ? [] : piece.field));
 
-/** Picks the writer of dates, or timestamps, in one format. */
-export function dateFormatter(format: string): (date: string) => string {
+/** Picks the writer of dates, or timestamps, in one format. Only an epoch needs to know the `zone` that they are in. */
+export function dateFormatter(format: string, zone?: string): (date: string) => string {
+  if (isEpoch(format)) return epochWriter(format, zone);
   const pieces = piecesOf(format);
   return (date) => {
     const timestamp = date.length === 10 ? `${date} 00:00:00` : date;
@@ -108,6 +110,10 @@ export function datePatternSource(format: string): string {
   return piecesOf(format)
     .map((piece) => (typeof piece === "string" ? escapeRegExp(piece) : piece.source))
     .join("");
+}
+
+export function hasShortYear(format: string | undefined): boolean {
+  return format !== undefined && !isEpoch(format) && piecesOf(format).includes(TOKENS.yy!);
 }
 
 /** A file's name may give only a month. Its format can then be read with a day put first. */

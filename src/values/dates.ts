@@ -45,6 +45,11 @@ export function dayNumber(date: IsoDate): number {
   return Date.UTC(yearOf(date) + 400, monthOf(date) - 1, dayOf(date)) / DAY_MS - 146_097;
 }
 
+/** What a clock shows, as milliseconds since it showed the start of 1970. */
+export function clockMs(date: IsoDate, hour: number, minute: number, second: number): number {
+  return dayNumber(date) * DAY_MS + (hour * 3600 + minute * 60 + second) * 1000;
+}
+
 export const FIRST_DATE = "0001-01-01";
 export const LAST_DATE = "9999-12-31";
 const FIRST_DAY = dayNumber(FIRST_DATE);

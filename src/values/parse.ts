@@ -1,9 +1,10 @@
-// A file's text to typed values. Nothing is rounded, cut, wrapped or guessed.
-import type { ColumnType, Value } from "./column-type.js";
+// A file's text to typed values. Nothing is wrapped or guessed, nor rounded or cut unless the column asks.
+import type { Value } from "./column-type.js";
 import { dateParser, timestampParser } from "./parsers/date.js";
 import { notAValue } from "./parsers/not-a-value.js";
 import { numberParser } from "./parsers/number.js";
 import { Refusal } from "./problem.js";
+import type { DoubtChecks, SpeltColumn } from "./reading.js";
 import { characterCount, quoted } from "./text.js";
 
 const BOOLEANS = new Map([
@@ -37,18 +38,19 @@ function textParser(length = Infinity): (text: string) => string | Refusal {
  * Throws `UsageError` for a bad `format` or `zone`.
  */
 export function valueParser(
-  column: ColumnType & { format?: string; zone?: string; decimalMark?: "." | "," },
+  column: SpeltColumn,
+  checks: DoubtChecks = {},
 ): (text: string) => NonNullable<Value> | Refusal {
   switch (column.type) {
     case "text":
       return textParser(column.length);
     case "integer":
     case "decimal":
-      return numberParser(column, column.decimalMark);
+      return numberParser(column, checks);
     case "date":
-      return dateParser(column.format, column.zone);
+      return dateParser(column, checks);
     case "timestamp":
-      return timestampParser(column.format, column.zone);
+      return timestampParser(column, checks);
     case "boolean":
       return parseBoolean;
   }

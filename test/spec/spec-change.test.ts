@@ -33,3 +33,31 @@ test.each([
   ["delta", "snapshot", ["The mode changed from delta to snapshot."]],
   ["sources: [X]", "id: N", ["The id changed from none to n.", "The sources changed from a list to none."]],
 ])("%j to %j", (from, to, expected) => expect(changeOf(from, to)).toEqual(expected));
+
+test.each([
+  [
+    "timestamp, zone: Europe/Oslo",
+    "timestamp, zone: UTC",
+    "The zone of K, which is in the key, changed from Europe/Oslo to UTC.",
+  ],
+  [
+    "timestamp, format: epoch",
+    "timestamp, format: epoch, zone: Asia/Tokyo",
+    "The zone of K, which is in the key, changed from UTC to Asia/Tokyo.",
+  ],
+  [
+    "decimal, scale: 2",
+    "decimal, scale: 2, impliedDecimals: true",
+    "The implied decimals of K, which is in the key, changed from 0 to 2.",
+  ],
+  ["timestamp, zone: utc", "timestamp, zone: Etc/UTC, extraDigits: cut", undefined],
+  ["timestamp", "timestamp, zone: UTC", undefined],
+  ["decimal, scale: 2", "decimal, scale: 2, impliedDecimals: false, field: 2", undefined],
+  ["date, format: ddMMyy", "date, format: ddMMyy, pivot: 1930", undefined],
+])("a key of %s to one of %s", (from, to, expected) => {
+  const withColumn = (old: string, name: string) => (type: string) =>
+    specOf(SPEC.replace(old, `${name}: { type: ${type} }`));
+  const [key, other] = [withColumn("K: integer", "K"), withColumn("T: { type: text, length: 10 }", "T")];
+  expect(compareSpecs(key(from), key(to)).breaking).toEqual(expected ? [expected] : []);
+  expect(compareSpecs(other(from), other(to)).breaking).toEqual([]);
+});

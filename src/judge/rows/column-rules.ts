@@ -1,16 +1,20 @@
-// A field's text to its column's value: the one definition of the column rules. `read-column.ts` only hurries
+// A field's text to its column's value: the one definition of the column rules. `read-columns.ts` only hurries
 // past the fields for which the answer is plain.
 import type { ColumnSpec, EntitySpec } from "../../spec/entity-spec.js";
-import { patternOf } from "../../spec/pattern.js";
+import { patternMatcher } from "../../spec/pattern.js";
 import { canonicalText, fromCanonical } from "../../values/canonical.js";
 import type { IsoDate, Value } from "../../values/column-type.js";
 import { compareValues } from "../../values/compare.js";
+import { hasShortYear } from "../../values/date-format.js";
 import { isRelativeDate, shiftDate } from "../../values/dates.js";
 import { valueParser } from "../../values/parse.js";
 import { Refusal } from "../../values/problem.js";
+import type { DoubtChecks } from "../../values/reading.js";
 import { quoted } from "../../values/text.js";
 
 const MOST_VALUES_SHOWN = 20;
+const OTHER_CENTURY =
+  " Two-digit years run from 1950 to 2049. For an earlier hundred years, give their first, as in `pivot: 1930`.";
 
 export function boundOf(column: ColumnSpec, end: "min" | "max", fileDate: IsoDate): Value {
   const bound = column[end];
@@ -20,13 +24,23 @@ export function boundOf(column: ColumnSpec, end: "min" | "max", fileDate: IsoDat
   return column.type === "date" ? date : `${date} ${end === "min" ? "00:00:00" : "23:59:59.999999"}`;
 }
 
+/** What is asked of a file that has never loaded, wherever its column leaves the meaning open. */
+export function doubtChecks(column: ColumnSpec, fileDate: IsoDate): DoubtChecks {
+  const { pivot, max, position, scale = 0, impliedDecimals } = column;
+  return {
+    shortYearsUntil: pivot === undefined && max === undefined ? shiftDate(fileDate, "+10y") : undefined,
+    refusesZeroPadded: position !== undefined && scale > 0 && impliedDecimals === undefined,
+  };
+}
+
 export function columnRules(
   spec: EntitySpec,
   column: ColumnSpec,
   fileDate: IsoDate,
+  checks?: DoubtChecks,
 ): (text: string) => Value | Refusal {
   const cleanse = cleanser(spec, column);
-  const parse = valueParser(column);
+  const parse = valueParser(column, checks);
   const refuse = valueRules(column, fileDate);
   const needed = `${spec.key.includes(column.sqlName) ? "a key column" : "this column"} needs a value.`;
   const fallback = fromCanonical(column, column.default ?? null);
@@ -79,16 +93,28 @@ function valueRules(
   const values = column.values && new Set(column.values.map((text) => fromCanonical(column, text)));
   const listed =
     column.values?.slice(0, MOST_VALUES_SHOWN).join(", ") + (values && values.size > MOST_VALUES_SHOWN ? ", …" : "");
-  const pattern = column.pattern === undefined ? undefined : patternOf(column.pattern);
-  const refusal = (text: string, cause: string) => new Refusal(cause, () => `${quoted(text)} is ${cause}.`);
+  const matches = column.pattern === undefined ? undefined : patternMatcher(column.pattern);
+  const refusal = (text: string, cause: string, advice = "") =>
+    new Refusal(cause, () => `${quoted(text)} is ${cause}.${advice}`);
+  const century = hasShortYear(column.format) && column.pivot === undefined ? OTHER_CENTURY : "";
 
   return (value, text) => {
     if (min !== null && compareValues(value, min) < 0)
       return refusal(text, `below the minimum, ${canonicalText(column, min)}`);
     if (max !== null && compareValues(value, max) > 0)
-      return refusal(text, `above the maximum, ${canonicalText(column, max)}`);
+      return refusal(text, `above the maximum, ${canonicalText(column, max)}`, century);
     if (values && !values.has(value)) return refusal(text, `not one of ${listed}`);
-    if (pattern && text !== "" && !pattern.test(text)) return refusal(text, `not of the pattern ${column.pattern}`);
-    return undefined;
+    const fits = !matches || text === "" || matches(text);
+    if (fits === undefined) return tooCostly(text, column.pattern!);
+    return fits ? undefined : refusal(text, `not of the pattern ${column.pattern}`);
   };
+}
+
+function tooCostly(text: string, pattern: string): Refusal {
+  return new Refusal(
+    "too costly for the pattern",
+    () =>
+      `${quoted(text)} could not be checked: the pattern ${pattern} has too many ways to try it. Correct the value if it ` +
+      "is wrong. Otherwise write the pattern without look-around, back-references and counts above 1,000: then any value is quick.",
+  );
 }

@@ -3,6 +3,7 @@
 import type { ColumnSpec } from "../../spec/entity-spec.js";
 import { DOUBLE_DIGITS, POWERS_OF_TEN } from "../../values/column-type.js";
 import { isRealDate } from "../../values/dates.js";
+import type { DoubtChecks } from "../../values/reading.js";
 import { IN_BYTES } from "./cells.js";
 
 const MINUS = 0x2d;
@@ -17,14 +18,17 @@ export interface NumberForm {
   wholeDigits: number;
   mark: number;
   otherMark: number;
+  /** The decimals of a number without a mark, or -1 if one with leading zeros is in doubt. */
+  implied: number;
 }
 
-export function numberForm(column: ColumnSpec): NumberForm {
+export function numberForm(column: ColumnSpec, checks: DoubtChecks): NumberForm {
   const scale = column.scale ?? 0;
   const mark = column.decimalMark === "," ? COMMA : POINT;
   // A comma with one or two digits after it cannot be grouping thousands.
   const otherMark = column.decimalMark === undefined && scale < 3 ? COMMA : mark;
-  return { scale, wholeDigits: (column.precision ?? DOUBLE_DIGITS) - scale, mark, otherMark };
+  const implied = column.impliedDecimals ? scale : checks.refusesZeroPadded ? -1 : 0;
+  return { scale, wholeDigits: (column.precision ?? DOUBLE_DIGITS) - scale, mark, otherMark, implied };
 }
 
 export function plainNumber(bytes: Uint8Array, start: number, end: number, form: NumberForm): number {
@@ -38,9 +42,13 @@ export function plainNumber(bytes: Uint8Array, start: number, end: number, form:
     else if (markAt < 0 && (bytes[at] === form.mark || bytes[at] === form.otherMark)) markAt = at;
     else return NaN;
   }
-  const whole = (markAt < 0 ? end : markAt) - start;
-  const decimals = markAt < 0 ? 0 : end - markAt - 1;
-  if (whole === 0 || whole > form.wholeDigits || decimals > form.scale || whole + decimals > DOUBLE_DIGITS) return NaN;
+  let whole = (markAt < 0 ? end : markAt) - start;
+  let decimals = markAt < 0 ? 0 : end - markAt - 1;
+  if (form.implied !== 0 && markAt < 0) {
+    if (form.implied > 0) whole -= decimals = form.implied;
+    else if (digitAt(bytes, start) === 0) return NaN;
+  }
+  if (whole <= 0 || whole > form.wholeDigits || decimals > form.scale || whole + decimals > DOUBLE_DIGITS) return NaN;
   if (markAt >= 0 && decimals === 0) return NaN;
   const number = decimals === 0 ? units : units / POWERS_OF_TEN[decimals]!;
   return negative && units !== 0 ? -number : number;

@@ -5,9 +5,11 @@ import { fromCanonical } from "../../values/canonical.js";
 import type { IsoDate, TypeName } from "../../values/column-type.js";
 import { bufferOf } from "../../values/packed-rows.js";
 import { Refusal } from "../../values/problem.js";
+import type { DoubtChecks, Occurrence } from "../../values/reading.js";
 import { IN_BYTES, NULL, numberOf, type Cells } from "./cells.js";
-import { boundOf, columnRules } from "./column-rules.js";
+import { boundOf, columnRules, doubtChecks } from "./column-rules.js";
 import { COMPACT_DATE, dateForm, ISO_DATE, numberForm, plainBoolean, plainTimestamp } from "./plain-fields.js";
+import type { RepeatedTime } from "./repeated-times.js";
 import { fieldTyperFor, UNDECIDED, type FieldTyper, type Plainness } from "./type-fields.js";
 
 /** Tells that a field passes every rule of its column, without making a string of it. */
@@ -17,15 +19,31 @@ interface Shortcut extends Plainness {
 
 type Refuse = (row: number, column: ColumnSpec, refusal: Refusal, text: string) => void;
 
-/** Starts a batch of `cells`, and fills their first vectors with the spec's columns. A refused field is NULL. */
-export function columnsReader(spec: EntitySpec, fieldOf: number[], fileDate: IsoDate, cells: Cells) {
-  const columns = spec.columns.map((column, i) => ({
-    column,
-    field: fieldOf[i]!,
-    vector: cells.vectors[i]!,
-    rules: columnRules(spec, column, fileDate),
-    shortcut: shortcutOf(spec, column, fileDate),
-  }));
+/**
+ * Starts a batch of `cells`, and fills their first vectors with the spec's columns. A refused field is NULL.
+ * Returns the key fields that fall in a repeated hour.
+ */
+export function columnsReader(
+  spec: EntitySpec,
+  fieldOf: number[],
+  fileDate: IsoDate,
+  cells: Cells,
+  hasLoadedBefore = false,
+) {
+  const heard: Occurrence[] = [];
+  const columns = spec.columns.map((column, i) => {
+    const onRepeatedTime = spec.key.includes(column.sqlName)
+      ? (occurrence: Occurrence) => heard.push(occurrence)
+      : undefined;
+    const checks = hasLoadedBefore ? {} : { ...doubtChecks(column, fileDate), onRepeatedTime };
+    return {
+      column,
+      field: fieldOf[i]!,
+      vector: cells.vectors[i]!,
+      rules: columnRules(spec, column, fileDate, checks),
+      shortcut: shortcutOf(spec, column, fileDate, checks),
+    };
+  });
 
   /** Returns how many of each column's cells are left undecided. */
   function typePlainFields({ bytes, bounds, lines, width, quote }: RecordBatch): number[] {
@@ -40,7 +58,8 @@ export function columnsReader(spec: EntitySpec, fieldOf: number[], fileDate: Iso
     });
   }
 
-  return (batch: RecordBatch, refuse: Refuse): void => {
+  return (batch: RecordBatch, refuse: Refuse): RepeatedTime[] => {
+    const repeated: RepeatedTime[] = [];
     const undecided = typePlainFields(batch);
     columns.forEach(({ column, field, vector, rules }, i) => {
       if (field < 0) return cells.fill(vector, fromCanonical(column, column.default ?? null));
@@ -49,21 +68,24 @@ export function columnsReader(spec: EntitySpec, fieldOf: number[], fileDate: Iso
         left--;
         const text = fieldText(batch, row, field);
         const value = rules(text);
+        const occurrence = heard.pop();
         if (value instanceof Refusal) refuse(row, column, value, text);
+        else if (occurrence) repeated.push({ row, column, text, occurrence });
         cells.put(vector, row, value instanceof Refusal ? null : value);
       }
     });
+    return repeated;
   };
 }
 
-function shortcutOf(spec: EntitySpec, column: ColumnSpec, fileDate: IsoDate): Shortcut {
+function shortcutOf(spec: EntitySpec, column: ColumnSpec, fileDate: IsoDate, checks: DoubtChecks): Shortcut {
   const bound = (end: "min" | "max", none: number) =>
     column[end] === undefined ? none : numberOf(column, boundOf(column, end, fileDate));
   const [min, max] = [bound("min", -Number.MAX_VALUE), bound("max", Number.MAX_VALUE)];
   const date = column.format === undefined ? ISO_DATE : column.type === "date" ? dateForm(column.format) : null;
   const needsText =
     column.strip || column.map || column.values || column.pattern !== undefined || min === IN_BYTES || max === IN_BYTES;
-  const number = numberForm(column);
+  const number = numberForm(column, checks);
   const numbers: Shortcut["type"] = (typer, first, stop) => typer.typeNumbers(first, stop, number, min, max);
   const types: Record<TypeName, Shortcut["type"]> = {
     text: () => 0,

@@ -1,10 +1,11 @@
 // Checks that a column's rules fit its type and each other, and puts their values in canonical text.
 import { canonicalText, fromCanonical } from "../../values/canonical.js";
+import { hasShortYear } from "../../values/date-format.js";
 import { isRelativeDate } from "../../values/dates.js";
 import { valueParser } from "../../values/parse.js";
 import { Refusal } from "../../values/problem.js";
 import type { ColumnSpec } from "../entity-spec.js";
-import { patternOf } from "../pattern.js";
+import { patternSource } from "../pattern.js";
 import { checkAt, type SpecFile } from "./spec-file.js";
 
 const CANONICAL = /^([-+]?\d+(\.\d+)?|\d{4}-\d\d-\d\d([ T][\d:.]+)?)$/;
@@ -13,7 +14,13 @@ export function checkRules(file: SpecFile, column: ColumnSpec): ColumnSpec {
   const { name, type, pattern } = column;
   const at = (...setting: PropertyKey[]) => ["columns", name, ...setting];
   const parseAsInFiles = checkAt(file, at(column.format ? "format" : "zone"), () => valueParser(column));
-  if (pattern !== undefined) checkAt(file, at("pattern"), () => patternOf(pattern));
+  if (pattern !== undefined) checkAt(file, at("pattern"), () => patternSource(pattern));
+  if (column.pivot !== undefined && !hasShortYear(column.format)) {
+    throw file.errorAt(
+      at("pivot"),
+      `${name}'s pivot is for two-digit years. Give it a format with yy, such as dd/MM/yy, or remove it.`,
+    );
+  }
 
   const fitting = (value: ReturnType<typeof parseAsInFiles>, ...setting: PropertyKey[]): string => {
     if (!(value instanceof Refusal)) return canonicalText(column, value)!;
@@ -23,11 +30,15 @@ export function checkRules(file: SpecFile, column: ColumnSpec): ColumnSpec {
   const canonical = (text: string, ...setting: PropertyKey[]): string => {
     const asInFiles = parseAsInFiles(text);
     const isDate = type === "date" || type === "timestamp";
-    if (!CANONICAL.test(text) || (isDate && !(asInFiles instanceof Refusal) && !text.includes("-"))) {
-      return fitting(asInFiles, ...setting);
-    }
+    const isAsInFiles = isDate
+      ? !(asInFiles instanceof Refusal) && !text.includes("-", 1)
+      : column.impliedDecimals && /^[-+]?0\d/.test(text);
+    if (isAsInFiles || !CANONICAL.test(text)) return fitting(asInFiles, ...setting);
     const plain = type === "timestamp" && text.length === 10 ? `${text} 00:00` : text;
-    return fitting(valueParser({ ...column, format: undefined, decimalMark: "." })(plain), ...setting);
+    return fitting(
+      valueParser({ ...column, format: undefined, decimalMark: ".", impliedDecimals: false })(plain),
+      ...setting,
+    );
   };
   const bound = (setting: "min" | "max"): string | undefined => {
     const text = column[setting];

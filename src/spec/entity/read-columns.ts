@@ -17,7 +17,10 @@ const TYPES_WITH: Partial<Record<keyof WrittenColumn, TypeName[]>> = {
   max: ORDERED,
   format: ["date", "timestamp"],
   zone: ["date", "timestamp"],
+  pivot: ["date", "timestamp"],
   decimalMark: ["integer", "decimal"],
+  impliedDecimals: ["decimal"],
+  extraDigits: ["decimal", "timestamp"],
 };
 
 export function writtenColumns(file: SpecFile): [name: string, WrittenColumn][] {
@@ -32,7 +35,7 @@ export function readColumns(file: SpecFile): ColumnSpec[] {
   if (written.length === 0) throw file.errorAt(["columns"], "columns is empty. List each as NAME: type.");
   const positions = positionsOf(file, written);
   const columns = written.map(([name, settings], index): ColumnSpec => {
-    const { strip, min, max, values, pattern, format, zone, since } = settings;
+    const { strip, min, max, values, pattern, format, zone, pivot, impliedDecimals, extraDigits, since } = settings;
     const isNumber = TYPES_WITH.decimalMark!.includes(settings.type);
     return checkRules(file, {
       ...namedColumn(file, "columns", name, settings),
@@ -47,6 +50,9 @@ export function readColumns(file: SpecFile): ColumnSpec[] {
       pattern,
       format,
       zone,
+      pivot,
+      impliedDecimals,
+      extraDigits,
       since,
       decimalMark: isNumber ? (settings.decimalMark ?? file.value.decimalMark) : undefined,
       field: settings.field,
@@ -54,6 +60,7 @@ export function readColumns(file: SpecFile): ColumnSpec[] {
     });
   });
   checkAliases(file, columns);
+  checkFields(file, columns);
   return columns;
 }
 
@@ -93,6 +100,27 @@ function positionsOf(file: SpecFile, written: [string, WrittenColumn][]): Column
     const place = { start: position?.start ?? next, width: position?.width ?? width! };
     next = place.start + place.width;
     return place;
+  });
+}
+
+function checkFields(file: SpecFile, columns: ColumnSpec[]): void {
+  const owners = new Map<number, string>();
+  columns.forEach(({ name, field, position }, index) => {
+    const refuse = (message: string) => file.errorAt(["columns", name, "field"], message);
+    if (field !== undefined && position) {
+      throw refuse(
+        `fixed-width records have no fields to count. Remove ${name}'s field: its position says where it is.`,
+      );
+    }
+    // Without a column-name row, a column that names no field takes the one at its own place.
+    const taken = field ?? (file.value.header ? undefined : index + 1);
+    if (taken === undefined) return;
+    if (owners.has(taken)) {
+      throw refuse(
+        `${name} and ${owners.get(taken)} both take field ${taken}. Give each its own field, or derive one from the other.`,
+      );
+    }
+    owners.set(taken, name);
   });
 }
 

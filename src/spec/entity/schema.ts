@@ -41,9 +41,20 @@ const column = z.strictObject({
   max: filledText.optional(),
   values: names.min(1).optional().describe("The only values allowed."),
   pattern: filledText.optional().describe("A regular expression that the whole value must match."),
-  format: filledText.optional().describe("How a date or timestamp is written: dd/MM/yyyy."),
+  format: filledText.optional().describe("How a date or timestamp is written: dd/MM/yyyy, epoch or epoch-ms."),
   zone: filledText.optional().describe("The time zone in which to keep a timestamp that comes with an offset."),
+  pivot: z
+    .int()
+    .min(1000)
+    .max(9900)
+    .optional()
+    .describe("The first of the hundred years that a two-digit year can mean: 1930."),
   decimalMark,
+  impliedDecimals: z.boolean().optional().describe("Decimal: true if 0001035, with no mark, is 10.35 at a scale of 2."),
+  extraDigits: z
+    .enum(["round", "cut"])
+    .optional()
+    .describe("Decimal or timestamp: what to do with more decimals than it keeps. Left out: refuse them."),
   references: safeName.optional().describe("An entity that must have this value as its key."),
   since: isoDate.optional().describe("Files dated before this may lack the column."),
   field: z.int().min(1).optional().describe("The field to take, counted from 1, whatever the file calls it."),
@@ -97,7 +108,9 @@ export const entitySchema = z.strictObject({
     .describe("The first date expected."),
   due: textThat((text) => text === "never" || isTimeOfDay(text), 'a time such as "06:30", or never')
     .default("23:59")
-    .describe("A date's file is late after this time on the calendar's next day."),
+    .describe(
+      "A date's file is late after this time on the next day or, unless the calendar is daily, the next working day.",
+    ),
 
   maxRejects: allowance.prefault("0").describe("How many bad rows a file may have and still load."),
   maxDeleted: allowance.prefault("20%").describe("How many rows a snapshot may delete without approval."),

@@ -3,6 +3,8 @@ import { monthNamed, OFFSET_SOURCE, readingPattern, type DateField } from "../da
 
 export interface DateFields {
   year: number;
+  /** Whether the century was left out. */
+  hasShortYear: boolean;
   month: number;
   day: number;
   hour: number;
@@ -18,8 +20,8 @@ interface Spelling {
   groups: Record<DateField, number>;
 }
 
-/** Two-digit years below this are 20xx, and the rest 19xx, as in SQL Server. */
-const CENTURY_PIVOT = 50;
+/** Two-digit years run from 1950 to 2049, as in SQL Server. */
+const DEFAULT_PIVOT = 1950;
 
 const TIME = String.raw`(?:(?:T|,?\s{1,2})(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,](\d{1,12}))?)?\s?([AP]M)?\s?(${OFFSET_SOURCE})?)?`;
 const TIME_FIELDS: DateField[] = ["hour", "minute", "second", "fraction", "half", "offset"];
@@ -49,7 +51,7 @@ function hourOfDay(hour: number, half: string | undefined): number {
   return hour < 1 || hour > 12 ? NaN : (hour % 12) + (half.toUpperCase() === "PM" ? 12 : 0);
 }
 
-function read({ pattern, groups }: Spelling, text: string): DateFields | undefined {
+function read({ pattern, groups }: Spelling, text: string, pivot: number): DateFields | undefined {
   const match = pattern.exec(text);
   if (!match) return undefined;
   const monthText = match[groups.month]!;
@@ -57,8 +59,10 @@ function read({ pattern, groups }: Spelling, text: string): DateFields | undefin
   if (month === undefined) return undefined;
   const yearText = match[groups.year]!;
   const year = Number(yearText);
+  const hasShortYear = yearText.length <= 2;
   return {
-    year: yearText.length > 2 ? year : year + (year < CENTURY_PIVOT ? 2000 : 1900),
+    year: hasShortYear ? pivot + ((year + 100 - (pivot % 100)) % 100) : year,
+    hasShortYear,
     month,
     day: Number(match[groups.day]),
     hour: hourOfDay(Number(match[groups.hour] ?? 0), match[groups.half]),
@@ -70,15 +74,18 @@ function read({ pattern, groups }: Spelling, text: string): DateFields | undefin
 }
 
 /** Reads `format` alone if there is one, and else the plain spellings. */
-export function fieldReader(format: string | undefined): (text: string) => DateFields | undefined {
+export function fieldReader(
+  format: string | undefined,
+  pivot = DEFAULT_PIVOT,
+): (text: string) => DateFields | undefined {
   if (format !== undefined) {
     const { source, fields } = readingPattern(format);
     const stated = spelling(source, fields);
-    return (text) => read(stated, text);
+    return (text) => read(stated, text, pivot);
   }
   return (text) => {
     for (const plain of PLAIN_SPELLINGS) {
-      const fields = read(plain, text);
+      const fields = read(plain, text, pivot);
       if (fields) return fields;
     }
     return undefined;

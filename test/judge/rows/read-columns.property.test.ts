@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { fieldText } from "../../../src/format/text/fields.js";
 import { Cells } from "../../../src/judge/rows/cells.js";
-import { columnRules } from "../../../src/judge/rows/column-rules.js";
+import { columnRules, doubtChecks } from "../../../src/judge/rows/column-rules.js";
 import { columnsReader } from "../../../src/judge/rows/read-columns.js";
 import { Refusal } from "../../../src/values/problem.js";
 import { propertyRuns } from "../../support/property.js";
@@ -26,6 +26,9 @@ const KINDS = {
       scale: fc.constantFrom(0, 1, 2, 3, 5),
       precision: fc.constantFrom(5, 15, 20, 38),
       min: maybe("0"),
+      impliedDecimals: maybe(true, false),
+      extraDigits: maybe("round"),
+      position: maybe({ start: 1, width: 40 }),
       decimalMark: maybe(".", ","),
     }),
     numbers,
@@ -70,7 +73,10 @@ test.each(Object.entries(KINDS))(
           const [batch, cells] = [batchOf(fields), new Cells([column])];
           const refused = new Set<number>();
           columnsReader(spec, [0], "2024-01-01", cells)(batch, (row) => refused.add(row));
-          const [rules, read] = [columnRules(spec, column, "2024-01-01"), cells.reader(cells.vectors[0])];
+          const [rules, read] = [
+            columnRules(spec, column, "2024-01-01", doubtChecks(column, "2024-01-01")),
+            cells.reader(cells.vectors[0]),
+          ];
           fields.forEach((field, row) => {
             const expected = rules(fieldText(batch, row, 0));
             expect(refused.has(row) ? "refused" : read(row), field).toBe(

@@ -1,0 +1,87 @@
+// What to tell an admin about a number that could not be read.
+import { scaledText } from "../canonical.js";
+import type { ColumnType } from "../column-type.js";
+import { MAX_PRECISION } from "../number-range.js";
+import { Refusal } from "../problem.js";
+import { quoted } from "../text.js";
+import { notAValue } from "./not-a-value.js";
+
+export function lostDigits(text: string): Refusal {
+  return new Refusal(
+    "scientific notation",
+    () =>
+      `${quoted(text)} is in scientific notation, which is what a spreadsheet leaves of a long number: digits may be ` +
+      "lost. Get the file again with the number written in full, without saving it from a spreadsheet.",
+  );
+}
+
+export function notANumber(text: string, scale: number): Refusal {
+  return notAValue(text, "a number", () => {
+    const signs = /\d/.test(text) && !/\p{L}/u.test(text) && text.match(/[\p{Sc}%]/u);
+    return signs
+      ? `To drop the sign, add \`strip: "${signs[0]}"\` to the column.`
+      : scale === 0
+        ? "Write a whole number in digits, such as 1234."
+        : "Write digits with one decimal mark at most, and any thousands in groups of three, such as 1234.50.";
+  });
+}
+
+export function ambiguous(text: string, body: string): Refusal {
+  const [mark, other] = body.includes(".") ? [".", ","] : [",", "."];
+  return new Refusal(
+    "ambiguous number",
+    () =>
+      `${quoted(text)} could have thousands or decimals. Add \`decimalMark: "${other}"\` to the spec if it is the ` +
+      `whole number ${body.replace(mark, "")}, or \`decimalMark: "${mark}"\` if "${mark}" starts the decimals.`,
+  );
+}
+
+export function wrongMark(text: string, stated: string | undefined, pointOnlyScale: number): Refusal {
+  const rule = stated
+    ? `the spec says \`decimalMark: "${stated}"\``
+    : `with a scale of ${pointOnlyScale} or more only the point is taken as the decimal mark`;
+  const other = stated === "," ? "." : ",";
+  return new Refusal(
+    "wrong decimal mark",
+    () => `${quoted(text)} cannot be read: ${rule}. If the sender writes numbers so, set \`decimalMark: "${other}"\`.`,
+  );
+}
+
+export function maybeImplied(text: string, units: bigint, scale: number): Refusal {
+  return new Refusal(
+    "decimals may be implied",
+    () =>
+      `${quoted(text)} has leading zeros and no decimal mark, so its decimals may be implied. Add ` +
+      `\`impliedDecimals: true\` to the column if it is ${scaledText(units, scale)}, ` +
+      `or \`impliedDecimals: false\` if it is ${units}.`,
+  );
+}
+
+export function tooManyDecimals(text: string, column: ColumnType, decimals: number): Refusal {
+  if (column.type === "integer") {
+    return new Refusal(
+      "not a whole number",
+      () =>
+        `${quoted(text)} is not a whole number. Correct it, or make the column \`type: decimal, scale: ${decimals}\`.`,
+    );
+  }
+  return new Refusal("too many decimals", () => {
+    // More decimals than the column has digits are a formula's noise, as a rule, and no scale is the cure.
+    const keep = decimals < column.precision! ? `set \`scale: ${decimals}\` to keep them, ` : "";
+    return (
+      `${quoted(text)} has more decimals than the column's ${column.scale}. Correct it, ${keep}` +
+      "or add `extraDigits: round` or `extraDigits: cut` to the column to drop them."
+    );
+  });
+}
+
+export function tooLarge(text: string, column: ColumnType, needed: number): Refusal {
+  const isInteger = column.type === "integer";
+  const holds = isInteger ? "a 64-bit integer" : `\`precision: ${column.precision}\` with \`scale: ${column.scale}\``;
+  const wider = `${isInteger ? "type: decimal, scale: 0, " : ""}precision: ${needed}`;
+  return new Refusal(
+    "too many digits",
+    () =>
+      `${quoted(text)} is too large for ${holds}. Correct it, or set \`${needed > MAX_PRECISION ? "type: text" : wider}\`.`,
+  );
+}
