@@ -14,18 +14,29 @@ export function patternSource(text: string): string {
   return new RegExp(source, "u").source;
 }
 
-/** Tells whether the whole of a value matches, or gives undefined if finding out would take too long. */
-type Matcher = (value: string) => boolean | undefined;
+interface Pattern {
+  /** Whether the whole of a value matches, or undefined if finding out would take too long. */
+  test(value: string): boolean | undefined;
+}
 
-export function patternMatcher(text: string): Matcher {
-  const source = patternSource(text);
+/** Setting RE2 up takes longer than a small load does. */
+const compiled = new Map<string, Pattern>();
+
+export function patternOf(text: string): Pattern {
+  if (!compiled.has(text)) compiled.set(text, compile(patternSource(text)));
+  return compiled.get(text)!;
+}
+
+function compile(source: string): Pattern {
   const native = new RegExp(`^(?:${source})$`, "u");
   const syntax = parsePattern(source);
   const longestQuick = longestQuickValue(syntax.root);
-  let safe: Matcher | undefined;
-  return (value) => {
-    if (value.length <= longestQuick) return native.test(value);
-    safe ??= linearMatcher(syntax.root) ?? boundedMatcher(syntax);
-    return safe(value);
+  let safe: Pattern["test"] | undefined;
+  return {
+    test(value) {
+      if (value.length <= longestQuick) return native.test(value);
+      safe ??= linearMatcher(syntax.root) ?? boundedMatcher(syntax);
+      return safe(value);
+    },
   };
 }

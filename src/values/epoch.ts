@@ -28,11 +28,10 @@ export function readEpoch(format: string, text: string): { instant: number; frac
 /** Takes a date or timestamp on the clock of `zone`, or of UTC. */
 export function epochWriter(format: string, zone: string | undefined): (timestamp: string) => string {
   const offsetAt = zone === undefined ? () => 0 : zoneOffsets(zone);
-  const scale = 6 - SUBSECOND_DIGITS.get(format)!;
   return (timestamp) => {
     const [hour = 0, minute = 0, second = 0] = timestamp.slice(11, 19).split(":").map(Number);
     const instant = firstInstantAt(clockMs(timestamp, hour, minute, second), offsetAt);
-    const microseconds = BigInt(instant) * 1000n + BigInt(timestamp.slice(20, 26).padEnd(6, "0"));
-    return scaledText(microseconds, scale).replace(/\.?0+$/, "");
+    const nanoseconds = BigInt(instant) * 1_000_000n + BigInt(timestamp.slice(20, 29).padEnd(9, "0"));
+    return scaledText(nanoseconds, 9 - SUBSECOND_DIGITS.get(format)!).replace(/\.?0+$/, "");
   };
 }

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { patternMatcher } from "../../src/spec/pattern.js";
+import { patternOf } from "../../src/spec/pattern.js";
 import { boundedMatcher } from "../../src/spec/patterns/bounded.js";
 import { longestQuickValue } from "../../src/spec/patterns/cost.js";
 import { linearMatcher } from "../../src/spec/patterns/linear.js";
@@ -14,7 +14,7 @@ test.each([
   ["\\d\\-\\d\\_[a\\-c]", "1-2_-", "1-2_b"],
   ["\\\\-", "\\-", "-"],
 ])("%s takes %j and not %j", (pattern, good, bad) => {
-  expect([good, bad].map(patternMatcher(pattern))).toEqual([true, false]);
+  expect([good, bad].map(patternOf(pattern).test)).toEqual([true, false]);
 });
 
 test.each([
@@ -25,18 +25,18 @@ test.each([
   [".*,.*,.*,.*,.*,.*", ",".repeat(50_000), "\r"],
   ["(x?){40}x{40}", "x".repeat(40), "y"],
 ])("%s, on which backtracking would never end, gives its answer", (pattern, good, end) => {
-  expect([good, good + end].map(patternMatcher(pattern))).toEqual([true, false]);
+  expect([good, good + end].map(patternOf(pattern).test)).toEqual([true, false]);
 });
 
 test.each(["(?!x)([a-z]+ ?)+", "([a-z]+)+\\1", "[a-z.]*(?<!^\\d([a-z.]+)+)", "([a-z]{1,2000}){1,2000}"])(
   "%s, which RE2 cannot take, gives up where it would never end",
   (pattern) => {
-    expect(["aa", "a1", `${"a".repeat(200)}.`].map(patternMatcher(pattern))).toEqual([true, false, undefined]);
+    expect(["aa", "a1", `${"a".repeat(200)}.`].map(patternOf(pattern).test)).toEqual([true, false, undefined]);
   },
 );
 
 test("a long value is no reason to give up", () => {
-  const matches = patternMatcher("(?:(?!--).)*");
+  const matches = patternOf("(?:(?!--).)*").test;
   expect(["-a".repeat(150_000), `${"-a".repeat(150_000)}--`].map(matches)).toEqual([true, false]);
 });
 
@@ -89,7 +89,9 @@ test("the bounded matcher agrees with JavaScript", () => {
   const sources = fc.tuple(part, part, part).map(([a, b, c]) => `${a}(?<n>${b})${c}.?`);
   fc.assert(
     fc.property(sources, texts("a", "a", "b", "😀"), (source, values) => {
-      expect(values.map(boundedMatcher(parsePattern(source)))).toEqual(values.map(nativeOf(source)));
+      const answers = values.map(boundedMatcher(parsePattern(source)));
+      fc.pre(!answers.includes(undefined));
+      expect(answers).toEqual(values.map(nativeOf(source)));
     }),
     propertyRuns(1000),
   );

@@ -1,7 +1,7 @@
 // A field's text to its column's value: the one definition of the column rules. `read-columns.ts` only hurries
 // past the fields for which the answer is plain.
 import type { ColumnSpec, EntitySpec } from "../../spec/entity-spec.js";
-import { patternMatcher } from "../../spec/pattern.js";
+import { patternOf } from "../../spec/pattern.js";
 import { canonicalText, fromCanonical } from "../../values/canonical.js";
 import type { IsoDate, Value } from "../../values/column-type.js";
 import { compareValues } from "../../values/compare.js";
@@ -93,7 +93,7 @@ function valueRules(
   const values = column.values && new Set(column.values.map((text) => fromCanonical(column, text)));
   const listed =
     column.values?.slice(0, MOST_VALUES_SHOWN).join(", ") + (values && values.size > MOST_VALUES_SHOWN ? ", …" : "");
-  const matches = column.pattern === undefined ? undefined : patternMatcher(column.pattern);
+  const pattern = column.pattern === undefined ? undefined : patternOf(column.pattern);
   const refusal = (text: string, cause: string, advice = "") =>
     new Refusal(cause, () => `${quoted(text)} is ${cause}.${advice}`);
   const century = hasShortYear(column.format) && column.pivot === undefined ? OTHER_CENTURY : "";
@@ -104,7 +104,7 @@ function valueRules(
     if (max !== null && compareValues(value, max) > 0)
       return refusal(text, `above the maximum, ${canonicalText(column, max)}`, century);
     if (values && !values.has(value)) return refusal(text, `not one of ${listed}`);
-    const fits = !matches || text === "" || matches(text);
+    const fits = !pattern || text === "" || pattern.test(text);
     if (fits === undefined) return tooCostly(text, column.pattern!);
     return fits ? undefined : refusal(text, `not of the pattern ${column.pattern}`);
   };
