@@ -6,7 +6,10 @@ const specWith = (...columns: string[]) =>
 
 test.each([
   [specWith("A: { type: text, field: 2 }", "B: { type: text, field: 2 }"), "B and A both take field 2"],
-  [specWith("A: { type: text, field: 2 }", "B: text") + "header: false", "B and A both take field 2"],
+  [
+    specWith("A: { type: text, field: 2 }", "C: { type: text, field: 1 }", "B: text") + "header: false",
+    "B and A both take field 2",
+  ],
   [specWith("A: { type: text, field: 1, width: 3 }"), "fixed-width records have no fields"],
   [specWith("A: { type: date, pivot: 1930, format: dd/MM/yyyy }"), "pivot is for two-digit years"],
   [specWith("A: { type: date, pivot: 30, format: dd/MM/yy }"), "pivot"],

@@ -105,23 +105,24 @@ function positionsOf(file: SpecFile, written: [string, WrittenColumn][]): Column
 
 function checkFields(file: SpecFile, columns: ColumnSpec[]): void {
   const owners = new Map<number, string>();
-  columns.forEach(({ name, field, position }, index) => {
+  let last = 0;
+  for (const { name, field, position } of columns) {
     const refuse = (message: string) => file.errorAt(["columns", name, "field"], message);
     if (field !== undefined && position) {
       throw refuse(
         `fixed-width records have no fields to count. Remove ${name}'s field: its position says where it is.`,
       );
     }
-    // Without a column-name row, a column that names no field takes the one at its own place.
-    const taken = field ?? (file.value.header ? undefined : index + 1);
-    if (taken === undefined) return;
+    // Without a column-name row, a column that names no field takes the one after the column before it.
+    const taken = file.value.header ? field : (last = field ?? last + 1);
+    if (taken === undefined) continue;
     if (owners.has(taken)) {
       throw refuse(
         `${name} and ${owners.get(taken)} both take field ${taken}. Give each its own field, or derive one from the other.`,
       );
     }
     owners.set(taken, name);
-  });
+  }
 }
 
 function checkAliases(file: SpecFile, columns: ColumnSpec[]): void {
