@@ -68,7 +68,7 @@ export function ownDeletionMark(spec: EntitySpec, date: IsoDate): { sqlName: str
   const literals = [...text.matchAll(/'((?:[^']|'')+)'|-?[\d.]+/g)].map(
     ([all, inner]) => inner?.replaceAll("''", "'") ?? all,
   );
-  const parse = valueParser({ ...column, format: undefined, decimalMark: "." });
+  const parse = valueParser({ ...column, format: undefined, decimalMark: ".", impliedDecimals: false });
   for (const value of [...[...literals, "1", "0", date].map(parse), null]) {
     if (value instanceof Refusal) continue;
     tried = value;

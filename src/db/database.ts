@@ -157,6 +157,8 @@ export interface Database {
    * Any other call waits until the stream has ended or been left.
    */
   stream(statement: Sql): AsyncIterable<ResultBatch>;
+  /** Where decimals are doubles: the same for people to read, without false digits. It takes no parameters. */
+  streamForDisplay?(statement: Sql): AsyncIterable<ResultBatch>;
   /**
    * Gives `take` each row's binary value, in any order. `from` is a table and a WHERE clause.
    * A value is good only until `take` returns, and `take` must not throw.

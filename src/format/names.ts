@@ -4,6 +4,7 @@ import type { IsoDate } from "../values/column-type.js";
 import { datePatternSource, withDay } from "../values/date-format.js";
 import { valueParser } from "../values/parse.js";
 import { escapeRegExp } from "../values/text.js";
+import { wildcardExpression } from "./wildcards.js";
 
 export interface NameMatch {
   spec: EntitySpec;
@@ -35,7 +36,9 @@ function matchName(name: string, spec: EntitySpec): NameMatch | null {
   // A listed source comes first, since it may hold the character that follows it in the pattern.
   const listed = (spec.sources ?? []).toSorted((a, b) => b.length - a.length).map(escapeRegExp);
   for (const sources of listed.length > 0 ? [listed.join("|"), ".+?"] : [".+?"]) {
-    const found = new RegExp(sourceOf(sources), "i").exec(name.normalize());
+    const found = wildcardExpression(sourceOf(sources), pattern.split(/\*+|\{source\}/).length - 1).exec(
+      name.normalize(),
+    );
     if (!found) continue;
     const group = (start: string): string | undefined =>
       found[groups.findIndex((part) => part.startsWith(start)) + 1 || -1];

@@ -16,6 +16,7 @@ import { withHints } from "./problems/hints.js";
 import { logKeyProblems } from "./problems/key-problems.js";
 import { ProblemLog } from "./problems/problem-log.js";
 import type { FetchVersions } from "./rows/lookup.js";
+import { mergedKeysRejecter } from "./rows/repeated-times.js";
 import { storedFingerprints, type StoredRow } from "./rows/stored-fingerprints.js";
 import { shareBatches } from "./share-batches.js";
 import { Spool } from "./spool.js";
@@ -149,11 +150,14 @@ async function readRows(extract: Extract, judging: Judging, records: Records, wo
     loadId: judging.loadId,
     rowFormat: judging.rowFormat,
     listsKeys: baseline !== null && !scansBaseline,
+    listsRepeatedRows: spec.mode === "snapshot",
   };
+  const rejectMergedKeys = mergedKeysRejecter();
 
   async function readFile(): Promise<void> {
     const batches = shareBatches(records.batches, fileBytes, setup, judging.fetchVersions, () => log.wanted());
     for await (const judged of batches) {
+      rejectMergedKeys(judged);
       log.add(judged);
       if (judging.wasRejected) markRejected(judged.fingerprints, judging.wasRejected);
       if (judged.rows) spoolRows(rows, judged.rows, judged.fingerprints);

@@ -17,7 +17,7 @@ const NO_SUCH_TABLE = /^(no such table|relation .* does not exist|Invalid object
 export async function* query(home: Home, statement: string): AsyncGenerator<ResultBatch> {
   const db = await connectToRead(home);
   try {
-    yield* db.stream(raw(statement));
+    yield* db.streamForDisplay?.(raw(statement)) ?? db.stream(raw(statement));
   } catch (error) {
     const { code } = error as { code?: unknown };
     const isStatement = error instanceof RangeError || (typeof code === "string" && !NOT_THE_STATEMENT.test(code));

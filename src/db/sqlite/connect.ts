@@ -8,6 +8,8 @@ import type { Access, Area, Database } from "../database.js";
 import { identifier } from "../identifiers.js";
 import { bulkInsert, type Stage } from "./bulk-insert.js";
 import { sqliteDialect } from "./dialect.js";
+import { displayBatches } from "./display.js";
+import { closeKeepingLogs } from "./keep-logs.js";
 import { cellOf, readBatches, type Stored } from "./read.js";
 import { writeAhead } from "./write-ahead.js";
 
@@ -93,6 +95,9 @@ export function sqliteDatabase(db: Sqlite.Database, access: Access): Database {
     async *stream(statement) {
       yield* readBatches(prepare(statement.sql), valuesOf(statement));
     },
+    async *streamForDisplay(statement) {
+      yield* displayBatches(prepare(statement.sql));
+    },
     async readBinaries(column, from, take) {
       // A row at a time, since an open iterator would keep others from the connection.
       for (const { id } of await query<{ id: string }>(sql`select rowid as id from ${from}`)) {
@@ -123,7 +128,7 @@ export function sqliteDatabase(db: Sqlite.Database, access: Access): Database {
     async close() {
       if (db.open) end("rollback");
       log.checkpoint();
-      db.close();
+      closeKeepingLogs(db, Object.values(SQLITE_FILES));
     },
   };
   return database;

@@ -30,7 +30,10 @@ export function createTotal(name: string, spec: EntitySpec, header: Header): Tot
   const label = column?.name ?? excerpt(name);
   const scale = column?.scale ?? 0;
   const toFine = 10n ** BigInt(FINE_SCALE - scale);
-  const parse = valueParser({ type: "decimal", precision: 38, scale, decimalMark: column?.decimalMark });
+  const { decimalMark, impliedDecimals } = column ?? {};
+  const parse = valueParser({ type: "decimal", precision: 38, scale, decimalMark, impliedDecimals });
+  // The sender added up every digit, also those that `extraDigits` drops.
+  const parseFinely = valueParser({ type: "decimal", precision: 38 + FINE_SCALE, scale: FINE_SCALE, decimalMark });
   const codes = new Map(column?.map);
   const stripped = [...(column?.strip ?? "")];
   let units = 0n;
@@ -45,8 +48,8 @@ export function createTotal(name: string, spec: EntitySpec, header: Header): Tot
     if (!text) return;
     const value = parse(text);
     if (typeof value === "bigint") return void (units += value);
-    const exact = finely(text);
-    if (exact !== null) return void (fine += exact);
+    const exact = finely(text) ?? (column?.extraDigits && parseFinely(text));
+    if (typeof exact === "bigint") return void (fine += exact);
     unread++;
     const { message, cause } = value as Refusal;
     firstUnread ??= problem("bad-value", message, { line, column: label, value: excerpt(text), cause });

@@ -4,6 +4,7 @@ import { escapeRegExp } from "../../values/text.js";
 import { excerpt, tokenText, withoutPadding } from "../text/fields.js";
 import { lastRecords } from "../text/token-stream.js";
 import type { Tokens } from "../text/tokenizer.js";
+import { wildcardExpression } from "../wildcards.js";
 
 export interface StatedCount {
   count: number;
@@ -26,14 +27,13 @@ export interface Trailers {
 }
 
 const PLACEHOLDER = /(\*+|\{count\}|\{sum:[^}]+\})/;
-/** Also bounds the work of a pattern with several `*`. */
 const LONGEST_TRAILER = 500;
 
 export function summedColumns(patterns: string[]): string[] {
   return patterns.flatMap((pattern) => [...pattern.matchAll(/\{sum:([^}]+)\}/g)].map(([, column]) => column!.trim()));
 }
 
-function expression(pattern: string): RegExp {
+function expression(pattern: string) {
   const pieces = pattern.split(PLACEHOLDER).map((part, at) => {
     if (at % 2 === 0) return escapeRegExp(part).replace(/ +/g, " +");
     if (part.startsWith("*")) return ".*?";
@@ -42,7 +42,7 @@ function expression(pattern: string): RegExp {
       : String.raw` *([-+(]?[.,]?\d(?:[\d., ]*\d)?[-)]?) *`;
   });
   // Spreadsheets pad a short line with separators.
-  return new RegExp(`^ *${pieces.join("")}[ |,;\\t]*$`, "is");
+  return wildcardExpression(`^ *${pieces.join("")}[ |,;\\t]*$`, (pieces.length - 1) / 2);
 }
 
 /** Reads the last records of the last piece. The problem says that they are not the trailers. */

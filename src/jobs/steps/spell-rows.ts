@@ -3,6 +3,7 @@ import type { Cell, ResultBatch } from "../../db/database.js";
 import type { ColumnSpec, EntitySpec } from "../../spec/entity-spec.js";
 import { sqlName } from "../../spec/sql-name.js";
 import { dateFormatter, readingPattern } from "../../values/date-format.js";
+import { isEpoch } from "../../values/epoch.js";
 
 type Speller = (cell: string) => string;
 
@@ -25,6 +26,14 @@ function spellerIn(format: string, otherwise: Speller): Speller {
 
 /** Nothing is rounded or cut: a value that does not fit stays as it is, and is the file's problem. */
 function spellerOf(column: ColumnSpec | undefined, type: ResultBatch["columns"][number]["type"]): Speller | null {
+  if (isEpoch(column?.format)) {
+    const count = dateFormatter(column!.format!, column!.zone);
+    return (cell) => (ISO_MOMENT.test(cell) ? count(cell) : cell);
+  }
+  // Without a mark, a decimal that happens to be whole would be read as so many cents.
+  if (column?.impliedDecimals && type === "decimal") {
+    return (cell) => (cell.includes(".") ? `${cell}000` : `${cell}.0`).replace(".", column.decimalMark ?? ".");
+  }
   if (column?.format !== undefined) {
     // `SSS` reads up to nine decimals, so a finer time is written in full, and the column's own rules decide on it.
     const finest = column.format.replace(LITERAL_OR_FRACTION, (piece, decimals) => (decimals ? "S".repeat(9) : piece));

@@ -21,14 +21,12 @@ export interface Draft {
   spec: EntitySpec;
 }
 
-export const parseSpec = (text: string, label: string): SpecFile => readYamlText(text, label, entitySchema);
-
 /** Without settings, a calendar that only they could define allows any date. */
-export function readEntity(path: string, label: string, settings?: Settings, parse = parseSpec): Draft {
+export function readEntity(path: string, label: string, settings?: Settings): Draft {
   const text = readText(path, label);
   // What a failed `gateway spec infer … > FILE` leaves behind.
   if (text.trim() === "") throw new UsageError(`${label} is empty. Write a spec in it, or delete it.`);
-  const file = parse(text, label);
+  const file: SpecFile = readYamlText(text, label, entitySchema);
   const { entity, mode, deleteWhen, due, maxRejects, maxDeleted, duplicates, extraColumns } = file.value;
   const id = unlessNone(file.value.id);
   const columns = readColumns(file);
