@@ -1,17 +1,12 @@
-// Reads an identified file once: its records as batches, and then what only its end can tell.
+// Reads an identified file once, in whichever format it has, and holds it to its hash, counts and totals.
 import { createReadStream } from "node:fs";
 import { type Content, openContent } from "./bytes/content.js";
 import type { Ending, Extract, Header, ReadSettings, RecordBatch, Records } from "./extract.js";
+import { FORMATS } from "./formats.js";
 import { type Opening, byteHasher, hashFormProblem, hashMismatch, openingOf, statedHex } from "./proof/byte-hash.js";
 import { type Observed, fileProblems, lacksRecords, overlongEnding, whyIncomplete } from "./proof/ending.js";
 import { createHasher, hashOf } from "./proof/hashes.js";
-import { countRecords } from "./proof/tally.js";
 import { createTotal } from "./proof/totals.js";
-import { readTrailers, summedColumns } from "./proof/trailers.js";
-import { createBatcher } from "./text/batcher.js";
-import { type Body, openBody } from "./text/body.js";
-import { createFixedBatcher } from "./text/fixed-width.js";
-import type { Tokens } from "./text/tokenizer.js";
 import { Unreadable } from "./unreadable.js";
 
 export { matchesByteHash } from "./proof/byte-hash.js";
@@ -19,27 +14,13 @@ export { matchesByteHash } from "./proof/byte-hash.js";
 function statedBy({ manifest: { count, hash, line } }: Extract): Observed {
   return {
     records: 0,
+    titles: 0,
     strayQuote: null,
     counts: count === null ? [] : [{ count, by: "manifest", line }],
     totals: hash?.kind === "sum" ? [{ column: hash.column, total: hash.total, by: "manifest", line }] : [],
     noTrailer: null,
     overlong: null,
   };
-}
-
-/** Takes the trailers off the last piece. A file that a manifest line counts exactly, as an exported one, has none. */
-function takeTrailers(piece: Tokens, { manifest, spec }: Extract, { layout }: Body, observed: Observed): void {
-  const patterns = spec.manifest?.trailer ?? [];
-  if (patterns.length === 0) return;
-  const withThem = { ...observed };
-  countRecords(withThem, piece, layout);
-  if (manifest.line !== null && withThem.records === manifest.count) return;
-
-  const trailers = readTrailers(piece, patterns, layout.dialect.delimiter);
-  if ("code" in trailers) return void (observed.noTrailer = trailers);
-  piece.count = trailers.first;
-  observed.counts.push(...trailers.counts);
-  observed.totals.push(...trailers.totals);
 }
 
 /** As many as a report lists or a rejects table may take. */
@@ -56,33 +37,28 @@ async function readRecords(
 ): Promise<Records> {
   const { manifest, spec } = extract;
   const { limits } = settings;
+  const format = FORMATS.find(({ fits }) => fits(content, spec))!;
   const hasher = await byteHasher(extract, opening, settings);
   // A workbook's hash covers its own bytes, and its digest only its values, which saving it again leaves alike.
-  if (hasher && content.workbook) await hashOf(createReadStream(extract.file.path), hasher);
-  const bodyHasher = content.workbook ? null : hasher;
+  if (hasher && format.isRendered) await hashOf(createReadStream(extract.file.path), hasher);
+  const bodyHasher = format.isRendered ? null : hasher;
   const digest = (manifest.hash?.kind === "sha256" && bodyHasher) || (await createHasher("sha256"));
   const hashers = new Set([digest, bodyHasher ?? digest]);
   const onBytes = (bytes: Buffer): void => hashers.forEach((each) => each.update(bytes));
 
-  const body = await openBody(content, { ...opening, spec, date: manifest.date, limits, onBytes });
-  const { layout } = body;
-  const header = !opening.fault && layout.problems.length === 0 ? layout.header : null;
   const observed = statedBy(extract);
-  const summed = [...observed.totals.map(({ column }) => column), ...summedColumns(spec.manifest?.trailer ?? [])];
-  const totals = new Map(header ? summed.map((column) => [column, createTotal(column, spec, header)]) : []);
   const described = problemsWorthDescribing(extract, settings);
-  const options = header && { spec, layout, header, encoding: opening.encoding.name, described };
-  const batchesOf =
-    options && (layout.fixedWidth ? createFixedBatcher(options, manifest.date) : createBatcher(options));
+  const reader = await format.open(content, { extract, opening, limits, described, observed, onBytes });
+  const header = !opening.fault && reader.problems.length === 0 ? reader.header : null;
+  const summed = [...observed.totals.map(({ column }) => column), ...reader.summed];
+  const totals = new Map(header ? summed.map((column) => [column, createTotal(column, spec, header)]) : []);
   let wanted = true;
 
   async function* read(): AsyncGenerator<RecordBatch> {
     try {
-      for await (const piece of body.pieces) {
-        if (piece.last) takeTrailers(piece, extract, body, observed);
-        countRecords(observed, piece, layout);
-        if (!batchesOf || (!wanted && totals.size === 0)) continue;
-        for (const batch of batchesOf(piece)) {
+      for await (const piece of reader.pieces) {
+        if (!header || (!wanted && totals.size === 0)) continue;
+        for (const batch of piece) {
           for (const total of totals.values()) total.add(batch);
           if (wanted && batch.lines.length + batch.malformed.length > 0) yield batch;
         }
@@ -107,20 +83,20 @@ async function readRecords(
       intact === false && (await hashMismatch(extract, opening, settings, { actual: actual!, complete })),
       ...observed.totals.flatMap((stated) => totals.get(stated.column)?.check(stated)),
     ].filter((found) => !!found);
-    const file = { intact, empty: content.head.length === 0, endsInLineBreak: body.endsInLineBreak() };
-    return { problems: fileProblems(observed, layout, hashProblems), cutShort: whyIncomplete(observed, file) };
+    const file = { intact, empty: content.head.length === 0, endsInLineBreak: reader.endsInLineBreak() };
+    return { problems: fileProblems(observed, reader, hashProblems), cutShort: whyIncomplete(observed, file) };
   }
 
   async function finish(): Promise<Ending> {
     wanted = false;
     while (!(await batches.next()).done);
-    if (hasher) await body.skipRest();
+    if (hasher) await reader.skipRest();
     return { records: observed.records, bodyDigest: digest.hex(), ...(await ending()) };
   }
 
   let finished: Promise<Ending> | undefined;
   return {
-    header: layout.header,
+    header: reader.header,
     // Without `return`, leaving a loop early leaves the rest for `finish`.
     batches: { [Symbol.asyncIterator]: () => ({ next: () => batches.next() }) },
     finish: () => (finished ??= finish().finally(content.close)),

@@ -1,0 +1,45 @@
+// What a format must do: turn bytes into batches of fields with their places. It knows no types and no rules.
+import type { EntitySpec } from "../spec/entity-spec.js";
+import type { Limits } from "../spec/limits.js";
+import type { Problem } from "../values/problem.js";
+import type { Content } from "./bytes/content.js";
+import type { Extract, Header, RecordBatch } from "./extract.js";
+import type { Opening } from "./proof/byte-hash.js";
+import type { Observed } from "./proof/ending.js";
+
+export interface RecordFormat {
+  fits(content: Content, spec: EntitySpec): boolean;
+  /** Whether the content is rendered from the file. A stated hash then covers the file's own bytes, not the content. */
+  isRendered: boolean;
+  open(content: Content, request: ReadRequest): Promise<RecordReader>;
+}
+
+export interface ReadRequest {
+  extract: Extract;
+  opening: Opening;
+  limits: Limits;
+  /** How many malformed records are worth describing in full. */
+  described: number;
+  /** The reader counts its records here, and adds the counts and totals that the file itself states. */
+  observed: Observed;
+  /** Must be given each byte of the body once. */
+  onBytes(bytes: Buffer): void;
+}
+
+export interface RecordReader {
+  /** Null where the columns could not be found. */
+  header: Header | null;
+  /** With any, the records can be counted but not read. */
+  problems: Problem[];
+  /** The columns whose totals the file will state at its end. */
+  summed: string[];
+  /**
+   * The body, a piece at a time. A piece has been counted when it comes, and its batches are made only if they are
+   * asked for. Throws `Unreadable` where it cannot go on.
+   */
+  pieces: AsyncIterable<Iterable<RecordBatch>>;
+  /** Passes what has not been read to `onBytes`. */
+  skipRest(): Promise<void>;
+  /** Null in a format that has no lines. */
+  endsInLineBreak(): boolean | null;
+}
