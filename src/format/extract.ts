@@ -3,7 +3,7 @@ import type { EntitySpec } from "../spec/entity-spec.js";
 import type { Limits } from "../spec/limits.js";
 import type { IsoDate } from "../values/column-type.js";
 import type { Feed } from "../values/feed.js";
-import type { Problem } from "../values/problem.js";
+import type { Problem, ProblemCode } from "../values/problem.js";
 
 export interface ExtractFile {
   /** Where the bytes are now. */
@@ -42,6 +42,10 @@ export interface Extract {
   spec: EntitySpec;
   /** Set for a file that has loaded before. Refusals that were added since then do not apply to it. */
   loadedBefore?: { records: number };
+  /** What an admin has approved. */
+  waived?: ProblemCode[];
+  /** Whether the feed's last loaded file had a final line break. */
+  lastEndedInLineBreak?: boolean;
 }
 
 /** How the file's columns match the spec's. */
@@ -56,7 +60,7 @@ export interface Header {
 
 /**
  * Whole data records, as valid UTF-8 without NUL. A batch is good until the next is asked for.
- * Blank and separator-only lines, the column-name row and trailers are not in it.
+ * Blank and separator-only lines, column-name rows, their rules of dashes, and trailers are not in it.
  */
 export interface RecordBatch {
   bytes: Uint8Array;
@@ -77,10 +81,14 @@ export interface RecordBatch {
 
 /** What only the end of a file can tell. */
 export interface Ending {
-  /** Malformed ones included. */
+  /** Malformed ones included. Of a file that is far past its count, only those that were read. */
   records: number;
   /** SHA-256, in hex, of the body. A resend has the same. */
   bodyDigest: string;
+  /** SHA-256, in hex, of the file's own bytes, where its body is rendered from them, as a workbook's is. */
+  fileDigest: string | null;
+  /** Null in a format that has no lines. */
+  endsInLineBreak: boolean | null;
   /** Faults of the whole file, the most telling first: `limit`, `encoding`, hash, columns, count. */
   problems: Problem[];
   /** Why the file may still be arriving, if it may. */

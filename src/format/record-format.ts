@@ -26,11 +26,20 @@ export interface ReadRequest {
   onBytes(bytes: Buffer): void;
 }
 
+/** A line that may be a record, with its values in the order of the header's names. */
+export interface SplitLine {
+  line: number;
+  text: string;
+  fields: string[];
+}
+
 export interface RecordReader {
   /** Null where the columns could not be found. */
   header: Header | null;
   /** With any, the records can be counted but not read. */
   problems: Problem[];
+  /** The lines that were skipped as titles, though they have a record's width. */
+  wideTitles: SplitLine[];
   /** The columns whose totals the file will state at its end. */
   summed: string[];
   /**
@@ -42,4 +51,6 @@ export interface RecordReader {
   skipRest(): Promise<void>;
   /** Null in a format that has no lines. */
   endsInLineBreak(): boolean | null;
+  /** Whether nothing marks the end of the last record's last value, so that it could have been cut. */
+  endsInOpenValue(): boolean;
 }

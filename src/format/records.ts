@@ -1,32 +1,62 @@
 // Reads an identified file once, in whichever format it has, and holds it to its hash, counts and totals.
-import { createReadStream } from "node:fs";
+import type { Problem } from "../values/problem.js";
 import { type Content, openContent } from "./bytes/content.js";
 import type { Ending, Extract, Header, ReadSettings, RecordBatch, Records } from "./extract.js";
 import { FORMATS } from "./formats.js";
-import { type Opening, byteHasher, hashFormProblem, hashMismatch, openingOf, statedHex } from "./proof/byte-hash.js";
-import { type Observed, fileProblems, lacksRecords, overlongEnding, whyIncomplete } from "./proof/ending.js";
-import { createHasher, hashOf } from "./proof/hashes.js";
+import { type Opening, hashFormProblem, hashMismatch, openingOf, statedHex } from "./proof/byte-hash.js";
+import { codePageProblem, watchForUtf8 } from "./proof/code-page.js";
+import { farPastCount } from "./proof/counts.js";
+import { startDigests } from "./proof/digests.js";
+import {
+  fileProblems,
+  isCountOf,
+  lacksRecords,
+  maybeCut,
+  type Observed,
+  overlongEnding,
+  statedBy,
+  whyIncomplete,
+} from "./proof/ending.js";
+import { recordsAbove } from "./proof/records-above.js";
+import { totalRow } from "./proof/total-row.js";
 import { createTotal } from "./proof/totals.js";
+import type { RecordReader } from "./record-format.js";
 import { Unreadable } from "./unreadable.js";
 
 export { matchesByteHash } from "./proof/byte-hash.js";
 
-function statedBy({ manifest: { count, hash, line } }: Extract): Observed {
-  return {
-    records: 0,
-    titles: 0,
-    strayQuote: null,
-    counts: count === null ? [] : [{ count, by: "manifest", line }],
-    totals: hash?.kind === "sum" ? [{ column: hash.column, total: hash.total, by: "manifest", line }] : [],
-    noTrailer: null,
-    overlong: null,
-  };
-}
+/** Reading stops this far past a manifest's count. A smaller surplus is counted in full, since it may show the cause. */
+const MOST_SURPLUS = 10_000;
 
 /** As many as a report lists or a rejects table may take. */
 function problemsWorthDescribing({ manifest, spec: { maxRejects } }: Extract, settings: ReadSettings): number {
   const allowed = "rows" in maxRejects ? maxRejects.rows : ((manifest.count ?? Infinity) * maxRejects.percent) / 100;
   return Math.max(settings.limits.problems, Math.ceil(allowed) || 0);
+}
+
+async function* batchesOf(extract: Extract, settings: ReadSettings): AsyncGenerator<RecordBatch> {
+  const records = await openRecords(extract, settings);
+  try {
+    yield* records.batches;
+  } finally {
+    await records.close();
+  }
+}
+
+/** What a file that passes its hash, columns and count may still show of a row that is lost, added or cut. */
+async function rowDoubts(
+  extract: Extract,
+  settings: ReadSettings,
+  reader: RecordReader,
+  observed: Observed,
+): Promise<Problem[]> {
+  const { spec } = extract;
+  const { header } = reader;
+  const { counts, lastRecord } = observed;
+  const cut = reader.endsInOpenValue() ? maybeCut(extract, observed) : [];
+  if (counts.length > 0 || !header) return cut;
+  const total = lastRecord ? await totalRow(lastRecord, spec, header, () => batchesOf(extract, settings)) : [];
+  return [...recordsAbove(reader.wideTitles, spec, header), ...total, ...cut];
 }
 
 async function readRecords(
@@ -38,13 +68,14 @@ async function readRecords(
   const { manifest, spec } = extract;
   const { limits } = settings;
   const format = FORMATS.find(({ fits }) => fits(content, spec))!;
-  const hasher = await byteHasher(extract, opening, settings);
-  // A workbook's hash covers its own bytes, and its digest only its values, which saving it again leaves alike.
-  if (hasher && format.isRendered) await hashOf(createReadStream(extract.file.path), hasher);
-  const bodyHasher = format.isRendered ? null : hasher;
-  const digest = (manifest.hash?.kind === "sha256" && bodyHasher) || (await createHasher("sha256"));
-  const hashers = new Set([digest, bodyHasher ?? digest]);
-  const onBytes = (bytes: Buffer): void => hashers.forEach((each) => each.update(bytes));
+  const isNew = extract.loadedBefore === undefined;
+  const digests = await startDigests(extract, opening, settings, format.isRendered);
+  const utf8 =
+    isNew && !extract.waived?.includes("encoding") ? watchForUtf8(opening.encoding, opening.firstLine) : null;
+  const onBytes = (bytes: Buffer): void => {
+    digests.addToBody(bytes);
+    utf8?.add(bytes);
+  };
 
   const observed = statedBy(extract);
   const described = problemsWorthDescribing(extract, settings);
@@ -52,11 +83,13 @@ async function readRecords(
   const header = !opening.fault && reader.problems.length === 0 ? reader.header : null;
   const summed = [...observed.totals.map(({ column }) => column), ...reader.summed];
   const totals = new Map(header ? summed.map((column) => [column, createTotal(column, spec, header)]) : []);
+  const mostRecords = isNew ? (manifest.count ?? Infinity) + MOST_SURPLUS : Infinity;
   let wanted = true;
 
   async function* read(): AsyncGenerator<RecordBatch> {
     try {
       for await (const piece of reader.pieces) {
+        if (observed.records > mostRecords) return;
         if (!header || (!wanted && totals.size === 0)) continue;
         for (const batch of piece) {
           for (const total of totals.values()) total.add(batch);
@@ -73,10 +106,16 @@ async function readRecords(
   async function ending(): Promise<Pick<Ending, "problems" | "cutShort">> {
     const fault = content.fault() ?? opening.fault;
     if (fault) return { problems: [fault.problem], cutShort: fault.cutShort };
-    const actual = hasher?.hex();
+    if (observed.records > mostRecords)
+      return { problems: [...reader.problems, farPastCount(observed.counts[0]!, observed.records)], cutShort: null };
+    const actual = digests.stated?.hex();
     const intact = actual === undefined ? undefined : actual === statedHex(extract);
     if (observed.overlong) return overlongEnding(observed.overlong, intact);
 
+    // A file that has loaded is proved by its bytes, whatever a corrected reader now renders from them.
+    if (!isNew && format.isRendered) [observed.counts, observed.totals] = [[], []];
+    for (const stated of observed.counts)
+      if (isCountOf(observed, stated.count, extract)) stated.count = observed.records;
     const complete = !lacksRecords(observed);
     const hashProblems = [
       hashFormProblem(extract),
@@ -84,14 +123,24 @@ async function readRecords(
       ...observed.totals.flatMap((stated) => totals.get(stated.column)?.check(stated)),
     ].filter((found) => !!found);
     const file = { intact, empty: content.head.length === 0, endsInLineBreak: reader.endsInLineBreak() };
-    return { problems: fileProblems(observed, reader, hashProblems), cutShort: whyIncomplete(observed, file) };
+    const faults = fileProblems(observed, reader, hashProblems);
+    const doubts = isNew && faults.length === 0 ? await rowDoubts(extract, settings, reader, observed) : [];
+    const garbled = utf8?.found();
+    const problems = [...(garbled ? [codePageProblem(garbled, spec)] : []), ...faults, ...doubts];
+    return { problems, cutShort: whyIncomplete(observed, file) };
   }
 
   async function finish(): Promise<Ending> {
     wanted = false;
     while (!(await batches.next()).done);
-    if (hasher) await reader.skipRest();
-    return { records: observed.records, bodyDigest: digest.hex(), ...(await ending()) };
+    if (digests.stated && observed.records <= mostRecords) await reader.skipRest();
+    return {
+      records: observed.records,
+      bodyDigest: digests.body.hex(),
+      fileDigest: digests.file?.hex() ?? null,
+      endsInLineBreak: reader.endsInLineBreak(),
+      ...(await ending()),
+    };
   }
 
   let finished: Promise<Ending> | undefined;

@@ -17,6 +17,7 @@ import { readTrailers } from "./proof/trailers.js";
 import { linesAsChunks, rowWriter } from "./row-text.js";
 import { strayQuoteMessage } from "./text/batcher.js";
 import { openBody } from "./text/body.js";
+import { fieldOrder } from "./text/field-order.js";
 import { Unreadable, foreignKind, nulAdvice } from "./unreadable.js";
 
 interface HashOptions {
@@ -83,7 +84,9 @@ export async function writeExtract(
 ): Promise<{ count: number }> {
   checkHeading(manifest);
   const { spec, delimiter = spec?.delimiter ?? "|" } = options;
-  const lineOf = rowWriter(delimiter, spec?.quote);
+  const writeRow = rowWriter(delimiter, spec?.quote);
+  const order = fieldOrder(names, spec);
+  const lineOf = order ? (row: (string | null)[]) => writeRow(order.map((source) => row[source] ?? null)) : writeRow;
   const mark = spec && !isUtf8Name(spec.encoding) ? "\ufeff" : "";
   let count = 0;
   async function* body(): AsyncGenerator<Buffer> {

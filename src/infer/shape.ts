@@ -2,7 +2,7 @@
 import { UTF8, linesOf } from "../format/bytes/encoding.js";
 import { SEARCHED_LINES } from "../format/manifest.js";
 import { DELIMITERS, dialectOf, tokenFields, withoutPadding } from "../format/text/fields.js";
-import { RARER_DELIMITERS } from "../format/text/layout.js";
+import { RARER_DELIMITERS } from "../format/text/named-layout.js";
 import { tokenize } from "../format/text/tokenizer.js";
 import { valueParser } from "../values/parse.js";
 import { Refusal } from "../values/problem.js";

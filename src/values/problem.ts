@@ -13,6 +13,7 @@ export type ProblemCode =
   | "no-parent"
   | "check-failed"
   | "limit"
+  | "maybe-cut"
   | "date-overlap"
   | "date-passed"
   | "mass-delete"
@@ -21,8 +22,25 @@ export type ProblemCode =
   | "date-gap"
   | "parent-behind";
 
-/** The problems that `gateway approve` waives. */
-export const WAIVABLE_CODES: readonly ProblemCode[] = ["mass-delete", "repeat-body", "date-unexpected"];
+/** The codes that an approval may name. Of `encoding`, it covers one cause only: see `isWaivable`. */
+export const WAIVABLE_CODES: readonly ProblemCode[] = [
+  "mass-delete",
+  "repeat-body",
+  "date-unexpected",
+  "maybe-cut",
+  "encoding",
+];
+
+/** The cause of the `encoding` problem of a UTF-8 file whose spec names a code page. */
+export const UTF8_UNDER_CODE_PAGE = "UTF-8 under a code page";
+
+/** The cause of the `count-mismatch` of a file that was not read to its end. */
+export const FAR_PAST_COUNT = "far more records";
+
+/** Whether `gateway approve` waives this problem, or this group of them. */
+export function isWaivable({ code, cause }: Pick<Problem | ProblemGroup, "code" | "cause">): boolean {
+  return code === "encoding" ? cause === UTF8_UNDER_CODE_PAGE : WAIVABLE_CODES.includes(code);
+}
 
 /** Something wrong with a file. A bad file is data, never an exception. */
 export interface Problem {

@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { mkdtempSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { inject } from "vitest";
-import type { ReadSettings } from "../../src/format/extract.js";
+import type { Extract, ReadSettings } from "../../src/format/extract.js";
 import { identify } from "../../src/format/identify.js";
 import { openRecords } from "../../src/format/records.js";
 import { fieldText } from "../../src/format/text/fields.js";
@@ -44,6 +44,8 @@ export interface ReadOptions {
   name?: string;
   sidecar?: string;
   limits?: Partial<Limits>;
+  /** What the gateway knows of the file and its feed. */
+  known?: Partial<Extract>;
 }
 
 const plainSpec = petSpec();
@@ -63,7 +65,7 @@ export async function read(content: string | Uint8Array, options: ReadOptions = 
   };
   if (!identified.extract) return { ...summary(identified), manifest: identified.manifest, bodyDigest: null };
 
-  const records = await openRecords(identified.extract, settings);
+  const records = await openRecords({ ...identified.extract, ...options.known }, settings);
   for await (const batch of records.batches) {
     batch.lines.forEach((line, record) => {
       lines.push(line);
@@ -72,5 +74,5 @@ export async function read(content: string | Uint8Array, options: ReadOptions = 
     for (const found of batch.malformed) malformed.push(found);
   }
   const ending = await records.finish();
-  return { ...summary(ending), manifest: identified.extract.manifest, bodyDigest: ending.bodyDigest };
+  return { ...summary(ending), manifest: identified.extract.manifest, bodyDigest: ending.bodyDigest, ending };
 }

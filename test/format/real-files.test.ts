@@ -146,11 +146,9 @@ columns:
       ]);
     });
 
-    test("the row with a field too many is named", () => {
-      expect(loaded("sample-a-pde.txt", "{ PDE_ID: integer }").file).toMatchObject({
-        status: "quarantined",
-        problems: [{ code: "row-shape", line: 3, message: expect.stringContaining("42 fields") }],
-      });
+    test("the row that ends in a separator loads, with each value in its column", () => {
+      const { home } = loaded("sample-a-pde.txt", "{ PDE_ID: integer, SUBMSN_CLR_CD: text }");
+      expect(home.query("select pde_id, submsn_clr_cd from ods.claim")).toEqual([{ pde_id: 89, submsn_clr_cd: "08" }]);
     });
   });
 

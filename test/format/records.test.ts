@@ -154,7 +154,7 @@ describe("column names", () => {
     ["ID|NMAE", "", "Did you mean NAME?"],
     ["ID", "", "no column NAME"],
     ["ID|NAME|AGE", "", "extraColumns: ignore"],
-    ["ID|NAME|name.", "extraColumns: ignore", "name the same column"],
+    ["ID|Name|name.", "extraColumns: ignore", "name the same column"],
     ["ID;NAME", 'delimiter: "|"', 'delimiter: ";"'],
     ["ID~NAME", "", 'delimiter: "~"'],
     ["1|Rex", "", "header: false"],

@@ -1,10 +1,22 @@
 // Holds the number of records to what the manifest and the trailers state.
-import { type Problem, problem } from "../../values/problem.js";
+import { FAR_PAST_COUNT, type Problem, problem } from "../../values/problem.js";
 import { strayQuoteMessage } from "../text/batcher.js";
+import type { NameRows } from "../text/name-rows.js";
 import type { Tally } from "./tally.js";
 import type { StatedCount } from "./trailers.js";
 
-function advice(surplus: number, titles: number, firstNarrow: number | undefined): string {
+/** A count, and the lines that a sender may have counted though they are no records. */
+export interface Counted extends Tally {
+  /** How many lines that are not blank lie above the column names. */
+  titles: number;
+  nameRows: NameRows;
+}
+
+function advice(surplus: number, titles: number, { nameRows, firstNarrow }: Counted): string {
+  if (surplus === -nameRows.count) {
+    const others = nameRows.count > 1 ? ` and ${nameRows.count - 1} more like it` : "";
+    return `The count includes line ${nameRows.firstLine}${others}: a repeated column-name row, or a rule of dashes under one, is not a record. Have it left out of the count.`;
+  }
   if (surplus === -titles)
     return "The lines above the column names were probably counted too. Remove them, or correct the count.";
   if (surplus === -1) return "It was cut short or lost a row, or the sender counted the column-name row too.";
@@ -14,16 +26,19 @@ function advice(surplus: number, titles: number, firstNarrow: number | undefined
   return "Rows were added, or a value holds a line break and is not in quotes. Ask for it again.";
 }
 
-export function countProblems(
-  { records, strayQuote, firstNarrow }: Tally,
-  stated: StatedCount[],
-  titles = 0,
-): Problem[] {
+/** For a file that was not read to its end. */
+export function farPastCount({ count, line }: StatedCount, records: number): Problem {
+  const message = `The manifest counts ${count} record${count === 1 ? "" : "s"}, but the file has at least ${records}, so the rest was not read. Ask for it again, with its true count.`;
+  return problem("count-mismatch", message, { line, cause: FAR_PAST_COUNT });
+}
+
+export function countProblems(counted: Counted, stated: StatedCount[]): Problem[] {
+  const { records, strayQuote, titles } = counted;
   const quoteMessage = strayQuote && strayQuoteMessage(strayQuote.line, strayQuote.swallowed);
   const wrong = stated.filter(({ count }) => count !== records);
   const problems = wrong.map(({ count, by, line }) => {
     const finding = `The ${by} counts ${count} record${count === 1 ? "" : "s"}, but the file has ${records}.`;
-    const cause = advice(records - count, by === "manifest" ? titles : 0, firstNarrow);
+    const cause = advice(records - count, by === "manifest" ? titles : 0, counted);
     return strayQuote && records < count
       ? problem("count-mismatch", `${finding} ${quoteMessage}`, { line: strayQuote.line, cause: "stray quote" })
       : problem("count-mismatch", `${finding} ${cause}`, { line });

@@ -1,20 +1,37 @@
 // What the whole of a file shows: its problems, the most telling first, and whether it may still be arriving.
-import type { Problem } from "../../values/problem.js";
-import type { Ending, Header } from "../extract.js";
+import { type Problem, problem } from "../../values/problem.js";
+import type { Ending, Extract, Header } from "../extract.js";
+import type { SplitLine } from "../record-format.js";
+import { detailsOf } from "../text/fields.js";
 import type { Unreadable } from "../unreadable.js";
-import { countProblems } from "./counts.js";
-import type { Tally } from "./tally.js";
+import { type Counted, countProblems } from "./counts.js";
 import type { StatedCount, StatedTotal } from "./trailers.js";
 
 /** What has been learnt of a file so far. */
-export interface Observed extends Tally {
-  /** How many lines that are not blank lie above the column names. */
-  titles: number;
+export interface Observed extends Counted {
+  lastRecord: SplitLine | null;
   counts: StatedCount[];
   totals: StatedTotal[];
+  hasTrailer: boolean;
   noTrailer: Problem | null;
   /** The record that was too long to read past. */
   overlong: Unreadable | null;
+}
+
+/** Before any of the body is read. */
+export function statedBy({ manifest: { count, hash, line } }: Extract): Observed {
+  return {
+    records: 0,
+    titles: 0,
+    nameRows: { count: 0, firstLine: null },
+    lastRecord: null,
+    strayQuote: null,
+    counts: count === null ? [] : [{ count, by: "manifest", line }],
+    totals: hash?.kind === "sum" ? [{ column: hash.column, total: hash.total, by: "manifest", line }] : [],
+    hasTrailer: false,
+    noTrailer: null,
+    overlong: null,
+  };
 }
 
 /** Undefined where the manifest has no hash of the bytes. */
@@ -26,16 +43,32 @@ const isShort = ({ counts, records }: Observed): boolean => counts.some(({ count
 
 export const lacksRecords = (observed: Observed): boolean => isShort(observed) || observed.noTrailer !== null;
 
+/** A file that has loaded before may have a count from when name rows were counted as records. */
+export function isCountOf({ records, nameRows }: Counted, count: number, { loadedBefore }: Extract): boolean {
+  return count === records || (loadedBefore !== undefined && count === records + nameRows.count);
+}
+
+/** For a file that ends in an open value. A count cannot show a cut within the last record. */
+export function maybeCut({ manifest, lastEndedInLineBreak, waived }: Extract, observed: Observed): Problem[] {
+  const isProved = manifest.hash !== null || observed.hasTrailer;
+  if (isProved || !lastEndedInLineBreak || waived?.includes("maybe-cut")) return [];
+  const { line, text, fields } = observed.lastRecord!;
+  const message =
+    "The file ends on this line with no line break, though its feed's last file had one, so its last value may be cut short. " +
+    "Ask for it again, or if the value is whole, approve the file.";
+  return [problem("maybe-cut", message, { line, ...detailsOf(text, fields) })];
+}
+
 export function fileProblems(
   observed: Observed,
-  layout: { header: Header | null; problems: Problem[] },
+  reader: { header: Header | null; problems: Problem[] },
   hashProblems: Problem[],
 ): Problem[] {
-  const columns = layout.problems.filter(({ code }) => code === "columns-mismatch");
-  const unreadable = layout.problems.filter(({ code }) => code !== "columns-mismatch");
-  const counts = observed.noTrailer ? [observed.noTrailer] : countProblems(observed, observed.counts, observed.titles);
+  const columns = reader.problems.filter(({ code }) => code === "columns-mismatch");
+  const unreadable = reader.problems.filter(({ code }) => code !== "columns-mismatch");
+  const counts = observed.noTrailer ? [observed.noTrailer] : countProblems(observed, observed.counts);
   // With no row of names to count from, a surplus may be just that row.
-  return [...unreadable, ...hashProblems, ...columns, ...(layout.header || isShort(observed) ? counts : [])];
+  return [...unreadable, ...hashProblems, ...columns, ...(reader.header || isShort(observed) ? counts : [])];
 }
 
 export function whyIncomplete(

@@ -1,6 +1,6 @@
 // Counts a body's records, and notes what would explain a count that is wrong.
 import { endOf, isBlank, startOf, widthOf } from "../text/fields.js";
-import type { Layout } from "../text/layout.js";
+import type { Layout } from "../text/top-rows.js";
 import type { Tokens } from "../text/tokenizer.js";
 
 /** A quoted value that holds what look like whole records. */

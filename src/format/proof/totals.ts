@@ -1,47 +1,61 @@
 // Control totals: the exact sum of a column, whatever its rules make of the values afterwards.
-import type { EntitySpec } from "../../spec/entity-spec.js";
-import { sqlName } from "../../spec/sql-name.js";
+import type { ColumnSpec, EntitySpec } from "../../spec/entity-spec.js";
+import { looseName, sqlName } from "../../spec/sql-name.js";
 import { scaledText } from "../../values/canonical.js";
 import { valueParser } from "../../values/parse.js";
 import { type Problem, type Refusal, problem } from "../../values/problem.js";
 import type { Header, RecordBatch } from "../extract.js";
 import { excerpt, fieldText } from "../text/fields.js";
+import { cleanserOf } from "./cleansed.js";
 import type { StatedTotal } from "./trailers.js";
 
 export interface Total {
   add(batch: RecordBatch): void;
   /** A mismatch comes with the first value or record that could not be added, since the rows will not be judged. */
   check(stated: StatedTotal): Problem[];
+  /** How a field's value compares with the sum. A spreadsheet adds up its `rows` before it rounds each for show. */
+  compare(field: string, rows: number): "equal" | "rounded" | "different";
 }
 
 /** Finer than any column, so that a value with too many decimals is a problem of its row and not of the total. */
 const FINE_SCALE = 40;
+
+/** Rounding explains no more than a thousandth of a total. */
+const ROUNDED_WITHIN = 1000n;
+
+const abs = (value: bigint): bigint => (value < 0n ? -value : value);
 
 function finely(text: string): bigint | null {
   const [, whole, fraction = ""] = /^([-+]?\d{1,60})(?:\.(\d{1,40}))?$/.exec(text) ?? [];
   return whole === undefined ? null : BigInt(whole + fraction.padEnd(FINE_SCALE, "0"));
 }
 
+/** An exact spelling comes first, the spec's before the file's. A total may be of a column that the spec ignores. */
+function summedField(name: string, spec: EntitySpec, header: Header): { field: number; column?: ColumnSpec } {
+  for (const spell of [String, looseName, sqlName]) {
+    const isWanted = (each: string) => spell(each) === spell(name);
+    const index = spec.columns.findIndex((column) => [column.name, ...column.aliases].some(isWanted));
+    if (index >= 0) return { field: header.fieldOf[index]!, column: spec.columns[index] };
+    const field = header.names.findIndex(isWanted);
+    if (field >= 0) return { field, column: spec.columns[header.fieldOf.indexOf(field)] };
+  }
+  return { field: -1 };
+}
+
 export function createTotal(name: string, spec: EntitySpec, header: Header): Total {
-  const wanted = sqlName(name);
-  const index = spec.columns.findIndex((each) => each.sqlName === wanted || each.aliases.includes(wanted));
-  const column = spec.columns[index];
-  const field = column ? header.fieldOf[index]! : header.names.findIndex((each) => sqlName(each) === wanted);
+  const { field, column } = summedField(name, spec, header);
   const label = column?.name ?? excerpt(name);
   const scale = column?.scale ?? 0;
   const toFine = 10n ** BigInt(FINE_SCALE - scale);
   const parse = valueParser({ type: "decimal", precision: 38, scale, decimalMark: column?.decimalMark });
-  const codes = new Map(column?.map);
-  const stripped = [...(column?.strip ?? "")];
+  const cleanse = cleanserOf(spec, column);
   let units = 0n;
   let fine = 0n;
   let unread = 0;
   let firstUnread: Problem | undefined;
 
   function addValue(raw: string, line: number): void {
-    if (spec.nulls.includes(raw)) return;
-    const bare = stripped.reduce((text, character) => text.replaceAll(character, ""), raw).trim();
-    const text = codes.has(bare) ? codes.get(bare) : bare;
+    const text = cleanse(raw);
     if (!text) return;
     const value = parse(text);
     if (typeof value === "bigint") return void (units += value);
@@ -52,12 +66,25 @@ export function createTotal(name: string, spec: EntitySpec, header: Header): Tot
     firstUnread ??= problem("bad-value", message, { line, column: label, value: excerpt(text), cause });
   }
 
+  function asInFile(text: string): bigint | null {
+    const parsed = parse(text);
+    return typeof parsed === "bigint" ? parsed * toFine : finely(text);
+  }
+
+  function compare(raw: string, rows: number): ReturnType<Total["compare"]> {
+    const text = cleanse(raw);
+    const stated = text === "" ? null : asInFile(text);
+    if (!stated) return "different";
+    const gap = abs(units * toFine + fine - stated);
+    if (gap === 0n) return "equal";
+    const isRounding = scale > 0 && 2n * gap <= BigInt(rows) * toFine && gap * ROUNDED_WITHIN <= abs(stated);
+    return isRounding ? "rounded" : "different";
+  }
+
   function check({ total, by, line }: StatedTotal): Problem[] {
     const details = { line, column: label, value: excerpt(total) };
     // A trailer spells numbers as its file does. A manifest's point is always the decimal mark.
-    const parsed = parse(total);
-    const asFile = typeof parsed === "bigint" ? parsed * toFine : null;
-    const stated = by === "trailer" ? (asFile ?? finely(total)) : (finely(total) ?? asFile);
+    const stated = (by === "manifest" ? finely(total) : null) ?? asInFile(total);
     if (field < 0 || stated === null) {
       const finding =
         field < 0 ? `is of "${label}", which is no column of the file` : `"${details.value}" is not a number`;
@@ -84,5 +111,6 @@ export function createTotal(name: string, spec: EntitySpec, header: Header): Tot
       firstUnread ??= batch.malformed[0];
     },
     check,
+    compare,
   };
 }

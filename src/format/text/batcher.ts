@@ -5,7 +5,7 @@ import { type Problem, problem } from "../../values/problem.js";
 import type { Header, RecordBatch } from "../extract.js";
 import { encodingAdvice } from "../unreadable.js";
 import { endOf, isBlank, startOf, tokenDetails, tokenField, widthOf } from "./fields.js";
-import type { Layout } from "./layout.js";
+import type { Layout } from "./top-rows.js";
 import { QUOTE_ADVICE } from "./token-stream.js";
 import { NONE, type Tokens } from "./tokenizer.js";
 
@@ -65,11 +65,12 @@ function shapeMessage(flaw: Flaw, tokens: Tokens, record: number, { layout, head
   if (width === layout.paddedWidth) {
     return "The record has a value beyond the last named column. Remove it, or quote the value that holds a separator.";
   }
-  const expected = header.line === null ? "the spec has" : `line ${header.line} has`;
+  const expected =
+    header.line === null ? "the spec has" : layout.separatorEndsRecords ? "the others have" : `line ${header.line} has`;
   const endsInSeparator =
     width === layout.paddedWidth + 1 && tokenField(tokens, record, width - 1, layout.dialect.quote) === "";
   const surplus = endsInSeparator
-    ? "Either a value holds the separator and needs quotes, or the record ends in a separator and the column-name row does not."
+    ? "Either a value holds the separator and needs quotes, or the record ends in a separator and others do not."
     : "A value that holds the separator must be in quotes.";
   const advice =
     lastLine > line
@@ -87,7 +88,7 @@ export function createBatcher(options: BatchOptions): (tokens: Tokens) => Iterab
   const width = header.names.length;
   const problemOf = malformedProblems(options);
 
-  /** Where the column-name row ends in separators, a record ends in as many, or plainly in none. */
+  /** Where a file's lines end in separators, a record ends in as many, or plainly in none. */
   function shapeFlaw(tokens: Tokens, record: number, fields: number): Flaw | null {
     const isEmpty = (field: number): boolean => tokenField(tokens, record, field, dialect.quote) === "";
     if (fields === width && !isEmpty(width - 1)) return null;

@@ -5,9 +5,11 @@ import type { IsoDate } from "../../values/column-type.js";
 import { type Content, readHead, rejoined } from "../bytes/content.js";
 import { type Encoding, encodingOf } from "../bytes/encoding.js";
 import { endsInLineBreak, sheetDelimiter, withoutFinalCtrlZ } from "./fields.js";
-import { type Layout, layoutOf, plainLayout } from "./layout.js";
+import { layoutOf, plainLayout } from "./layout.js";
+import { type NameRows, nameRowSkipper } from "./name-rows.js";
 import { tokenStream } from "./token-stream.js";
 import type { Tokens } from "./tokenizer.js";
+import type { Layout } from "./top-rows.js";
 
 export interface BodyOptions {
   encoding: Encoding;
@@ -17,6 +19,8 @@ export interface BodyOptions {
   spec: EntitySpec | undefined;
   date: IsoDate;
   limits: Limits;
+  /** Lets column names match as loosely as they did when the file loaded. */
+  hasLoadedBefore?: boolean;
   /** Sees each byte of the body once, before it is decoded. */
   onBytes?: (bytes: Buffer) => void;
 }
@@ -24,9 +28,12 @@ export interface BodyOptions {
 export interface Body {
   layout: Layout;
   pieces: AsyncGenerator<Tokens>;
+  /** Those that the pieces so far held, and that were made blank. */
+  nameRows: NameRows;
   /** Passes what has not been read to `onBytes`. */
   skipRest(): Promise<void>;
   endsInLineBreak(): boolean;
+  endsInCtrlZ(): boolean;
 }
 
 export async function openBody(content: Content, options: BodyOptions): Promise<Body> {
@@ -56,18 +63,30 @@ export async function openBody(content: Content, options: BodyOptions): Promise<
   }
 
   const chunks = text();
-  const { head } = await readHead(chunks);
-  const top = { bytes: head, firstLine: options.firstLine, encoding: encoding.name, workbook: content.workbook };
+  const { head, whole } = await readHead(chunks);
+  const { firstLine, hasLoadedBefore = false } = options;
+  const top = { bytes: head, whole, firstLine, encoding: encoding.name, workbook: content.workbook, hasLoadedBefore };
   const layout = spec ? layoutOf(top, spec, options.date, limits) : plainLayout(top, limits);
-  return {
-    layout,
-    pieces: tokenStream(rejoined(head.subarray(layout.start), chunks), {
+  const skipper = layout.nameRow && nameRowSkipper(layout.nameRow, layout.dialect, layout.line);
+
+  async function* pieces(): AsyncGenerator<Tokens> {
+    for await (const piece of tokenStream(rejoined(head.subarray(layout.start), chunks), {
       dialect: layout.dialect,
       firstLine: layout.line,
       recordBytes: limits.recordBytes,
       keepBack: spec?.manifest?.trailer.length ?? 0,
       linePerRecord: content.workbook,
-    }),
+    })) {
+      skipper?.skip(piece);
+      yield piece;
+    }
+  }
+
+  return {
+    layout,
+    pieces: pieces(),
+    nameRows: skipper?.skipped ?? { count: 0, firstLine: null },
+    endsInCtrlZ: () => withoutFinalCtrlZ(tail).length < tail.length,
     async skipRest() {
       for await (const chunk of unread) onBytes?.(chunk);
     },

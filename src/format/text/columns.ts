@@ -1,15 +1,16 @@
 // Matches the names of a column-name row to a spec's columns.
 import type { ColumnSpec, EntitySpec } from "../../spec/entity-spec.js";
-import { sqlName } from "../../spec/sql-name.js";
+import { looseName, sqlName } from "../../spec/sql-name.js";
 import type { IsoDate } from "../../values/column-type.js";
 import { type Problem, problem } from "../../values/problem.js";
 import { closest } from "../../values/spelling.js";
+import { plural } from "../../values/words.js";
 import { excerpt } from "./fields.js";
 
 export interface ColumnMatch {
   /** For each of the spec's columns, its field's index, or -1. */
   fieldOf: number[];
-  /** How many of the spec's columns are there. */
+  /** How many of the spec's columns the names show to be there. */
   found: number;
   missing: ColumnSpec[];
   /** Fields that are no column of the spec. */
@@ -23,28 +24,46 @@ export function mayLack(column: ColumnSpec, date: IsoDate): boolean {
   return column.since !== undefined && date < column.since;
 }
 
-export function matchColumns(names: string[], spec: EntitySpec, date: IsoDate): ColumnMatch {
-  const columnOf = new Map(
-    spec.columns.flatMap((column, index) => [column.sqlName, ...column.aliases].map((name) => [name, index] as const)),
-  );
-  const fieldOf = spec.columns.map(() => -1);
-  const extra: number[] = [];
+/** The spec with every column found by its name, for a row of names that the gateway wrote or that positions overrule. */
+export function withoutFields(spec: EntitySpec): EntitySpec {
+  return { ...spec, columns: spec.columns.map((column) => ({ ...column, field: undefined })) };
+}
+
+const exactName = (name: string): string => name.normalize("NFC").trim();
+
+/**
+ * A column takes its `field`, else the field with exactly its name or an alias, else the one that is loosely so named.
+ * `dropsSigns` lets `Margin %` stand for `Margin` as a last resort, as it could when older files loaded.
+ */
+export function matchColumns(names: string[], spec: EntitySpec, date: IsoDate, dropsSigns = false): ColumnMatch {
+  const fieldOf = spec.columns.map(({ field = Infinity }) => (field <= names.length ? field - 1 : -1));
+  const unmatched = new Set([...names.keys()].filter((field) => !fieldOf.includes(field)));
+  const named = [...spec.columns.entries()].filter(([, column]) => column.field === undefined);
+  const twice: [number, number][] = [];
+  for (const spell of dropsSigns ? [exactName, looseName, sqlName] : [exactName, looseName]) {
+    const open = named.filter(([index]) => fieldOf[index] === -1);
+    const columnOf = new Map(
+      open.flatMap(([index, { name, aliases }]) => [name, ...aliases].map((each) => [spell(each), index] as const)),
+    );
+    for (const field of columnOf.size > 0 ? unmatched : []) {
+      const column = columnOf.get(spell(names[field]!));
+      if (column === undefined || names[field] === "") continue;
+      unmatched.delete(field);
+      if (fieldOf[column] === -1) fieldOf[column] = field;
+      else twice.push([fieldOf[column]!, field]);
+    }
+  }
+
   // The entity's own export brings its id and derived columns too. They are worked out again, not read.
   const computed = [...spec.derive, ...(spec.id ? [spec.id] : [])].map((column) => column.sqlName);
-  const given = names.map(sqlName);
-  const passedOver = computed.every((name) => given.includes(name)) ? computed : [];
-  const twice: [number, number][] = [];
-  const seen = new Map<string | number, number>();
-  given.forEach((name, field) => {
-    const column = columnOf.get(name);
-    const earlier = name === "" ? undefined : seen.get(column ?? name);
-    seen.set(column ?? name, field);
-    if (earlier !== undefined) twice.push([earlier, field]);
-    else if (column !== undefined) fieldOf[column] = field;
-    else if (!passedOver.includes(name)) extra.push(field);
-  });
+  const passedOver = computed.map((name) => [...unmatched].find((field) => sqlName(names[field]!) === name));
+  const extra = [...unmatched].filter((field) => passedOver.includes(undefined) || !passedOver.includes(field));
   const missing = spec.columns.filter((column, index) => fieldOf[index] === -1 && !mayLack(column, date));
-  const found = fieldOf.filter((field) => field >= 0).length;
+  // With no name to go by, a row that is mostly filled is taken for the names, and a padded title is not.
+  const found =
+    named.length === 0 && 2 * names.filter(Boolean).length > names.length
+      ? fieldOf.filter((field) => field >= 0).length
+      : named.filter(([index]) => fieldOf[index]! >= 0).length;
   const fits = found > 0 && missing.length + twice.length + (spec.extraColumns === "refuse" ? extra.length : 0) === 0;
   return { fieldOf, found, missing, extra, twice, fits };
 }
@@ -55,7 +74,11 @@ export function columnProblems(names: string[], match: ColumnMatch, spec: Entity
     problem("columns-mismatch", message, { line, ...details });
   const unexplained = new Map(match.extra.map((field) => [field, sqlName(shown(field))]));
 
-  const missing = match.missing.map(({ name, sqlName: wanted, since }) => {
+  const missing = match.missing.map(({ name, sqlName: wanted, since, field: place }) => {
+    if (place !== undefined) {
+      const message = `${name} has "field: ${place}" in ${spec.file}, but the file names only ${plural(names.length, "column")}. Have the column sent, or correct the setting.`;
+      return mismatch(message, { column: name, cause: "missing column" });
+    }
     const near = closest(wanted, [...unexplained.values()]);
     const onlyOther = match.missing.length === 1 && match.extra.length === 1 && spec.extraColumns === "refuse";
     const [field] = [...unexplained].find(([, other]) => other !== "" && (other === near || onlyOther)) ?? [];
@@ -73,12 +96,15 @@ export function columnProblems(names: string[], match: ColumnMatch, spec: Entity
   const extra = (spec.extraColumns === "refuse" ? [...unexplained.keys()] : []).map((field) => {
     const finding =
       names[field] === "" ? `Column ${field + 1} has no name` : `The spec has no column "${shown(field)}"`;
-    const message = `${finding}. Add it to ${spec.file}, or put "extraColumns: ignore" there.`;
+    const name = sqlName(names[field]!);
+    const needsPlace = name === "" || spec.columns.some((column) => column.sqlName === name);
+    const how = needsPlace ? ` under a name of its own with "field: ${field + 1}"` : "";
+    const message = `${finding}. Add it to ${spec.file}${how}, or put "extraColumns: ignore" there.`;
     return mismatch(message, { value: shown(field), cause: "extra column" });
   });
 
   const twice = match.twice.map(([first, second]) => {
-    const message = `"${shown(first)}" (column ${first + 1}) and "${shown(second)}" (column ${second + 1}) name the same column. Have one of them renamed or left out.`;
+    const message = `"${shown(first)}" (column ${first + 1}) and "${shown(second)}" (column ${second + 1}) name the same column. Have one of them renamed or left out, or choose one with "field: ${first + 1}" in ${spec.file}.`;
     const column = spec.columns[match.fieldOf.indexOf(first)]?.name ?? null;
     return mismatch(message, { column, value: shown(second), cause: "column named twice" });
   });

@@ -16,6 +16,11 @@ export function isFixedWidth(spec: EntitySpec): boolean {
   return spec.columns.some((column) => column.position !== undefined);
 }
 
+/** Where the last column ends. */
+export function recordLength(spec: EntitySpec): number {
+  return Math.max(...spec.columns.map(({ position }) => position!.start - 1 + position!.width));
+}
+
 export function cutLine(text: string, columns: ColumnSpec[]): string[] {
   return columns.map(({ position }) => {
     const start = skipCharacters(text, 0, position!.start - 1);
@@ -39,6 +44,12 @@ function lengthFault(text: string, spec: EntitySpec, date: IsoDate, fullLength: 
     : `The record ends after ${length} characters, within ${cut.name}. It is cut short, or not padded with spaces.`;
 }
 
+/** Whether a line reaches the last column, and ends where a record may. */
+export function hasRecordLength(text: string, spec: EntitySpec, date: IsoDate): boolean {
+  const lastStart = Math.max(...spec.columns.map(({ position }) => position!.start));
+  return characterCount(text) >= lastStart && lengthFault(text, spec, date, recordLength(spec)) === null;
+}
+
 /** Where each character of a line that is not all ASCII starts, and then where the line ends. */
 function characterStarts(bytes: Buffer, start: number, end: number): number[] {
   const starts = [];
@@ -53,7 +64,7 @@ export function createFixedBatcher(options: BatchOptions, date: IsoDate): (token
     from: position!.start - 1,
     to: position!.start - 1 + position!.width,
   }));
-  const fullLength = Math.max(...places.map(({ to }) => to));
+  const fullLength = recordLength(spec);
   const mostBytes = places.reduce((sum, { from, to }) => sum + 4 * (to - from) + 1, 0);
   const problemOf = malformedProblems(options);
 

@@ -24,5 +24,9 @@ export const fixedWidth: RecordFormat = {
 export const workbook: RecordFormat = {
   fits: (content) => content.workbook,
   isRendered: true,
-  open: async (content, request) => ({ ...(await delimited.open(content, request)), endsInLineBreak: () => null }),
+  open: async (content, request) => ({
+    ...(await delimited.open(content, request)),
+    endsInLineBreak: () => null,
+    endsInOpenValue: () => false,
+  }),
 };

@@ -4,7 +4,7 @@ import type { FileFindings } from "../../control/findings.js";
 import type { Home } from "../../home/home.js";
 import type { IsoDate } from "../../values/column-type.js";
 import { feedName } from "../../values/feed.js";
-import { WAIVABLE_CODES, type Problem, type ProblemCode } from "../../values/problem.js";
+import { isWaivable, type Problem, type ProblemCode } from "../../values/problem.js";
 import { visible } from "../../values/visible.js";
 import { instantInWords } from "../../values/words.js";
 import { MOST_CRASHES } from "../neighbours.js";
@@ -32,12 +32,13 @@ export function nextSteps(home: Home, record: FileRecord, findings: FileFindings
   return hasCommands ? [...lines, `  Run commands in ${visible(home.dir)}, or name that folder with --home.`] : lines;
 }
 
-export function stepsFor(record: FileRecord, { problems }: FileFindings): Step[] {
+export function stepsFor(record: FileRecord, { problems, groups }: FileFindings): Step[] {
   const { id, status, sighting } = record;
-  const codes = new Set(problems.filter(({ level }) => level !== "warn").map(({ code }) => code));
+  const faults = [...problems, ...groups].filter(({ level }) => level !== "warn");
+  const codes = new Set(faults.map(({ code }) => code));
   const discard = step("To give this file up:", "discard", id, WHY);
 
-  if (status === "quarantined") return [...mendingSteps(id, codes), discard];
+  if (status === "quarantined") return [...mendingSteps(id, codes, faults.every(isWaivable)), discard];
   if (status === "rewound") return [step("To load it again:", "retry", id)];
   if (status === "arriving" && sighting?.state === "short") {
     const when = `${instantInWords(new Date(sighting.readyAt).toISOString())} UTC`;
@@ -63,11 +64,14 @@ function freeingStep({ id, entity, source, crashes, reason }: FileRecord, hold: 
   return reason ? step("Put the cause right. Unless gateway serve is running, then:", "run") : null;
 }
 
-function mendingSteps(id: number, codes: Set<ProblemCode>): Step[] {
+function mendingSteps(id: number, codes: Set<ProblemCode>, mayApprove: boolean): Step[] {
   const retry = (when: string) => step(`${when}, then:`, "retry", id);
   const resend = step("If the file is wrong, have a corrected one sent. It takes this one's place by itself.");
-  if ([...codes].every((code) => WAIVABLE_CODES.includes(code))) {
-    return [step("If the file is right as it is:", "approve", id, WHY), resend];
+  const changeSpec = retry("If the file is right and the spec is not, change the spec");
+  if (mayApprove) {
+    // Under the wrong encoding, a right file loads garbled letters.
+    if (!codes.has("encoding")) return [step("If the file is right as it is:", "approve", id, WHY), resend];
+    return [resend, changeSpec, step("If the letters are right as the spec reads them:", "approve", id, WHY)];
   }
   if (codes.has("date-passed")) {
     return [step("If it corrects what was loaded, put it into its place in history:", "replace", id, WHY)];
@@ -88,5 +92,5 @@ function mendingSteps(id: number, codes: Set<ProblemCode>): Step[] {
   if (codes.has("unknown-entity")) return [retry("If the entity is new, add a spec for it to the spec folder")];
   if (codes.has("limit")) return [resend, retry("If it really is this large, raise the limit in gateway.yaml")];
   if (codes.has("no-parent")) return [resend, retry("If the rows are right, load what they refer to")];
-  return [resend, retry("If the file is right and the spec is not, change the spec")];
+  return [resend, changeSpec];
 }

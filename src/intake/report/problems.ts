@@ -20,13 +20,14 @@ export const BECAUSE: Record<ProblemCode, string> = {
   "count-mismatch": "it does not hold the number of records that its manifest states",
   "hash-mismatch": "it does not match its hash or control total",
   "columns-mismatch": "its columns do not match its spec",
-  encoding: "it holds bytes that are not text in its encoding",
+  encoding: "its bytes do not fit its encoding",
   "row-shape": "it has lines that are not whole records",
   "bad-value": "it has values that its spec does not allow",
   "duplicate-key": "it has rows with one key and different values",
   "no-parent": "it has rows that refer to something that is not loaded",
   "check-failed": "it has rows that fail a check",
   limit: "it is past a limit",
+  "maybe-cut": "it may be cut short within its last value",
   "date-overlap": "its dates overlap dates that are already loaded",
   "date-passed": "its feed is already at or past its date",
   "mass-delete": "it would delete more rows than its spec allows",
@@ -83,9 +84,7 @@ export function wrap(text: string, indent = ""): string[] {
 /** The record's values under their column names, with the bad one marked. A wide record is cut down around it. */
 function recordOf({ fields, record, column, value }: Problem, names: string[] | null): string[] {
   if (!fields || !names) return record === undefined ? [] : ["", `      ${visible(record)}`, ""];
-  const named = column === null ? -1 : names.findIndex((name) => sqlName(name) === sqlName(column));
-  // The file may call the column by an alias.
-  const bad = named < 0 && value !== null ? fields.findIndex((field) => field.trim() === value) : named;
+  const bad = badField(fields, names, column, value);
   const cells = Array.from({ length: Math.max(names.length, fields.length) }, (_, at) => {
     const texts = [cut(names[at] ?? "(extra)"), cut(fields[at] ?? "(missing)")];
     const width = Math.max(...texts.map((text) => text.length), 1);
@@ -107,6 +106,15 @@ function recordOf({ fields, record, column, value }: Problem, names: string[] | 
     return `      ${texts.filter(Boolean).join(row === 2 ? "   " : " | ")}`.trimEnd();
   });
   return ["", ...rows.filter(Boolean), ""];
+}
+
+/** The file may call the column by an alias, or by a name that another column nearly has, so the value decides first. */
+function badField(fields: string[], names: string[], column: string | null, value: string | null): number {
+  const named = [...names.keys()].filter((at) => column !== null && sqlName(names[at]!) === sqlName(column));
+  const holdsValue = (at: number) => value !== null && fields[at]?.trim() === value;
+  const exact = named.find((at) => names[at] === column);
+  const likeliest = exact === undefined ? named : [exact, ...named];
+  return [...likeliest, ...fields.keys()].find(holdsValue) ?? likeliest[0] ?? -1;
 }
 
 function windowAround(widths: number[], centre: number): { start: number; end: number } {

@@ -5,6 +5,7 @@ import { findingsOf, type FileFindings } from "../../control/findings.js";
 import type { Home } from "../../home/home.js";
 import { compareText } from "../../values/compare.js";
 import { feedName } from "../../values/feed.js";
+import { FAR_PAST_COUNT } from "../../values/problem.js";
 import { visible } from "../../values/visible.js";
 import { countsInWords, datesInWords, instantInWords, number, plural } from "../../values/words.js";
 import { nextSteps } from "./next-steps.js";
@@ -52,13 +53,17 @@ function facts(home: Home, record: FileRecord, { records, problems }: FileFindin
   const { entity, source, date, manifest, counts } = record;
   const has = (code: string) => problems.some((problem) => problem.code === code);
   const found = records ?? counts?.received ?? null;
+  const atLeast = problems.some(({ cause }) => cause === FAR_PAST_COUNT) ? "at least " : "";
   const hashFound = has("hash-mismatch") ? "the file does not match it" : record.sound ? "the file matches it" : null;
   const rows: [string, string | null | false][] = [
     ["Feed", entity && feedName({ entity, source })],
     ["Date", date && datesInWords(manifest?.from, date)],
     [
       "Records",
-      beside(manifest?.count == null ? null : number(manifest.count), found === null ? null : `found ${number(found)}`),
+      beside(
+        manifest?.count == null ? null : number(manifest.count),
+        found === null ? null : `found ${atLeast}${number(found)}`,
+      ),
     ],
     ["Hash", manifest?.hash ? beside(manifest.hash, hashFound) : null],
     ["Rows", record.status === "loaded" && counts && countsInWords(counts)],
