@@ -13,11 +13,15 @@ import { type ManifestHeading, findManifest, formatManifest, isFirstLine, parseM
 import { type Output, deliver, withSpool } from "./output.js";
 import { createHasher, hashOf } from "./proof/hashes.js";
 import { type Tally, countRecords } from "./proof/tally.js";
+import { totalLabelIn } from "./proof/total-row.js";
 import { readTrailers } from "./proof/trailers.js";
+import type { SplitLine } from "./record-format.js";
+import { survey } from "./records.js";
 import { linesAsChunks, rowWriter } from "./row-text.js";
 import { strayQuoteMessage } from "./text/batcher.js";
 import { openBody } from "./text/body.js";
 import { fieldOrder } from "./text/field-order.js";
+import { lastRecordOf } from "./text/reader.js";
 import { Unreadable, foreignKind, nulAdvice } from "./unreadable.js";
 
 interface HashOptions {
@@ -128,13 +132,26 @@ function checkPlain(
   }
 }
 
+/**
+ * A reader takes a count as proof that no record lies among the titles, and that the last one is no total. A count
+ * that is made here proves neither, so the file is first held to what one with no count must pass.
+ */
+async function checkUncounted(path: string, heading: ManifestHeading, spec: EntitySpec, limits: Limits): Promise<void> {
+  const manifest = { ...heading, from: heading.date, count: null, hash: null, line: null };
+  const unsigned = { ...spec, hash: "optional" as const, signedBy: undefined };
+  const extract = { file: { path, name: path }, manifest, spec: unsigned };
+  const { problems } = await survey(extract, { limits, signingKey: () => "" });
+  const found = problems.find(({ code }) => code === "row-shape");
+  if (found) throw new Unreadable(found);
+}
+
 /** Counts through the same code as the reader, so that the two cannot disagree. */
 async function countPlain(
   content: Content,
   encoding: Encoding,
   { date }: ManifestHeading,
   options: StampOptions,
-): Promise<number> {
+): Promise<{ count: number; isDoubtful: boolean }> {
   const { spec, limits = DEFAULT_LIMITS } = options;
   const { layout, pieces } = await openBody(content, {
     encoding,
@@ -145,11 +162,13 @@ async function countPlain(
     limits,
   });
   const tally: Tally = { records: 0, strayQuote: null };
+  let last: SplitLine | null = null;
   for await (const piece of pieces) {
     const trailers = piece.last && readTrailers(piece, spec?.manifest?.trailer ?? [], layout.dialect.delimiter);
     if (trailers && "code" in trailers) throw new Unreadable(trailers);
     if (trailers) piece.count = trailers.first;
     countRecords(tally, piece, layout);
+    if (spec) last = lastRecordOf(piece, layout, spec) ?? last;
   }
   const fault = content.fault();
   if (fault) throw fault;
@@ -157,7 +176,7 @@ async function countPlain(
     throw new StampRefusal("The file is empty.");
   const { strayQuote } = tally;
   if (strayQuote?.certain) throw new StampRefusal(strayQuoteMessage(strayQuote.line, strayQuote.swallowed));
-  return tally.records;
+  return { count: tally.records, isDoubtful: !!layout.wideTitles?.length || totalLabelIn(last?.fields ?? []) >= 0 };
 }
 
 async function stampPath(
@@ -167,12 +186,16 @@ async function stampPath(
   options: StampOptions,
 ): Promise<{ count: number }> {
   const { spec, limits = DEFAULT_LIMITS } = options;
-  const { encoding, count, ending } = await withContent(openContent(path, limits, spec), async (content) => {
-    const encoding = await encodingOf(content.head, content.workbook ? "utf-8" : (spec?.encoding ?? "utf-8"));
-    checkPlain(content, encoding, manifest, spec);
-    const firstBreak = /\r?\n/.exec(encoding.decodeLoosely(content.head.subarray(0, 65_536)))?.[0];
-    return { encoding, count: await countPlain(content, encoding, manifest, options), ending: firstBreak ?? "\n" };
-  });
+  const { encoding, count, isDoubtful, ending } = await withContent(
+    openContent(path, limits, spec),
+    async (content) => {
+      const encoding = await encodingOf(content.head, content.workbook ? "utf-8" : (spec?.encoding ?? "utf-8"));
+      checkPlain(content, encoding, manifest, spec);
+      const firstBreak = /\r?\n/.exec(encoding.decodeLoosely(content.head.subarray(0, 65_536)))?.[0];
+      return { encoding, ...(await countPlain(content, encoding, manifest, options)), ending: firstBreak ?? "\n" };
+    },
+  );
+  if (spec && isDoubtful) await checkUncounted(path, manifest, spec, limits);
   async function* body(): AsyncGenerator<Buffer> {
     const content = await openContent(path, limits, spec);
     try {

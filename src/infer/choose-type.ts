@@ -4,7 +4,7 @@ import { DOUBLE_DIGITS, type TypeName } from "../values/column-type.js";
 import { MAX_PRECISION } from "../values/number-range.js";
 import { quoted } from "../values/text.js";
 import type { Mark, NumberReading } from "./number-profile.js";
-import type { DateReading, Profile } from "./profile.js";
+import { type DateReading, looksTyped, type Profile } from "./profile.js";
 
 export interface Choice {
   settings: { type: TypeName } & Record<string, unknown>;
@@ -45,16 +45,32 @@ export function habitsOf(profiles: Profile[], delimiter: string, titles: string[
 }
 
 export function chooseType(name: string, profile: Profile, habits: Habits): Choice {
+  const { found, clash } = profile.formulas;
+  if (found && clash) {
+    const note = `values keep their ="…": strip: '="' would remove it, but also each = and " within a value`;
+    return { settings: textSettings(profile), note };
+  }
+  const choice = choiceByValues(name, profile, habits);
+  if (!found) return choice;
+  return { settings: { ...choice.settings, strip: '="' }, note: choice.note ?? 'strip removes the ="…" around values' };
+}
+
+function textSettings({ longest }: Profile): Choice["settings"] {
+  return { type: "text", length: LENGTHS.find((length) => length >= 2 * longest) };
+}
+
+function choiceByValues(name: string, profile: Profile, habits: Habits): Choice {
   const blanks = [...profile.blanks];
   const typed = profile.example === undefined ? null : typedChoice(sqlName(name), profile, habits);
   if (typed && "settings" in typed) {
     const map = blanks.length > 0 ? new Map(blanks.map((blank) => [blank, null])) : undefined;
     return { ...typed, settings: { ...typed.settings, map } };
   }
-  if (profile.longest === 0) return { settings: { type: "text" }, note: "always empty here, so its type is not known" };
+  if (profile.example === undefined && blanks.length === 0)
+    return { settings: { type: "text" }, note: "always empty here, so its type is not known" };
   const word = blanks.find((blank) => /^(null|\\N)$/i.test(blank));
   return {
-    settings: { type: "text", length: LENGTHS.find((length) => length >= 2 * profile.longest) },
+    settings: textSettings(profile),
     note: typed?.note ?? (word && `${word} is kept as text; if it means no value, add nulls: ['${word}'] to the spec`),
   };
 }
@@ -72,7 +88,18 @@ function typedChoice(name: string, profile: Profile, habits: Habits): Choice | {
   }
   if (numbers.length > 0) return numberChoice(numbers, example, habits);
   if (misfit !== undefined) return { note: `text, because of ${quoted(misfit)}` };
-  return /^\d([.,]\d+)?e[-+]\d+$/i.test(example) ? { note: `${example} may be a number that has lost digits` } : null;
+  if (/^\d([.,]\d+)?e[-+]\d+$/i.test(example)) return { note: `${example} may be a number that has lost digits` };
+  return unreadNote(profile);
+}
+
+/** For a column whose first value was no number or date, though most of its values look like one. */
+function unreadNote({ example = "", looks }: Profile): { note: string } | null {
+  // Digits alone that are no number have leading zeros: they are a code, and text is right for it.
+  if (2 * looks.typed < looks.seen || /^\+?[\d ]+$/.test(example)) return null;
+  if (!looksTyped(example)) return { note: `text, because of ${quoted(example)}` };
+  const sign = /[%\p{Sc}]/u.exec(example)?.[0];
+  const advice = sign ? `for a number, add strip: "${sign}"` : "a date or time of another form needs a format";
+  return { note: `text, because ${quoted(example)} is no plain number or date; ${advice}` };
 }
 
 function isBoolean(words: string[]): boolean {

@@ -1,11 +1,11 @@
 // From sample files to the text of a spec. What the samples cannot prove is a comment.
-import { basename } from "node:path";
 import { builtInCalendars, isOnCalendar, nextDate } from "../calendar/calendar.js";
 import { DELIMITERS } from "../format/text/fields.js";
 import { sqlName } from "../spec/sql-name.js";
-import { plural } from "../values/words.js";
+import { quoted } from "../values/text.js";
 import { chooseType, habitsOf, type Choice } from "./choose-type.js";
 import { entityFromName, shortened } from "./file-name.js";
+import { headingOf } from "./heading.js";
 import { findKey, keysCarryOver, repeatsRows } from "./key.js";
 import type { SampleOptions } from "./sample.js";
 import type { Column } from "./scan.js";
@@ -28,11 +28,12 @@ export async function inferSpec(paths: string[], options: InferOptions): Promise
   const habits = habitsOf(
     found.columns.map(({ profile }) => profile),
     shape.delimiter,
-    shape.titles,
+    shape.titles.map(({ text }) => text),
   );
   const columns = found.columns.map((column) => ({ ...column, ...chooseType(column.name, column.profile, habits) }));
   const marks = new Set(columns.flatMap(({ settings }) => settings.decimalMark ?? []));
   const decimalMark = marks.size === 1 ? [...marks][0] : undefined;
+  const nulls = [...new Set(columns.flatMap(({ profile }) => [...profile.zeroDates]))];
   const sources = [...new Set(found.files.flatMap((file) => file.manifest?.source ?? []))];
 
   const lines = yamlLines([
@@ -41,32 +42,12 @@ export async function inferSpec(paths: string[], options: InferOptions): Promise
     calendarLine(found),
     { name: "sources", value: sources.length > 0 ? sources : undefined, note: "add the other senders" },
     ...layoutLines(found, options),
+    { name: "nulls", value: nulls.length > 0 ? nulls : undefined, note: "a date of zeros is taken for no date" },
     { name: "decimalMark", value: decimalMark },
     ...manifestLines(found),
     { name: "columns", children: columns.map((column, index) => columnLine(column, index, decimalMark !== undefined)) },
   ]);
   return { entity, text: `${[...headingOf(found, entity).map(comment), ...lines].join("\n")}\n` };
-}
-
-function headingOf({ files, name }: Survey, entity: string): string[] {
-  const rows = files.reduce((sum, { hashes }) => sum + hashes.rows, 0);
-  const from = files.length === 1 ? basename(files[0]!.path) : `${files.length} files`;
-  const heading = [`Inferred from ${plural(rows, "row")} of ${from}. Settle each comment before you rely on it.`];
-  if (files.some(({ whole }) => !whole)) {
-    heading.push("Only the first rows were read, so no trailer was looked for. Try the rest with `gateway check`.");
-  }
-  for (const { path, malformed, shape } of files.filter(({ malformed }) => malformed.count > 0)) {
-    const more = malformed.count > 1 ? `, and ${malformed.count - 1} more do not` : "";
-    heading.push(
-      `${basename(path)} will be quarantined: line ${malformed.line} does not split into ${shape.width} fields${more}.`,
-    );
-  }
-  if (!name && !files[0]!.manifest) {
-    heading.push(
-      `No date was found in the name, so give each file a manifest: gateway stamp FILE --entity ${entity} --date D`,
-    );
-  }
-  return heading;
 }
 
 function specName({ name }: Column, index: number): string {
@@ -77,17 +58,20 @@ function specName({ name }: Column, index: number): string {
 
 function columnLine(column: Chosen, index: number, sharesMark: boolean): Line {
   const name = specName(column, index);
-  const aliases = name === column.name ? column.aliases : [column.name, ...column.aliases];
+  const aliases = name === column.name || column.place ? column.aliases : [column.name, ...column.aliases];
   const settings = {
     ...column.settings,
     ...(sharesMark && { decimalMark: undefined }),
     aliases: aliases.length > 0 ? aliases : undefined,
+    field: column.place?.field,
     since: column.since,
   };
   const isBare = Object.values(settings).filter((value) => value !== undefined).length === 1;
   const renamed =
     column.aliases.length > 0 ? "taken for one column with two names, since they share a place" : undefined;
-  return { name, value: isBare ? settings.type : settings, note: column.note ?? renamed };
+  const placed = column.place && `the file calls it ${quoted(column.place.nameInFile)}, so it is taken by its place`;
+  const note = [column.note, renamed, placed].filter(Boolean).join("; ");
+  return { name, value: isBare ? settings.type : settings, note };
 }
 
 function keyLines({ files }: Survey, columns: Chosen[]): Line[] {
@@ -140,9 +124,11 @@ function layoutLines({ files, quote }: Survey, { encoding }: InferOptions): Line
   const { delimiter, names, width } = files.at(-1)!.shape;
   // Where it can, the gateway finds the separator in each file, so one that a spreadsheet saved again still loads.
   const mustState = !DELIMITERS.includes(delimiter) || names === null || width === 1;
-  const unnamed = files
-    .flatMap(({ shape }) => shape.names?.findIndex((name) => sqlName(name) === "") ?? -1)
-    .find((field) => field >= 0);
+  const unnamed = new Set(
+    files.flatMap(({ shape }) => shape.names?.flatMap((name, field) => (name === "" ? field + 1 : [])) ?? []),
+  );
+  const inQuotes = files.find((file) => file.inQuotes.count > 0)?.inQuotes.example;
+  const keptQuotes = inQuotes === undefined ? "" : `; ${inQuotes.slice(0, LONGEST_NAME)} loads with its quotes`;
   return [
     { name: "encoding", value: encoding },
     {
@@ -150,7 +136,11 @@ function layoutLines({ files, quote }: Survey, { encoding }: InferOptions): Line
       value: mustState ? delimiter.replace("\t", "tab") : undefined,
       note: width === 1 ? "no separator was found; for fixed-width records, give each column a width" : undefined,
     },
-    { name: "quote", value: quote === null ? "none" : undefined, note: "some values start with a quote of their own" },
+    {
+      name: "quote",
+      value: quote === null ? "none" : undefined,
+      note: `some values start with a quote of their own${keptQuotes}`,
+    },
     {
       name: "header",
       value: names === null ? false : undefined,
@@ -158,8 +148,8 @@ function layoutLines({ files, quote }: Survey, { encoding }: InferOptions): Line
     },
     {
       name: "extraColumns",
-      value: unnamed === undefined ? undefined : "ignore",
-      note: `column ${unnamed! + 1} has no name, and is not loaded`,
+      value: unnamed.size === 0 ? undefined : "ignore",
+      note: `column ${[...unnamed].join(", ")} has no name, and is not loaded; to load one, name it below with its field`,
     },
   ];
 }
@@ -176,7 +166,7 @@ function manifestLines({ files, name }: Survey): Line[] {
   const note = isCounted ? undefined : "nothing gives a count, so a dropped file waits for `stall` before it loads";
   const children = [
     { name: "name", value: pattern, note },
-    { name: "trailer", value: shared.length > 1 ? shared : shared[0] },
+    { name: "trailer", value: shared.length > 1 ? shared : shared[0], note: "this ends each file, and is not loaded" },
   ];
   return [{ name: "manifest", children }];
 }

@@ -1,15 +1,33 @@
 // Matches a sample's column names to those of the samples before it.
-import { sqlName } from "../spec/sql-name.js";
+import { looseName, signsIn, sqlName } from "../spec/sql-name.js";
 import { UsageError } from "../values/errors.js";
 import { quoted } from "../values/text.js";
 import { newProfile } from "./profile.js";
 import type { Column } from "./scan.js";
 import type { Shape } from "./shape.js";
 
+const keyOf = (name: string): string => looseName(name) || name;
+
+/** A table's names have no signs. This gives a name in words to one that is only signs, or differs only by them. */
+function nameInWords(names: string[], field: number, known: Column[]): string | null {
+  const name = names[field]!;
+  const others = [...names.filter((_, at) => at !== field), ...known.map((column) => column.name)];
+  const isAmong = (list: string[], wanted: string) => list.some((other) => sqlName(other) === sqlName(wanted));
+  const rivals = signsIn(name).length > 0 ? others : known.map((column) => column.name);
+  if (sqlName(name) !== "" && !isAmong(rivals, name)) return null;
+  const words = sqlName(
+    name
+      .replaceAll("%", " percent ")
+      .replaceAll("#", " number ")
+      .replace(/\p{Sc}/gu, " amount "),
+  );
+  return words === "" || isAmong(others, words) ? `${words || "column"}_${field + 1}` : words;
+}
+
 /** Gives each field its column, or null if it has no name. New columns join `known`, from `since` on if any is there. */
 export function matchColumns(path: string, shape: Shape, known: Column[], since?: string): (Column | null)[] {
   const names = shape.names ?? Array.from({ length: shape.width }, (_, field) => `COLUMN_${field + 1}`);
-  const keys = names.map(sqlName);
+  const keys = names.map(keyOf);
   const twice = keys.findIndex((key, field) => key !== "" && keys.indexOf(key) < field);
   if (twice >= 0) {
     const advice = "Have one renamed, or add --no-header if that row is data.";
@@ -17,7 +35,9 @@ export function matchColumns(path: string, shape: Shape, known: Column[], since?
   }
   const earlier = [...known];
   const byName = new Map(
-    known.flatMap((column) => [column.name, ...column.aliases].map((name) => [sqlName(name), column])),
+    known.flatMap((column) =>
+      [column.place?.nameInFile ?? column.name, ...column.aliases].map((name) => [keyOf(name), column]),
+    ),
   );
   const matched = keys.map((key) => byName.get(key));
   const missing = new Set(known.filter((column) => !matched.includes(column)));
@@ -25,15 +45,25 @@ export function matchColumns(path: string, shape: Shape, known: Column[], since?
     new UsageError(`${path} ${finding}, unlike the files before it. Give only files with the columns to come.`);
 
   const columns = names.map((name, field) => {
+    if ((matched[field]?.place?.field ?? field + 1) !== field + 1)
+      throw differs(`has ${quoted(name)} as column ${field + 1}`);
     if (keys[field] === "" || matched[field]) return matched[field] ?? null;
-    const renamed = earlier[field];
+    const renamed = sqlName(name) === "" ? undefined : earlier[field];
     // One name in another's place, where all the rest agree.
     if (renamed && missing.size === 1 && known.length > 2 && missing.delete(renamed)) {
       renamed.aliases.push(name);
       return renamed;
     }
-    if (earlier.length > 0 && since === undefined) throw differs(`has a column ${quoted(name)}`);
-    known.push({ name, aliases: [], since: earlier.length > 0 ? since : undefined, profile: newProfile() });
+    const ownName = nameInWords(names, field, known);
+    // In the earlier files, its place is another column's.
+    if (earlier.length > 0 && (since === undefined || ownName)) throw differs(`has a column ${quoted(name)}`);
+    known.push({
+      name: ownName ?? name,
+      aliases: [],
+      place: ownName ? { field: field + 1, nameInFile: name } : undefined,
+      since: earlier.length > 0 ? since : undefined,
+      profile: newProfile(),
+    });
     return known.at(-1)!;
   });
   const [lacked] = missing;

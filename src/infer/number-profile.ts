@@ -34,6 +34,20 @@ export function numberIn(text: string, mark: Mark): number | null {
   return typeof units === "bigint" ? Number(units) / 10 ** FINE_SCALE : null;
 }
 
+/** Whether text spells this sum, as nearly as doubles can tell. */
+export function isSum(text: string, { mark, sum }: Pick<NumberReading, "mark" | "sum">): boolean {
+  const stated = numberIn(text, mark);
+  return stated !== null && sum !== 0 && Math.abs(stated - sum) <= Math.abs(sum) * 1e-11;
+}
+
+/** The digits before and after the mark of a number that has an exponent, once it is written out. */
+function digitsWrittenOut(text: string, mark: Mark): [whole: number, scale: number] {
+  const digits = String(PARSERS[mark](text))
+    .replace("-", "")
+    .padStart(FINE_SCALE + 1, "0");
+  return [digits.length - FINE_SCALE, digits.slice(-FINE_SCALE).replace(/0+$/, "").length];
+}
+
 /** Returns false if the value is no number in this reading. */
 export function addNumber(reading: NumberReading, text: string): boolean {
   const mark = reading.mark.charCodeAt(0);
@@ -55,6 +69,7 @@ export function addNumber(reading: NumberReading, text: string): boolean {
     text[0] !== "0" && whole > 0 && scale !== 0 && whole + scale + 1 === text.length && text.length <= DOUBLE_DIGITS;
   const value = isPlain ? units / 10 ** Math.max(scale, 0) : CODE.test(text) ? null : numberIn(text, reading.mark);
   if (value === null) return false;
+  if (!isPlain && /e/i.test(text)) [whole, scale] = digitsWrittenOut(text, reading.mark);
   reading.punctuated ||= punctuated;
   reading.wholeDigits = Math.max(reading.wholeDigits, whole);
   reading.scale = Math.max(reading.scale, scale);

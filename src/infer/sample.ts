@@ -4,14 +4,16 @@ import { openContent, readHead, rejoined, withContent } from "../format/bytes/co
 import { encodingOf } from "../format/bytes/encoding.js";
 import type { Manifest } from "../format/extract.js";
 import { findManifest, parseManifest } from "../format/manifest.js";
+import { type Garbled, watchForUtf8 } from "../format/proof/code-page.js";
 import { dialectOf, isBlank, tokenFields, tokenText } from "../format/text/fields.js";
+import { type NameRows, nameRowSkipper } from "../format/text/name-rows.js";
 import { lastRecords, tokenStream } from "../format/text/token-stream.js";
 import type { Dialect, Tokens } from "../format/text/tokenizer.js";
 import { foreignKind, nulAdvice, Unreadable } from "../format/unreadable.js";
 import { DEFAULT_LIMITS } from "../spec/limits.js";
 import { UsageError } from "../values/errors.js";
 import { textSlicer } from "../values/text.js";
-import { shapeOf, type Shape } from "./shape.js";
+import { filledCount, shapeOf, type Shape } from "./shape.js";
 
 export interface SampleOptions {
   encoding?: string;
@@ -24,6 +26,7 @@ export interface SampleRecord {
   line: number;
   /** Whether a quote in it is not closed properly. */
   strayQuote: boolean;
+  followsBlank: boolean;
   /** The whole line, for the file's last few, which may be trailers. */
   text?: string;
 }
@@ -32,6 +35,8 @@ export interface Sample {
   manifest: Partial<Manifest> | null;
   shape: Shape;
   records(quote: string | null): AsyncGenerator<Iterable<SampleRecord>>;
+  /** What the records so far have shown besides. */
+  findings(): { nameRows: NameRows; garbled: Garbled | null };
 }
 
 const MOST_TRAILERS = 4;
@@ -53,11 +58,18 @@ export async function withSample<Result>(
     const isManifest = parsed?.problems.length === 0 && (parsed.manifest.hash || found!.line === 1);
     const [start, firstLine] = isManifest ? [found!.bodyStart, found!.line + 1] : [encoding.mark.length, 1];
 
-    const chunks = encoding.toUtf8(content.from(start))[Symbol.asyncIterator]();
-    const { head } = await readHead(chunks);
+    const utf8 = watchForUtf8(encoding, firstLine);
+    async function* bytes(): AsyncGenerator<Buffer> {
+      for await (const chunk of content.from(start)) {
+        utf8?.add(chunk);
+        yield chunk;
+      }
+    }
+    const chunks = encoding.toUtf8(bytes())[Symbol.asyncIterator]();
+    const { head, whole } = await readHead(chunks);
     if (head.subarray(0, 1024).includes(0))
       throw refuse(nulAdvice(head).replace(/Put "encoding: (.*)" in the spec/, "Add --encoding $1"));
-    const shape = shapeOf(head, firstLine, limits.columns, options.header);
+    const shape = shapeOf({ head, whole }, firstLine, limits.columns, options.header);
     if (!shape) throw refuse("The file is empty.");
     if (shape.width > limits.columns) throw refuse(`The file has more than ${limits.columns} columns.`);
     const checkText = (bytes: Buffer): void => {
@@ -67,30 +79,43 @@ export async function withSample<Result>(
     };
     checkText(head.subarray(0, shape.start));
 
+    let nameRows: NameRows = { count: 0, firstLine: null };
     async function* records(quote: string | null): AsyncGenerator<Iterable<SampleRecord>> {
       const dialect = dialectOf(shape!.delimiter, quote);
       const stream = { dialect, firstLine: shape!.line, recordBytes: limits.recordBytes, keepBack: MOST_TRAILERS };
+      const names = shape!.names ?? [];
+      const skipper = filledCount(names) > 1 ? nameRowSkipper(names, dialect, shape!.line) : null;
+      nameRows = skipper?.skipped ?? nameRows;
+      const before = { isBlank: false };
       for await (const piece of tokenStream(rejoined(head.subarray(shape!.start), chunks), stream)) {
         checkText(piece.bytes.subarray(0, piece.end));
         if (content.fault()) throw content.fault();
-        yield recordsOf(piece, dialect);
+        skipper?.skip(piece);
+        yield recordsOf(piece, dialect, before);
       }
     }
+    const findings = () => ({ nameRows, garbled: utf8?.found() ?? null });
     try {
-      return await use({ manifest: isManifest ? parsed!.manifest : null, shape, records });
+      return await use({ manifest: isManifest ? parsed!.manifest : null, shape, records, findings });
     } catch (error) {
       throw error instanceof Unreadable ? refuse(error.message) : error;
     }
   });
 }
 
-/** One at a time, so that each is garbage before the next collection. */
-function* recordsOf(piece: Tokens, { delimiter, quote }: Dialect): Generator<SampleRecord> {
+/** One at a time, so that each is garbage before the next collection. `before` carries over between pieces. */
+function* recordsOf(
+  piece: Tokens,
+  { delimiter, quote }: Dialect,
+  before: { isBlank: boolean },
+): Generator<SampleRecord> {
   const last = piece.last ? lastRecords(piece, MOST_TRAILERS, delimiter) : [];
   const decode = textSlicer(piece.bytes.subarray(0, piece.end));
   for (let record = 0; record < piece.count; record++) {
-    if (isBlank(piece, record, delimiter)) continue;
+    const followsBlank = before.isBlank;
+    if ((before.isBlank = isBlank(piece, record, delimiter))) continue;
     yield {
+      followsBlank,
       fields: tokenFields(piece, record, quote, 2 * limits.columns, decode),
       line: piece.lines[record]!,
       strayQuote: piece.faults.has(record),

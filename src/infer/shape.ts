@@ -2,6 +2,7 @@
 import { UTF8, linesOf } from "../format/bytes/encoding.js";
 import { SEARCHED_LINES } from "../format/manifest.js";
 import { DELIMITERS, dialectOf, tokenFields, withoutPadding } from "../format/text/fields.js";
+import { recordsEndInSeparator } from "../format/text/final-separator.js";
 import { RARER_DELIMITERS } from "../format/text/named-layout.js";
 import { tokenize } from "../format/text/tokenizer.js";
 import { valueParser } from "../values/parse.js";
@@ -14,7 +15,7 @@ export interface Shape {
   /** The number of columns, without the empty fields that end every line. */
   width: number;
   paddedWidth: number;
-  titles: string[];
+  titles: { line: number; text: string }[];
   /** Where the data records start, and on which line. */
   start: number;
   line: number;
@@ -34,8 +35,19 @@ const parseNumber = valueParser({ type: "decimal", precision: 38, scale: 0 });
 export const filledWidth = (fields: string[]): number => fields.findLastIndex(Boolean) + 1;
 export const filledCount = (fields: string[]): number => fields.filter(Boolean).length;
 
+/** The top of a file's body, as UTF-8. */
+interface Head {
+  head: Buffer;
+  whole: boolean;
+}
+
 /** Null for a file without a row. `header` overrules what the first row looks like. */
-export function shapeOf(top: Buffer, firstLine: number, mostColumns: number, header?: boolean): Shape | null {
+export function shapeOf(
+  { head: top, whole }: Head,
+  firstLine: number,
+  mostColumns: number,
+  header?: boolean,
+): Shape | null {
   const split = (delimiter: string) => {
     const rows = rowsOf(top, firstLine, delimiter, mostColumns);
     return { delimiter, rows, ...commonestWidth(rows) };
@@ -59,16 +71,23 @@ export function shapeOf(top: Buffer, firstLine: number, mostColumns: number, hea
   const first = near.find(({ fields }) => filledWidth(fields) >= used && filledCount(fields) * 2 > used) ?? rows[0]!;
   const index = namesIndex(rows, rows.indexOf(first), used);
   const row = rows[index]!;
-  if (!(header ?? (index > 0 || !isData(row, rows.slice(1))))) {
+  const startsWithData = isData(row, rows.slice(1)) || (used === 1 && isLaidOutLike(row, rows.slice(1)));
+  if (!(header ?? (index > 0 || !startsWithData))) {
     const { fields, start, line } = rows[0]!;
     return { delimiter, names: null, width: used, paddedWidth: fields.length, titles: [], start, line };
   }
   const width = Math.max(filledWidth(row.fields), Math.min(used, row.fields.length));
-  const titles = rows.slice(0, index).map(({ fields }) => fields.join(" "));
-  const paddedWidth = row.fields.length;
+  const names = row.fields.slice(0, width);
+  const titles = rows
+    .slice(0, index)
+    .map(({ line, fields }) => ({ line, text: fields.slice(0, filledWidth(fields)).join(delimiter) }));
+  const isPadded =
+    row.fields.length === width &&
+    recordsEndInSeparator(top.subarray(row.end), names, dialectOf(delimiter, '"'), whole ? 0 : 1);
+  const paddedWidth = isPadded ? width + 1 : row.fields.length;
   return {
     delimiter,
-    names: row.fields.slice(0, width),
+    names,
     width,
     paddedWidth,
     titles,
@@ -108,11 +127,23 @@ function isOneColumnOfAmounts([first, ...rest]: Row[], delimiter: string): boole
 
 /** Where the first full row is data, the names are in the row above it, though that has gaps or another width. */
 function namesIndex(rows: Row[], first: number, width: number): number {
-  if (first === 0 || !isData(rows[first]!, rows.slice(first + 1))) return first;
+  // The only record has nothing below it to be compared with, and so is compared with itself.
+  const below = rows.slice(Math.min(first + 1, rows.length - 1));
+  if (first === 0 || !isData(rows[first]!, below)) return first;
   return filledCount(rows[first - 1]!.fields) > 1 || width === 1 ? first - 1 : first;
 }
 
-function isTyped(field: string): boolean {
+/** Whether a line has its digits where most of the others do, as a fixed-width record or a code has, and a name has not. */
+function isLaidOutLike({ fields: [text = ""] }: Row, below: Row[]): boolean {
+  const digits = [...text.matchAll(/\d/g)].map(({ index }) => index);
+  const isAlike = ({ fields: [other = ""] }: Row) => {
+    const shared = digits.filter((at) => /\d/.test(other.charAt(at))).length;
+    return 2 * shared > Math.max(digits.length, other.replace(/\D/g, "").length);
+  };
+  return 2 * below.filter(isAlike).length > below.length;
+}
+
+export function isTyped(field: string): boolean {
   return /^[-+(]?\d[\d.,:/ T+Z)-]*$/.test(field) || !(parseNumber(field) instanceof Refusal);
 }
 

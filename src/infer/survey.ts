@@ -42,8 +42,14 @@ export async function survey(paths: string[], options: SampleOptions): Promise<S
   });
   if (withQuotes?.files.every(({ malformed }) => malformed.strayQuotes === 0)) return { ...withQuotes, name };
   const without = await scanAll(files, options, null);
-  const faults = ({ files }: typeof without) => files.reduce((sum, { malformed }) => sum + malformed.count, 0);
-  return { ...(withQuotes && faults(withQuotes) <= faults(without) ? withQuotes : without), name };
+  if (!withQuotes) return { ...without, name };
+  const total = ({ files }: typeof without, count: (file: Scan) => number) =>
+    files.reduce((sum, file) => sum + count(file), 0);
+  const faults = (scanned: typeof without) => total(scanned, ({ malformed }) => malformed.count);
+  // Where values are rightly quoted, they would all load with their quotes for the sake of a few bad lines.
+  const keepsQuotes =
+    total(without, ({ inQuotes }) => inQuotes.count) >= total(withQuotes, ({ malformed }) => malformed.strayQuotes);
+  return { ...(keepsQuotes || faults(withQuotes) <= faults(without) ? withQuotes : without), name };
 }
 
 async function scanAll(

@@ -1,6 +1,6 @@
 // Tells a file's trailer lines from its last records, and turns them into patterns.
 import { withoutPadding } from "../format/text/fields.js";
-import { numberIn } from "./number-profile.js";
+import { isSum } from "./number-profile.js";
 import type { SampleRecord } from "./sample.js";
 import { filledCount } from "./shape.js";
 
@@ -53,10 +53,7 @@ export function trailerPatterns(trailers: SampleRecord[], rows: number, sums: Co
   let counted = false;
   const placeholderOf = (number: string): string => {
     if (!counted && countIn(number) === rows) return ((counted = true), "{count}");
-    const column = sums.find(({ mark, sum }) => {
-      const stated = numberIn(number, mark);
-      return stated !== null && sum !== 0 && Math.abs(stated - sum) <= Math.abs(sum) * 1e-11;
-    });
+    const column = sums.find((sum) => isSum(number, sum));
     return column && !/[{}]/.test(column.name) ? `{sum:${column.name}}` : "*";
   };
   return trailers.map((record) => {

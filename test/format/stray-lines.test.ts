@@ -165,6 +165,15 @@ describe("a last row of totals", () => {
   });
 });
 
+test.each([
+  [`A,Tom,3.00\n${NAMES}${REX}`, "Line 1: This line reads as a record"],
+  [`${NAMES}${REX}${MIA}Total,,3.75\n`, 'trailer: "Total,,{sum:FEE}"'],
+])("stamp does not vouch for %j", async (body, words) => {
+  const heading = { entity: "PET", source: null, date: "2009-07-01" };
+  const spec = petSpec("hash: required", COLUMNS);
+  await expect(stampFile(save("plain", body), join(folder, "stamped"), heading, { spec })).rejects.toThrow(words);
+});
+
 describe("a separator at the end of the records alone", () => {
   test.each([
     [`${NAMES}a,Rex,1.50,\nb,Mia,2.25, \n`, ""],

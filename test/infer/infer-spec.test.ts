@@ -8,11 +8,11 @@ import { openRecords } from "../../src/format/records.js";
 import { fieldText } from "../../src/format/text/fields.js";
 import { stampFile } from "../../src/format/write.js";
 import type { InferOptions } from "../../src/infer/infer-spec.js";
+import { columnRules } from "../../src/judge/rows/column-rules.js";
 import { infer } from "../../src/operations/infer.js";
 import type { EntitySpec } from "../../src/spec/entity-spec.js";
 import { DEFAULT_LIMITS } from "../../src/spec/limits.js";
 import { UsageError } from "../../src/values/errors.js";
-import { valueParser } from "../../src/values/parse.js";
 import { Refusal } from "../../src/values/problem.js";
 import { homeWith, specOf } from "../spec/home.js";
 
@@ -29,11 +29,10 @@ async function rowsOf(path: string, spec: EntitySpec): Promise<number> {
   for await (const batch of records.batches) {
     faults.push(...batch.malformed);
     spec.columns.forEach((column, index) => {
-      const [parse, field, codes] = [valueParser(column), records.header!.fieldOf[index]!, new Map(column.map)];
+      const [rules, field] = [columnRules(spec, column, "2027-01-04"), records.header!.fieldOf[index]!];
       for (let row = 0; field >= 0 && row < batch.lines.length; row++) {
         const text = fieldText(batch, row, field);
-        const isNull = text.trim() === "" || codes.has(text);
-        if (isNull ? column.required : parse(text) instanceof Refusal) faults.push([column.name, text]);
+        if (rules(text) instanceof Refusal) faults.push([column.name, text]);
       }
     });
   }
@@ -154,6 +153,37 @@ test.each<[string, string | Uint8Array, object, InferOptions?]>([
   ["an end mark", `${TABLE}EOF\n`, { rows: 3, manifest: { trailer: ["EOF"] } }],
   ["a last row that is mostly empty", `${TABLE}4,,\n`, { rows: 4, manifest: { trailer: [] } }],
   ["a last row that holds the count", `${TABLE.replace("3,Cy", "4,Cy")}3,,\n`, { rows: 4, manifest: { trailer: [] } }],
+  ["a total in every field", "name,a,b\nx,1,2.5\ny,3,4.5\nz,1,1.0\nSum,5,8.0\n", { rows: 3 }],
+  ["a third row named Total", "id,name\n1,BP\n2,Shell\n3,Total\n", { rows: 3 }],
+  ["a separator ending each record", TABLE.replace(/\d\n/g, "0,\n"), plain],
+  ["names twice", TABLE.replace("3,Cy", "id,name,amount\n3,Cy"), { ...plain, columns: [{ type: "integer" }, {}, {}] }],
+  [
+    "sqlcmd's output",
+    `${TABLE.replace("\n", "\n--,----,------\n")}\n(3 rows affected)\n`,
+    { ...plain, manifest: { trailer: ["({count} rows affected)"] } },
+  ],
+  ["fixed-width records", "K01ADA    000150\nK02BEN LEE002025\nK03CY     000100\n", { header: false, rows: 3 }],
+  ["one name with a digit", "line1\n12 High St\n221 Low Rd\n", { names: ["line1"], rows: 2 }],
+  [
+    "names of signs",
+    "#,fee,fee %,?\n1,2,3,x\n",
+    { names: ["number", "fee", "fee_percent", "column_4"], columns: [{ field: 1 }, {}, { field: 3 }, { field: 4 }] },
+  ],
+  [
+    "formulas for text",
+    'zip,n\n="00742",="1.5"\n"=""01001""",=""\n',
+    {
+      columns: [
+        { type: "text", strip: '="' },
+        { type: "decimal", strip: '="' },
+      ],
+    },
+  ],
+  [
+    "dates of zeros",
+    "d,n\n0000-00-00,1\n2027-01-04,2\n",
+    { nulls: ["0000-00-00"], columns: [{ type: "date", required: false }, {}] },
+  ],
   ["a last row named Total", "name,city,n\nBP,London,1\nTotal,Paris,7\n", { rows: 2 }],
 ])("%s", async (_, content, expected, options) => expect(await inferred(content, options)).toMatchObject(expected));
 
@@ -207,6 +237,45 @@ test.each<[string | Uint8Array, string]>([
 test("the key's comment says that equal rows load as one", async () => {
   const { spec } = await infer(written({ "a.csv": `${TABLE}3,Cy,1.00\n` }), {});
   expect(spec).toContain("only equal rows share it here");
+});
+
+describe("what is skipped or given up on has a comment", () => {
+  const commentsOn = async (content: string, options: InferOptions = {}) =>
+    (await infer(written({ "a_20270104.csv": content }), options)).spec.match(/# .*/g)!.join("\n");
+
+  test.each<[string, string, string, InferOptions?]>([
+    ["a title", `Sales\n\n${TABLE}`, 'line 1: "Sales"'],
+    ["a first table", `a,b,\nx,1,\n,,\n${TABLE}`, 'line 2: "x,1"'],
+    ["a second table", "a,b\nx,y\nz,w\n\nc,d\nu,v\n", "line 5 follows an empty line"],
+    ["a rule of dashes", TABLE.replace("\n", "\n--,----,------\n"), "line 2 repeats or underlines"],
+    ["units", "at,mass\n,kg\n2027-01-01,4\n2027-01-02,5\n", "line 2 holds units"],
+    ["units in brackets", "site,mass\n[-],[kg]\nA,4\nB,5\n", "line 2 holds units"],
+    ["a lone name", "ADA   LONDON\nBEN   PARIS\n", "If it is a record, add --no-header"],
+    ["a first value that is no number", "id,n\n1,TBA\n2,5\n3,6\n", 'text, because of "TBA"'],
+    ["a currency sign", "id,n\n1,£5.00\n2,£6.50\n", 'add strip: "£"'],
+    ["a time of day", "id,n\n1,10:30\n", '"10:30" is no plain number or date'],
+    ["columns with no name", "a,,,b\n1,2,3,4\n", "column 2, 3 has no name"],
+    ["a formula beside an equals sign", 'id,n\n1,="01"\n2,a=b\n', 'values keep their ="…"'],
+    ["a bad quote among good ones", 'id,n\n1,"5\\" nail"\n2,"Bolt"\n', "line 2 does not split"],
+    ["quotes that stay", 'id,n\n1,"A" b\n2,"C" d\n3,"E"\n', '"E" loads with its quotes'],
+    ["a longer separator", "id*|*n\n1*|*a\n", 'may be "*|*"'],
+    ["a trailer", `${TABLE}EOF\n`, "is not loaded"],
+    ["the wrong encoding", "id,n\n1,Zoë\n", "Leave out --encoding", { encoding: "windows-1252" }],
+  ])("%s", async (_, content, words, options) => expect(await commentsOn(content, options)).toContain(words));
+
+  test("a row of units leaves the types as they are", async () => {
+    const { spec } = await infer(written({ "a.csv": "at,mass\nUTC,kg\n2027-01-01,4\n2027-01-02,5\n" }), {});
+    expect(specOf(spec).columns).toMatchObject([{ type: "date" }, { type: "integer" }]);
+  });
+
+  test("a table with an empty line after every row has none", async () => {
+    expect(await commentsOn(TABLE.replaceAll("\n", "\r\r\n"))).toEqual(await commentsOn(TABLE));
+  });
+});
+
+test("a column that is taken by its place must keep it", async () => {
+  const files = written({ "a_20270104.csv": "#,a,b\n1,x,y\n", "a_20270105.csv": "a,#,b\nx,1,y\n" });
+  await expect(infer(files, {})).rejects.toThrow('has "#" as column 2');
 });
 
 test("a spec fits its sample, whatever the values", async () => {

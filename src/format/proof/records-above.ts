@@ -24,7 +24,7 @@ export function recordsAbove(lines: SplitLine[], spec: EntitySpec, header: Heade
   const message =
     `This line reads as a record, but lies above the column names on line ${header.line}, so it would not load. ` +
     "The file may have been sorted with its names: have them put first. " +
-    'If the line is a title, have it left out, or give the file a count with "gateway stamp".';
+    `If the line is a title, have it left out, or give a column a "pattern" in ${spec.file} that the title does not fit.`;
   return lines
     .filter((line) => 2 * line.fields.filter(Boolean).length > header.names.length && isValid(line))
     .map(({ line, text, fields }) =>

@@ -32,7 +32,11 @@ function takeTrailers(piece: Tokens, extract: Extract, layout: Layout, observed:
   observed.totals.push(...trailers.totals);
 }
 
-function lastRecordOf(piece: Tokens, { dialect, fixedWidth, paddedWidth }: Layout, spec: EntitySpec): SplitLine | null {
+export function lastRecordOf(
+  piece: Tokens,
+  { dialect, fixedWidth, paddedWidth }: Layout,
+  spec: EntitySpec,
+): SplitLine | null {
   const [record] = lastRecords(piece, 1, dialect.delimiter);
   if (record === undefined) return null;
   const text = tokenText(piece, record);

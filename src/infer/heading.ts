@@ -1,0 +1,95 @@
+// The comments at the top of an inferred spec: what was read, what was skipped, and what will not load.
+import { basename } from "node:path";
+import { quoted } from "../values/text.js";
+import { plural } from "../values/words.js";
+import type { Survey } from "./survey.js";
+
+type File = Survey["files"][number];
+
+export function headingOf({ files, name }: Survey, entity: string): string[] {
+  const rows = files.reduce((sum, { hashes }) => sum + hashes.rows, 0);
+  const from = files.length === 1 ? basename(files[0]!.path) : `${files.length} files`;
+  const heading = [`Inferred from ${plural(rows, "row")} of ${from}. Settle each comment before you rely on it.`];
+  if (files.some(({ whole }) => !whole)) {
+    heading.push("Only the first rows were read, so no trailer was looked for. Try the rest with `gateway check`.");
+  }
+  for (const remark of [skippedTitles, loneName, longerSeparator, skippedNames, secondTable]) {
+    // Samples are mostly alike, so the first that calls for a remark stands for the others.
+    const [file, ...others] = files.filter((each) => remark(each).length > 0);
+    if (!file) continue;
+    const place = others.length > 0 ? `${basename(file.path)} and ${others.length} more` : basename(file.path);
+    const [first, ...rest] = remark(file);
+    heading.push(`In ${place}, ${first}`, ...rest);
+  }
+  for (const file of files) {
+    for (const [first, ...rest] of [malformedLines(file), unitsRow(file), garbledText(file)])
+      if (first) heading.push(`${basename(file.path)} will be quarantined: ${first}`, ...rest);
+  }
+  if (!name && !files[0]!.manifest) {
+    heading.push(
+      `No date was found in the name, so give each file a manifest: gateway stamp FILE --entity ${entity} --date D`,
+    );
+  }
+  return heading;
+}
+
+const MOST_TITLES_SHOWN = 10;
+
+function skippedTitles({ shape: { titles } }: File): string[] {
+  if (titles.length === 0) return [];
+  const more = titles.length - MOST_TITLES_SHOWN;
+  return [
+    "the lines above the column names are skipped as titles. If they are data, have them sent as a file of their own:",
+    ...titles.slice(0, MOST_TITLES_SHOWN).map(({ line, text }) => `  line ${line}: ${quoted(text)}`),
+    ...(more > 0 ? [`  and ${more} more, up to line ${titles.at(-1)!.line}`] : []),
+  ];
+}
+
+function loneName({ shape: { names } }: File): string[] {
+  if (names?.length !== 1) return [];
+  return [`${quoted(names[0]!)} is taken for the name of the only column. If it is a record, add --no-header.`];
+}
+
+/** Split at `|`, the names in `id~|~name` end and start with the rest of their separator. */
+function longerSeparator({ shape: { names, delimiter } }: File): string[] {
+  const joins = names?.slice(1).map((name, at) => `${names[at]!.slice(-1)}${delimiter}${name.slice(0, 1)}`) ?? [];
+  const [join] = joins;
+  if (!join || !/^[~^*!|#@$]{3}$/.test(join) || joins.some((other) => other !== join)) return [];
+  return [`the separator may be ${quoted(join)}. Only one character is read as one, so the rest stays in the values.`];
+}
+
+function skippedNames({ nameRows: { count, firstLine } }: File): string[] {
+  if (count === 0) return [];
+  const more = count > 1 ? `, like ${count - 1} more` : "";
+  return [`line ${firstLine} repeats or underlines the column names, and is skipped${more}.`];
+}
+
+function secondTable({ afterGap }: File): string[] {
+  if (afterGap === null) return [];
+  return [
+    `line ${afterGap} follows an empty line, and is read as a row. If another table starts there, have it left out.`,
+  ];
+}
+
+function malformedLines({ malformed: { count, line, isStrayQuote }, shape }: File): string[] {
+  if (count === 0) return [];
+  const more = count > 1 ? `, and ${count - 1} more do not` : "";
+  const finding = `line ${line} does not split into ${shape.width} fields${more}.`;
+  const advice =
+    'A quote in it is not written twice. With "quote: none" it may load, but other values keep their quotes.';
+  return isStrayQuote ? [finding, advice] : [finding];
+}
+
+function unitsRow({ units }: File): string[] {
+  if (!units) return [];
+  return [
+    `line ${units.line} holds units or more names (${quoted(units.fields.filter(Boolean).join(" "))}), and no values.`,
+    "Have that line left out. To load it as a row, make its columns text.",
+  ];
+}
+
+function garbledText({ garbled }: File): string[] {
+  if (!garbled) return [];
+  const { word, line } = garbled;
+  return [`it reads as UTF-8, and ${quoted(word)} on line ${line} would be garbled. Leave out --encoding.`];
+}
