@@ -26,7 +26,7 @@ function sheetColumns({ used }: Outline, spec: EntitySpec | undefined): number[]
 /** The spec's column for each field, if these cells are the column-name row. */
 function namedColumns(cells: Cell[], spec: EntitySpec): (ColumnSpec | undefined)[] | null {
   const names = cells.map((cell) => plainText(cell) ?? "");
-  const { fieldOf, missing, found } = matchColumns(names, spec, "");
+  const { fieldOf, missing, found } = matchColumns(names, spec, "", true);
   return found > 0 && missing.length === 0 ? names.map((_, field) => spec.columns[fieldOf.indexOf(field)]) : null;
 }
 
