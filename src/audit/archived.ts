@@ -5,6 +5,7 @@ import type { Extract, ReadSettings } from "../format/extract.js";
 import { identify } from "../format/identify.js";
 import { survey } from "../format/records.js";
 import type { Home } from "../home/home.js";
+import { isAsLoaded } from "../intake/as-loaded.js";
 import { extractFileOf } from "../intake/places.js";
 import { type EntitySpec, specsOfOne } from "../spec/entity-spec.js";
 import type { Load } from "../warehouse/loads.js";
@@ -31,12 +32,19 @@ export async function archivedExtract(
   if (!existsSync(file.path) || (file.sidecarPath && !existsSync(file.sidecarPath)))
     return { why: "is missing from the archive", isWrong: true };
   const { extract } = await identify(file, specsOfOne(spec), read);
-  return extract?.manifest.date === load.date && extract.manifest.source === load.source ? extract : ALTERED;
+  const isOfLoad = extract?.manifest.date === load.date && extract.manifest.source === load.source;
+  return isOfLoad ? { ...extract, hasLoadedBefore: true } : ALTERED;
+}
+
+export function isIntact(home: Home, load: Load, reading: Parameters<typeof isAsLoaded>[3]): boolean {
+  return isAsLoaded(home, fileByKey(home, load.fileKey)!, load.bodyDigest, reading);
 }
 
 /** For a file that did not pass again. Its rows may be untouched, and a signing key or a limit have changed. */
-export async function whyRefused(extract: Extract, load: Load, read: ReadSettings): Promise<Unread> {
-  const { bodyDigest, problems } = await survey(extract, read);
+export async function whyRefused(home: Home, extract: Extract, load: Load, read: ReadSettings): Promise<Unread> {
+  const { bodyDigest, fileDigest, problems } = await survey(extract, read);
+  if (bodyDigest !== load.bodyDigest && isIntact(home, load, { bodyDigest, fileDigest }))
+    return { why: "is intact, but does not pass as a corrected reader now reads it", isWrong: false };
   const isKeyOrLimit = problems.some(({ code }) => code === "limit") || extract.spec.signedBy !== undefined;
   if (bodyDigest !== load.bodyDigest || !isKeyOrLimit) return ALTERED;
   return { why: "is intact, but does not pass under today's signing key or limits", isWrong: false };

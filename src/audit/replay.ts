@@ -18,7 +18,7 @@ import { recordLoad, specOfLoad, type Load } from "../warehouse/loads.js";
 import { COUNT_COLUMNS, IDS } from "../warehouse/own-tables.js";
 import { inTransaction } from "../warehouse/statements.js";
 import { adoptLoads } from "./adopt.js";
-import { archivedExtract, whyRefused, type Unread } from "./archived.js";
+import { archivedExtract, isIntact, whyRefused, type Unread } from "./archived.js";
 
 export interface Replay {
   home: Home;
@@ -66,7 +66,7 @@ export async function replayLoads(replay: Replay, loads: Load[]): Promise<Gap[]>
     else {
       await adopt(source, spec);
       const passed = await replayLoad(replay, found, load, lastOf.get(source) === load);
-      if (!passed) waiting.get(source)!.push({ ...(await whyRefused(found, load, context.read)), load });
+      if (!passed) waiting.get(source)!.push({ ...(await whyRefused(home, found, load, context.read)), load });
     }
   }
   await shapeScratch(scratch, shape);
@@ -76,21 +76,32 @@ export async function replayLoads(replay: Replay, loads: Load[]): Promise<Gap[]>
 
 /** Returns whether the file is the one that was loaded, and still passes. */
 async function replayLoad(replay: Replay, found: Extract, load: Load, isLast: boolean): Promise<boolean> {
-  const { db, scratch, context } = replay;
-  const history = { db: scratch, targetDialect: db.dialect, holderOf: () => db };
+  const { home, db, scratch, context } = replay;
+  const history = { db: scratch, targetDialect: db.dialect, holderOf: () => db, isScratch: true };
   // The load did happen, so it is replayed whatever its counts now come to, and those are compared.
   const extract = { ...found, spec: { ...found.spec, maxRejects: { percent: 100 } } };
   const waived: ProblemCode[] = [...load.waived, "mass-delete", "repeat-body"];
   const delivery = deliveryOf(extract, { key: load.fileKey, waived });
 
-  const { accepted, close } = await judgeLoad(history, { delivery }, { loadId: load.id, asSeenBy: load }, context);
+  const { outcome, accepted, close } = await judgeLoad(
+    history,
+    { delivery },
+    { loadId: load.id, asSeenBy: load },
+    context,
+  );
   try {
-    if (accepted?.load.bodyDigest !== load.bodyDigest) return false;
+    if (!accepted || !isIntact(home, load, outcome)) return false;
+    const file = `${load.file} (${feedName(load)}, ${load.date})`;
+    // Version 0.1.0 took a repeated name row for a record.
+    if (outcome.bodyDigest !== load.bodyDigest || outcome.counts!.received < load.counts.received) {
+      replay.onFinding(
+        `${file} is intact, but a corrected reader now gives it other values. "gateway rebuild ${load.entity}" applies them.`,
+      );
+    }
     const { counts } = accepted.load;
     if (COUNT_COLUMNS.some((name) => counts[name] !== load.counts[name])) {
       replay.onFinding(
-        `${load.file} (${feedName(load)}, ${load.date}) gives ${countsInWords(counts)}, ` +
-          `but its load recorded ${countsInWords(load.counts)}.`,
+        `${file} gives ${countsInWords(counts)}, ` + `but its load recorded ${countsInWords(load.counts)}.`,
       );
     }
     await inTransaction(scratch, () => writeHistory(history, accepted));

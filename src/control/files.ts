@@ -42,6 +42,14 @@ export interface Sighting {
   readyAt: number;
 }
 
+interface Soundness {
+  body: string;
+  spec: string;
+  /** The digest of a workbook's own bytes. */
+  bytes?: string;
+  endsInLineBreak?: boolean;
+}
+
 export interface FileRecord {
   id: number;
   /** Names the file for good, in every home. */
@@ -71,7 +79,7 @@ export interface FileRecord {
   /** The target's id of its load or, for a duplicate, of the load in force. */
   loadId: number | null;
   /** Set once its hash, columns and count were found sound, with a digest of the spec under which they were. */
-  sound: { body: string; spec: string } | null;
+  sound: Soundness | null;
   /** Why it waits, where that is no problem of the file's own. */
   reason: string | null;
   /** How many times in a row it was in hand when the gateway died. */
@@ -125,6 +133,10 @@ export function updateFile(home: Home, record: FileRecord, changes: Partial<Omit
 /** For a file that left the inbox before it was taken, or that turned out to be another's control file. */
 export function forgetFile(home: Home, record: FileRecord): void {
   statement(home, "DELETE FROM files WHERE id = ?").run(record.id);
+}
+
+export function hasEverLoaded(home: Home, { id }: FileRecord): boolean {
+  return statement(home, "SELECT 1 FROM file_history WHERE fileId = ? AND status = 'loaded'").get(id) !== undefined;
 }
 
 export function historyOf(home: Home, id: number): { status: FileStatus; at: string }[] {

@@ -41,7 +41,7 @@ export interface Extract {
   manifest: Manifest;
   spec: EntitySpec;
   /** Set for a file that has loaded before. Refusals that were added since then do not apply to it. */
-  loadedBefore?: { records: number };
+  hasLoadedBefore?: boolean;
   /** What an admin has approved. */
   waived?: ProblemCode[];
   /** Whether the feed's last loaded file had a final line break. */

@@ -68,7 +68,7 @@ async function readRecords(
   const { manifest, spec } = extract;
   const { limits } = settings;
   const format = FORMATS.find(({ fits }) => fits(content, spec))!;
-  const isNew = extract.loadedBefore === undefined;
+  const isNew = !extract.hasLoadedBefore;
   const digests = await startDigests(extract, opening, settings, format.isRendered);
   const utf8 =
     isNew && !extract.waived?.includes("encoding") ? watchForUtf8(opening.encoding, opening.firstLine) : null;

@@ -187,15 +187,18 @@ async function stampPath(
   options: StampOptions,
 ): Promise<{ count: number }> {
   const { spec, limits = DEFAULT_LIMITS } = options;
-  const { encoding, mark, count, isDoubtful, ending } = await withContent(openContent(path, limits, spec), async (content) => {
-    const encoding = await encodingOf(content.head, content.workbook ? "utf-8" : (spec?.encoding ?? "utf-8"));
-    checkPlain(content, encoding, manifest, spec);
-    const firstBreak = /\r?\n/.exec(encoding.decodeLoosely(content.head.subarray(0, 65_536)))?.[0];
-    // A workbook becomes UTF-8, and the mark overrides the spec's encoding.
-    const mark = content.workbook && !isUtf8Name(spec?.encoding ?? "utf-8") ? Buffer.from("\ufeff") : encoding.mark;
-    const counted = await countPlain(content, encoding, manifest, options);
-    return { encoding, mark, ...counted, ending: firstBreak ?? "\n" };
-  });
+  const { encoding, mark, count, isDoubtful, ending } = await withContent(
+    openContent(path, limits, spec),
+    async (content) => {
+      const encoding = await encodingOf(content.head, content.workbook ? "utf-8" : (spec?.encoding ?? "utf-8"));
+      checkPlain(content, encoding, manifest, spec);
+      const firstBreak = /\r?\n/.exec(encoding.decodeLoosely(content.head.subarray(0, 65_536)))?.[0];
+      // A workbook becomes UTF-8, and the mark overrides the spec's encoding.
+      const mark = content.workbook && !isUtf8Name(spec?.encoding ?? "utf-8") ? Buffer.from("\ufeff") : encoding.mark;
+      const counted = await countPlain(content, encoding, manifest, options);
+      return { encoding, mark, ...counted, ending: firstBreak ?? "\n" };
+    },
+  );
   if (spec && isDoubtful) await checkUncounted(path, manifest, spec, limits);
   async function* body(): AsyncGenerator<Buffer> {
     const content = await openContent(path, limits, spec);

@@ -31,6 +31,8 @@ const BOOLEAN_PAIRS = [
 ];
 const CODE_NAME = /(^|_)(zip|zipcode|postcode|postal|phone|telephone|mobile|fax|ssn)(_|$)/;
 const DATE_NAME = /date|datum|time|birth|(^|_)(dt|day|dob|on|at|from|to|since|until)(_|$)/;
+const SHORT_YEARS =
+  "years are read as 1950 to 2049, and refused if over 10 years ahead; if some are, add pivot: the first of their hundred years";
 
 export function habitsOf(profiles: Profile[], delimiter: string, titles: string[]): Habits {
   const proven = profiles.filter(({ numbers, dates }) => numbers.length === 1 && dates.length === 0);
@@ -97,6 +99,8 @@ function unreadNote({ example = "", looks }: Profile): { note: string } | null {
   // Digits alone that are no number have leading zeros: they are a code, and text is right for it.
   if (2 * looks.typed < looks.seen || /^\+?[\d ]+$/.test(example)) return null;
   if (!looksTyped(example)) return { note: `text, because of ${quoted(example)}` };
+  if (/:\d\d[.,]\d{7}/.test(example))
+    return { note: "text, because a timestamp keeps six decimals; for one, add extraDigits: cut" };
   const sign = /[%\p{Sc}]/u.exec(example)?.[0];
   const advice = sign ? `for a number, add strip: "${sign}"` : "a date or time of another form needs a format";
   return { note: `text, because ${quoted(example)} is no plain number or date; ${advice}` };
@@ -123,7 +127,7 @@ function dateChoice(dates: DateReading[], example: string, habits: Habits): Choi
   const { settings } = dates.find(({ settings }) => settings.format === formats[0])!;
   if (settings.zone) return { settings, note: "times come with an offset; name the zone to keep them in" };
   const hasShortYear = settings.format !== undefined && !settings.format.includes("yyyy");
-  return { settings, note: hasShortYear ? "the years 00 to 49 are taken as 20xx, and the rest as 19xx" : undefined };
+  return { settings, note: hasShortYear ? SHORT_YEARS : undefined };
 }
 
 function numberChoice(readings: NumberReading[], example: string, habits: Habits): Choice | { note: string } {

@@ -134,7 +134,10 @@ function layoutLines({ files, quote }: Survey, { encoding }: InferOptions): Line
     {
       name: "delimiter",
       value: mustState ? delimiter.replace("\t", "tab") : undefined,
-      note: width === 1 ? "no separator was found; for fixed-width records, give each column a width" : undefined,
+      note:
+        width === 1
+          ? "no separator was found; for fixed-width records, give each column a width, and each amount impliedDecimals"
+          : undefined,
     },
     {
       name: "quote",

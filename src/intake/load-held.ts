@@ -9,7 +9,8 @@ import { distinct, faultOf, type Fault } from "./fault.js";
 import { startFiling, type Filing } from "./filing.js";
 import { checkUpToDate } from "./home-target.js";
 import { loadRecord } from "./load-record.js";
-import { feedsSeenBy, MOST_CRASHES, replayBefore, settlingBefore } from "./neighbours.js";
+import { feedsSeenBy, MOST_CRASHES, replayBefore, resendOf, settlingBefore } from "./neighbours.js";
+import { isAtHand } from "./places.js";
 import { feedKey, inLoadOrder, parentEntities, scheduleLoads } from "./queue.js";
 import { digestOf } from "./reading.js";
 import { recognise } from "./recognise.js";
@@ -132,6 +133,7 @@ async function tryFile(
   onProgress: (stage: Progress["stage"], share: number) => void,
 ) {
   const { home, specs } = pass;
+  if (!isAtHand(home, file)) return giveUpMissing(home, file);
   const recognised = await recognise(home, specs, file);
   const { stated, extract } = recognised;
   const hasMoved = stated.entity !== file.entity || stated.source !== file.source || stated.date !== file.date;
@@ -176,6 +178,16 @@ function isStillBehind({ home, specs, waiting, stopped }: Pass, file: FileRecord
   if (!spec || awaited === undefined || file.sound?.spec !== digestOf(spec)) return false;
   const [hold] = findingsOf(home, file.id).problems;
   return file.manifest?.from === file.date && file.crashes === 0 && !!hold && (!awaited || hold.awaited === awaited);
+}
+
+/** Somebody has deleted a held file. Its resend takes its place, and until then its feed waits. */
+function giveUpMissing(home: Home, file: FileRecord): void {
+  if (!resendOf(home, file)) {
+    throw new Error(
+      `${file.name} is gone from ${file.path}. Have it sent again, or give it up: gateway discard ${file.id} --reason "why"`,
+    );
+  }
+  quickTransaction(home, () => updateFile(home, file, { status: "replaced", path: null, reason: null, replay: null }));
 }
 
 function setAside({ home, faults }: Pass, file: FileRecord): void {

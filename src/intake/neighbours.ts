@@ -42,6 +42,12 @@ export function earlierFile(
   return file && { name: file.name, date: file.date! };
 }
 
+/** Whether the last file that the feed loaded before this date had a final line break. */
+export function lastEndedInLineBreak(home: Home, { entity, source, date }: Placed): boolean | undefined {
+  const clause = "WHERE status = 'loaded' AND entity = ? AND source IS ? AND date < ? ORDER BY date DESC LIMIT 1";
+  return selectFiles(home, clause, entity, source, date)[0]?.sound?.endsInLineBreak;
+}
+
 /** A file that should go before this one, and is only waiting out the few seconds of `settle`. */
 export function settlingBefore(home: Home, { id, entity, source, date }: FileRecord): FileRecord | undefined {
   return firstSettling(home, `${OF_FEED} AND (date, id) < (?, ?)`, entity, source, date, id);
@@ -51,6 +57,11 @@ export function firstSettling(home: Home, test = "true", ...parameters: unknown[
   const clause = `WHERE status = 'arriving' AND ${test}
     AND sighting ->> 'state' IN ('complete', 'whole') AND sighting ->> 'readyAt' > ? LIMIT 1`;
   return selectFiles(home, clause, ...parameters, Date.now() - SETTLING_GRACE_MS)[0];
+}
+
+/** Another file for the same feed and date that is waiting to load. */
+export function resendOf(home: Home, { id, entity, source, date }: FileRecord): FileRecord | undefined {
+  return selectFiles(home, `WHERE status = 'held' AND ${OF_FEED} AND date = ? AND id > ?`, entity, source, date, id)[0];
 }
 
 /** The files that wait for an admin, and need not now that this one has loaded for their feed and date. */

@@ -1,12 +1,13 @@
 // What a file that has been taken is, as far as that can be told without the target.
 import { dirname } from "node:path";
-import type { FileRecord } from "../control/files.js";
+import { hasEverLoaded, type FileRecord } from "../control/files.js";
 import type { Extract } from "../format/extract.js";
 import { identify, type Identified } from "../format/identify.js";
 import type { Home } from "../home/home.js";
 import type { Specs } from "../spec/entity-spec.js";
 import { UsageError } from "../values/errors.js";
 import { problem, type Problem } from "../values/problem.js";
+import { lastEndedInLineBreak } from "./neighbours.js";
 import { extractFileOf } from "./places.js";
 import { readSettingsOf, statedBy } from "./reading.js";
 import { isSidecar } from "./sidecars.js";
@@ -26,7 +27,11 @@ export async function recognise(home: Home, specs: Specs, record: FileRecord): P
   checkSpecIsSound(identity, specs);
   if (!identity.extract) return { stated: statedBy(identity.manifest), extract: null, problems: identity.problems };
 
-  const { extract } = identity;
+  const extract = {
+    ...identity.extract,
+    hasLoadedBefore: hasEverLoaded(home, record),
+    lastEndedInLineBreak: lastEndedInLineBreak(home, identity.extract.manifest),
+  };
   const { entity, line } = extract.manifest;
   const stated = statedBy(extract.manifest);
   const allowed = allowedFrom(home, record);

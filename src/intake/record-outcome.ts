@@ -27,12 +27,13 @@ export function findingsToKeep({ problems, groups, header, records }: Outcome): 
 }
 
 /** The fields of a record that an outcome gives. */
-export function recordChanges({ counts, loadId, bodyDigest }: Outcome, spec: EntitySpec | null) {
-  return {
-    counts,
-    loadId,
-    sound: bodyDigest !== null && spec !== null ? { body: bodyDigest, spec: digestOf(spec) } : null,
-  };
+export function recordChanges(
+  outcome: Outcome,
+  spec: EntitySpec | null,
+): Pick<FileRecord, "counts" | "loadId" | "sound"> {
+  const { counts, loadId, bodyDigest: body } = outcome;
+  const ending = { bytes: outcome.fileDigest ?? undefined, endsInLineBreak: outcome.endsInLineBreak ?? undefined };
+  return { counts, loadId, sound: body !== null && spec !== null ? { body, spec: digestOf(spec), ...ending } : null };
 }
 
 /** Other files for the feed and date of one that has loaded no longer wait for an admin. */

@@ -15,6 +15,9 @@ export interface Findings {
   records: number | null;
   /** Set once the hash, columns and count have been found sound. */
   bodyDigest: string | null;
+  /** As in `Ending`, where the file was read to its end. */
+  fileDigest?: string | null;
+  endsInLineBreak?: boolean | null;
 }
 
 /** The findings of a file that was not judged row by row. */
@@ -29,5 +32,7 @@ export function fileFindings(problems: Problem[], header: Header | null = null, 
     header,
     records: ending?.records ?? null,
     bodyDigest,
+    fileDigest: ending?.fileDigest,
+    endsInLineBreak: ending?.endsInLineBreak,
   };
 }

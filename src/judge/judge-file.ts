@@ -145,7 +145,7 @@ async function readRows(extract: Extract, judging: Judging, records: Records, wo
     spec,
     fieldOf: records.header.fieldOf,
     date: manifest.date,
-    hasLoadedBefore: extract.loadedBefore !== undefined,
+    hasLoadedBefore: extract.hasLoadedBefore ?? false,
     source: manifest.source,
     loadId: judging.loadId,
     rowFormat: judging.rowFormat,

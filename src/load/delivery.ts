@@ -18,7 +18,7 @@ export interface Delivery extends Feed {
 
 export function deliveryOf(extract: Extract, { key, waived }: Pick<Delivery, "key" | "waived">): Delivery {
   const { entity, source, from, date } = extract.manifest;
-  return { key, entity, source, from, date, waived, extract };
+  return { key, entity, source, from, date, waived, extract: { ...extract, waived } };
 }
 
 /** A delivery, with what its home knows that bears on its place in the order. */

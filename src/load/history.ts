@@ -14,6 +14,8 @@ import { recordLoad, type Load, type NewLoad } from "../warehouse/loads.js";
 export interface History {
   /** Holds the versions and the ledger. */
   db: Database;
+  /** Nobody can have changed a scratch database's rows by hand. */
+  isScratch: boolean;
   /** The real target's, whose limits apply to a replay too. */
   targetDialect: Dialect;
   /** Another database whose minted ids stand. */
@@ -25,7 +27,7 @@ export interface History {
 }
 
 export function targetHistory(db: Database): History {
-  return { db, targetDialect: db.dialect, holderOf: () => db };
+  return { db, isScratch: false, targetDialect: db.dialect, holderOf: () => db };
 }
 
 /** A delivery that has been judged, and may load. */

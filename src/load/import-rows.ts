@@ -86,6 +86,8 @@ export async function finishImport(session: ImportSession, rows: ImportRows, has
 async function mayPatch(db: Database, { spec, load, previous, changes }: ImportRows): Promise<boolean> {
   if (!previous || !changes || !hasOlderVersions(spec, load)) return false;
   if (previous.specDigest !== specDigestOf(spec) || previous.counts.rejected + load.counts.rejected > 0) return false;
+  // These differ if a version was deleted by hand, which leaves its import row with nothing to close it.
+  if (previous.imported - changes.closed.count + openedBy(load) !== load.imported) return false;
   if (changes.closed.count > MOST_DELETES * thresholds.versionsDeleted) return false;
   if ((await importedLoadId(db, load)) !== previous.id) return false;
   // A user's trigger may count on seeing every row of each file.

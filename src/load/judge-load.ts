@@ -37,7 +37,8 @@ export async function judgeLoad(
   const { spec, file } = delivery.extract;
   const startedAt = utcNow();
   const previous = await lastLoad(db, delivery);
-  const baseline = await openBaseline(db, spec, delivery, previous, (await readShape(db, "ods", entity))?.spec);
+  const shape = (await readShape(db, "ods", entity))?.spec;
+  const baseline = await openBaseline(db, spec, delivery, previous, { shape, trustsLedger: history.isScratch });
   const fetch = async (keys: Key[] | null) => history.fetchCurrent?.(delivery, keys);
 
   const extract = { ...delivery.extract, spec: withKeyLengths(history.targetDialect, spec) };

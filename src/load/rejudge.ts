@@ -34,7 +34,7 @@ async function extractOf(db: Database, load: Load, file: ExtractFile, { read }: 
   const spec = { ...recorded, columns: recorded.columns.map(widened), derive: recorded.derive.map(widened) };
   const { extract } = await identify(file, specsOfOne(spec), read);
   if (!extract) throw changed(load, file);
-  return { ...extract, loadedBefore: { records: load.counts.received } };
+  return { ...extract, hasLoadedBefore: true };
 }
 
 function checked(judgement: Judgement, load: Load, file: ExtractFile): Judgement {
@@ -56,7 +56,7 @@ export async function rejudgeLastLoad(db: Database, load: Load, file: ExtractFil
     for (const line of lines) setFate(rejected, line, Fate.accepted);
   // Only a snapshot needs the current versions, to tell which of them its rejected rows stand for.
   const shape = (await readShape(db, "ods", load.entity))?.spec;
-  const baseline = spec.mode === "snapshot" ? await openBaseline(db, spec, load, load, shape) : null;
+  const baseline = spec.mode === "snapshot" ? await openBaseline(db, spec, load, load, { shape }) : null;
 
   const parents = { holderOf: () => db, waived: load.waived, asSeenBy: load };
   const judgement = await withLookups(extract, parents, context, ({ fetchVersions }) =>

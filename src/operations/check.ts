@@ -99,7 +99,7 @@ async function checkAlone(home: Home | null, extract: Extract, context: Context)
 }
 
 async function tryOnTarget(home: Home, extract: Extract, context: Context): Promise<Verdict> {
-  const [{ checkUpToDate, withTarget }, { earlierFile }, { dryRun }] = await Promise.all([
+  const [{ checkUpToDate, withTarget }, { earlierFile, lastEndedInLineBreak }, { dryRun }] = await Promise.all([
     import("../intake/home-target.js"),
     import("../intake/neighbours.js"),
     import("../load/load-delivery.js"),
@@ -108,7 +108,11 @@ async function tryOnTarget(home: Home, extract: Extract, context: Context): Prom
   return withLock(home, "load", () =>
     withTarget(home, async (target) => {
       await checkUpToDate(home, target.db, manifest);
-      const request = { delivery: unrecorded(extract), today: todayIn(home), earlierFile: earlierFile(home, manifest) };
+      const request = {
+        delivery: unrecorded({ ...extract, lastEndedInLineBreak: lastEndedInLineBreak(home, manifest) }),
+        today: todayIn(home),
+        earlierFile: earlierFile(home, manifest),
+      };
       const outcome = await dryRun(target.db, request, context);
       return { ...outcome, valid: outcome.status !== "quarantined", would: outcome.status };
     }),

@@ -1,9 +1,12 @@
 // Where every feed stands. It takes no lock, and answers from the home's own records while the target is down.
 import { opendir } from "node:fs/promises";
+import { statement } from "../control/control.js";
 import type { Home } from "../home/home.js";
 import { faultOf, inboxError, specFaults, type Fault } from "../intake/fault.js";
+import type { Specs } from "../spec/entity-spec.js";
 import { readSpecs } from "../spec/read-specs.js";
 import type { IsoDate } from "../values/column-type.js";
+import { feedName } from "../values/feed.js";
 import { ownPositions, standingAt, targetPositions, type Standing, type Waiting } from "./standing.js";
 
 export interface FeedStatus extends Waiting {
@@ -16,6 +19,8 @@ export interface FeedStatus extends Waiting {
   late: boolean;
   /** Whether its rows may lack what a late parent brought. `notes` then says what to do. */
   stale: boolean;
+  /** Set where its spec cannot be read, so that nothing is known of what comes next. */
+  specBroken?: true;
 }
 
 export interface Status {
@@ -54,7 +59,20 @@ export async function status(home: Home, specs = readSpecs(home.dir, home.settin
   const { feeds, strays } = standingAt(home, specs, positions);
   const ofNoFeed = Object.values(strays).some(Boolean) ? [{ ...NO_FEED, ...strays }] : [];
   const notes = feeds.flatMap(({ stale }) => stale?.text ?? []);
-  return { feeds: [...feeds.map(statusOf), ...ofNoFeed], fromTarget, notes, faults };
+  return { feeds: [...feeds.map(statusOf), ...brokenFeeds(home, specs), ...ofNoFeed], fromTarget, notes, faults };
+}
+
+/** By the home's own records. Their waiting files are counted with those of no known feed. */
+function brokenFeeds(home: Home, { entities, broken }: Specs): FeedStatus[] {
+  const sql = "SELECT source, max(date) AS lastDate FROM files WHERE status = 'loaded' AND entity = ? GROUP BY source";
+  const names = new Set(broken.flatMap(({ entity }) => (entity === null || entities.has(entity) ? [] : entity)));
+  return [...names].flatMap((entity) => {
+    const loaded = statement<Pick<FeedStatus, "source" | "lastDate">>(home, sql).all(entity);
+    return (loaded.length > 0 ? loaded : [{ source: null, lastDate: null }]).map((known) => ({
+      ...{ ...NO_FEED, arriving: 0, held: 0, quarantined: 0 },
+      ...{ ...known, entity, feed: feedName({ entity, source: known.source }), specBroken: true as const },
+    }));
+  });
 }
 
 function statusOf({ feed, entity, source, position, next, stale, ...rest }: Standing): FeedStatus {

@@ -11,7 +11,7 @@ import { feedKey } from "../intake/queue.js";
 import type { Specs } from "../spec/entity-spec.js";
 import { UsageError } from "../values/errors.js";
 import type { Feed } from "../values/feed.js";
-import { WAIVABLE_CODES, type ProblemCode } from "../values/problem.js";
+import { isWaivable, WAIVABLE_CODES, type ProblemCode } from "../values/problem.js";
 import { loadOfFile } from "../warehouse/loads.js";
 import type { Decider } from "./named.js";
 import { checkAtHand, checkUnchanged } from "./needed-files.js";
@@ -20,7 +20,9 @@ export type Verdict = "retry" | "approve" | "discard";
 
 function waivable(home: Home, { id }: FileRecord): ProblemCode[] {
   const { problems, groups } = findingsOf(home, id);
-  return WAIVABLE_CODES.filter((waived) => [...problems, ...groups].some(({ code }) => code === waived));
+  return WAIVABLE_CODES.filter((waived) =>
+    [...problems, ...groups].some((each) => each.code === waived && isWaivable(each)),
+  );
 }
 
 /** Why this cannot be decided about a file, or null if it can. */

@@ -4,9 +4,11 @@ import type { Extract } from "../format/extract.js";
 import { identify } from "../format/identify.js";
 import { survey } from "../format/records.js";
 import type { Home } from "../home/home.js";
+import { isAsLoaded } from "../intake/as-loaded.js";
 import { extractFileOf, isAtHand } from "../intake/places.js";
 import { digestOf, readSettingsOf } from "../intake/reading.js";
 import type { Recognised } from "../intake/recognise.js";
+import { fileFindings, type Findings } from "../judge/findings.js";
 import type { Outcome } from "../load/delivery.js";
 import { ArchiveFault } from "../load/rejudge.js";
 import { type EntitySpec, type Specs, specsOfOne } from "../spec/entity-spec.js";
@@ -42,8 +44,14 @@ export function checkAllAtHand(home: Home, plan: Plan): void {
 export async function checkImportFiles({ home, db }: RepairContext, plan: Plan): Promise<void> {
   for (const load of importedLoads(plan)) {
     const record = copyOf(home, load);
-    if (record && (await bodyUnder(home, record, (await specOfLoad(db, load))!)) !== load.bodyDigest)
-      throw changed(record);
+    if (!record) continue;
+    const reading = await readUnder(home, record, (await specOfLoad(db, load))!);
+    if (!isAsLoaded(home, record, load.bodyDigest, reading)) throw changed(record);
+    if (reading.bodyDigest === load.bodyDigest) continue;
+    throw new UsageError(
+      `This needs ${describe(record)}, which a corrected reader now gives other values. ` +
+        `Nothing was changed. Apply those first: gateway rebuild ${load.entity}`,
+    );
   }
 }
 
@@ -67,8 +75,8 @@ export function checkAtHand(home: Home, record: FileRecord): void {
 /** For a file that has loaded before, and is to be judged again. */
 export async function checkUnchanged(home: Home, specs: Specs, record: FileRecord): Promise<void> {
   if (!isSameSpec(specs, record)) return;
-  if ((await bodyUnder(home, record, specs.entities.get(record.entity!)!)) !== record.sound!.body)
-    throw changed(record);
+  const reading = await readUnder(home, record, specs.entities.get(record.entity!)!);
+  if (!isAsLoaded(home, record, record.sound!.body, reading)) throw changed(record);
 }
 
 /** Throws if the replay of a file has shown that it is not the one that was loaded. */
@@ -77,15 +85,15 @@ export async function checkReplayedFile(
   plan: Plan,
   record: FileRecord,
   { extract }: Recognised,
-  { bodyDigest }: Outcome,
+  outcome: Outcome,
 ): Promise<void> {
   const expected = record.sound?.body;
-  if (!expected || (bodyDigest === expected && isFor(extract!, record))) return;
+  if (!expected || (isAsLoaded(home, record, expected, outcome) && isFor(extract!, record))) return;
   // A changed spec may read it otherwise. The file is blamed only if the spec that it loaded under does too.
   const load = plan.feeds.flatMap(({ loads }) => loads).find(({ fileKey }) => fileKey === record.key);
   const ranUnder = load && (await specOfLoad(db, load));
-  if (!ranUnder && bodyDigest === null && !isSameSpec(specs, record)) return;
-  if (!ranUnder || (await bodyUnder(home, record, ranUnder)) !== expected) throw changed(record);
+  if (!ranUnder && outcome.bodyDigest === null && !isSameSpec(specs, record)) return;
+  if (!ranUnder || !isAsLoaded(home, record, expected, await readUnder(home, record, ranUnder))) throw changed(record);
 }
 
 function isSameSpec({ entities }: Specs, { entity, sound }: FileRecord): boolean {
@@ -95,14 +103,13 @@ function isSameSpec({ entities }: Specs, { entity, sound }: FileRecord): boolean
 const isFor = ({ manifest }: Extract, record: FileRecord) =>
   manifest.date === record.date && manifest.source === record.source;
 
-/** The digest of the file's body, or null if it is not whole, or not for its feed and date. */
-export async function bodyUnder(home: Home, record: FileRecord, spec: EntitySpec): Promise<string | null> {
+/** What a file that has loaded shows under a spec. It has no body digest unless it is whole, and for its feed and date. */
+export async function readUnder(home: Home, record: FileRecord, spec: EntitySpec): Promise<Findings> {
   const read = readSettingsOf(home);
-  const specs = specsOfOne(spec);
-  const { extract } = await identify(extractFileOf(home, record), specs, read);
-  if (!extract || !isFor(extract, record)) return null;
-  const { problems, bodyDigest } = await survey(extract, read);
-  return problems.length === 0 ? bodyDigest : null;
+  const { extract } = await identify(extractFileOf(home, record), specsOfOne(spec), read);
+  if (!extract || !isFor(extract, record)) return fileFindings([]);
+  const ending = await survey({ ...extract, hasLoadedBefore: true }, read);
+  return fileFindings(ending.problems, ending.header, ending);
 }
 
 function describe({ id, name, entity, source, date }: FileRecord): string {

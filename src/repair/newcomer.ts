@@ -8,7 +8,7 @@ import { fileFindings } from "../judge/findings.js";
 import type { Outcome } from "../load/delivery.js";
 import { SEES_LATER_PARENTS } from "../load/lookups.js";
 import { UsageError } from "../values/errors.js";
-import { problem, WAIVABLE_CODES, type ProblemCode } from "../values/problem.js";
+import { isWaivable, problem, type ProblemCode } from "../values/problem.js";
 import { problemInWords } from "../values/words.js";
 import { checkUnchanged } from "./needed-files.js";
 import type { Plan, RepairContext } from "./plan.js";
@@ -41,12 +41,15 @@ export async function loadNewcomer(
     throw new CalledOff(`The rows of ${record.name} have the same problems as before, so nothing was changed.`);
 }
 
+/** An approval of these was of the file's own bytes. */
+const OF_ONE_FILE: ProblemCode[] = ["repeat-body", "maybe-cut", "encoding"];
+
 /** The approval of a date stands for its correction, and that of a mass deletion for one that deletes no more. */
 async function inheritedApprovals({ action, newcomer }: Plan, tryFile: TryFile): Promise<ProblemCode[]> {
   if (action === "retry") return [SEES_LATER_PARENTS];
   const { record, replaces } = newcomer!;
   const approved = replaces.find(({ date }) => date === record.date);
-  const waived = approved?.waived.filter((code) => code !== "repeat-body") ?? [];
+  const waived = approved?.waived.filter((code) => !OF_ONE_FILE.includes(code)) ?? [];
   if (!waived.includes("mass-delete")) return waived;
   const { counts } = await tryFile([...record.waived, ...waived], { isDryRun: true });
   return (counts?.deleted ?? 0) > approved!.counts.deleted ? waived.filter((code) => code !== "mass-delete") : waived;
@@ -64,7 +67,7 @@ function refuse(home: Home, record: FileRecord, outcome: Outcome): never {
   const problems = [...outcome.problems, passed];
   const groups = [...outcome.groups, ...fileFindings([passed]).groups];
   transaction(home, () => recordOutcome(home, record, { ...outcome, problems, groups }, null));
-  const isWaivable = outcome.problems.every(({ code, level }) => level === "warn" || WAIVABLE_CODES.includes(code));
-  const next = isWaivable ? ` If it is right as it is, run "gateway approve ${id}" and then replace again.` : "";
+  const canApprove = outcome.problems.every((each) => each.level === "warn" || isWaivable(each));
+  const next = canApprove ? ` If it is right as it is, run "gateway approve ${id}" and then replace again.` : "";
   throw new CalledOff(`${name} would not load in its place, so nothing was changed.${next}`);
 }

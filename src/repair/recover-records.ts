@@ -11,7 +11,7 @@ import type { Specs } from "../spec/entity-spec.js";
 import { feedName, type Feed } from "../values/feed.js";
 import { WAIVABLE_CODES } from "../values/problem.js";
 import { loadOfDate, specOfLoad } from "../warehouse/loads.js";
-import { bodyUnder } from "./needed-files.js";
+import { readUnder } from "./needed-files.js";
 import { fileOfLoad, loadedFiles, type RepairContext } from "./plan.js";
 
 const KEY = "(?<key>[0-9a-f-]{36})-";
@@ -116,7 +116,7 @@ async function recoverLoaded({ home, specs, db }: RepairContext, stray: Stray): 
   // The target may have its load still.
   const load = await loadOfDate(db, feed, date);
   if (!load || (fileOfLoad(home, load) ?? record).id !== record.id) return;
-  if ((await bodyUnder(home, record, (await specOfLoad(db, load))!)) !== load.bodyDigest) return;
+  if ((await readUnder(home, record, (await specOfLoad(db, load))!)).bodyDigest !== load.bodyDigest) return;
   const { fileKey: key, file: name, id: loadId, waived, counts } = load;
   updateFile(home, record, { key, name, loadId, waived, counts });
 }

@@ -73,7 +73,14 @@ export async function replayHistory(context: RepairContext, scratch: Database, p
   }
 
   const holderOf = (entity: string) => (specs.has(entity) ? scratch : db);
-  const history: History = { db: scratch, targetDialect: db.dialect, earlierIds: db, holderOf, fetchCurrent };
+  const history: History = {
+    db: scratch,
+    isScratch: true,
+    targetDialect: db.dialect,
+    earlierIds: db,
+    holderOf,
+    fetchCurrent,
+  };
   return { history, premises };
 }
 

@@ -17,7 +17,7 @@ export interface NamedColumn extends ColumnType {
 export interface ColumnSpec extends NamedColumn, SpeltColumn {
   /** True for every key column. */
   required: boolean;
-  /** Other names in a file, in the form of `sqlName`. */
+  /** Other names in a file, as the spec spells them. In specs that older loads recorded, in the form of `sqlName`. */
   aliases: string[];
   strip?: string;
   /** A code that maps to null becomes NULL. */

@@ -18,6 +18,7 @@ import { exactKey, isCurrent, ofSource, versionsTable } from "./layout.js";
 import type { Load } from "./loads.js";
 import { ofFeed, PACK_PAGES, PACKS } from "./own-tables.js";
 import { insertRows } from "./statements.js";
+import { countCurrentRows } from "./stored-rows.js";
 
 const PAGE_WORDS = 2 ** 18;
 /** A page's number is its load's id times this, plus its place among that load's pages. */
@@ -33,16 +34,31 @@ export interface BaselineChange {
   closed: Iterable<VersionId[]>;
 }
 
-/** `shape` is the spec that the tables still follow while the file is judged. */
-export async function openBaseline(db: Database, spec: EntitySpec, feed: Feed, previous: Load | null, shape = spec) {
+interface BaselineOptions {
+  /** The spec that the tables still follow while the file is judged. */
+  shape?: EntitySpec;
+  /** Whether the ledger's count of the current rows is taken without counting them. */
+  trustsLedger?: boolean;
+}
+
+export async function openBaseline(
+  db: Database,
+  spec: EntitySpec,
+  feed: Feed,
+  previous: Load | null,
+  { shape = spec, trustsLedger = false }: BaselineOptions = {},
+) {
   const { dialect } = db;
   const [packs, pages] = [dialect.table(PACKS.table), dialect.table(PACK_PAGES.table)];
-  const [row] = await db.query<Record<string, string>>(sql`select load_id, weight from ${packs} where ${ofFeed(feed)}`);
-  // Its weight is what it costs to read, in rows.
-  const stored = row && { loadId: Number(row.load_id), weight: Number(row.weight) };
-  const pack = stored?.loadId === previous?.id ? stored : undefined;
+  const stored = await readPackRow(db, feed);
+  let pack = stored?.loadId === previous?.id ? stored : undefined;
+  const recordedRows = previous?.currentRows ?? 0;
+  const countRows = async () => (previous && !trustsLedger ? countCurrentRows(db, shape, feed) : recordedRows);
+  // Rows may have been deleted or added by hand. A snapshot's verdict rests on their number, so it always counts them.
+  const rows = spec.mode === "snapshot" ? await countRows() : recordedRows;
 
   async function read(keys: Key[] | null, take: { packed(page: Int32Array): void; stored(rows: Cell[][]): void }) {
+    if (pack && !keys && (spec.mode === "snapshot" ? rows : await countRows()) !== recordedRows) pack = undefined;
     if (pack && !keys) return readPack(db, feed, take.packed);
     const key = exactKey(dialect, shape).map(({ name }) => sql`t.${identifier(name)}`);
     const from = keys ? joinKeys(dialect, shape, keys) : sql`${dialect.table(versionsTable(shape))} as t where 1 = 1`;
@@ -58,13 +74,14 @@ export async function openBaseline(db: Database, spec: EntitySpec, feed: Feed, p
   async function update({ load, before, opened, closed }: BaselineChange): Promise<void> {
     const { received, inserted, updated } = load.counts;
     const weight = Math.ceil(Math.max(inserted + updated, received / 8));
-    const isKept = pack !== undefined && pack.weight + weight <= 2 * load.currentRows;
+    const keptWeight = pack && rows === recordedRows ? pack.weight : Infinity;
+    const isKept = keptWeight + weight <= 2 * load.currentRows;
     if (stored) await db.execute(sql`delete from ${packs} where ${ofFeed(feed)}`);
     if (stored && !isKept) await db.execute(sql`delete from ${pages} where ${ofFeed(feed)}`);
     const isWorthIt = load.currentRows >= thresholds.manyRows && (!previous || before !== null);
     if (spec.key.length === 0 || !(isKept || isWorthIt)) return;
 
-    const weightBefore = isKept ? pack.weight : (previous?.currentRows ?? 0);
+    const weightBefore = isKept ? keptWeight : rows;
     let pageNumber = (previous?.id ?? 0) * PAGES_A_LOAD;
     const write = (kind: number, words: Int32Array) => insertPage(db, feed, kind, pageNumber++, bufferOf(words));
     if (!isKept) for (const page of maskedPages(before ?? [], null)) await write(Page.opened, page);
@@ -80,7 +97,20 @@ export async function openBaseline(db: Database, spec: EntitySpec, feed: Feed, p
     ]);
   }
 
-  return { rows: previous?.currentRows ?? 0, read, update };
+  return { rows, read, update };
+}
+
+/** Where a feed's pack ends, and its weight: what it costs to read, in rows. */
+async function readPackRow(db: Database, feed: Feed) {
+  const [row] = await db.query<Record<string, string>>(
+    sql`select load_id, weight from ${db.dialect.table(PACKS.table)} where ${ofFeed(feed)}`,
+  );
+  return row && { loadId: Number(row.load_id), weight: Number(row.weight) };
+}
+
+/** Whether the feed has a pack that ends at this load. */
+export async function hasPack(db: Database, load: Load): Promise<boolean> {
+  return (await readPackRow(db, load))?.loadId === load.id;
 }
 
 /** Takes a feed's last loads off the end of its pack. One that began after `kept` is left with no pages, and is ignored. */
@@ -137,7 +167,7 @@ function* maskedPages(runs: Iterable<Int32Array>, loadId: number | null): Genera
   if (filled > 0) yield page.subarray(0, filled);
 }
 
-async function readPack(db: Database, feed: Feed, take: (page: Int32Array) => void): Promise<void> {
+export async function readPack(db: Database, feed: Feed, take: (page: Int32Array) => void): Promise<void> {
   /** For each load, a bit for each of its lines whose version has been closed. */
   const closed = new Map<number, Uint8Array>();
   await readPages(db, feed, Page.closed, (versions) => markClosed(versions, closed));

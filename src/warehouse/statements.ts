@@ -78,6 +78,7 @@ export function expectRows(
   if (actual === expected) return;
   throw new Error(
     `${nameInWords(dialect, table)}: ${actual} rows were ${verb} where ${expected} should have been, so the change was undone. ` +
-      "Look for a trigger on the table, or for rows that were changed by hand (gateway reconcile).",
+      "Look for a trigger on the table, or for rows that were changed or added by hand: gateway reconcile names them, " +
+      "and gateway rebuild puts them right.",
   );
 }

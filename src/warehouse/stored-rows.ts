@@ -5,7 +5,8 @@ import { exactColumn } from "../db/exact-column.js";
 import { identifier } from "../db/identifiers.js";
 import { valueColumns, type EntitySpec, type NamedColumn } from "../spec/entity-spec.js";
 import type { IsoDate } from "../values/column-type.js";
-import { dateValue, exactKey, ofSource, tableColumn, validFrom, versionsTable } from "./layout.js";
+import type { Feed } from "../values/feed.js";
+import { dateValue, exactKey, isCurrent, ofSource, tableColumn, validFrom, versionsTable } from "./layout.js";
 
 /** These columns of `t`, a table in the shape of `shape`, with every digit. One that the table lacks is NULL. */
 export function storedCells(dialect: Dialect, shape: EntitySpec, columns: NamedColumn[]): Sql[] {
@@ -27,6 +28,13 @@ export function selectList(cells: Sql[]): Sql {
 /** When a version of `t` took effect, and when it ended. */
 export function validity(shape: EntitySpec): [from: Sql, to: Sql] {
   return [sql`t.${identifier(validFrom(shape))}`, raw(shape.mode === "append" ? "null" : "t._valid_to")];
+}
+
+export async function countCurrentRows(db: Database, shape: EntitySpec, { source }: Feed): Promise<number> {
+  const [row] = await db.query<{ n: string }>(
+    sql`select count(*) as n from ${db.dialect.table(versionsTable(shape))} where ${ofSource(source)} and ${isCurrent(shape)}`,
+  );
+  return Number(row!.n);
 }
 
 export interface RowsWanted {

@@ -20,6 +20,7 @@ import {
   restrictionsOn,
 } from "./shape.js";
 import { changeTables, executeAll, nameInWords } from "./statements.js";
+import { countCurrentRows } from "./stored-rows.js";
 import { storedColumns } from "./table-definition.js";
 import type { Target } from "./target.js";
 
@@ -50,11 +51,8 @@ export async function undoVersions(db: Database, feed: Feed, loads: Load[]): Pro
         throw dialect.errorKindOf(error) === "repeated key" ? notAsLeft : error;
       });
   }
-  const [current] = await db.query<{ n: string }>(
-    sql`select count(*) as n from ${table} where ${ofSource(feed.source)} and ${isCurrent(spec)}`,
-  );
   const kept = await lastLoad(db, feed);
-  if (Number(current!.n) !== (kept?.currentRows ?? 0)) throw notAsLeft;
+  if ((await countCurrentRows(db, spec, feed)) !== (kept?.currentRows ?? 0)) throw notAsLeft;
   if (kept) await rewindPack(db, feed, loads, kept);
 }
 

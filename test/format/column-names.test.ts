@@ -24,12 +24,11 @@ test.each([
 test.each(["Fee %", "Fee #", "Fee (£)"])("%s is not Fee, except in a file that has loaded", async (name) => {
   const [file, spec] = [oneRow(`ID|${name}|x`), petSpec(IGNORE, "{ ID: text, Fee: text }")];
   expect((await read(file, { spec })).problems).toMatchObject([{ code: "columns-mismatch", value: name }]);
-  expect(await read(file, { spec, known: { loadedBefore: { records: 1 } } })).toMatchObject({ rows: [["a", "b"]] });
+  expect(await read(file, { spec, known: { hasLoadedBefore: true } })).toMatchObject({ rows: [["a", "b"]] });
 });
 
 test("an alias keeps its signs", async () => {
-  const spec = petSpec("", "{ ID: text, Fee: text, Share: text }");
-  spec.columns[2]!.aliases = ["Fee %"];
+  const spec = petSpec("", "{ ID: text, Fee: text, Share: { type: text, aliases: [Fee %] } }");
   expect((await read(oneRow("ID|fee (%)|fee"), { spec })).rows).toEqual([["a", "c", "b"]]);
 });
 
@@ -44,6 +43,11 @@ test("a control total is of the column that it spells", async () => {
   const spec = petSpec(IGNORE, "{ Fee: integer }");
   for (const total of ["Fee=1", "Fee %=2", "fee%=2"])
     expect((await read(`PET|20090701|1|sum:${total}\nFee %|Fee\n2|1\n`, { spec })).problems).toEqual([]);
+});
+
+test("a control total has its column's implied decimals", async () => {
+  const spec = petSpec("header: false", "{ Fee: { type: decimal, scale: 2, width: 4, impliedDecimals: true } }");
+  expect((await read("PET|20090701|2|sum:Fee=3.75\n0150\n0225\n", { spec })).problems).toEqual([]);
 });
 
 test("with no names, a column follows the one before it", async () => {

@@ -47,7 +47,7 @@ describe("a last line with no line break", () => {
     ["a feed whose last file had none", pets(CUT), { known: { lastEndedInLineBreak: false } }],
     ["a feed's first file", pets(CUT), { known: {} }],
     ["an approval", pets(CUT), { known: { ...known, waived: ["maybe-cut"] } }],
-    ["an earlier load", pets(CUT), { known: { ...known, loadedBefore: { records: 1 } } }],
+    ["an earlier load", pets(CUT), { known: { ...known, hasLoadedBefore: true } }],
   ])("is whole with %s", async (_, file, options) => {
     expect(await read(file, { known, ...options })).toMatchObject({ problems: [], rows: [["1", expect.anything()]] });
   });
@@ -74,7 +74,7 @@ describe("UTF-8 under a code page", () => {
     const { problems } = await under(encoding, `1|${name}\n`);
     expect(problems).toMatchObject([{ code: "encoding", line: 4, message: containing(words) }]);
     expect(isWaivable(problems[0]!)).toBe(true);
-    for (const known of [{ waived: ["encoding"] }, { loadedBefore: { records: 2 } }])
+    for (const known of [{ waived: ["encoding"] }, { hasLoadedBefore: true }])
       expect((await under(encoding, `1|${name}\n`, known)).problems).toEqual([]);
   });
 
@@ -133,6 +133,6 @@ describe("a workbook", () => {
   test("that has loaded keeps the count that it was read to have then", async () => {
     const file = await workbook([["PET", "20090701", "2"], ...rows]);
     expect((await read(file)).codes).toEqual(["count-mismatch"]);
-    expect((await read(file, { known: { loadedBefore: { records: 2 } } })).codes).toEqual([]);
+    expect((await read(file, { known: { hasLoadedBefore: true } })).codes).toEqual([]);
   });
 });

@@ -34,7 +34,7 @@ describe("above the column names", () => {
     ]);
     expect(await uncounted(`PET|20090701|2\n${body}`)).toMatchObject(CLEAN);
     expect(await uncounted(`${body}2 rows\n`, byName('trailer: "{count} rows"'))).toMatchObject(CLEAN);
-    expect(await uncounted(body, byName(), { loadedBefore: { records: 2 } })).toMatchObject(CLEAN);
+    expect(await uncounted(body, byName(), { hasLoadedBefore: true })).toMatchObject(CLEAN);
   });
 
   test.each(["Pets", "Pets,,", "Run on,2009-07-01", "Pet,Pet,Money", "a,b,1,d", "sep=,"])(
@@ -96,12 +96,14 @@ describe("a repeated column-name row, and a rule of dashes", () => {
     ]);
     for (const spec of [byName(), byName("trailer: END")]) {
       for (const count of [2, 3]) {
-        expect(
-          await uncounted(`PET|20090701|${count}\n${body}`, spec, { loadedBefore: { records: count } }),
-        ).toMatchObject({ ...CLEAN, bodyDigest: sha256(body), ending: { records: 2 } });
+        expect(await uncounted(`PET|20090701|${count}\n${body}`, spec, { hasLoadedBefore: true })).toMatchObject({
+          ...CLEAN,
+          bodyDigest: sha256(body),
+          ending: { records: 2 },
+        });
       }
     }
-    const short = await uncounted(`PET|20090701|4\n${body}`, byName(), { loadedBefore: { records: 4 } });
+    const short = await uncounted(`PET|20090701|4\n${body}`, byName(), { hasLoadedBefore: true });
     expect(short.codes).toEqual(["count-mismatch"]);
   });
 
@@ -160,7 +162,7 @@ describe("a last row of totals", () => {
 
   test("stays in a file that has loaded", async () => {
     const file = `${NAMES}${REX}${MIA}Total,,3.75\n`;
-    const { problems, rows } = await uncounted(file, byName(), { loadedBefore: { records: 3 } });
+    const { problems, rows } = await uncounted(file, byName(), { hasLoadedBefore: true });
     expect([problems, rows.length]).toEqual([[], 3]);
   });
 });

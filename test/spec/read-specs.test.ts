@@ -87,7 +87,7 @@ describe("what is typed is kept", () => {
     ["{ type: boolean, default: N }", { default: "false" }],
     [
       "{ type: text, strip: ~, required: yes, aliases: Other Name }",
-      { strip: "~", required: true, aliases: ["other_name"] },
+      { strip: "~", required: true, aliases: ["Other Name"] },
     ],
   ])("%s", (column, expected) => expect(specOf(`${HEAD}  X: ${column}`).columns[1]).toMatchObject(expected));
 

@@ -16,7 +16,10 @@ const FORCE = [
 
 const VERDICTS: Record<Verdict, [does: string, all: string]> = {
   retry: ["judge a file again, or give a loaded file's rejected rows another chance", "quarantined or rewound"],
-  approve: ["let a file load despite mass-delete, repeat-body or date-unexpected", "quarantined for one of those"],
+  approve: [
+    "let a file load despite mass-delete, repeat-body, date-unexpected, maybe-cut, or UTF-8 under a code page",
+    "quarantined for one of those",
+  ],
   discard: ["give a file up; it is kept in the archive", "quarantined"],
 };
 

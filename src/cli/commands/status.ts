@@ -53,7 +53,8 @@ async function status(_: unknown, command: Command) {
   if (feeds.some(({ late, stale, quarantined }) => late || stale || quarantined > 0)) raiseExit(EXIT.attention);
 
   if (wantsJson(command)) feeds.forEach(printJson);
-  else if (feeds.length === 0) print("There are no feeds yet. Add a spec to the spec folder.");
+  else if (feeds.length === 0)
+    print(faults.length > 0 ? "No feed can be shown." : "There are no feeds yet. Add a spec to the spec folder.");
   else {
     printTable(["FEED", "LAST DATE", "NEXT EXPECTED", "STATE", "ARRIVING", "HELD", "QUARANTINED"], feeds.map(feedRow));
     for (const note of notes) print(`\n${visible(note)}`);
@@ -95,18 +96,31 @@ async function printJobsAndOutbox(home: Home, json: boolean): Promise<void> {
   }
 }
 
-function feedRow({ feed, lastDate, nextExpected, late, stale, arriving, held, quarantined }: FeedStatus): TableCell[] {
+function feedRow({
+  feed,
+  lastDate,
+  nextExpected,
+  late,
+  stale,
+  specBroken,
+  arriving,
+  held,
+  quarantined,
+}: FeedStatus): TableCell[] {
   const count = (files: number, colour: Colour): TableCell => ({
     text: number(files),
     colour: files ? colour : "dim",
     right: true,
   });
-  const state: TableCell =
-    late || stale
-      ? { text: late ? "late" : "stale", colour: "red" }
-      : quarantined + held > 0
-        ? { text: quarantined > 0 ? "attention" : "waiting", colour: "yellow" }
-        : { text: "ok", colour: "green" };
+  const states: [applies: boolean | undefined, text: string, Colour][] = [
+    [specBroken, "spec broken", "red"],
+    [late, "late", "red"],
+    [stale, "stale", "red"],
+    [quarantined > 0, "attention", "yellow"],
+    [held > 0, "waiting", "yellow"],
+  ];
+  const [, text, colour] = states.find(([applies]) => applies) ?? [true, "ok", "green"];
+  const state: TableCell = { text, colour };
   const counts = [count(arriving, "yellow"), count(held, "yellow"), count(quarantined, "red")];
   return [feed ?? "(no known feed)", lastDate ?? "-", nextExpected ?? "-", state, ...counts];
 }

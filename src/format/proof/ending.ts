@@ -44,8 +44,12 @@ const isShort = ({ counts, records }: Observed): boolean => counts.some(({ count
 export const lacksRecords = (observed: Observed): boolean => isShort(observed) || observed.noTrailer !== null;
 
 /** A file that has loaded before may have a count from when name rows were counted as records. */
-export function isCountOf({ records, nameRows }: Counted, count: number, { loadedBefore }: Extract): boolean {
-  return count === records || (loadedBefore !== undefined && count === records + nameRows.count);
+export function isCountOf(
+  { records, nameRows }: Counted,
+  count: number,
+  { hasLoadedBefore = false }: Extract,
+): boolean {
+  return count === records || (hasLoadedBefore && count === records + nameRows.count);
 }
 
 /** For a file that ends in an open value. A count cannot show a cut within the last record. */

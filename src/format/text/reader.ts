@@ -66,7 +66,7 @@ export async function openTextReader(
   createBatcher: (options: BatchOptions) => (tokens: Tokens) => Iterable<RecordBatch>,
 ): Promise<RecordReader> {
   const { manifest, spec } = extract;
-  const hasLoadedBefore = extract.loadedBefore !== undefined;
+  const hasLoadedBefore = extract.hasLoadedBefore ?? false;
   const body = await openBody(content, { ...opening, spec, date: manifest.date, limits, onBytes, hasLoadedBefore });
   const { layout } = body;
   const { header, problems } = layout;

@@ -1,7 +1,7 @@
 // A database's values as the entity's spec expects a file to have them.
 import type { Cell, ResultBatch } from "../../db/database.js";
+import { matchColumns } from "../../format/text/columns.js";
 import type { ColumnSpec, EntitySpec } from "../../spec/entity-spec.js";
-import { sqlName } from "../../spec/sql-name.js";
 import { dateFormatter, readingPattern } from "../../values/date-format.js";
 import { isEpoch } from "../../values/epoch.js";
 
@@ -53,8 +53,10 @@ export async function* spelt(
   batches: AsyncIterable<ResultBatch>,
 ): AsyncIterable<Cell[][]> {
   for await (const { columns, rows } of batches) {
-    columns.forEach(({ name, type }, field) => {
-      const column = spec?.columns.find(({ sqlName: own, aliases }) => [own, ...aliases].includes(sqlName(name)));
+    const names = columns.map(({ name }) => name);
+    const fieldOf = spec ? matchColumns(names, spec, "").fieldOf : [];
+    columns.forEach(({ type }, field) => {
+      const column = spec?.columns[fieldOf.indexOf(field)];
       const spell = spellerOf(column, type);
       if (spell) for (const row of rows) row[field] &&= spell(row[field]);
     });

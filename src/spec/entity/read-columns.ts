@@ -1,7 +1,7 @@
 // A spec's columns: their types, rules and names.
 import { DOUBLE_DIGITS, type TypeName } from "../../values/column-type.js";
 import type { ColumnSpec, DerivedSpec, NamedColumn } from "../entity-spec.js";
-import { sqlName } from "../sql-name.js";
+import { looseName, sqlName } from "../sql-name.js";
 import { checkRules } from "./check-rules.js";
 import type { WrittenColumn } from "./schema.js";
 import type { SpecFile } from "./spec-file.js";
@@ -40,7 +40,7 @@ export function readColumns(file: SpecFile): ColumnSpec[] {
     return checkRules(file, {
       ...namedColumn(file, "columns", name, settings),
       required: settings.required ?? false,
-      aliases: [...new Set(settings.aliases?.map(sqlName))].filter((alias) => alias !== sqlName(name)),
+      aliases: [...new Set(settings.aliases)].filter((alias) => alias !== name),
       map: settings.map && [...settings.map],
       default: settings.default || undefined,
       strip,
@@ -126,13 +126,14 @@ function checkFields(file: SpecFile, columns: ColumnSpec[]): void {
 }
 
 function checkAliases(file: SpecFile, columns: ColumnSpec[]): void {
-  const owners = new Map(columns.map((column) => [column.sqlName, column.name]));
+  const owners = new Map(columns.map(({ name }) => [looseName(name), name]));
   for (const { name, aliases } of columns) {
     for (const alias of aliases) {
       const path = ["columns", name, "aliases"];
-      if (alias === "") throw file.errorAt(path, `an alias of ${name} has no letter or digit.`);
-      if (owners.has(alias)) throw file.errorAt(path, `${name}'s alias ${alias} already means ${owners.get(alias)}.`);
-      owners.set(alias, name);
+      if (looseName(alias) === "") throw file.errorAt(path, `an alias of ${name} has no letter or digit.`);
+      const owner = owners.get(looseName(alias)) ?? name;
+      if (owner !== name) throw file.errorAt(path, `${name}'s alias ${alias} already means ${owner}.`);
+      owners.set(looseName(alias), name);
     }
   }
 }
