@@ -1,4 +1,4 @@
-// The sizes at which a load changes how it works. None of them changes its result, and tests lower them to show that.
+// The sizes and times at which a load is handled differently. None changes its result, and tests lower them to show that.
 import { getEnvironmentData } from "node:worker_threads";
 
 const DEFAULTS = {
@@ -20,6 +20,8 @@ const DEFAULTS = {
   stagedCells: 2_000_000,
   /** Up to this many keys, a lookup never copies its parent into memory. */
   lookupKeys: 5000,
+  /** A load that reports no progress for this long is a fault. */
+  stuckLoadMs: 10 * 60_000,
 };
 
 /** A thread gets the same as its parent, if that has published them with `setEnvironmentData`. */

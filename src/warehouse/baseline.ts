@@ -51,15 +51,16 @@ export async function openBaseline(
   const { dialect } = db;
   const [packs, pages] = [dialect.table(PACKS.table), dialect.table(PACK_PAGES.table)];
   const stored = await readPackRow(db, feed);
-  let pack = stored?.loadId === previous?.id ? stored : undefined;
+  const pack = stored?.loadId === previous?.id ? stored : undefined;
   const recordedRows = previous?.currentRows ?? 0;
   const countRows = async () => (previous && !trustsLedger ? countCurrentRows(db, shape, feed) : recordedRows);
   // Rows may have been deleted or added by hand. A snapshot's verdict rests on their number, so it always counts them.
-  const rows = spec.mode === "snapshot" ? await countRows() : recordedRows;
+  // Any other file does if it reads them all.
+  let rows = spec.mode === "snapshot" ? await countRows() : recordedRows;
 
   async function read(keys: Key[] | null, take: { packed(page: Int32Array): void; stored(rows: Cell[][]): void }) {
-    if (pack && !keys && (spec.mode === "snapshot" ? rows : await countRows()) !== recordedRows) pack = undefined;
-    if (pack && !keys) return readPack(db, feed, take.packed);
+    if (!keys && spec.mode !== "snapshot") rows = await countRows();
+    if (pack && !keys && rows === recordedRows) return readPack(db, feed, take.packed);
     const key = exactKey(dialect, shape).map(({ name }) => sql`t.${identifier(name)}`);
     const from = keys ? joinKeys(dialect, shape, keys) : sql`${dialect.table(versionsTable(shape))} as t where 1 = 1`;
     const select = sql`select ${join(key)}, t._hash, t._load_id, t._line from ${from}`;
@@ -97,7 +98,13 @@ export async function openBaseline(
     ]);
   }
 
-  return { rows, read, update };
+  return {
+    get rows() {
+      return rows;
+    },
+    read,
+    update,
+  };
 }
 
 /** Where a feed's pack ends, and its weight: what it costs to read, in rows. */

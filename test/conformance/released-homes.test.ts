@@ -1,9 +1,12 @@
 // What version 0.1.0 stored opens whole, and goes on.
+import { writeFileSync } from "node:fs";
 import { expect, test, vi } from "vitest";
 import { isPassword } from "../../src/creds/password.js";
 import { credentialOf } from "../../src/creds/store.js";
 import { statement } from "../../src/control/control.js";
 import { day, makeRig, named, textOf, type Rig, type Sent } from "../repair/support.js";
+import { book, relationships } from "../format/workbook/support.js";
+import { makeHome } from "../support/home.js";
 import { hasReleased, releasedGateway } from "../support/released.js";
 import { describeTargets } from "../support/targets.js";
 
@@ -81,3 +84,45 @@ describeTargets(
   },
   ["sqlite", "postgres"],
 );
+
+test.skipIf(!hasReleased)("files that version 0.1.0 misread, or that would be refused now, still rebuild", async () => {
+  const home = makeHome({
+    "spec/pet.yaml": `entity: PET
+mode: append
+due: never
+manifest: { name: "pet-{date:yyyyMMdd}.*" }
+columns: { NAME: text, BORN: { type: date, format: dd/MM/yy }, PRICE: integer }
+`,
+  });
+  const bornOn = (serial: number) =>
+    book(
+      [
+        ["NAME", "BORN", "PRICE"],
+        ["Rex", `<c s="1"><v>${serial}</v></c>`, 1],
+      ],
+      {
+        formats: [14],
+        date1904: "true",
+        parts: { "xl/_rels/workbook.xml.rels": relationships(["worksheet", "sheet.xml"], ["styles", "styles.xml"]) },
+      },
+    );
+  const files = [
+    home.write("../pet-20090701.xlsx", bornOn(36_000)),
+    home.write("../pet-20090702.csv", "NAME,BORN,PRICE\nTom,25/12/45,2\nKit,01/02/03,3\nTotal,,5\n"),
+  ];
+  const stored = await home.start(["load", ...files], { script: releasedGateway() }).done;
+  expect(stored.status, stored.stdout + stored.stderr).toBe(0);
+  const born = () => home.query("select born from ods.pet order by _date, _line").map((row) => row.born);
+  expect(born()).toEqual(["1998-07-24", "2045-12-25", "2003-02-01", null]);
+  expect(home.gateway("check", files[1]).json).toMatchObject([{ status: "invalid" }]);
+
+  expect(home.gateway("reconcile").json).toMatchObject([
+    { status: "differs", findings: [expect.stringMatching(/xlsx .* is intact, but a corrected reader/)] },
+  ]);
+  expect(home.gateway("rebuild", "PET", "--yes")).toMatchObject({ status: 0 });
+  expect(born()).toEqual(["2002-07-25", "2045-12-25", "2003-02-01", null]);
+  expect(home.gateway("reconcile").json).toMatchObject([{ status: "agrees" }]);
+
+  writeFileSync(home.path(home.list("archive")[0]), bornOn(36_001));
+  expect(home.gateway("rebuild", "PET", "--yes").stderr).toContain("no longer the file that was loaded");
+});

@@ -172,7 +172,7 @@ describeTargets("large files", (target) => {
     expect(home.gateway("run")).toMatchObject({
       status: 3,
       json: [{ status: "held" }],
-      stderr: expect.stringMatching(/load of ITEM failed: .* added by hand.*gateway rebuild/),
+      stderr: expect.stringMatching(/ods.item_history: .* added by hand.*gateway rebuild/),
     });
     expect(home.exec(["reconcile", "ITEM"]).stdout).toContain("mine");
     expect(home.gateway("rebuild", "ITEM", "--yes").status).toBe(0);

@@ -5,7 +5,7 @@ import { thresholds } from "../../src/values/thresholds.js";
 import { GATEWAY } from "./home.js";
 
 /** Low enough for a file of a few rows to meet threads, spools on disk, partitions, a packed baseline and page files. */
-const LOW: typeof thresholds = {
+const LOW: Partial<typeof thresholds> = {
   manyRows: 2,
   threadBytes: 0,
   rowSpoolBytes: 0,
