@@ -1,4 +1,5 @@
 import type { KeyEvent, Reconciliation } from "../operations/audit.js";
+import { checkedFigures, verdictOf } from "../operations/checked-figures.js";
 import { feedName } from "../values/feed.js";
 import { visible } from "../values/visible.js";
 import { keyInWords, number, plural } from "../values/words.js";
@@ -7,6 +8,8 @@ import { printTable } from "./table.js";
 
 const MOST_DIFFERENCES = 50;
 const MOST_MEASURES = 40;
+
+const COLOURS = { agrees: "green", differs: "red", "partly checked": "yellow", "not checked": "yellow" } as const;
 
 const shown = (value: string | null) => (value === null ? "NULL" : `"${value}"`);
 const say = (text: string) => print(visible(text));
@@ -26,10 +29,11 @@ export function printHistory(events: KeyEvent[]): void {
 }
 
 export function printReconciliation(result: Reconciliation): void {
-  const { status, loads, filesRead, differingRows, differences, findings, unchecked } = result;
+  const { loads, filesRead, differingRows, differences, findings, unchecked } = result;
   const read = loads === 0 ? "nothing has loaded" : `${number(filesRead)} of ${plural(loads, "file")} read`;
   const rows = differingRows > 0 ? `, ${plural(differingRows, "row")} not as the archive has it` : "";
-  print(`${paint(status === "agrees" ? "green" : "red", status.padEnd(8))} ${feedName(result)} (${read}${rows})`);
+  const verdict = verdictOf(result);
+  print(`${paint(COLOURS[verdict], verdict.padEnd(8))} ${feedName(result)} (${read}${rows})`);
   if (loads + differingRows > 0) printMeasures(result);
 
   for (const { table, kind, source, key, date, file, line, columns } of differences.slice(0, MOST_DIFFERENCES)) {
@@ -54,22 +58,21 @@ export function printReconciliation(result: Reconciliation): void {
 }
 
 /** Every figure that differs, and of the rest the row counts and the current rows' own. */
-function printMeasures({ tables }: Reconciliation): void {
-  const rows = tables.flatMap(({ table, measures }) =>
-    measures
-      .filter(
-        ({ name, archive, stored }) =>
-          archive !== stored || name === "rows" || (table === "current" && archive !== "0"),
-      )
-      .slice(0, MOST_MEASURES)
-      .map(({ name, archive, stored }) => [
-        "",
-        table,
-        name,
-        { text: archive, right: true },
-        { text: stored, right: true },
-        archive === stored ? null : { text: "differs", colour: "red" as const },
-      ]),
+function printMeasures(result: Reconciliation): void {
+  const wanted = checkedFigures(result).map(({ table, figures }) =>
+    figures.filter(({ name, stored, finding }) => finding === "differs" || name === "rows" || (table === "current" && stored !== "0")),
   );
+  const rows = wanted
+    .flatMap((figures) => figures.slice(0, MOST_MEASURES))
+    .map(({ table, name, archive, stored, finding }) => [
+      "",
+      table,
+      name,
+      { text: archive ?? "unknown", right: true },
+      { text: stored, right: true },
+      finding === "agrees" ? null : { text: finding, colour: COLOURS[finding] },
+    ]);
   printTable(["", "table", "measure", "archive", "table", ""], rows);
+  const unlisted = wanted.flat().length - rows.length;
+  if (unlisted > 0) print(`  And ${plural(unlisted, "more figure")}. --json and the report list them all.`);
 }

@@ -1,5 +1,6 @@
 // Alerts, and the outbox of those that a channel has yet to carry.
 import type { Home } from "../home/home.js";
+import { IS_OVER } from "./alert-causes.js";
 import { statement, transaction } from "./control.js";
 
 export type Channel = "email" | "webhook";
@@ -35,12 +36,17 @@ export interface Alert extends Omit<NewAlert, "cause"> {
   raisedAt: string;
   acknowledgedAt: string | null;
   acknowledgedBy: string | null;
+  /** Whether its cause has ended: the file has loaded, the run has finished. */
+  over: boolean;
 }
 
-const COLUMNS = "id, kind, subject, text, fileId, raisedAt, acknowledgedAt, acknowledgedBy";
+const COLUMNS = `id, kind, subject, text, fileId, raisedAt, acknowledgedAt, acknowledgedBy, ${IS_OVER} AS "over"`;
 
-/** The test for an alert that still asks for attention. */
+/** The test for an alert that nobody has acknowledged. */
 export const IS_OPEN = "acknowledgedAt IS NULL AND kind <> 'summary'";
+
+/** The test for one that still asks for attention. */
+export const IS_PRESSING = `${IS_OPEN} AND NOT ${IS_OVER}`;
 
 export function channelsOf(home: Home): Channel[] {
   return (["email", "webhook"] as const).filter((channel) => home.settings.alerts[channel]);
@@ -74,7 +80,8 @@ export function endCauses(home: Home, kind: AlertKind, subject: string, lasting:
 }
 
 export function selectAlerts(home: Home, clause: string, ...parameters: unknown[]): Alert[] {
-  return statement<Alert>(home, `SELECT ${COLUMNS} FROM alerts ${clause}`).all(...parameters);
+  const rows = statement<Alert>(home, `SELECT ${COLUMNS} FROM alerts ${clause}`).all(...parameters);
+  return rows.map((row) => ({ ...row, over: Boolean(row.over) }));
 }
 
 export function unsentAlerts(home: Home, channel: Channel): Alert[] {
@@ -103,4 +110,10 @@ export function markAcknowledged(home: Home, id: number | null, who: string): nu
   const sql = `UPDATE alerts SET acknowledgedAt = ?, acknowledgedBy = ?
     WHERE acknowledgedAt IS NULL AND id = coalesce(?, id)`;
   return statement(home, sql).run(new Date().toISOString(), who, id).changes;
+}
+
+/** The pressing alerts that an admin has been shown, and none that has been raised since. */
+export function markAcknowledgedUpTo(home: Home, newestId: number, who: string): void {
+  const sql = `UPDATE alerts SET acknowledgedAt = ?, acknowledgedBy = ? WHERE id <= ? AND ${IS_PRESSING}`;
+  statement(home, sql).run(new Date().toISOString(), who, newestId);
 }

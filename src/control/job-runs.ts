@@ -6,8 +6,14 @@ import { LAST_DATE } from "../values/dates.js";
 import { statement } from "./control.js";
 import { tableOf } from "./table.js";
 
-/** `waiting` is for a held file. A `superseded` run was restarted, or its window was covered by a later run's. */
-type RunStatus = "planned" | "not-ready" | "never-ready" | "running" | "waiting" | "failed" | "done" | "superseded";
+/**
+ * `waiting` is for a held file. A `superseded` run was restarted, or its window was covered by a later run's.
+ * An admin has given up a `dismissed` one.
+ */
+type RunStatus = "planned" | "not-ready" | "never-ready" | "running" | "waiting" | "failed" | "done" | "superseded" | "dismissed";
+
+/** A test of a row of `job_runs`. Its first half is word for word that of the index of open runs. */
+export const IS_UNFINISHED = "status NOT IN ('done', 'superseded') AND status <> 'dismissed'";
 
 export interface Run {
   id: number;
@@ -69,7 +75,7 @@ export function addRun(home: Home, run: Pick<Run, "job" | "date"> & Partial<Run>
 
 /** Oldest date first. */
 export function openRuns(home: Home, job: string): Run[] {
-  return selectRuns(home, "WHERE job = ? AND status NOT IN ('done', 'superseded') ORDER BY date, id", job);
+  return selectRuns(home, `WHERE job = ? AND ${IS_UNFINISHED} ORDER BY date, id`, job);
 }
 
 /** The last date before this one, or of all, that a run has finished. */

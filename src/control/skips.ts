@@ -1,5 +1,6 @@
 // The home's own copy of the skips that it declared, for a target that is restored or lost.
 import type { Home } from "../home/home.js";
+import { overlaps, rangeWithout, type DateRange } from "../values/date-range.js";
 import type { Feed } from "../values/feed.js";
 import { statement } from "./control.js";
 
@@ -11,4 +12,12 @@ export function rememberSkip(home: Home, skip: Skip): void {
 
 export function skipsOf(home: Home, entity: string): Skip[] {
   return statement<Skip>(home, "SELECT * FROM skips WHERE entity = ?").all(entity);
+}
+
+/** In the caller's transaction. A skip that reaches beyond these dates keeps the rest. */
+export function forgetSkips(home: Home, { entity, source }: Feed, range: DateRange): void {
+  const cut = skipsOf(home, entity).filter((skip) => skip.source === source && overlaps(skip, range));
+  const sql = `DELETE FROM skips WHERE entity = ? AND source IS ? AND "from" <= ? AND "to" >= ?`;
+  statement(home, sql).run(entity, source, range.to, range.from);
+  for (const rest of cut.flatMap((skip) => rangeWithout(skip, range))) rememberSkip(home, rest);
 }

@@ -80,6 +80,8 @@ function ask(clock: Clock, job: JobSpec, request: RunRequest): Tried {
       const kind = range ? "range" : init || (restart && run?.kind === "init") ? "init" : "regular";
       run = addRun(home, { job: job.job, date, kind, planned: run?.planned ?? null, ...range });
     }
+    // It goes on from where it was given up, so that no finished step runs twice.
+    if (run.status === "dismissed") updateRun(home, run, { status: run.errors.length > 0 ? "failed" : "planned", reason: null });
     updateRun(home, run, { asked: true });
     return { run, result: "asked" };
   });
@@ -91,6 +93,8 @@ function checkRequest(job: JobSpec, { range, init }: RunRequest, date: IsoDate, 
   if (range && range.from > range.to) throw new UsageError(`--from ${range.from} is after --to ${range.to}.`);
   if (range && range.to > date) throw new UsageError(`--to ${range.to} is after the run's date, ${date}.`);
   if (init && !job.window) throw new UsageError(`--init needs a window, and ${job.file} has none.`);
+  if (!job.window && date > today)
+    throw new UsageError(`${date} is in the future: today's data would load under that date, in place of its own.`);
   if (!job.window || range) return;
   if (date < job.window.start) throw new UsageError(`${date} is before the window's start, ${job.window.start}.`);
   if (date > today)

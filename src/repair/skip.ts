@@ -1,35 +1,90 @@
+// Declares that dates will not come.
+import { nextExpected, type Position } from "../calendar/position.js";
 import { transaction } from "../control/control.js";
 import { recordDecision } from "../control/decisions.js";
+import { selectFiles } from "../control/files.js";
 import { rememberSkip } from "../control/skips.js";
-import { feedsOfSpec } from "../spec/entity-spec.js";
+import { feedsOfSpec, type EntitySpec } from "../spec/entity-spec.js";
 import type { IsoDate } from "../values/column-type.js";
+import type { DateRange } from "../values/date-range.js";
 import { addDays } from "../values/dates.js";
 import { UsageError } from "../values/errors.js";
 import { feedName, type Feed } from "../values/feed.js";
 import { datesInWords } from "../values/words.js";
-import { lastLoad, loadBefore } from "../warehouse/loads.js";
+import { loadBefore } from "../warehouse/loads.js";
 import { utcNow } from "../warehouse/own-tables.js";
+import { readPositions } from "../warehouse/positions.js";
 import { addSkips } from "../warehouse/skips.js";
 import { inTransaction } from "../warehouse/statements.js";
 import { checkFeed, type Decider } from "./named.js";
 import type { RepairContext } from "./plan.js";
 
-/** Declares that these dates will not come, for one feed or for all that have not passed them. Returns the feeds. */
-export async function skipDates(context: RepairContext, feed: Feed | null, from: IsoDate, to: IsoDate, by: Decider) {
-  const { home, specs, db } = context;
-  if (feed) checkFeed(specs, feed);
-  const every = [...specs.entities.values()].flatMap(feedsOfSpec);
-  const feeds: Feed[] = [];
-  for (const candidate of feed ? [feed] : every) {
-    const last = await lastLoad(db, candidate);
-    // Dates before a feed's first load can be skipped, to make room for a still earlier file.
-    if (!last || last.date < to || (feed && !(await loadBefore(db, feed, addDays(to, 1))))) feeds.push(candidate);
-    else if (feed)
-      throw new UsageError(`${feedName(feed)} has loaded up to ${last.date}, so it does not wait for ${to}.`);
-  }
+/** A range may run to the year 9999, so its dates are counted no further than this. */
+export const MOST_DATES_COUNTED = 1000;
 
-  const skips = feeds.map((skipped) => ({ ...skipped, from, to, ...by, at: utcNow() }));
-  const subject = `${feed ? feedName(feed) : "--all"} ${datesInWords(from, to)}`;
+export interface PlannedSkip extends Feed {
+  /** Those that it stops waiting for. */
+  dates: IsoDate[];
+  /** The date that it waits for afterwards, if any. */
+  next: IsoDate | null;
+}
+
+/** The feeds that the skip would change: none where it has been declared before. Throws where it makes no sense. */
+export async function planSkip(context: RepairContext, feed: Feed | null, range: DateRange): Promise<PlannedSkip[]> {
+  const { specs, db } = context;
+  if (feed) checkFeed(specs, feed);
+  const positions = new Map((await readPositions(db, feed ?? undefined)).map((each) => [feedName(each), each]));
+  const planned: PlannedSkip[] = [];
+  let isWanted = false;
+  for (const candidate of feed ? [feed] : [...specs.entities.values()].flatMap(feedsOfSpec)) {
+    const spec = specs.entities.get(candidate.entity)!;
+    const position = positions.get(feedName(candidate)) ?? { last: null, skips: [] };
+    const last = feed && (await makesRoom(context, feed, position, range)) ? null : position.last;
+    if (datesAwaited(spec, { last, skips: [] }, range).length > 0) isWanted = true;
+    else if (feed) throw new UsageError(whyNotAwaited(spec, feed, last, range));
+    const dates = datesAwaited(spec, { ...position, last }, range);
+    const next = nextExpected(spec.calendar, spec.start, { ...position, skips: [...position.skips, range] });
+    if (dates.length > 0) planned.push({ ...candidate, dates, next });
+  }
+  if (!isWanted) throw new UsageError(`No feed waits for ${datesInWords(range.from, range.to)}.`);
+  return planned;
+}
+
+/** Dates before a feed's first load can be skipped, so that a still earlier file can be put in by `replace`. */
+async function makesRoom({ home, db }: RepairContext, feed: Feed, { last }: Position, { to }: DateRange) {
+  if (last === null || last < to || (await loadBefore(db, feed, addDays(to, 1)))) return false;
+  return selectFiles(home, "WHERE entity = ? AND source IS ? AND date < ? LIMIT 1", feed.entity, feed.source, to).length > 0;
+}
+
+function datesAwaited({ calendar, start }: EntitySpec, { last, skips }: Position, { from, to }: DateRange): IsoDate[] {
+  // `any` expects no date, but a file that covers a range waits for each day before it.
+  const days = calendar.days === "any" ? { ...calendar, days: "daily" as const } : calendar;
+  const dates: IsoDate[] = [];
+  let date = nextExpected(days, [from, start ?? from].sort()[1], { last: last !== null && last >= from ? last : null, skips });
+  for (let before = last ?? ""; date! > before && date! <= to && dates.length < MOST_DATES_COUNTED; ) {
+    dates.push((before = date!));
+    date = nextExpected(days, start, { last: date, skips });
+  }
+  return dates;
+}
+
+function whyNotAwaited({ calendar, start }: EntitySpec, feed: Feed, last: IsoDate | null, { from, to }: DateRange) {
+  const why =
+    last !== null && last >= to
+      ? `has loaded up to ${last}`
+      : start !== undefined && start > to
+        ? `starts on ${start}`
+        : `follows the ${calendar.name} calendar`;
+  return `${feedName(feed)} ${why}, so it does not wait for ${datesInWords(from, to)}. Nothing was skipped.`;
+}
+
+/** For one feed, or for all that wait for any of these dates. Returns those that it changed. */
+export async function skipDates(context: RepairContext, feed: Feed | null, range: DateRange, by: Decider) {
+  const { home, db } = context;
+  const feeds = await planSkip(context, feed, range);
+  if (feeds.length === 0) return feeds;
+  const skips = feeds.map(({ entity, source }) => ({ entity, source, ...range, ...by, at: utcNow() }));
+  const subject = `${feed ? feedName(feed) : "--all"} ${datesInWords(range.from, range.to)}`;
   await inTransaction(db, async () => {
     await addSkips(db, skips);
     // Before the commit, so that the target never has a skip which a rebuild could not put back.

@@ -19,8 +19,8 @@ export function addAlertsCommands(program: Command): void {
       const found = (await operations()).listAlerts(await homeOf(command), options).reverse();
       if (wantsJson(command)) return found.forEach(printJson);
       if (found.length === 0) print("No alerts.");
-      for (const { id, kind, raisedAt, text, acknowledgedBy } of found) {
-        const about = [`alert ${id}`, raisedAt, acknowledgedBy && `acknowledged by ${visible(acknowledgedBy)}`];
+      for (const { id, kind, raisedAt, text, acknowledgedBy, over } of found) {
+        const about = [`alert ${id}`, raisedAt, over && "now over", acknowledgedBy && `acknowledged by ${visible(acknowledgedBy)}`];
         print(`${paint("bold", kind)}  ${paint("dim", `(${about.filter(Boolean).join(", ")})`)}`);
         for (const line of text.split("\n")) print(`  ${visible(line)}`);
       }

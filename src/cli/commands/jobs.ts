@@ -8,6 +8,7 @@ import { EXIT, raiseExit } from "../exit-status.js";
 import { print, printJson, warn } from "../output.js";
 import { reportFaults } from "../print-file.js";
 import { printRun, statusCell, windowOf } from "../print-run.js";
+import { deciderOf, REASON } from "../run-repair.js";
 import { printTable } from "../table.js";
 
 const overview = () => import("../../operations/jobs/overview.js");
@@ -73,6 +74,18 @@ export function addJobsCommands(program: Command): void {
     .option("--skip-ready", "do not ask whether the source is ready")
     .addHelpText("after", examples("gateway jobs run MORNING", "gateway jobs run MORNING --date 2027-01-04 --restart"))
     .action(run);
+
+  jobs
+    .command("dismiss")
+    .description("give up an unfinished run that can never succeed")
+    .argument("<job>")
+    .requiredOption("--date <date>", "the run's business date", dateArgument)
+    .option(...REASON)
+    .addHelpText("after", examples('gateway jobs dismiss MORNING --date 2027-01-04 --reason "the source lost that day"'))
+    .action(async (job: string, { date }: { date: string }, command: Command) => {
+      const runs = (await running()).dismissJob(await homeOf(command), { job, date }, deciderOf(command));
+      for (const each of runs) printRun(each, wantsJson(command));
+    });
 }
 
 function report({ run, result }: TriedRun, json: boolean): void {

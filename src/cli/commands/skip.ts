@@ -3,26 +3,36 @@ import { UsageError } from "../../values/errors.js";
 import { examples } from "../context.js";
 import { REASON, runRepair, YES } from "../run-repair.js";
 
+const COMMANDS = {
+  skip: {
+    does: "declare that a date, or FROM..TO, will not come",
+    shown: [
+      'gateway skip SALES@DEL01 2009-07-04 --reason "closed for stocktaking"',
+      'gateway skip --all 2009-12-25..2009-12-26 --reason "Christmas"',
+    ],
+  },
+  unskip: {
+    does: "take a skip back, and wait for that date, or FROM..TO, again",
+    shown: ['gateway unskip SALES@DEL01 2009-07-04 --reason "the shop was open after all"'],
+  },
+};
+
 export function addSkipCommands(program: Command): void {
-  program
-    .command("skip")
-    .description("declare that a date, or FROM..TO, will not come")
-    .usage("<feed> <date> --reason <text>")
-    .argument("[feed]", "left out with --all")
-    .argument("[date]")
-    .option("--all", "for every feed")
-    .option(...REASON)
-    .option(...YES)
-    .addHelpText(
-      "after",
-      examples(
-        'gateway skip SALES@DEL01 2009-07-04 --reason "closed for stocktaking"',
-        'gateway skip --all 2009-12-25..2009-12-26 --reason "Christmas"',
-      ),
-    )
-    .action(async (first: string | undefined, second: string | undefined, { all }, command: Command) => {
-      if (!first || (all ? second : !second)) throw new UsageError("Give a feed and a date, or --all and a date.");
-      const { skip } = await import("../../operations/repairs/skips.js");
-      await runRepair(command, (home, by, listener) => skip(home, all ? null : first, second ?? first, by, listener));
-    });
+  for (const name of ["skip", "unskip"] as const) {
+    program
+      .command(name)
+      .description(COMMANDS[name].does)
+      .usage("<feed> <date> --reason <text>")
+      .argument("[feed]", "left out with --all")
+      .argument("[date]")
+      .option("--all", "for every feed")
+      .option(...REASON)
+      .option(...YES)
+      .addHelpText("after", examples(...COMMANDS[name].shown))
+      .action(async (first: string | undefined, second: string | undefined, { all }, command: Command) => {
+        if (!first || (all ? second : !second)) throw new UsageError("Give a feed and a date, or --all and a date.");
+        const work = (await import("../../operations/repairs/skips.js"))[name];
+        await runRepair(command, (home, by, listener) => work(home, all ? null : first, second ?? first, by, listener));
+      });
+  }
 }

@@ -3,7 +3,10 @@ import { recordDecision } from "../../control/decisions.js";
 import type { Home } from "../../home/home.js";
 import { distinct, faultOf, type Fault } from "../../intake/fault.js";
 import { clockOf, contextOf } from "../../jobs/context.js";
+import { dismissRuns, type RunsOfDate } from "../../jobs/dismiss.js";
 import { askForRun, runNow, tickJob, type RunRequest, type Tried } from "../../jobs/runs.js";
+import type { Decider } from "../../repair/named.js";
+import { UsageError } from "../../values/errors.js";
 import { notify, raiseFaults } from "../alerts/notify.js";
 import { jobFaults, jobNamed, jobsOf } from "./find.js";
 import { runView, type RunView } from "./run-view.js";
@@ -58,6 +61,12 @@ export async function queueJob(home: Home, name: string, request: RunRequest, wh
   const asked = await askForRun(clockOf(home), jobNamed(found, name), request);
   if (asked && asked.result !== "already-done") noteDecision(home, asked, who);
   return asked && { run: runView(home, asked.run), result: asked.result };
+}
+
+/** Gives unfinished runs up. Nothing that their finished steps did is undone. */
+export function dismissJob(home: Home, runs: RunsOfDate, by: Decider): RunView[] {
+  if (!by.reason?.trim()) throw new UsageError(`Say why the run is given up, with --reason "…".`);
+  return dismissRuns(clockOf(home), { ...runs, job: runs.job.toUpperCase() }, by).map((run) => runView(home, run));
 }
 
 function noteDecision(home: Home, { run }: Tried, who: string): void {

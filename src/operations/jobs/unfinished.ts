@@ -1,5 +1,5 @@
 // What `status` says of jobs. It reads no job file, so that it stays quick.
-import { latestTries, selectRuns, siteCovered } from "../../control/job-runs.js";
+import { IS_UNFINISHED, latestTries, selectRuns, siteCovered } from "../../control/job-runs.js";
 import type { Home } from "../../home/home.js";
 import type { IsoDate } from "../../values/column-type.js";
 import { runView, type RunView } from "./run-view.js";
@@ -9,12 +9,9 @@ export interface UnfinishedRun extends Pick<RunView, "job" | "date" | "status"> 
   sites: { source: string; covered: IsoDate | null }[];
 }
 
-const LISTED = 20;
-
-/** The newest, oldest first. */
+/** Oldest first. */
 export function unfinishedRuns(home: Home): UnfinishedRun[] {
-  const runs = selectRuns(home, "WHERE status NOT IN ('done', 'superseded') ORDER BY id DESC LIMIT ?", LISTED);
-  return runs.reverse().map((run) => ({
+  return selectRuns(home, `WHERE ${IS_UNFINISHED} ORDER BY +id`).map((run) => ({
     job: run.job,
     date: run.date,
     status: runView(home, run).status,

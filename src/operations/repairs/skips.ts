@@ -1,26 +1,82 @@
-// Dates that an admin says will not come.
+// Dates that an admin says will not come, and takes back.
+import { todayIn } from "../../home/clock.js";
 import type { Home } from "../../home/home.js";
 import type { Fault } from "../../intake/fault.js";
 import { withTarget } from "../../intake/home-target.js";
 import { namedDates, type Decider } from "../../repair/named.js";
-import { skipDates } from "../../repair/skip.js";
+import type { RepairContext } from "../../repair/plan.js";
+import { MOST_DATES_COUNTED, planSkip, skipDates } from "../../repair/skip.js";
+import { unskipDates } from "../../repair/unskip.js";
+import type { Specs } from "../../spec/entity-spec.js";
+import type { DateRange } from "../../values/date-range.js";
 import { UsageError } from "../../values/errors.js";
-import { feedName, parseFeed } from "../../values/feed.js";
-import { datesInWords, plural } from "../../values/words.js";
+import { feedName, parseFeed, type Feed } from "../../values/feed.js";
+import { datesInWords, number, plural } from "../../values/words.js";
+import type { Preview } from "./previewed.js";
 import { loadFreed, repairing, type RepairListener } from "./repairing.js";
 
-/** Declares that a date, or `FROM..TO`, will not come. A null feed stands for every feed. */
+// In all of these, `dates` is a date or `FROM..TO`, and a null feed stands for every feed.
+
 export async function skip(home: Home, feed: string | null, dates: string, by: Decider, listener: RepairListener) {
-  const { from, date: to } = namedDates(dates);
+  const range = rangeOf(dates);
   if (!by.reason?.trim()) throw new UsageError(`Say why the date will not come, with --reason "…".`);
   return repairing(home, async (specs): Promise<Fault[]> => {
-    // A feed whose spec cannot be read would be left out in silence.
-    if (feed === null && specs.broken[0]) throw new UsageError(specs.broken[0].message);
-    const feeds = await withTarget(home, ({ db }) =>
-      skipDates({ home, specs, db }, feed === null ? null : parseFeed(feed), from, to, by),
-    );
-    const whose = feeds.length === 1 ? feedName(feeds[0]!) : plural(feeds.length, "feed");
-    listener.onNote(`Skipped ${datesInWords(from, to)} for ${whose}.`);
+    const feeds = await withFeed(home, specs, feed, (context, named) => skipDates(context, named, range, by));
+    const [first] = feeds;
+    if (!first) listener.onNote(skippedBefore(range));
+    else if (feeds.length === 1 && specs.entities.get(first.entity)!.calendar.days === "any")
+      listener.onNote(`Recorded that ${inWords(range)} will not come. ${feedName(first)} expects no particular date.`);
+    else listener.onNote(`Skipped ${inWords(range)} for ${whose(feeds)}.`);
     return loadFreed(home, specs, [], listener);
   });
 }
+
+/** What `skip` would do. It throws where `skip` would. */
+export function previewSkip(home: Home, feed: string | null, dates: string): Promise<Preview> {
+  const range = rangeOf(dates);
+  return repairing(home, async (specs) => {
+    const feeds = await withFeed(home, specs, feed, (context, named) => planSkip(context, named, range));
+    const nothing = { files: [], exports: [], token: "" };
+    if (feeds.length === 0) return { ...nothing, isEmpty: true, summary: skippedBefore(range), notes: [] };
+
+    const all = [...new Set(feeds.flatMap((each) => each.dates))];
+    const count = (some: string[]) => `${all.length >= MOST_DATES_COUNTED ? "at least " : ""}${plural(some.length, "date")}`;
+    const future = all.filter((date) => date > todayIn(home));
+    const notes = feeds.flatMap(({ next, ...each }) => (next ? `${feedName(each)} then waits for ${next}.` : []));
+    if (future.length > 0)
+      notes.unshift(`${all.length === 1 ? "This date is" : `${number(future.length)} of them ${future.length === 1 ? "is" : "are"}`} still to come. No alert will be raised if no file arrives then.`);
+    const summary = `This skips ${count(all)}, ${inWords(range)}, for ${whose(feeds)}.`;
+    return { ...nothing, isEmpty: false, summary, notes };
+  });
+}
+
+export async function unskip(home: Home, feed: string | null, dates: string, by: Decider, listener: RepairListener) {
+  const range = rangeOf(dates);
+  if (!by.reason?.trim()) throw new UsageError(`Say why the skip is taken back, with --reason "…".`);
+  return repairing(home, async (specs): Promise<Fault[]> => {
+    const { undone, kept } = await withFeed(home, specs, feed, (context, named) => unskipDates(context, named, range, by));
+    listener.onNote(`Took back the skip of ${inWords(undone.length === 1 ? undone[0]!.range : range)} for ${whose(undone)}.`);
+    for (const why of kept) listener.onNote(why);
+    return loadFreed(home, specs, [], listener);
+  });
+}
+
+function withFeed<T>(
+  home: Home,
+  specs: Specs,
+  feed: string | null,
+  work: (context: RepairContext, feed: Feed | null) => Promise<T>,
+): Promise<T> {
+  // A feed whose spec cannot be read would be left out in silence.
+  if (feed === null && specs.broken[0]) throw new UsageError(specs.broken[0].message);
+  return withTarget(home, ({ db }) => work({ home, specs, db }, feed === null ? null : parseFeed(feed)));
+}
+
+function rangeOf(dates: string): DateRange {
+  const { from, date: to } = namedDates(dates);
+  return { from, to };
+}
+
+const inWords = ({ from, to }: DateRange) => datesInWords(from, to);
+const whose = (feeds: Feed[]) => (feeds.length === 1 ? feedName(feeds[0]!) : plural(feeds.length, "feed"));
+const skippedBefore = (range: DateRange) => `${inWords(range)} has been skipped before, so there is nothing to do.`;

@@ -40,8 +40,10 @@ export async function withinGrace(work: Promise<unknown>): Promise<void> {
   await Promise.race([work, sleep(STOP_GRACE_MS, 0, { ref: false })]);
 }
 
+type ParentListener = Required<Pick<RepairListener, "onFile" | "onNote" | "onProgress">>;
+
 /** Returns the parent's listener. An error loses its class on the way, so a call answers with its faults as data. */
-export function answerParent(calls: object): Required<RepairListener> {
+export function answerParent(calls: object): ParentListener {
   // A terminal or a service manager signals the whole group, and `serve` decides how long its child may go on.
   process.on("SIGINT", () => {}).on("SIGTERM", () => {});
   // Not by `exit`, which waits for threads that may be in the middle of a long statement.
@@ -49,7 +51,7 @@ export function answerParent(calls: object): Required<RepairListener> {
   if (process.connected) process.on("disconnect", die);
   else die();
 
-  const parent = createBirpc<Required<RepairListener>, object>(calls, {
+  const parent = createBirpc<ParentListener, object>(calls, {
     post: (message) => process.send!(message, () => {}),
     on: (onMessage) => process.on("message", onMessage),
     eventNames: ["onFile", "onNote", "onProgress"],
