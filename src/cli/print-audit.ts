@@ -60,7 +60,10 @@ export function printReconciliation(result: Reconciliation): void {
 /** Every figure that differs, and of the rest the row counts and the current rows' own. */
 function printMeasures(result: Reconciliation): void {
   const wanted = checkedFigures(result).map(({ table, figures }) =>
-    figures.filter(({ name, stored, finding }) => finding === "differs" || name === "rows" || (table === "current" && stored !== "0")),
+    figures.filter(
+      ({ name, stored, finding }) =>
+        finding === "differs" || name === "rows" || (table === "current" && stored !== "0"),
+    ),
   );
   const rows = wanted
     .flatMap((figures) => figures.slice(0, MOST_MEASURES))

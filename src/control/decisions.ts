@@ -31,3 +31,13 @@ export function decisionsBefore(home: Home, id: number, count: number): (Decisio
   const sql = "SELECT * FROM decisions WHERE id < ? ORDER BY id DESC LIMIT ?";
   return statement<Decision & { id: number }>(home, sql).all(id, count);
 }
+
+/** Whether a rebuild, a rewind or a replace has changed the entity's tables since this instant. */
+export function isRepairedSince(home: Home, entity: string, at: string): boolean {
+  // A rebuild's subject is its entity, and a rewind's starts with its feed.
+  const sql = `SELECT 1 FROM decisions WHERE at > :at AND CASE action
+    WHEN 'rebuild' THEN subject = :entity
+    WHEN 'rewind' THEN substr(subject, 1, length(:entity) + 1) IN (:entity || ' ', :entity || '@')
+    WHEN 'replace' THEN (SELECT entity FROM files WHERE id = fileId) = :entity END`;
+  return statement(home, sql).get({ entity, at }) !== undefined;
+}

@@ -10,7 +10,8 @@ import { tableOf } from "./table.js";
  * `waiting` is for a held file. A `superseded` run was restarted, or its window was covered by a later run's.
  * An admin has given up a `dismissed` one.
  */
-type RunStatus = "planned" | "not-ready" | "never-ready" | "running" | "waiting" | "failed" | "done" | "superseded" | "dismissed";
+type RunStatus =
+  "planned" | "not-ready" | "never-ready" | "running" | "waiting" | "failed" | "done" | "superseded" | "dismissed";
 
 /** A test of a row of `job_runs`. Its first half is word for word that of the index of open runs. */
 export const IS_UNFINISHED = "status NOT IN ('done', 'superseded') AND status <> 'dismissed'";

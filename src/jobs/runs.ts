@@ -81,7 +81,8 @@ function ask(clock: Clock, job: JobSpec, request: RunRequest): Tried {
       run = addRun(home, { job: job.job, date, kind, planned: run?.planned ?? null, ...range });
     }
     // It goes on from where it was given up, so that no finished step runs twice.
-    if (run.status === "dismissed") updateRun(home, run, { status: run.errors.length > 0 ? "failed" : "planned", reason: null });
+    if (run.status === "dismissed")
+      updateRun(home, run, { status: run.errors.length > 0 ? "failed" : "planned", reason: null });
     updateRun(home, run, { asked: true });
     return { run, result: "asked" };
   });

@@ -53,15 +53,20 @@ export async function planSkip(context: RepairContext, feed: Feed | null, range:
 /** Dates before a feed's first load can be skipped, so that a still earlier file can be put in by `replace`. */
 async function makesRoom({ home, db }: RepairContext, feed: Feed, { last }: Position, { to }: DateRange) {
   if (last === null || last < to || (await loadBefore(db, feed, addDays(to, 1)))) return false;
-  return selectFiles(home, "WHERE entity = ? AND source IS ? AND date < ? LIMIT 1", feed.entity, feed.source, to).length > 0;
+  return (
+    selectFiles(home, "WHERE entity = ? AND source IS ? AND date < ? LIMIT 1", feed.entity, feed.source, to).length > 0
+  );
 }
 
 function datesAwaited({ calendar, start }: EntitySpec, { last, skips }: Position, { from, to }: DateRange): IsoDate[] {
   // `any` expects no date, but a file that covers a range waits for each day before it.
   const days = calendar.days === "any" ? { ...calendar, days: "daily" as const } : calendar;
   const dates: IsoDate[] = [];
-  let date = nextExpected(days, [from, start ?? from].sort()[1], { last: last !== null && last >= from ? last : null, skips });
-  for (let before = last ?? ""; date! > before && date! <= to && dates.length < MOST_DATES_COUNTED; ) {
+  let date = nextExpected(days, [from, start ?? from].sort()[1], {
+    last: last !== null && last >= from ? last : null,
+    skips,
+  });
+  for (let before = last ?? ""; date! > before && date! <= to && dates.length < MOST_DATES_COUNTED;) {
     dates.push((before = date!));
     date = nextExpected(days, start, { last: date, skips });
   }

@@ -56,7 +56,13 @@ async function planUnskip({ home, specs, db }: RepairContext, feeds: Feed[], ask
     const skips = [...(positions.get(feedName(feed))?.skips ?? []), ...own].filter((skip) => overlaps(skip, asked));
     if (skips.length === 0) return [];
     const from = [asked.from, skips.map((skip) => skip.from).sort()[0]!].sort()[1]!;
-    const to = [asked.to, skips.map((skip) => skip.to).sort().at(-1)!].sort()[0]!;
+    const to = [
+      asked.to,
+      skips
+        .map((skip) => skip.to)
+        .sort()
+        .at(-1)!,
+    ].sort()[0]!;
 
     const [furthest] = [feed, ...lookedUpBy(specs, feed)]
       .map((each) => ({ name: feedName(each), last: positions.get(feedName(each))?.last ?? "" }))

@@ -22,7 +22,10 @@ export async function addSkips(db: Database, skips: Skip[]): Promise<void> {
   if (skips.length === 0) return;
   const known = new Map((await readPositions(db)).map((position) => [feedName(position), position.skips]));
   const isKnown = (skip: Skip) => known.get(feedName(skip))?.some(({ from, to }) => from <= skip.from && skip.to <= to);
-  await insertSkips(db, skips.filter((skip) => !isKnown(skip)));
+  await insertSkips(
+    db,
+    skips.filter((skip) => !isKnown(skip)),
+  );
 }
 
 /** In the caller's transaction. A skip that reaches beyond these dates keeps the rest. */
@@ -33,7 +36,10 @@ export async function removeSkips(db: Database, feed: Feed, range: DateRange): P
     sql`select entity, source, date_from as "from", date_to as "to", reason, who, decided_at as "at" from ${overlapping}`,
   );
   await db.execute(sql`delete from ${overlapping}`);
-  await insertSkips(db, cut.flatMap((skip) => rangeWithout(skip, range)));
+  await insertSkips(
+    db,
+    cut.flatMap((skip) => rangeWithout(skip, range)),
+  );
 }
 
 function insertSkips(db: Database, skips: Skip[]): Promise<void> {

@@ -6,10 +6,11 @@ import { addAssets, showError, useViews } from "./render.js";
 import { addActivityRoutes } from "./routes/activity.js";
 import { addFeedRoutes } from "./routes/feeds.js";
 import { addFileRoutes } from "./routes/files.js";
+import { addJobRoutes } from "./routes/jobs.js";
 import { addMonitorRoutes } from "./routes/monitor.js";
 import { addRepairRoutes } from "./routes/repairs.js";
-import { addSignInRoutes, signOut } from "./routes/sign-in.js";
-import { formToken, sessions, signedInOnly } from "./sessions.js";
+import { addSignInRoutes } from "./routes/sign-in.js";
+import { formToken, sessions, signedInOnly, signedOutAlready, signOut } from "./sessions.js";
 import { receiveUploads } from "./upload.js";
 
 export function createApp(page: Page): Express {
@@ -22,9 +23,9 @@ export function createApp(page: Page): Express {
 
   app.use(privateOnly, ownOriginOnly, express.urlencoded({ limit: "64kb" }), sessions(page));
   addSignInRoutes(app, page);
+  app.post("/sign-out", signedOutAlready, formToken, signOut(page));
 
   app.use(signedInOnly(page));
-  app.post("/sign-out", formToken, signOut);
 
   app.use(adminOnlyToChange);
   app.post("/uploads", receiveUploads);
@@ -32,7 +33,8 @@ export function createApp(page: Page): Express {
   addFeedRoutes(app, page);
   addFileRoutes(app, page);
   addRepairRoutes(app, page);
-  addActivityRoutes(app);
+  addJobRoutes(app, page);
+  addActivityRoutes(app, page);
 
   app.use((_request, _response, next) => next(new Refused(404, "There is no such page.")));
   return app.use(showError(page));

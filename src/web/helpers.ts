@@ -1,18 +1,36 @@
 // Every export is in scope in every template. Those that return markup escape what they are given.
 import { visible } from "../values/visible.js";
 import { number, plural } from "../values/words.js";
+import { feedUrl, text, url } from "./markup.js";
 
 export { chartOf } from "./chart.js";
 export { capital, countsInWords, datesInWords, number, plural } from "../values/words.js";
 
-const ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&#39;" };
+export { feedUrl, text, url };
+export { prose } from "./prose.js";
 
-/** What `<%= %>` writes: never markup, and never a character that hides or turns the text around. */
-export function text(value: unknown): string {
-  return visible(String(value ?? "")).replace(/[&<>"']/g, (character) => ENTITIES[character]!);
+/** A long name, which a narrow screen may break only between its parts. */
+export function breakable(name: string): string {
+  return name.length <= 12
+    ? text(name)
+    : name
+        .split(/(?<=[_-])|(?=@)/)
+        .map(text)
+        .join("<wbr>");
 }
 
-export const lines = (value: string): string => value.split(/\r?\n/).map(text).join("<br>");
+/** The first few, and how many more there are. */
+export function some(names: string[], most = 4): string {
+  return names.slice(0, most).join(", ") + (names.length > most ? ` and ${number(names.length - most)} more` : "");
+}
+
+/** As `spelt`, up to a length. The rest is folded away. */
+export function speltUpTo(value: string, most: number): string {
+  const characters = [...value];
+  if (characters.length <= most) return spelt(value);
+  const whole = `<details><summary>All ${number(characters.length)} characters</summary>${spelt(value)}</details>`;
+  return `${spelt(characters.slice(0, most).join(""))}… ${whole}`;
+}
 
 /** A value from a file, with its hidden characters, and the spaces at its ends, picked out. */
 export function spelt(value: string): string {
@@ -33,12 +51,13 @@ type Tone = "good" | "bad" | "warn" | "wait" | "quiet";
 /** Each state has a sign of its own as well as a colour. */
 const LOOKS: [Tone, sign: string, states: string[]][] = [
   ["good", "✓", ["loaded", "done", "ok", "agrees", "loaded again"]],
-  ["bad", "✕", ["quarantined", "failed", "refused", "expired", "differs", "fault", "deleted"]],
-  ["warn", "!", ["late", "never-ready", "expiring", "unsent", "warning"]],
-  ["wait", "‖", ["held", "waiting", "not-ready"]],
+  ["bad", "✕", ["quarantined", "failed", "refused", "expired", "differs", "fault", "deleted", "ended in quarantine"]],
+  ["warn", "!", ["late", "never-ready", "expiring", "unsent", "warning", "called off", "partly checked", "never sent"]],
+  ["warn", "↶", ["rewound"]],
+  ["wait", "‖", ["held", "waiting", "not-ready", "preview"]],
   ["wait", "↓", ["arriving"]],
-  ["wait", "›", ["running", "due"]],
-  ["quiet", "–", ["skipped", "discarded", "superseded", "replaced", "rewound"]],
+  ["wait", "›", ["running", "due", "queued"]],
+  ["quiet", "–", ["skipped", "discarded", "superseded", "replaced", "dismissed", "over", "confirmed", "nothing to do"]],
   ["quiet", "=", ["duplicate"]],
 ];
 
@@ -70,19 +89,9 @@ export function dot(state: string | null): string {
   return tone === "good" ? "<i></i>" : `<b class="${tone}">${sign}</b>`;
 }
 
-export const feedUrl = (feed: string): string => `/feeds/${encodeURIComponent(feed).replace("%40", "@")}`;
-
 export function feedLink({ feed, claims }: { feed: string | null; claims?: string | null }): string {
-  if (feed !== null) return `<a class="feed" href="${text(feedUrl(feed))}">${text(feed)}</a>`;
+  if (feed !== null) return `<a class="feed" href="${text(feedUrl(feed))}">${breakable(feed)}</a>`;
   return `<span class="muted">${text(claims ?? "no known feed")}</span>`;
-}
-
-/** Leaves out the parameters that are not set. */
-export function url(path: string, query: Record<string, string | number | null | undefined>): string {
-  const pairs = Object.entries(query).flatMap(([name, value]) =>
-    value ? [[name, String(value)] as [string, string]] : [],
-  );
-  return pairs.length > 0 ? `${path}?${new URLSearchParams(pairs)}` : path;
 }
 
 export function bytes(size: number): string {

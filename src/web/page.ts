@@ -7,11 +7,13 @@ import type { Decider } from "../operations/repairs/decisions.js";
 import type { Serving } from "../operations/serve/service.js";
 import type { Role } from "../operations/users.js";
 import type { Listener } from "./listener.js";
+import type { Forms } from "./once.js";
 
 export interface Page {
   serving: Serving;
   tasks: Tasks;
   reader: Reader;
+  forms: Forms;
   /** Set before the first request. */
   listener: Listener | null;
   /** Of the one-time sign-in link, until it is used. */
@@ -50,6 +52,15 @@ export function numberOf(field: unknown): number | undefined {
   return /^\d{1,15}$/.test(textOf(field) ?? "") ? Number(field) : undefined;
 }
 
+export const numbersOf = (field: unknown): number[] => [field].flat().flatMap((each) => numberOf(each) ?? []);
+
+/** A field that must be filled in. */
+export function needed(field: unknown, message: string): string {
+  const given = textOf(field);
+  if (given === undefined) throw new Refused(400, `${message} Nothing was done.`);
+  return given;
+}
+
 export function dateOf(field: unknown): string | undefined {
   const given = textOf(field);
   return given && namedDate(given);
@@ -59,4 +70,10 @@ export const idOf = (request: Request): number => numberOf(request.params.id) ??
 
 export function deciderOf({ user, body }: Request): Decider {
   return { who: user.name, reason: textOf(body?.reason) ?? null };
+}
+
+/** The path and query of an address on this page, or undefined for any other. */
+export function ownPath(field: unknown): string | undefined {
+  const given = textOf(field) ?? "";
+  return /^\/([\w@%-][\w.@%/-]*)?(\?[!-~]*)?$/.test(given) ? given : undefined;
 }

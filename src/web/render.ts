@@ -4,12 +4,12 @@ import { basename } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Eta } from "eta";
 import type { ErrorRequestHandler, Express, Request } from "express";
-import { openAlertCount } from "../operations/page/activity.js";
+import { openAlertCount } from "../operations/page/alerts.js";
 import { localTime } from "../operations/page/viewer.js";
 import { fileCounts } from "../operations/page/standing.js";
 import { messageOf, UsageError } from "../values/errors.js";
 import * as helpers from "./helpers.js";
-import type { Page } from "./page.js";
+import { ownPath, type Page } from "./page.js";
 
 /** The build copies both folders to beside the code. */
 const folder = (name: string) => fileURLToPath(new URL(name, import.meta.url));
@@ -53,6 +53,20 @@ export function frameOf({ user, viewer, path, query }: Request) {
   };
 }
 
+/** The page from which a form was sent, or a link followed. */
+export function pathBack(request: Request): string | undefined {
+  const referrer = request.get("Referer") ?? "";
+  if (!URL.canParse(referrer)) return undefined;
+  const { pathname, search } = new URL(referrer);
+  return ownPath(pathname + search);
+}
+
+const TITLES: Record<number, string> = {
+  400: "That cannot be done as it was asked",
+  401: "You are signed out",
+  409: "That cannot be done now",
+};
+
 export function showError({ serving }: Page): ErrorRequestHandler {
   return (error, request, response, next) => {
     if (response.headersSent) return next(error);
@@ -63,6 +77,10 @@ export function showError({ serving }: Page): ErrorRequestHandler {
     // The rest of an upload that has been refused is not worth waiting for.
     if (status === 413) response.set("Connection", "close");
     response.removeHeader("Content-Disposition");
-    response.status(status).type("html").render("error", { title: STATUS_CODES[status], status, message });
+    const title = TITLES[status] ?? STATUS_CODES[status];
+    response
+      .status(status)
+      .type("html")
+      .render("error", { title, status, message, back: pathBack(request) });
   };
 }

@@ -12,6 +12,7 @@ import { listUsers } from "../operations/users.js";
 import { messageOf } from "../values/errors.js";
 import { createApp } from "./app.js";
 import { addressOf, createServerFor, listenerOf, type Listener } from "./listener.js";
+import { trackForms } from "./once.js";
 import type { Page } from "./page.js";
 import { newLinkToken } from "./routes/sign-in.js";
 
@@ -21,10 +22,12 @@ const LOOK_EVERY_MS = 2000;
 export function pageService(first: Home, announce: (text: string) => void): Service {
   listenerOf(first);
   return async (serving) => {
+    const reader = startReader(serving);
     const page: Page = {
       serving,
-      tasks: startTasks(serving),
-      reader: startReader(serving),
+      tasks: startTasks(serving, reader.expire),
+      reader,
+      forms: trackForms(),
       listener: null,
       linkToken: null,
     };

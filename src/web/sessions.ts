@@ -4,10 +4,11 @@ import { promisify } from "node:util";
 import { csrfSync } from "csrf-sync";
 import type { Request, RequestHandler } from "express";
 import session from "express-session";
-import { findUser, type User } from "../operations/users.js";
+import { findUser, listUsers, type User } from "../operations/users.js";
 import { isReading } from "./guards.js";
+import { url } from "./markup.js";
 import { Refused, type Page } from "./page.js";
-import { frameOf } from "./render.js";
+import { frameOf, pathBack } from "./render.js";
 
 const SESSION_MS = 12 * 3_600_000;
 
@@ -19,18 +20,29 @@ declare module "express-session" {
   }
 }
 
+// A form's token is the session's, then an underscore and the serial that makes the form act once.
 const { csrfSynchronisedProtection, generateToken } = csrfSync({
-  getTokenFromRequest: (request) => request.body?._csrf,
+  getTokenFromRequest: (request) => String(request.body?._csrf).split("_")[0],
   errorConfig: { message: "This form is out of date, so nothing was done. Go back, reload the page and try again." },
 });
 
 export const formToken: RequestHandler = csrfSynchronisedProtection;
 
-export function sessions({ serving }: Page): RequestHandler {
-  // Browsers share cookies between the ports of a host, and each gateway there needs its own.
-  const home = createHash("sha256").update(serving.current().home.dir).digest("hex");
+/** For the sign-in form, by the word that its address carries. */
+export const WHY_SIGNED_OUT = new Map<string | undefined, string>([
+  ["ended", "Your session has ended. That happens when the gateway restarts, and after 12 hours."],
+  ["changed", "Your password has been changed, or your user removed."],
+  ["users", "This gateway now has users, so the first link no longer counts. Sign in as one of them."],
+]);
+
+/** Browsers share cookies between the ports of a host, and each gateway there needs its own. */
+function cookieName({ serving }: Page): string {
+  return `gateway-${createHash("sha256").update(serving.current().home.dir).digest("hex").slice(0, 8)}`;
+}
+
+export function sessions(page: Page): RequestHandler {
   return session({
-    name: `gateway-${home.slice(0, 8)}`,
+    name: cookieName(page),
     secret: randomBytes(32).toString("hex"),
     store: new SessionStore(),
     resave: false,
@@ -65,23 +77,38 @@ export async function startSession(request: Request, user: User | null): Promise
   generateToken(request);
 }
 
-/** The user is looked up each time, so that a removal, a new role or a new password counts at once. */
-export function signedInOnly(page: Page): RequestHandler {
-  return (request, response, next) => {
-    const configuration = page.serving.current();
-    const { user } = request.session;
-    const current = user && findUser(configuration.home, user.name);
-    if (user === null) request.user = { name: "sign-in link", role: "admin" };
-    else if (current && current.setAt === user.setAt) request.user = current;
-    else if (!isReading(request)) throw new Refused(401, "You are not signed in, so nothing was done.");
-    else
-      return response.redirect(
-        303,
-        request.path === "/" ? "/sign-in" : `/sign-in?next=${encodeURIComponent(request.path)}`,
-      );
+/** A second click on Sign out finds no session, and so no token to check. */
+export const signedOutAlready: RequestHandler = (request, response, next) =>
+  request.session.user === undefined ? response.redirect(303, "/sign-in") : next();
 
-    request.viewer = { ...configuration, seesValues: request.user.role === "admin" };
-    Object.assign(response.locals, frameOf(request), { csrf: generateToken(request) });
+export function signOut(page: Page): RequestHandler {
+  return (request, response) =>
+    void request.session.destroy(() => response.clearCookie(cookieName(page)).redirect(303, "/sign-in"));
+}
+
+/** The user is looked up each time, so that a removal, a new role, a new password or a first user counts at once. */
+function userOf(page: Page, { session: { user }, headers }: Request): { user?: Request["user"]; why?: string } {
+  const { home } = page.serving.current();
+  if (user === undefined) return headers.cookie?.includes(`${cookieName(page)}=s`) ? { why: "ended" } : {};
+  if (user === null)
+    return listUsers(home).length > 0 ? { why: "users" } : { user: { name: "sign-in link", role: "admin" } };
+  const current = findUser(home, user.name);
+  return current?.setAt === user.setAt ? { user: current } : { why: "changed" };
+}
+
+export function signedInOnly(page: Page): RequestHandler {
+  return async (request, response, next) => {
+    const { user, why } = userOf(page, request);
+    if (!user && isReading(request))
+      return response.redirect(303, url("/sign-in", { next: request.url === "/" ? null : request.url, why }));
+    if (!user) {
+      response.locals.signIn = url("/sign-in", { next: pathBack(request) });
+      throw new Refused(401, `${WHY_SIGNED_OUT.get(why) ?? "You are not signed in."} Nothing was done.`);
+    }
+
+    request.user = user;
+    request.viewer = { ...(await page.reader.current()), seesValues: user.role === "admin" };
+    Object.assign(response.locals, frameOf(request), { csrf: `${generateToken(request)}_${page.forms.serial()}` });
     next();
   };
 }

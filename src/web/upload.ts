@@ -1,4 +1,5 @@
 // Streams a form's files to disk, within the file limit.
+import { createHash } from "node:crypto";
 import { createWriteStream } from "node:fs";
 import { rm } from "node:fs/promises";
 import { pipeline } from "node:stream/promises";
@@ -24,7 +25,8 @@ export const receiveUploads: RequestHandler = async (request, response, next) =>
     await Promise.allSettled(uploads.map(({ path }) => rm(path, { force: true })));
   });
   await receive(request, uploads, writes);
-  await Promise.all(writes);
+  // These tell a second submit from a corrected file of the same name.
+  response.locals.uploadDigests = await Promise.all(writes);
   next();
 };
 
@@ -60,7 +62,9 @@ function receive(request: Request, uploads: Upload[], writes: Promise<unknown>[]
       try {
         const path = scratchPath(home);
         uploads.push({ name: filename, path });
-        const written = pipeline(file, createWriteStream(path, { mode: 0o600 }));
+        const hash = createHash("sha256").update(`${filename}\n`);
+        const written = pipeline(file, createWriteStream(path, { mode: 0o600 })).then(() => hash.digest("hex"));
+        file.on("data", (chunk) => hash.update(chunk));
         written.catch(fail);
         writes.push(written);
       } catch (error) {

@@ -20,7 +20,12 @@ export function addAlertsCommands(program: Command): void {
       if (wantsJson(command)) return found.forEach(printJson);
       if (found.length === 0) print("No alerts.");
       for (const { id, kind, raisedAt, text, acknowledgedBy, over } of found) {
-        const about = [`alert ${id}`, raisedAt, over && "now over", acknowledgedBy && `acknowledged by ${visible(acknowledgedBy)}`];
+        const about = [
+          `alert ${id}`,
+          raisedAt,
+          over && "now over",
+          acknowledgedBy && `acknowledged by ${visible(acknowledgedBy)}`,
+        ];
         print(`${paint("bold", kind)}  ${paint("dim", `(${about.filter(Boolean).join(", ")})`)}`);
         for (const line of text.split("\n")) print(`  ${visible(line)}`);
       }

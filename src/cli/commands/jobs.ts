@@ -81,7 +81,10 @@ export function addJobsCommands(program: Command): void {
     .argument("<job>")
     .requiredOption("--date <date>", "the run's business date", dateArgument)
     .option(...REASON)
-    .addHelpText("after", examples('gateway jobs dismiss MORNING --date 2027-01-04 --reason "the source lost that day"'))
+    .addHelpText(
+      "after",
+      examples('gateway jobs dismiss MORNING --date 2027-01-04 --reason "the source lost that day"'),
+    )
     .action(async (job: string, { date }: { date: string }, command: Command) => {
       const runs = (await running()).dismissJob(await homeOf(command), { job, date }, deciderOf(command));
       for (const each of runs) printRun(each, wantsJson(command));

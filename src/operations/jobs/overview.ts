@@ -133,8 +133,3 @@ export function jobLog(
   if (runs.length === 0 && job !== undefined) jobNamed(jobsOf(home), job);
   return runs.reverse().map((run) => runView(home, run, { everyTry: true }));
 }
-
-export function runById(home: Home, id: number): RunView | null {
-  const [run] = selectRuns(home, "WHERE id = ?", id);
-  return run ? runView(home, run, { everyTry: true }) : null;
-}

@@ -1,23 +1,16 @@
-// Jobs, alerts and decisions, as the page lists them.
-import { IS_OPEN, selectAlerts, type Alert } from "../../control/alerts.js";
-import { statement } from "../../control/control.js";
+// Jobs and decisions, as the page lists them.
 import { decisionsBefore } from "../../control/decisions.js";
-import { selectRuns } from "../../control/job-runs.js";
+import { IS_UNFINISHED, selectRuns } from "../../control/job-runs.js";
 import type { Home } from "../../home/home.js";
-import { parseFeed } from "../../values/feed.js";
+import { runFor } from "../../jobs/due.js";
+import { isRunning } from "../../jobs/job-lock.js";
 import { jobsOf } from "../jobs/find.js";
-import { listJobs, planJobs, runById } from "../jobs/overview.js";
+import { listJobs, planJobs } from "../jobs/overview.js";
 import { runView, type RunView } from "../jobs/run-view.js";
-import { knownFeed, valuesOnly, type ViewerContext } from "./viewer.js";
+import { NEWEST, PAGE, pageOf } from "./paging.js";
+import { valuesOnly, type ViewerContext } from "./viewer.js";
 
-const PAGE = 50;
 const RUNS_A_PAGE = 20;
-const NEWEST = Number.MAX_SAFE_INTEGER;
-
-/** `rows` has one more than a page, if there are more. */
-function pageOf<Row extends { id: number }>(rows: Row[], size: number) {
-  return { rows: rows.slice(0, size), older: rows.length > size ? rows[size - 1]!.id : null };
-}
 
 export function jobsOverview(viewer: ViewerContext, before = NEWEST) {
   const { home, specs } = viewer;
@@ -29,14 +22,36 @@ export function jobsOverview(viewer: ViewerContext, before = NEWEST) {
   return {
     jobs,
     faults: faults.map(({ message }) => ({ message: valuesOnly(viewer, message) })),
-    plan: planJobs(home, { days: 3 }, found).runs.slice(0, RUNS_A_PAGE),
+    plan: planJobs(home, { days: 3 }, found).runs,
     runs: pageOf(runs, RUNS_A_PAGE),
   };
 }
 
 export function runDetail(viewer: ViewerContext, id: number) {
-  const run = runById(viewer.home, id);
-  return run && shownRun(viewer, run);
+  const { home } = viewer;
+  const [run] = selectRuns(home, "WHERE id = ?", id);
+  if (!run) return null;
+  const latest = run.kind === "range" ? run : runFor(home, run.job, run.date)!;
+  return {
+    ...shownRun(viewer, runView(home, run, { everyTry: true })),
+    asked: run.asked,
+    /** The run that has since been started for the same date. */
+    successorId: latest.id === id ? null : latest.id,
+  };
+}
+
+/** The job's newest run, of a date or of all. An unfinished one comes first. */
+export function newestRunId(home: Home, job: string, date: string | undefined): number | undefined {
+  const clause = `WHERE job = ? AND date = coalesce(?, date) ORDER BY (${IS_UNFINISHED}) DESC, id DESC LIMIT 1`;
+  return selectRuns(home, clause, job, date ?? null)[0]?.id;
+}
+
+/** Every run that stands failed or never ready, oldest date first. */
+export function troubledRuns(home: Home) {
+  return selectRuns(home, `WHERE ${IS_UNFINISHED} ORDER BY job, date, id`).filter(
+    ({ job, status }) =>
+      status === "failed" || status === "never-ready" || (status === "running" && !isRunning(home, job)),
+  );
 }
 
 function shownRun(viewer: ViewerContext, run: RunView) {
@@ -48,27 +63,7 @@ function shownRun(viewer: ViewerContext, run: RunView) {
   };
 }
 
-export function openAlertCount(home: Home): number {
-  return statement<{ count: number }>(home, `SELECT count(*) AS count FROM alerts WHERE ${IS_OPEN}`).get()!.count;
-}
-
-export function alertsPage(viewer: ViewerContext, { all, before = NEWEST }: { all: boolean; before?: number }) {
-  const clause = `WHERE id < ? ${all ? "" : `AND ${IS_OPEN}`} ORDER BY id DESC LIMIT ?`;
-  const alerts = selectAlerts(viewer.home, clause, before, PAGE + 1);
-  return pageOf(viewer.seesValues ? alerts : alerts.map((alert) => forViewer(viewer, alert)), PAGE);
-}
-
-/** Alerts are written free of values. These two kinds repeat words from outside, so that rests on a guess. */
-function forViewer({ specs }: ViewerContext, alert: Alert): Alert {
-  if (alert.kind === "fault") return { ...alert, text: "A fault held the gateway up." };
-  if (!alert.fileId || knownFeed(specs, parseFeed(alert.subject))) return alert;
-  return { ...alert, subject: "no known feed", text: `File ${alert.fileId} belongs to no known feed.` };
-}
-
 export function decisionsPage(viewer: ViewerContext, before = NEWEST) {
   const decisions = decisionsBefore(viewer.home, before, PAGE + 1);
-  return pageOf(
-    decisions.map((each) => ({ ...each, reason: valuesOnly(viewer, each.reason) })),
-    PAGE,
-  );
+  return pageOf(decisions.map((each) => ({ ...each, reason: valuesOnly(viewer, each.reason) })));
 }

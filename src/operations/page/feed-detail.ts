@@ -1,19 +1,17 @@
-// One feed's, or one entity's, loads over time, and what reconciling found.
-import { lastReconciliation } from "../../audit/reconciliation.js";
+// One feed's, or one entity's, loads over time, and what stands in its way.
 import { statement } from "../../control/control.js";
-import { keyColumns } from "../../spec/entity-spec.js";
 import type { IsoDate } from "../../values/column-type.js";
 import { addDays } from "../../values/dates.js";
 import type { Counts } from "../../values/feed.js";
+import { keyNames } from "./key-history.js";
+import { reconciliationOf } from "./reconciliations.js";
+import { rewoundGroups } from "./rewound.js";
 import { valuesOnly, type ViewerContext } from "./viewer.js";
 import type { Standing } from "./standing.js";
 
 const MOST_LOADS = 60;
 /** Each day of an entity with sources may be hundreds of loads. */
 const DAYS_OF_SOURCES = 30;
-const MOST_DIFFERENCES = 50;
-/** Of each table, those that differ first. */
-const MOST_MEASURES = 20;
 const CHARTED = ["received", "inserted", "updated", "deleted", "rejected"] as const;
 
 export type DayCounts = Pick<Counts, (typeof CHARTED)[number]> & { date: IsoDate };
@@ -30,11 +28,20 @@ export function feedDetail(viewer: ViewerContext, feeds: Standing[]) {
     key: keyNames(viewer, entity),
     days: daysOf(viewer, feeds),
     reconciliation: reconciliationOf(viewer, entity),
+    rewound: rewoundGroups(viewer, feeds),
+    skips: feeds.flatMap(skipsToCome),
+    isSpecBroken: viewer.specErrors.has(entity),
+    specError: valuesOnly(viewer, viewer.specErrors.get(entity)),
+    toRebuild: viewer.target.toRebuild.flatMap((each) =>
+      each.entity === entity ? { message: valuesOnly(viewer, each.message) } : [],
+    ),
   };
 }
 
-export function keyNames({ specs }: ViewerContext, entity: string): string[] {
-  return keyColumns(specs.entities.get(entity)!).map(({ name }) => name);
+/** As much of each skip as the feed has not passed. */
+function skipsToCome({ feed, position: { last, skips } }: Standing) {
+  const first = last === null ? "" : addDays(last, 1);
+  return skips.flatMap(({ from, to }) => (to < first ? [] : { feed, from: from < first ? first : from, to }));
 }
 
 function daysOf({ home }: ViewerContext, feeds: Standing[]): DayCounts[] {
@@ -51,22 +58,4 @@ function daysOf({ home }: ViewerContext, feeds: Standing[]): DayCounts[] {
   const sql = `SELECT date, ${CHARTED.map((name) => `total(counts ->> '${name}') AS ${name}`)} FROM files INDEXED BY ${index}
     WHERE status = 'loaded' AND entity = ? AND ${test} GROUP BY date ORDER BY date DESC LIMIT ${MOST_LOADS}`;
   return statement<DayCounts>(home, sql).all(entity, value).reverse();
-}
-
-/** The entity's last one, if it has had any. */
-export function reconciliationOf(viewer: ViewerContext, entity: string) {
-  const found = lastReconciliation(viewer.home, entity);
-  if (!found) return null;
-  const { status, at, loads, filesRead, differingRows, tables, differences, findings, unchecked } = found;
-  const details = {
-    measures: tables.flatMap(({ table, measures }) =>
-      measures
-        .toSorted((a, b) => Number(a.archive === a.stored) - Number(b.archive === b.stored))
-        .slice(0, MOST_MEASURES)
-        .map((each) => ({ table, ...each })),
-    ),
-    differences: differences.slice(0, MOST_DIFFERENCES),
-    notes: [...findings, ...unchecked],
-  };
-  return { status, at, loads, filesRead, differingRows, details: valuesOnly(viewer, details) };
 }

@@ -3,12 +3,11 @@ import { fileById, selectFiles, type FileRecord } from "../../control/files.js";
 import { findingsOf, type FileFindings } from "../../control/findings.js";
 import type { Home } from "../../home/home.js";
 import { pathOf } from "../../intake/places.js";
-import { stepsFor } from "../../intake/report/next-steps.js";
 import { eventsOf, whatHappened } from "../../intake/report/report.js";
 import { groupsOf } from "../../values/problem-groups.js";
 import { datesInWords } from "../../values/words.js";
-import { choicesFor } from "../repairs/decisions.js";
 import { badLines, columnsAgainstSpec } from "./bad-lines.js";
+import { remediesFor } from "./file-remedies.js";
 import { rowOf, shownCause } from "./file-rows.js";
 import { valuesOnly, type ViewerContext } from "./viewer.js";
 
@@ -24,6 +23,7 @@ export function fileDetail(viewer: ViewerContext, id: number) {
   const spec = specs.entities.get(record.entity ?? "");
   const groups = groupsOf(findings);
   const columns = spec && columnsAgainstSpec(spec, record.date, valuesOnly(viewer, findings.columns), groups);
+  const neighbours = row.feed === null ? [] : neighboursOf(home, record);
   return {
     ...row,
     headline: whatHappened({ ...record, reason: row.reason }, findings),
@@ -36,9 +36,9 @@ export function fileDetail(viewer: ViewerContext, id: number) {
     moreGroups: Math.max(0, groups.length - MOST_GROUPS),
     columns,
     specFile: spec?.file ?? null,
-    steps: valuesOnly(viewer, stepsFor(record, findings)),
-    choices: valuesOnly(viewer, choicesFor(home, id)),
-    neighbours: row.feed === null ? [] : neighboursOf(home, record).map((other) => rowOf(viewer, other)),
+    remedies: seesValues ? remediesFor(viewer, record, findings) : null,
+    neighbours: neighbours.slice(0, MOST_NEIGHBOURS).map((other) => rowOf(viewer, other)),
+    hasMoreNeighbours: neighbours.length > MOST_NEIGHBOURS,
     events: eventsOf(home, id).map((event) => ({ ...event, reason: valuesOnly(viewer, event.reason) })),
     origin: valuesOnly(viewer, record.origin),
     path: valuesOnly(viewer, record.status === "arriving" ? null : record.path),
@@ -83,7 +83,7 @@ function manifestBesideFound(viewer: ViewerContext, record: FileRecord, { proble
 function neighboursOf(home: Home, { id, entity, source, date }: FileRecord): FileRecord[] {
   const others = (test: string) => `SELECT id FROM files WHERE entity = :entity AND source IS :source AND ${test}`;
   const wanted = `${others("status IN ('quarantined', 'held')")} UNION ${others("date = :date")}`;
-  const clause = `WHERE id IN (${wanted}) AND id <> :id ORDER BY date, id LIMIT ${MOST_NEIGHBOURS}`;
+  const clause = `WHERE id IN (${wanted}) AND id <> :id ORDER BY date, id LIMIT ${MOST_NEIGHBOURS + 1}`;
   return selectFiles(home, clause, { id, entity, source, date });
 }
 

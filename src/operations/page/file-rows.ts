@@ -3,12 +3,12 @@ import { fileById, selectFiles, type FileRecord, type FileStatus } from "../../c
 import { causesOf, type Cause } from "../../control/findings.js";
 import { BECAUSE } from "../../intake/report/problems.js";
 import { feedName, parseFeed } from "../../values/feed.js";
+import { feedsOf } from "../standing.js";
+import { PAGE } from "./paging.js";
 import { knownFeed, valuesOnly, type ViewerContext } from "./viewer.js";
 
 export const WAITING: FileStatus[] = ["quarantined", "held", "arriving"];
 export const DECIDED: FileStatus[] = ["loaded", "duplicate", "replaced", "rewound", "discarded"];
-
-const PAGE = 50;
 
 export function rowOf(viewer: ViewerContext, record: FileRecord) {
   const { id, name, status, entity, source, date, counts, size, changedAt, reason } = record;
@@ -78,7 +78,8 @@ export function searchFiles(viewer: ViewerContext, { statuses, feed, text, befor
     statuses: JSON.stringify(statuses),
     before,
     like: `%${text?.replace(/[\\%_]/g, "\\$&")}%`,
-    entities: JSON.stringify([...viewer.specs.entities.keys()]),
+    number: numberIn(text),
+    feeds: JSON.stringify(text && !viewer.seesValues ? feedsOf(viewer.specs).map(feedName) : []),
   });
   const files = records.slice(0, count).map((record) => rowOf(viewer, record));
   return { files, older: records.length > count ? files.at(-1)!.id : null };
@@ -94,10 +95,17 @@ function textTest({ seesValues }: ViewerContext): string {
   const fields = seesValues ? ["code", "column", "cause", "example"] : ["code"];
   const causes = `SELECT fileId FROM file_causes, json_each(causes)
     WHERE ${fields.map((field) => `value ->> '${field}' ${like}`).join(" OR ")}`;
+  const feed = "entity || coalesce('@' || source, '')";
   const place = seesValues
-    ? `entity ${like} OR source ${like} OR date ${like}`
-    : `entity IN (SELECT value FROM json_each(:entities) WHERE value ${like})`;
-  return `(name ${like} OR ${place} OR id IN (${causes}))`;
+    ? `${feed} ${like} OR date ${like}`
+    : `${feed} IN (SELECT value FROM json_each(:feeds) WHERE value ${like})`;
+  return `(id = :number OR name ${like} OR ${place} OR id IN (${causes}))`;
+}
+
+/** Of a search for `7`, `#7` or `file 7`. */
+export function numberIn(text = ""): number | null {
+  const [, digits] = /^(?:file\s*|#)?(\d{1,15})$/i.exec(text) ?? [];
+  return digits ? Number(digits) : null;
 }
 
 /** In the order given. */

@@ -1,45 +1,62 @@
 // The child process that does whatever would keep the page from answering: all that touches the target or a whole file.
 import type { Home } from "../../home/home.js";
 import { faultOf, type Fault } from "../../intake/fault.js";
+import { readSpecs } from "../../spec/read-specs.js";
 import { history, reconcile, rejects, report } from "../audit.js";
+import { verdictOf } from "../checked-figures.js";
 import { decide, type Decider, type Selection, type Verdict } from "../repairs/decisions.js";
-import { skip } from "../repairs/skips.js";
+import { previewSkip, skip, unskip } from "../repairs/skips.js";
 import { preview, repair, type Preview, type Repair } from "../repairs/previewed.js";
 import { answerParent } from "../serve/child-process.js";
-import { askTarget } from "./standing.js";
+import { askTarget } from "./ask-target.js";
 import { loadUploads, type Upload } from "./uploads.js";
+
+/** What is shown first, and done once the admin has said yes. A null feed stands for every feed. */
+export type Previewed = Repair | { action: "skip"; feed: string | null; dates: string };
 
 export type Work =
   | { kind: "decide"; verdict: Verdict; selection: Selection }
-  | { kind: "skip"; feed: string | null; dates: string }
+  | { kind: "unskip"; feed: string; dates: string }
   | { kind: "upload"; uploads: Upload[] }
-  | { kind: "preview"; repair: Repair }
-  | { kind: "repair"; repair: Repair; token: string }
+  | { kind: "preview"; repair: Previewed }
+  | { kind: "repair"; repair: Previewed; token: string }
   | { kind: "reconcile"; entity?: string }
   | { kind: "workbook"; entity?: string; out: string }
   | { kind: "rejects"; id: number; out: string };
 
 export interface Outcome {
+  /** Why it failed or, if it did not, what else it came across. */
   faults: Fault[];
+  /** Left out where the work was done, and its files tell the rest. */
+  ended?: "failed" | "called off" | ReturnType<typeof verdictOf>;
   preview?: Preview;
 }
 
 async function perform(home: Home, work: Work, by: Decider): Promise<Outcome> {
   switch (work.kind) {
     case "decide":
-      return { faults: await decide(home, work.verdict, work.selection, by, listener) };
-    case "skip":
-      return { faults: await skip(home, work.feed, work.dates, by, listener) };
+      return changing(home, (told) => decide(home, work.verdict, work.selection, by, told));
+    case "unskip":
+      return changing(home, (told) => unskip(home, work.feed, work.dates, by, told));
     case "upload":
-      return { faults: await loadUploads(home, work.uploads, by, listener) };
-    case "preview":
-      return { faults: [], preview: await preview(home, work.repair) };
-    case "repair":
-      return { faults: await repair(home, work.repair, by, listener, work.token) };
-    case "reconcile":
+      return changing(home, (told) => loadUploads(home, work.uploads, by, told));
+    case "preview": {
+      const asked = work.repair;
       return {
-        faults: await reconcile(home, work.entity, ({ entity, status }) => listener.onNote(`${entity} ${status}.`)),
+        faults: [],
+        preview: await (asked.action === "skip" ? previewSkip(home, asked.feed, asked.dates) : preview(home, asked)),
       };
+    }
+    case "repair": {
+      const asked = work.repair;
+      return changing(home, (told) =>
+        asked.action === "skip"
+          ? skip(home, asked.feed, asked.dates, by, told)
+          : repair(home, asked, by, told, work.token),
+      );
+    }
+    case "reconcile":
+      return reconciling(home, work.entity);
     case "workbook":
       return report(home, work.out, work.entity).then(() => ({ faults: [] }));
     case "rejects":
@@ -47,7 +64,35 @@ async function perform(home: Home, work: Work, by: Decider): Promise<Outcome> {
   }
 }
 
-const failed = (error: unknown) => ({ faults: [faultOf(error)] });
+/** Work that fails throws. The faults that it returns are those of the pass that followed it. */
+async function changing(home: Home, work: (told: typeof listener) => Promise<Fault[]>): Promise<Outcome> {
+  let ended: Outcome["ended"];
+  const told = {
+    ...listener,
+    onCalledOff(note: string) {
+      ended = "called off";
+      listener.onNote(note);
+    },
+  };
+  const faults = await work(told);
+  // A file that a broken spec holds up says so itself.
+  const { broken } = readSpecs(home.dir, home.settings);
+  return { ended, faults: faults.filter(({ message }) => !broken.some((spec) => spec.message === message)) };
+}
+
+async function reconciling(home: Home, entity: string | undefined): Promise<Outcome> {
+  const verdicts = new Set<string>();
+  const faults = await reconcile(home, entity, (result) => {
+    const verdict = verdictOf(result);
+    verdicts.add(verdict);
+    listener.onNote(`${result.entity} ${verdict === "partly checked" ? "could be only partly checked" : verdict}.`);
+  });
+  if (verdicts.has("differs")) return { faults, ended: "differs" };
+  if (faults.length > 0) return { faults, ended: verdicts.size > 0 ? "partly checked" : "failed" };
+  return { faults, ended: verdicts.has("partly checked") ? "partly checked" : "agrees" };
+}
+
+const failed = (error: unknown) => ({ faults: [faultOf(error)], ended: "failed" as const });
 const calls = {
   askTarget,
   perform: (home: Home, work: Work, by: Decider): Promise<Outcome> => perform(home, work, by).catch(failed),

@@ -1,23 +1,33 @@
 // Asks the target on the page's behalf, in a process that starts when the page is first opened and ends when it is idle.
 import { setTimeout as sleep } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
 import { faultOf } from "../../intake/fault.js";
 import { startChild, type Child } from "../serve/child-process.js";
 import type { Serving } from "../serve/service.js";
+import { nothingKnown } from "./ask-target.js";
 import type { PageWorker } from "./page-worker.js";
-import type { FromTarget } from "./standing.js";
+import { keepSoundSpecs } from "./sound-specs.js";
+import type { PageConfiguration } from "./viewer.js";
 
 const FRESH_MS = 5000;
 /** A page waits this long for news from the target, and then goes by the last. */
 const WAIT_MS = 20;
+/** Or this long, where the last is known to be out of date. */
+const LONG_WAIT_MS = 3000;
 const GIVE_UP_MS = 30_000;
 const IDLE_MS = 600_000;
 
 export type Reader = ReturnType<typeof startReader>;
 
 export function startReader(serving: Serving) {
+  const withSoundSpecs = keepSoundSpecs(serving.current().specs);
   let child: Child<PageWorker> | undefined;
-  let known: FromTarget = { positions: new Map(), faults: [] };
-  let askAt = 0;
+  let known = nothingKnown();
+  /** The specs under which the target was last asked. Null once a repair has outdated its answer. */
+  let askedUnder: PageConfiguration["specs"] | null = null;
+  let answeredAt = 0;
+  let asking: Promise<void> | null = null;
+  let patience: Promise<unknown> | undefined;
 
   function stop(): void {
     void child?.stop();
@@ -36,20 +46,31 @@ export function startReader(serving: Serving) {
     return call(calls).finally(() => clearTimeout(timer));
   }
 
-  async function refresh(): Promise<void> {
-    askAt = Infinity;
-    known = await ask((calls) => calls.askTarget(serving.current())).catch((error) => ({
-      ...known,
-      faults: [faultOf(error)],
-    }));
-    askAt = Date.now() + FRESH_MS;
+  /** After any question that is under way, whose answer would otherwise overwrite this newer one. */
+  function refresh(waitMs: number): void {
+    const mine: Promise<void> = Promise.resolve(asking).then(async () => {
+      known = await ask((calls) => calls.askTarget(serving.current())).catch((error) => ({
+        ...known,
+        faults: [faultOf(error)],
+      }));
+      answeredAt = Date.now();
+      if (asking === mine) asking = null;
+    });
+    asking = mine;
+    patience = Promise.race([mine, sleep(waitMs, 0, { ref: false })]);
   }
 
   return {
-    async target(): Promise<FromTarget> {
-      if (Date.now() >= askAt) await Promise.race([refresh(), sleep(WAIT_MS)]);
-      return known;
+    async current(): Promise<PageConfiguration> {
+      const { home, specs } = serving.current();
+      if (!isDeepStrictEqual(specs, askedUnder)) refresh(LONG_WAIT_MS);
+      else if (!asking && Date.now() > answeredAt + FRESH_MS) refresh(WAIT_MS);
+      askedUnder = specs;
+      await patience;
+      return { home, target: known, ...withSoundSpecs(specs, known.lastSpecs) };
     },
+    /** For when the target has been changed. */
+    expire: () => void (askedUnder = null),
     history: (feed: string, key: string[]) => ask((calls) => calls.history(serving.current().home, feed, key)),
     stop,
   };

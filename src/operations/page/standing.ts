@@ -1,40 +1,31 @@
 // Where every feed stands, from the home's own records and what the target last said. It never waits for the target.
 import { statement } from "../../control/control.js";
-import { faultOf, type Fault } from "../../intake/fault.js";
+import { includesDate } from "../../values/date-range.js";
 import type { Configuration } from "../serve/service.js";
-import { ownPositions, standingAt, targetPositions, type Positions, type Standing } from "../standing.js";
+import { ownPositions, standingAt, type Standing as FeedStanding } from "../standing.js";
+import type { PageConfiguration } from "./viewer.js";
 
-export type { Standing };
-
-/** What only the target knows. A feed's `last` is set only where another home has taken it further than this one. */
-export interface FromTarget {
-  positions: Positions;
-  faults: Fault[];
+export interface Standing extends FeedStanding {
+  /** A source that has loaded nothing while others have. Without a `start` it waits for no date, so it is never late. */
+  neverSent: boolean;
 }
 
-export async function askTarget({ home, specs }: Configuration): Promise<FromTarget> {
-  const found: FromTarget = { positions: new Map(), faults: [] };
-  // Read before and after, so that a load or a rewind in between is not taken for another home's.
-  const before = ownPositions(home, specs);
-  const positions = await targetPositions(home, specs, found.faults).catch(
-    (error) => void found.faults.push(faultOf(error)),
-  );
-  const after = ownPositions(home, specs);
-  for (const [feed, { last, skips }] of positions ?? []) {
-    const isAhead = [before, after].every((own) => (last ?? "") > (own.get(feed)?.last ?? ""));
-    found.positions.set(feed, { last: isAhead ? last : null, skips });
-  }
-  return found;
-}
-
-export function standingOf({ home, specs }: Configuration, target: FromTarget): Standing[] {
+export function standingOf({ home, specs, target }: PageConfiguration): Standing[] {
   const positions = ownPositions(home, specs);
   for (const [feed, own] of positions) {
     const { last = null, skips = [] } = target.positions.get(feed) ?? {};
     if ((last ?? "") > (own.last ?? "")) own.last = last;
-    own.skips.push(...skips);
+    own.skips = [...new Map([...own.skips, ...skips].map((skip) => [`${skip.from} ${skip.to}`, skip])).values()];
   }
-  return standingAt(home, specs, positions).feeds;
+  const { feeds } = standingAt(home, specs, positions);
+  const furthest = new Map<string, string>();
+  for (const { entity, position } of feeds)
+    if ((position.last ?? "") > (furthest.get(entity) ?? "")) furthest.set(entity, position.last!);
+  return feeds.map((feed) => {
+    const { last, skips } = feed.position;
+    const others = furthest.get(feed.entity);
+    return { ...feed, neverSent: !last && !feed.next && others !== undefined && !includesDate(skips, others) };
+  });
 }
 
 export function fileCounts({ home }: Configuration, statuses: readonly string[]): Record<string, number> {

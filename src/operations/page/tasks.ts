@@ -3,12 +3,13 @@ import { randomBytes } from "node:crypto";
 import { rm } from "node:fs/promises";
 import pLimit from "p-limit";
 import { faultOf } from "../../intake/fault.js";
+import type { FileView } from "../file-view.js";
 import type { Decider } from "../repairs/decisions.js";
 import { startChild, withinGrace, type Child } from "../serve/child-process.js";
 import { showLoads, type Serving } from "../serve/service.js";
-import type { Outcome, PageWorker, Work } from "./page-worker.js";
+import type { Outcome, PageWorker, Previewed, Work } from "./page-worker.js";
 
-export type { Work };
+export type { Previewed, Work };
 
 const MOST_AT_ONCE = 3;
 const MOST_REMEMBERED = 100;
@@ -19,17 +20,20 @@ export interface Task {
   work: Work;
   by: Decider;
   startedAt: string;
-  /** The files that it has dealt with. */
-  fileIds: Set<number>;
+  /** The files that it has dealt with, by id, and how it left each. */
+  files: Map<number, FileView["status"]>;
   notes: string[];
   /** Null while it runs. */
   outcome: Outcome | null;
+  /** Of a preview: the id of the task that carries it out. */
+  confirmedAs?: string;
   done: Promise<void>;
 }
 
 export type Tasks = ReturnType<typeof startTasks>;
 
-export function startTasks(serving: Serving) {
+/** `onEnd` is called just before a task shows its outcome. */
+export function startTasks(serving: Serving, onEnd: () => void) {
   const tasks = new Map<string, Task>();
   const children = new Set<Child<PageWorker>>();
   const limited = pLimit(MOST_AT_ONCE);
@@ -40,7 +44,7 @@ export function startTasks(serving: Serving) {
     const child = startChild<PageWorker>("./page-worker.js", "did this work", {
       onNote: (note) => task.notes.push(note),
       onFile(file) {
-        task.fileIds.add(file.id!);
+        task.files.set(file.id!, file.status);
         serving.onFile(file);
       },
       onProgress: loads.onProgress,
@@ -64,11 +68,12 @@ export function startTasks(serving: Serving) {
         work,
         by,
         startedAt: new Date().toISOString(),
-        fileIds: new Set(),
+        files: new Map(),
         notes: [],
         outcome: null,
         done: limited(() => run(task))
-          .catch((error) => ({ faults: [faultOf(error)] }))
+          .catch((error): Outcome => ({ faults: [faultOf(error)], ended: "failed" }))
+          .finally(onEnd)
           .then((outcome) => void (task.outcome = outcome)),
       };
       const ended = [...tasks.values()].filter(({ outcome }) => outcome !== null);

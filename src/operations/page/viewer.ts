@@ -4,10 +4,17 @@ import type { Home } from "../../home/home.js";
 import type { Specs } from "../../spec/entity-spec.js";
 import { feedName } from "../../values/feed.js";
 import type { Configuration } from "../serve/service.js";
+import type { FromTarget } from "./ask-target.js";
+import type { ShownSpecs } from "./sound-specs.js";
 
 export { namedDate } from "../../repair/named.js";
 
-export interface ViewerContext extends Configuration {
+export interface PageConfiguration extends Configuration, ShownSpecs {
+  /** As it last answered. */
+  target: FromTarget;
+}
+
+export interface ViewerContext extends PageConfiguration {
   /** False for a viewer. Free text from a file, a database or an admin counts as values, since it may quote them. */
   seesValues: boolean;
 }

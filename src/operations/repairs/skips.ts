@@ -40,11 +40,14 @@ export function previewSkip(home: Home, feed: string | null, dates: string): Pro
     if (feeds.length === 0) return { ...nothing, isEmpty: true, summary: skippedBefore(range), notes: [] };
 
     const all = [...new Set(feeds.flatMap((each) => each.dates))];
-    const count = (some: string[]) => `${all.length >= MOST_DATES_COUNTED ? "at least " : ""}${plural(some.length, "date")}`;
+    const count = (some: string[]) =>
+      `${all.length >= MOST_DATES_COUNTED ? "at least " : ""}${plural(some.length, "date")}`;
     const future = all.filter((date) => date > todayIn(home));
     const notes = feeds.flatMap(({ next, ...each }) => (next ? `${feedName(each)} then waits for ${next}.` : []));
     if (future.length > 0)
-      notes.unshift(`${all.length === 1 ? "This date is" : `${number(future.length)} of them ${future.length === 1 ? "is" : "are"}`} still to come. No alert will be raised if no file arrives then.`);
+      notes.unshift(
+        `${all.length === 1 ? "This date is" : `${number(future.length)} of them ${future.length === 1 ? "is" : "are"}`} still to come. No alert will be raised if no file arrives then.`,
+      );
     const summary = `This skips ${count(all)}, ${inWords(range)}, for ${whose(feeds)}.`;
     return { ...nothing, isEmpty: false, summary, notes };
   });
@@ -54,8 +57,12 @@ export async function unskip(home: Home, feed: string | null, dates: string, by:
   const range = rangeOf(dates);
   if (!by.reason?.trim()) throw new UsageError(`Say why the skip is taken back, with --reason "…".`);
   return repairing(home, async (specs): Promise<Fault[]> => {
-    const { undone, kept } = await withFeed(home, specs, feed, (context, named) => unskipDates(context, named, range, by));
-    listener.onNote(`Took back the skip of ${inWords(undone.length === 1 ? undone[0]!.range : range)} for ${whose(undone)}.`);
+    const { undone, kept } = await withFeed(home, specs, feed, (context, named) =>
+      unskipDates(context, named, range, by),
+    );
+    listener.onNote(
+      `Took back the skip of ${inWords(undone.length === 1 ? undone[0]!.range : range)} for ${whose(undone)}.`,
+    );
     for (const why of kept) listener.onNote(why);
     return loadFreed(home, specs, [], listener);
   });

@@ -1,9 +1,9 @@
 import { rm } from "node:fs/promises";
 import type { Express, Request, Response } from "express";
 import { showFile } from "../../operations/files.js";
-import { reconciliationOf } from "../../operations/page/feed-detail.js";
 import { fileDetail, storedFile } from "../../operations/page/file-detail.js";
-import { DECIDED, searchFiles, WAITING, type FileSearch } from "../../operations/page/file-rows.js";
+import { DECIDED, numberIn, rowsOf, searchFiles, WAITING, type FileSearch } from "../../operations/page/file-rows.js";
+import { reconciliationOf } from "../../operations/page/reconciliations.js";
 import { fileCounts } from "../../operations/page/standing.js";
 import type { Work } from "../../operations/page/tasks.js";
 import { scratchPath } from "../../operations/page/uploads.js";
@@ -71,7 +71,15 @@ function listOf({ viewer, query }: Request, statuses: FileSearch["statuses"]) {
   const filter = { status, feed: textOf(query.feed)?.toUpperCase(), q: textOf(query.q)?.slice(0, 200) };
   const search = { feed: filter.feed, text: filter.q, before: numberOf(query.before) };
   const entities = [...viewer.specs.entities.keys()].sort();
-  return { filter, statuses, entities, ...searchFiles(viewer, { ...search, statuses: status ? [status] : statuses }) };
+  // Whichever list it is in.
+  const [numbered] = rowsOf(viewer, [numberIn(filter.q) ?? 0]);
+  return {
+    filter,
+    statuses,
+    entities,
+    numbered,
+    ...searchFiles(viewer, { ...search, statuses: status ? [status] : statuses }),
+  };
 }
 
 /** Whatever a sender called it, a browser only ever saves it. */

@@ -1,7 +1,8 @@
 // For monitors, without a sign-in: counts, dates, and the names that specs give.
 import type { Express } from "express";
-import { openAlertCount } from "../../operations/page/activity.js";
-import { faultsOf, troubledRuns } from "../../operations/page/attention.js";
+import { troubledRuns } from "../../operations/page/activity.js";
+import { openAlertCount } from "../../operations/page/alerts.js";
+import { faultsOf } from "../../operations/page/attention.js";
 import { DECIDED, WAITING } from "../../operations/page/file-rows.js";
 import { fileCounts, standingOf } from "../../operations/page/standing.js";
 import type { Page } from "../page.js";
@@ -13,8 +14,7 @@ export function addMonitorRoutes(app: Express, { serving, reader }: Page): void 
   });
 
   app.get("/metrics", async (_request, response) => {
-    const [{ Counter, Gauge, Registry }, target] = await Promise.all([import("prom-client"), reader.target()]);
-    const configuration = serving.current();
+    const [{ Counter, Gauge, Registry }, configuration] = await Promise.all([import("prom-client"), reader.current()]);
     const registry = new Registry();
     const gauge = (name: string, help: string, ...labelNames: string[]) =>
       new Gauge({ name: `gateway_${name}`, help, labelNames, registers: [registry] });
@@ -31,7 +31,7 @@ export function addMonitorRoutes(app: Express, { serving, reader }: Page): void 
       "status",
     );
     const last = gauge("feed_last_date_seconds", "The date of the feed's last load, at midnight UTC.", "feed");
-    for (const standing of standingOf(configuration, target)) {
+    for (const standing of standingOf(configuration)) {
       const { feed, position } = standing;
       late.set({ feed }, Number(standing.late));
       for (const status of ["arriving", "held", "quarantined"] as const)
@@ -40,11 +40,13 @@ export function addMonitorRoutes(app: Express, { serving, reader }: Page): void 
     }
 
     gauge("loads_running", "Files that are being loaded now.").set(serving.progress.size);
-    gauge("faults", "Faults of the surroundings, settings or specs.").set(faultsOf(serving, target).length);
-    gauge("job_runs_failed", "Recent runs that stand failed or never ready.").set(
-      troubledRuns(configuration.home).length,
+    gauge("faults", "Faults of the surroundings, settings or specs.").set(
+      faultsOf(serving, configuration.target).length,
     );
-    gauge("alerts_open", "Alerts that nobody has acknowledged.").set(openAlertCount(configuration.home));
+    gauge("job_runs_failed", "Runs that stand failed or never ready.").set(troubledRuns(configuration.home).length);
+    gauge("alerts_open", "Alerts whose cause lasts, and that nobody has acknowledged.").set(
+      openAlertCount(configuration.home),
+    );
     const { user, system } = process.cpuUsage();
     const cpu = { name: "process_cpu_seconds_total", help: "Of the page's process, without its loads and jobs." };
     new Counter({ ...cpu, registers: [registry] }).inc((user + system) / 1e6);

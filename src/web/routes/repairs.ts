@@ -1,13 +1,16 @@
 // Each repair becomes a task, and its form leads to the task's page.
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Express, Request, RequestHandler, Response } from "express";
+import type { Express, Request, Response } from "express";
 import { rowsOf } from "../../operations/page/file-rows.js";
-import type { Work } from "../../operations/page/tasks.js";
+import { rewoundFiles, rewoundGroups } from "../../operations/page/rewound.js";
+import { standingOf } from "../../operations/page/standing.js";
+import { resultOf } from "../../operations/page/task-result.js";
+import type { Previewed, Task, Work } from "../../operations/page/tasks.js";
 import { exportInWords } from "../../operations/repairs/preview.js";
-import type { Repair } from "../../operations/repairs/previewed.js";
 import { capital, plural } from "../../values/words.js";
 import { adminOnly } from "../guards.js";
-import { deciderOf, found, idOf, numberOf, Refused, textOf, type Page } from "../page.js";
+import { url } from "../markup.js";
+import { deciderOf, found, idOf, needed, numbersOf, Refused, textOf, type Page } from "../page.js";
 import { takeUploads } from "../upload.js";
 
 const VERDICTS = ["retry", "approve", "discard"] as const;
@@ -15,21 +18,16 @@ const VERDICTS = ["retry", "approve", "discard"] as const;
 const WAIT_MS = 3000;
 const MOST_FILES_LISTED = 100;
 
-function needed(field: unknown, message: string): string {
-  const given = textOf(field);
-  if (given === undefined) throw new Refused(400, `${message} Nothing was done.`);
-  return given;
+async function pathTo(task: Task): Promise<string> {
+  await Promise.race([task.done, sleep(WAIT_MS, 0, { ref: false })]);
+  return `/tasks/${task.id}`;
 }
 
-export function addRepairRoutes(app: Express, { serving, tasks }: Page): void {
-  function starts(read: (request: Request, response: Response) => [title: string, Work]): RequestHandler {
-    return async (request, response) => {
-      const task = tasks.start(...read(request, response), deciderOf(request));
-      await Promise.race([task.done, sleep(WAIT_MS, 0, { ref: false })]);
-      response.redirect(303, `/tasks/${task.id}`);
-    };
-  }
-  const previews = (read: (request: Request) => [title: string, Repair]) =>
+export function addRepairRoutes(app: Express, { serving, tasks, forms }: Page): void {
+  const start = (request: Request, title: string, work: Work) => tasks.start(title, work, deciderOf(request));
+  const starts = (read: (request: Request, response: Response) => [title: string, Work]) =>
+    forms.once((request, response) => pathTo(start(request, ...read(request, response))));
+  const previews = (read: (request: Request) => [title: string, Previewed]) =>
     starts((request) => {
       const [title, repair] = read(request);
       return [title, { kind: "preview", repair }];
@@ -48,16 +46,28 @@ export function addRepairRoutes(app: Express, { serving, tasks }: Page): void {
 
   app.post(
     "/files/chosen",
-    starts(({ body }) => {
+    forms.once((request) => {
+      const { body, viewer } = request;
       const verdict = found(
         VERDICTS.find((each) => each === body.verdict),
         "repair",
       );
-      const ids = [body.id].flat().flatMap((id) => numberOf(id) ?? []);
+      const ids = numbersOf(body.id);
       if (ids.length === 0) throw new Refused(400, "Tick the files first. Nothing was done.");
-      return [`${capital(verdict)} ${plural(ids.length, "file")}`, { kind: "decide", verdict, selection: { ids } }];
+      // A held file is a good one that waits its turn, and Tick all takes it along.
+      if (verdict === "discard" && !body.asked && rowsOf(viewer, ids).some(({ status }) => status === "held"))
+        return url("/quarantine/discard", { id: ids, reason: textOf(body.reason) });
+      const title = `${capital(verdict)} ${plural(ids.length, "file")}`;
+      return pathTo(start(request, title, { kind: "decide", verdict, selection: { ids } }));
     }),
   );
+
+  app.get("/quarantine/discard", adminOnly, ({ viewer, query }, response) => {
+    const files = rowsOf(viewer, numbersOf(query.id)).filter(
+      ({ status }) => status === "held" || status === "quarantined",
+    );
+    response.render("discard", { files, reason: textOf(query.reason) });
+  });
 
   app.post(
     "/files/retry-all",
@@ -66,6 +76,20 @@ export function addRepairRoutes(app: Express, { serving, tasks }: Page): void {
       return [
         `Retry all files${feed ? ` of ${feed}` : ""}`,
         { kind: "decide", verdict: "retry", selection: { all: true, feed } },
+      ];
+    }),
+  );
+
+  app.post(
+    "/files/retry-rewound",
+    starts(({ body, viewer }) => {
+      const name = needed(body.feed, "Name a feed.");
+      const feeds = standingOf(viewer).filter(({ feed, entity }) => name === feed || name === entity);
+      const ids = rewoundFiles(viewer, feeds).map(({ id }) => id);
+      if (ids.length === 0) throw new Refused(409, `${name} has no rewound file left to load. Nothing was done.`);
+      return [
+        `Load ${plural(ids.length, "file")} of ${name} again`,
+        { kind: "decide", verdict: "retry", selection: { ids } },
       ];
     }),
   );
@@ -84,13 +108,22 @@ export function addRepairRoutes(app: Express, { serving, tasks }: Page): void {
 
   app.post(
     "/skip",
-    starts(({ body }) => {
+    previews(({ body }) => {
       const [feed, dates] = [needed(body.feed, "Name a feed."), needed(body.dates, "Give the date.")];
       needed(body.reason, "Say why the date will not come.");
       return [
         `Skip ${dates} for ${feed === "*" ? "every feed" : feed}`,
-        { kind: "skip", feed: feed === "*" ? null : feed, dates },
+        { action: "skip", feed: feed === "*" ? null : feed, dates },
       ];
+    }),
+  );
+
+  app.post(
+    "/unskip",
+    starts(({ body }) => {
+      const [feed, dates] = [needed(body.feed, "Name a feed."), needed(body.dates, "Give the date.")];
+      needed(body.reason, "Say why the skip is taken back.");
+      return [`Unskip ${dates} for ${feed}`, { kind: "unskip", feed, dates }];
     }),
   );
 
@@ -131,20 +164,39 @@ export function addRepairRoutes(app: Express, { serving, tasks }: Page): void {
     }),
   );
 
+  // A preview is carried out once, whoever confirms it, and from whichever copy of its page.
   app.post(
     "/tasks/:id/confirm",
-    starts((request) => {
-      const { title, work, outcome } = taskOf(request);
+    forms.once((request) => {
+      const shown = taskOf(request);
+      const { title, work, outcome, by } = shown;
       if (work.kind !== "preview" || !outcome?.preview) throw new Refused(400, "There is nothing to confirm here.");
-      return [title, { kind: "repair", repair: work.repair, token: outcome.preview.token }];
+      if (shown.confirmedAs) return `/tasks/${shown.confirmedAs}`;
+      const decider = { ...deciderOf(request), reason: textOf(request.body.reason) ?? by.reason };
+      const task = tasks.start(title, { kind: "repair", repair: work.repair, token: outcome.preview.token }, decider);
+      shown.confirmedAs = task.id;
+      return pathTo(task);
+    }),
+  );
+
+  app.post(
+    "/tasks/:id/again",
+    previews((request) => {
+      const { title, work } = taskOf(request);
+      if (work.kind !== "repair") throw new Refused(400, "There is nothing to ask for again here.");
+      return [title, work.repair];
     }),
   );
 
   app.get("/tasks/:id", adminOnly, (request, response) => {
+    const { viewer } = request;
     const task = taskOf(request);
+    const isRewind = task.work.kind === "repair" && task.work.repair.action === "rewind";
     response.render("task", {
       task,
-      files: rowsOf(request.viewer, [...task.fileIds].slice(0, MOST_FILES_LISTED)),
+      result: resultOf(viewer.home, task),
+      files: rowsOf(viewer, [...task.files.keys()].slice(0, MOST_FILES_LISTED)),
+      rewound: isRewind ? rewoundGroups(viewer, standingOf(viewer)) : [],
       staleExports: task.outcome?.preview?.exports.map(exportInWords) ?? [],
       loading: [...serving.progress.values()],
     });

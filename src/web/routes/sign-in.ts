@@ -1,18 +1,17 @@
 import { createHash, randomBytes, timingSafeEqual } from "node:crypto";
-import type { Express, RequestHandler, Response } from "express";
+import type { Express, Response } from "express";
 import pLimit from "p-limit";
 import { listUsers, userWithPassword } from "../../operations/users.js";
 import { plural } from "../../values/words.js";
-import { textOf, type Page } from "../page.js";
-import { startSession } from "../sessions.js";
+import { ownPath, textOf, type Page } from "../page.js";
+import { startSession, WHY_SIGNED_OUT } from "../sessions.js";
 import { createThrottle } from "../throttle.js";
 
 export const newLinkToken = (): string => randomBytes(24).toString("hex");
 
 const digest = (token: string) => createHash("sha256").update(token).digest();
 
-/** Only ever a path of this page. */
-const nextOf = (field: unknown) => (/^(\/[\w@%-][\w.@%-]*)+$/.test(textOf(field) ?? "") ? textOf(field)! : "/");
+const nextOf = (field: unknown) => ownPath(field) ?? "/";
 
 export function addSignInRoutes(app: Express, page: Page): void {
   const { serving } = page;
@@ -23,7 +22,7 @@ export function addSignInRoutes(app: Express, page: Page): void {
   const showForm = (response: Response, next: unknown, message?: string) =>
     response.render("sign-in", { next: nextOf(next), message, hasUsers: hasUsers() });
 
-  app.get("/sign-in", (request, response) => showForm(response, request.query.next));
+  app.get("/sign-in", ({ query }, response) => showForm(response, query.next, WHY_SIGNED_OUT.get(textOf(query.why))));
 
   app.post("/sign-in", async (request, response) => {
     const { username, password, next } = request.body ?? {};
@@ -65,7 +64,3 @@ export function addSignInRoutes(app: Express, page: Page): void {
     response.redirect(303, "/");
   });
 }
-
-export const signOut: RequestHandler = (request, response) => {
-  request.session.destroy(() => response.redirect(303, "/sign-in"));
-};
