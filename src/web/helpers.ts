@@ -11,12 +11,10 @@ export { prose } from "./prose.js";
 
 /** A long name, which a narrow screen may break only between its parts. */
 export function breakable(name: string): string {
-  return name.length <= 12
-    ? text(name)
-    : name
-        .split(/(?<=[_-])|(?=@)/)
-        .map(text)
-        .join("<wbr>");
+  if (name.length <= 12) return text(name);
+  const parts = text(name).split(/(?<=_)|(?=@)/);
+  const markup = parts.join("<wbr>").replace(/\d{4}-\d\d-\d\d/g, '<span class="date">$&</span>');
+  return `<span title="${text(name)}">${markup}</span>`;
 }
 
 /** The first few, and how many more there are. */
@@ -90,7 +88,7 @@ export function dot(state: string | null): string {
 }
 
 export function feedLink({ feed, claims }: { feed: string | null; claims?: string | null }): string {
-  if (feed !== null) return `<a class="feed" href="${text(feedUrl(feed))}">${breakable(feed)}</a>`;
+  if (feed !== null) return `<a class="feed" href="${text(feedUrl(feed))}">${text(feed)}</a>`;
   return `<span class="muted">${text(claims ?? "no known feed")}</span>`;
 }
 

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { expect, it } from "vitest";
 import { createThrottle } from "../../src/web/throttle.js";
 import { makeCertificate } from "../support/certificate.js";
+import { freePort } from "../support/free-port.js";
 import { CUSTOMER_SPEC, makeHome, until } from "../support/home.js";
 import { startWebServer } from "../support/web-server.js";
 import { addUser, PASSWORD, servePage, signedIn, visitor } from "./support.js";
@@ -25,6 +26,22 @@ it("signs an admin in by the printed link, once, and keeps the link out of the l
   expect((await first.get("/")).status).toBe(303);
 });
 
+it("says why a session has ended, and goes on to the page that was asked for", async () => {
+  const home = homeWith(`port: ${await freePort()}`);
+  const { url, output, child, done } = await servePage(home);
+  const user = visitor(url);
+  await user.get((await until(() => /\/sign-in\/link\S+/.exec(output.stdout)))[0]);
+  const signInForm = async () => (await user.get((await user.get("/loads?q=a&status=loaded")).headers.location!)).text;
+  addUser(home, "ops");
+  expect(await signInForm()).toContain("now has users");
+
+  await user.signIn("ops");
+  child.kill();
+  await done;
+  await servePage(home);
+  expect(await signInForm()).toMatch(/when the gateway restarts.*value="\/loads\?q=a&amp;status=loaded"/s);
+});
+
 it("keeps users, ends their sessions with their passwords, and throttles guesses", async () => {
   const home = homeWith();
   const { url, output } = await servePage(home);
@@ -46,6 +63,8 @@ it("keeps users, ends their sessions with their passwords, and throttles guesses
 
   for (const [next, goesTo] of [
     ["/files/7", "/files/7"],
+    ["/quarantine?feed=A%40B&q=x+y", "/quarantine?feed=A%40B&q=x+y"],
+    ["/.//other.example", "/"],
     ["//other.example", "/"],
     ["/\\other.example", "/"],
   ])

@@ -3,7 +3,7 @@ import Sqlite from "better-sqlite3";
 import { expect, it } from "vitest";
 import { CUSTOMER_SPEC, makeHome, stamped, statuses, until } from "../support/home.js";
 import { describeTargets } from "../support/targets.js";
-import { addUser, crawl, servePage, SETTINGS, signedIn } from "./support.js";
+import { addUser, crawl, headingOf, servePage, SETTINGS, signedIn } from "./support.js";
 
 const ROWS = ["ID|NAME", "1|Ada"];
 
@@ -30,7 +30,9 @@ it("skips, approves, discards many, and makes only the repair that it has shown"
 
   expect((await admin.post("/skip", { feed: "CUSTOMER", dates: "2009-07-02" })).status).toBe(400);
   expect((await does("/skip", { feed: "CUSTOMER", dates: "2nd", reason: "Closed" })).text).toContain("is not a date");
-  await does("/skip", { feed: "CUSTOMER", dates: "2009-07-02", reason: "Closed" });
+  const shown = await does("/skip", { feed: "CUSTOMER", dates: "2009-07-02", reason: "Closed" });
+  expect(await marks()).toEqual(["loaded", "expected", "held"]);
+  expect(headingOf((await does(`${shown.path}/confirm`)).text)).toMatch(/ended in quarantine$/);
   expect(await marks()).toEqual(["loaded", "skipped", "quarantined"]);
 
   const stale = await does("/rewind", { feed: "CUSTOMER", date: "2009-06-30" });
@@ -42,6 +44,19 @@ it("skips, approves, discards many, and makes only the repair that it has shown"
   ]);
   expect((await does(`${stale.path}/confirm`)).text).toContain("failed");
   expect(fates()).toEqual({ "1.txt": "loaded", "3.txt": "loaded", "a.txt": "discarded", "b.txt": "discarded" });
+});
+
+it("loads rewound files again, but not one whose correction has come", async () => {
+  const files = [1, 2, 3].map((day) => [`inbox/${day}.txt`, stamped("CUSTOMER", `2009070${day}`, ROWS)]);
+  const { home, admin, does, fates } = await served(Object.fromEntries(files));
+  home.gateway("rewind", "CUSTOMER", "2009-07-01", "--yes");
+  await admin.outcome(admin.upload({ "fix.txt": stamped("CUSTOMER", "20090703", ["ID|NAME", "1|Augusta"]) }));
+  await does("/files/retry-rewound", { feed: "CUSTOMER" });
+  expect(fates()).toMatchObject({
+    "2.txt": "loaded",
+    "3.txt": expect.not.stringMatching("loaded"),
+    "fix.txt": "loaded",
+  });
 });
 
 describeTargets("the page", (target) => {
@@ -101,13 +116,23 @@ it("goes on answering, and shows the load, while a repair waits for a target tha
 });
 
 it("runs a job, and acknowledges alerts", async () => {
-  const { home, admin } = await served({
+  const { home, url, admin, does } = await served({
     "spec/jobs/j.yaml": 'job: TIDY\nsteps:\n  - sql: { connection: target, sql: "create table marts (a)" }\n',
     "inbox/a.txt": "a\n",
   });
-  expect((await admin.post("/jobs/TIDY/run", { date: "2009-02-31" })).status).toBe(400);
+  for (const [date, why] of [
+    ["2009-02-31", "Write it as 2009-07-01"],
+    ["2999-01-01", "in the future"],
+  ]) {
+    const { status, text } = await admin.post("/jobs/TIDY/run", { date: date! }, { referer: `${url}/jobs?plan=all` });
+    expect([status, text]).toEqual([
+      400,
+      expect.stringMatching(RegExp(`${why}.*href="/jobs\\?plan=all">Go back`, "s")),
+    ]);
+  }
   const { headers } = await admin.post("/jobs/TIDY/run", { date: "2009-07-01" });
   await until(async () => /<h1>Job TIDY for 2009-07-01 .* done</.test((await admin.get(headers.location!)).text));
+  expect((await does("/jobs/TIDY/run", { date: "2009-07-01" })).text).toContain("Nothing was run");
 
   await admin.post("/alerts/1/acknowledge");
   expect(home.gateway("alerts", "list", "--all").json).toMatchObject([{ kind: "quarantined", acknowledgedBy: "ops" }]);

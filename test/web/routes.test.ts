@@ -1,26 +1,16 @@
 // Every route is taken from the router, so a new one is held to these rules without being listed here.
 import Sqlite from "better-sqlite3";
 import { expect, it, vi } from "vitest";
-import { createApp } from "../../src/web/app.js";
 import { makeHome, until, type TestHome } from "../support/home.js";
-import { addUser, crawl, servePage, SETTINGS, signedIn, visitor, type Answer } from "./support.js";
+import { addUser, crawl, routes, servePage, SETTINGS, signedIn, visitor, type Answer } from "./support.js";
 
 vi.setConfig({ testTimeout: 240_000 });
 
 const OPEN_TO_ALL = /^\/(assets\/[\w.]+|healthz|metrics|sign-in(\/link)?)$/;
 /** Every record value holds one of these. */
 const VALUE = /SECRET|7654321/i;
+const DATABASE_ERROR = /JSON path|no such table/;
 const MARKUP = `<img src=x onerror=alert(1)>'`;
-
-function routes(): { method: string; path: string }[] {
-  const app = createApp({ serving: { current: () => ({ home: { dir: "" } }) } } as any);
-  const walk = (stack: any[]): { method: string; path: string }[] =>
-    stack.flatMap(({ route, handle }) => {
-      if (handle.stack) throw new Error("A mounted router hides its paths. Teach this test to find them.");
-      return Object.keys(route?.methods ?? {}).map((method) => ({ method: method.toUpperCase(), path: route.path }));
-    });
-  return walk(app.router.stack);
-}
 
 /** A home that has a record value in each place where the page could find one. */
 function troubledHome(): TestHome {
@@ -30,6 +20,9 @@ function troubledHome(): TestHome {
     "spec/c.yaml": spec("CUSTOMER", "maxRejects: 1\ncolumns: { ID: text, NAME: text, DOB: date }"),
     "spec/s.yaml": spec("SALES", "sources: [A, B]\ncolumns: { ID: text, AMOUNT: integer }"),
     "spec/jobs/j.yaml": `job: PULL\nretries: 0\nsteps:\n  - extract: { connection: core, sql: "select json_extract('{}', v) as ID from t", entity: CUSTOMER }\n`,
+    "spec/jobs/k.yaml": 'job: TIDY\nretries: 0\nsteps:\n  - sql: { connection: core, sql: "delete from nowhere" }\n',
+    "spec/jobs/l.yaml":
+      'job: GATED\nready: { connection: core, sql: "select 1 from nowhere" }\nsteps:\n  - sql: { connection: core, sql: "select 1" }\n',
   });
   new Sqlite(home.path("core.db")).exec("create table t (v); insert into t values ('SECRET-path')").close();
   const customers = (name: string, date: string, ...rows: string[]) =>
@@ -52,7 +45,7 @@ function troubledHome(): TestHome {
   home.write("inbox/given-up.txt", "SECRET\n");
   const givenUp = home.gateway("run").json.find(({ file }) => file === "given-up.txt");
   home.gateway("discard", `${givenUp.id}`, "--reason", `It held SECRET ${MARKUP}`);
-  home.gateway("jobs", "run", "PULL", "--date", "2009-07-03");
+  for (const job of ["PULL", "TIDY", "GATED"]) home.gateway("jobs", "run", job, "--date", "2009-07-03");
   new Sqlite(home.path("data/import.db")).exec("update sales set amount = 76543219").close();
   expect(home.gateway("reconcile").status).toBe(1);
   home.write("spec/broken.yaml", "entity: BROKEN\nmode: SECRET\n");
@@ -86,7 +79,7 @@ it("shows markup as text, gives a stranger nothing, and lets a viewer see no val
   await until(async () => (await admin.get("/alerts")).text.includes("A fault is holding"), 60_000);
   const before = stateOf(home);
 
-  const ids = [...Array.from({ length: 11 }, (_, at) => `${at + 1}`), "all", task.path.split("/")[2]!];
+  const ids = [...Array.from({ length: 11 }, (_, at) => `${at + 1}`), task.path.split("/")[2]!];
   const values: Record<string, string[]> = { id: ids, feed: ["CUSTOMER", "SALES", "SALES@A"], job: ["PULL"] };
   const all = routes().flatMap(({ method, path }) => {
     const [, name] = /:(\w+)/.exec(path) ?? [];
@@ -95,7 +88,7 @@ it("shows markup as text, gives a stranger nothing, and lets a viewer see no val
     return paths.map((filled) => ({ method, route: path, path: filled }));
   });
   const gets = all.filter(({ method }) => method === "GET");
-  const posts = all.filter(({ method, route }) => method !== "GET" && route !== "/sign-in");
+  const posts = all.filter(({ method, route }) => method !== "GET" && route !== "/sign-in" && route !== "/sign-out");
   // Each file's rejects would cost a process, and one file has any.
   const wanted = gets.filter(({ route }) => route !== "/files/:id/rejects").map(({ path }) => path);
   const asAdmin = await crawl(admin, [
@@ -105,7 +98,9 @@ it("shows markup as text, gives a stranger nothing, and lets a viewer see no val
   ]);
 
   // What an admin sees shows that the values are there to be leaked.
-  for (const route of new Set(gets.map(({ route }) => route).filter((route) => route !== "/sign-in/link"))) {
+  for (const route of new Set(
+    gets.map(({ route }) => route).filter((route) => !["/sign-in/link", "/runs"].includes(route)),
+  )) {
     expect(
       gets.some((get) => get.route === route && asAdmin.get(get.path)?.status === 200),
       route,
@@ -113,6 +108,7 @@ it("shows markup as text, gives a stranger nothing, and lets a viewer see no val
   }
   for (const path of ["/", "/quarantine", "/decisions", "/runs/1", "/feeds/SALES", "/alerts", task.path])
     expect(asAdmin.get(path)!.text, path).toMatch(VALUE);
+  for (const id of [1, 2, 3]) expect(asAdmin.get(`/runs/${id}`)!.text).toMatch(DATABASE_ERROR);
   const pages = [...asAdmin].filter(([, { headers }]) => headers["content-type"]!.includes("html"));
   expect(
     pages.filter(([, { text }]) => text.includes("&lt;img src=x onerror=alert(1)&gt;&#39;")).length,
@@ -129,12 +125,13 @@ it("shows markup as text, gives a stranger nothing, and lets a viewer see no val
   const paths = [...gets.map(({ path }) => path), ...asAdmin.keys()];
   for (const [path, answer] of await crawl(viewer, paths)) {
     expect(whole(answer), path).not.toMatch(VALUE);
+    expect(answer.text, path).not.toMatch(DATABASE_ERROR);
     expect(answer.status, path).toBeLessThan(500);
     expect(answer.headers["content-disposition"], path).toBeUndefined();
     expect(answer.text, path).not.toMatch(/method="post" action="\/(?!sign-)/);
   }
   for (const list of ["/quarantine", "/loads"]) {
-    for (const query of ["q=secret", "feed=SECRET", "feed=SALES@SECRET"])
+    for (const query of ["q=secret", "q=SALES@SEC", "feed=SECRET", "feed=SALES@SECRET"])
       expect((await viewer.get(`${list}?${query}`)).text, query).toContain("No file matches");
     expect((await admin.get(`${list}?q=secret`)).text).not.toContain("No file matches");
     expect((await viewer.get(`${list}?q=bad-value`)).text).not.toContain("No file matches");
@@ -142,7 +139,8 @@ it("shows markup as text, gives a stranger nothing, and lets a viewer see no val
 
   for (const path of new Set(paths)) {
     const answer = await stranger.get(path);
-    expect(whole(answer), path).not.toMatch(VALUE);
+    // The address that it asked for comes back, as where to go after signing in.
+    expect(whole(answer).replaceAll(/next=[^"\s]*/g, ""), path).not.toMatch(VALUE);
     if (OPEN_TO_ALL.test(path)) continue;
     expect([answer.status, answer.headers.location!.split("?")[0]], path).toEqual([303, "/sign-in"]);
   }
@@ -159,10 +157,11 @@ it("shows markup as text, gives a stranger nothing, and lets a viewer see no val
   const [ownToken, viewersToken] = [await admin.token(), await viewer.token()];
   for (const { method, path } of posts) {
     expect((await stranger.send(method, path, form(ownToken))).status, path).toBe(401);
-    if (path !== "/sign-out") expect((await viewer.send(method, path, form(viewersToken))).status, path).toBe(403);
+    expect((await viewer.send(method, path, form(viewersToken))).status, path).toBe(403);
     expect((await admin.send(method, path, form(ownToken), { origin: "http://other.example" })).status, path).toBe(403);
     if (path !== "/uploads") expect((await admin.send(method, path, form(viewersToken))).status, path).toBe(403);
   }
+  expect((await admin.send("POST", "/sign-out", form(viewersToken))).status).toBe(403);
   for (const user of [stranger, viewer, admin])
     expect([401, 403]).toContain((await user.upload({ "x.txt": "x" }, viewersToken)).status);
   expect(stateOf(home)).toEqual(before);

@@ -2,7 +2,10 @@
 import { request as plainRequest, type IncomingHttpHeaders } from "node:http";
 import { request as secureRequest } from "node:https";
 import { buffer } from "node:stream/consumers";
+import Sqlite from "better-sqlite3";
 import { expect } from "vitest";
+import { createApp } from "../../src/web/app.js";
+import { trackForms } from "../../src/web/once.js";
 import { until, type TestHome } from "../support/home.js";
 
 export const SETTINGS = "web: { port: 0 }\nsettle: 0s\nstall: 0s\n";
@@ -86,7 +89,37 @@ export async function crawl(user: Visitor, paths: string[]): Promise<Map<string,
     const answer = await user.get(path);
     seen.set(path, answer);
     if (!answer.headers["content-type"]?.includes("html")) continue;
-    for (const [, link] of answer.text.matchAll(/href="(\/[^"#]*)/g)) queue.add(link!.replaceAll("&amp;", "&"));
+    for (const [, link] of answer.text.matchAll(/href="(\/[^"#]*)/g)) {
+      // One step along the grid's dates, which go on for years.
+      if (!(path.includes("?to=") && link!.includes("?to="))) queue.add(link!.replaceAll("&amp;", "&"));
+    }
   }
   return seen;
+}
+
+export function routes(): { method: string; path: string }[] {
+  const app = createApp({ serving: { current: () => ({ home: { dir: "" } }) }, forms: trackForms() } as any);
+  return app.router.stack.flatMap(({ route, handle }: any) => {
+    if (handle.stack) throw new Error("A mounted router hides its paths. Teach this test to find them.");
+    return Object.keys(route?.methods ?? {}).map((method) => ({ method: method.toUpperCase(), path: route.path }));
+  });
+}
+
+/** A page's text, on one line. */
+export function wordsOf(html: string): string {
+  return html
+    .replace(/<\/?(wbr|a|span|b)\b[^>]*>/g, "")
+    .replace(/<[^>]*>/g, " ")
+    .replace(/\s+/g, " ")
+    .trim();
+}
+
+export const headingOf = (html: string): string => wordsOf(/<h1.*?<\/h1>/s.exec(html)![0]);
+
+/** What admins have done, oldest first, but for adding users. */
+export function decisionsOf(home: TestHome): string[] {
+  const db = new Sqlite(home.path("data/control.db"), { readonly: true });
+  const actions = db.prepare("SELECT action FROM decisions WHERE action <> 'users add' ORDER BY id").pluck().all();
+  db.close();
+  return actions as string[];
 }

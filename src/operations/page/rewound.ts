@@ -1,15 +1,20 @@
 // Files that a rewind has taken out, and whose dates are still waited for.
-import type { FileRecord } from "../../control/files.js";
+import { filesWithStatus, type FileRecord } from "../../control/files.js";
 import { stillWanted } from "../../repair/decide.js";
 import { includesDate } from "../../values/date-range.js";
 import { feedName } from "../../values/feed.js";
 import type { Configuration } from "../serve/service.js";
 import type { Standing } from "./standing.js";
 
-/** Of these feeds, oldest first. */
+const placeOf = ({ entity, source, date }: FileRecord) => `${entity} ${source} ${date}`;
+
+/** Of these feeds, oldest first. One whose date has a held file is left out: that is its correction. */
 export function rewoundFiles({ home }: Configuration, feeds: Standing[]): (FileRecord & { feed: string })[] {
   const positions = new Map(feeds.map(({ feed, position }) => [feed, position]));
-  return stillWanted(home)
+  const rewound = stillWanted(home);
+  const held = new Set(rewound.length > 0 ? filesWithStatus(home, "held").map(placeOf) : []);
+  return rewound
+    .filter((file) => !held.has(placeOf(file)))
     .map((file) => ({ ...file, feed: feedName({ entity: file.entity!, source: file.source }) }))
     .filter(({ feed, date }) => {
       const position = positions.get(feed);
