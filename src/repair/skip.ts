@@ -6,7 +6,7 @@ import { selectFiles } from "../control/files.js";
 import { rememberSkip } from "../control/skips.js";
 import { feedsOfSpec, type EntitySpec } from "../spec/entity-spec.js";
 import type { IsoDate } from "../values/column-type.js";
-import type { DateRange } from "../values/date-range.js";
+import { includesDate, type DateRange } from "../values/date-range.js";
 import { addDays } from "../values/dates.js";
 import { UsageError } from "../values/errors.js";
 import { feedName, type Feed } from "../values/feed.js";
@@ -62,13 +62,13 @@ function datesAwaited({ calendar, start }: EntitySpec, { last, skips }: Position
   // `any` expects no date, but a file that covers a range waits for each day before it.
   const days = calendar.days === "any" ? { ...calendar, days: "daily" as const } : calendar;
   const dates: IsoDate[] = [];
-  let date = nextExpected(days, [from, start ?? from].sort()[1], {
-    last: last !== null && last >= from ? last : null,
-    skips,
-  });
-  for (let before = last ?? ""; date! > before && date! <= to && dates.length < MOST_DATES_COUNTED;) {
-    dates.push((before = date!));
-    date = nextExpected(days, start, { last: date, skips });
+  const first = start !== undefined && start > from ? start : from;
+  let before = last !== null && last >= from ? last : null;
+  while (dates.length < MOST_DATES_COUNTED) {
+    const date = nextExpected(days, first, { last: before, skips })!;
+    // Dates stop at the year 9999, so the last of them comes up again and again.
+    if (date > to || date === before || includesDate(skips, date)) break;
+    dates.push((before = date));
   }
   return dates;
 }

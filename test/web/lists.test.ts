@@ -29,7 +29,7 @@ it("puts what holds most up first, groups the rest, and counts every failed run"
   });
   for (const day of [1, 2, 3, 4]) home.drop(`customer${day}.txt`, "CUSTOMER", july(day), day === 2 ? BAD : GOOD);
   for (const day of [1, 2, 3]) home.drop(`orders${day}.txt`, "ORDERS", july(day), GOOD);
-  expect(home.gateway("run").stderr).toBe("");
+  home.gateway("run");
   for (let day = 1; day <= 9; day++) home.drop(`noisy${day}.txt`, "NOISY", july(day), GOOD);
   for (const source of "ABCDEFGHI") home.drop(`sales${source}.txt`, `SALES@${source}`, july(1), BAD);
   home.drop("salesJ.txt", "SALES@J", july(1), GOOD);

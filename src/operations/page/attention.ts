@@ -6,9 +6,9 @@ import { listCredentials } from "../credentials.js";
 import type { Serving } from "../serve/service.js";
 import { troubledRuns } from "./activity.js";
 import type { FromTarget } from "./ask-target.js";
-import { blockersOf, byEntity } from "./blockers.js";
+import { blockersOf } from "./blockers.js";
 import { reconciliationOf } from "./reconciliations.js";
-import type { Standing } from "./standing.js";
+import { byEntity, type Standing } from "./standing.js";
 import { valuesOnly, type ViewerContext } from "./viewer.js";
 
 export function faultsOf(serving: Serving, target: FromTarget): Fault[] {

@@ -7,10 +7,9 @@ import type { IsoDate } from "../../values/column-type.js";
 import { includesDate } from "../../values/date-range.js";
 import { feedName, type Feed } from "../../values/feed.js";
 import type { Configuration } from "../serve/service.js";
-import { byEntity } from "./blockers.js";
 import { gridDates, NARROW_COLUMNS } from "./grid-dates.js";
 import { rewoundFiles } from "./rewound.js";
-import type { Standing } from "./standing.js";
+import { byEntity, type Standing } from "./standing.js";
 
 /** The most pressing first. A date with several files or sources shows the first of their states. */
 const STATES = ["quarantined", "rewound", "late", "held", "arriving", "expected", "loaded", "skipped"] as const;

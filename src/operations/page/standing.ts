@@ -28,6 +28,11 @@ export function standingOf({ home, specs, target }: PageConfiguration): Standing
   });
 }
 
+export function byEntity(feeds: Standing[]) {
+  const entities = [...new Set(feeds.map(({ entity }) => entity))];
+  return entities.map((entity) => ({ entity, feeds: feeds.filter((feed) => feed.entity === entity) }));
+}
+
 export function fileCounts({ home }: Configuration, statuses: readonly string[]): Record<string, number> {
   const count = statement<{ count: number }>(home, "SELECT count(*) AS count FROM files WHERE status = ?");
   return Object.fromEntries(statuses.map((status) => [status, count.get(status)!.count]));
