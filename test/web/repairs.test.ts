@@ -50,6 +50,8 @@ it("loads rewound files again, but not one whose correction has come", async () 
   const files = [1, 2, 3].map((day) => [`inbox/${day}.txt`, stamped("CUSTOMER", `2009070${day}`, ROWS)]);
   const { home, admin, does, fates } = await served(Object.fromEntries(files));
   home.gateway("rewind", "CUSTOMER", "2009-07-01", "--yes");
+  const skip = await does("/skip", { feed: "CUSTOMER", dates: "2009-07-02", reason: "Late" });
+  expect(skip.text).toContain("2.txt has come for 2009-07-02, and is rewound.");
   await admin.outcome(admin.upload({ "fix.txt": stamped("CUSTOMER", "20090703", ["ID|NAME", "1|Augusta"]) }));
   await does("/files/retry-rewound", { feed: "CUSTOMER" });
   expect(fates()).toMatchObject({

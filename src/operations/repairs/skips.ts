@@ -1,4 +1,5 @@
 // Dates that an admin says will not come, and takes back.
+import { selectFiles } from "../../control/files.js";
 import { todayIn } from "../../home/clock.js";
 import type { Home } from "../../home/home.js";
 import type { Fault } from "../../intake/fault.js";
@@ -48,6 +49,7 @@ export function previewSkip(home: Home, feed: string | null, dates: string): Pro
       notes.unshift(
         `${all.length === 1 ? "This date is" : `${number(future.length)} of them ${future.length === 1 ? "is" : "are"}`} still to come. No alert will be raised if no file arrives then.`,
       );
+    notes.unshift(...filesAtHand(home, feeds, range));
     const summary = `This skips ${count(all)}, ${inWords(range)}, for ${whose(feeds)}.`;
     return { ...nothing, isEmpty: false, summary, notes };
   });
@@ -66,6 +68,17 @@ export async function unskip(home: Home, feed: string | null, dates: string, by:
     for (const why of kept) listener.onNote(why);
     return loadFreed(home, specs, [], listener);
   });
+}
+
+/** A sentence on the files that have come for these dates, which the admin may rather load. */
+function filesAtHand(home: Home, feeds: Feed[], { from, to }: DateRange): string[] {
+  const clause = "WHERE status IN ('rewound', 'quarantined') AND date BETWEEN ? AND ? ORDER BY date";
+  const [first, ...rest] = selectFiles(home, clause, from, to).filter(({ entity, source }) =>
+    feeds.some((feed) => feed.entity === entity && feed.source === source),
+  );
+  if (!first) return [];
+  const more = rest.length > 0 ? ` These dates have ${plural(rest.length, "more such file")}.` : "";
+  return [`${first.name} has come for ${first.date}, and is ${first.status}.${more} See: gateway show ${first.id}`];
 }
 
 function withFeed<T>(
