@@ -9,6 +9,7 @@ import { feedName } from "../values/feed.js";
 import { capital, datesInWords, instantInWords, keyInWords, number } from "../values/words.js";
 import { readLoads, type Load } from "../warehouse/loads.js";
 import { COUNT_COLUMNS, LOADS, REJECTS } from "../warehouse/own-tables.js";
+import { checkedFigures, verdictOf } from "./checked-figures.js";
 import { lastReconciliation, type Reconciliation } from "./reconciliation.js";
 import { sheetOf, type SheetCell } from "./sheet.js";
 
@@ -137,7 +138,7 @@ function summaryRow(entity: string, all: Load[], result: Reconciliation | undefi
       .sort()
       .at(-1) ?? null,
     exact(loads.reduce((sum, load) => sum + load.counts.rejected, 0)),
-    result?.status ?? "not run",
+    result ? verdictOf(result) : "not run",
     result ? instantInWords(result.at) : null,
     result ? exact(loads.filter((load) => load.id > (result.lastLoadId ?? 0)).length) : null,
     result ? [...result.findings, ...result.unchecked].join(" ") : `Run: gateway reconcile ${entity}`,
@@ -182,17 +183,13 @@ function countRows(loads: Load[]): SheetCell[][] {
     });
 }
 
-function measureRows({ entity, tables }: Reconciliation): SheetCell[][] {
-  return tables.flatMap(({ table, measures }) =>
-    measures.map(({ name, archive, stored }) => [
-      entity,
-      table,
-      name,
-      exact(archive),
-      exact(stored),
-      archive === stored ? "agrees" : "differs",
-    ]),
-  );
+function measureRows(result: Reconciliation): SheetCell[][] {
+  return checkedFigures(result)
+    .flatMap(({ figures }) => figures)
+    .map(({ table, name, archive, stored, finding }) => [
+      ...[result.entity, table, name],
+      ...[archive === null ? null : exact(archive), exact(stored), finding],
+    ]);
 }
 
 function differenceRows({ entity, differences }: Reconciliation): SheetCell[][] {

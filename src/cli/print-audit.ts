@@ -79,3 +79,12 @@ function printMeasures(result: Reconciliation): void {
   const unlisted = wanted.flat().length - rows.length;
   if (unlisted > 0) print(`  And ${plural(unlisted, "more figure")}. --json and the report list them all.`);
 }
+
+/** A figure that was taken from the table itself, for want of a file, is not passed off as the archive's. */
+export function reconciliationJson(result: Reconciliation) {
+  const tables = checkedFigures(result).map(({ table, figures }) => ({
+    table,
+    measures: figures.map(({ name, archive, stored }) => ({ name, archive, stored })),
+  }));
+  return { ...result, verdict: verdictOf(result), tables };
+}

@@ -24,6 +24,8 @@ const LASTS_WHILE = {
   "job-never-ready": RUN_IS_UNFINISHED,
   "credential-refused": credentialHas("name || ' ' || setAt || ' ' || refusedAt"),
   "credential-expires": credentialHas("name || ' ' || expires"),
+  stale: "alerts.cause IS NOT NULL",
+  "changed-by-hand": "alerts.cause IS NOT NULL",
   fault: "alerts.cause IS NOT NULL",
 };
 

@@ -123,6 +123,9 @@ function changed(record: FileRecord): Error {
   );
 }
 
+/** Stops a repair unless it is forced. */
+export class WouldNotLoadAgain extends UsageError {}
+
 export function wouldNotLoadAgain({ specs }: RepairContext, record: FileRecord, { problems }: Outcome): UsageError {
   const first = problems.find(({ level }) => level !== "warn") ?? problems[0];
   const isNewSpec = !isSameSpec(specs, record);
@@ -132,7 +135,7 @@ export function wouldNotLoadAgain({ specs }: RepairContext, record: FileRecord, 
     isNewSpec &&
       "Make the spec take the older files too (a column's since, aliases or map; extraColumns: ignore; maxRejects), " +
         "or rewind the feed to before this file and have it sent again.",
-    "To go ahead all the same, add --force. The feed then stops at this file, until you approve it, discard it or have it sent again.",
+    "With `--force` it goes ahead all the same. The feed then stops at this file, until you approve it, discard it or have it sent again.",
   ];
-  return new UsageError(lines.filter(Boolean).join("\n"));
+  return new WouldNotLoadAgain(lines.filter(Boolean).join("\n"));
 }

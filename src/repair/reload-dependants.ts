@@ -1,10 +1,10 @@
 // A parent's file may come after its dependants have loaded past its date. They then load again by themselves, so that
 // the order of arrival leaves no mark on the tables. Needs the `load` lock.
 import { isDeepStrictEqual } from "node:util";
-import { raiseAlerts, type NewAlert } from "../control/alerts.js";
-import { quickTransaction, transaction } from "../control/control.js";
+import { endCauses, raiseAlerts, type NewAlert } from "../control/alerts.js";
+import { quickTransaction } from "../control/control.js";
 import { staleExports } from "../control/exports.js";
-import { parentCheckOf, saveParentCheck, type StaleFeed } from "../control/stale-feeds.js";
+import { parentCheckOf, saveParentCheck, type ParentCheck, type StaleFeed } from "../control/stale-feeds.js";
 import type { Home } from "../home/home.js";
 import { loadContextOf } from "../intake/load-record.js";
 import { MOST_CRASHES } from "../intake/neighbours.js";
@@ -38,8 +38,7 @@ export async function reloadDependants(session: RepairSession, spec: EntitySpec,
   const parents = await parentPositions(target.db, spec, specs);
   if (isDeepStrictEqual(parents, check.parents) && check.stale.length === 0) return;
   const overtaken = await overtakenLoads(target.db, spec, specs, check.parents);
-  if (overtaken.length === 0)
-    return quickTransaction(home, () => saveParentCheck(home, spec.entity, { parents, stale: [] }));
+  if (overtaken.length === 0) return conclude(home, spec, { parents, stale: [] });
 
   const loads = overtaken.map(({ load }) => [load.id, copyOf(home, load) !== undefined]);
   const staleDigest = digest([parents, loads, digestOf(specs)]);
@@ -57,16 +56,25 @@ export async function reloadDependants(session: RepairSession, spec: EntitySpec,
   } finally {
     saveParentCheck(home, spec.entity, check);
   }
-  transaction(home, () => {
-    saveParentCheck(
+  conclude(home, spec, stale.length > 0 ? { parents: check.parents, stale, staleDigest } : { parents, stale });
+}
+
+/** A stale feed has one alert, which lasts until the feed is mended. */
+function conclude(home: Home, { entity }: EntitySpec, check: ParentCheck): void {
+  const alerts = check.stale.map((feed): NewAlert => ({
+    kind: "stale",
+    subject: entity,
+    cause: feedName(feed),
+    text: feed.text,
+  }));
+  quickTransaction(home, () => {
+    saveParentCheck(home, entity, check);
+    raiseAlerts(home, alerts);
+    endCauses(
       home,
-      spec.entity,
-      stale.length > 0 ? { parents: check.parents, stale, staleDigest } : { parents, stale },
-    );
-    const isNews = ({ source }: StaleFeed) => !check.stale.some((known) => known.source === source);
-    raiseAlerts(
-      home,
-      stale.filter(isNews).map((feed) => staleAlert(feed, staleDigest)),
+      "stale",
+      entity,
+      alerts.map(({ cause }) => cause),
     );
   });
 }
@@ -115,7 +123,7 @@ function staleExportAlerts(home: Home, { feeds }: Plan, { late }: Overtaken): Ne
     const text =
       `${subject} has loaded again from ${feed.from}, because ${feedName(late)}'s file for ${late.date} came late. ` +
       `That leaves ${plural(exports.length, "export")} stale. Export ${subject} again, from ${exports[0]!.date} on.`;
-    return { kind: "fault", subject, cause: `${subject} ${late.id}`, text };
+    return { kind: "export-stale", subject, cause: `${subject} ${late.id}`, text };
   });
 }
 
@@ -130,8 +138,4 @@ function staleFeedOf(home: Home, { load, late }: Overtaken): StaleFeed {
         `or have them sent again after "gateway rewind ${feedName(load)} ${addDays(date, -1)}".`;
   const cause = `${feedName(late)}'s file for ${late.date} came after it had loaded`;
   return { entity, source, from: date, text: `${feedName(load)} is stale from ${date}: ${cause}. ${remedy}` };
-}
-
-function staleAlert(feed: StaleFeed, cause: string): NewAlert {
-  return { kind: "fault", subject: feedName(feed), cause: `${feedName(feed)} ${cause}`, text: feed.text };
 }

@@ -50,7 +50,11 @@ type Tone = "good" | "bad" | "warn" | "wait" | "quiet";
 const LOOKS: [Tone, sign: string, states: string[]][] = [
   ["good", "✓", ["loaded", "done", "ok", "agrees", "loaded again"]],
   ["bad", "✕", ["quarantined", "failed", "refused", "expired", "differs", "fault", "deleted", "ended in quarantine"]],
-  ["warn", "!", ["late", "never-ready", "expiring", "unsent", "warning", "called off", "partly checked", "never sent"]],
+  [
+    "warn",
+    "!",
+    ["late", "stale", "never-ready", "expiring", "unsent", "warning", "called off", "partly checked", "never sent"],
+  ],
   ["warn", "↶", ["rewound"]],
   ["wait", "‖", ["held", "waiting", "not-ready", "preview"]],
   ["wait", "↓", ["arriving"]],

@@ -17,6 +17,7 @@ const COMMANDS: [pattern: string, link: (...words: string[]) => Link][] = [
     `jobs run (${NAME}) --date (${DATE})(?: --from ${DATE} --to ${DATE})?(?: --restart)?`,
     (job, date) => [url("/runs", { job, date }), `the run for ${date}`],
   ],
+  [`rewind (${NAME}) (${DATE})`, (feed, date) => [`${feedUrl(feed)}#repairs`, `a rewind to ${date}`]],
   ["status", () => ["/", "The overview"]],
   ["files(?! -)", () => ["/loads", "Loads"]],
 ];

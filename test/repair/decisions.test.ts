@@ -10,7 +10,6 @@ import {
   FX_TABLES,
   makeRig,
   named,
-  type Sent,
   rates,
   stateAfter,
   type Sent,

@@ -139,3 +139,35 @@ it("runs a job, and acknowledges alerts", async () => {
   await admin.post("/alerts/1/acknowledge");
   expect(home.gateway("alerts", "list", "--all").json).toMatchObject([{ kind: "quarantined", acknowledgedBy: "ops" }]);
 });
+
+it("offers force once a replacement has been refused for a later file, and says when a repair is called off", async () => {
+  const many = (count: number) => ["ID|NAME", ...Array.from({ length: count }, (_, id) => `${id}|Ada`)];
+  const files = [1, 2, 3].map((day) => [`inbox/${day}.txt`, stamped("CUSTOMER", `2009070${day}`, many(20))]);
+  const { home, admin, does, fates } = await served(Object.fromEntries(files));
+  const corrections = { "bad.txt": ["ID|NAME", "x|Ada"], "fix.txt": many(60) };
+  for (const [name, lines] of Object.entries(corrections))
+    await admin.outcome(admin.upload({ [name]: stamped("CUSTOMER", "20090702", lines) }));
+  const replace = async (id: number) => does(`${(await does(`/files/${id}/replace`)).path}/confirm`);
+  expect(headingOf((await replace(4)).text)).toMatch(/called off$/);
+
+  const refused = await replace(5);
+  expect(refused.text).toMatch(/3\.txt .* would not load again[^]*name="force"/);
+  expect(fates()).toMatchObject({ "2.txt": "loaded", "3.txt": "loaded", "fix.txt": "quarantined" });
+  const forced = await does(`${refused.path}/again`, { force: "1" });
+  expect(forced.text).toMatch(/This is forced[^]*data-unit="rows">60</);
+  expect(headingOf((await does(`${forced.path}/confirm`)).text)).toMatch(/ended in quarantine$/);
+  expect(home.query("select count(*) as n from ods.customer")).toEqual([{ n: 60 }]);
+});
+
+it("downloads rejected rows as a workbook, or as exact text", async () => {
+  const { admin } = await served({
+    "spec/c.yaml": `${CUSTOMER_SPEC}maxRejects: 1\nmode: delta\n`.replace("mode: snapshot\n", ""),
+    "inbox/1.txt": stamped("CUSTOMER", "20090701", [...ROWS, "=1+1|Ben"]),
+  });
+  const workbook = await admin.get("/files/1/rejects");
+  expect([workbook.headers["content-disposition"], workbook.text.slice(0, 2)]).toEqual([
+    expect.stringContaining(".xlsx"),
+    "PK",
+  ]);
+  expect((await admin.get("/files/1/rejects?as=text")).text).toBe("ID|NAME\n=1+1|Ben\n");
+});

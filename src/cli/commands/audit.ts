@@ -5,7 +5,7 @@ import { plural } from "../../values/words.js";
 import { examples, homeOf, wantsJson } from "../context.js";
 import { EXIT, raiseExit } from "../exit-status.js";
 import { print, printJson, warn } from "../output.js";
-import { printHistory, printReconciliation } from "../print-audit.js";
+import { printHistory, printReconciliation, reconciliationJson } from "../print-audit.js";
 import { reportFaults } from "../print-file.js";
 
 const isWorkbookName = (path: string): boolean => /\.xlsx$/i.test(path);
@@ -73,7 +73,7 @@ async function reconcile(feed: string | undefined, _: unknown, command: Command)
     await operations()
   ).reconcile(await homeOf(command), feed, (result) => {
     if (result.status === "differs") raiseExit(EXIT.attention);
-    if (wantsJson(command)) printJson(result);
+    if (wantsJson(command)) printJson(reconciliationJson(result));
     else printReconciliation(result);
   });
   reportFaults(faults);

@@ -25,6 +25,7 @@ export function attentionOf(viewer: ViewerContext, serving: Serving, feeds: Stan
       .filter(({ message }) => !target.toRebuild.some((each) => each.message === message))
       .map(({ message }) => ({ message: valuesOnly(viewer, message) })),
     toRebuild: target.toRebuild.map(({ entity, message }) => ({ entity, message: valuesOnly(viewer, message) })),
+    stale: feeds.flatMap(({ stale }) => stale?.text ?? []),
     neverSent: byEntity(
       feeds.filter(
         (feed) => feed.neverSent && feed.quarantined + feed.held === 0 && specs.entities.get(feed.entity)!.due !== null,

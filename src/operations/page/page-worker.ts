@@ -1,6 +1,7 @@
 // The child process that does whatever would keep the page from answering: all that touches the target or a whole file.
 import type { Home } from "../../home/home.js";
 import { faultOf, type Fault } from "../../intake/fault.js";
+import { WouldNotLoadAgain } from "../../repair/needed-files.js";
 import { readSpecs } from "../../spec/read-specs.js";
 import { history, reconcile, rejects, report } from "../audit.js";
 import { verdictOf } from "../checked-figures.js";
@@ -22,7 +23,7 @@ export type Work =
   | { kind: "repair"; repair: Previewed; token: string }
   | { kind: "reconcile"; entity?: string }
   | { kind: "workbook"; entity?: string; out: string }
-  | { kind: "rejects"; id: number; out: string };
+  | { kind: "rejects"; id: number; out: string; format: "xlsx" | "text" };
 
 export interface Outcome {
   /** Why it failed or, if it did not, what else it came across. */
@@ -30,6 +31,8 @@ export interface Outcome {
   /** Left out where the work was done, and its files tell the rest. */
   ended?: "failed" | "called off" | ReturnType<typeof verdictOf>;
   preview?: Preview;
+  /** Set where it failed only because a file would not load again. */
+  mayForce?: boolean;
 }
 
 async function perform(home: Home, work: Work, by: Decider): Promise<Outcome> {
@@ -60,7 +63,7 @@ async function perform(home: Home, work: Work, by: Decider): Promise<Outcome> {
     case "workbook":
       return report(home, work.out, work.entity).then(() => ({ faults: [] }));
     case "rejects":
-      return rejects(home, work.id, work.out).then(() => ({ faults: [] }));
+      return rejects(home, work.id, work.out, work.format).then(() => ({ faults: [] }));
   }
 }
 
@@ -92,7 +95,11 @@ async function reconciling(home: Home, entity: string | undefined): Promise<Outc
   return { faults, ended: verdicts.has("partly checked") ? "partly checked" : "agrees" };
 }
 
-const failed = (error: unknown) => ({ faults: [faultOf(error)], ended: "failed" as const });
+const failed = (error: unknown) => ({
+  faults: [faultOf(error)],
+  ended: "failed" as const,
+  mayForce: error instanceof WouldNotLoadAgain,
+});
 const calls = {
   askTarget,
   perform: (home: Home, work: Work, by: Decider): Promise<Outcome> => perform(home, work, by).catch(failed),

@@ -43,7 +43,12 @@ export function preview(home: Home, request: Repair): Promise<Preview> {
     }
     const plan = await plannerOf(home, request)(context);
     checkAllAtHand(home, plan);
-    return previewOfPlan(home, plan, await tablesToDrop(target, plan.remade));
+    const listed = previewOfPlan(home, plan, await tablesToDrop(target, plan.remade));
+    if ("force" in request && request.force)
+      listed.notes.unshift(
+        "This is forced: if a file would not load again, its feed stops there, and later files are held.",
+      );
+    return listed;
   }
   return repairing(home, (specs) => withTarget(home, (target) => look(specs, target), openerFor(request)));
 }

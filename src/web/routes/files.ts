@@ -44,7 +44,9 @@ export function addFileRoutes(app: Express, { serving, tasks }: Page): void {
   app.get("/files/:id/rejects", adminOnly, (request, response) => {
     const id = idOf(request);
     const { name } = found(storedFile(request.viewer.home, id), "file");
-    return makeAndSend(request, response, `${name}.rejects.txt`, (out) => ({ kind: "rejects", id, out }));
+    // A spreadsheet would take some of a text file's values for numbers or formulas.
+    const [format, ending] = request.query.as === "text" ? (["text", "txt"] as const) : (["xlsx", "xlsx"] as const);
+    return makeAndSend(request, response, `${name}.rejects.${ending}`, (out) => ({ kind: "rejects", id, out, format }));
   });
 
   app.get("/workbook", adminOnly, (request, response) => {

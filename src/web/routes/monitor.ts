@@ -5,12 +5,16 @@ import { openAlertCount } from "../../operations/page/alerts.js";
 import { faultsOf } from "../../operations/page/attention.js";
 import { DECIDED, WAITING } from "../../operations/page/file-rows.js";
 import { fileCounts, standingOf } from "../../operations/page/standing.js";
+import { hasStuckLoad } from "../../operations/serve/stuck-loads.js";
 import type { Page } from "../page.js";
 
 export function addMonitorRoutes(app: Express, { serving, reader }: Page): void {
-  // A fault of the surroundings leaves this at 200, because a restart would not mend it.
+  // A fault of the surroundings leaves this at 200, because a restart would not mend it. It may mend a stuck load.
   app.get("/healthz", (_request, response) => {
-    response.json({ status: "ok", faults: [...serving.faults.values()].flat().length });
+    const isStuck = hasStuckLoad(serving);
+    response
+      .status(isStuck ? 503 : 200)
+      .json({ status: isStuck ? "stuck" : "ok", faults: [...serving.faults.values()].flat().length });
   });
 
   app.get("/metrics", async (_request, response) => {
@@ -24,6 +28,7 @@ export function addMonitorRoutes(app: Express, { serving, reader }: Page): void 
       files.set({ status }, count);
 
     const late = gauge("feed_late", "1 while the feed's next file is late.", "feed");
+    const stale = gauge("feed_stale", "1 while the feed lacks what a late parent brought.", "feed");
     const waiting = gauge(
       "feed_files",
       "The feed's files that have not been decided, or are quarantined.",
@@ -34,6 +39,7 @@ export function addMonitorRoutes(app: Express, { serving, reader }: Page): void 
     for (const standing of standingOf(configuration)) {
       const { feed, position } = standing;
       late.set({ feed }, Number(standing.late));
+      stale.set({ feed }, Number(standing.stale !== null));
       for (const status of ["arriving", "held", "quarantined"] as const)
         waiting.set({ feed, status }, standing[status]);
       if (position.last !== null) last.set({ feed }, Date.parse(position.last) / 1000);

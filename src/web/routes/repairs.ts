@@ -54,7 +54,7 @@ export function addRepairRoutes(app: Express, { serving, tasks, forms }: Page): 
       );
       const ids = numbersOf(body.id);
       if (ids.length === 0) throw new Refused(400, "Tick the files first. Nothing was done.");
-      // A held file is a good one that waits its turn, and Tick all takes it along.
+      // A held file is a good one that only waits, and Tick all takes it along.
       if (verdict === "discard" && !body.asked && rowsOf(viewer, ids).some(({ status }) => status === "held"))
         return url("/quarantine/discard", { id: ids, reason: textOf(body.reason) });
       const title = `${capital(verdict)} ${plural(ids.length, "file")}`;
@@ -184,7 +184,9 @@ export function addRepairRoutes(app: Express, { serving, tasks, forms }: Page): 
     previews((request) => {
       const { title, work } = taskOf(request);
       if (work.kind !== "repair") throw new Refused(400, "There is nothing to ask for again here.");
-      return [title, work.repair];
+      const { repair } = work;
+      const isForced = !!request.body.force && (repair.action === "replace" || repair.action === "rebuild");
+      return [title, isForced ? { ...repair, force: true } : repair];
     }),
   );
 
