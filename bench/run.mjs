@@ -4,9 +4,9 @@ import { parseArgs } from "node:util";
 import { backlog, check, commands } from "./commands.mjs";
 import { downloads } from "./downloads.mjs";
 import { postgres, shapes, sqlite } from "./races.mjs";
-import { delta, lookups, scale } from "./sizes.mjs";
+import { delta, history, lookups, scale } from "./sizes.mjs";
 
-const PARTS = { sqlite, shapes, postgres, check, lookups, commands, downloads, backlog, delta, scale };
+const PARTS = { sqlite, shapes, postgres, check, lookups, commands, downloads, backlog, delta, history, scale };
 
 const text = (fallback) => ({ type: "string", default: fallback });
 const { values, positionals } = parseArgs({

@@ -1,4 +1,5 @@
 // How time and memory follow the size of a file, a table and a spec.
+import assert from "node:assert/strict";
 import { join } from "node:path";
 import { freshDatabase } from "./baselines.mjs";
 import { idsUpTo, randomOf, writeExtract, writeSnapshots } from "./extracts.mjs";
@@ -50,6 +51,36 @@ export async function delta({ rows, runs, postgres }) {
       });
     }
     row(server ? "PostgreSQL" : "SQLite", ...seconds.map(inSeconds), times(seconds[1] / seconds[0]));
+  }
+}
+
+/** Every row changes every day, which is the most history that a rebuild can have to write for a feed's size. */
+export async function history({ postgres }) {
+  const lengths = [1000, 2000];
+  const row = table("A rebuild of 1,000 rows that all change daily", [
+    "target",
+    ...lengths.map((days) => `${days.toLocaleString("en")} days`),
+    "ratio",
+    "memory",
+  ]);
+  for (const server of postgres ? [null, postgres] : [null]) {
+    await inScratch(async (folder) => {
+      const home = makeHome(folder, [specOf(PLAIN)], server && freshDatabase(server, "bench_gateway"));
+      const rebuilds = [];
+      let day = 0;
+      for (const days of lengths) {
+        for (; day < days; day++) {
+          const extract = { day, shape: PLAIN, ids: idsUpTo(1000), versionOf: () => day };
+          await writeExtract(join(folder, "inbox", `${day}.txt`), extract);
+        }
+        home.call(["run", "--json"]);
+        rebuilds.push(home.call(["rebuild", "CUSTOMER", "--yes", "--reason", "benchmark"]));
+        assert.equal(home.count("ods.customer_history"), 1000 * days);
+      }
+      const [short, long] = rebuilds.map(({ seconds }) => seconds);
+      const engine = server ? "PostgreSQL" : "SQLite";
+      row(engine, inSeconds(short), inSeconds(long), times(long / short), inMegabytes(rebuilds[1].megabytes));
+    });
   }
 }
 

@@ -12,7 +12,7 @@ import type { ColumnType } from "../values/column-type.js";
 import type { FingerprintedBlock } from "../values/fingerprint.js";
 import { openVersions } from "../warehouse/apply.js";
 import { dateValue, LINE, LOAD_ID, ofSource, versionsTable } from "../warehouse/layout.js";
-import { ofLoads } from "../warehouse/lines.js";
+import { ofLoads, rowIdIn } from "../warehouse/lines.js";
 import type { Load } from "../warehouse/loads.js";
 import { inTransaction } from "../warehouse/statements.js";
 import { selectList, storedCells } from "../warehouse/stored-rows.js";
@@ -29,7 +29,7 @@ export async function adoptLoads(db: Database, shape: EntitySpec, scratch: Datab
     and _load_id < ${first.id} and _valid_to between ${day(first)} and ${day(last)}`;
   for await (const { rows } of isAppend ? [] : db.stream(ended)) {
     const given = scratch.dialect.rows([LOAD_ID, LINE, { name: "ended", type: "date" }], rows);
-    const matches = sql`t._row = s._load_id * 4294967296 + s._line and t._valid_to is null`;
+    const matches = sql`t._row = ${rowIdIn("s")} and t._valid_to is null`;
     await scratch.execute(scratch.dialect.updateFrom(versionsTable(spec), sql`_valid_to = s.ended`, given, matches));
   }
 

@@ -1,5 +1,6 @@
 // Loads an entity's archived files again into a scratch database, each under the spec that it ran under. The result is
 // what the tables should hold, and owes nothing to what they do hold.
+import { fileByKey } from "../control/files.js";
 import sql from "sql-template-tag";
 import type { Database } from "../db/database.js";
 import type { Extract } from "../format/extract.js";
@@ -43,15 +44,15 @@ export async function replayLoads(replay: Replay, loads: Load[]): Promise<Gap[]>
 
   async function adopt(source: string | null, spec: EntitySpec): Promise<void> {
     const run = waiting.get(source)!.splice(0);
-    if (run.length > 0)
-      await adoptLoads(
-        db,
-        shape,
-        scratch,
-        spec,
-        run.map(({ load }) => load),
-      );
-    if (run.length > 0) await recordLoad(scratch, spec, run.at(-1)!.load);
+    if (run.length === 0) return;
+    await adoptLoads(
+      db,
+      shape,
+      scratch,
+      spec,
+      run.map(({ load }) => load),
+    );
+    await recordLoad(scratch, spec, run.at(-1)!.load);
     for (const gap of run) gaps.push({ ...gap, adoptedAt: run.at(-1)!.load.date });
   }
 
@@ -92,8 +93,9 @@ async function replayLoad(replay: Replay, found: Extract, load: Load, isLast: bo
   try {
     if (!accepted || !isIntact(home, load, outcome)) return false;
     const file = `${load.file} (${feedName(load)}, ${load.date})`;
-    // Version 0.1.0 took a repeated name row for a record.
-    if (outcome.bodyDigest !== load.bodyDigest || outcome.counts!.received < load.counts.received) {
+    // Version 0.1.0 took a repeated name row for a record. The home's count is asked, as the ledger may have been edited.
+    const { received } = fileByKey(home, load.fileKey)!.counts ?? load.counts;
+    if (outcome.bodyDigest !== load.bodyDigest || outcome.counts!.received < received) {
       replay.onFinding(
         `${file} is intact, but a corrected reader now gives it other values. "gateway rebuild ${load.entity}" applies them.`,
       );

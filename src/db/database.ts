@@ -123,7 +123,7 @@ export interface Dialect {
   limit(rows: number): Sql;
   /** `UPDATE table AS t SET … FROM source AS s WHERE …`, as the engine spells it. */
   updateFrom(table: TableName, set: Sql, source: Sql, where: Sql): Sql;
-  /** Selects `restriction`: `owner` if the account may not alter the table, `trigger` for triggers or foreign keys. */
+  /** Selects `restriction`: `not owner` if the account may not alter the table, `trigger` for triggers or foreign keys. */
   restrictionsOn(table: TableName): Sql[];
   /** Selects `kind` and `name` for what this account could not write in a load into these tables. Empty on SQLite. */
   writeDenials(tables: TableName[]): Sql[];

@@ -169,7 +169,7 @@ const holdOf = (home: Home, { id }: FileRecord): string => findingsOf(home, id).
 
 /**
  * Behind a file that stays held, one that was judged before need not be judged again, unless it names another date as
- * the one that is missing. Only a range could get past.
+ * the one that is missing. A range is always judged again, since it may cover the missing date.
  */
 function isStillBehind({ home, specs, waiting, stopped }: Pass, file: FileRecord): boolean {
   const spec = specs.entities.get(file.entity!);

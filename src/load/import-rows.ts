@@ -71,6 +71,7 @@ export async function startImport(db: Database, rows: ImportRows): Promise<boole
   if (!changes || (!isPatch && hasOlderVersions(spec, load))) return false;
 
   const count = isPatch ? openedBy(load) : load.imported;
+  // With `import: changes`, as with a patch, only the rows that opened a version go in.
   const blocks = selectRows(changes.rows, count === openedBy(load) ? "opened" : "accepted");
   expectRows(db, await insertImportRows(db, spec, load.id, count, blocks), count, importTable(spec), "added");
   return true;

@@ -57,8 +57,8 @@ export async function judgeLoad(
 
   const repeat = await repeatedBody(db, delivery, findings).catch((error: unknown) => (close(), Promise.reject(error)));
   if (repeat || !changes) {
-    const alone = repeat && { counts: null, problems: [repeat], groups: fileFindings([repeat]).groups };
-    return { outcome: { ...findings, ...alone, status: "quarantined", loadId: null }, accepted: null, close };
+    const onlyRepeat = repeat && { counts: null, problems: [repeat], groups: fileFindings([repeat]).groups };
+    return { outcome: { ...findings, ...onlyRepeat, status: "quarantined", loadId: null }, accepted: null, close };
   }
 
   const outcome: Outcome = { ...findings, status: "loaded", loadId };

@@ -5,7 +5,7 @@ import type { Lookups } from "../judge/judge-file.js";
 import type { EntitySpec, Specs } from "../spec/entity-spec.js";
 import type { IsoDate } from "../values/column-type.js";
 import { FIRST_DATE } from "../values/dates.js";
-import { feedName, type Feed } from "../values/feed.js";
+import { distinctFeeds, type Feed } from "../values/feed.js";
 import type { ProblemCode } from "../values/problem.js";
 import { versionsSeenBy, type Viewpoint } from "../warehouse/seen-by-load.js";
 import { lockEntity, lockFeed, readShape } from "../warehouse/shape.js";
@@ -64,7 +64,7 @@ interface Parents {
 export async function lockParents(db: Database, feeds: { spec: EntitySpec; source: string | null }[], specs: Specs) {
   const seen = feeds.flatMap(({ spec, source }) => parentFeeds(spec, source, specs));
   for (const entity of new Set(seen.map((feed) => feed.entity))) await lockEntity(db, "ods", entity, "shared");
-  for (const feed of new Map(seen.map((each) => [feedName(each), each])).values()) await lockFeed(db, feed, "shared");
+  for (const feed of distinctFeeds(seen)) await lockFeed(db, feed, "shared");
 }
 
 /** With null `parents`, only the file's own rows are found. */
@@ -92,14 +92,14 @@ export async function withLookups<Result>(
     const versions = await read(db, { parent, sources, reads, at }, keys);
     if (!lenient.includes(name)) return versions;
     const all = at === "always" ? versions : await read(db, { parent, sources, reads, at: "always" }, keys);
-    return [...versions, ...latecomers(all, manifest.date)];
+    return [...versions, ...firstLaterVersions(all, manifest.date)];
   }
 
   return shapes.has(spec.entity) ? withOwnRows(extract, context, fetchVersions, use) : use({ fetchVersions });
 }
 
 /** For each key that had no version on the date, its first one afterwards, as if that had always been in force. */
-function latecomers(versions: Cell[][], date: IsoDate): Cell[][] {
+function firstLaterVersions(versions: Cell[][], date: IsoDate): Cell[][] {
   const firsts = new Map<Cell, Cell[]>();
   for (const version of versions) {
     const [key, from, to] = version as [string, IsoDate, IsoDate | null];

@@ -34,11 +34,11 @@ export async function applyRepair(
   if (options.token !== undefined && options.token !== tokenOf(plan)) throw new OutOfDate();
   if (plan.feeds.length + plan.remade.length === 0) return { plan, fileIds: [] };
   checkAllAtHand(home, plan);
-  await checkImportFiles(context, plan);
 
   clearPendingFindings(home);
   const entry = await withScratch(join(loadFolderOf(home), "replay"), async (scratch) => {
     const replay = await replayPlan(context, scratch, plan, options);
+    await checkImportFiles(context, plan, replay.feeds);
     const entry = journalEntry(plan, replay, options);
     await commitRepair({ home, specs, target }, { plan, planner, replay, scratch, entry });
     return entry;

@@ -16,13 +16,14 @@ import { copyPack } from "../warehouse/baseline.js";
 import { copyRows } from "../warehouse/copy-rows.js";
 import { explainDbError } from "../warehouse/error-advice.js";
 import { ofSource, versionsTable } from "../warehouse/layout.js";
+import { firstRowIdOf } from "../warehouse/lines.js";
 import { openedBy, readLoads, recordSpec } from "../warehouse/loads.js";
 import { lastMintedId, setLastMintedId } from "../warehouse/mint-ids.js";
 import { IDS, LOADS, REJECTS } from "../warehouse/own-tables.js";
 import { applyShape, planShape, readShape } from "../warehouse/shape.js";
 import { addSkips } from "../warehouse/skips.js";
 import type { Target } from "../warehouse/target.js";
-import { emptyTables, retireLoad, undoVersions } from "../warehouse/undo.js";
+import { emptyTables, lockAlteredTables, retireLoad, undoVersions } from "../warehouse/undo.js";
 import { entitiesOf, forgetUnlessCommitted, lockEntities, writeImports } from "./finish.js";
 import {
   OutOfDate,
@@ -58,6 +59,7 @@ export async function commitRepair(
     const isSamePlan = tokenOf(await planner(context)) === tokenOf(plan);
     if (!isSamePlan || !isDeepStrictEqual(await readPremises(context, plan), replay.premises)) throw new OutOfDate();
 
+    await lockAlteredTables(db, replayedSpecs(specs, plan));
     await undoLoads(db, plan);
     for (const entity of entitiesOf(entry)) await addSkips(db, skipsOf(home, entity));
     if (entry.firstLoad) await addReplayedLoads(target, scratch, replayedSpecs(specs, plan), plan, entry.firstLoad.id);
@@ -119,7 +121,7 @@ async function addReplayedLoads(target: Target, scratch: Scratch, specs: EntityS
 async function closeKeptVersions(db: Database, scratch: Database, spec: EntitySpec, feed: FeedPlan, firstId: number) {
   if (spec.mode === "append" || !feed.kept) return;
   const ended = sql`select _valid_to, _load_id, _line from ${scratch.dialect.table(versionsTable(spec))}
-    where _row < ${firstId} * 4294967296 and ${ofSource(feed.source)} and _valid_to > ${feed.kept.date} order by _valid_to, _row`;
+    where _row < ${firstRowIdOf(firstId)} and ${ofSource(feed.source)} and _valid_to > ${feed.kept.date} order by _valid_to, _row`;
   for await (const { rows } of scratch.stream(ended)) {
     for (const date of new Set(rows.map(([validTo]) => validTo!))) {
       const versions = rows.flatMap(([to, id, line]): VersionId[] => (to === date ? [[Number(id), Number(line)]] : []));

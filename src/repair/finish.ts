@@ -1,4 +1,4 @@
-// What follows a repair's history: its import rows, and the home's records. After a crash, the next command does these
+// What follows a repair's history: its import rows, and then the home's records. After a crash, the next command does these
 // from the journal if the repair had committed, and else forgets it. All of it needs the `load` lock.
 import { raiseAlerts } from "../control/alerts.js";
 import { statement, transaction } from "../control/control.js";
@@ -20,7 +20,7 @@ import { supersedeOthers } from "../intake/record-outcome.js";
 import type { ImportSession } from "../load/import-rows.js";
 import { restoreImport } from "../load/restore-import.js";
 import { writerFor } from "../load/writers/writer-for.js";
-import { feedName, type Feed } from "../values/feed.js";
+import { distinctFeeds, type Feed } from "../values/feed.js";
 import { loadOfFile, loadsFrom, type Load } from "../warehouse/loads.js";
 import { readPositions } from "../warehouse/positions.js";
 import { lockEntity, readShape, shapeImportTable } from "../warehouse/shape.js";
@@ -56,7 +56,7 @@ export async function writeImports(
     const record = copyOf(home, load);
     return record ? extractFileOf(home, record) : null;
   };
-  for (const { entity, source } of new Map(feeds.map((feed) => [feedName(feed), feed])).values())
+  for (const { entity, source } of distinctFeeds(feeds))
     await restoreImport(target, session, { entity, source }, fileOf, loadContextOf(home, specs));
 }
 

@@ -6,21 +6,25 @@ import type { EntitySpec, Specs } from "../spec/entity-spec.js";
 import type { IsoDate } from "../values/column-type.js";
 import { feedName, parseFeed } from "../values/feed.js";
 import { dateValue } from "../warehouse/layout.js";
-import { inForce, lastLoadIds, readLoads, type Load } from "../warehouse/loads.js";
+import { inForce, lastLoadIds, readLoads, specOfLoad, type Load } from "../warehouse/loads.js";
 import { LOADS } from "../warehouse/own-tables.js";
 
 /** A load, and the parent's load that came too late for it. */
 export interface Overtaken {
   load: Load;
+  ranUnder: EntitySpec;
   late: Load;
 }
 
-/** The last load of each feed that the entity looks up by date. `asOf: latest` takes whatever had come, by design. */
+/** `asOf: latest` takes whatever had come, by design. */
+const looksUpByDate = ({ lookups }: EntitySpec, parent: string) =>
+  lookups.some(({ entity, asOf }) => entity === parent && asOf !== "latest");
+
+/** The last load of each feed that the entity looks up by date. */
 export async function parentPositions(db: Database, spec: EntitySpec, specs: Specs): Promise<Record<string, number>> {
   const positions = {};
   for (const { entity } of parentsOf(spec, specs)) {
-    if (spec.lookups.some((lookup) => lookup.entity === entity && lookup.asOf !== "latest"))
-      Object.assign(positions, await lastLoadIds(db, entity));
+    if (looksUpByDate(spec, entity)) Object.assign(positions, await lastLoadIds(db, entity));
   }
   return positions;
 }
@@ -48,7 +52,9 @@ export async function overtakenLoads(
     const fromFirst = sql`"date" >= ${dateValue(db.dialect, late[0]!.date)} and id < ${late.at(-1)!.id}`;
     for (const load of await readLoads(db, sql`${dependants} and ${fromFirst}`)) {
       const missed = late.find(({ id, date }) => id > load.id && date <= load.date);
-      if (missed && !found.has(load.id)) found.set(load.id, { load, late: missed });
+      if (!missed || found.has(load.id)) continue;
+      const ranUnder = (await specOfLoad(db, load))!;
+      if (looksUpByDate(ranUnder, parent.entity)) found.set(load.id, { load, ranUnder, late: missed });
     }
   }
   return [...found.values()].sort((a, b) => a.load.id - b.load.id);

@@ -13,10 +13,10 @@ import type { Outcome } from "../load/delivery.js";
 import { ArchiveFault } from "../load/rejudge.js";
 import { type EntitySpec, type Specs, specsOfOne } from "../spec/entity-spec.js";
 import { UsageError } from "../values/errors.js";
-import { feedName } from "../values/feed.js";
+import { feedName, type Feed } from "../values/feed.js";
 import { problemInWords } from "../values/words.js";
 import { specOfLoad, type Load } from "../warehouse/loads.js";
-import { fileOfLoad, type Plan, type RepairContext } from "./plan.js";
+import { fileOfLoad, type FeedPlan, type Plan, type RepairContext } from "./plan.js";
 
 /** A load's own file or, where another home made the load, a duplicate of it. */
 export function copyOf(home: Home, { id, fileKey, entity, source, date }: Load): FileRecord | undefined {
@@ -36,15 +36,18 @@ export function replayedFiles({ action, feeds, newcomer }: Plan): FileRecord[] {
 
 /** The quick part, which reads no file. */
 export function checkAllAtHand(home: Home, plan: Plan): void {
-  const imported = importedLoads(plan).flatMap((load) => copyOf(home, load) ?? fileOfLoad(home, load) ?? []);
+  const imported = importedLoads(plan).flatMap((load) => importFileOf(home, load) ?? []);
   for (const record of [...imported, ...(plan.newcomer ? [plan.newcomer.record] : []), ...replayedFiles(plan)])
     checkAtHand(home, record);
 }
 
-export async function checkImportFiles({ home, db }: RepairContext, plan: Plan): Promise<void> {
-  for (const load of importedLoads(plan)) {
-    const record = copyOf(home, load);
+/** A feed in which the replay has loaded nothing gets the import rows of its last remaining load. */
+export async function checkImportFiles({ home, db }: RepairContext, { feeds }: Plan, loaded: Feed[]): Promise<void> {
+  const replayed = new Set(loaded.map(feedName));
+  for (const load of needingFiles(feeds.filter((feed) => !replayed.has(feedName(feed))))) {
+    const record = importFileOf(home, load);
     if (!record) continue;
+    checkAtHand(home, record);
     const reading = await readUnder(home, record, (await specOfLoad(db, load))!);
     if (!isAsLoaded(home, record, load.bodyDigest, reading)) throw changed(record);
     if (reading.bodyDigest === load.bodyDigest) continue;
@@ -57,8 +60,12 @@ export async function checkImportFiles({ home, db }: RepairContext, plan: Plan):
 
 /** The loads that a rewind leaves last in their feeds, and whose import rows only their files can give. */
 export function importedLoads({ action, feeds }: Plan): Load[] {
-  return action === "rewind" ? feeds.flatMap(({ kept, keptNeedsFile }) => (keptNeedsFile ? kept! : [])) : [];
+  return action === "rewind" ? needingFiles(feeds) : [];
 }
+
+const needingFiles = (feeds: FeedPlan[]) => feeds.flatMap(({ kept, keptNeedsFile }) => (keptNeedsFile ? kept! : []));
+
+const importFileOf = (home: Home, load: Load) => copyOf(home, load) ?? fileOfLoad(home, load);
 
 export function checkAtHand(home: Home, record: FileRecord): void {
   if (record.path === null) {

@@ -11,11 +11,14 @@ import { MOST_CRASHES } from "../intake/neighbours.js";
 import { extractFileOf } from "../intake/places.js";
 import { digestOf } from "../intake/reading.js";
 import { ArchiveFault, differsWithLateParents } from "../load/rejudge.js";
-import type { EntitySpec } from "../spec/entity-spec.js";
+import type { EntitySpec, Specs } from "../spec/entity-spec.js";
+import { givesSameRows } from "../spec/spec-change.js";
 import { addDays } from "../values/dates.js";
 import { UsageError } from "../values/errors.js";
 import { feedName } from "../values/feed.js";
 import { plural } from "../values/words.js";
+import { specOfLoad, type Load } from "../warehouse/loads.js";
+import { ChangedByHand } from "../warehouse/undo.js";
 import { applyRepair, type RepairOptions } from "./apply.js";
 import { byFeed, overtakenLoads, parentPositions, type Overtaken } from "./late-parents.js";
 import { copyOf } from "./needed-files.js";
@@ -44,14 +47,14 @@ export async function reloadDependants(session: RepairSession, spec: EntitySpec,
   const staleDigest = digest([parents, loads, digestOf(specs)]);
   if (staleDigest === check.staleDigest) return;
 
-  // Counted beforehand, and taken back by anything but a crash.
+  // A reload that kills the process must not be tried for ever. So it counts as a crash until it has ended otherwise.
   const { crashes = 0 } = check;
   saveParentCheck(home, spec.entity, { ...check, crashes: crashes + 1 });
   const stale: StaleFeed[] = [];
   try {
     for (const ofFeed of byFeed(overtaken)) {
       const left = crashes < MOST_CRASHES ? await reloadFeed(session, ofFeed, listener) : ofFeed[0];
-      if (left) stale.push(staleFeedOf(home, left));
+      if (left) stale.push(staleFeedOf(session, left));
     }
   } finally {
     saveParentCheck(home, spec.entity, check);
@@ -79,40 +82,61 @@ function conclude(home: Home, { entity }: EntitySpec, check: ParentCheck): void 
   });
 }
 
-/** From the first load whose rows would change. Returns that load if it cannot be done. */
+/**
+ * Loads a feed again from the first load whose rows would change. A load whose file is gone, or whose spec has changed,
+ * stays as it is, and later ones are still mended. Returns the first load that is left stale.
+ */
 async function reloadFeed(
   session: RepairSession,
   overtaken: Overtaken[],
   listener: Listener,
-): Promise<Overtaken | null> {
+): Promise<Overtaken | undefined> {
   const { home, specs, target } = session;
-  for (const first of overtaken) {
-    const { load, late } = first;
+  let stale: Overtaken | undefined;
+  for (const each of overtaken) {
+    const { load, late } = each;
     const record = copyOf(home, load);
-    if (!record) return first;
+    const isSpecChanged = hasSpecChanged(specs, each.ranUnder);
+    if (!record) stale ??= each;
+    if (!record || (stale && isSpecChanged)) continue;
     try {
       if (!(await differsWithLateParents(target.db, load, extractFileOf(home, record), loadContextOf(home, specs))))
         continue;
-      const { fileIds } = await applyRepair(session, (context) => planReload(context, first), {
+      if (isSpecChanged) {
+        stale = each;
+        continue;
+      }
+      const { fileIds } = await applyRepair(session, (context) => planReload(context, load), {
         by: { who: "gateway", reason: `${late.file}, ${feedName(late)} for ${late.date}, came after it had loaded` },
-        alertsFor: (plan) => staleExportAlerts(home, plan, first),
+        alertsFor: (plan) => staleExportAlerts(home, plan, each),
         onProgress: listener.onProgress,
       });
       listener.onLoadedAgain(fileIds);
-      return null;
+      return stale;
     } catch (error) {
-      const isLasting = error instanceof ArchiveFault || (error instanceof UsageError && !(error instanceof OutOfDate));
-      if (isLasting) return first;
+      if (isLasting(error)) return stale ?? each;
       throw error;
     }
   }
-  return null;
+  return stale;
 }
 
-async function planReload(context: RepairContext, { load }: Overtaken): Promise<Plan> {
-  const feeds = await planFeeds(context, [{ entity: load.entity, source: load.source, from: load.date }]);
+const isLasting = (error: unknown) =>
+  !(error instanceof OutOfDate) && [ArchiveFault, ChangedByHand, UsageError].some((kind) => error instanceof kind);
+
+/** Only an admin's repair may apply a changed spec to rows that have loaded. */
+function hasSpecChanged({ entities }: Specs, ranUnder: EntitySpec): boolean {
+  return !givesSameRows(ranUnder, entities.get(ranUnder.entity)!);
+}
+
+async function planReload(context: RepairContext, { entity, source, date }: Load): Promise<Plan> {
+  const feeds = await planFeeds(context, [{ entity, source, from: date }]);
   await checkTables(context, feeds);
-  return { action: "reload", subject: `${feedName(load)} ${load.date}`, feeds, remade: [] };
+  for (const specDigest of new Set(feeds.flatMap(({ loads }) => loads.map((load) => load.specDigest)))) {
+    const ranUnder = (await specOfLoad(context.db, { specDigest }))!;
+    if (hasSpecChanged(context.specs, ranUnder)) throw new UsageError(`${ranUnder.file} has changed.`);
+  }
+  return { action: "reload", subject: `${feedName({ entity, source })} ${date}`, feeds, remade: [] };
 }
 
 function staleExportAlerts(home: Home, { feeds }: Plan, { late }: Overtaken): NewAlert[] {
@@ -127,13 +151,16 @@ function staleExportAlerts(home: Home, { feeds }: Plan, { late }: Overtaken): Ne
   });
 }
 
-function staleFeedOf(home: Home, { load, late }: Overtaken): StaleFeed {
+function staleFeedOf({ home, specs }: RepairSession, { load, ranUnder, late }: Overtaken): StaleFeed {
   const { entity, source, date } = load;
   const rebuild = `gateway rebuild ${entity}`;
+  const inTheWay = hasSpecChanged(specs, ranUnder)
+    ? `Its spec has changed since, so it was left alone. This loads all of its files under today's spec: ${rebuild}`
+    : `It could not load again by itself. This does that, under today's specs, or says what is in the way: ${rebuild}`;
   const remedy = !fileOfLoad(home, load)
     ? `Another home keeps its files. Run this there: ${rebuild}`
     : copyOf(home, load)
-      ? `It could not load again by itself. This does that, or says what is in the way: ${rebuild}`
+      ? inTheWay
       : `${load.file} is no longer in the archive. Put the files back and run "${rebuild}", ` +
         `or have them sent again after "gateway rewind ${feedName(load)} ${addDays(date, -1)}".`;
   const cause = `${feedName(late)}'s file for ${late.date} came after it had loaded`;

@@ -1,5 +1,5 @@
-// Makes a scratch database stand for the target as it would be without a repair's undone loads. It is given only what
-// the replay reads: the ledger, the parents' rows, and the keys and digests of the rows that the files meet.
+// Makes a scratch database stand for the target as it would be without a repair's undone loads. It is given the ledger,
+// the looked-up columns of each parent that is itself replayed, and the keys and digests of the rows that the files meet.
 import sql from "sql-template-tag";
 import { skipsOf } from "../control/skips.js";
 import type { Database } from "../db/database.js";
@@ -7,7 +7,7 @@ import type { History } from "../load/history.js";
 import { parentFeeds } from "../load/lookups.js";
 import { shapeScratch } from "../load/scratch.js";
 import { feedsOfSpec, type EntitySpec } from "../spec/entity-spec.js";
-import { feedName, type Feed } from "../values/feed.js";
+import { distinctFeeds, feedName, type Feed } from "../values/feed.js";
 import { copyRows } from "../warehouse/copy-rows.js";
 import { copyKeptVersions } from "../warehouse/kept-versions.js";
 import type { Key } from "../warehouse/keys.js";
@@ -18,6 +18,9 @@ import { addSkips } from "../warehouse/skips.js";
 import { inTransaction } from "../warehouse/statements.js";
 import { retireLoad } from "../warehouse/undo.js";
 import { replayedSpecs, type Plan, type RepairContext } from "./plan.js";
+
+/** Past this many keys, a feed's current rows are fetched all at once, so that the list of keys stays small. */
+const MOST_KEYS_FETCHED = 200_000;
 
 /** The last load of each feed that the replay looks up, and the last id that each of its entities had minted. */
 export type Premises = Record<string, number | undefined>;
@@ -39,10 +42,11 @@ export function replayedFeeds({ specs }: RepairContext, plan: Plan) {
 }
 
 const isRemade = ({ remade }: Plan, { entity }: EntitySpec) => remade.some((spec) => spec.entity === entity);
-const distinct = (feeds: Feed[]) => [...new Map(feeds.map((feed) => [feedName(feed), feed])).values()];
 
 function parentsIn(context: RepairContext, plan: Plan): Feed[] {
-  return distinct(replayedFeeds(context, plan).flatMap(({ spec, source }) => parentFeeds(spec, source, context.specs)));
+  return distinctFeeds(
+    replayedFeeds(context, plan).flatMap(({ spec, source }) => parentFeeds(spec, source, context.specs)),
+  );
 }
 
 export async function replayHistory(context: RepairContext, scratch: Database, plan: Plan) {
@@ -65,11 +69,18 @@ export async function replayHistory(context: RepairContext, scratch: Database, p
     }
   }
 
-  async function fetchCurrent(feed: Feed, keys: Key[] | null): Promise<void> {
-    const spec = specs.get(feed.entity)!;
-    if (isRemade(plan, spec) || complete.has(feedName(feed))) return;
-    await copyKeptVersions(db, scratch, spec, feed, cuts.get(feedName(feed)), { keys });
-    if (keys === null) complete.add(feedName(feed));
+  // Fetching a key reads all of its closed versions, so none is fetched twice.
+  const fetched = new Set<string>();
+
+  async function fetchCurrent(feed: Feed, wanted: Key[] | null): Promise<void> {
+    const [spec, name] = [specs.get(feed.entity)!, feedName(feed)];
+    if (isRemade(plan, spec) || complete.has(name)) return;
+    const idOf = (key: Key) => JSON.stringify([name, key]);
+    const keys = wanted && fetched.size < MOST_KEYS_FETCHED ? wanted.filter((key) => !fetched.has(idOf(key))) : null;
+    if (keys?.length === 0) return;
+    await copyKeptVersions(db, scratch, spec, feed, cuts.get(name), { keys });
+    if (keys === null) complete.add(name);
+    else for (const key of keys) fetched.add(idOf(key));
   }
 
   const holderOf = (entity: string) => (specs.has(entity) ? scratch : db);
@@ -86,7 +97,7 @@ export async function replayHistory(context: RepairContext, scratch: Database, p
 
 async function copyLedger(context: RepairContext, scratch: Database, plan: Plan): Promise<void> {
   const { home, db } = context;
-  const feeds = distinct([...replayedFeeds(context, plan), ...parentsIn(context, plan)]);
+  const feeds = distinctFeeds([...replayedFeeds(context, plan), ...parentsIn(context, plan)]);
   for (const feed of feeds) await copyRows(db, scratch, LOADS, inForce(feed));
   for (const { id } of plan.feeds.flatMap(({ loads }) => loads)) await retireLoad(scratch, id, "rewound");
   for (const entity of new Set(feeds.map((feed) => feed.entity))) {

@@ -5,7 +5,7 @@ import type { Specs } from "../spec/entity-spec.js";
 import { compareText } from "../values/compare.js";
 
 /**
- * By date, parents first, as ever. But a file that looks past its own date (`asOf: latest`, say) waits for the parent
+ * In the order of any load: by date, parents first. But a file that looks past its own date (`asOf: latest`, say) waits for the parent
  * files that had loaded before it did, so that it finds what it found then. Whatever follows that file waits too.
  */
 export function inReplayOrder<File extends FileRecord>(specs: Specs, files: File[]): File[] {

@@ -24,6 +24,8 @@ import { inReplayOrder } from "./replay-order.js";
 export interface Replay {
   /** The files that have loaded, in order, each with what its record becomes. */
   loaded: (FileChange & { key: string; loadId: number })[];
+  /** The feed of each of those. */
+  feeds: Feed[];
   /** With `force`: the files that would not load, and those behind them. */
   leftOver: FileRecord[];
   /** What the replay read from the target, which must still hold at the commit. */
@@ -42,6 +44,7 @@ export async function replayPlan(
   const { home, specs, db } = context;
   const { history, premises } = await replayHistory(context, scratch.db, plan);
   const loaded: Replay["loaded"] = [];
+  const feeds: Feed[] = [];
 
   const destination = {
     // The loads get their real ids now. SQLite's next one does not move until the commit.
@@ -66,6 +69,7 @@ export async function replayPlan(
       setPendingFindings(home, id, findingsToKeep(outcome));
       const changes = { ...stated, ...recordChanges(outcome, extract.spec), waived };
       loaded.push({ ...changes, id, key, status: "loaded", loadId: outcome.loadId! });
+      feeds.push({ entity: extract.manifest.entity, source: extract.manifest.source });
     }
     return outcome;
   }
@@ -92,7 +96,7 @@ export async function replayPlan(
   });
   const [first] = leftOver;
   if (first && !force) throw wouldNotLoadAgain(context, first.record, outcomes.get(first)!);
-  return { loaded, leftOver: leftOver.map(({ record }) => record), premises };
+  return { loaded, feeds, leftOver: leftOver.map(({ record }) => record), premises };
 }
 
 function isInPlan({ feeds, remade }: Plan, { entity, source }: Feed): boolean {

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { isEpoch } from "../values/epoch.js";
 import { isSameZone } from "../values/parsers/zone.js";
 import { keyColumns, valueColumns, type ColumnSpec, type EntitySpec, type NamedColumn } from "./entity-spec.js";
@@ -66,4 +67,16 @@ function holds(column: NamedColumn, other: NamedColumn): boolean {
 function sizeOf({ type, length, precision, scale }: NamedColumn): string {
   if (type === "decimal") return `${precision! - scale!} digits before the mark and ${scale} after`;
   return length === undefined ? "any length" : `${length} characters`;
+}
+
+/** The settings that decide when a file may load, or how it is reported, and nothing in its rows. */
+const ADMISSION_ONLY = {
+  ...{ file: null, sources: null, calendar: null, start: null, due: null, maxRejects: null, maxDeleted: null },
+  ...{ import: null, reconcile: null, hash: null, signedBy: null },
+} satisfies Partial<Record<keyof EntitySpec, null>>;
+
+/** Whether a file that loads under both specs is sure to give the same rows. */
+export function givesSameRows(before: EntitySpec, after: EntitySpec): boolean {
+  const [a, b] = [before, after].map((spec): unknown => JSON.parse(JSON.stringify({ ...spec, ...ADMISSION_ONLY })));
+  return isDeepStrictEqual(a, b);
 }

@@ -24,3 +24,7 @@ export interface Counts {
   rejected: number;
   deleted: number;
 }
+
+export const distinctFeeds = (feeds: Feed[]): Feed[] => [
+  ...new Map(feeds.map((feed) => [feedName(feed), feed])).values(),
+];

@@ -37,6 +37,9 @@ export const UTF8_UNDER_CODE_PAGE = "UTF-8 under a code page";
 /** The cause of the `count-mismatch` of a file that was not read to its end. */
 export const FAR_PAST_COUNT = "far more records";
 
+/** The cause of the `bad-value` of a number that fits its column, but reads in two ways. */
+export const MAYBE_IMPLIED = "decimals may be implied";
+
 /** Whether `gateway approve` waives this problem, or this group of them. */
 export function isWaivable({ code, cause }: Pick<Problem | ProblemGroup, "code" | "cause">): boolean {
   return code === "encoding" ? cause === UTF8_UNDER_CODE_PAGE : WAIVABLE_CODES.includes(code);

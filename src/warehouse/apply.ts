@@ -8,6 +8,7 @@ import type { FingerprintedBlock, VersionId } from "../values/fingerprint.js";
 import type { Problem } from "../values/problem.js";
 import { thresholds } from "../values/thresholds.js";
 import { dateValue, LINE, LOAD_ID, versionsDefinition, versionsTable } from "./layout.js";
+import { rowIdIn } from "./lines.js";
 import { REJECTS } from "./own-tables.js";
 import { restrictionsOn } from "./shape.js";
 import { executeAll, expectRows, insertRows } from "./statements.js";
@@ -21,7 +22,7 @@ export async function closeVersions(db: Database, spec: EntitySpec, date: IsoDat
   const table = versionsTable(spec);
   const set = sql`_valid_to = ${dateValue(dialect, date)}`;
   const matches = dialect.rowIdColumn
-    ? sql`t.${identifier(dialect.rowIdColumn)} = s._load_id * 4294967296 + s._line`
+    ? sql`t.${identifier(dialect.rowIdColumn)} = ${rowIdIn("s")}`
     : sql`t._load_id = s._load_id and t._line = s._line`;
   for (const versions of batches) {
     const statement = dialect.updateFrom(
@@ -73,7 +74,7 @@ export async function addVersions(
   await executeAll(db, deferred.map(dialect.dropIndex));
   expectRows(db, await insert(), count, table, "added");
   await executeAll(db, deferred.map(dialect.createIndex));
-  if (isLarge && !(await restrictionsOn(db, table)).includes("owner")) await executeAll(db, dialect.analyze(table));
+  if (isLarge && !(await restrictionsOn(db, table)).includes("not owner")) await executeAll(db, dialect.analyze(table));
 }
 
 export async function recordRejects(db: Database, loadId: number, problems: Iterable<Problem>): Promise<void> {

@@ -8,6 +8,7 @@ import type { Feed } from "../values/feed.js";
 import type { VersionId } from "../values/fingerprint.js";
 import type { RowBlock } from "../values/packed-rows.js";
 import { importDefinition, importTable, LINE, LOAD_ID, ofSource } from "./layout.js";
+import { rowIdIn } from "./lines.js";
 import type { Load } from "./loads.js";
 import { IMPORTS, ofFeed } from "./own-tables.js";
 import { insertRows } from "./statements.js";
@@ -44,8 +45,8 @@ export async function deleteAllImportRows(db: Database, spec: EntitySpec, { sour
 
 /** One number for a load and a line, so that every engine can hash the list and read the table once. */
 export function isOneOf(dialect: Dialect, versions: VersionId[]): Sql {
-  const listed = sql`select s._load_id * 4294967296 + s._line from ${dialect.rows([LOAD_ID, LINE], versions)} as s`;
-  return sql`_load_id * 4294967296 + _line in (${listed})`;
+  const listed = sql`select ${rowIdIn("s")} from ${dialect.rows([LOAD_ID, LINE], versions)} as s`;
+  return sql`${rowIdIn()} in (${listed})`;
 }
 
 /** Deletes the rows that stand for these versions, and returns how many there were. */

@@ -29,7 +29,7 @@ export async function inspectTables(db: Database, area: Area, spec: EntitySpec):
   const { table } = definitionIn(area, db.dialect, spec);
   if (!(await db.columnsOf(table))) return;
   await checkWritable(db, [table]);
-  if (statements.length > 0 && (await restrictionsOn(db, table)).includes("owner")) {
+  if (statements.length > 0 && (await restrictionsOn(db, table)).includes("not owner")) {
     throw new Error(
       `${nameInWords(db.dialect, table)} must change to follow ${spec.file}, and the account may not alter it. ` +
         "Have a DBA run what gateway ddl prints.",

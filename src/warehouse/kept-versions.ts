@@ -9,6 +9,7 @@ import type { IsoDate } from "../values/column-type.js";
 import type { Feed } from "../values/feed.js";
 import { joinKeys, type Key } from "./keys.js";
 import { dateValue, isCurrent, ofSource, tableColumn, validFrom, versionsDefinition, versionsTable } from "./layout.js";
+import { rowIdIn } from "./lines.js";
 import { readShape } from "./shape.js";
 import { selectList, storedCells } from "./stored-rows.js";
 
@@ -53,7 +54,7 @@ export async function copyKeptVersions(
         if (undoneFrom && (row[endAt] ?? "") >= undoneFrom) row[endAt] = null;
       }
       await scratch.execute(sql`insert or ignore into ${scratch.dialect.table(versionsTable(spec))} (${names}, _row)
-        select ${names}, _load_id * 4294967296 + _line from ${scratch.dialect.rows(columns, rows)}`);
+        select ${names}, ${rowIdIn()} from ${scratch.dialect.rows(columns, rows)}`);
     }
   }
 }

@@ -1,11 +1,21 @@
 // What the target remembers of a load's lines.
-import sql, { type Sql } from "sql-template-tag";
+import sql, { raw, type Sql } from "sql-template-tag";
 import type { Database, Dialect } from "../db/database.js";
 import { identifier } from "../db/identifiers.js";
 import { problem, type Problem, type ProblemCode, type ProblemGroup } from "../values/problem.js";
 import { ofSource } from "./layout.js";
 import type { Load } from "./loads.js";
 import { REJECTS } from "./own-tables.js";
+
+const LINES_PER_LOAD = raw(String(2 ** 32));
+
+/** One number for a version's load and line, which SQLite makes its row id. `table` is the name that the query uses. */
+export function rowIdIn(table?: string): Sql {
+  const prefix = raw(table ? `${table}.` : "");
+  return sql`${prefix}_load_id * ${LINES_PER_LOAD} + ${prefix}_line`;
+}
+
+export const firstRowIdOf = (loadId: number) => sql`${loadId} * ${LINES_PER_LOAD}`;
 
 /**
  * The condition that a stored version came from one of these loads, which follow each other in their feed. A server
@@ -14,7 +24,7 @@ import { REJECTS } from "./own-tables.js";
 export function ofLoads({ rowIdColumn }: Dialect, loads: Pick<Load, "id" | "source">[]): Sql {
   const [first, last] = [loads[0]!, loads.at(-1)!];
   const range = rowIdColumn
-    ? sql`${identifier(rowIdColumn)} between ${first.id} * 4294967296 and ${last.id} * 4294967296 + 4294967295`
+    ? sql`${identifier(rowIdColumn)} between ${firstRowIdOf(first.id)} and ${firstRowIdOf(last.id + 1)} - 1`
     : sql`_load_id between ${first.id} and ${last.id}`;
   return sql`${range} and ${ofSource(first.source)}`;
 }

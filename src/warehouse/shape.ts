@@ -19,7 +19,7 @@ export interface Shape {
   madeBy: "gateway" | "dba";
 }
 
-type Restriction = "owner" | "trigger";
+type Restriction = "not owner" | "trigger";
 
 export interface ShapePlan {
   area: Area;
@@ -39,7 +39,7 @@ export async function readShape(db: Database, area: Area, entity: string): Promi
   return row ? { spec: JSON.parse(row.spec) as EntitySpec, madeBy: row.made_by } : null;
 }
 
-/** `owner` if the account may not alter the table, and `trigger` if it has a user's triggers or foreign keys. */
+/** `not owner` if the account may not alter the table, and `trigger` if it has a user's triggers or foreign keys. */
 export async function restrictionsOn(db: Database, table: TableName): Promise<Restriction[]> {
   const [select] = db.dialect.restrictionsOn(table);
   return select ? (await db.query<{ restriction: Restriction }>(select)).map(({ restriction }) => restriction) : [];
@@ -204,19 +204,25 @@ export async function shapeImportTable(db: Database, spec: EntitySpec): Promise<
   await applyShape(db, await lockShape(db, "imp", spec));
 }
 
-/** Runs statements that alter or drop an entity's tables, which have their shape from `shape`. */
-export async function alterTables(db: Database, area: Area, shape: EntitySpec, statements: Sql[], forDba?: string) {
-  if (statements.length === 0) return;
-  // All of them at once, whichever is altered first. The view comes last, since locking it locks its table too.
+/** In the order to lock them in. The view comes last, since locking it locks its table too. */
+export async function existingTables(db: Database, shape: EntitySpec): Promise<TableName[]> {
   const tables: TableName[] = [];
   for (const table of [versionsTable(shape), importTable(shape), currentView(shape)])
     if (table && (await db.columnsOf(table))) tables.push(table);
+  return tables;
+}
+
+/** Runs statements that alter or drop an entity's tables, which have their shape from `shape`. */
+export async function alterTables(db: Database, area: Area, shape: EntitySpec, statements: Sql[], forDba?: string) {
+  if (statements.length === 0) return;
+  // All of them at once, whichever is altered first.
+  const tables = await existingTables(db, shape);
   // Making a table that is not there yet waits for no reader.
   if (!tables.some((table) => table.area === area)) tables.length = 0;
   await changeTables(db, statements, `The ${area} tables of ${shape.entity}`, { tables, forDba });
 }
 
-/** Carries a plan out, inside the caller's transaction. */
+/** Runs a plan, inside the caller's transaction. */
 export async function applyShape(db: Database, { area, spec, shape, statements, pending }: ShapePlan): Promise<void> {
   if (shape && !pending) return;
   await alterTables(db, area, shape?.spec ?? spec, statements);

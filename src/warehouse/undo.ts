@@ -1,6 +1,6 @@
 // Takes loads back out of the history. Each function runs in the caller's transaction, with the entity locked.
 import sql, { type Sql } from "sql-template-tag";
-import type { Area, Database } from "../db/database.js";
+import type { Area, Database, TableName } from "../db/database.js";
 import type { EntitySpec } from "../spec/entity-spec.js";
 import { compareSpecs } from "../spec/spec-change.js";
 import { feedName, type Feed } from "../values/feed.js";
@@ -14,6 +14,7 @@ import {
   applyShape,
   createView,
   dropTables,
+  existingTables,
   planShape,
   readShape,
   rightsToKeep,
@@ -23,6 +24,9 @@ import { changeTables, executeAll, nameInWords } from "./statements.js";
 import { countCurrentRows } from "./stored-rows.js";
 import { storedColumns } from "./table-definition.js";
 import type { Target } from "./target.js";
+
+/** A feed's rows are not those that its loads wrote. */
+export class ChangedByHand extends Error {}
 
 /** The ledger keeps the load's row. Minted ids stay too, so that a key gets the same one when it comes back. */
 export async function retireLoad(db: Database, id: number, status: "rewound" | "replaced"): Promise<void> {
@@ -38,7 +42,7 @@ export async function undoVersions(db: Database, feed: Feed, loads: Load[]): Pro
   // All of the last load's versions are current, and saying so lets an index find them.
   const opened = sql`${ofLoads(dialect, loads)} and ${loads.length === 1 ? isCurrent(spec) : sql`1 = 1`}`;
   const removed = await db.execute(sql`delete from ${table} where ${opened}`);
-  const notAsLeft = new Error(
+  const notAsLeft = new ChangedByHand(
     `The rows of ${feedName(feed)} are not as its loads left them, so those cannot be undone one by one. ` +
       `Were rows changed by hand? "gateway rebuild ${feed.entity}" makes them again from the archive.`,
   );
@@ -67,6 +71,21 @@ export async function tablesFit(db: Database, area: Area, spec: EntitySpec): Pro
     () => true,
     () => false,
   );
+}
+
+/** Locks at once all the tables that these specs will alter. One entity after another could deadlock with a reader. */
+export async function lockAlteredTables(db: Database, specs: EntitySpec[]): Promise<void> {
+  const shapes: EntitySpec[] = [];
+  for (const spec of specs) {
+    const shape = await readShape(db, "ods", spec.entity);
+    const isUnaltered = async () =>
+      (await tablesFit(db, "ods", spec)) && (await planShape(db, "ods", spec, shape)).statements.length === 0;
+    if (shape && !(await isUnaltered())) shapes.push(shape.spec);
+  }
+  if (shapes.length < 2) return;
+  const tables: TableName[] = [];
+  for (const shape of shapes) tables.push(...(await existingTables(db, shape)));
+  await changeTables(db, [], `The tables of ${shapes.map(({ entity }) => entity).join(", ")}`, { tables });
 }
 
 /** Those that `emptyTables` would drop for these specs. */
@@ -99,7 +118,7 @@ export async function emptyTables(db: Database, area: Area, spec: EntitySpec): P
     const { table, indexes } = definitionIn(area, dialect, shape.spec);
     await db.execute(sql`delete from ${dialect.table(table)}`);
     // An index or the view may have been dropped by hand.
-    const isOwn = shape.madeBy === "gateway" && !(await restrictionsOn(db, table)).includes("owner");
+    const isOwn = shape.madeBy === "gateway" && !(await restrictionsOn(db, table)).includes("not owner");
     if (isOwn) await executeAll(db, indexes.flatMap(dialect.restoreIndex));
     const view = area === "ods" && currentView(spec);
     if (view && !(await db.columnsOf(view)))

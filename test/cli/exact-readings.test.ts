@@ -35,6 +35,19 @@ test("a total is of the values as their column reads them, before any rounding",
   expect(home.gateway("load", file).json[0].status).toBe("loaded");
 });
 
+test("swapped columns get a hint, and a number whose decimals may be implied gets none", () => {
+  const hintsOf = (columns: string, record: string) => {
+    const home = makeHome({
+      "spec/t.yaml": specOf("ID", columns, 'header: false\nmanifest: { name: "t-{date}.txt" }'),
+    });
+    return home.exec(["check", home.write("t-20240101.txt", `${record}\n`)]).stdout;
+  };
+  expect(hintsOf("ID: integer, DAY: date", "2024-01-01|7")).toContain("look swapped");
+  const fixed = hintsOf("ID: { type: integer, width: 1 }, SUM: { type: decimal, scale: 2, width: 6 }", "1001035");
+  expect(fixed).toContain("impliedDecimals");
+  expect(fixed).not.toContain("look swapped");
+});
+
 test("a trailer with many wildcards is quickly found missing", () => {
   const manifest = `manifest: { name: "*t*-*{date}.txt", trailer: ["${"*,".repeat(12)}{count}"] }`;
   const home = makeHome({ "spec/t.yaml": specOf("A", "A: text", manifest) });

@@ -108,8 +108,9 @@ describeTargets(
       const sent: string[] = [...new Set(readFileSync(sentFile, "utf8").trim().split("\n"))].map((line) =>
         JSON.parse(line),
       );
-      for (const part of ["OPENJSON", "UPDATE t SET", "TRUNCATE", "ALTER COLUMN", "FETCH NEXT"])
+      for (const part of ["OPENJSON", "UPDATE t SET", "ALTER COLUMN", "FETCH NEXT"])
         expect(sent.join()).toContain(part);
+      expect(sent.join()).not.toContain("TRUNCATE");
       expect(sent.flatMap(parse)).toEqual([]);
     });
   },

@@ -91,6 +91,26 @@ describeTargets(
       await reader.commit();
       expect(statusesOf(home.gateway("run"), 0)).toEqual(["loaded"]);
     });
+
+    test("a repair that alters two entities holds neither while it waits for a reader", async () => {
+      const child = `${CUSTOMER_SPEC}lookups: { p: { entity: PRICE, on: { ID: ID } } }\n`;
+      const home = await homeOn(target, { "spec/customer.yaml": child, "spec/price.yaml": priceSpec(2) });
+      home.drop("price.txt", "PRICE", "2024-03-01", ["ID|AMOUNT", "1|1.25"]);
+      home.drop("1.txt", "CUSTOMER", "2024-03-01", ["ID|NAME", "1|Ada"]);
+      expect(statusesOf(home.gateway("run"), 0)).toEqual(["loaded", "loaded"]);
+      home.write("spec/price.yaml", priceSpec(4));
+      home.write(
+        "spec/customer.yaml",
+        child.replace("lookups:", "  TOWN: { type: text, since: 2024-04-01 }\nlookups:"),
+      );
+
+      const reader = await rival(home.url, "SELECT FROM ods.customer");
+      const repairing = home.start(["rebuild", "PRICE", "--yes"]);
+      await waiting(home.url, 1);
+      expect(await reader.query(raw("SELECT amount FROM ods.price"))).toEqual([{ amount: "1.25" }]);
+      await reader.commit();
+      expect(await repairing.done).toMatchObject({ status: 0 });
+    });
   },
   ["postgres"],
 );

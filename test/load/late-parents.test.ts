@@ -67,6 +67,50 @@ describeTargets("a late parent", (target) => {
     await expect(rig.rebuild("BOOKING")).rejects.toThrow(/b3[^]*no-parent[^]*--force/);
   });
 
+  it("never applies a changed spec to loaded rows, but still mends those that loaded under it", async () => {
+    const rig = await afterEarlyBookings(target);
+    rig.write("spec/booking.yaml", BOOKING.replace("fx.RATE, 2)", "fx.RATE, 2) + 7"));
+    await rig.send(bookings(4));
+    await rig.send(rates(2));
+    expect(await locals(rig)).toEqual([300, 300, 410, 427]);
+    expect(alertsOf(rig)).toEqual([expect.stringMatching(/stale from 2009-07-03.*spec has changed.*rebuild BOOKING/)]);
+    await rig.rebuild("BOOKING");
+    expect([await locals(rig), rig.gateway("status").status]).toEqual([[307, 307, 427, 427], 0]);
+  });
+
+  it("never applies a changed spec of the dependant's own dependant", async () => {
+    const total = `entity: TOTAL\nmode: append\ndue: never\ncolumns: { ID: integer }
+lookups: { b: { entity: BOOKING, on: { ID: ID } } }\nderive: { V: { type: integer, from: ID } }`;
+    const rig = await afterEarlyBookings(target, { ...SPECS, total });
+    await rig.send(["t3", "TOTAL", 3, ["ID", "3"]]);
+    rig.write("spec/total.yaml", total.replace("from: ID", "from: ID + 1"));
+    await rig.send(rates(2));
+    expect([await rig.rows("select v from ods.total"), await locals(rig)]).toEqual([[{ v: 3 }], [300, 300, 410]]);
+    expect(alertsOf(rig)).toEqual([expect.stringContaining("BOOKING is stale")]);
+  });
+
+  it("is not put off by a change of deadline or allowance", async () => {
+    const rig = await afterEarlyBookings(target);
+    rig.write("spec/booking.yaml", `${BOOKING.replace("due: never", 'due: "08:00"')}maxRejects: 3\n`);
+    await rig.send(rates(2));
+    expect(await locals(rig)).toEqual([300, 300, 420]);
+  });
+
+  it("mends the loads after a pruned one, and does not blame loads that never looked it up", async () => {
+    const rig = await makeRig(target, { ...SPECS, booking: BOOKING.slice(0, BOOKING.indexOf("lookups:")) });
+    await rig.send(bookings(1), bookings(2));
+    await rig.repair({ action: "prune", before: day(2) });
+    rig.write("spec/booking.yaml", BOOKING);
+    await rig.send(rates(1));
+    expect(alertsOf(rig)).toEqual([]);
+
+    await rig.send(bookings(3), bookings(4));
+    await rig.repair({ action: "prune", before: day(4) });
+    await rig.send(rates(2));
+    expect(await locals(rig)).toEqual([null, null, 410, 420]);
+    expect(alertsOf(rig)).toEqual([expect.stringContaining("BOOKING is stale from 2009-07-03")]);
+  });
+
   it.skipIf(target.name === "sqlite")("in another home is dealt with by the home that keeps the files", async () => {
     const rig = await afterEarlyBookings(target);
     const other = await makeRig(target, SPECS, rig.database);

@@ -40,7 +40,7 @@ describeTargets("rewind", (target) => {
   it("leaves a parent alone, and does not load again a file that was altered in the archive", async () => {
     const rig = await makeRig(target, SPECS);
     await rig.send(...days(2, rates, bookings));
-    expect((await rig.rewind("BOOKING", 2)).files).toEqual({ b2: "rewound" });
+    expect((await rig.rewind("BOOKING", 1)).files).toEqual({ b2: "rewound" });
     appendFileSync(rig.archived("b2"), "7|EUR|1\n");
     await expect(rig.decide("retry")).rejects.toThrow("no longer the file that was loaded");
   });
@@ -117,7 +117,7 @@ describeTargets(
         "b2",
       ]);
       expect(rig.kept().map((folder) => folder.length)).toEqual([3, 1, 0, 0]);
-      for (const attempt of [() => rig.rewind("BOOKING", 1), () => rig.replace("fix"), () => rig.rebuild("FX")])
+      for (const attempt of [() => rig.rewind("BOOKING", 2), () => rig.replace("fix"), () => rig.rebuild("FX")])
         await expect(attempt()).rejects.toThrow("prune has deleted");
       expect(await rig.state(...FX_TABLES)).toEqual(before);
       expect((await rig.send(named("resent", rates(1)))).files).toEqual({ resent: "duplicate" });

@@ -133,6 +133,38 @@ describeTargets("replace", (target) => {
     },
   );
 
+  it("when forced, changes nothing if the file that a feed is left at cannot give its import rows", async () => {
+    const rig = await makeRig(target, { fx: FX, booking: BOOKING.replace("append", "delta") });
+    const again: Sent = ["b2", "BOOKING", 2, ["ID|CURRENCY|AMOUNT", "1|USD|100", "2|USD|5"]];
+    await rig.send(...days(3, rates), bookings(1, "USD"), again, bookings(3), named("fix", rates(3, "USD|3")));
+    const before = await rig.state(...FX_TABLES);
+    const force = () => rig.repair({ action: "replace", id: rig.idOf("fix"), force: true });
+    const [path, bytes] = [rig.archived("b2"), readFileSync(rig.archived("b2"))];
+
+    appendFileSync(path, "7|EUR|1\n");
+    await expect(force()).rejects.toThrow(/b2 .*no longer the file that was loaded/);
+    rmSync(path);
+    await expect(force()).rejects.toThrow(/b2 .*is missing/);
+    expect(await rig.state(...FX_TABLES)).toEqual(before);
+    writeFileSync(path, bytes);
+    expect((await force()).files).toMatchObject({ fix: "loaded", b3: "quarantined" });
+    expect(await rig.rows("select id from imp.booking order by id")).toEqual([{ id: 1 }, { id: 2 }]);
+  });
+
+  it("and loads take columns that have the names which their own SQL uses", async () => {
+    const names = ["K", "R", "S", "T", "L", "N", "C0", "C1", "VALUE", "CELLS"];
+    const columns = names.map((name) => `${name}: integer`).join(", ");
+    const rig = await makeRig(target, {
+      w: `entity: W\nmode: snapshot\nkey: [K]\ndue: never\ncolumns: { ${columns} }`,
+    });
+    const row = (key: number, value: number) => [key, ...names.slice(1).map(() => value)].join("|");
+    const file = (n: number, value = n): Sent => [`w${n}`, "W", n, [names.join("|"), row(1, 0), row(2, value)]];
+    expect((await rig.send(...days(3, file), named("fix", file(2, 9)))).faults).toBe("");
+    expect((await rig.replace("fix")).files).toMatchObject({ fix: "loaded", w3: "loaded" });
+    expect(await rig.rows("select r from imp.w order by k")).toEqual([{ r: 0 }, { r: 3 }]);
+    expect(rig.gateway("reconcile").status).toBe(0);
+  });
+
   it("changes nothing if a later snapshot would then delete too much, until it is forced", async () => {
     const rig = await makeRig(target, { fx: FX });
     await rig.send(...days(4, (n) => rates(n, ...many(100))));

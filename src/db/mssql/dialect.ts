@@ -120,7 +120,7 @@ export function mssqlDialect({ schemas }: ServerConfig, { keyCollation, isBabelf
     updateFrom: (name, set, source, where) =>
       sql`UPDATE t SET ${set} FROM ${table(name)} AS t, ${source} AS s WHERE ${where}`,
     restrictionsOn: (name) => [
-      sql`SELECT 'owner' AS restriction WHERE HAS_PERMS_BY_NAME(${nameOf(name)}, 'OBJECT', 'ALTER') = 0
+      sql`SELECT 'not owner' AS restriction WHERE HAS_PERMS_BY_NAME(${nameOf(name)}, 'OBJECT', 'ALTER') = 0
         UNION SELECT 'trigger' FROM sys.triggers WHERE parent_id = OBJECT_ID(${nameOf(name)})
         UNION SELECT 'trigger' FROM sys.foreign_keys WHERE referenced_object_id = OBJECT_ID(${nameOf(name)})`,
     ],

@@ -74,8 +74,10 @@ export function postgresDialect({ schemas, distributed }: ServerConfig): Dialect
     typed: (column, text) => cast(column, sql`CAST(${text} AS text)`),
     // The planner takes this function to give 100 rows, so it joins through an index and never scans a large table.
     rows(columns, rows) {
-      const cells = columns.map((column, i) => sql`${cast(column, raw(`r ->> ${i}`))} AS ${identifier(column.name)}`);
-      return sql`(SELECT ${join(cells, ", ")} FROM jsonb_array_elements(CAST(${JSON.stringify(rows)} AS jsonb)) AS r)`;
+      const cells = columns.map(
+        (column, i) => sql`${cast(column, raw(`r.cells ->> ${i}`))} AS ${identifier(column.name)}`,
+      );
+      return sql`(SELECT ${join(cells, ", ")} FROM jsonb_array_elements(CAST(${JSON.stringify(rows)} AS jsonb)) AS r (cells))`;
     },
     decimalsAreDoubles: false,
     rowFormat: "copy",
@@ -108,7 +110,7 @@ export function postgresDialect({ schemas, distributed }: ServerConfig): Dialect
       sql`UPDATE ${table(name)} AS t SET ${set} FROM ${source} AS s WHERE ${where}`,
     // Citus has internal triggers of its own, which belong to no constraint.
     restrictionsOn: (name) => [
-      sql`SELECT 'owner' AS restriction FROM pg_class WHERE oid = to_regclass(${nameOf(name)}) AND NOT pg_has_role(relowner, 'USAGE')
+      sql`SELECT 'not owner' AS restriction FROM pg_class WHERE oid = to_regclass(${nameOf(name)}) AND NOT pg_has_role(relowner, 'USAGE')
         UNION SELECT 'trigger' FROM pg_trigger
         WHERE tgrelid = to_regclass(${nameOf(name)}) AND (NOT tgisinternal OR tgconstraint <> 0)`,
     ],

@@ -1,7 +1,7 @@
 // Tells a likely cause where a whole column is wrong.
 import type { Extract, Header } from "../../format/extract.js";
 import type { ColumnSpec } from "../../spec/entity-spec.js";
-import { Refusal, type Problem, type ProblemGroup } from "../../values/problem.js";
+import { MAYBE_IMPLIED, Refusal, type Problem, type ProblemGroup } from "../../values/problem.js";
 import { columnRules } from "../rows/column-rules.js";
 
 const SAMPLES = 20;
@@ -35,7 +35,8 @@ export function withHints(
 
   return groups.map((group) => {
     const column = spec.columns.find(({ name }) => name === group.column);
-    const hint = column && group.code === "bad-value" && group.count > received / 2 ? hintFor(column) : undefined;
+    const isMisfit = group.code === "bad-value" && group.cause !== MAYBE_IMPLIED;
+    const hint = column && isMisfit && group.count > received / 2 ? hintFor(column) : undefined;
     return hint ? { ...group, hint } : group;
   });
 }

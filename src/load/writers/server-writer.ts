@@ -12,6 +12,7 @@ import { newArena } from "../../values/arena.js";
 import type { ColumnType } from "../../values/column-type.js";
 import type { RowBlock } from "../../values/packed-rows.js";
 import { versionsDefinition, versionsTable } from "../../warehouse/layout.js";
+import { firstRowIdOf } from "../../warehouse/lines.js";
 import { applyShape, shapeImportTable } from "../../warehouse/shape.js";
 import { targetHistory, writeHistory } from "../history.js";
 import { importRowsOf, writeImport, type ImportSession } from "../import-rows.js";
@@ -48,7 +49,7 @@ async function* packedVersions(scratch: Database, spec: EntitySpec, firstLoadId:
   const { table, columns } = versionsDefinition(scratch.dialect, spec);
   const names = identifiers(columns.map((column) => exactColumn(scratch.dialect, column).name));
   const rowId = raw(scratch.dialect.rowIdColumn!);
-  const select = sql`select ${names} from ${scratch.dialect.table(table)} where ${rowId} >= ${firstLoadId} * 4294967296`;
+  const select = sql`select ${names} from ${scratch.dialect.table(table)} where ${rowId} >= ${firstRowIdOf(firstLoadId)}`;
   // The only binary column is the digest of a keyed row, which comes last.
   const cells = new Cells(
     columns.filter((column): column is ColumnType & { name: string } => column.type !== "binary"),

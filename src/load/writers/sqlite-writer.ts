@@ -6,6 +6,7 @@ import { borrowThread } from "../../system/threads.js";
 import { messageOf } from "../../values/errors.js";
 import { thresholds } from "../../values/thresholds.js";
 import { versionsDefinition } from "../../warehouse/layout.js";
+import { firstRowIdOf } from "../../warehouse/lines.js";
 import { applyShape } from "../../warehouse/shape.js";
 import { inTransaction } from "../../warehouse/statements.js";
 import { storedColumns } from "../../warehouse/table-definition.js";
@@ -28,6 +29,7 @@ export function sqliteWriter(target: Target, folder: string): Writer {
         const writes = [imports.startImport(folder, importRowsOf(load)), writeHistory(targetHistory(db), load)];
         // Both must have ended before a failure of either rolls back, and closes the rows that the other is reading.
         await Promise.allSettled(writes);
+        // If both have failed, the history's error is the one to report.
         await Promise.all(writes.toReversed());
         await db.commit();
         await imports.commitImport().catch(importIsBehind);
@@ -41,7 +43,7 @@ export function sqliteWriter(target: Target, folder: string): Writer {
       const names = identifiers([...storedColumns(dialect, columns).map(({ name }) => name), rowId]);
       const versions = await attachedHistory(db, scratch.folder, spec);
       return db.execute(sql`insert or rollback into ${dialect.table(table)} (${names})
-        select ${names} from ${versions} where ${raw(rowId)} >= ${firstLoadId} * 4294967296`);
+        select ${names} from ${versions} where ${raw(rowId)} >= ${firstRowIdOf(firstLoadId)}`);
     },
     async commitWithImports(write) {
       await db.commit();
@@ -53,7 +55,7 @@ export function sqliteWriter(target: Target, folder: string): Writer {
 
 function importIsBehind(error: unknown): never {
   throw new Error(
-    `The rows are in ods, but their import table could not be written: ${messageOf(error)}. Each pass tries that again.`,
+    `The rows are in ods, but their import table could not be written. Each pass tries that again. ${messageOf(error)}`,
     { cause: error },
   );
 }

@@ -2,7 +2,7 @@
 import { scaledText } from "../canonical.js";
 import type { ColumnType } from "../column-type.js";
 import { MAX_PRECISION } from "../number-range.js";
-import { Refusal } from "../problem.js";
+import { MAYBE_IMPLIED, Refusal } from "../problem.js";
 import { quoted } from "../text.js";
 import { notAValue } from "./not-a-value.js";
 
@@ -49,7 +49,7 @@ export function wrongMark(text: string, stated: string | undefined, pointOnlySca
 
 export function maybeImplied(text: string, units: bigint, scale: number): Refusal {
   return new Refusal(
-    "decimals may be implied",
+    MAYBE_IMPLIED,
     () =>
       `${quoted(text)} has leading zeros and no decimal mark, so its decimals may be implied. Add ` +
       `\`impliedDecimals: true\` to the column if it is ${scaledText(units, scale)}, ` +

@@ -39,7 +39,7 @@ describeTargets(
     test("keeps to a shorter limit of the server's while it waits to alter a table, and then leaves it in force", async () => {
       const url = await freshUrl();
       const [database, reader] = [await open(url), await open(url)];
-      await database.execute(sql`CREATE SCHEMA ods; CREATE TABLE ods.t (a int); SET lock_timeout = '50ms'`);
+      await database.execute(sql`CREATE TABLE ods.t (a int); SET lock_timeout = '50ms'`);
       const lock = () => database.begin().then(() => database.lockToAlter([{ area: "ods", name: "t" }]));
       await lock();
       expect(await database.query(sql`SHOW lock_timeout`)).toEqual([{ lock_timeout: "50ms" }]);
