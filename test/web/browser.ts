@@ -28,6 +28,8 @@ export async function openPage(home: TestHome, { javaScriptEnabled, width }: typ
   ]);
   onTestFinished(() => browser.close());
   const page = await browser.newPage({ javaScriptEnabled, viewport: { width, height: 800 } });
+  // Sooner than the test gives up, so that a failure names its step.
+  page.setDefaultTimeout(60_000);
   const complaints: string[] = [];
   page
     .on("console", (message) => complaints.push(message.text()))
