@@ -28,6 +28,8 @@ export interface Manifest extends Feed {
   from: IsoDate;
   /** The date on which the file takes effect. */
   date: IsoDate;
+  /** Its place among the files of its date, where the feed has several. */
+  sequence?: number | null;
   /** Null where only a trailer gives it, or nothing does. */
   count: number | null;
   hash: ManifestHash | null;

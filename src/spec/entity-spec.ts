@@ -84,6 +84,8 @@ export interface EntitySpec {
   sources: string[] | null;
 
   calendar: Calendar;
+  /** Set where a date may have several files. */
+  sequence?: "daily" | "running" | "any";
   start?: IsoDate;
   /** `HH:mm`, or null for `never`. */
   due: string | null;
