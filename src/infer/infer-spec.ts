@@ -1,8 +1,8 @@
 // From sample files to the text of a spec. What the samples cannot prove is a comment.
-import { builtInCalendars, isOnCalendar, nextDate } from "../calendar/calendar.js";
 import { DELIMITERS } from "../format/text/fields.js";
 import { sqlName } from "../spec/sql-name.js";
 import { quoted } from "../values/text.js";
+import { calendarLine } from "./calendar.js";
 import { chooseType, habitsOf, type Choice } from "./choose-type.js";
 import { entityFromName, shortened } from "./file-name.js";
 import { headingOf } from "./heading.js";
@@ -39,7 +39,7 @@ export async function inferSpec(paths: string[], options: InferOptions): Promise
   const lines = yamlLines([
     { name: "entity", value: entity },
     ...keyLines(found, columns),
-    calendarLine(found),
+    calendarLine(found.files.flatMap(({ date }) => date ?? [])),
     { name: "sources", value: sources.length > 0 ? sources : undefined, note: "add the other senders" },
     ...layoutLines(found, options),
     { name: "nulls", value: nulls.length > 0 ? nulls : undefined, note: "a date of zeros is taken for no date" },
@@ -101,23 +101,6 @@ function keyLines({ files }: Survey, columns: Chosen[]): Line[] {
       : { name: "mode", value: "delta", note: "rows are added or updated; use snapshot if each file is the whole set" },
     { name: "key", value: names, note: `${sharing}; is that always so?` },
   ];
-}
-
-function calendarLine({ files }: Survey): Line {
-  const dates = [...new Set(files.flatMap(({ date }) => date ?? []))];
-  if (dates.length < 2) return { name: "calendar", value: "daily", note: "or workdays, month-end, any" };
-  const fitting = [...builtInCalendars().values()].filter(
-    (calendar) =>
-      calendar.days !== "any" &&
-      dates.every((date, at) =>
-        at === 0 ? isOnCalendar(calendar, date) : date === nextDate(calendar, dates[at - 1]!),
-      ),
-  );
-  if (fitting.length === 0) {
-    return { name: "calendar", value: "any", note: "the dates have gaps, so a missing file will not be noticed" };
-  }
-  const others = fitting.slice(1).map(({ name }) => name);
-  return { name: "calendar", value: fitting[0]!.name, note: others.length > 0 ? `or ${others.join(", ")}` : undefined };
 }
 
 function layoutLines({ files, quote }: Survey, { encoding }: InferOptions): Line[] {

@@ -2,6 +2,7 @@
 // skips has simply passed, and one that it repeats finds its run already made.
 import { isOnCalendar, nextDate, previousDate } from "../calendar/calendar.js";
 import type { WallClock } from "../calendar/clock.js";
+import { dayAfter, parseDeadline } from "../calendar/deadline.js";
 import type { JobSpec, Schedule } from "../spec/jobs/job-spec.js";
 import type { IsoDate } from "../values/column-type.js";
 import { addDays } from "../values/dates.js";
@@ -25,7 +26,9 @@ export function businessDate(job: Timing, day: IsoDate): IsoDate {
 
 export function hoursOf(job: Timing, { at, until }: Schedule, date: IsoDate): Hours {
   const day = job.date === "today" ? date : nextDate(job.calendar, date);
-  return { opens: `${day} ${at}`, closes: `${until < at ? addDays(day, 1) : day} ${until}` };
+  const { after, time } = parseDeadline(until)!;
+  const lastDay = after ? dayAfter(job.calendar, day, after) : addDays(day, time < at ? 1 : 0);
+  return { opens: `${day} ${at}`, closes: `${lastDay} ${time}` };
 }
 
 /** The business date of the first run that starts on or after this day. */

@@ -1,5 +1,6 @@
 // Where every feed stands, given how far each has come. `status` and the page differ only in how they learn that.
-import { isLate } from "../calendar/lateness.js";
+import { hasPassed } from "../calendar/deadline.js";
+import { nextOwed, type Owed } from "../calendar/lateness.js";
 import { nextExpected, type Position } from "../calendar/position.js";
 import { statement } from "../control/control.js";
 import { skipsOf } from "../control/skips.js";
@@ -19,6 +20,8 @@ export interface Standing extends Feed, Waiting {
   feed: string;
   position: Position;
   next: IsoDate | null;
+  /** Null where the feed cannot be late. */
+  owed: Owed | null;
   late: boolean;
   /** Set where a parent's file came late, and the feed could not load again. */
   stale: StaleFeed | null;
@@ -35,11 +38,12 @@ export function standingAt(home: Home, specs: Specs, positions: Positions): { fe
   const feeds = new Map<string, Standing>();
   for (const each of feedsOf(specs)) {
     const feed = feedName(each);
-    const { calendar, start, due } = specs.entities.get(each.entity)!;
+    const spec = specs.entities.get(each.entity)!;
     const position = positions.get(feed) ?? { last: null, skips: [] };
-    const next = nextExpected(calendar, start, position);
-    const late = next !== null && isLate(calendar, due, next, now);
-    feeds.set(feed, { ...each, feed, position, next, late, stale: staleFeed(home, each) ?? null, ...NO_FILES });
+    const next = nextExpected(spec.calendar, spec.start, position);
+    const owed = nextOwed(spec, position);
+    const late = owed !== null && hasPassed(owed.by, now);
+    feeds.set(feed, { ...each, feed, position, next, owed, late, stale: staleFeed(home, each) ?? null, ...NO_FILES });
   }
   const strays = { ...NO_FILES };
   const sql = `SELECT status, entity, source, count(*) AS count FROM files

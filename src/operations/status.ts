@@ -1,5 +1,6 @@
 // Where every feed stands. It takes no lock, and answers from the home's own records while the target is down.
 import { opendir } from "node:fs/promises";
+import type { NewAlert } from "../control/alerts.js";
 import { statement } from "../control/control.js";
 import type { Home } from "../home/home.js";
 import { faultOf, inboxError, specFaults, type Fault } from "../intake/fault.js";
@@ -7,6 +8,7 @@ import type { Specs } from "../spec/entity-spec.js";
 import { readSpecs } from "../spec/read-specs.js";
 import type { IsoDate } from "../values/column-type.js";
 import { feedName } from "../values/feed.js";
+import { lateAlerts } from "./late-feeds.js";
 import { ownPositions, standingAt, targetPositions, type Standing, type Waiting } from "./standing.js";
 
 export interface FeedStatus extends Waiting {
@@ -27,6 +29,8 @@ export interface Status {
   feeds: FeedStatus[];
   /** False where the target could not be asked, and the dates are from the home's own records. */
   fromTarget: boolean;
+  /** One for each late feed. */
+  late: NewAlert[];
   notes: string[];
   faults: Fault[];
 }
@@ -58,8 +62,11 @@ export async function status(home: Home, specs = readSpecs(home.dir, home.settin
 
   const { feeds, strays } = standingAt(home, specs, positions);
   const ofNoFeed = Object.values(strays).some(Boolean) ? [{ ...NO_FEED, ...strays }] : [];
-  const notes = feeds.flatMap(({ stale }) => stale?.text ?? []);
-  return { feeds: [...feeds.map(statusOf), ...brokenFeeds(home, specs), ...ofNoFeed], fromTarget, notes, faults };
+  const late = lateAlerts(home, feeds);
+  // A feed that expects no date in particular has no column that says why it is late.
+  const silent = late.filter(({ subject }) => feeds.some(({ feed, next }) => feed === subject && next === null));
+  const notes = [...feeds.flatMap(({ stale }) => stale ?? []), ...silent].map(({ text }) => text);
+  return { feeds: [...feeds.map(statusOf), ...brokenFeeds(home, specs), ...ofNoFeed], fromTarget, late, notes, faults };
 }
 
 /** By the home's own records. Their waiting files are counted with those of no known feed. */
@@ -75,6 +82,6 @@ function brokenFeeds(home: Home, { entities, broken }: Specs): FeedStatus[] {
   });
 }
 
-function statusOf({ feed, entity, source, position, next, stale, ...rest }: Standing): FeedStatus {
+function statusOf({ feed, entity, source, position, next, owed: _, stale, ...rest }: Standing): FeedStatus {
   return { feed, entity, source, lastDate: position.last, nextExpected: next, ...rest, stale: stale !== null };
 }

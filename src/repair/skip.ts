@@ -1,4 +1,5 @@
 // Declares that dates will not come.
+import { nextOwed, type Owed } from "../calendar/lateness.js";
 import { nextExpected, type Position } from "../calendar/position.js";
 import { transaction } from "../control/control.js";
 import { recordDecision } from "../control/decisions.js";
@@ -27,6 +28,8 @@ export interface PlannedSkip extends Feed {
   dates: IsoDate[];
   /** The date that it waits for afterwards, if any. */
   next: IsoDate | null;
+  /** What it owes afterwards, if it can be late. */
+  owed: Owed | null;
 }
 
 /** The feeds that the skip would change: none where it has been declared before. Throws where it makes no sense. */
@@ -43,8 +46,9 @@ export async function planSkip(context: RepairContext, feed: Feed | null, range:
     if (datesAwaited(spec, { last, skips: [] }, range).length > 0) isWanted = true;
     else if (feed) throw new UsageError(whyNotAwaited(spec, feed, last, range));
     const dates = datesAwaited(spec, { ...position, last }, range);
-    const next = nextExpected(spec.calendar, spec.start, { ...position, skips: [...position.skips, range] });
-    if (dates.length > 0) planned.push({ ...candidate, dates, next });
+    const after = { ...position, skips: [...position.skips, range] };
+    const next = nextExpected(spec.calendar, spec.start, after);
+    if (dates.length > 0) planned.push({ ...candidate, dates, next, owed: nextOwed(spec, after) });
   }
   if (!isWanted) throw new UsageError(`No feed waits for ${datesInWords(range.from, range.to)}.`);
   return planned;

@@ -87,7 +87,7 @@ export interface EntitySpec {
   /** Set where a date may have several files. */
   sequence?: "daily" | "running" | "any";
   start?: IsoDate;
-  /** `HH:mm`, or null for `never`. */
+  /** `HH:mm`, with `+3d` or `+3wd` before it where the spec counts days; or null for `never`. */
   due: string | null;
 
   maxRejects: Allowance;

@@ -35,7 +35,7 @@ export function readSpecFile(path: string, settings?: Settings): EntitySpec & { 
   const { spec, leftOut } = withoutLookups(draft.spec, [...(draft.file.value.lookups?.keys() ?? [])]);
   leftOut.unshift(...new Set(parentsNamedIn(draft.file).map(({ entity }) => `lookup of ${entity}`)));
   const { calendar } = draft.file.value;
-  if (calendar !== spec.calendar.name) leftOut.push(`calendar ${calendar}`);
+  if (spec.calendar.name === "any" && calendar !== "any") leftOut.push(`calendar ${String(calendar)}`);
   return { ...asJson(checkExpressions(draft.file, spec)), leftOut };
 }
 

@@ -1,8 +1,8 @@
 // What gateway.yaml may say. The descriptions are what an editor shows.
 import * as z from "zod";
-import { CALENDAR_DAYS } from "../calendar/calendar.js";
 import { isTimezone } from "../calendar/clock.js";
 import { DEFAULT_LIMITS } from "./limits.js";
+import { daysSetting } from "./read-calendar.js";
 import { duration, filledText, isoDate, size, textThat, timeOfDay, urlOf } from "./yaml/setting-types.js";
 
 const count = z.int().min(1);
@@ -27,7 +27,7 @@ const inbox = z.strictObject({
 });
 
 const calendar = z.strictObject({
-  days: z.enum(CALENDAR_DAYS).default("daily"),
+  days: daysSetting.default("daily").describe("A built-in calendar's days, or a list: [mon, thu] or [1, 15]."),
   monthEnd: z.boolean().default(false).describe("The last day of each month counts too, whatever day it is."),
   holidays: z.array(isoDate).default([]),
 });

@@ -3,6 +3,7 @@ import { join, relative, resolve, sep } from "node:path";
 import type * as z from "zod";
 import { builtInCalendars, type Calendar } from "../calendar/calendar.js";
 import { UsageError } from "../values/errors.js";
+import { readDays } from "./read-calendar.js";
 import { settingsSchema } from "./settings-schema.js";
 import { readYamlFile, readYamlText, type YamlFile } from "./yaml/file.js";
 
@@ -27,6 +28,8 @@ export interface Settings extends Omit<Written, "target" | "inboxes" | "calendar
 }
 
 const FILE = "gateway.yaml";
+/** A home may have given the other built-in names to calendars of its own before they were built in. */
+const RESERVED_CALENDARS = ["daily", "workdays", "month-end", "any"];
 
 export function readSettings(homeDir: string): Settings {
   const home = resolve(homeDir);
@@ -81,11 +84,14 @@ function inboxesOf({ value, errorAt }: YamlFile<Written>, home: string): Inbox[]
   });
 }
 
-function calendarsOf({ value, errorAt }: YamlFile<Written>): Map<string, Calendar> {
+function calendarsOf(file: YamlFile<Written>): Map<string, Calendar> {
+  const { value, errorAt } = file;
   const calendars = builtInCalendars();
   for (const [name, calendar] of value.calendars ?? []) {
-    if (calendars.has(name)) throw errorAt(["calendars", name], `${name} is a built-in calendar. Choose another name.`);
-    calendars.set(name, { name, ...calendar, holidays: [...new Set(calendar.holidays)].sort() });
+    if (RESERVED_CALENDARS.includes(name))
+      throw errorAt(["calendars", name], `${name} is a built-in calendar. Choose another name.`);
+    const days = readDays(file, ["calendars", name, "days"], calendar.days);
+    calendars.set(name, { name, ...calendar, days, holidays: [...new Set(calendar.holidays)].sort() });
   }
   return calendars;
 }

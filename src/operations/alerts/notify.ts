@@ -7,7 +7,6 @@ import { statement } from "../../control/control.js";
 import { nowIn } from "../../home/clock.js";
 import type { Home } from "../../home/home.js";
 import { faultOf, type Fault } from "../../intake/fault.js";
-import { stillWanted } from "../../repair/decide.js";
 import type { Specs } from "../../spec/entity-spec.js";
 import { DAY_MS } from "../../values/dates.js";
 import { plural } from "../../values/words.js";
@@ -38,20 +37,8 @@ export function raiseFromRecords(home: Home, specs: Specs): void {
 }
 
 /** While the target is away, another home may have loaded or skipped a date, so nothing is called late. */
-export function raiseFromStatus(home: Home, { feeds, fromTarget }: Status): void {
-  const rewound = stillWanted(home);
-  const late = feeds
-    .filter((feed) => feed.late && fromTarget)
-    .map(({ feed, entity, source, nextExpected }): NewAlert => {
-      const file = rewound.find(
-        (each) => each.entity === entity && each.source === source && each.date === nextExpected,
-      );
-      const advice = file
-        ? `It was rewound. To load it again: gateway retry ${file.id}`
-        : `If it will not come: gateway skip ${feed} ${nextExpected} --reason "…"`;
-      const text = `${feed} is late: its file for ${nextExpected} has not loaded. ${advice}`;
-      return { kind: "late", subject: feed!, cause: `${feed} ${nextExpected}`, text };
-    });
+export function raiseFromStatus(home: Home, { feeds, fromTarget, late: seemingly }: Status): void {
+  const late = fromTarget ? seemingly : [];
   const now = nowIn(home);
   raiseAlerts(home, isSummaryDue(home, now) ? [...late, summaryOf(home, feeds, now)] : late);
 }

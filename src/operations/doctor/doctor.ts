@@ -19,6 +19,7 @@ import { plural } from "../../values/words.js";
 import { inspectOwnTables, inspectTables } from "../../warehouse/inspect.js";
 import { jobFaults, jobsOf } from "../jobs/find.js";
 import { status } from "../status.js";
+import { calendarWarnings } from "./calendars.js";
 import { loginsOf, type Login } from "./logins.js";
 
 export interface Finding {
@@ -62,6 +63,7 @@ export async function doctor(home: Home, { sendTest = false } = {}): Promise<Fin
     ...okUnless("specs", specFaults(specs), `${plural(specs.entities.size, "spec")} can be read.`),
     ...okUnless("jobs", jobFaults(found), `${plural(found.jobs.size, "job")} can be read.`),
     ...holidayAlerts(home, today).map(({ text }) => warning("calendars", text)),
+    ...calendarWarnings(specs, found.jobs.values(), today).map((text) => warning("calendars", text)),
     ...(await checkFolders(home)),
     ...(await checkTarget(home, specs)),
     ...(await checkCredentials(home, specs, today)),

@@ -28,7 +28,8 @@ export function blockersOf(viewer: ViewerContext, feeds: Standing[], loading: { 
   const told = new Set(quarantined.flatMap(({ feed, isAwaited }) => (isAwaited ? feed! : [])));
   for (const feed of rewound.flatMap((group) => group.feeds)) told.add(feed);
   const firstHeld = firstHeldFiles(viewer);
-  const late = feeds.filter(({ feed, late, next }) => late && !told.has(feed) && firstHeld.get(feed)?.date !== next);
+  const hasCome = ({ feed, next }: Standing) => (next ? firstHeld.get(feed)?.date === next : firstHeld.has(feed));
+  const late = feeds.filter((each) => each.late && !told.has(each.feed) && !hasCome(each));
   for (const { feed } of late) told.add(feed);
   for (const { feed, entity } of feeds)
     if (viewer.target.toRebuild.some((each) => each.entity === entity)) told.add(feed);

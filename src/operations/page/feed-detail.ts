@@ -1,4 +1,6 @@
 // One feed's, or one entity's, loads over time, and what stands in its way.
+import { previousDate } from "../../calendar/calendar.js";
+import { dueInWords } from "../../calendar/lateness.js";
 import { statement } from "../../control/control.js";
 import type { IsoDate } from "../../values/column-type.js";
 import { addDays } from "../../values/dates.js";
@@ -10,20 +12,21 @@ import { valuesOnly, type ViewerContext } from "./viewer.js";
 import type { Standing } from "./standing.js";
 
 const MOST_LOADS = 60;
-/** Each day of an entity with sources may be hundreds of loads. */
-const DAYS_OF_SOURCES = 30;
+/** Each date of an entity with sources may be hundreds of loads. */
+const DATES_OF_SOURCES = 30;
 const CHARTED = ["received", "inserted", "updated", "deleted", "rejected"] as const;
 
 export type DayCounts = Pick<Counts, (typeof CHARTED)[number]> & { date: IsoDate };
 
 /** `feeds` are one feed, or all the sources of one entity. */
 export function feedDetail(viewer: ViewerContext, feeds: Standing[]) {
-  const { entity, mode, calendar, due, file } = viewer.specs.entities.get(feeds[0]!.entity)!;
+  const spec = viewer.specs.entities.get(feeds[0]!.entity)!;
+  const { entity, mode, calendar, file } = spec;
   return {
     entity,
     mode,
     calendar: calendar.name,
-    due,
+    due: dueInWords(spec),
     file,
     key: keyNames(viewer, entity),
     days: daysOf(viewer, feeds),
@@ -44,17 +47,18 @@ function skipsToCome({ feed, position: { last, skips } }: Standing) {
   return skips.flatMap(({ from, to }) => (to < first ? [] : { feed, from: from < first ? first : from, to }));
 }
 
-function daysOf({ home }: ViewerContext, feeds: Standing[]): DayCounts[] {
+function daysOf({ home, specs }: ViewerContext, feeds: Standing[]): DayCounts[] {
   const { entity, source } = feeds[0]!;
   const last = feeds
     .flatMap(({ position }) => position.last ?? [])
     .sort()
     .at(-1);
   if (last === undefined) return [];
+  let before = last;
+  for (let left = DATES_OF_SOURCES; left > 0; left--)
+    before = previousDate(specs.entities.get(entity)!.calendar, before);
   const [index, test, value] =
-    feeds.length === 1
-      ? ["files_by_status", "source IS ?", source]
-      : ["files_by_date", "date > ?", addDays(last, -DAYS_OF_SOURCES)];
+    feeds.length === 1 ? ["files_by_status", "source IS ?", source] : ["files_by_date", "date > ?", before];
   const sql = `SELECT date, ${CHARTED.map((name) => `total(counts ->> '${name}') AS ${name}`)} FROM files INDEXED BY ${index}
     WHERE status = 'loaded' AND entity = ? AND ${test} GROUP BY date ORDER BY date DESC LIMIT ${MOST_LOADS}`;
   return statement<DayCounts>(home, sql).all(entity, value).reverse();

@@ -1,5 +1,5 @@
 // Which dates the grid shows, and where its links lead.
-import { isOnCalendar, nextDate, previousDate, type Calendar } from "../../calendar/calendar.js";
+import { calendarOf, isOnCalendar, nextDate, previousDate, type Calendar } from "../../calendar/calendar.js";
 import { statement } from "../../control/control.js";
 import type { IsoDate } from "../../values/column-type.js";
 import { addDays } from "../../values/dates.js";
@@ -12,7 +12,7 @@ export const NARROW_COLUMNS = 7;
 /** With fewer dates than this in two weeks, a calendar's own dates make better columns than days do. */
 const FEWEST_DATES = 4;
 
-const DAILY: Calendar = { name: "daily", days: "daily", monthEnd: false, holidays: [] };
+const DAILY = calendarOf("daily");
 
 /** Up to `to`. Without it, up to today or, where no feed has been near today, to where they have come. */
 export function gridDates({ home, specs }: Configuration, feeds: Standing[], today: IsoDate, to?: IsoDate) {

@@ -68,9 +68,10 @@ export function gridOf(configuration: Configuration, feeds: Standing[], to?: Iso
     const names = new Set(own.map(({ feed }) => feed));
     const troubles = [
       ...waiting.filter(({ feed }) => names.has(feed)),
-      ...own.flatMap(({ feed, late, next }): DatedCell[] =>
-        late && !files.has(`${feed} ${next}`) ? [{ state: "late", feed, date: next! }] : [],
-      ),
+      ...own.flatMap((standing): DatedCell[] => {
+        const [feed, date] = [standing.feed, lateDate(standing)];
+        return date !== null && !files.has(`${feed} ${date}`) ? [{ state: "late", feed, date }] : [];
+      }),
     ];
     const troubled = new Set(troubles.flatMap(({ feed, state }) => (state === "arriving" ? [] : feed)));
     const rows = own.map((feed) => {
@@ -78,7 +79,7 @@ export function gridOf(configuration: Configuration, feeds: Standing[], to?: Iso
       const first = firstLoad.get(entity, feed.source)!.first ?? last;
       const cells = dates.map((date, at): Cell => {
         const file = files.get(`${feed.feed} ${date}`);
-        if (file || !unmet[at]) return file ?? { state: null };
+        if (file || !unmet[at]) return file ?? { state: date === lateDate(feed) ? "late" : null };
         if (includesDate(skips, date)) return { state: "skipped" };
         // Feeds load in order, so a date that has been passed came in a range, or through another home.
         if (last !== null && date <= last) return { state: first! <= date ? "loaded" : null };
@@ -98,6 +99,11 @@ export function gridOf(configuration: Configuration, feeds: Standing[], to?: Iso
     };
   });
   return { dates, links, entities, today: now.date };
+}
+
+/** A feed that expects no date in particular is shown as late on the day of its deadline. */
+function lateDate({ late, next, owed }: Standing): IsoDate | null {
+  return late ? (next ?? owed!.by.date) : null;
 }
 
 /** The most pressing state among an entity's sources, and how many are in it. */

@@ -6,7 +6,7 @@ import type { Fault } from "../../intake/fault.js";
 import { withTarget } from "../../intake/home-target.js";
 import { namedDates, type Decider } from "../../repair/named.js";
 import type { RepairContext } from "../../repair/plan.js";
-import { MOST_DATES_COUNTED, planSkip, skipDates } from "../../repair/skip.js";
+import { MOST_DATES_COUNTED, planSkip, skipDates, type PlannedSkip } from "../../repair/skip.js";
 import { unskipDates } from "../../repair/unskip.js";
 import type { Specs } from "../../spec/entity-spec.js";
 import type { DateRange } from "../../values/date-range.js";
@@ -26,7 +26,9 @@ export async function skip(home: Home, feed: string | null, dates: string, by: D
     const [first] = feeds;
     if (!first) listener.onNote(skippedBefore(range));
     else if (feeds.length === 1 && specs.entities.get(first.entity)!.calendar.days === "any")
-      listener.onNote(`Recorded that ${inWords(range)} will not come. ${feedName(first)} expects no particular date.`);
+      listener.onNote(
+        `Recorded that ${inWords(range)} will not come. ${thenOwed(first) ?? `${feedName(first)} expects no particular date.`}`,
+      );
     else listener.onNote(`Skipped ${inWords(range)} for ${whose(feeds)}.`);
     return loadFreed(home, specs, [], listener);
   });
@@ -44,7 +46,7 @@ export function previewSkip(home: Home, feed: string | null, dates: string): Pro
     const count = (some: string[]) =>
       `${all.length >= MOST_DATES_COUNTED ? "at least " : ""}${plural(some.length, "date")}`;
     const future = all.filter((date) => date > todayIn(home));
-    const notes = feeds.flatMap(({ next, ...each }) => (next ? `${feedName(each)} then waits for ${next}.` : []));
+    const notes = feeds.flatMap((each) => thenOwed(each) ?? []);
     if (future.length > 0)
       notes.unshift(
         `${all.length === 1 ? "This date is" : `${number(future.length)} of them ${future.length === 1 ? "is" : "are"}`} still to come. No alert will be raised if no file arrives then.`,
@@ -68,6 +70,11 @@ export async function unskip(home: Home, feed: string | null, dates: string, by:
     for (const why of kept) listener.onNote(why);
     return loadFreed(home, specs, [], listener);
   });
+}
+
+function thenOwed({ next, owed, ...feed }: PlannedSkip): string | null {
+  if (next) return `${feedName(feed)} then waits for ${next}.`;
+  return owed && `${feedName(feed)} then owes a file for ${owed.date} or later, by ${owed.by.date} ${owed.by.time}.`;
 }
 
 /** A sentence on the files that have come for these dates, which the admin may rather load. */

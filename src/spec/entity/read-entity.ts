@@ -4,11 +4,11 @@ import { dirname, resolve } from "node:path";
 import { builtInCalendars, type Calendar } from "../../calendar/calendar.js";
 import { UsageError } from "../../values/errors.js";
 import { valueColumns, type ColumnSpec, type EntitySpec } from "../entity-spec.js";
+import { calendarAdvice, findCalendar } from "../read-calendar.js";
 import type { Settings } from "../settings.js";
 import { readSiteNames } from "../sites.js";
 import { sqlName } from "../sql-name.js";
 import { readText, readYamlText } from "../yaml/file.js";
-import { didYouMean } from "../yaml/messages.js";
 import { readColumns, readDerived } from "./read-columns.js";
 import { readLayout } from "./read-layout.js";
 import { entitySchema } from "./schema.js";
@@ -46,7 +46,7 @@ export function readEntity(path: string, label: string, settings?: Settings): Dr
     sources: readSources(file, dirname(path)),
     calendar: readCalendar(file, settings),
     start: unlessNone(file.value.start),
-    due: due === "never" ? null : due.padStart(5, "0"),
+    due: due === "never" ? null : due,
     maxRejects,
     maxDeleted,
     duplicates,
@@ -91,13 +91,12 @@ function readKey(file: SpecFile, columns: ColumnSpec[]): string[] {
 }
 
 function readCalendar(file: SpecFile, settings?: Settings): Calendar {
-  const name = file.value.calendar;
-  const calendars = settings?.calendars ?? builtInCalendars();
-  const calendar = calendars.get(name) ?? (settings ? undefined : calendars.get("any"));
+  const written = file.value.calendar;
+  const known = settings?.calendars ?? builtInCalendars();
+  const calendar = findCalendar(file, ["calendar"], written, known) ?? (settings ? undefined : known.get("any"));
   if (calendar) return calendar;
-  const known = [...calendars.keys()];
-  const advice = `Use one of ${known.join(", ")}, or add it to calendars in gateway.yaml.`;
-  throw file.errorAt(["calendar"], `there is no calendar named ${name}.${didYouMean(name, known)} ${advice}`);
+  const name = String(written);
+  throw file.errorAt(["calendar"], `there is no calendar named ${name}.${calendarAdvice(name, known)}`);
 }
 
 function readSources(file: SpecFile, folder: string): string[] | null {

@@ -1,16 +1,9 @@
 // What a spec may say. The descriptions are what an editor shows.
 import * as z from "zod";
 import { isEncoding } from "../encodings.js";
+import { daysSetting, deadlineSetting } from "../read-calendar.js";
 import { isSafeName, SAFE_NAME } from "../safe-name.js";
-import {
-  characters,
-  DATE_EXAMPLE,
-  filledText,
-  isIsoDate,
-  isoDate,
-  isTimeOfDay,
-  textThat,
-} from "../yaml/setting-types.js";
+import { characters, DATE_EXAMPLE, filledText, isIsoDate, isoDate, textThat } from "../yaml/setting-types.js";
 
 const safeName = textThat(isSafeName, SAFE_NAME);
 const names = z.array(filledText);
@@ -85,6 +78,8 @@ const manifest = z.strictObject({
   sidecar: filledText.optional().describe("A control file that holds the manifest line: {name}.ctl."),
 });
 
+export const DEFAULT_DUE = "23:59";
+
 export const entitySchema = z.strictObject({
   entity: safeName.describe("The name by which a file's manifest picks this spec."),
   mode: z
@@ -102,14 +97,17 @@ export const entitySchema = z.strictObject({
     .optional()
     .describe("A list of senders, or a sites file."),
 
-  calendar: filledText.default("daily").describe("daily, workdays, month-end, any, or a name from gateway.yaml."),
+  calendar: daysSetting
+    .default("daily")
+    .describe("Built in, a name from gateway.yaml, or a list: [mon, thu] or [1, 15]."),
   start: textThat((text) => text === "none" || isIsoDate(text), DATE_EXAMPLE)
     .optional()
     .describe("The first date expected."),
-  due: textThat((text) => text === "never" || isTimeOfDay(text), 'a time such as "06:30", or never')
-    .default("23:59")
+  due: deadlineSetting("never")
+    .default(DEFAULT_DUE)
     .describe(
-      "A date's file is late after this time on the next day or, unless the calendar is daily, the next working day.",
+      'When a date\'s file is late. "08:00": on the next day or, unless the calendar is daily, the next working day. ' +
+        '"+0d 18:00", "+3wd 08:00": so many days, or working days, after the date. On any, "+10d": after the last date.',
     ),
 
   maxRejects: allowance.prefault("0").describe("How many bad rows a file may have and still load."),

@@ -63,7 +63,7 @@ export interface ExportStep {
 
 export type Step = DownloadStep | ExtractStep | SqlStep | ExportStep;
 
-/** `HH:mm`. An `until` before `at` is on the next day. */
+/** `HH:mm`. An `until` before `at` is on the next day, unless it counts days from the start, as `+3wd 10:00` does. */
 export interface Schedule {
   at: string;
   until: string;

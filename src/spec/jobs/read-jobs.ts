@@ -1,13 +1,14 @@
 import { existsSync, readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { parseDeadline } from "../../calendar/deadline.js";
 import { DAY_MS } from "../../values/dates.js";
 import { UsageError } from "../../values/errors.js";
 import type { Feed } from "../../values/feed.js";
 import type { Specs } from "../entity-spec.js";
+import { calendarAdvice, findCalendar } from "../read-calendar.js";
 import { isSpecName } from "../read-specs.js";
 import type { Settings } from "../settings.js";
 import { nameIn, readYamlFile } from "../yaml/file.js";
-import { didYouMean } from "../yaml/messages.js";
 import type { Jobs, JobSpec, Step } from "./job-spec.js";
 import { checkParameters, connectionNamed, feedNamed, readStep, type JobReading } from "./read-steps.js";
 import { jobSchema } from "./schema.js";
@@ -44,11 +45,19 @@ export function readJobs(homeDir: string, settings: Settings, specs: Specs): Job
 function readJob(reading: JobReading, file: string): JobSpec {
   const { value, errorAt, settings } = reading;
   const { schedule, window } = value;
-  const calendarName = schedule?.calendar ?? "daily";
-  const calendar = settings.calendars.get(calendarName);
+  const written = schedule?.calendar ?? "daily";
+  const calendar = findCalendar(reading, ["schedule", "calendar"], written, settings.calendars);
   if (!calendar) {
-    const hint = didYouMean(calendarName, settings.calendars.keys());
-    throw errorAt(["schedule", "calendar"], `gateway.yaml has no calendar named ${calendarName}.${hint}`);
+    const name = String(written);
+    const advice = calendarAdvice(name, settings.calendars);
+    throw errorAt(["schedule", "calendar"], `gateway.yaml has no calendar named ${name}.${advice}`);
+  }
+  const until = parseDeadline(schedule?.until ?? "");
+  if (schedule?.at && until?.after?.count === 0 && until.time < schedule.at) {
+    throw errorAt(
+      ["schedule", "until"],
+      `until is before at. For the next day, write "+1${until.after.unit} ${until.time}".`,
+    );
   }
   if (schedule && !schedule.at && (schedule.until || schedule.start)) {
     throw errorAt(["schedule"], 'the schedule does not say when to start. Add at: "06:00".');

@@ -1,6 +1,7 @@
 // What a file in spec/jobs may say. The descriptions are what an editor shows.
 import * as z from "zod";
 import { DAY_MS } from "../../values/dates.js";
+import { daysSetting, deadlineSetting } from "../read-calendar.js";
 import { isSafeName, SAFE_NAME } from "../safe-name.js";
 import { duration, filledText, isoDate, textThat, timeOfDay } from "../yaml/setting-types.js";
 
@@ -58,12 +59,16 @@ export const jobSchema = z.strictObject({
   description: z.string().optional(),
   schedule: z
     .strictObject({
-      calendar: filledText.default("daily").describe("The days on which the job starts."),
+      calendar: daysSetting
+        .default("daily")
+        .describe("The days on which the job starts: a calendar, [mon, thu] or [1, 15]."),
       at: timeOfDay.optional().describe("Left out: the job runs only when asked."),
       retryEvery: duration
         .optional()
         .describe("How often ready is asked again, and a failed run resumed. Default: 5m."),
-      until: timeOfDay.optional().describe("When to stop waiting for ready. Default: the end of the day."),
+      until: deadlineSetting()
+        .optional()
+        .describe('When to stop waiting for ready: "10:00" or "+3wd 10:00". Default: the end of the day.'),
       start: isoDate.optional().describe("The first business date. Default: that of the day the job is first seen."),
       date,
       retries,

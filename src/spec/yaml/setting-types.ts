@@ -20,7 +20,7 @@ export function isIsoDate(text: string): boolean {
 
 export const isoDate = textThat(isIsoDate, DATE_EXAMPLE);
 
-export function isTimeOfDay(text: string): boolean {
+function isTimeOfDay(text: string): boolean {
   return /^([01]?\d|2[0-3]):[0-5]\d$/.test(text);
 }
 
