@@ -11,7 +11,7 @@ export function exportRows(db: Database, spec: EntitySpec, wanted: Omit<RowsWant
   const { date, since } = wanted;
   const columns = [...valueColumns(spec), ...(spec.id ? [spec.id] : [])];
   const losses = spec.columns.map(() => 0);
-  const decimalMark = spec.columns.find((column) => column.type === "decimal")?.decimalMark;
+  const decimalMark = spec.columns.find((column) => column.type === "decimal" || column.type === "float")?.decimalMark;
   const spellers = columns.map((column, at) =>
     at < spec.columns.length
       ? speller(spec, spec.columns[at]!, date, () => losses[at]!++)

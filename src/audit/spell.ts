@@ -3,7 +3,7 @@ import type { Cell } from "../db/database.js";
 import { columnRules, doubtChecks } from "../judge/rows/column-rules.js";
 import type { ColumnSpec, EntitySpec, NamedColumn } from "../spec/entity-spec.js";
 import { fromCanonical } from "../values/canonical.js";
-import type { ColumnType, IsoDate } from "../values/column-type.js";
+import { isNumeric, type ColumnType, type IsoDate } from "../values/column-type.js";
 import { dateFormatter } from "../values/date-format.js";
 import { isEpoch } from "../values/epoch.js";
 
@@ -18,7 +18,8 @@ const BOOLEANS: Record<string, string> = { 0: "false", 1: "true" };
 export function canonicalCell({ type, scale = 0 }: ColumnType, cell: Cell): Cell {
   if (cell === null) return null;
   if (type === "boolean") return BOOLEANS[cell] ?? cell;
-  if (type !== "decimal" && type !== "timestamp") return cell;
+  if (type === "float") return Number.isFinite(Number(cell)) ? String(Number(cell)) : cell;
+  if (type !== "decimal" && type !== "timestamp" && type !== "time") return cell;
   const point = cell.indexOf(".");
   if (type === "decimal" && point >= 0 && cell.length - point - 1 === scale) return cell;
   const fraction = point < 0 ? "" : cell.slice(point + 1).replace(/0+$/, "");
@@ -33,7 +34,7 @@ export function plainSpeller(
   const canonical = (cell: Cell) => canonicalCell(column, cell);
   const format = column.format === undefined ? undefined : dateFormatter(column.format, column.zone);
   if (format) return (cell) => cell && format(canonical(cell)!);
-  if (column.type !== "decimal" || column.decimalMark !== ",") return canonical;
+  if (!isNumeric(column.type) || column.decimalMark !== ",") return canonical;
   return (cell) => cell && canonical(cell)!.replace(".", ",");
 }
 

@@ -50,7 +50,7 @@ export interface Index {
 export type Cell = string | null;
 
 export interface ResultBatch {
-  /** Any number that is not an integer is a `decimal`, and any type that the gateway lacks is `text`. */
+  /** Any number that is not known to be an integer or a float is a `decimal`, and any type that the gateway lacks is `text`. */
   columns: { name: string; type: TypeName }[];
   rows: Cell[][];
 }

@@ -1,4 +1,5 @@
-// An expression's result as a column's value. What does not fit is the row's fault: nothing is rounded or cut.
+// An expression's result as a column's value. What does not fit is the row's fault: nothing is rounded or cut,
+// except to the nearest float.
 import { scaledText } from "../values/canonical.js";
 import type { ColumnType, Value } from "../values/column-type.js";
 import { numberRange } from "../values/number-range.js";
@@ -7,7 +8,7 @@ import { Refusal } from "../values/problem.js";
 import { quoted } from "../values/text.js";
 import { expectKind, numeric, spelt } from "./convert.js";
 import { ExpressionError } from "./expression-error.js";
-import { powerOfTen, type Fraction } from "./fraction.js";
+import { floatOf, powerOfTen, type Fraction } from "./fraction.js";
 import { unary, type Evaluate, type Term } from "./term.js";
 
 const EXTRA_DECIMALS_SHOWN = 6;
@@ -47,6 +48,16 @@ function assignNumber(result: Term, column: ColumnType): Evaluate<bigint> {
   });
 }
 
+const TOO_LARGE_A_FLOAT = new Refusal("out of range", "The result is too large for a float. Correct the row.");
+
+function assignFloat(result: Term): Evaluate<number> {
+  return unary(expectKind(result, "fraction"), (value) => {
+    const float = floatOf(value);
+    if (!Number.isFinite(float)) throw TOO_LARGE_A_FLOAT;
+    return float;
+  });
+}
+
 function assignText(result: Term, column: ColumnType): Evaluate<Value> {
   const checkLength = valueParser(column);
   return unary(spelt(result), (text) => {
@@ -59,6 +70,7 @@ function assignText(result: Term, column: ColumnType): Evaluate<Value> {
 
 export function assign(result: Term, column: ColumnType): Evaluate<Value> {
   if (column.type === "integer" || column.type === "decimal") return assignNumber(result, column);
+  if (column.type === "float") return assignFloat(result);
   if (column.type === "text") return assignText(result, column);
   if (column.type === "date" && result.kind === "timestamp") {
     throw new ExpressionError("Expected a date here, but this is a timestamp. date(…) drops the time.", result.offset);

@@ -7,9 +7,10 @@ import { quoted } from "../values/text.js";
 import { assign } from "./assign.js";
 import { expectKind } from "./convert.js";
 import { ExpressionError } from "./expression-error.js";
+import { fractionOf } from "./fraction.js";
 import { literalTerm } from "./literals.js";
 import { parseExpression, type Node } from "./syntax.js";
-import { term, type Term } from "./term.js";
+import { term, unary, type Evaluate, type Term } from "./term.js";
 import { FUNCTIONS, OPERATORS } from "./vocabulary.js";
 
 export { ExpressionError };
@@ -30,8 +31,10 @@ function columnTerm({ name, lookup, inQuotes, offset }: Node & { kind: "column" 
   const column = scope.resolve(name, lookup);
   if (column) {
     const { type, scale } = column.type;
+    if (type === "float")
+      return term("fraction", offset, unary(column.evaluate.bind(column) as Evaluate<number>, fractionOf));
     const kind = type === "integer" || type === "decimal" ? "number" : type;
-    return term(kind, offset, column.evaluate.bind(column), type === "decimal" ? scale : 0);
+    return term(kind, offset, column.evaluate.bind(column) as Evaluate, type === "decimal" ? scale : 0);
   }
   const written = lookup === null ? name : `${lookup}.${name}`;
   const meant = closest(written, scope.names);

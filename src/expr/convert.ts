@@ -10,6 +10,7 @@ const KIND_NAMES: Record<Kind, string> = {
   fraction: "a number",
   text: "text",
   date: "a date",
+  time: "a time",
   timestamp: "a timestamp",
   boolean: "true or false",
   null: "NULL",
@@ -36,7 +37,7 @@ function conversion(from: Term, to: Shape): Evaluate {
 function convert(from: Term, to: Shape): Term {
   if (from.kind === to.kind && from.scale === to.scale) return from;
   if (from.kind === "null") return { ...from, kind: to.kind, scale: to.scale };
-  if (from.readAs && (to.kind === "date" || to.kind === "timestamp")) return from.readAs(to.kind);
+  if (from.readAs && (to.kind === "date" || to.kind === "time" || to.kind === "timestamp")) return from.readAs(to.kind);
   const evaluate = conversion(from, to);
   return from.constant
     ? constant(to.kind, from.offset, evaluate(0), to.scale)
@@ -69,7 +70,8 @@ export function wholeNumber(from: Term): Evaluate<number> {
 /** Any value in its canonical spelling. */
 export function spelt(from: Term): Evaluate<string> {
   if (from.kind === "fraction") {
-    const message = "A quotient may have endless decimals. To make text of it, use round(…, 2) or the like.";
+    const message =
+      "A quotient or a float has no fixed number of decimals. To make text of it, use round(…, 2) or the like.";
     throw new ExpressionError(message, from.offset);
   }
   if (from.kind === "number") return unary(from.evaluate as Evaluate<bigint>, (units) => scaledText(units, from.scale));

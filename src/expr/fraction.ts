@@ -1,4 +1,4 @@
-// Exact quotients. Only what comes of a division is held so; every other number is a scaled bigint.
+// Exact quotients. Only floats, and what comes of a division, are held so; every other number is a scaled bigint.
 
 /** `bottom` is above zero. Fractions are not reduced: their size is bounded by the expression's. */
 export interface Fraction {
@@ -12,6 +12,23 @@ export const powerOfTen = (power: number): bigint => 10n ** BigInt(power);
 export function roundedQuotient(top: bigint, bottom: bigint): bigint {
   const half = bottom >> 1n;
   return (top < 0n ? top - half : top + half) / bottom;
+}
+
+/** A float counts as its shortest digits, so the float 0.1 equals the literal 0.1. */
+export function fractionOf(float: number): Fraction {
+  const [digits = "", exponent = 0] = String(float).split("e");
+  const [whole = "", decimals = ""] = digits.split(".");
+  const [top, power] = [BigInt(whole + decimals), Number(exponent) - decimals.length];
+  return power < 0 ? { top, bottom: powerOfTen(-power) } : { top: top * powerOfTen(power), bottom: 1n };
+}
+
+/** Far more digits than a double has. */
+const GUARD_DIGITS = 40;
+
+/** The nearest double, which may be infinite. */
+export function floatOf({ top, bottom }: Fraction): number {
+  const decimals = Math.max(0, GUARD_DIGITS + String(bottom).length - String(top).length);
+  return Number(`${(top * powerOfTen(decimals)) / bottom}e-${decimals}`) || 0;
 }
 
 export function compareFractions(a: Fraction, b: Fraction): number {

@@ -4,16 +4,17 @@ import { Refusal } from "../values/problem.js";
 import { quoted } from "../values/text.js";
 import { ExpressionError } from "./expression-error.js";
 import type { Node } from "./syntax.js";
-import { constant, type Term } from "./term.js";
+import { constant, type MomentKind, type Term } from "./term.js";
 
 const MOMENTS = {
   date: { parse: valueParser({ type: "date" }), example: "2009-07-01" },
+  time: { parse: valueParser({ type: "time" }), example: "13:45:00" },
   timestamp: { parse: valueParser({ type: "timestamp" }), example: "2009-07-01 13:45:00" },
 };
 
-function momentLiteral(kind: "date" | "timestamp", text: string, offset: number): Term {
+function momentLiteral(kind: MomentKind, text: string, offset: number): Term {
   const value = MOMENTS[kind].parse(text);
-  if (!(value instanceof Refusal)) return constant(kind, offset, value);
+  if (!(value instanceof Refusal)) return constant(kind, offset, value as string);
   throw new ExpressionError(`${quoted(text)} is not a ${kind}. Write one like '${MOMENTS[kind].example}'.`, offset);
 }
 

@@ -4,7 +4,7 @@ import { ExpressionError } from "./expression-error.js";
 import { tokenize, type Token } from "./tokens.js";
 
 export type Node = { offset: number } & (
-  | { kind: "literal"; type: "number" | "text" | "date" | "timestamp" | "boolean" | "null"; text: string }
+  | { kind: "literal"; type: "number" | "text" | "date" | "time" | "timestamp" | "boolean" | "null"; text: string }
   | { kind: "column"; name: string; lookup: string | null; inQuotes: boolean }
   | { kind: "operator" | "function"; name: string; operands: Node[]; depth: number }
 );
@@ -102,7 +102,7 @@ function parseWord(cursor: Cursor, token: Token): Node {
   if (word === "null") return { kind: "literal", type: "null", text: word, offset };
   if (word === "true" || word === "false") return { kind: "literal", type: "boolean", text: word, offset };
   if (RESERVED.has(word)) throw unexpected(token, "a value", ' A column of that name goes in "double quotes".');
-  if ((word === "date" || word === "timestamp") && peek(cursor).kind === "text") {
+  if ((word === "date" || word === "time" || word === "timestamp") && peek(cursor).kind === "text") {
     return { kind: "literal", type: word, text: next(cursor).text, offset };
   }
   if (keywordOf(peek(cursor)) !== "(") return parseColumn(cursor, token);

@@ -7,12 +7,14 @@ export interface Results {
   fraction: Fraction;
   text: string;
   date: string;
+  time: string;
   timestamp: string;
   boolean: boolean;
   null: never;
 }
 
 export type Kind = keyof Results;
+export type MomentKind = "date" | "time" | "timestamp";
 export type Result = Results[Kind];
 export type Evaluate<T = Result> = (row: number) => T | null;
 
@@ -27,8 +29,8 @@ export interface Term extends Shape {
   offset: number;
   /** Set for a literal, whose `evaluate` needs no row and cannot fail. */
   constant?: boolean;
-  /** Set for text that is all literals, which can stand for a date or timestamp. */
-  readAs?(kind: "date" | "timestamp"): Term;
+  /** Set for text that is all literals, which can stand for a date, time or timestamp. */
+  readAs?(kind: MomentKind): Term;
 }
 
 /** Checks the operands of one operator or function, and gives its term. */

@@ -35,7 +35,7 @@ export const OPERATORS: Record<string, Builder> = {
   "case of": simpleCase,
 };
 
-function datePart(kind: "number" | "date", read: (moment: string) => bigint | string): Builder {
+function datePart(kind: "number" | "date" | "time", read: (moment: string) => bigint | string): Builder {
   return ([operand], offset) => term(kind, offset, unary(moment(operand!).evaluate as Evaluate<string>, read));
 }
 
@@ -59,5 +59,6 @@ export const FUNCTIONS = new Map<string, SqlFunction>([
   ["year", { usage: "date", operands: [1, 1], build: datePart("number", (date) => BigInt(yearOf(date))) }],
   ["month", { usage: "date", operands: [1, 1], build: datePart("number", (date) => BigInt(monthOf(date))) }],
   ["day", { usage: "date", operands: [1, 1], build: datePart("number", (date) => BigInt(dayOf(date))) }],
+  ["time", { usage: "timestamp", operands: [1, 1], build: datePart("time", (at) => at.slice(11) || "00:00:00") }],
   ["date", { usage: "timestamp", operands: [1, 1], build: datePart("date", (timestamp) => timestamp.slice(0, 10)) }],
 ]);

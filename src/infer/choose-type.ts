@@ -30,6 +30,7 @@ const BOOLEAN_PAIRS = [
   ["t", "f"],
 ];
 const CODE_NAME = /(^|_)(zip|zipcode|postcode|postal|phone|telephone|mobile|fax|ssn)(_|$)/;
+const COORDINATE_NAME = /(^|_)(lat|latitude|lon|long|lng|longitude)(_?(deg|degrees|dd|\d))?$|^(latitude|longitude)_/;
 const DATE_NAME = /date|datum|time|birth|(^|_)(dt|day|dob|on|at|from|to|since|until)(_|$)/;
 const SHORT_YEARS =
   "years are read as 1950 to 2049, and refused if over 10 years ahead; if some are, add pivot: the first of their hundred years";
@@ -88,6 +89,8 @@ function typedChoice(name: string, profile: Profile, habits: Habits): Choice | {
   if (isPlainDate && !/(^|_)(id|no|nr|key|number)$/.test(name)) {
     return { ...dateChoice(dates, example, habits), note: `${example} is taken for a date; if it is not, use integer` };
   }
+  const degrees = COORDINATE_NAME.test(name) && numbers.find(({ wholeDigits, scale }) => wholeDigits <= 3 && scale > 0);
+  if (degrees) return { settings: { type: "float", decimalMark: degrees.mark } };
   if (numbers.length > 0) return numberChoice(numbers, example, habits);
   if (misfit !== undefined) return { note: `text, because of ${quoted(misfit)}` };
   if (/^\d([.,]\d+)?e[-+]\d+$/i.test(example)) return { note: `${example} may be a number that has lost digits` };
@@ -125,6 +128,8 @@ function dateChoice(dates: DateReading[], example: string, habits: Habits): Choi
     return { note: `the order in ${quoted(example)} is not known; make it ${settings}` };
   }
   const { settings } = dates.find(({ settings }) => settings.format === formats[0])!;
+  if (settings.type === "time" && !/:.*:|[AP]M/i.test(example))
+    return { settings, note: `${example} is taken for hours and minutes of the day; if it is not, use text` };
   if (settings.zone) return { settings, note: "times come with an offset; name the zone to keep them in" };
   const hasShortYear = settings.format !== undefined && !settings.format.includes("yyyy");
   return { settings, note: hasShortYear ? SHORT_YEARS : undefined };

@@ -59,8 +59,8 @@ export function findKey(columns: Candidate[], files: Hashes[]): Candidate[] {
 
 /** How unlike a part of a key a column is. An amount may differ on every row by chance. */
 function costOf({ name, type }: Candidate, index: number): number {
-  if (type === "boolean" || (type === "decimal" && !isKeyName(name))) return Infinity;
-  const isDate = type === "date" || type === "timestamp";
+  if (type === "boolean" || type === "float" || (type === "decimal" && !isKeyName(name))) return Infinity;
+  const isDate = type === "date" || type === "time" || type === "timestamp";
   const cost = isKeyName(name) ? 1 : index === 0 ? 2 : isDate ? 2.5 : type === "text" ? 3.5 : index < 3 ? 4 : Infinity;
   return cost + index / 100;
 }

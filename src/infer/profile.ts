@@ -4,7 +4,7 @@ import { formatsThatFit } from "../values/parsers/date-advice.js";
 import { addNumber, numberIn, numberReadings, type NumberReading } from "./number-profile.js";
 
 export interface DateReading {
-  settings: { type: "date" | "timestamp"; format?: string; zone?: string };
+  settings: { type: "date" | "time" | "timestamp"; format?: string; zone?: string };
   parse: ReturnType<typeof valueParser>;
 }
 
@@ -100,6 +100,7 @@ function fittingDates(readings: DateReading[], text: string): DateReading[] {
 }
 
 function dateReadings(example: string): DateReading[] {
+  if (/^\d\d?:\d\d/.test(example)) return [{ settings: { type: "time" }, parse: valueParser({ type: "time" }) }];
   return [undefined, ...formatsThatFit(example)].flatMap((format) =>
     ([{ type: "date" }, { type: "timestamp" }, { type: "timestamp", zone: "UTC" }] as const).map((kind) => {
       const settings = { ...kind, format };

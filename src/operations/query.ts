@@ -1,4 +1,5 @@
 import { raw } from "sql-template-tag";
+import { canonicalCell } from "../audit/spell.js";
 import { safeMessage } from "../creds/redact.js";
 import type { Cell, ResultBatch } from "../db/database.js";
 import type { Home } from "../home/home.js";
@@ -17,7 +18,7 @@ const NO_SUCH_TABLE = /^(no such table|relation .* does not exist|Invalid object
 export async function* query(home: Home, statement: string): AsyncGenerator<ResultBatch> {
   const db = await connectToRead(home);
   try {
-    yield* db.streamForDisplay?.(raw(statement)) ?? db.stream(raw(statement));
+    for await (const batch of db.streamForDisplay?.(raw(statement)) ?? db.stream(raw(statement))) yield alike(batch);
   } catch (error) {
     const { code } = error as { code?: unknown };
     const isStatement = error instanceof RangeError || (typeof code === "string" && !NOT_THE_STATEMENT.test(code));
@@ -25,6 +26,15 @@ export async function* query(home: Home, statement: string): AsyncGenerator<Resu
   } finally {
     await db.close();
   }
+}
+
+/** Targets spell floats and times in their own ways. */
+function alike(batch: ResultBatch): ResultBatch {
+  batch.columns.forEach((column, at) => {
+    if (column.type !== "float" && column.type !== "time") return;
+    for (const row of batch.rows) row[at] = canonicalCell(column, row[at]!);
+  });
+  return batch;
 }
 
 function whyFailed(message: string): string {
@@ -61,6 +71,7 @@ const SHORT_NUMBER = /^(?=.{1,15}$)-?[1-9]\d*(?:\.\d*[1-9])?$/;
 function jsonOf(type: TypeName, cell: Cell): string {
   if (cell === null) return "null";
   if (type === "boolean") return String(cell === "true" || cell === "1");
+  if (type === "float" && Number.isFinite(Number(cell))) return cell;
   if (type !== "integer" && type !== "decimal") return MAY_NEED_ESCAPES.test(cell) ? JSON.stringify(cell) : `"${cell}"`;
   if (SHORT_NUMBER.test(cell)) return cell;
   const number = Number(cell);

@@ -26,9 +26,13 @@ export function fromCanonical(column: ColumnType, text: string | null): Value {
     }
     case "boolean":
       return text === "true" || text === "1";
+    case "float":
+      return Number(text) || 0;
+    case "time":
     case "timestamp": {
-      const fraction = text.slice(20, 26).padEnd(6, "0");
-      return fraction === "000000" ? text.slice(0, 19) : `${text.slice(0, 19)}.${fraction}`;
+      const end = column.type === "time" ? 8 : 19;
+      const fraction = text.slice(end + 1, end + 7).padEnd(6, "0");
+      return fraction === "000000" ? text.slice(0, end) : `${text.slice(0, end)}.${fraction}`;
     }
     default:
       return text;
@@ -49,6 +53,7 @@ export function doubleText(value: number): string {
 
 /** The same for a stored cell that may have been changed by hand: SQLite lets anyone put text in a column of numbers. */
 export function fromStored(column: ColumnType, cell: string | null): Value {
+  if (column.type === "float" && !Number.isFinite(Number(cell))) return null;
   const isNumber = column.type === "integer" || column.type === "decimal";
   return isNumber && !/^-?\d+(\.\d+)?$/.test(cell ?? "") ? null : fromCanonical(column, cell);
 }

@@ -1,4 +1,4 @@
-export type TypeName = "text" | "integer" | "decimal" | "date" | "timestamp" | "boolean";
+export type TypeName = "text" | "integer" | "decimal" | "float" | "date" | "time" | "timestamp" | "boolean";
 
 export interface ColumnType {
   type: TypeName;
@@ -12,9 +12,12 @@ export interface ColumnType {
 
 /**
  * A typed value. An integer is a bigint, and so is a decimal, scaled by its type (1.50 at scale 2 is `150n`).
- * A date is `YYYY-MM-DD`. A timestamp is `YYYY-MM-DD HH:mm:ss`, then `.ffffff` unless that is zero.
+ * A float is a finite number, and never -0. A date is `YYYY-MM-DD`. A time is `HH:mm:ss`, then `.ffffff` unless that is
+ * zero. A timestamp is a date, a space and a time.
  */
-export type Value = string | bigint | boolean | null;
+export type Value = string | bigint | number | boolean | null;
+
+export const isNumeric = (type: string): boolean => type === "integer" || type === "decimal" || type === "float";
 
 /** `YYYY-MM-DD`, which sorts as text in date order. */
 export type IsoDate = string;

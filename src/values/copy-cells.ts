@@ -19,14 +19,24 @@ export function copyDays(date: number): number {
 
 const twoDigits = (from: DataView, at: number) => (from.getUint8(at) & 15) * 10 + (from.getUint8(at + 1) & 15);
 
-/** From canonical text. Microseconds since 2000 outgrow a double, so they go in halves: 2^26 seconds are 15625 * 2^32. */
+/** From canonical text. */
 export function writeTimestamp(from: DataView, start: number, end: number, to: DataView, at: number): void {
   const year = twoDigits(from, start) * 100 + twoDigits(from, start + 2);
   const days = copyDays(year * 10000 + twoDigits(from, start + 5) * 100 + twoDigits(from, start + 8));
-  const time = twoDigits(from, start + 11) * 3600 + twoDigits(from, start + 14) * 60 + twoDigits(from, start + 17);
+  writeMicroseconds(from, start + 11, end, to, at, days);
+}
+
+/** From canonical text. */
+export function writeTime(from: DataView, start: number, end: number, to: DataView, at: number): void {
+  writeMicroseconds(from, start, end, to, at, 0);
+}
+
+/** Microseconds since 2000 outgrow a double, so they go in halves: 2^26 seconds are 15625 * 2^32. */
+function writeMicroseconds(from: DataView, start: number, end: number, to: DataView, at: number, days: number): void {
+  const time = twoDigits(from, start) * 3600 + twoDigits(from, start + 3) * 60 + twoDigits(from, start + 6);
   const seconds = days * 86_400 + time;
   let micros = 0;
-  for (let i = start + 20; i < start + 26; i++) micros = micros * 10 + (i < end ? from.getUint8(i) - ZERO : 0);
+  for (let i = start + 9; i < start + 15; i++) micros = micros * 10 + (i < end ? from.getUint8(i) - ZERO : 0);
   const spans = Math.floor(seconds / 2 ** 26);
   const rest = (seconds - spans * 2 ** 26) * 1e6 + micros;
   to.setInt32(at, spans * 15_625 + Math.floor(rest / 2 ** 32));

@@ -1,6 +1,6 @@
 // Patterns such as `dd/MM/yyyy`: one table of tokens, for reading dates, writing them and finding them in names.
 import type { IsoDate } from "./column-type.js";
-import { digitsAt, monthOf, twoDigits, weekdayOf } from "./dates.js";
+import { digitsAt, FIRST_DATE, monthOf, twoDigits, weekdayOf } from "./dates.js";
 import { epochWriter, isEpoch } from "./epoch.js";
 import { UsageError } from "./errors.js";
 import { escapeRegExp } from "./text.js";
@@ -91,12 +91,12 @@ function piecesOf(format: string): (Token | string)[] {
 const fieldsOf = (pieces: (Token | string)[]) =>
   pieces.flatMap((piece) => (typeof piece === "string" ? [] : piece.field));
 
-/** Picks the writer of dates, or timestamps, in one format. Only an epoch needs to know the `zone` that they are in. */
+/** Picks the writer of dates, times or timestamps in one format. Only an epoch needs to know the `zone` that they are in. */
 export function dateFormatter(format: string, zone?: string): (date: string) => string {
   if (isEpoch(format)) return epochWriter(format, zone);
   const pieces = piecesOf(format);
   return (date) => {
-    const timestamp = date.length === 10 ? `${date} 00:00:00` : date;
+    const timestamp = date[2] === ":" ? `${FIRST_DATE} ${date}` : date.length === 10 ? `${date} 00:00:00` : date;
     return pieces.map((piece) => (typeof piece === "string" ? piece : piece.write(timestamp))).join("");
   };
 }
@@ -121,12 +121,16 @@ export function withDay(format: string): string {
   return fieldsOf(piecesOf(format)).includes("day") ? format : `d ${format}`;
 }
 
-function checkReadable(format: string, pieces: (Token | string)[]): void {
+const DATE_FIELDS = ["year", "month", "day"] as const;
+
+function checkReadable(format: string, pieces: (Token | string)[], kind: "date" | "time"): void {
   const fields = fieldsOf(pieces);
   const twice = fields.find((field, at) => fields.indexOf(field) !== at);
   if (twice) throw badFormat(format, `has the ${twice} twice.${twice === "month" ? " Minutes are mm." : ""}`);
-  const absent = (["year", "month", "day"] as const).find((field) => !fields.includes(field));
+  const absent = kind === "date" && DATE_FIELDS.find((field) => !fields.includes(field));
   if (absent) throw badFormat(format, `has no ${absent}. It needs a year, a month and a day, as in dd/MM/yyyy.`);
+  if (kind === "time" && (!fields.includes("hour") || DATE_FIELDS.some((field) => fields.includes(field))))
+    throw badFormat(format, "is not that of a time, which has an hour and no date, as in HH:mm. Minutes are mm.");
   const twelveHour = pieces.includes(TOKENS.h!) || pieces.includes(TOKENS.hh!);
   if (twelveHour !== fields.includes("half")) {
     throw badFormat(format, "needs either HH, for the hours 0 to 23, or both hh and a, for AM and PM.");
@@ -144,9 +148,12 @@ function checkReadable(format: string, pieces: (Token | string)[]): void {
 }
 
 /** The source of a regular expression that reads this format, and the field of each of its groups. */
-export function readingPattern(format: string): { source: string; fields: DateField[] } {
+export function readingPattern(
+  format: string,
+  kind: "date" | "time" = "date",
+): { source: string; fields: DateField[] } {
   const pieces = piecesOf(format);
-  checkReadable(format, pieces);
+  checkReadable(format, pieces, kind);
   const isDigits = (piece: Token | string | undefined) => /^(?:\d|\\d)/.test((piece as Token)?.source ?? piece ?? "");
   const sources = pieces.map((piece, at) => {
     // An offset may be left out, and the space before it too.

@@ -15,6 +15,13 @@ export function isoDate(year: number, month: number, day: number): IsoDate {
   return `${year < 1000 ? String(year).padStart(4, "0") : year}-${twoDigits(month)}-${twoDigits(day)}`;
 }
 
+/** The canonical time that is so many seconds after midnight. Six decimals of `fraction` are kept. */
+export function timeText(seconds: number, fraction = ""): string {
+  const whole = `${twoDigits(Math.floor(seconds / 3600))}:${twoDigits(Math.floor(seconds / 60) % 60)}:${twoDigits(seconds % 60)}`;
+  const micros = fraction.slice(0, 6);
+  return Number(micros) > 0 ? `${whole}.${micros.padEnd(6, "0")}` : whole;
+}
+
 function daysInMonth(year: number, month: number): number {
   if (month === 2) return year % 4 === 0 && (year % 100 !== 0 || year % 400 === 0) ? 29 : 28;
   return month === 4 || month === 6 || month === 9 || month === 11 ? 30 : 31;

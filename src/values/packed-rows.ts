@@ -5,7 +5,7 @@
 //   0 NULL   1, 2, 4 a big-endian integer of that many bytes   6 one of 8 bytes   7 a big-endian double
 //   12 + 2n  n bytes of binary                                 13 + 2n  n bytes of UTF-8
 // Integers and booleans are integers. A decimal is a double, or canonical text where its precision is above 15.
-// Dates and timestamps are canonical text.
+// A float is a double. Dates, times and timestamps are canonical text.
 //
 // As `copy`, it is a row of PostgreSQL's binary COPY: a 16-bit count of cells, then each one's 32-bit length, -1 for NULL,
 // and its bytes (`copy-cells.ts`). Only that server reads these.

@@ -1,8 +1,10 @@
 // A file's text to typed values. Nothing is wrapped or guessed, nor rounded or cut unless the column asks.
 import type { Value } from "./column-type.js";
 import { dateParser, timestampParser } from "./parsers/date.js";
+import { floatParser } from "./parsers/float.js";
 import { notAValue } from "./parsers/not-a-value.js";
 import { numberParser } from "./parsers/number.js";
+import { timeParser } from "./parsers/time.js";
 import { Refusal } from "./problem.js";
 import type { DoubtChecks, SpeltColumn } from "./reading.js";
 import { characterCount, quoted } from "./text.js";
@@ -47,6 +49,10 @@ export function valueParser(
     case "integer":
     case "decimal":
       return numberParser(column, checks);
+    case "float":
+      return floatParser(column);
+    case "time":
+      return timeParser(column);
     case "date":
       return dateParser(column, checks);
     case "timestamp":

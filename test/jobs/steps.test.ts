@@ -212,14 +212,15 @@ describe("an extract", () => {
   });
 
   test("is spelt as the entity's spec expects", async () => {
-    const sql = "select 1 as id, 1.5 as balance, '2009-06-30' as opened, 'ż' as name";
+    const sql =
+      "select 1 as id, 1.5 as balance, '2009-06-30' as opened, 'ż' as name, 1e-7 as dose, '08:30:00' as opens";
     const { home, run } = homeWith(`steps:\n  - extract: { connection: core, entity: ACCOUNT, sql: "${sql}" }`);
     const settings =
-      "  OPENED: { type: date, format: dd/MM/yyyy }\n  NAME: text\ndelimiter: ;\ndecimalMark: ','\nencoding: windows-1250";
+      "  OPENED: { type: date, format: dd/MM/yyyy }\n  NAME: text\n  DOSE: float\n  OPENS: { type: time, format: HHmm }\ndelimiter: ;\ndecimalMark: ','\nencoding: windows-1250";
     home.write("spec/account.yaml", ACCOUNT_SPEC + settings);
     await run("2009-07-01");
-    expect(home.query("select balance, opened, name from ods.account")).toEqual([
-      { balance: 1.5, opened: "2009-06-30", name: "ż" },
+    expect(home.query("select balance, opened, name, dose, opens from ods.account")).toEqual([
+      { balance: 1.5, opened: "2009-06-30", name: "ż", dose: 1e-7, opens: "08:30:00" },
     ]);
   });
 

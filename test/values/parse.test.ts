@@ -210,3 +210,58 @@ test.each(["dd/mm/yyyy", "DD-MON-YYYY", "dd/MM", "dMyyyy", "yyyy-MM-dd HH:MM", "
 test("an unknown zone is a usage error", () => {
   expect(() => valueParser({ type: "timestamp", zone: "Europe/Nowhere" })).toThrow(UsageError);
 });
+
+check(
+  { type: "float" },
+  {
+    "1234.5": ["1234.50", "+1,234.5", "1 234.5", "1.2345e3", " 12345E-1 "],
+    "-0.5": ["-.5", "(0.5)", "0.5-", "−5e−1"],
+    "0": ["0", "-0.0", "0e400"],
+    "123000000000": ["1.23E+11"],
+    "0.30000000000000004": ["0.3000000000000000444"],
+    "5e-324": ["4.9e-324"],
+  },
+  [
+    ["1,234", "ambiguous number", "decimalMark"],
+    ["52,2297", "wrong decimal mark", 'set `decimalMark: ","`'],
+    ["1,5e3", "wrong decimal mark", "in a float"],
+    ["NaN", "not a number", "nulls: ['NaN']"],
+    ["-Infinity", "not a finite number", "nulls: ['-Infinity']"],
+    ["1e309", "out of range"],
+    ["1e-400", "out of range"],
+    ["0x10", "not a number"],
+  ],
+);
+
+check({ type: "float", decimalMark: "," }, { "1234.5": ["1234,5", "1.234,5", "1,2345e3"], "1234": ["1.234"] }, [
+  ["12.5", "wrong decimal mark"],
+]);
+
+check(
+  { type: "time" },
+  {
+    "13:45:00": ["13:45", "1:45 PM", "01:45:00pm", "13:45:00.000000000"],
+    "00:05:09.250000": ["0:05:09,25", "12:05:09.25 AM"],
+  },
+  [
+    ["24:00", "no such time", 'map: { "24:00": "00:00" }'],
+    ["25:10:00", "no such time", "type: text"],
+    ["13:45 PM", "no such time"],
+    ["10:00:00Z", "has an offset"],
+    ["10:00:00.1234567", "finer than a microsecond", "extraDigits"],
+    ["134500", "not a time", "format: HHmmss"],
+    ["0.5729", "not a time", "fraction of a day"],
+    ["2009-07-01 13:45", "not a time", "type: timestamp"],
+  ],
+);
+
+check({ type: "time", format: "HHmm" }, { "09:05:00": ["0905"] }, [["09:05", "not a time in the column's format"]]);
+
+check(
+  { type: "time", extraDigits: "round" },
+  { "11:00:00": ["10:59:59.9999995"], "23:59:59.999999": ["23:59:59.9999999"] },
+);
+
+test.each(["yyyy-MM-dd HH:mm", "HH:MM", "epoch"])("%s is no format for a time", (format) => {
+  expect(() => valueParser({ type: "time", format })).toThrow(UsageError);
+});

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { isNumeric } from "../../values/column-type.js";
 import { plural } from "../../values/words.js";
 import { examples, homeOf, wantsJson } from "../context.js";
 import { drained, paint, print, printJson } from "../output.js";
@@ -38,7 +39,7 @@ async function query(sql: string, _: unknown, command: Command) {
     const { columns, rows } = batch;
     count += rows.length;
     if (!json) {
-      const isNumber = columns.map(({ type }) => type === "integer" || type === "decimal");
+      const isNumber = columns.map(({ type }) => isNumeric(type));
       printRows ??= tablePrinter(columns.map(({ name }) => name));
       printRows(rows.map((row) => row.map((cell, at) => ({ text: cell ?? "", right: isNumber[at] }))));
     } else if (rows.length > 0) print(jsonLines(batch));

@@ -56,6 +56,7 @@ export async function bulkInsert(
   const names = identifiers(columns.map(({ name }) => name));
   const insert = sql`INSERT INTO ${table} (${names}) SELECT ${join(cells, ", ")} FROM ${raw(joined(stages))}`;
   const send = (statement: Sql) => run(() => execute(connection, statement));
+  const floats = columns.flatMap(({ type }, at) => (type === "float" ? at : []));
   let batch: Cell[][] = [];
   let bytes = 0;
   let added = 0;
@@ -71,7 +72,11 @@ export async function bulkInsert(
   // After a failure, the rollback removes them.
   for (const stage of stages) await send(raw(`CREATE TABLE ${stage.name} (${stageColumns(stage.columns)})`));
   for await (const block of blocks) {
-    for (const row of unpackRows(block, columns.length)) batch.push(row);
+    for (const row of unpackRows(block, columns.length)) {
+      // Written out, a float may have hundreds of zeros.
+      for (const at of floats) row[at] &&= String(Number(row[at]));
+      batch.push(row);
+    }
     bytes += block.offsets[block.lines.length]! - block.offsets[0]!;
     if (batch.length >= BATCH_ROWS || bytes >= BATCH_BYTES) await flush();
   }

@@ -183,7 +183,7 @@ function columnsQuery(schema: string, table: string): Sql {
 
 function spelt({ type, characters, digits, scale, fraction, collated }: CatalogColumn, keyCollation: string): string {
   if (type === "decimal" || type === "numeric") return `decimal(${digits},${scale})`;
-  if (type === "datetime2") return `datetime2(${fraction})`;
+  if (type === "datetime2" || type === "time") return `${type}(${fraction})`;
   if (!/char$|binary$/.test(type)) return type;
   return `${type}(${characters === "-1" ? "max" : characters})${isKeyCollation(collated) ? keyCollation : ""}`;
 }

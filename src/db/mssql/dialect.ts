@@ -23,7 +23,15 @@ const ERROR_KINDS: Record<number, DbErrorKind> = {
 };
 /** RAISERROR and THROW give this number or a higher one. */
 const FIRST_USER_ERROR = 50_000;
-const TYPES = { integer: "bigint", date: "date", timestamp: "datetime2(6)", boolean: "bit", binary: "varbinary(32)" };
+const TYPES = {
+  integer: "bigint",
+  float: "float",
+  date: "date",
+  time: "time(6)",
+  timestamp: "datetime2(6)",
+  boolean: "bit",
+  binary: "varbinary(32)",
+};
 
 const literal = (text: string) => `N'${text.replaceAll("'", "''")}'`;
 

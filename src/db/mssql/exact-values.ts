@@ -68,9 +68,9 @@ function readingOf({ colName, type: { name }, dataLength }: ResultColumn): Readi
   if (name.includes("Int")) return ["integer", String];
   if (name.startsWith("Bit")) return ["boolean", String];
   if (name === "Real" || name.startsWith("Float"))
-    return ["decimal", name === "Real" || dataLength === 4 ? realText : doubleText];
+    return ["float", name === "Real" || dataLength === 4 ? realText : doubleText];
   if (name === "Date") return ["date", (value: Date) => value.toISOString().slice(0, 10)];
-  if (name === "Time") return ["text", (value: Moment) => timestampText(value).slice(11)];
+  if (name === "Time") return ["time", (value: Moment) => timestampText(value).slice(11)];
   if (name === "DateTimeOffset") return ["text", (value: Moment) => `${timestampText(value)}+00:00`];
   if (name.includes("DateTime")) return ["timestamp", timestampText];
   return ["text", textOnly];

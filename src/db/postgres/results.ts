@@ -6,18 +6,19 @@ import type { TypeName } from "../../values/column-type.js";
 import type { Cell, ResultBatch } from "../database.js";
 import { identifier } from "../identifiers.js";
 
-const { BOOL, BYTEA, DATE, FLOAT4, FLOAT8, INT2, INT4, INT8, NUMERIC, REFCURSOR, TIMESTAMP, TIMESTAMPTZ } =
+const { BOOL, BYTEA, DATE, FLOAT4, FLOAT8, INT2, INT4, INT8, NUMERIC, REFCURSOR, TIME, TIMESTAMP, TIMESTAMPTZ } =
   pg.types.builtins;
 
 const TYPE_NAMES: Record<number, TypeName> = {
   [BOOL]: "boolean",
   [DATE]: "date",
-  [FLOAT4]: "decimal",
-  [FLOAT8]: "decimal",
+  [FLOAT4]: "float",
+  [FLOAT8]: "float",
   [INT2]: "integer",
   [INT4]: "integer",
   [INT8]: "integer",
   [NUMERIC]: "decimal",
+  [TIME]: "time",
   [TIMESTAMP]: "timestamp",
 };
 

@@ -7,7 +7,7 @@ import { UsageError } from "../../values/errors.js";
 import type { Access, Area, Database } from "../database.js";
 import { identifier } from "../identifiers.js";
 import { bulkInsert, type Stage } from "./bulk-insert.js";
-import { sqliteDialect } from "./dialect.js";
+import { sqliteDialect, TO_FLOAT } from "./dialect.js";
 import { displayBatches } from "./display.js";
 import { closeKeepingLogs } from "./keep-logs.js";
 import { cellOf, readBatches, type Stored } from "./read.js";
@@ -50,6 +50,7 @@ function openReader(folder: string): Sqlite.Database {
 }
 
 export function sqliteDatabase(db: Sqlite.Database, access: Access): Database {
+  db.function(TO_FLOAT, { deterministic: true }, (text) => (text === null ? null : Number(text)));
   const stages: Stage[] = [];
   const log = writeAhead(db);
   const attached = db.prepare("select name from pragma_database_list where name glob 'gateway_*'").pluck();

@@ -7,6 +7,9 @@ import { createIndex } from "../index-sql.js";
 
 export const ROW_ID_COLUMN = "_row";
 
+/** Each connection has this function, since SQLite's own cast may miss the nearest double. */
+export const TO_FLOAT = "gateway_float";
+
 const ERROR_KINDS: Record<string, DbErrorKind> = {
   SQLITE_CONSTRAINT_UNIQUE: "repeated key",
   SQLITE_CONSTRAINT_TRIGGER: "trigger",
@@ -15,10 +18,13 @@ const ERROR_KINDS: Record<string, DbErrorKind> = {
 const STORAGE = {
   text: "TEXT",
   date: "TEXT",
+  time: "TEXT",
   timestamp: "TEXT",
   integer: "INTEGER",
   boolean: "INTEGER",
   decimal: "REAL",
+  // The same to SQLite. The name tells `query` that every digit is true.
+  float: "DOUBLE",
   binary: "BLOB",
 };
 
@@ -26,6 +32,7 @@ export const columnType = (column: TableColumn): string => STORAGE[column.type];
 
 function convert(column: TableColumn, text: Sql): Sql {
   if (column.type === "boolean") return sql`(cast(${text} as text) in ('true', '1'))`;
+  if (column.type === "float") return sql`${raw(TO_FLOAT)}(${text})`;
   if (column.type === "binary") return sql`unhex(${text})`;
   return sql`cast(${text} as ${raw(columnType(column))})`;
 }

@@ -3,6 +3,7 @@ import type Sqlite from "better-sqlite3";
 import { doubleText } from "../../values/canonical.js";
 import { DOUBLE_DIGITS } from "../../values/column-type.js";
 import type { ResultBatch } from "../database.js";
+import { columnType } from "./dialect.js";
 import { readBatches, type Statement, type Stored } from "./read.js";
 import { twinName, withTwins } from "./select-twins.js";
 
@@ -45,7 +46,11 @@ export function* displayBatches(statement: Statement): Generator<ResultBatch> {
   const width = statement.columns().length;
   const widened = withTwins(statement);
   const twins = twinsOf(widened.columns());
-  for (const { columns, rows } of readBatches(widened, [], (value, at, row) => digitsOf(value, twins[at]!, row))) {
+  const isFloat = widened.columns().map(({ type }) => type === columnType({ name: "", type: "float" }));
+  const spell = (value: number, at: number, row: Stored[]) =>
+    isFloat[at] ? doubleText(value) : digitsOf(value, twins[at]!, row);
+  for (const { columns, rows } of readBatches(widened, [], spell)) {
+    for (const [at, column] of columns.entries()) if (isFloat[at] && column.type === "decimal") column.type = "float";
     if (columns.length > width) for (const row of rows) row.length = width;
     yield { columns: columns.slice(0, width), rows };
   }

@@ -62,19 +62,21 @@ function formatted(column: ColumnSpec): (text: string) => string {
   const write = dateFormatter(column.format, column.zone);
   const read = valueParser(column);
   const readPlain = valueParser({ type: column.type });
+  const shape = column.type === "time" ? /^\d\d:/ : /^\d{4}-/;
   return (text) => {
-    const spelt = /^\d{4}-/.test(text) ? write(text) : text;
+    const spelt = shape.test(text) ? write(text) : text;
     return read(spelt) === readPlain(text) ? spelt : text;
   };
 }
 
 export function cellWriter(column?: ColumnSpec): (cell: Cell) => string | null {
-  const isNumber = column?.type === "decimal" || column?.type === "integer";
-  const mark = (isNumber && column.decimalMark) || ".";
+  const mark = column?.decimalMark ?? ".";
+  // A cell's number is a double, so a float takes it as it is.
+  const digitsOf = column?.type === "float" ? String : numberText;
   const format = column && formatted(column);
   return (cell) => {
     if (cell === null || typeof cell === "string") return cell;
-    if ("digits" in cell) return numberText(cell.digits).replace(".", mark);
+    if ("digits" in cell) return digitsOf(cell.digits).replace(".", mark);
     const text = column?.type === "timestamp" ? cell.moment : cell.moment.replace(/ 00:00:00$/, "");
     return format ? format(text) : text;
   };

@@ -16,6 +16,7 @@ const DOUBLE_LIMIT_BIG = BigInt(DOUBLE_LIMIT);
 /**
  * A date is the number yyyymmdd, and a boolean 0 or 1. A number of up to 15 digits is itself, and a longer one is
  * its digits in bytes, without trailing zeros: neither depends on the scale, so a wider column changes no hash.
+ * A float is itself. The one that equals `IN_BYTES` has its text in bytes too, so that it reads rightly either way.
  */
 export interface Vector {
   type: ColumnType;
@@ -91,7 +92,7 @@ export class Cells {
   put(vector: Vector, row: number, value: Value): void {
     const number = numberOf(vector.type, value);
     if (number !== IN_BYTES) vector.numbers[row] = number;
-    else this.putText(vector, row, typeof value === "bigint" ? shortestDigits(vector.type, value) : (value as string));
+    else this.putText(vector, row, typeof value === "bigint" ? shortestDigits(vector.type, value) : String(value));
   }
 
   putText(vector: Vector, row: number, text: string): void {
@@ -115,7 +116,7 @@ export class Cells {
   reader(vector: Vector): (row: number) => Value {
     const { type } = vector;
     const fromNumber = valueOfNumber(type);
-    const isText = type.type === "text" || type.type === "timestamp";
+    const isText = type.type === "text" || type.type === "timestamp" || type.type === "time";
     return (row) => {
       const number = vector.numbers[row]!;
       if (number !== number) return null;
@@ -140,6 +141,7 @@ function shortestDigits(type: ColumnType, value: bigint): string {
 /** What `numbers` holds for a value. */
 export function numberOf(type: ColumnType, value: Value): number {
   if (value === null) return NULL;
+  if (typeof value === "number") return value;
   if (typeof value === "boolean") return value ? 1 : 0;
   if (typeof value === "string") return type.type === "date" ? dateNumber(value) : IN_BYTES;
   const scale = type.scale ?? 0;
@@ -151,6 +153,7 @@ export function numberOf(type: ColumnType, value: Value): number {
 
 function valueOfNumber(type: ColumnType): (number: number) => Value {
   if (type.type === "boolean") return (number) => number === 1;
+  if (type.type === "float") return (number) => number;
   if (type.type === "date") {
     const spelt = new Map<number, string>();
     return (number) => {

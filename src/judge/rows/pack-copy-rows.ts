@@ -1,13 +1,20 @@
 // Packs rows in the `copy` format, a column at a time: each loop then does one thing, and seldom guesses a branch wrong.
 import { copyOfBytes, copyOfWords, type Arena } from "../../values/arena.js";
 import { isWideDecimal, type ColumnType } from "../../values/column-type.js";
-import { copyDays, numericBytes, writeDecimal, writeTimestamp, writeWideDecimal } from "../../values/copy-cells.js";
+import {
+  copyDays,
+  numericBytes,
+  writeDecimal,
+  writeTime,
+  writeTimestamp,
+  writeWideDecimal,
+} from "../../values/copy-cells.js";
 import { copyWords, viewOf, type RowBlock } from "../../values/packed-rows.js";
 import { IN_BYTES, longAt, type Cells } from "./cells.js";
 import { loopsOver, PACKED_BYTES_A_CELL } from "./flat-cells.js";
 
 const NULL_LENGTH = -1;
-const FIXED_BYTES = { integer: 8, timestamp: 8, date: 4, boolean: 1 };
+const FIXED_BYTES = { integer: 8, float: 8, time: 8, timestamp: 8, date: 4, boolean: 1 };
 
 /** Each loop takes the cells of one column, from `first`. */
 const packerFor = loopsOver((flat) => {
@@ -91,6 +98,14 @@ const packerFor = loopsOver((flat) => {
     }
   }
 
+  function floats(first: number, rows: number, size: number): void {
+    const { numbers, out } = arrays;
+    for (let row = 0, cell = first; row < rows; row++, cell++) {
+      const at = startCell(cell, row, size);
+      if (at > 0) out.setFloat64(at, numbers[cell]!);
+    }
+  }
+
   function dates(first: number, rows: number, size: number): void {
     const { numbers, out } = arrays;
     for (let row = 0, cell = first; row < rows; row++, cell++) {
@@ -129,9 +144,10 @@ const packerFor = loopsOver((flat) => {
   function write(column: ColumnType, first: number, rows: number, size: number): void {
     const { type, scale = 0 } = column;
     if (type === "timestamp") spelt(first, rows, size, writeTimestamp);
+    else if (type === "time") spelt(first, rows, size, writeTime);
     else if (isWideDecimal(column)) spelt(first, rows, size, writeWideDecimal);
     else
-      ({ text: texts, integer: integers, decimal: decimals, date: dates, boolean: booleans })[type](
+      ({ text: texts, integer: integers, decimal: decimals, float: floats, date: dates, boolean: booleans })[type](
         first,
         rows,
         size,

@@ -26,8 +26,8 @@ const MOST_FOR_A_CELL = 13;
 
 function kindOf(column: ColumnType): number {
   const { type } = column;
-  if (type === "text" || type === "timestamp" || isWideDecimal(column)) return BYTES;
-  return type === "date" ? DATE : type === "decimal" ? DOUBLE : INTEGER;
+  if (type === "text" || type === "time" || type === "timestamp" || isWideDecimal(column)) return BYTES;
+  return type === "date" ? DATE : type === "decimal" || type === "float" ? DOUBLE : INTEGER;
 }
 
 const packerFor = loopsOver((flat) => {

@@ -25,6 +25,9 @@ export interface NumberForm {
 export function numberForm(column: ColumnSpec, checks: DoubtChecks): NumberForm {
   const scale = column.scale ?? 0;
   const mark = column.decimalMark === "," ? COMMA : POINT;
+  // Up to 15 digits divided by a power of ten give the nearest double.
+  if (column.type === "float")
+    return { scale: DOUBLE_DIGITS, wholeDigits: DOUBLE_DIGITS, mark, otherMark: mark, implied: 0 };
   // A comma with one or two digits after it cannot be grouping thousands.
   const otherMark = column.decimalMark === undefined && scale < 3 ? COMMA : mark;
   const implied = column.impliedDecimals ? scale : checks.refusesZeroPadded ? -1 : 0;
@@ -97,19 +100,24 @@ export function plainDate(bytes: Uint8Array, start: number, end: number, form: D
 export const ISO_DATE = dateForm("yyyy-MM-dd")!;
 export const COMPACT_DATE = dateForm("yyyyMMdd")!;
 
-/** A timestamp that is canonical text already, once a `T` has been made a space, stays in its bytes. */
+/** A time that is canonical text already stays in its bytes. */
+export function plainTime(bytes: Uint8Array, start: number, end: number): number {
+  if (end - start === 15) {
+    const fraction = twoDigits(bytes, start + 9) + twoDigits(bytes, start + 11) + twoDigits(bytes, start + 13);
+    if (fraction <= 0 || bytes[start + 8] !== POINT) return NaN;
+  } else if (end - start !== 8) return NaN;
+  if (bytes[start + 2] !== 0x3a || bytes[start + 5] !== 0x3a) return NaN;
+  const hour = twoDigits(bytes, start);
+  const minute = twoDigits(bytes, start + 3);
+  const second = twoDigits(bytes, start + 6);
+  return (hour | minute | second) >= 0 && hour < 24 && minute < 60 && second < 60 ? IN_BYTES : NaN;
+}
+
+/** So does a timestamp, once a `T` has been made a space. */
 export function plainTimestamp(bytes: Uint8Array, start: number, end: number): number {
-  if (end - start === 26) {
-    const fraction = twoDigits(bytes, start + 20) + twoDigits(bytes, start + 22) + twoDigits(bytes, start + 24);
-    if (fraction <= 0 || bytes[start + 19] !== POINT) return NaN;
-  } else if (end - start !== 19) return NaN;
+  if (plainTime(bytes, start + 11, end) !== IN_BYTES) return NaN;
   if (bytes[start + 10] === 0x54) bytes[start + 10] = 0x20;
-  if (bytes[start + 10] !== 0x20 || bytes[start + 13] !== 0x3a || bytes[start + 16] !== 0x3a) return NaN;
-  const hour = twoDigits(bytes, start + 11);
-  const minute = twoDigits(bytes, start + 14);
-  const second = twoDigits(bytes, start + 17);
-  const isTime = (hour | minute | second) >= 0 && hour < 24 && minute < 60 && second < 60;
-  return isTime && plainDate(bytes, start, start + 10, ISO_DATE) > 0 ? IN_BYTES : NaN;
+  return bytes[start + 10] === 0x20 && plainDate(bytes, start, start + 10, ISO_DATE) > 0 ? IN_BYTES : NaN;
 }
 
 /** `1`, `Y` and `T`, or `0`, `N` and `F`. */

@@ -8,7 +8,15 @@ import { Refusal } from "../../values/problem.js";
 import type { DoubtChecks, Occurrence } from "../../values/reading.js";
 import { IN_BYTES, NULL, numberOf, type Cells } from "./cells.js";
 import { boundOf, columnRules, doubtChecks } from "./column-rules.js";
-import { COMPACT_DATE, dateForm, ISO_DATE, numberForm, plainBoolean, plainTimestamp } from "./plain-fields.js";
+import {
+  COMPACT_DATE,
+  dateForm,
+  ISO_DATE,
+  numberForm,
+  plainBoolean,
+  plainTime,
+  plainTimestamp,
+} from "./plain-fields.js";
 import type { RepeatedTime } from "./repeated-times.js";
 import { fieldTyperFor, UNDECIDED, type FieldTyper, type Plainness } from "./type-fields.js";
 
@@ -91,7 +99,9 @@ function shortcutOf(spec: EntitySpec, column: ColumnSpec, fileDate: IsoDate, che
     text: () => 0,
     integer: numbers,
     decimal: numbers,
+    float: numbers,
     date: (typer, first, stop) => typer.typeDates(first, stop, date!, column.format ? date! : COMPACT_DATE, min, max),
+    time: (typer, first, stop) => typer.typeOthers(first, stop, plainTime),
     timestamp: (typer, first, stop) => typer.typeOthers(first, stop, plainTimestamp),
     boolean: (typer, first, stop) => typer.typeOthers(first, stop, plainBoolean),
   };

@@ -8,7 +8,7 @@ import type { ColumnSpec } from "../entity-spec.js";
 import { patternSource } from "../pattern.js";
 import { checkAt, type SpecFile } from "./spec-file.js";
 
-const CANONICAL = /^([-+]?\d+(\.\d+)?|\d{4}-\d\d-\d\d([ T][\d:.]+)?)$/;
+const CANONICAL = /^([-+]?\d+(\.\d+)?|\d{4}-\d\d-\d\d([ T][\d:.]+)?|\d\d?:[\d:.]+)$/;
 
 export function checkRules(file: SpecFile, column: ColumnSpec): ColumnSpec {
   const { name, type, pattern } = column;
@@ -29,7 +29,7 @@ export function checkRules(file: SpecFile, column: ColumnSpec): ColumnSpec {
   // A spec may spell a value plainly, or as the files do.
   const canonical = (text: string, ...setting: PropertyKey[]): string => {
     const asInFiles = parseAsInFiles(text);
-    const isDate = type === "date" || type === "timestamp";
+    const isDate = type === "date" || type === "time" || type === "timestamp";
     const isAsInFiles = isDate
       ? !(asInFiles instanceof Refusal) && !text.includes("-", 1)
       : column.impliedDecimals && /^[-+]?0\d/.test(text);

@@ -6,7 +6,7 @@ import { checkRules } from "./check-rules.js";
 import type { WrittenColumn } from "./schema.js";
 import type { SpecFile } from "./spec-file.js";
 
-const ORDERED: TypeName[] = ["integer", "decimal", "date", "timestamp"];
+const ORDERED: TypeName[] = ["integer", "decimal", "float", "date", "time", "timestamp"];
 
 /** The settings that only some types have. */
 const TYPES_WITH: Partial<Record<keyof WrittenColumn, TypeName[]>> = {
@@ -15,12 +15,12 @@ const TYPES_WITH: Partial<Record<keyof WrittenColumn, TypeName[]>> = {
   scale: ["decimal"],
   min: ORDERED,
   max: ORDERED,
-  format: ["date", "timestamp"],
+  format: ["date", "time", "timestamp"],
   zone: ["date", "timestamp"],
   pivot: ["date", "timestamp"],
-  decimalMark: ["integer", "decimal"],
+  decimalMark: ["integer", "decimal", "float"],
   impliedDecimals: ["decimal"],
-  extraDigits: ["decimal", "timestamp"],
+  extraDigits: ["decimal", "time", "timestamp"],
 };
 
 export function writtenColumns(file: SpecFile): [name: string, WrittenColumn][] {

@@ -79,6 +79,10 @@ function readKey(file: SpecFile, columns: ColumnSpec[]): string[] {
   }
   const names = key.map((name, index) => {
     const column = columnNamed(file, ["key", index], columns, name);
+    if (column.type === "float") {
+      const message = `${column.name} is a float, which is too inexact for a key. Make it a decimal, or leave it out of the key.`;
+      throw file.errorAt(["key", index], message);
+    }
     if (column.since && column.default === undefined) {
       const message = `${column.name} is in the key, so no file may lack it. Remove since, or give it a default.`;
       throw file.errorAt(["columns", column.name, "since"], message);

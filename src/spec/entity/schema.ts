@@ -9,7 +9,7 @@ const safeName = textThat(isSafeName, SAFE_NAME);
 const names = z.array(filledText);
 const expression = filledText;
 const decimalMark = z.enum([".", ","]).optional().describe("Needed where 1,234 or 1.000 could be read either way.");
-const type = z.enum(["text", "integer", "decimal", "date", "timestamp", "boolean"]);
+const type = z.enum(["text", "integer", "decimal", "float", "date", "time", "timestamp", "boolean"]);
 
 const allowance = textThat(
   (text) => /^\d{1,15}$/.test(text) || (/^\d+(\.\d+)? ?%$/.test(text) && parseFloat(text) <= 100),
@@ -34,7 +34,9 @@ const column = z.strictObject({
   max: filledText.optional(),
   values: names.min(1).optional().describe("The only values allowed."),
   pattern: filledText.optional().describe("A regular expression that the whole value must match."),
-  format: filledText.optional().describe("How a date or timestamp is written: dd/MM/yyyy, epoch or epoch-ms."),
+  format: filledText
+    .optional()
+    .describe("How a date, time or timestamp is written: dd/MM/yyyy, HHmm, epoch or epoch-ms."),
   zone: filledText.optional().describe("The time zone in which to keep a timestamp that comes with an offset."),
   pivot: z
     .int()
@@ -47,7 +49,7 @@ const column = z.strictObject({
   extraDigits: z
     .enum(["round", "cut"])
     .optional()
-    .describe("Decimal or timestamp: what to do with more decimals than it keeps. Left out: refuse them."),
+    .describe("Decimal, time or timestamp: what to do with more decimals than it keeps. Left out: refuse them."),
   references: safeName.optional().describe("An entity that must have this value as its key."),
   since: isoDate.optional().describe("Files dated before this may lack the column."),
   field: z.int().min(1).optional().describe("The field to take, counted from 1, whatever the file calls it."),

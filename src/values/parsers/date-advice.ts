@@ -57,6 +57,15 @@ export function outsideTheYears(text: string, zone: string | undefined): Refusal
   );
 }
 
+export function finerThanKept(text: string, decimals: number): Refusal {
+  return new Refusal(
+    "finer than a microsecond",
+    () =>
+      `${quoted(text)} is finer than a microsecond. To keep ${decimals} decimals, add \`extraDigits: cut\` ` +
+      "or `extraDigits: round` to the column. To keep them all, make it `type: text`.",
+  );
+}
+
 export function doubtfulCentury(text: string, year: number, until: IsoDate): Refusal {
   return new Refusal("century in doubt", () => {
     const pivot = yearOf(until) - 100;

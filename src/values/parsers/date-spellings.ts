@@ -14,6 +14,8 @@ export interface DateFields {
   offset: string;
 }
 
+type TimeFields = Omit<DateFields, "year" | "hasShortYear" | "month" | "day">;
+
 interface Spelling {
   pattern: RegExp;
   /** The pattern's group for each field; one that it lacks has -1. */
@@ -23,7 +25,8 @@ interface Spelling {
 /** Two-digit years run from 1950 to 2049, as in SQL Server. */
 const DEFAULT_PIVOT = 1950;
 
-const TIME = String.raw`(?:(?:T|,?\s{1,2})(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,](\d{1,12}))?)?\s?([AP]M)?\s?(${OFFSET_SOURCE})?)?`;
+const CLOCK = String.raw`(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,](\d{1,12}))?)?\s?([AP]M)?\s?(${OFFSET_SOURCE})?`;
+const TIME = String.raw`(?:(?:T|,?\s{1,2})${CLOCK})?`;
 const TIME_FIELDS: DateField[] = ["hour", "minute", "second", "fraction", "half", "offset"];
 
 function spelling(source: string, fields: DateField[]): Spelling {
@@ -54,10 +57,10 @@ function hourOfDay(hour: number, half: string | undefined): number {
 function read({ pattern, groups }: Spelling, text: string, pivot: number): DateFields | undefined {
   const match = pattern.exec(text);
   if (!match) return undefined;
-  const monthText = match[groups.month]!;
+  const monthText = match[groups.month] ?? "";
   const month = monthText.length > 2 ? monthNamed(monthText) : Number(monthText);
   if (month === undefined) return undefined;
-  const yearText = match[groups.year]!;
+  const yearText = match[groups.year] ?? "";
   const year = Number(yearText);
   const hasShortYear = yearText.length <= 2;
   return {
@@ -71,6 +74,14 @@ function read({ pattern, groups }: Spelling, text: string, pivot: number): DateF
     fraction: match[groups.fraction] ?? "",
     offset: match[groups.offset] ?? "",
   };
+}
+
+/** Reads a time that has no date. */
+export function timeReader(format: string | undefined): (text: string) => TimeFields | undefined {
+  const { source, fields } =
+    format === undefined ? { source: CLOCK, fields: TIME_FIELDS } : readingPattern(format, "time");
+  const stated = spelling(source, fields);
+  return (text) => read(stated, text, DEFAULT_PIVOT);
 }
 
 /** Reads `format` alone if there is one, and else the plain spellings. */

@@ -1,7 +1,8 @@
-import { dayOf, digitsAt, isoDate, isRealDate, monthOf, twoDigits, yearOf } from "../dates.js";
+import { dayOf, digitsAt, isoDate, isRealDate, monthOf, timeText, yearOf } from "../dates.js";
 import { Refusal } from "../problem.js";
 import type { DoubtChecks, SpeltColumn } from "../reading.js";
 import { quoted } from "../text.js";
+import { finerThanKept } from "./date-advice.js";
 import { FRACTION_DIGITS, momentReader } from "./moment.js";
 
 type Parser = (text: string) => string | Refusal;
@@ -49,17 +50,7 @@ export function timestampParser(column: SpeltColumn, checks: DoubtChecks): Parse
           "Say whose clock: add `zone: UTC`, or a place such as `zone: Europe/Warsaw`, to the column.",
       );
     }
-    if (Number(fraction.slice(FRACTION_DIGITS)) > 0) {
-      return new Refusal(
-        "finer than a microsecond",
-        () =>
-          `${quoted(text)} is finer than a microsecond. To keep ${FRACTION_DIGITS} decimals, add \`extraDigits: cut\` ` +
-          "or `extraDigits: round` to the column. To keep them all, make it `type: text`.",
-      );
-    }
-    const toSeconds = `${isoDate(year, month, day)} ${twoDigits(hour)}:${twoDigits(minute)}:${twoDigits(second)}`;
-    return Number(fraction) > 0
-      ? `${toSeconds}.${fraction.slice(0, FRACTION_DIGITS).padEnd(FRACTION_DIGITS, "0")}`
-      : toSeconds;
+    if (Number(fraction.slice(FRACTION_DIGITS)) > 0) return finerThanKept(text, FRACTION_DIGITS);
+    return `${isoDate(year, month, day)} ${timeText(hour * 3600 + minute * 60 + second, fraction)}`;
   };
 }

@@ -9,7 +9,7 @@ import { fieldReader, type DateFields } from "./date-spellings.js";
 import { occurrenceOf, offsetMs, zoneOffsets } from "./zone.js";
 
 export const FRACTION_DIGITS = 6;
-const LAST_FRACTION = "9".repeat(FRACTION_DIGITS);
+export const LAST_FRACTION = "9".repeat(FRACTION_DIGITS);
 
 /** It has an `offset` only if it came with one and the column has no `zone`. */
 type Moment = Omit<DateFields, "hasShortYear">;
@@ -33,7 +33,7 @@ function momentAt(clock: number, fraction: string, offset: string): Moment | und
 }
 
 /** The digits that are kept, and whether rounding them carries into the next second. */
-function shortened(fraction: string, extraDigits: SpeltColumn["extraDigits"]): [kept: string, carries: boolean] {
+export function shortened(fraction: string, extraDigits: SpeltColumn["extraDigits"]): [kept: string, carries: boolean] {
   if (!extraDigits || fraction.length <= FRACTION_DIGITS) return [fraction, false];
   const kept = fraction.slice(0, FRACTION_DIGITS);
   if (extraDigits === "cut" || fraction[FRACTION_DIGITS]! < "5") return [kept, false];

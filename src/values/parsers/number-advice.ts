@@ -36,10 +36,12 @@ export function ambiguous(text: string, body: string): Refusal {
   );
 }
 
-export function wrongMark(text: string, stated: string | undefined, pointOnlyScale: number): Refusal {
+/** `pointOnly` is why no comma is taken unasked: the column is a float, or has at least that scale. */
+export function wrongMark(text: string, stated: string | undefined, pointOnly: number | "float"): Refusal {
+  const where = pointOnly === "float" ? "in a float" : `with a scale of ${pointOnly} or more`;
   const rule = stated
     ? `the spec says \`decimalMark: "${stated}"\``
-    : `with a scale of ${pointOnlyScale} or more only the point is taken as the decimal mark`;
+    : `${where} only the point is taken as the decimal mark`;
   const other = stated === "," ? "." : ",";
   return new Refusal(
     "wrong decimal mark",

@@ -25,9 +25,9 @@ interface Digits {
 
 const MINUS = 45;
 /** From this scale on, three decimals are everyday values, so a point cannot be doubted. */
-const POINT_ONLY_SCALE = 3;
+export const POINT_ONLY_SCALE = 3;
 /** Far past any padded or grouped number; it bounds the work done on junk. */
-const LONGEST_NUMBER = 1000;
+export const LONGEST_NUMBER = 1000;
 
 const SIGNED = /^([-+−(]?)\s?([\d.,](?:[\d.,'’\s]*[\d.,])?)\s?([-+−)]?)$/;
 const NEGATIVE_BY_SIGNS: Record<string, boolean> = { "": false, "+": false, "-": true, "−": true, "()": true };
@@ -44,7 +44,11 @@ function splitAtMark(body: string, mark: Mark): Digits | undefined {
   return GROUPED.test(whole) ? { whole: whole.replace(/\D/g, ""), fraction, isMarked: at >= 0 } : undefined;
 }
 
-function readDigits(text: string, body: string, scale: number, stated: Mark | undefined): Digits | Refusal {
+function readDigits(
+  text: string,
+  body: string,
+  { type, scale = 0, decimalMark: stated }: SpeltColumn,
+): Digits | Refusal {
   if (!stated && THOUSANDS_OR_DECIMALS.test(body) && (scale < POINT_ONLY_SCALE || body.includes(","))) {
     return ambiguous(text, body);
   }
@@ -53,14 +57,17 @@ function readDigits(text: string, body: string, scale: number, stated: Mark | un
   const other = stated === "," ? "." : ",";
   const otherwise = splitAtMark(body, other);
   if (!otherwise) return notANumber(text, scale);
-  return !stated && scale < POINT_ONLY_SCALE ? otherwise : wrongMark(text, stated, POINT_ONLY_SCALE);
+  return !stated && scale < POINT_ONLY_SCALE
+    ? otherwise
+    : wrongMark(text, stated, type === "float" ? type : POINT_ONLY_SCALE);
 }
 
-function readNumber(text: string, { scale = 0, decimalMark }: SpeltColumn): (Digits & { negative: boolean }) | Refusal {
+export function readNumber(text: string, column: SpeltColumn): (Digits & { negative: boolean }) | Refusal {
+  const { scale = 0, decimalMark } = column;
   const [, before, body, after] = SIGNED.exec(text) ?? [];
   const negative = NEGATIVE_BY_SIGNS[`${before}${after}`];
   if (body !== undefined && negative !== undefined) {
-    const digits = readDigits(text, body, scale, decimalMark);
+    const digits = readDigits(text, body, column);
     if (digits instanceof Refusal) return digits;
     return { whole: digits.whole, fraction: digits.fraction, isMarked: digits.isMarked, negative };
   }

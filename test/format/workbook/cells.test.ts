@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { afterEach, describe, expect, test, vi } from "vitest";
+import { specOf } from "../../spec/home.js";
 import { book, rendered, textOf, type BookOptions } from "./support.js";
 
 const cellText = async (xml: string, options?: BookOptions) => (await textOf(book([[xml]], options))).slice(0, -1);
@@ -104,4 +105,15 @@ describe("text", () => {
     const { fault } = await rendered(book(rows));
     expect(fault!.problem).toMatchObject({ code: "bad-value", line: 2, message: expect.stringContaining("in B2") });
   });
+});
+
+test("a float keeps a cell's every digit, and a time is spelt in its column's format", async () => {
+  const spec = specOf(
+    'entity: A\nmode: append\ncolumns: { LEVEL: { type: float, decimalMark: "," }, AT: { type: time, format: HHmm } }',
+  );
+  const rows = [
+    ["LEVEL", "AT"],
+    [0.1 + 0.2, '<c s="1"><v>0.5625</v></c>'],
+  ];
+  expect(await textOf(book(rows, { formats: ["h:mm"] }), spec)).toBe('LEVEL,AT\n"0,30000000000000004",1330\n');
 });

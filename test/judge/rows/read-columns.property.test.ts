@@ -33,6 +33,14 @@ const KINDS = {
     }),
     numbers,
   ],
+  float: [
+    fc.record({ min: maybe("-5", "-1e+300"), max: maybe("0.1", "1e+300"), decimalMark: maybe(".", ",") }),
+    fc.oneof(numbers, matching(/^-?1e-?(3|300|400)$/), matching(/^-?[0-9]{1,8}\.[0-9]{6,10}$/)),
+  ],
+  time: [
+    fc.record({ format: maybe("HH:ss:mm"), min: maybe("02:00:00") }),
+    matching(/^(00|02|2|23|24):(00|59|60)(:00|:59|:60)?(\.000000|\.000010|\.5|Z)?$/),
+  ],
   text: [fc.record({ length: maybe(3), min: maybe("a") }), matching(/^[ aé"\tNA]{0,5}$/)],
   date: [
     fc.record({ format: maybe("dd/MM/yyyy", "yyyyMMdd", "d.M.yyyy"), min: maybe("1950-01-01", "-75y") }),
