@@ -4,10 +4,11 @@ import type { FileRecord } from "../control/files.js";
 import { findingsOf } from "../control/findings.js";
 import type { Database } from "../db/database.js";
 import { openContent } from "../format/bytes/content.js";
+import { escapingOf } from "../format/escaped/dialect.js";
+import { rowWriterFor } from "../format/escaped/write.js";
 import type { Extract, ReadSettings } from "../format/extract.js";
 import { deliver, type Output } from "../format/output.js";
 import { openingOf } from "../format/proof/byte-hash.js";
-import { rowWriter } from "../format/row-text.js";
 import { openBody } from "../format/text/body.js";
 import { DELIMITERS, dialectOf, endOf, splitLine, startOf, tokenFields } from "../format/text/fields.js";
 import { cutLine, isFixedWidth } from "../format/text/fixed-width.js";
@@ -69,7 +70,7 @@ export function writeRejects(
 }
 
 function namesRow(spec: EntitySpec, { names, delimiter, fixedWidth }: Heading): Buffer {
-  if (!fixedWidth) return Buffer.from(rowWriter(delimiter, spec.quote)(names));
+  if (!fixedWidth) return Buffer.from(rowWriterFor(delimiter, spec)(names));
   return Buffer.from(spec.header ? `${spec.columns.map((column) => column.sqlName.toUpperCase()).join(" ")}\n` : "");
 }
 
@@ -155,7 +156,8 @@ async function* fromTable(db: Database, load: Load, spec: EntitySpec, columns: s
   for await (const { rows } of db.stream(statement)) {
     const fields = (delimiter: string) => splitLine(rows[0]?.[1] ?? "", delimiter).length;
     const delimiter = spec.delimiter ?? DELIMITERS.toSorted((a, b) => fields(b) - fields(a))[0]!;
-    if (last === undefined) yield { names, delimiter, dialect: dialectOf(delimiter, spec.quote), fixedWidth: false };
+    const dialect = dialectOf(delimiter, spec.quote, escapingOf(spec));
+    if (last === undefined) yield { names, delimiter, dialect, fixedWidth: false };
     const records = rows.filter(([line]) => line !== last && (last = line));
     yield records.map(([, record]) => Buffer.from(record ?? ""));
   }

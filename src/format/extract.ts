@@ -79,6 +79,15 @@ export interface RecordBatch {
   quote: number;
   /** `row-shape` and `encoding` problems of records that are left out of `lines`, one each, in line order. */
   malformed: Problem[];
+  /** Where `bytes` were rewritten to be read: the records as the file has them. */
+  written?: WrittenRecords;
+}
+
+/** The record on `lines[n]` is the bytes from `spans[2 * n]` up to `spans[2 * n + 1]`. */
+export interface WrittenRecords {
+  bytes: Uint8Array;
+  lines: Int32Array;
+  spans: Int32Array;
 }
 
 /** What only the end of a file can tell. */

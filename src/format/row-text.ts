@@ -7,6 +7,13 @@ const CHUNK_CHARACTERS = 2 ** 18;
 /** A value cannot be written with this separator and no quote. */
 export class NeedsQuotes extends UsageError {}
 
+export function needsQuotes(delimiter: string): NeedsQuotes {
+  return new NeedsQuotes(
+    `A row needs quotes: it is empty, or a value holds ${JSON.stringify(delimiter)}, a line break or outer spaces. ` +
+      'Remove "quote: none" from the spec, or give it another "delimiter".',
+  );
+}
+
 /** Quotes whatever a reader would otherwise split, trim or take for a blank line. */
 export function rowWriter(delimiter: string, quote: string | null = '"'): (row: (string | null)[]) => string {
   const [separator, end] = [escapeRegExp(delimiter), `(?:${escapeRegExp(delimiter)}|$)`];
@@ -17,10 +24,7 @@ export function rowWriter(delimiter: string, quote: string | null = '"'): (row: 
     (plainLines[fields] ??= new RegExp(`^${plain}(?:${separator}${plain}){${fields - 1}}$`)).test(line);
   const quoted = (value: string): string => {
     if (quote !== null) return quote + value.replaceAll(quote, () => quote + quote) + quote;
-    throw new NeedsQuotes(
-      `A row needs quotes: it is empty, or a value holds ${JSON.stringify(delimiter)}, a line break or outer spaces. ` +
-        'Remove "quote: none" from the spec, or give it another "delimiter".',
-    );
+    throw needsQuotes(delimiter);
   };
   return (row) => {
     // Few rows need any quotes, and one look at the whole line shows it.

@@ -9,6 +9,7 @@ import { UsageError } from "../values/errors.js";
 import type { Problem } from "../values/problem.js";
 import { CHUNK_BYTES, type Content, openContent, withContent } from "./bytes/content.js";
 import { type Encoding, encodingOf } from "./bytes/encoding.js";
+import { inSyntaxOf, rowWriterFor } from "./escaped/write.js";
 import { type ManifestHeading, findManifest, formatManifest, isFirstLine, parseManifest } from "./manifest.js";
 import { type Output, deliver, withSpool } from "./output.js";
 import { createHasher, hashOf } from "./proof/hashes.js";
@@ -17,7 +18,7 @@ import { totalLabelIn } from "./proof/total-row.js";
 import { readTrailers } from "./proof/trailers.js";
 import type { SplitLine } from "./record-format.js";
 import { survey } from "./records.js";
-import { linesAsChunks, rowWriter } from "./row-text.js";
+import { linesAsChunks } from "./row-text.js";
 import { strayQuoteMessage } from "./text/batcher.js";
 import { openBody } from "./text/body.js";
 import { fieldOrder } from "./text/field-order.js";
@@ -88,7 +89,7 @@ export async function writeExtract(
 ): Promise<{ count: number }> {
   checkHeading(manifest);
   const { spec, delimiter = spec?.delimiter ?? "|" } = options;
-  const writeRow = rowWriter(delimiter, spec?.quote);
+  const writeRow = rowWriterFor(delimiter, spec);
   const order = fieldOrder(names, spec);
   const lineOf = order ? (row: (string | null)[]) => writeRow(order.map((source) => row[source] ?? null)) : writeRow;
   const mark = spec && !isUtf8Name(spec.encoding) ? "\ufeff" : "";
@@ -176,7 +177,7 @@ async function countPlain(
   if (content.head.length === encoding.mark.length || (!spec && layout.problems.length > 0))
     throw new StampRefusal("The file is empty.");
   const { strayQuote } = tally;
-  if (strayQuote?.certain) throw new StampRefusal(strayQuoteMessage(strayQuote.line, strayQuote.swallowed));
+  if (strayQuote?.certain) throw new StampRefusal(strayQuoteMessage(strayQuote));
   return { count: tally.records, isDoubtful: !!layout.wideTitles?.length || totalLabelIn(last?.fields ?? []) >= 0 };
 }
 
@@ -203,7 +204,8 @@ async function stampPath(
   async function* body(): AsyncGenerator<Buffer> {
     const content = await openContent(path, limits, spec);
     try {
-      yield* content.from(encoding.mark.length);
+      const chunks = content.from(encoding.mark.length);
+      yield* content.workbook && spec ? inSyntaxOf(spec, chunks, limits) : chunks;
     } finally {
       await content.close();
     }

@@ -13,7 +13,7 @@ export function headingOf({ files, name }: Survey, entity: string): string[] {
   if (files.some(({ whole }) => !whole)) {
     heading.push("Only the first rows were read, so no trailer was looked for. Try the rest with `gateway check`.");
   }
-  for (const remark of [skippedTitles, loneName, longerSeparator, skippedNames, secondTable]) {
+  for (const remark of [skippedTitles, loneName, skippedNames, secondTable]) {
     // Samples are mostly alike, so the first that calls for a remark stands for the others.
     const [file, ...others] = files.filter((each) => remark(each).length > 0);
     if (!file) continue;
@@ -50,14 +50,6 @@ function loneName({ shape: { names } }: File): string[] {
   return [`${quoted(names[0]!)} is taken for the name of the only column. If it is a record, add --no-header.`];
 }
 
-/** Split at `|`, the names in `id~|~name` end and start with the rest of their separator. */
-function longerSeparator({ shape: { names, delimiter } }: File): string[] {
-  const joins = names?.slice(1).map((name, at) => `${names[at]!.slice(-1)}${delimiter}${name.slice(0, 1)}`) ?? [];
-  const [join] = joins;
-  if (!join || !/^[~^*!|#@$]{3}$/.test(join) || joins.some((other) => other !== join)) return [];
-  return [`the separator may be ${quoted(join)}. Only one character is read as one, so the rest stays in the values.`];
-}
-
 function skippedNames({ nameRows: { count, firstLine } }: File): string[] {
   if (count === 0) return [];
   const more = count > 1 ? `, like ${count - 1} more` : "";
@@ -76,7 +68,7 @@ function malformedLines({ malformed: { count, line, isStrayQuote }, shape }: Fil
   const more = count > 1 ? `, and ${count - 1} more do not` : "";
   const finding = `line ${line} does not split into ${shape.width} fields${more}.`;
   const advice =
-    'A quote in it is not written twice. With "quote: none" it may load, but other values keep their quotes.';
+    "A quote in it is not written twice. If it is written \\\", add escape: '\\'. Otherwise have it corrected.";
   return isStrayQuote ? [finding, advice] : [finding];
 }
 

@@ -12,7 +12,7 @@ import type { Column } from "./scan.js";
 import { survey, type Survey } from "./survey.js";
 import { comment, yamlLines, type Line } from "./yaml-text.js";
 
-export interface InferOptions extends SampleOptions {
+export interface InferOptions extends Omit<SampleOptions, "escapes"> {
   entity?: string;
 }
 
@@ -103,7 +103,7 @@ function keyLines({ files }: Survey, columns: Chosen[]): Line[] {
   ];
 }
 
-function layoutLines({ files, quote }: Survey, { encoding }: InferOptions): Line[] {
+function layoutLines({ files, quote, escapes }: Survey, { encoding }: InferOptions): Line[] {
   const { delimiter, names, width } = files.at(-1)!.shape;
   // Where it can, the gateway finds the separator in each file, so one that a spreadsheet saved again still loads.
   const mustState = !DELIMITERS.includes(delimiter) || names === null || width === 1;
@@ -125,8 +125,17 @@ function layoutLines({ files, quote }: Survey, { encoding }: InferOptions): Line
     {
       name: "quote",
       value: quote === null ? "none" : undefined,
-      note: `some values start with a quote of their own${keptQuotes}`,
+      note: `${escapes ? "values are escaped, and never quoted" : "some values start with a quote of their own"}${keptQuotes}`,
     },
+    {
+      name: "escape",
+      value: escapes?.escape,
+      note:
+        escapes?.escapeStyle === "csv"
+          ? 'within quotes, \\" is a quote and \\\\ a backslash'
+          : "\\N is no value, \\t a tab, \\n a line break and \\\\ a backslash",
+    },
+    { name: "escapeStyle", value: escapes?.escapeStyle },
     {
       name: "header",
       value: names === null ? false : undefined,

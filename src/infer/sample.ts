@@ -2,6 +2,7 @@
 import { isUtf8 } from "node:buffer";
 import { openContent, readHead, rejoined, withContent } from "../format/bytes/content.js";
 import { encodingOf } from "../format/bytes/encoding.js";
+import { escapingOf } from "../format/escaped/dialect.js";
 import type { Manifest } from "../format/extract.js";
 import { findManifest, parseManifest } from "../format/manifest.js";
 import { type Garbled, watchForUtf8 } from "../format/proof/code-page.js";
@@ -13,12 +14,15 @@ import { foreignKind, nulAdvice, Unreadable } from "../format/unreadable.js";
 import { DEFAULT_LIMITS } from "../spec/limits.js";
 import { UsageError } from "../values/errors.js";
 import { textSlicer } from "../values/text.js";
+import { type Escapes, escapesIn } from "./escapes.js";
 import { filledCount, shapeOf, type Shape } from "./shape.js";
 
 export interface SampleOptions {
   encoding?: string;
   /** Whether the first row names the columns. Left out, its look decides. */
   header?: boolean;
+  /** Once some sample has shown them. */
+  escapes?: Escapes;
 }
 
 export interface SampleRecord {
@@ -34,6 +38,7 @@ export interface SampleRecord {
 export interface Sample {
   manifest: Partial<Manifest> | null;
   shape: Shape;
+  findEscapes(): Escapes | null;
   records(quote: string | null): AsyncGenerator<Iterable<SampleRecord>>;
   /** What the records so far have shown besides. */
   findings(): { nameRows: NameRows; garbled: Garbled | null };
@@ -69,7 +74,10 @@ export async function withSample<Result>(
     const { head, whole } = await readHead(chunks);
     if (head.subarray(0, 1024).includes(0))
       throw refuse(nulAdvice(head).replace(/Put "encoding: (.*)" in the spec/, "Add --encoding $1"));
-    const shape = shapeOf({ head, whole }, firstLine, limits.columns, options.header);
+    const shapeUnder = (escapes?: Escapes) =>
+      shapeOf({ head, whole, escaping: escapes && escapingOf(escapes) }, firstLine, limits.columns, options.header);
+    const shape = shapeUnder(options.escapes);
+    const findEscapes = () => escapesIn({ head, whole }, (escapes) => shapeUnder(escapes)!);
     if (!shape) throw refuse("The file is empty.");
     if (shape.width > limits.columns) throw refuse(`The file has more than ${limits.columns} columns.`);
     const checkText = (bytes: Buffer): void => {
@@ -81,7 +89,7 @@ export async function withSample<Result>(
 
     let nameRows: NameRows = { count: 0, firstLine: null };
     async function* records(quote: string | null): AsyncGenerator<Iterable<SampleRecord>> {
-      const dialect = dialectOf(shape!.delimiter, quote);
+      const dialect = dialectOf(shape!.delimiter, quote, options.escapes && escapingOf(options.escapes));
       const stream = { dialect, firstLine: shape!.line, recordBytes: limits.recordBytes, keepBack: MOST_TRAILERS };
       const names = shape!.names ?? [];
       const skipper = filledCount(names) > 1 ? nameRowSkipper(names, dialect, shape!.line) : null;
@@ -96,7 +104,7 @@ export async function withSample<Result>(
     }
     const findings = () => ({ nameRows, garbled: utf8?.found() ?? null });
     try {
-      return await use({ manifest: isManifest ? parsed!.manifest : null, shape, records, findings });
+      return await use({ manifest: isManifest ? parsed!.manifest : null, shape, findEscapes, records, findings });
     } catch (error) {
       throw error instanceof Unreadable ? refuse(error.message) : error;
     }
@@ -110,7 +118,8 @@ function* recordsOf(
   before: { isBlank: boolean },
 ): Generator<SampleRecord> {
   const last = piece.last ? lastRecords(piece, MOST_TRAILERS, delimiter) : [];
-  const decode = textSlicer(piece.bytes.subarray(0, piece.end));
+  const { bytes, end } = piece.plain ?? piece;
+  const decode = textSlicer(bytes.subarray(0, end));
   for (let record = 0; record < piece.count; record++) {
     const followsBlank = before.isBlank;
     if ((before.isBlank = isBlank(piece, record, delimiter))) continue;

@@ -1,5 +1,6 @@
 // Works out, from the top of a file and with no spec, its separator and which line names its columns.
 import { UTF8, linesOf } from "../format/bytes/encoding.js";
+import { type Escaping, longerSeparatorsIn } from "../format/escaped/dialect.js";
 import { SEARCHED_LINES } from "../format/manifest.js";
 import { DELIMITERS, dialectOf, tokenFields, withoutPadding } from "../format/text/fields.js";
 import { recordsEndInSeparator } from "../format/text/final-separator.js";
@@ -36,20 +37,21 @@ export const filledWidth = (fields: string[]): number => fields.findLastIndex(Bo
 export const filledCount = (fields: string[]): number => fields.filter(Boolean).length;
 
 /** The top of a file's body, as UTF-8. */
-interface Head {
+export interface Head {
   head: Buffer;
   whole: boolean;
+  escaping?: Escaping;
 }
 
 /** Null for a file without a row. `header` overrules what the first row looks like. */
 export function shapeOf(
-  { head: top, whole }: Head,
+  { head: top, whole, escaping }: Head,
   firstLine: number,
   mostColumns: number,
   header?: boolean,
 ): Shape | null {
   const split = (delimiter: string) => {
-    const rows = rowsOf(top, firstLine, delimiter, mostColumns);
+    const rows = rowsOf(top, firstLine, delimiter, mostColumns, escaping);
     return { delimiter, rows, ...commonestWidth(rows) };
   };
   const best = (delimiters: string[]) =>
@@ -62,6 +64,11 @@ export function shapeOf(
     const unused = DELIMITERS.map(split).reduce((a, b) => (b.count < a.count ? b : a));
     chosen = rarer.count * 2 > rarer.rows.length && rarer.rows[0]!.fields.length > 1 ? rarer : { ...unused, width: 1 };
   }
+  const lines = chosen.rows.slice(0, SEARCHED_LINES).map(({ start, end }) => top.toString("utf8", start, end));
+  const longer = longerSeparatorsIn(lines.join("")).filter(isLikelySeparator).map(split);
+  const single = chosen;
+  chosen =
+    longer.sort((a, b) => b.count - a.count || b.width - a.width).find((each) => replaces(each, single)) ?? single;
 
   const { delimiter, rows } = chosen;
   const regular = rows.filter(({ fields }) => fields.length === chosen.width);
@@ -83,7 +90,7 @@ export function shapeOf(
     .map(({ line, fields }) => ({ line, text: fields.slice(0, filledWidth(fields)).join(delimiter) }));
   const isPadded =
     row.fields.length === width &&
-    recordsEndInSeparator(top.subarray(row.end), names, dialectOf(delimiter, '"'), whole ? 0 : 1);
+    recordsEndInSeparator(top.subarray(row.end), names, dialectOf(delimiter, '"', escaping), whole ? 0 : 1);
   const paddedWidth = isPadded ? width + 1 : row.fields.length;
   return {
     delimiter,
@@ -96,14 +103,30 @@ export function shapeOf(
   };
 }
 
+/** Empty fields make runs of one separator, and an amount's sign lies next to one. */
+function isLikelySeparator(run: string): boolean {
+  return !/^([,;\t])\1+$/.test(run) && (!/[$%,;:\t]/.test(run) || run === [...run].reverse().join(""));
+}
+
+type Split = { delimiter: string; rows: Row[]; width: number; count: number };
+
+/** Whether a longer separator splits the lines better than a single character, or as well and has all of that in it. */
+function replaces(longer: Split, single: Split): boolean {
+  if (longer.count * 2 <= longer.rows.length) return false;
+  if (single.width === 1 || longer.count > single.count) return true;
+  const first = longer.rows.find(({ fields }) => fields.length === longer.width)!;
+  return longer.count === single.count && !first.fields.some((field) => field.includes(single.delimiter));
+}
+
 /** Each line is split on its own unless its quotes are sound, so that a stray one spoils no other. */
-function rowsOf(top: Buffer, firstLine: number, delimiter: string, mostColumns: number): Row[] {
+function rowsOf(top: Buffer, firstLine: number, delimiter: string, mostColumns: number, escaping?: Escaping): Row[] {
   const rows: Row[] = [];
   for (const { number, start, end } of linesOf(top, UTF8)) {
     const line = firstLine + number - 1;
     if (start < (rows.at(-1)?.end ?? 0)) continue;
     if (/^("?sep=."?)?$/i.test(withoutPadding(top.toString("latin1", start, end)).replace(/=$/, "=,"))) continue;
-    const read = (quote: string | null) => tokenize(top.subarray(start), dialectOf(delimiter, quote), line, true, 1);
+    const read = (quote: string | null) =>
+      tokenize(top.subarray(start), dialectOf(delimiter, quote, escaping), line, true, 1);
     const quoted = read('"');
     const tokens = quoted.faults.size === 0 ? quoted : read(null);
     const fields = tokenFields(tokens, 0, dialectOf(delimiter, '"').quote, 2 * mostColumns);

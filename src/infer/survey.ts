@@ -2,6 +2,7 @@
 import { stat } from "node:fs/promises";
 import type { Manifest } from "../format/extract.js";
 import { UsageError } from "../values/errors.js";
+import type { Escapes } from "./escapes.js";
 import { datedName, type DatedName } from "./file-name.js";
 import { matchColumns } from "./match-columns.js";
 import { withSample, type SampleOptions } from "./sample.js";
@@ -19,6 +20,7 @@ export interface Survey {
   files: (SampleFile & Scan)[];
   columns: Column[];
   quote: string | null;
+  escapes?: Escapes;
   name: DatedName | null;
 }
 
@@ -31,13 +33,17 @@ export async function survey(paths: string[], options: SampleOptions): Promise<S
   const files: SampleFile[] = [];
   for (const [index, path] of paths.entries()) {
     if (!(await stat(path).catch(() => null))?.isFile()) throw new UsageError(`There is no file ${path}.`);
-    const { manifest, shape } = await withSample(path, options, async (sample) => sample);
+    const { manifest, shape, findEscapes } = await withSample(path, options, async (sample) => sample);
+    const escapes = options.escapes ? null : findEscapes();
+    if (escapes) return survey(paths, { ...options, escapes });
     files.push({ path, date: manifest?.date ?? name?.dates[index], manifest, shape });
   }
   files.sort((a, b) => (a.date ?? "").localeCompare(b.date ?? ""));
+  const { escapes } = options;
+  if (escapes) return { ...(await scanAll(files, options, escapes.quote)), escapes, name };
 
   const withQuotes = await scanAll(files, options, '"').catch((error: unknown) => {
-    if (error instanceof UsageError && error.message.includes("quote: none")) return null;
+    if (error instanceof UsageError && /quote: none|escape: /.test(error.message)) return null;
     throw error;
   });
   if (withQuotes?.files.every(({ malformed }) => malformed.strayQuotes === 0)) return { ...withQuotes, name };

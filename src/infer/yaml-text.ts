@@ -30,6 +30,7 @@ export function comment(text: string): string {
 
 function flow(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(flow).join(", ")}]`;
+  if (value === "\\") return "'\\'";
   if (typeof value === "string") return PLAIN.test(value) && !SPECIAL.test(value) ? value : doubleQuoted(value);
   if (value === null || typeof value !== "object") return String(value);
   const pairs = (value instanceof Map ? [...value] : Object.entries(value)).filter(([, entry]) => entry !== undefined);

@@ -100,6 +100,8 @@ export interface EntitySpec {
   delimiter?: string;
   /** Null for `none`. */
   quote: string | null;
+  escape?: string;
+  escapeStyle?: "text" | "csv";
   encoding: string;
   header: boolean;
   /** Excel workbooks: the sheet to read. */

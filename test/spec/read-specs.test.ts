@@ -172,7 +172,7 @@ test.each([
   ["calendar: bank", 6, /no calendar named bank/],
   ["encoding: klingon", 6, /must be an encoding/],
   ["encoding: base64", 6, /must be an encoding/],
-  ["delimiter: '||'", 6, /one ASCII character/],
+  ["delimiter: '123456789'", 6, /one to eight characters/],
   ["delimiter: ,", 6, /single quotes/],
   ["maxRejects: 101%", 6, /a share such as 1%/],
   ["sources: [a/b]", 6, /letters and digits/],

@@ -34,7 +34,7 @@ export function farPastCount({ count, line }: StatedCount, records: number): Pro
 
 export function countProblems(counted: Counted, stated: StatedCount[]): Problem[] {
   const { records, strayQuote, titles } = counted;
-  const quoteMessage = strayQuote && strayQuoteMessage(strayQuote.line, strayQuote.swallowed);
+  const quoteMessage = strayQuote && strayQuoteMessage(strayQuote);
   const wrong = stated.filter(({ count }) => count !== records);
   const problems = wrong.map(({ count, by, line }) => {
     const finding = `The ${by} counts ${count} record${count === 1 ? "" : "s"}, but the file has ${records}.`;

@@ -1,4 +1,5 @@
 // Counts a body's records, and notes what would explain a count that is wrong.
+import { quoteAdvice } from "../escaped/advice.js";
 import { endOf, isBlank, startOf, widthOf } from "../text/fields.js";
 import type { Layout } from "../text/top-rows.js";
 import type { Tokens } from "../text/tokenizer.js";
@@ -9,6 +10,7 @@ interface StrayQuote {
   swallowed: number;
   /** Whether its quoting is wrong, and not merely suspect. */
   certain: boolean;
+  advice: string;
 }
 
 export interface Tally {
@@ -22,11 +24,14 @@ function strayQuoteIn(tokens: Tokens, record: number, layout: Layout): StrayQuot
   const fault = tokens.faults.get(record);
   const line = fault?.line ?? tokens.lines[record]!;
   const end = endOf(tokens, record);
-  const text = tokens.bytes.toString("latin1", startOf(tokens, record), end);
+  const bytes = tokens.bytes.subarray(startOf(tokens, record), end);
+  const text = bytes.toString("latin1");
   const swallowed = tokens.lines[record + 1]! - line - 1;
   const separators = text.split(String.fromCharCode(layout.dialect.delimiter)).length - 1;
   const likely = fault !== undefined || separators >= 2 * (layout.paddedWidth - 1);
-  return likely && swallowed > 0 ? { line, swallowed, certain: fault !== undefined } : null;
+  // A line break may also be an escaped one.
+  if (!likely || swallowed <= 0 || !bytes.includes(layout.dialect.quote)) return null;
+  return { line, swallowed, certain: fault !== undefined, advice: quoteAdvice(bytes, layout.dialect) };
 }
 
 export function countRecords(tally: Tally, tokens: Tokens, layout: Layout): void {

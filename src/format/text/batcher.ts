@@ -2,12 +2,13 @@
 import { isUtf8 } from "node:buffer";
 import type { EntitySpec } from "../../spec/entity-spec.js";
 import { type Problem, problem } from "../../values/problem.js";
+import { badEscapeMessage, escapeAdvice, quoteAdvice } from "../escaped/advice.js";
+import { writtenRecords } from "../escaped/written.js";
 import type { Header, RecordBatch } from "../extract.js";
 import { encodingAdvice } from "../unreadable.js";
 import { endOf, isBlank, startOf, tokenDetails, tokenField, widthOf } from "./fields.js";
 import type { Layout } from "./top-rows.js";
-import { QUOTE_ADVICE } from "./token-stream.js";
-import { NONE, type Tokens } from "./tokenizer.js";
+import { NONE, PLAIN_QUOTE, type Tokens } from "./tokenizer.js";
 
 export interface BatchOptions {
   spec: EntitySpec;
@@ -22,12 +23,20 @@ export interface BatchOptions {
 export const MOST_MALFORMED = 2048;
 
 /** What is wrong with a record, short of saying it: most of a wholly malformed file is only counted. */
-type Flaw = "NUL" | "bad bytes" | "stray quote" | "too many fields" | "too few fields" | "wrong length";
+type Flaw = "NUL" | "bad bytes" | "stray quote" | "bad escape" | "too many fields" | "too few fields" | "wrong length";
 
-export function strayQuoteMessage(line: number, swallowed: number): string {
+export function strayQuoteMessage({
+  line,
+  swallowed,
+  advice,
+}: {
+  line: number;
+  swallowed: number;
+  advice: string;
+}): string {
   const lines = swallowed === 1 ? "the next line" : `the next ${swallowed} lines`;
   const finding = swallowed > 0 ? `runs on over ${lines}` : "is not closed at the end of its field";
-  return `The quote that opens on line ${line} ${finding}. Within a quoted value, a quote is written twice. ${QUOTE_ADVICE}`;
+  return `The quote that opens on line ${line} ${finding}. ${advice}`;
 }
 
 type Description = { message: string; record: string; fields: string[] };
@@ -56,11 +65,16 @@ export function malformedProblems({ spec, header, encoding, described }: BatchOp
   };
 }
 
-function shapeMessage(flaw: Flaw, tokens: Tokens, record: number, { layout, header }: BatchOptions): string {
+function shapeMessage(flaw: Flaw, tokens: Tokens, record: number, { spec, layout, header }: BatchOptions): string {
   const line = tokens.lines[record]!;
   const lastLine = tokens.lines[record + 1]! - 1;
   const opened = tokens.faults.get(record)?.line;
-  if (opened !== undefined) return strayQuoteMessage(opened, lastLine - opened);
+  const text = tokens.bytes.subarray(startOf(tokens, record), endOf(tokens, record));
+  const strayQuote = (line: number) =>
+    strayQuoteMessage({ line, swallowed: lastLine - line, advice: quoteAdvice(text, layout.dialect) });
+  if (opened !== undefined) return strayQuote(opened);
+  const badEscape = tokens.plain?.badEscapes.get(record);
+  if (badEscape) return badEscapeMessage(tokens.bytes, badEscape, spec);
   const width = widthOf(tokens, record);
   if (width === layout.paddedWidth) {
     return "The record has a value beyond the last named column. Remove it, or quote the value that holds a separator.";
@@ -73,11 +87,12 @@ function shapeMessage(flaw: Flaw, tokens: Tokens, record: number, { layout, head
     ? "Either a value holds the separator and needs quotes, or the record ends in a separator and others do not."
     : "A value that holds the separator must be in quotes.";
   const advice =
-    lastLine > line
-      ? strayQuoteMessage(line, lastLine - line)
+    escapeAdvice(text, layout.dialect, header.delimiter, spec) ??
+    (lastLine > line && text.includes(layout.dialect.quote)
+      ? strayQuote(line)
       : flaw === "too many fields"
         ? surplus
-        : "A field is missing, or a value holds a line break and is not in quotes.";
+        : "A field is missing, or a value holds a line break and is not in quotes.");
   return `The record has ${width} field${width === 1 ? "" : "s"}, but ${expected} ${layout.paddedWidth}. ${advice}`;
 }
 
@@ -106,22 +121,27 @@ export function createBatcher(options: BatchOptions): (tokens: Tokens) => Iterab
   });
 
   return function* (tokens) {
-    const { bytes, bounds, firsts, lines, faults } = tokens;
-    const suspect = textFlaw(bytes.subarray(0, tokens.end)) !== null;
-    const quote = tokens.quoted ? dialect.quote : NONE;
+    const { plain } = tokens;
+    const values = plain ?? tokens;
+    const { bytes, bounds, firsts, lines, faults } = values;
+    const suspect = textFlaw(bytes.subarray(0, values.end)) !== null;
+    const quote = plain ? PLAIN_QUOTE : tokens.quoted ? dialect.quote : NONE;
+    const badEscapes = plain?.badEscapes.size ? plain.badEscapes : null;
+    const written = plain && { written: writtenRecords(tokens) };
     let malformed: Problem[] = [];
     let kept = 0;
     for (let record = 0; record < tokens.count; record++) {
       if (isBlank(tokens, record, dialect.delimiter)) continue;
       const fields = widthOf(tokens, record);
       const flaw =
-        (suspect ? textFlaw(bytes.subarray(startOf(tokens, record), endOf(tokens, record))) : null) ??
+        (suspect ? textFlaw(bytes.subarray(startOf(values, record), endOf(values, record))) : null) ??
         (faults.size > 0 && faults.has(record) ? "stray quote" : null) ??
+        (badEscapes?.has(record) ? "bad escape" : null) ??
         (fields === width && width === paddedWidth ? null : shapeFlaw(tokens, record, fields));
       if (flaw) {
         malformed.push(problemOf(flaw, lines[record]!, describer(flaw, tokens, record)));
         if (malformed.length < MOST_MALFORMED) continue;
-        const copy = new Uint8Array(bytes.subarray(0, kept > 0 ? startOf(tokens, record) : 0));
+        const copy = new Uint8Array(bytes.subarray(0, kept > 0 ? startOf(values, record) : 0));
         yield {
           bytes: copy,
           lines: lines.slice(0, kept),
@@ -129,6 +149,7 @@ export function createBatcher(options: BatchOptions): (tokens: Tokens) => Iterab
           width,
           quote,
           malformed,
+          ...written,
         };
         [malformed, kept] = [[], 0];
         continue;
@@ -140,10 +161,10 @@ export function createBatcher(options: BatchOptions): (tokens: Tokens) => Iterab
       lines[kept++] = lines[record]!;
     }
     const arrays = {
-      bytes: bytes.subarray(0, tokens.end),
+      bytes: bytes.subarray(0, values.end),
       lines: lines.subarray(0, kept),
       bounds: bounds.subarray(0, kept * (width + 1)),
     };
-    yield { ...arrays, width, quote, malformed };
+    yield { ...arrays, width, quote, malformed, ...written };
   };
 }

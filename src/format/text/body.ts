@@ -4,6 +4,7 @@ import type { Limits } from "../../spec/limits.js";
 import type { IsoDate } from "../../values/column-type.js";
 import { type Content, readHead, rejoined } from "../bytes/content.js";
 import { type Encoding, encodingOf } from "../bytes/encoding.js";
+import { escapingOf } from "../escaped/dialect.js";
 import { endsInLineBreak, sheetDelimiter, withoutFinalCtrlZ } from "./fields.js";
 import { layoutOf, plainLayout } from "./layout.js";
 import { type NameRows, nameRowSkipper } from "./name-rows.js";
@@ -42,7 +43,7 @@ export async function openBody(content: Content, options: BodyOptions): Promise<
   const encoding = await encodingOf(content.head.subarray(options.start), options.encoding.name);
   const spec =
     content.workbook && options.spec
-      ? { ...options.spec, delimiter: sheetDelimiter(options.spec), quote: '"' }
+      ? { ...options.spec, delimiter: sheetDelimiter(options.spec), quote: '"', escape: undefined }
       : options.spec;
   const unread = content.from(options.start);
   let tail: Buffer = Buffer.alloc(0);
@@ -66,7 +67,8 @@ export async function openBody(content: Content, options: BodyOptions): Promise<
   const { head, whole } = await readHead(chunks);
   const { firstLine, hasLoadedBefore = false } = options;
   const top = { bytes: head, whole, firstLine, encoding: encoding.name, workbook: content.workbook, hasLoadedBefore };
-  const layout = spec ? layoutOf(top, spec, options.date, limits) : plainLayout(top, limits);
+  const escaping = spec && escapingOf(spec, head);
+  const layout = spec ? layoutOf({ ...top, escaping }, spec, options.date, limits) : plainLayout(top, limits);
   const skipper = layout.nameRow && nameRowSkipper(layout.nameRow, layout.dialect, layout.line);
 
   async function* pieces(): AsyncGenerator<Tokens> {

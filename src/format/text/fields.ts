@@ -1,8 +1,10 @@
 // The text of fields and records, for the places that need strings: names, totals and reports.
 import type { EntitySpec } from "../../spec/entity-spec.js";
 import { bufferOf } from "../../values/packed-rows.js";
+import { type Escaping, escapedDialect, isEscaped } from "../escaped/dialect.js";
+import { writtenText } from "../escaped/written.js";
 import type { RecordBatch } from "../extract.js";
-import { CR, type Dialect, LF, NONE, type Tokens, isSpace, tokenize } from "./tokenizer.js";
+import { CR, type Dialect, LF, NONE, PLAIN_QUOTE, type Tokens, isSpace, tokenize } from "./tokenizer.js";
 
 const REPORT_RECORD_CHARACTERS = 2000;
 const REPORT_FIELD_CHARACTERS = 200;
@@ -31,6 +33,7 @@ export function fieldText(batch: RecordBatch, record: number, field: number): st
 }
 
 export function recordText(batch: RecordBatch, record: number): string {
+  if (batch.written) return writtenText(batch.written, batch.lines[record]!);
   const at = record * (batch.width + 1);
   return bufferOf(batch.bytes).toString("utf8", batch.bounds[at]! + 1, batch.bounds[at + batch.width]);
 }
@@ -61,15 +64,11 @@ export function tokenText(tokens: Tokens, record: number): string {
   return tokens.bytes.toString("utf8", startOf(tokens, record), endOf(tokens, record));
 }
 
-export function tokenField(
-  { bytes, bounds, firsts }: Tokens,
-  record: number,
-  field: number,
-  quote: number,
-  decode?: Decode,
-): string {
+/** `decode` is for the bytes of `tokens.plain`, where there are such. */
+export function tokenField(tokens: Tokens, record: number, field: number, quote: number, decode?: Decode): string {
+  const { bytes, bounds, firsts } = tokens.plain ?? tokens;
   const at = firsts[record]! + field;
-  return textBetween(bytes, bounds[at]! + 1, bounds[at + 1]!, quote, decode);
+  return textBetween(bytes, bounds[at]! + 1, bounds[at + 1]!, tokens.plain ? PLAIN_QUOTE : quote, decode);
 }
 
 export function tokenFields(tokens: Tokens, record: number, quote: number, most = Infinity, decode?: Decode): string[] {
@@ -111,7 +110,8 @@ export function sheetDelimiter(spec: EntitySpec | undefined): string {
   return DELIMITERS.find((delimiter) => delimiter === spec?.delimiter) ?? ",";
 }
 
-export function dialectOf(delimiter: string | null, quote: string | null): Dialect {
+export function dialectOf(delimiter: string | null, quote: string | null, escaping?: Escaping): Dialect {
+  if (delimiter !== null && isEscaped(delimiter, escaping)) return escapedDialect(delimiter, quote, escaping);
   return { delimiter: delimiter?.charCodeAt(0) ?? NONE, quote: quote?.charCodeAt(0) ?? NONE };
 }
 

@@ -40,7 +40,7 @@ function unnamedLayout(top: Top, spec: EntitySpec, date: IsoDate, limits: Limits
   const width = row?.fields.length ?? full;
   const header = { ...(width === older.names.length && width < full ? older : all), line: null, delimiter };
   const padded = width > full && (spec.extraColumns === "ignore" || row!.names.length <= full);
-  return fromTop(top, dialectOf(delimiter, spec.quote), header, padded ? width : header.names.length);
+  return fromTop(top, dialectOf(delimiter, spec.quote, top.escaping), header, padded ? width : header.names.length);
 }
 
 /** A line of names is held to the spec's, in their places or in their order, so that no record is skipped as one. */

@@ -49,7 +49,7 @@ export function nameRowSkipper(names: string[], dialect: Dialect, lineBelow: num
   }
 
   function repeatsNames(tokens: Tokens, record: number): boolean {
-    if (!startsLikeNames(tokens, record) || widthOf(tokens, record) < names.length) return false;
+    if (!startsLikeNames(tokens.plain ?? tokens, record) || widthOf(tokens, record) < names.length) return false;
     return tokenFields(tokens, record, dialect.quote).every((field, at) => {
       const name = (names[at] ?? "").trim();
       // After a byte-order mark, a quote does not open a field.

@@ -4,6 +4,7 @@ import type { EntitySpec } from "../../spec/entity-spec.js";
 import type { Limits } from "../../spec/limits.js";
 import type { IsoDate } from "../../values/column-type.js";
 import { type Problem, problem } from "../../values/problem.js";
+import { longerSeparatorsIn } from "../escaped/dialect.js";
 import type { Header } from "../extract.js";
 import { encodingAdvice, foreignKind, nulAdvice, overLimit } from "../unreadable.js";
 import { type ColumnMatch, columnProblems, matchColumns } from "./columns.js";
@@ -16,6 +17,13 @@ export const RARER_DELIMITERS = ["~", "^", ":", "#", "!", " ", "\x01", "\x1f"];
 
 function delimiterText(delimiter: string): string {
   return delimiter === "\t" ? "a tab" : JSON.stringify(delimiter);
+}
+
+/** Split at `|`, `ID~|~NAME` has names that match loosely, and every value would load with a `~`. */
+function isSplitWithinSeparator({ names, delimiter, tokens }: Row): boolean {
+  const sign = names[0]?.at(-1) ?? "";
+  if (names.length < 2 || !"~^*!@".includes(sign) || sign === "") return false;
+  return tokenText(tokens, 0).split(sign + delimiter + sign).length === names.length;
 }
 
 /** Why the likeliest row is not the spec's column-name row. */
@@ -34,8 +42,12 @@ function explain(row: Row, match: ColumnMatch, top: Top, spec: EntitySpec, date:
     return [overLimit(`The file has more than ${limits.columns} columns.`, "columns", line).problem];
   }
 
-  const [others = []] = rowsOf({ ...top, bytes }, [...DELIMITERS, ...RARER_DELIMITERS], spec.quote, limits);
-  const better = others.find((other) => matchColumns(other.names, spec, date).found > Math.max(match.found, 1));
+  const splits = (delimiters: string[]) => [...rowsOf({ ...top, bytes }, delimiters, spec.quote, limits)][0] ?? [];
+  const better =
+    splits(longerSeparatorsIn(record)).find((other) => matchColumns(other.names, spec, date).fits) ??
+    splits([...DELIMITERS, ...RARER_DELIMITERS]).find(
+      (other) => matchColumns(other.names, spec, date).found > Math.max(match.found, 1),
+    );
   if (better) {
     const message = `The column names are separated by ${delimiterText(better.delimiter)}. Put delimiter: ${JSON.stringify(better.delimiter)} in ${spec.file}, or have the file sent with ${delimiterText(row.delimiter)}.`;
     return [problem("columns-mismatch", message, { line, record, cause: "another separator" })];
@@ -81,7 +93,7 @@ export function namedLayout(top: Top, spec: EntitySpec, date: IsoDate, limits: L
       if (!match.fits && top.hasLoadedBefore) match = matchColumns(names, spec, date, true);
       const bytes = tokens.bytes.subarray(0, tokens.end);
       const sound = names.length <= limits.columns && tokens.faults.size === 0 && isUtf8(bytes) && !bytes.includes(0);
-      if (match.fits && sound) {
+      if (match.fits && sound && (top.hasLoadedBefore || !isSplitWithinSeparator(row))) {
         return fittingLayout(
           top,
           row,
@@ -98,7 +110,7 @@ export function namedLayout(top: Top, spec: EntitySpec, date: IsoDate, limits: L
     "columns-mismatch",
     "The file ends before its column-name row. Even a file with no records needs one.",
   );
-  if (!best) return fromTop(top, dialectOf(delimiters[0]!, spec.quote), null, 0, [none]);
+  if (!best) return fromTop(top, dialectOf(delimiters[0]!, spec.quote, top.escaping), null, 0, [none]);
 
   const { row, match } = best;
   const problems = explain(row, match, top, spec, date, limits);

@@ -56,7 +56,9 @@ function endsInOpenValue(
   if (fixedWidth) return characterCount(tokenText(piece, record)) < recordLength(spec);
   const width = widthOf(piece, record);
   if (width === paddedWidth && width > (header?.names.length ?? width)) return false;
-  const isQuoted = tokenField(piece, record, width - 1, dialect.quote) !== tokenField(piece, record, width - 1, NONE);
+  const isQuoted = piece.plain
+    ? piece.bytes.at(-1) === dialect.quote
+    : tokenField(piece, record, width - 1, dialect.quote) !== tokenField(piece, record, width - 1, NONE);
   return !isQuoted || piece.faults.get(record)?.kind === "unclosed";
 }
 

@@ -1,14 +1,13 @@
 // Tokenizes a stream of UTF-8 chunks, wherever they happen to end.
 import { type Arena, newArena, takeBytes } from "../../values/arena.js";
 import { problem } from "../../values/problem.js";
+import { quoteAdvice } from "../escaped/advice.js";
 import { Unreadable, overLimit, sizeText } from "../unreadable.js";
 import { endOf, isBlank, startOf, withoutFinalCtrlZ } from "./fields.js";
 import { CR, type Dialect, LF, type QuoteFault, type Tokens, tokenize } from "./tokenizer.js";
 
 /** Line numbers are 32-bit. */
 const MOST_LINES = 2_000_000_000;
-
-export const QUOTE_ADVICE = 'If quotes are ordinary characters in this file, put "quote: none" in the spec.';
 
 export interface StreamOptions {
   dialect: Dialect;
@@ -28,25 +27,28 @@ function joined(arena: Arena, first: Buffer, second: Buffer): Buffer {
   return bytes;
 }
 
-function tooLong(record: Buffer, line: number, fault: QuoteFault | undefined, most: number): Unreadable {
+function tooLong(record: Buffer, line: number, fault: QuoteFault | undefined, options: StreamOptions): Unreadable {
+  const { dialect, recordBytes: most } = options;
   const finding = fault
-    ? `The quote that opens on line ${fault.line} runs on for more than ${sizeText(most)}. ${QUOTE_ADVICE}`
+    ? `The quote that opens on line ${fault.line} runs on for more than ${sizeText(most)}. ${quoteAdvice(record, dialect)}`
     : `The record is longer than ${sizeText(most)}${record.includes(LF) || record.includes(CR) ? "" : ", with no line break"}.`;
   // A share may give a file its full size at once, and fill it in later.
   const cutShort = record.at(-1) === 0 ? "it has a stretch that is not written yet" : null;
   return new Unreadable(overLimit(finding, "recordBytes", line).problem, cutShort);
 }
 
-function checkLengths(tokens: Tokens, most: number): void {
+function checkLengths(tokens: Tokens, options: StreamOptions): void {
+  const most = options.recordBytes;
   const { bytes, count, end, lines, faults } = tokens;
   if (bytes.length <= most) return;
   for (let record = 0; record < count; record++) {
     const start = startOf(tokens, record);
     const length = endOf(tokens, record) - start;
-    if (length > most) throw tooLong(bytes.subarray(start, start + length), lines[record]!, faults.get(record), most);
+    if (length > most)
+      throw tooLong(bytes.subarray(start, start + length), lines[record]!, faults.get(record), options);
   }
   // What is not whole yet may still end in a CR or a Ctrl-Z, which are no part of it.
-  if (bytes.length - end > most + 1) throw tooLong(bytes.subarray(end), lines[count]!, faults.get(count), most);
+  if (bytes.length - end > most + 1) throw tooLong(bytes.subarray(end), lines[count]!, faults.get(count), options);
 }
 
 /** The last `wanted` records, as far as there are so many. */
@@ -67,7 +69,7 @@ export async function* tokenStream(chunks: AsyncIterable<Buffer>, options: Strea
   const read = (bytes: Buffer, last: boolean): Tokens => {
     const tokens = tokenize(bytes, dialect, line, last, bytes.length, arena);
     if (options.linePerRecord) tokens.lines = tokens.lines.map((_, record) => line + record);
-    checkLengths(tokens, recordBytes);
+    checkLengths(tokens, options);
     return tokens;
   };
 

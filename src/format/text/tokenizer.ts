@@ -1,5 +1,5 @@
 // Finds where records and fields start and end. It never copies, trims or decodes a value.
-import { copyOfWords, newArena } from "../../values/arena.js";
+import { type Arena, copyOfWords, newArena } from "../../values/arena.js";
 import { withFixedArrays } from "../../values/fixed-arrays.js";
 
 export const LF = 0x0a;
@@ -9,8 +9,21 @@ export const NONE = -1;
 
 /** A separator's byte and a quote's. */
 export interface Dialect {
+  /** `NONE` too where the separator is longer than a byte. */
   delimiter: number;
   quote: number;
+  escape?: number;
+  /** Takes the place of `tokenize`, for escapes and longer separators. */
+  tokenize?(bytes: Buffer, line: number, last: boolean, most: number, arena: Arena): Tokens;
+}
+
+/** The quote of `Tokens.plain`, whatever the file's is. */
+export const PLAIN_QUOTE = 0x22;
+
+export interface BadEscape {
+  kind: "unknown" | "doubtful";
+  /** Its place among the file's own bytes. */
+  at: number;
 }
 
 export interface QuoteFault {
@@ -36,6 +49,8 @@ export interface Tokens {
   quoted: boolean;
   /** By record. The one at `count`, if any, is that of the record that is not whole yet. */
   faults: Map<number, QuoteFault>;
+  /** With escapes or a longer separator: the same records without them. Fields are read from these. */
+  plain?: Tokens & { badEscapes: Map<number, BadEscape> };
 }
 
 export function isSpace(byte: number | undefined, delimiter: number): boolean {
@@ -155,6 +170,7 @@ export function tokenize(
   most = bytes.length,
   arena = newArena(),
 ): Tokens {
+  if (dialect.tokenize) return dialect.tokenize(bytes, line, last, most, arena);
   const length = !last && bytes.at(-1) === CR ? bytes.length - 1 : bytes.length;
   const { delimiter, quote } = dialect;
   for (let room = Math.ceil(length / BYTES_A_BOUND); ;) {

@@ -2,6 +2,7 @@
 import type { Limits } from "../../spec/limits.js";
 import type { Problem } from "../../values/problem.js";
 import { UTF8, linesOf } from "../bytes/encoding.js";
+import type { Escaping } from "../escaped/dialect.js";
 import type { Header } from "../extract.js";
 import { SEARCHED_LINES } from "../manifest.js";
 import type { SplitLine } from "../record-format.js";
@@ -39,6 +40,7 @@ export interface Top {
   /** In a workbook, a line break within a value leaves the line number as it is. */
   workbook: boolean;
   hasLoadedBefore: boolean;
+  escaping?: Escaping;
 }
 
 /** A line near the top, as one separator splits it. */
@@ -62,7 +64,7 @@ export function* rowsOf(top: Top, delimiters: string[], quote: string | null, li
     line++;
     if (withoutPadding(top.bytes.toString("latin1", start, end)) === "") continue;
     const rows = delimiters.map((delimiter) => {
-      const dialect = dialectOf(delimiter, quote);
+      const dialect = dialectOf(delimiter, quote, top.escaping);
       const tokens = tokenize(top.bytes.subarray(start), dialect, line, true, 1);
       if (top.workbook) [recordEnd, tokens.lines[1]] = [start + tokens.end, line + 1];
       const fields = tokenFields(tokens, 0, dialect.quote, 2 * limits.columns + 1);

@@ -10,6 +10,7 @@ import { readSiteNames } from "../sites.js";
 import { sqlName } from "../sql-name.js";
 import { readText, readYamlText } from "../yaml/file.js";
 import { readColumns, readDerived } from "./read-columns.js";
+import { readEscape } from "./read-escape.js";
 import { readLayout } from "./read-layout.js";
 import { entitySchema } from "./schema.js";
 import { checkAt, columnNamed, type SpecFile } from "./spec-file.js";
@@ -55,6 +56,7 @@ export function readEntity(path: string, label: string, settings?: Settings): Dr
     reconcile: { by: [] },
     ...readLayout(file, columns),
   };
+  Object.assign(spec, readEscape(file, spec));
   checkNames(file, spec, settings?.target.engine ?? "sqlite");
   spec.reconcile.by = file.value.reconcile.by.map(
     (name, index) => columnNamed(file, ["reconcile", "by", index], valueColumns(spec), name).sqlName,

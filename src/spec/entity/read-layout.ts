@@ -18,10 +18,11 @@ export function readLayout(file: SpecFile, columns: ColumnSpec[]): Layout {
   const { encoding, header, sheet, nulls, hash, signedBy, manifest } = file.value;
   const delimiter = DELIMITERS.get(file.value.delimiter?.toLowerCase() ?? "") ?? file.value.delimiter;
   const quote = file.value.quote === "none" ? null : file.value.quote;
-  if (delimiter !== undefined && !isOneByte(delimiter)) {
-    throw file.errorAt(["delimiter"], `delimiter must be one ASCII character in quotes, such as ";", or tab.`);
+  if (delimiter !== undefined && !/^[^\r\n\0\p{Cs}]{1,8}$/u.test(delimiter)) {
+    const message = `delimiter must be one to eight characters in quotes, such as ";" or "~|~", or tab.`;
+    throw file.errorAt(["delimiter"], message);
   }
-  if (quote !== null && (!/^[!-~]$/.test(quote) || quote === delimiter)) {
+  if (quote !== null && (!/^[!-~]$/.test(quote) || delimiter?.includes(quote))) {
     throw file.errorAt(["quote"], `quote must be one character other than the delimiter, such as "'", or none.`);
   }
   if (delimiter !== undefined && columns[0]!.position) {
@@ -32,10 +33,6 @@ export function readLayout(file: SpecFile, columns: ColumnSpec[]): Layout {
     checkTrailer(file, manifest, columns);
   }
   return { delimiter, quote, encoding: encoding.toLowerCase(), header, sheet, nulls, hash, signedBy, manifest };
-}
-
-function isOneByte(text: string): boolean {
-  return Buffer.byteLength(text) === 1 && !"\r\n\0".includes(text);
 }
 
 function checkManifest(file: SpecFile, { name, sidecar }: Manifest): void {

@@ -119,8 +119,15 @@ export const entitySchema = z.strictObject({
   import: z.enum(["all", "changes"]).default("all").describe("Which of the last file's rows the import table holds."),
   reconcile: z.strictObject({ by: names }).prefault({ by: [] }).describe("Columns to count rows by."),
 
-  delimiter: characters.optional().describe("One character, or tab. Left out: whichever of | , ; and tab fits."),
+  delimiter: characters
+    .optional()
+    .describe("Up to eight characters, or tab. Left out: whichever of | , ; and tab fits."),
   quote: characters.default('"').describe("One character, or none."),
+  escape: characters.optional().describe("The character, usually a backslash, that takes the meaning from the next."),
+  escapeStyle: z
+    .enum(["text", "csv"])
+    .optional()
+    .describe("text: escapes are anywhere, as in a MySQL or PostgreSQL dump. csv: only for a quote within quotes."),
   encoding: textThat(isEncoding, "an encoding such as utf-8, windows-1252, iso-8859-2 or utf-16le").default("utf-8"),
   header: z.boolean().default(true).describe("false where files have no column-name row."),
   sheet: filledText.optional().describe("Excel workbooks: the sheet to read."),
