@@ -35,7 +35,9 @@ export function progressOf(clock: Clock, job: JobSpec, { start }: Schedule): Pro
 function firstDate(home: Home, job: JobSpec, today: IsoDate): IsoDate {
   const first = firstDateFrom(job, today);
   const clause = "WHERE job = ? AND kind <> 'range' AND date >= ? AND date < ? ORDER BY date DESC LIMIT 1";
-  const [byHand] = selectRuns(home, clause, job.job, addDays(first, -CARRY_ON_DAYS), first);
+  // On a monthly or quarterly calendar, the first date may be far ahead.
+  const since = addDays(first < today ? first : today, -CARRY_ON_DAYS);
+  const [byHand] = selectRuns(home, clause, job.job, since, first);
   return byHand ? nextDate(job.calendar, byHand.date) : first;
 }
 

@@ -164,3 +164,19 @@ test("windows leave no day out, and never start before the window does", () => {
     { seed: 6 },
   );
 });
+
+test("a quarterly job follows on from a run by hand, and asks until its working days are over", async () => {
+  const { core, pass, ran, alerts, byHand } = simulate(`
+schedule: { calendar: quarter-end, date: today, at: "20:00", retryEvery: 1h, until: "+3wd 12:00" }
+ready: { connection: core, sql: "select 1 from eod where day = :date" }`);
+  core.exec("insert into eod values ('2026-03-20')");
+  await byHand("2026-03-20 09:00", {});
+  await pass("2026-04-02 09:00", "2026-04-03 12:00", 60);
+  expect(alerts()).toEqual([]);
+  await pass("2026-04-03 13:00", "2026-04-03 14:00", 60);
+  expect(alerts()).toEqual(["job-never-ready 2026-03-31"]);
+
+  core.exec("insert into eod values ('2026-03-31'), ('2026-06-30')");
+  await pass("2026-04-04 00:00", "2026-07-02 00:00", 720);
+  expect(ran().map(([day]) => day)).toEqual(["2026-03-20", "2026-03-31", "2026-06-30"]);
+});

@@ -106,7 +106,7 @@ export const entitySchema = z.strictObject({
     .optional()
     .describe("The first date expected."),
   due: deadlineSetting("never")
-    .default(DEFAULT_DUE)
+    .prefault(DEFAULT_DUE)
     .describe(
       'When a date\'s file is late. "08:00": on the next day or, unless the calendar is daily, the next working day. ' +
         '"+0d 18:00", "+3wd 08:00": so many days, or working days, after the date. On any, "+10d": after the last date.',
