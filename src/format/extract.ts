@@ -44,6 +44,8 @@ export interface Extract {
   spec: EntitySpec;
   /** Set for a file that has loaded before. Refusals that were added since then do not apply to it. */
   hasLoadedBefore?: boolean;
+  /** The `records.take` patterns of the other specs that share the file. */
+  takenByOthers?: string[];
   /** What an admin has approved. */
   waived?: ProblemCode[];
   /** Whether the feed's last loaded file had a final line break. */

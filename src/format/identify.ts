@@ -1,5 +1,6 @@
 // Finds a file's manifest, in the file, its control file or its name, and so its spec. Reads only the head.
 import type { EntitySpec, Specs } from "../spec/entity-spec.js";
+import { isStatedInside } from "../spec/line-pattern.js";
 import { parseFeed } from "../values/feed.js";
 import { type Problem, problem } from "../values/problem.js";
 import { closest } from "../values/spelling.js";
@@ -8,6 +9,7 @@ import { type Encoding, encodingOf } from "./bytes/encoding.js";
 import type { Extract, ExtractFile, Manifest, ReadSettings } from "./extract.js";
 import { type ManifestLine, findManifest, isFirstLine, parseManifest } from "./manifest.js";
 import { type NameMatch, dateInName, sidecarRole, specsByName } from "./names.js";
+import { type Reading, specsByHeader, startsWithHeader, withStatedInside } from "./stated-inside.js";
 import { endsInLineBreak, excerpt } from "./text/fields.js";
 import { missingManifest, whyCutShort } from "./unidentified.js";
 
@@ -18,7 +20,6 @@ export type Identified =
   | { extract: null; manifest: Partial<Manifest> | null; problems: Problem[]; cutShort: string | null };
 
 type Found = ManifestLine & { encoding: Encoding };
-type Reading = { manifest: Partial<Manifest> | null; problems: Problem[]; cutShort?: string };
 
 /** The spec is not known yet, so the head is read in each encoding that some spec states. */
 async function search(head: Buffer, specs: Specs): Promise<Found | null> {
@@ -69,6 +70,7 @@ function fromName(name: string, matches: NameMatch[]): Reading {
   const manifest = { entity: spec.entity, source: source?.toUpperCase() ?? null, count: null, hash: null, line: null };
   const day = date && dateInName(date);
   if (day) return { manifest: { ...manifest, from: day, date: day }, problems: [] };
+  if (!date && isStatedInside(spec, "date")) return { manifest, problems: [] };
   const finding = date ? `has "${date.text}", which is not a real date as ${date.format}` : "gives no date";
   return {
     manifest,
@@ -100,6 +102,19 @@ function isManifest(found: Found, head: Buffer, specs: Specs): boolean {
   return date !== undefined && (specs.entities.has(entity) ? isFirst || !!hash : isFirst && !!hash);
 }
 
+/** A sender's header may start with the entity and a date, as a manifest line does. It never has a hash. */
+async function isHeader(found: Found, content: Content, specs: EntitySpec[]): Promise<boolean> {
+  const { entity, hash } = parseManifest(found.fields, null).manifest;
+  const spec = specs.find((each) => each.entity === entity);
+  return !hash && spec !== undefined && (await startsWithHeader(content, spec));
+}
+
+function fromHeader(name: string, specs: EntitySpec[]): Reading {
+  if (specs.length === 1) return fromName(name, [{ spec: specs[0]! }]);
+  const message = `The file's first line fits the "manifest.header" of ${listed(specs.map(({ file }) => file))}. Narrow the patterns until it fits one, or give each a "name".`;
+  return { manifest: null, problems: [problem("manifest-invalid", message, { line: 1 })] };
+}
+
 /** One of a data file and its control file, without the other. */
 function alone(name: string, role: { sidecar: string } | { dataFile: string }, specs: Specs): Identified {
   const [kind, other] = "sidecar" in role ? ["control", role.sidecar] : ["data", role.dataFile];
@@ -120,17 +135,25 @@ async function identifyContent(
   const name = specsByName(file.name, specs).length > 0 ? file.name : (content.innerName ?? file.name);
   const named = specsByName(name, specs);
   let found = file.sidecarPath === undefined ? await search(content.head, specs) : null;
-  if (found && named.length > 0 && !isManifest(found, content.head, specs)) found = null;
+  const headed = named.length > 0 ? [] : await specsByHeader(content, specs);
+  const fitting = [...named.map(({ spec }) => spec), ...headed];
+  if (found && fitting.length > 0 && !isManifest(found, content.head, specs)) found = null;
+  if (found && (await isHeader(found, content, fitting))) found = null;
 
   let reading: Reading;
   if (file.sidecarPath !== undefined) reading = await fromSidecar(file.sidecarPath, specs, settings);
   else if (found) reading = parseManifest(found.fields, found.line);
   else if (role) return alone(file.name, role, specs);
   else if (named.some(({ spec }) => spec.manifest!.sidecar === undefined)) reading = fromName(name, named);
+  else if (headed.length > 0) reading = fromHeader(name, headed);
   else reading = { manifest: null, problems: [missingManifest(content, specs, settings.limits)] };
 
+  const spec = reading.problems.length === 0 ? specs.entities.get(reading.manifest!.entity!) : undefined;
+  if (spec) reading = await withStatedInside({ file, manifest: reading.manifest!, spec }, content, found, settings);
+
   const { manifest } = reading;
-  const stranger = manifest?.entity === undefined ? null : feedProblem(manifest, specs);
+  const isUnread = spec && reading.problems.length > 0 && !manifest?.source;
+  const stranger = manifest?.entity === undefined || isUnread ? null : feedProblem(manifest, specs);
   const problems = stranger ? [...reading.problems, stranger] : reading.problems;
   if (problems.length === 0) {
     return { extract: { file, manifest: manifest as Manifest, spec: specs.entities.get(manifest!.entity!)! } };
@@ -150,17 +173,22 @@ async function identifyContent(
 }
 
 export async function identify(file: ExtractFile, specs: Specs, settings: ReadSettings): Promise<Identified> {
-  const inSheetOf = (spec?: EntitySpec) =>
+  const inShareOf = (spec?: EntitySpec) =>
     withContent(openHead(file.path, settings.limits, spec), async (content) => ({
       identified: await identifyContent(content, file, specs, settings),
       workbook: content.workbook,
+      isZip: content.isZip,
     }));
-  const { identified, workbook } = await inSheetOf();
-  if (identified.extract || !workbook) return identified;
-  // A workbook's manifest is on the sheet that holds its data, which need not be the first.
+  const hasShare = (spec: EntitySpec) => spec.member !== undefined || (spec.sheet && spec.manifest?.header);
+  const named = specsByName(file.name, specs).find(({ spec }) => hasShare(spec))?.spec;
+  const { identified, workbook, isZip } = await inShareOf(named);
+  if (identified.extract || !isZip || (named && !workbook)) return identified;
+  // A manifest or a header is on the sheet, or in the member, that holds the data, which need not be the first.
   for (const spec of specs.entities.values()) {
-    const other = spec.sheet === undefined ? null : (await inSheetOf(spec)).identified;
+    const other = (workbook ? spec.sheet : spec.member) === undefined ? null : (await inShareOf(spec)).identified;
     if (other?.extract?.spec === spec) return other;
+    if (!workbook && !identified.manifest && other?.extract === null && other.manifest?.entity === spec.entity)
+      return other;
   }
   return identified;
 }

@@ -1,8 +1,10 @@
 // Reads an identified file once, in whichever format it has, and holds it to its hash, counts and totals.
+import { dateColumnOf } from "../spec/line-pattern.js";
 import type { Problem } from "../values/problem.js";
 import { type Content, openContent } from "./bytes/content.js";
 import type { Ending, Extract, Header, ReadSettings, RecordBatch, Records } from "./extract.js";
 import { FORMATS } from "./formats.js";
+import { columnDisagreement, withLabels } from "./proof/agreement.js";
 import { type Opening, hashFormProblem, hashMismatch, openingOf, statedHex } from "./proof/byte-hash.js";
 import { codePageProblem, watchForUtf8 } from "./proof/code-page.js";
 import { farPastCount } from "./proof/counts.js";
@@ -17,6 +19,7 @@ import {
   statedBy,
   whyIncomplete,
 } from "./proof/ending.js";
+import { greatestDate } from "./proof/greatest-date.js";
 import { recordsAbove } from "./proof/records-above.js";
 import { totalRow } from "./proof/total-row.js";
 import { createTotal } from "./proof/totals.js";
@@ -83,6 +86,9 @@ async function readRecords(
   const header = !opening.fault && reader.problems.length === 0 ? reader.header : null;
   const summed = [...observed.totals.map(({ column }) => column), ...reader.summed];
   const totals = new Map(header ? summed.map((column) => [column, createTotal(column, spec, header)]) : []);
+  // An export's date is that of its state, which no column need hold.
+  const dates = header && isNew && manifest.line === null && dateColumnOf(spec) ? greatestDate(spec, header) : null;
+  const adders = [...totals.values(), ...(dates ? [dates] : [])];
   const mostRecords = isNew ? (manifest.count ?? Infinity) + MOST_SURPLUS : Infinity;
   let wanted = true;
 
@@ -90,9 +96,9 @@ async function readRecords(
     try {
       for await (const piece of reader.pieces) {
         if (observed.records > mostRecords) return;
-        if (!header || (!wanted && totals.size === 0)) continue;
+        if (!header || (!wanted && adders.length === 0)) continue;
         for (const batch of piece) {
-          for (const total of totals.values()) total.add(batch);
+          for (const adder of adders) adder.add(batch);
           if (wanted && batch.lines.length + batch.malformed.length > 0) yield batch;
         }
       }
@@ -120,7 +126,11 @@ async function readRecords(
     const hashProblems = [
       hashFormProblem(extract),
       intact === false && (await hashMismatch(extract, opening, settings, { actual: actual!, complete })),
-      ...observed.totals.flatMap((stated) => totals.get(stated.column)?.check(stated)),
+      ...withLabels(extract, observed.labels).problems,
+      // In a file that is cut short, the last line is a stray one too, and nothing adds up.
+      ...(observed.noTrailer ? [] : observed.strayLines),
+      ...(complete && dates ? columnDisagreement(extract, dates.found()) : []),
+      ...[...totals].flatMap(([name, total]) => total.check(observed.totals.filter(({ column }) => column === name))),
     ].filter((found) => !!found);
     const file = { intact, empty: content.head.length === 0, endsInLineBreak: reader.endsInLineBreak() };
     const faults = fileProblems(observed, reader, hashProblems);

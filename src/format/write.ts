@@ -15,13 +15,13 @@ import { type Output, deliver, withSpool } from "./output.js";
 import { createHasher, hashOf } from "./proof/hashes.js";
 import { type Tally, countRecords } from "./proof/tally.js";
 import { totalLabelIn } from "./proof/total-row.js";
-import { readTrailers } from "./proof/trailers.js";
 import type { SplitLine } from "./record-format.js";
 import { survey } from "./records.js";
 import { linesAsChunks } from "./row-text.js";
 import { strayQuoteMessage } from "./text/batcher.js";
 import { openBody } from "./text/body.js";
 import { fieldOrder } from "./text/field-order.js";
+import { groupColumns } from "./text/groups.js";
 import { lastRecordOf } from "./text/reader.js";
 import { Unreadable, foreignKind, nulAdvice } from "./unreadable.js";
 
@@ -154,11 +154,11 @@ async function countPlain(
   options: StampOptions,
 ): Promise<{ count: number; isDoubtful: boolean }> {
   const { spec, limits = DEFAULT_LIMITS } = options;
-  const { layout, pieces } = await openBody(content, {
+  const { layout, pieces, cutTrailers } = await openBody(content, {
     encoding,
     start: encoding.mark.length,
     // Under a manifest, a row of names is no record even with `header: false`.
-    firstLine: spec?.header === false ? 2 : 1,
+    firstLine: spec && (!spec.header || groupColumns(spec).length > 0) ? 2 : 1,
     spec,
     date,
     limits,
@@ -166,9 +166,8 @@ async function countPlain(
   const tally: Tally = { records: 0, strayQuote: null };
   let last: SplitLine | null = null;
   for await (const piece of pieces) {
-    const trailers = piece.last && readTrailers(piece, spec?.manifest?.trailer ?? [], layout.dialect.delimiter);
+    const trailers = piece.last && spec && cutTrailers(piece);
     if (trailers && "code" in trailers) throw new Unreadable(trailers);
-    if (trailers) piece.count = trailers.first;
     countRecords(tally, piece, layout);
     if (spec) last = lastRecordOf(piece, layout, spec) ?? last;
   }

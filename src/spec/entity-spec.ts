@@ -34,6 +34,8 @@ export interface ColumnSpec extends NamedColumn, SpeltColumn {
   field?: number;
   /** Fixed-width records: the first character, counted from 1, and how many. */
   position?: { start: number; width: number };
+  /** Set where it is on the nearest such line above the row, at this field or else at its `position`. */
+  group?: { name: string; field?: number };
 }
 
 export interface DerivedSpec extends NamedColumn {
@@ -106,11 +108,15 @@ export interface EntitySpec {
   header: boolean;
   /** Excel workbooks: the sheet to read. */
   sheet?: string;
+  /** Zip files: the member to read. */
+  member?: string;
+  /** Which lines are rows. Each is a pattern of a whole line. */
+  records?: { skip?: string[]; take?: string[]; groups?: Record<string, string> };
   nulls: string[];
   hash: "optional" | "required";
   signedBy?: string;
   /** Set where files have no manifest line. */
-  manifest?: { name?: string; trailer: string[]; sidecar?: string };
+  manifest?: { name?: string; header?: string[]; trailer: string[]; sidecar?: string; date?: { column: string } };
 }
 
 /** Every spec of a home. */

@@ -24,6 +24,8 @@ export interface Content {
   whole: boolean;
   /** A workbook's content is its sheet as delimited UTF-8, a record for each row. */
   workbook: boolean;
+  /** A workbook is one too. */
+  isZip: boolean;
   /** The bytes from a place in the head to the end. They end early on a fault. */
   from(offset: number): AsyncIterable<Buffer>;
   /** The name of the data file within a zip. */
@@ -83,7 +85,7 @@ async function* gunzipped(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer>
 }
 
 /**
- * `spec` says which sheet of a workbook to read, and how its columns spell dates and numbers.
+ * `spec` says which member of a zip or sheet of a workbook to read, and how its columns spell dates and numbers.
  * `reuses` is for a reader that keeps no chunk: their memory is then used again, which spares the garbage collector.
  */
 export function openContent(path: string, limits: Limits, spec?: EntitySpec, reuses = false): Promise<Content> {
@@ -102,11 +104,12 @@ async function open(
 ): Promise<Content> {
   const handle = openFile(path);
   let progress = 0;
-  let workbook = false;
+  let [isZip, workbook] = [false, false];
   let innerName: string | null = null;
   let fault: Unreadable | null = null;
 
   async function* unzipped(): AsyncGenerator<Buffer> {
+    isZip = true;
     const { dataEntry, openZip } = await import("./zip.js");
     const { openSheet } = await import("../workbook/read.js");
     const zip = await openZip(path, handle);
@@ -114,7 +117,7 @@ async function open(
       const sheet = await openSheet(zip, { spec, limits, topOnly, onProgress: (fraction) => (progress = fraction) });
       workbook = sheet !== null;
       if (sheet) return yield* gathered(sheet);
-      const entry = dataEntry(zip);
+      const entry = dataEntry(zip, spec);
       innerName = posix.basename(entry.fileName);
       for await (const chunk of gathered(zip.read(entry))) {
         progress += chunk.length / entry.uncompressedSize;
@@ -165,6 +168,7 @@ async function open(
       head,
       whole,
       workbook,
+      isZip,
       innerName,
       from: (offset) => rejoined(head.subarray(offset), chunks),
       fault: () => fault,

@@ -1,10 +1,12 @@
-// The entries of a zip file, which holds either one data file or the parts of an Excel workbook.
+// The entries of a zip file, which holds either data files or the parts of an Excel workbook.
 import { Readable, pipeline } from "node:stream";
 import { crc32, createInflateRaw } from "node:zlib";
 import yauzl, { type Entry } from "yauzl";
+import type { EntitySpec } from "../../spec/entity-spec.js";
 import { problem } from "../../values/problem.js";
 import { excerpt } from "../text/fields.js";
 import { Unreadable, damagedArchive } from "../unreadable.js";
+import { memberEntry } from "./member.js";
 import type { OpenFile } from "./open-file.js";
 
 const MOST_ENTRIES = 10_000;
@@ -87,12 +89,15 @@ export async function openZip(path: string, file: OpenFile): Promise<Zip> {
   }
 }
 
-export function dataEntry({ entries }: Zip): Entry {
+export function dataEntry({ entries }: Zip, spec?: EntitySpec): Entry {
   const files = entries.filter(({ fileName }) => !CLUTTER.test(fileName));
+  if (spec?.member !== undefined) return memberEntry(files, spec);
   if (files.length === 1) return files[0]!;
   if (files.some(({ fileName }) => fileName === "mimetype" || fileName === "[Content_Types].xml")) {
     throw refusal("The file is an office document, but not an .xlsx workbook. Save it as .xlsx or as CSV.");
   }
   const names = files.length > 0 ? ` (${excerpt(files.map(({ fileName }) => fileName).join(", "))})` : "";
-  throw refusal(`The zip file holds ${files.length} files${names}. Have one data file sent in each.`);
+  throw refusal(
+    `The zip file holds ${files.length} files${names}. Have one data file sent in each, or give each spec its "member".`,
+  );
 }

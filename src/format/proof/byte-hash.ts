@@ -1,5 +1,6 @@
 // Where a file's body starts, and whether its bytes are the ones that the sender hashed.
 import { createReadStream } from "node:fs";
+import { placeholdersIn } from "../../spec/line-pattern.js";
 import { type Problem, problem } from "../../values/problem.js";
 import { type Content, openContent, withContent } from "../bytes/content.js";
 import { type Encoding, encodingOf } from "../bytes/encoding.js";
@@ -7,7 +8,6 @@ import type { Extract, ReadSettings } from "../extract.js";
 import { findManifest, parseManifest } from "../manifest.js";
 import { Unreadable, nulAdvice } from "../unreadable.js";
 import { type Hasher, createHasher, hashOf } from "./hashes.js";
-import { summedColumns } from "./trailers.js";
 
 export interface Opening {
   encoding: Encoding;
@@ -82,8 +82,7 @@ export function hashFormProblem({ manifest: { hash, line }, spec, file }: Extrac
     const message = `The file is signed, but ${spec.file} has no "signedBy" to name the credential that checks it. Add that.`;
     return problem("manifest-invalid", message, { line, cause: "no signedBy" });
   }
-  const byTrailer =
-    line === null && file.sidecarPath === undefined && summedColumns(spec.manifest?.trailer ?? []).length > 0;
+  const byTrailer = line === null && file.sidecarPath === undefined && placeholdersIn(spec, "sum").length > 0;
   if (spec.hash === "optional" || hash || byTrailer) return null;
   const message = `The manifest has no hash, and ${spec.file} says "hash: required". Have the sender add one, as "gateway stamp" does.`;
   return problem("manifest-invalid", message, { line, cause: "no hash" });
@@ -116,7 +115,7 @@ async function originalLineEnds(
       hasher: (await byteHasher(extract, opening, settings))!,
     })),
   );
-  await withContent(openContent(extract.file.path, settings.limits), async (content) => {
+  await withContent(openContent(extract.file.path, settings.limits, extract.spec), async (content) => {
     let held = "";
     for await (const chunk of content.from(opening.start)) {
       const text = held + chunk.toString("latin1");

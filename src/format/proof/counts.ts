@@ -1,9 +1,10 @@
 // Holds the number of records to what the manifest and the trailers state.
 import { FAR_PAST_COUNT, type Problem, problem } from "../../values/problem.js";
+import { plural } from "../../values/words.js";
 import { strayQuoteMessage } from "../text/batcher.js";
 import type { NameRows } from "../text/name-rows.js";
 import type { Tally } from "./tally.js";
-import type { StatedCount } from "./trailers.js";
+import type { StatedCount } from "./stated-lines.js";
 
 /** A count, and the lines that a sender may have counted though they are no records. */
 export interface Counted extends Tally {
@@ -36,8 +37,9 @@ export function countProblems(counted: Counted, stated: StatedCount[]): Problem[
   const { records, strayQuote, titles } = counted;
   const quoteMessage = strayQuote && strayQuoteMessage(strayQuote);
   const wrong = stated.filter(({ count }) => count !== records);
-  const problems = wrong.map(({ count, by, line }) => {
-    const finding = `The ${by} counts ${count} record${count === 1 ? "" : "s"}, but the file has ${records}.`;
+  const problems = wrong.map(({ count, by, line, moreLines }) => {
+    const besides = moreLines ? ` besides ${plural(moreLines, "other line")}` : "";
+    const finding = `The ${by} counts ${count} record${count === 1 ? "" : "s"}${besides}, but the file has ${records}.`;
     const cause = advice(records - count, by === "manifest" ? titles : 0, counted);
     return strayQuote && records < count
       ? problem("count-mismatch", `${finding} ${quoteMessage}`, { line: strayQuote.line, cause: "stray quote" })

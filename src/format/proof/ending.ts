@@ -4,14 +4,15 @@ import type { Ending, Extract, Header } from "../extract.js";
 import type { SplitLine } from "../record-format.js";
 import { detailsOf } from "../text/fields.js";
 import type { Unreadable } from "../unreadable.js";
+import { countDisagreement } from "./agreement.js";
 import { type Counted, countProblems } from "./counts.js";
-import type { StatedCount, StatedTotal } from "./trailers.js";
+import type { Stated } from "./stated-lines.js";
 
 /** What has been learnt of a file so far. */
-export interface Observed extends Counted {
+export interface Observed extends Counted, Stated {
   lastRecord: SplitLine | null;
-  counts: StatedCount[];
-  totals: StatedTotal[];
+  /** Of lines that are no rows: one that no spec takes or skips, say. */
+  strayLines: Problem[];
   hasTrailer: boolean;
   noTrailer: Problem | null;
   /** The record that was too long to read past. */
@@ -28,6 +29,8 @@ export function statedBy({ manifest: { count, hash, line } }: Extract): Observed
     strayQuote: null,
     counts: count === null ? [] : [{ count, by: "manifest", line }],
     totals: hash?.kind === "sum" ? [{ column: hash.column, total: hash.total, by: "manifest", line }] : [],
+    labels: [],
+    strayLines: [],
     hasTrailer: false,
     noTrailer: null,
     overlong: null,
@@ -70,7 +73,9 @@ export function fileProblems(
 ): Problem[] {
   const columns = reader.problems.filter(({ code }) => code === "columns-mismatch");
   const unreadable = reader.problems.filter(({ code }) => code !== "columns-mismatch");
-  const counts = observed.noTrailer ? [observed.noTrailer] : countProblems(observed, observed.counts);
+  const counts = observed.noTrailer
+    ? [observed.noTrailer]
+    : [...countDisagreement(observed.counts), ...countProblems(observed, observed.counts)];
   // With no row of names to count from, a surplus may be just that row.
   return [...unreadable, ...hashProblems, ...columns, ...(reader.header || isShort(observed) ? counts : [])];
 }

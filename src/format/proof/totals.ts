@@ -1,5 +1,6 @@
 // Control totals: the exact sum of a column, whatever its rules make of the values afterwards.
-import type { ColumnSpec, EntitySpec } from "../../spec/entity-spec.js";
+import { type ColumnSpec, type EntitySpec, findColumn } from "../../spec/entity-spec.js";
+import { derivedBeforeLookups } from "../../spec/scope.js";
 import { looseName, sqlName } from "../../spec/sql-name.js";
 import { scaledText } from "../../values/canonical.js";
 import { valueParser } from "../../values/parse.js";
@@ -7,12 +8,13 @@ import { type Problem, type Refusal, problem } from "../../values/problem.js";
 import type { Header, RecordBatch } from "../extract.js";
 import { excerpt, fieldText } from "../text/fields.js";
 import { cleanserOf } from "./cleansed.js";
-import type { StatedTotal } from "./trailers.js";
+import { derivedAmounts } from "./derived-amounts.js";
+import type { StatedTotal } from "./stated-lines.js";
 
 export interface Total {
   add(batch: RecordBatch): void;
   /** A mismatch comes with the first value or record that could not be added, since the rows will not be judged. */
-  check(stated: StatedTotal): Problem[];
+  check(stated: StatedTotal[]): Problem[];
   /** How a field's value compares with the sum. A spreadsheet adds up its `rows` before it rounds each for show. */
   compare(field: string, rows: number): "equal" | "rounded" | "different";
 }
@@ -44,14 +46,21 @@ function summedField(name: string, spec: EntitySpec, header: Header): { field: n
 
 export function createTotal(name: string, spec: EntitySpec, header: Header): Total {
   const { field, column } = summedField(name, spec, header);
-  const label = column?.name ?? excerpt(name);
-  const scale = column?.scale ?? 0;
+  // A file's own field comes first, as where an export brings the derived column.
+  const derived = field < 0 ? findColumn(derivedBeforeLookups(spec), name) : undefined;
+  const amounts =
+    derived?.type === "integer" || derived?.type === "decimal" ? derivedAmounts(derived, spec, header) : null;
+  const label = (derived ?? column)?.name ?? excerpt(name);
+  const scale = (derived ?? column)?.scale ?? 0;
   const toFine = 10n ** BigInt(FINE_SCALE - scale);
-  const { decimalMark, impliedDecimals } = column ?? {};
-  const parse = valueParser({ type: "decimal", precision: 38, scale, decimalMark, impliedDecimals });
+  const spelt = amounts ? amounts.speltAs : column;
+  const { decimalMark, impliedDecimals } = spelt ?? {};
+  const statedScale = impliedDecimals ? spelt!.scale! : scale;
+  const parse = valueParser({ type: "decimal", precision: 38, scale: statedScale, decimalMark, impliedDecimals });
   // The sender added up every digit, also those that `extraDigits` drops.
   const parseFinely = valueParser({ type: "decimal", precision: 38 + FINE_SCALE, scale: FINE_SCALE, decimalMark });
-  const cleanse = cleanserOf(spec, column);
+  const cleanse = cleanserOf(spec, spelt);
+  const isAbsent = field < 0 && !amounts;
   let units = 0n;
   let fine = 0n;
   let unread = 0;
@@ -69,9 +78,15 @@ export function createTotal(name: string, spec: EntitySpec, header: Header): Tot
     firstUnread ??= problem("bad-value", message, { line, column: label, value: excerpt(text), cause });
   }
 
+  function addDerived(amount: bigint | Problem): void {
+    if (typeof amount === "bigint") return void (units += amount);
+    unread++;
+    firstUnread ??= amount;
+  }
+
   function asInFile(text: string): bigint | null {
     const parsed = parse(text);
-    return typeof parsed === "bigint" ? parsed * toFine : finely(text);
+    return typeof parsed === "bigint" ? parsed * 10n ** BigInt(FINE_SCALE - statedScale) : finely(text);
   }
 
   function compare(raw: string, rows: number): ReturnType<Total["compare"]> {
@@ -84,22 +99,37 @@ export function createTotal(name: string, spec: EntitySpec, header: Header): Tot
     return isRounding ? "rounded" : "different";
   }
 
-  function check({ total, by, line }: StatedTotal): Problem[] {
+  /** A header or trailer spells numbers as its file does. A manifest's point is always the decimal mark. */
+  const valueOf = ({ total, by }: StatedTotal): bigint | null =>
+    (by === "manifest" ? finely(total) : null) ?? asInFile(total) ?? asInFile(cleanse(total) || total);
+
+  function disagreement([first, ...others]: StatedTotal[]): Problem[] {
+    const other = others.find((each) => valueOf(each) !== null && valueOf(each) !== (valueOf(first!) ?? valueOf(each)));
+    if (!other) return [];
+    const message = `The ${first!.by} gives ${label} a total of ${excerpt(first!.total)}, but the ${other.by} gives ${excerpt(other.total)}. Ask the sender which is right.`;
+    return [problem("manifest-invalid", message, { line: other.line, column: label, cause: "totals disagree" })];
+  }
+
+  function checkOne(statement: StatedTotal): Problem[] {
+    const { total, by, line } = statement;
     const details = { line, column: label, value: excerpt(total) };
-    // A trailer spells numbers as its file does. A manifest's point is always the decimal mark.
-    const stated = (by === "manifest" ? finely(total) : null) ?? asInFile(total);
-    if (field < 0 || stated === null) {
-      const finding =
-        field < 0 ? `is of "${label}", which is no column of the file` : `"${details.value}" is not a number`;
+    const stated = valueOf(statement);
+    if (isAbsent || stated === null) {
+      const finding = isAbsent
+        ? `is of "${label}", which is no column of the file`
+        : `"${details.value}" is not a number`;
       return [problem("manifest-invalid", `The ${by}'s control total ${finding}. Have it corrected.`, details)];
     }
     const sum = units * toFine + fine;
     if (sum === stated) return [];
     const actual = fine === 0n ? scaledText(units, scale) : scaledText(sum, FINE_SCALE).replace(/\.?0+$/, "");
+    const read = impliedDecimals
+      ? scaledText(stated / 10n ** BigInt(FINE_SCALE - statedScale), statedScale)
+      : details.value;
     const advice = firstUnread
       ? `That leaves out ${unread} that cannot be read, the first on line ${firstUnread.line}.`
       : "A value was changed, or rows were lost or added. Ask for the file again.";
-    const message = `The ${by} gives ${label} a total of ${details.value}, but its values add up to ${actual}. ${advice}`;
+    const message = `The ${by} gives ${label} a total of ${read}, but its values add up to ${actual}. ${advice}`;
     return [
       problem("hash-mismatch", message, { ...details, cause: "control total" }),
       ...(firstUnread ? [firstUnread] : []),
@@ -108,12 +138,13 @@ export function createTotal(name: string, spec: EntitySpec, header: Header): Tot
 
   return {
     add(batch) {
-      if (field < 0) return;
-      batch.lines.forEach((line, record) => addValue(fieldText(batch, record, field), line));
+      if (isAbsent) return;
+      if (amounts) batch.lines.forEach((_, record) => addDerived(amounts.of(batch, record)));
+      else batch.lines.forEach((line, record) => addValue(fieldText(batch, record, field), line));
       unread += batch.malformed.length;
       firstUnread ??= batch.malformed[0];
     },
-    check,
+    check: (stated) => [...disagreement(stated), ...stated.flatMap(checkOne)],
     compare,
   };
 }

@@ -76,20 +76,22 @@ function fixedLayout(top: Top, spec: EntitySpec, date: IsoDate, limits: Limits):
   return fromTop(top, dialect, null, 1, [missing]);
 }
 
-/** Where files have no names, `field` may leave gaps, which a copy of their rejected rows still has. */
+/** `field` may leave gaps, which an export or a copy of rejected rows still has. */
 function asExported(spec: EntitySpec): EntitySpec {
-  if (spec.header || spec.columns.every(({ field }) => field === undefined)) return spec;
+  if (spec.columns.every(({ field }) => field === undefined)) return spec;
   return { ...withoutFields(spec), extraColumns: "ignore" };
 }
 
-export function layoutOf(top: Top, spec: EntitySpec, date: IsoDate, limits: Limits): Layout {
-  const fixedWidth = isFixedWidth(spec) && !top.workbook;
-  if (spec.header && !fixedWidth) return namedLayout(top, spec, date, limits);
-  // Whatever its sender's form, an entity's own export has a manifest line, and then a row of names.
+/** Whatever its sender's form, an entity's own export has a manifest line, and then a row of names. */
+export function exportLayout(top: Top, spec: EntitySpec, date: IsoDate, limits: Limits): Layout | null {
   const named = top.firstLine > 1 && namedLayout(top, asExported(spec), date, limits);
-  if (named && named.problems.length === 0 && named.header!.line === top.firstLine && named.header!.names.length > 1)
-    return named;
-  return (fixedWidth ? fixedLayout : unnamedLayout)(top, spec, date, limits);
+  const header = named && named.problems.length === 0 && named.header!;
+  return header && header.line === top.firstLine && header.names.length > 1 ? named : null;
+}
+
+export function senderLayout(top: Top, spec: EntitySpec, date: IsoDate, limits: Limits): Layout {
+  if (isFixedWidth(spec) && !top.workbook) return fixedLayout(top, spec, date, limits);
+  return (spec.header ? namedLayout : unnamedLayout)(top, spec, date, limits);
 }
 
 /**

@@ -1,35 +1,43 @@
 // Reads lines of text as records: finds the column names, takes off the trailers, and counts what lies between.
 import type { EntitySpec } from "../../spec/entity-spec.js";
+import { placeholdersIn } from "../../spec/line-pattern.js";
 import { characterCount } from "../../values/text.js";
 import type { Content } from "../bytes/content.js";
 import type { Extract, RecordBatch } from "../extract.js";
 import { type Observed, isCountOf } from "../proof/ending.js";
+import type { Stated } from "../proof/stated-lines.js";
 import { countRecords } from "../proof/tally.js";
-import { readTrailers, summedColumns } from "../proof/trailers.js";
 import type { ReadRequest, RecordReader, SplitLine } from "../record-format.js";
 import type { BatchOptions } from "./batcher.js";
-import { openBody } from "./body.js";
+import type { Body } from "./body.js";
+import { openExtractBody } from "./extract-body.js";
 import { endOf, isBlank, tokenField, tokenFields, tokenText, widthOf } from "./fields.js";
 import { cutLine, recordLength } from "./fixed-width.js";
+import { headerWithGroups, withGroupFields, withoutGroups } from "./groups.js";
 import type { Layout } from "./top-rows.js";
 import { lastRecords } from "./token-stream.js";
 import { NONE, type Tokens } from "./tokenizer.js";
 
-/** Takes the trailers off the last piece. A file that a manifest line counts exactly, as an exported one, has none. */
-function takeTrailers(piece: Tokens, extract: Extract, layout: Layout, observed: Observed): void {
-  const { manifest, spec } = extract;
-  const patterns = spec.manifest?.trailer ?? [];
-  if (patterns.length === 0) return;
-  const withThem = { ...observed };
-  countRecords(withThem, piece, layout);
-  if (manifest.line !== null && isCountOf(withThem, manifest.count!, extract)) return;
+function observe(observed: Observed, { counts, totals, labels }: Stated): void {
+  observed.counts.push(...counts);
+  observed.totals.push(...totals);
+  observed.labels.push(...labels);
+}
 
-  const trailers = readTrailers(piece, patterns, layout.dialect.delimiter);
-  if ("code" in trailers) return void (observed.noTrailer = trailers);
-  piece.count = trailers.first;
+/** Takes the trailers off the last piece. A file that a manifest line counts exactly, as an exported one, needs none. */
+function takeTrailers(piece: Tokens, extract: Extract, body: Body, observed: Observed): void {
+  const { manifest, spec } = extract;
+  if (!spec.manifest?.trailer.length) return;
+  const withThem = { ...observed };
+  countRecords(withThem, piece, body.layout);
+  const isExact = manifest.line !== null && isCountOf(withThem, manifest.count!, extract);
+  // A filter may have left the trailers out of that count already.
+  if (isExact && !body.filter) return;
+
+  const trailers = body.cutTrailers(piece);
+  if ("code" in trailers) return void (observed.noTrailer = isExact ? null : trailers);
   observed.hasTrailer = true;
-  observed.counts.push(...trailers.counts);
-  observed.totals.push(...trailers.totals);
+  observe(observed, trailers);
 }
 
 export function lastRecordOf(
@@ -40,7 +48,9 @@ export function lastRecordOf(
   const [record] = lastRecords(piece, 1, dialect.delimiter);
   if (record === undefined) return null;
   const text = tokenText(piece, record);
-  const fields = fixedWidth ? cutLine(text, spec.columns) : tokenFields(piece, record, dialect.quote, paddedWidth);
+  const fields = fixedWidth
+    ? cutLine(text, withoutGroups(spec).columns)
+    : tokenFields(piece, record, dialect.quote, paddedWidth);
   return { line: piece.lines[record]!, text, fields };
 }
 
@@ -67,33 +77,43 @@ export async function openTextReader(
   { extract, opening, limits, described, observed, onBytes }: ReadRequest,
   createBatcher: (options: BatchOptions) => (tokens: Tokens) => Iterable<RecordBatch>,
 ): Promise<RecordReader> {
-  const { manifest, spec } = extract;
-  const hasLoadedBefore = extract.hasLoadedBefore ?? false;
-  const body = await openBody(content, { ...opening, spec, date: manifest.date, limits, onBytes, hasLoadedBefore });
-  const { layout } = body;
-  const { header, problems } = layout;
+  const body = await openExtractBody(content, extract, opening, { limits, onBytes });
+  const { layout, headerLines, filter } = body;
+  const spec = filter ? withoutGroups(extract.spec) : extract.spec;
+  const hasGroups = spec.columns.length < extract.spec.columns.length;
+  const { header } = layout;
+  const problems = [...layout.problems];
+  if (headerLines && !("code" in headerLines)) observe(observed, headerLines);
+  else if (headerLines && extract.manifest.line === null) problems.unshift(headerLines);
   const batchesOf = header && createBatcher({ spec, layout, header, encoding: opening.encoding.name, described });
   observed.titles = layout.titles ?? 0;
   observed.nameRows = body.nameRows;
   let isOpen = false;
 
+  function* groupedBatchesOf(piece: Tokens): Generator<RecordBatch> {
+    for (const batch of batchesOf?.(piece) ?? []) yield* withGroupFields(batch, filter!.groups(), layout);
+  }
+
   async function* pieces(): AsyncGenerator<Iterable<RecordBatch>> {
     for await (const piece of body.pieces) {
       if (piece.last) {
-        takeTrailers(piece, extract, layout, observed);
+        takeTrailers(piece, extract, body, observed);
         isOpen = endsInOpenValue(piece, layout, spec) && !body.endsInCtrlZ();
       }
       countRecords(observed, piece, layout);
       observed.lastRecord = lastRecordOf(piece, layout, spec) ?? observed.lastRecord;
-      yield batchesOf?.(piece) ?? [];
+      yield hasGroups ? groupedBatchesOf(piece) : (batchesOf?.(piece) ?? []);
     }
+    if (!filter) return;
+    observed.strayLines = filter.problems();
+    for (const stated of observed.counts) stated.count = filter.rowsIn(stated, observed.records);
   }
 
   return {
-    header,
+    header: header && hasGroups ? headerWithGroups(header, extract.spec) : header,
     problems,
     wideTitles: layout.wideTitles ?? [],
-    summed: summedColumns(spec.manifest?.trailer ?? []),
+    summed: placeholdersIn(extract.spec, "sum").map(({ column }) => column),
     pieces: pieces(),
     skipRest: body.skipRest,
     endsInLineBreak: body.endsInLineBreak,

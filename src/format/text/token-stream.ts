@@ -3,6 +3,7 @@ import { type Arena, newArena, takeBytes } from "../../values/arena.js";
 import { problem } from "../../values/problem.js";
 import { quoteAdvice } from "../escaped/advice.js";
 import { Unreadable, overLimit, sizeText } from "../unreadable.js";
+import { blankOpenComments } from "./comment-quotes.js";
 import { endOf, isBlank, startOf, withoutFinalCtrlZ } from "./fields.js";
 import { CR, type Dialect, LF, type QuoteFault, type Tokens, tokenize } from "./tokenizer.js";
 
@@ -15,6 +16,10 @@ export interface StreamOptions {
   recordBytes: number;
   /** How many of the file's last records are kept for the last piece, because they may be trailers. */
   keepBack: number;
+  /** Picks the first record to keep, where that is not simply the first of those. */
+  keepFrom?(piece: Tokens): number | undefined;
+  /** Tells the lines on which a quote opens nothing. */
+  isComment?(text: string): boolean;
   /** Whether a line break within a value leaves the line number as it is, as in a workbook's rows. */
   linePerRecord?: boolean;
 }
@@ -62,12 +67,14 @@ export function lastRecords(tokens: Tokens, wanted: number, delimiter: number): 
 
 /** Each piece is good until the next is asked for. Throws `Unreadable` at a record that is too long. */
 export async function* tokenStream(chunks: AsyncIterable<Buffer>, options: StreamOptions): AsyncGenerator<Tokens> {
-  const { dialect, recordBytes, keepBack } = options;
+  const { dialect, recordBytes, keepBack, keepFrom, isComment } = options;
   const arena = newArena();
   let line = options.firstLine;
   let rest: Buffer = Buffer.alloc(0);
   const read = (bytes: Buffer, last: boolean): Tokens => {
-    const tokens = tokenize(bytes, dialect, line, last, bytes.length, arena);
+    let tokens = tokenize(bytes, dialect, line, last, bytes.length, arena);
+    if (isComment && !options.linePerRecord && blankOpenComments(tokens, dialect, isComment))
+      tokens = tokenize(bytes, dialect, line, last, bytes.length, arena);
     if (options.linePerRecord) tokens.lines = tokens.lines.map((_, record) => line + record);
     checkLengths(tokens, options);
     return tokens;
@@ -75,7 +82,7 @@ export async function* tokenStream(chunks: AsyncIterable<Buffer>, options: Strea
 
   for await (const chunk of chunks) {
     const piece = read(joined(arena, rest, chunk), false);
-    const [kept] = lastRecords(piece, keepBack, dialect.delimiter);
+    const kept = keepFrom ? keepFrom(piece) : lastRecords(piece, keepBack, dialect.delimiter)[0];
     if (kept !== undefined) {
       piece.end = startOf(piece, kept);
       piece.count = kept;

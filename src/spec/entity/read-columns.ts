@@ -55,7 +55,8 @@ export function readColumns(file: SpecFile): ColumnSpec[] {
       extraDigits,
       since,
       decimalMark: isNumber ? (settings.decimalMark ?? file.value.decimalMark) : undefined,
-      field: settings.field,
+      field: settings.group === undefined ? settings.field : undefined,
+      group: settings.group === undefined ? undefined : { name: settings.group, field: settings.field },
       position: positions?.[index],
     });
   });
@@ -91,14 +92,15 @@ function namedColumn(file: SpecFile, section: string, name: string, settings: Wr
 
 function positionsOf(file: SpecFile, written: [string, WrittenColumn][]): ColumnSpec["position"][] | null {
   if (!written.some(([, column]) => column.position ?? column.width)) return null;
-  let next = 1;
-  return written.map(([name, { position, width }]) => {
+  // Each kind of line has its own places.
+  const next = new Map<string | undefined, number>();
+  return written.map(([name, { position, width, group }]) => {
     if ((position === undefined) === (width === undefined)) {
       const message = `in fixed-width records, ${name} needs either position: { start, width } or width.`;
       throw file.errorAt(["columns", name], message);
     }
-    const place = { start: position?.start ?? next, width: position?.width ?? width! };
-    next = place.start + place.width;
+    const place = { start: position?.start ?? next.get(group) ?? 1, width: position?.width ?? width! };
+    next.set(group, place.start + place.width);
     return place;
   });
 }
@@ -106,7 +108,7 @@ function positionsOf(file: SpecFile, written: [string, WrittenColumn][]): Column
 function checkFields(file: SpecFile, columns: ColumnSpec[]): void {
   const owners = new Map<number, string>();
   let last = 0;
-  for (const { name, field, position } of columns) {
+  for (const { name, field, position } of columns.filter(({ group }) => !group)) {
     const refuse = (message: string) => file.errorAt(["columns", name, "field"], message);
     if (field !== undefined && position) {
       throw refuse(

@@ -9,6 +9,7 @@ import type { Settings } from "../settings.js";
 import { readSiteNames } from "../sites.js";
 import { sqlName } from "../sql-name.js";
 import { readText, readYamlText } from "../yaml/file.js";
+import { checkStatedLines } from "./check-stated-lines.js";
 import { readColumns, readDerived } from "./read-columns.js";
 import { readEscape } from "./read-escape.js";
 import { readLayout } from "./read-layout.js";
@@ -58,6 +59,7 @@ export function readEntity(path: string, label: string, settings?: Settings): Dr
   };
   Object.assign(spec, readEscape(file, spec));
   checkNames(file, spec, settings?.target.engine ?? "sqlite");
+  checkStatedLines(file, spec);
   spec.reconcile.by = file.value.reconcile.by.map(
     (name, index) => columnNamed(file, ["reconcile", "by", index], valueColumns(spec), name).sqlName,
   );

@@ -1,11 +1,23 @@
 // How a spec's files are laid out: separators, encoding, and what stands in for a manifest line.
 import { readingPattern, withDay } from "../../values/date-format.js";
 import type { ColumnSpec, EntitySpec } from "../entity-spec.js";
-import { checkAt, columnNamed, type SpecFile } from "./spec-file.js";
+import { isStatedInside } from "../line-pattern.js";
+import { readRecords } from "./read-records.js";
+import { checkAt, type SpecFile } from "./spec-file.js";
 
 type Layout = Pick<
   EntitySpec,
-  "delimiter" | "quote" | "encoding" | "header" | "sheet" | "nulls" | "hash" | "signedBy" | "manifest"
+  | "delimiter"
+  | "quote"
+  | "encoding"
+  | "header"
+  | "sheet"
+  | "member"
+  | "records"
+  | "nulls"
+  | "hash"
+  | "signedBy"
+  | "manifest"
 >;
 
 type Manifest = NonNullable<EntitySpec["manifest"]>;
@@ -15,7 +27,7 @@ const DELIMITERS = new Map(
 );
 
 export function readLayout(file: SpecFile, columns: ColumnSpec[]): Layout {
-  const { encoding, header, sheet, nulls, hash, signedBy, manifest } = file.value;
+  const { encoding, header, sheet, member, nulls, hash, signedBy, manifest } = file.value;
   const delimiter = DELIMITERS.get(file.value.delimiter?.toLowerCase() ?? "") ?? file.value.delimiter;
   const quote = file.value.quote === "none" ? null : file.value.quote;
   if (delimiter !== undefined && !/^[^\r\n\0\p{Cs}]{1,8}$/u.test(delimiter)) {
@@ -28,11 +40,9 @@ export function readLayout(file: SpecFile, columns: ColumnSpec[]): Layout {
   if (delimiter !== undefined && columns[0]!.position) {
     throw file.errorAt(["delimiter"], "fixed-width records have no delimiter. Remove it, or the columns' positions.");
   }
-  if (manifest) {
-    checkManifest(file, manifest);
-    checkTrailer(file, manifest, columns);
-  }
-  return { delimiter, quote, encoding: encoding.toLowerCase(), header, sheet, nulls, hash, signedBy, manifest };
+  if (manifest) checkManifest(file, manifest);
+  const share = { sheet, member, records: readRecords(file, columns) };
+  return { delimiter, quote, encoding: encoding.toLowerCase(), header, ...share, nulls, hash, signedBy, manifest };
 }
 
 function checkManifest(file: SpecFile, { name, sidecar }: Manifest): void {
@@ -56,25 +66,14 @@ function checkManifest(file: SpecFile, { name, sidecar }: Manifest): void {
   if (parts.includes("source") && !hasSources) throw refuse("name", "manifest.name has {source}, so add sources.");
   if (sidecar !== undefined) return;
 
-  if (dates.length === 0) {
+  if (dates.length === 0 && !isStatedInside(file.value, "date")) {
     throw refuse("name", "nothing gives the file's date. Put {date:yyyyMMdd} in manifest.name, or add a sidecar.");
   }
-  if (hasSources && !parts.includes("source")) throw refuse("name", "with sources, manifest.name needs {source}.");
+  if (hasSources && !parts.includes("source") && !isStatedInside(file.value, "source"))
+    throw refuse("name", "with sources, manifest.name needs {source}.");
   if (signedBy !== undefined || hash === "required") {
     throw file.errorAt([signedBy ? "signedBy" : "hash"], "files without a manifest line need a sidecar for a hash.");
   }
-}
-
-function checkTrailer(file: SpecFile, { trailer }: Manifest, columns: ColumnSpec[]): void {
-  trailer.forEach((line, index) => {
-    const path = ["manifest", "trailer", index];
-    for (const part of placeholders(file, ["trailer", index], line, /^(count|sum:.+)$/, "{count}, {sum:COLUMN}")) {
-      const column = part === "count" ? null : columnNamed(file, path, columns, part.slice("sum:".length));
-      if (column && column.type !== "integer" && column.type !== "decimal") {
-        throw file.errorAt(path, `${column.name} is ${column.type}, so it has no sum.`);
-      }
-    }
-  });
 }
 
 function placeholders(file: SpecFile, path: PropertyKey[], pattern: string, allowed: RegExp, list: string): string[] {

@@ -58,6 +58,7 @@ const column = z.strictObject({
     .optional()
     .describe("Fixed-width records: the first character, counted from 1, and how many."),
   width: z.int().min(1).optional().describe("Fixed-width records: this many characters, after the column before."),
+  group: filledText.optional().describe("One of records.groups: the value is on the nearest such line above the row."),
 });
 
 const lookup = z.strictObject({
@@ -76,11 +77,19 @@ const check = z.strictObject({
 
 const manifest = z.strictObject({
   name: filledText.optional().describe("The file's name, with {date:yyyyMMdd}, and perhaps {source} and *."),
+  header: names.min(1).optional().describe("The first line or lines, with {date}, {seq}, {source}, {count} and *."),
   trailer: names.default([]).describe("The last line or lines, with {count}, {sum:COLUMN} and *."),
+  date: z.strictObject({ column: filledText }).optional().describe("The column whose greatest value is the date."),
   sidecar: filledText.optional().describe("A control file that holds the manifest line: {name}.ctl."),
 });
 
 export const DEFAULT_DUE = "23:59";
+
+const records = z.strictObject({
+  skip: names.min(1).optional().describe("Lines that are not records: '#*'."),
+  take: names.min(1).optional().describe("The lines that are this entity's rows: '6*'."),
+  groups: z.map(z.string(), filledText).optional().describe("Lines that give columns to the rows below them."),
+});
 
 export const entitySchema = z.strictObject({
   entity: safeName.describe("The name by which a file's manifest picks this spec."),
@@ -131,6 +140,8 @@ export const entitySchema = z.strictObject({
   encoding: textThat(isEncoding, "an encoding such as utf-8, windows-1252, iso-8859-2 or utf-16le").default("utf-8"),
   header: z.boolean().default(true).describe("false where files have no column-name row."),
   sheet: filledText.optional().describe("Excel workbooks: the sheet to read."),
+  member: filledText.optional().describe("Zip files: the member to read, perhaps with * and ?."),
+  records: records.optional().describe("Which lines are rows, where a file has other kinds too."),
   nulls: z.array(characters).default([]).describe("Texts that mean NULL."),
   decimalMark,
   hash: z.enum(["optional", "required"]).default("optional"),
