@@ -7,6 +7,7 @@ import { openContent } from "../format/bytes/content.js";
 import { escapingOf } from "../format/escaped/dialect.js";
 import { rowWriterFor } from "../format/escaped/write.js";
 import type { Extract, ReadSettings } from "../format/extract.js";
+import { formatOf } from "../format/formats.js";
 import { deliver, type Output } from "../format/output.js";
 import { openingOf } from "../format/proof/byte-hash.js";
 import { openBody } from "../format/text/body.js";
@@ -63,7 +64,7 @@ export function writeRejects(
     const rejects =
       "why" in found
         ? fromTable(db, load, spec, findingsOf(home, record.id).columns)
-        : fromArchive(db, load, found, read);
+        : fromArchive(db, load, found, read, format);
     await deliver(out, format === "xlsx" ? asWorkbook(rejects, spec, record) : asText(rejects, spec));
     return { count: load.counts.rejected, mode: spec.mode };
   });
@@ -117,7 +118,13 @@ async function* asWorkbook(rejects: Rejects, spec: EntitySpec, { id }: FileRecor
 }
 
 /** The archive has every byte of a record, even of one that is malformed or not valid text. */
-async function* fromArchive(db: Database, load: Load, extract: Extract, read: ReadSettings): Rejects {
+async function* fromArchive(
+  db: Database,
+  load: Load,
+  extract: Extract,
+  read: ReadSettings,
+  format: RejectsFormat,
+): Rejects {
   const rejected: Fates = { halves: new Uint8Array(0) };
   for await (const lines of rejectedLines(db, load.id))
     for (const line of lines) setFate(rejected, line, Fate.contradicted);
@@ -125,20 +132,20 @@ async function* fromArchive(db: Database, load: Load, extract: Extract, read: Re
   const { limits } = read;
   const content = await openContent(file.path, limits, spec);
   try {
-    const { layout, pieces } = await openBody(content, {
-      ...(await openingOf(content, extract, read)),
-      spec,
-      date: load.date,
-      limits,
-    });
+    const opening = await openingOf(content, extract, read);
+    const isWanted = (line: number) => fateOf(rejected, line) !== Fate.dropped;
+    const request = { extract, opening, limits, isWanted, needsFields: format === "xlsx" };
+    const copies = await formatOf(content, spec).copyRecords?.(content, request);
+    if (copies?.names) yield { names: copies.names, delimiter: ",", dialect: dialectOf(",", '"'), fixedWidth: false };
+    if (copies) return yield* copies.records;
+    const { layout, pieces } = await openBody(content, { ...opening, spec, date: load.date, limits });
     const { names, delimiter } = layout.header!;
     const padding = Array<string>(Math.max(0, layout.paddedWidth - names.length)).fill("");
     yield { names: [...names, ...padding], delimiter, dialect: layout.dialect, fixedWidth: layout.fixedWidth ?? false };
     for await (const piece of pieces) {
       const records = [];
       for (let at = 0; at < piece.count; at++) {
-        if (fateOf(rejected, piece.lines[at]!) !== Fate.dropped)
-          records.push(piece.bytes.subarray(startOf(piece, at), endOf(piece, at)));
+        if (isWanted(piece.lines[at]!)) records.push(piece.bytes.subarray(startOf(piece, at), endOf(piece, at)));
       }
       yield records;
     }

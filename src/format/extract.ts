@@ -81,6 +81,8 @@ export interface RecordBatch {
   quote: number;
   /** `row-shape` and `encoding` problems of records that are left out of `lines`, one each, in line order. */
   malformed: Problem[];
+  /** Where records share lines, as in a document on one line: each one's number, and the line that it is really on. */
+  origins?: { path: string | null; numbers: Int32Array; lines: Int32Array };
   /** Where `bytes` were rewritten to be read: the records as the file has them. */
   written?: WrittenRecords;
 }

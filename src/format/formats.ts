@@ -1,5 +1,12 @@
 // Every record format. The first that fits a file reads it.
+import type { EntitySpec } from "../spec/entity-spec.js";
+import type { Content } from "./bytes/content.js";
+import { json } from "./json/format.js";
 import type { RecordFormat } from "./record-format.js";
 import { delimited, fixedWidth, workbook } from "./text/formats.js";
+import { xml } from "./xml/format.js";
 
-export const FORMATS: RecordFormat[] = [workbook, fixedWidth, delimited];
+const FORMATS: RecordFormat[] = [workbook, json, xml, fixedWidth, delimited];
+
+export const formatOf = (content: Content, spec: EntitySpec): RecordFormat =>
+  FORMATS.find(({ fits }) => fits(content, spec))!;

@@ -12,6 +12,22 @@ export interface RecordFormat {
   /** Whether the content is rendered from the file. A stated hash then covers the file's own bytes, not the content. */
   isRendered: boolean;
   open(content: Content, request: ReadRequest): Promise<RecordReader>;
+  /** For a format whose records are not lines of fields. Null for a file that is delimited text all the same. */
+  copyRecords?(content: Content, request: CopyRequest): Promise<RecordCopies | null>;
+}
+
+export interface CopyRequest extends Pick<ReadRequest, "extract" | "opening" | "limits"> {
+  isWanted(line: number): boolean;
+  /** Whether they must be comma-separated values, even where records could be given as they came. */
+  needsFields: boolean;
+}
+
+/** Records as lines that can be mended, and loaded again. */
+export interface RecordCopies {
+  /** Of their comma-separated values. Null where they are as they came. */
+  names: string[] | null;
+  /** Without line breaks. Each batch is good until the next is asked for. */
+  records: AsyncIterable<Buffer[]>;
 }
 
 export interface ReadRequest {

@@ -3,8 +3,8 @@ import { dateColumnOf } from "../spec/line-pattern.js";
 import type { Problem } from "../values/problem.js";
 import { type Content, openContent } from "./bytes/content.js";
 import type { Ending, Extract, Header, ReadSettings, RecordBatch, Records } from "./extract.js";
-import { FORMATS } from "./formats.js";
 import { columnDisagreement, withLabels } from "./proof/agreement.js";
+import { formatOf } from "./formats.js";
 import { type Opening, hashFormProblem, hashMismatch, openingOf, statedHex } from "./proof/byte-hash.js";
 import { codePageProblem, watchForUtf8 } from "./proof/code-page.js";
 import { farPastCount } from "./proof/counts.js";
@@ -70,7 +70,7 @@ async function readRecords(
 ): Promise<Records> {
   const { manifest, spec } = extract;
   const { limits } = settings;
-  const format = FORMATS.find(({ fits }) => fits(content, spec))!;
+  const format = formatOf(content, spec);
   const isNew = !extract.hasLoadedBefore;
   const digests = await startDigests(extract, opening, settings, format.isRendered);
   const utf8 =

@@ -6,7 +6,7 @@ import type { Problem } from "../values/problem.js";
 import { type Content, openContent, rejoined, withContent } from "./bytes/content.js";
 import { encodingOf } from "./bytes/encoding.js";
 import type { Extract, ExtractFile, Manifest, ReadSettings } from "./extract.js";
-import { FORMATS } from "./formats.js";
+import { formatOf } from "./formats.js";
 import type { ManifestLine } from "./manifest.js";
 import { withLabels } from "./proof/agreement.js";
 import { openingOf } from "./proof/byte-hash.js";
@@ -61,7 +61,7 @@ function readAhead(extract: Extract, needsColumn: boolean, settings: ReadSetting
   return withContent(openContent(file.path, limits, spec, true), async (content) => {
     const opening = await openingOf(content, extract, settings);
     const observed = statedBy(extract);
-    const format = FORMATS.find(({ fits }) => fits(content, spec))!;
+    const format = formatOf(content, spec);
     const reader = await format.open(content, { extract, opening, limits, described: 1, observed, onBytes() {} });
     const dates = needsColumn && reader.problems.length === 0 ? greatestDate(spec, reader.header!) : null;
     try {
@@ -76,8 +76,8 @@ function readAhead(extract: Extract, needsColumn: boolean, settings: ReadSetting
     const found = dates?.found();
     if (!needsColumn || (found && "date" in found))
       return { labels: observed.labels, date: (found as { date?: string })?.date };
-    const cutShort = observed.hasTrailer ? undefined : "no row gives its date yet";
-    return { problems: found ? [found] : reader.problems, cutShort };
+    const cutShort = observed.hasTrailer || observed.isClosed ? undefined : "no row gives its date yet";
+    return { problems: found && reader.problems.length === 0 ? [found] : reader.problems, cutShort };
   });
 }
 

@@ -1,11 +1,12 @@
 // What can be said of a file that has no spec: why it has none, and whether it may still be arriving.
 import type { Specs } from "../spec/entity-spec.js";
 import type { Limits } from "../spec/limits.js";
-import { type Problem, problem } from "../values/problem.js";
+import { NAMELESS_DOCUMENT, type Problem, problem } from "../values/problem.js";
 import type { Content } from "./bytes/content.js";
 import { UTF8, encodingOf, linesOf } from "./bytes/encoding.js";
 import type { Manifest } from "./extract.js";
 import { SEARCHED_LINES } from "./manifest.js";
+import { markupOf } from "./markup.js";
 import { createHasher, hashOf } from "./proof/hashes.js";
 import { endsInLineBreak, excerpt, withoutPadding } from "./text/fields.js";
 import { foreignKind, nulAdvice, overLimit, sizeText } from "./unreadable.js";
@@ -17,6 +18,17 @@ export function missingManifest({ head, workbook }: Content, specs: Specs, limit
   const hasMark = /^(fffe|feff|0000feff)/.test(head.toString("hex", 0, 4));
   if (!hasMark && head.subarray(0, 1024).includes(0))
     return problem("encoding", nulAdvice(head), { line: 1, cause: "NUL" });
+  const patterns = [...specs.entities.values()].flatMap((spec) => spec.manifest?.name ?? []);
+  const unfit = patterns.length > 0 && `The file's name fits none of ${excerpt(patterns.join(", "))}.`;
+  const markup = !workbook && markupOf(head);
+  if (markup) {
+    const message = [
+      `The file is ${markup.toUpperCase()}, and nothing says which entity and date it is for.`,
+      unfit,
+      `Rename it, or give its spec "format: ${markup}" and describe the file's name, or its control file, under "manifest".`,
+    ];
+    return problem("manifest-missing", message.filter(Boolean).join(" "), { cause: NAMELESS_DOCUMENT });
+  }
   for (const { number, start, end } of linesOf(head, UTF8)) {
     if (end - start > limits.recordBytes) {
       return overLimit(`The line is longer than ${sizeText(limits.recordBytes)}.`, "recordBytes", number).problem;
@@ -24,10 +36,9 @@ export function missingManifest({ head, workbook }: Content, specs: Specs, limit
     if (number === SEARCHED_LINES) break;
   }
 
-  const patterns = [...specs.entities.values()].flatMap((spec) => spec.manifest?.name ?? []);
   const message = [
     `None of the first ${SEARCHED_LINES} lines is a manifest, ENTITY|DATE|COUNT|HASH, such as CUSTOMER|20090701|2.`,
-    patterns.length > 0 && `The file's name fits none of ${excerpt(patterns.join(", "))}.`,
+    unfit,
     workbook && `Only the first visible sheet is read, unless the spec names another with "sheet".`,
     `Have the sender add the line, or add it with "gateway stamp", or describe the file's name under "manifest" in its spec.`,
   ];
@@ -44,7 +55,8 @@ export async function whyCutShort(
   const { head, whole } = content;
   if (head.length === 0) return "it is empty";
   if (head.subarray(-16).equals(Buffer.alloc(16))) return "it has a stretch that is not written yet";
-  if (!whole || content.workbook) return null;
+  // No later byte could give a document with no manifest its feed.
+  if (!whole || content.workbook || (!manifest && markupOf(head))) return null;
   const hash = manifest?.hash;
   if (hash?.kind === "xxh64" || hash?.kind === "sha256") {
     const actual = await hashOf([head.subarray(bodyStart)], await createHasher(hash.kind));

@@ -3,6 +3,7 @@ import type { EntitySpec } from "../spec/entity-spec.js";
 import type { Limits } from "../spec/limits.js";
 import { messageOf } from "../values/errors.js";
 import { type Problem, problem } from "../values/problem.js";
+import { markupOf } from "./markup.js";
 import { excerpt } from "./text/fields.js";
 
 export class Unreadable extends Error {
@@ -42,11 +43,15 @@ export function damagedArchive(kind: string, error: unknown): unknown {
   return new Unreadable(problem("encoding", message, { cause: "damaged archive" }), `its ${kind} data is incomplete`);
 }
 
-/** Says what a file is when it is plainly not an extract. */
-export function foreignKind(head: Buffer): string | null {
-  const start = head.toString("utf8", 0, 1024).trimStart();
-  if (/^(<\?xml[^>]*>\s*)?<(!doctype html|html|head|body|title|h1)\b/i.test(start)) {
+/** Says what a file is when it is plainly not an extract, or not of the `format` that its spec states. */
+export function foreignKind(head: Buffer, spec?: Pick<EntitySpec, "format" | "file">): string | null {
+  const kind = markupOf(head);
+  if (kind === "html") {
     return "The file is an HTML page, most likely a server's error or sign-in page that was saved in place of the extract. Fetch it again.";
+  }
+  if (kind && spec && kind !== spec.format) {
+    const settings = `"format: ${kind}"${kind === "xml" ? " and the records' path" : ""}`;
+    return `The file is ${kind.toUpperCase()}. If this feed's files are, put ${settings} in ${spec.file}: "gateway spec infer" writes such a spec. If it is a server's error, fetch it again.`;
   }
   if (head.toString("hex", 0, 4) === "d0cf11e0") {
     return "The file is an old (.xls) or password-protected Office document. Save it as .xlsx, without a password, or as CSV.";

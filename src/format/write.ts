@@ -6,11 +6,12 @@ import { isUtf8Name } from "../spec/encodings.js";
 import type { EntitySpec } from "../spec/entity-spec.js";
 import { DEFAULT_LIMITS, type Limits } from "../spec/limits.js";
 import { UsageError } from "../values/errors.js";
-import type { Problem } from "../values/problem.js";
+import { isWaivable, type Problem } from "../values/problem.js";
 import { CHUNK_BYTES, type Content, openContent, withContent } from "./bytes/content.js";
 import { type Encoding, encodingOf } from "./bytes/encoding.js";
 import { inSyntaxOf, rowWriterFor } from "./escaped/write.js";
 import { type ManifestHeading, findManifest, formatManifest, isFirstLine, parseManifest } from "./manifest.js";
+import { markupOf } from "./markup.js";
 import { type Output, deliver, withSpool } from "./output.js";
 import { createHasher, hashOf } from "./proof/hashes.js";
 import { type Tally, countRecords } from "./proof/tally.js";
@@ -120,8 +121,13 @@ function checkPlain(
   { entity }: ManifestHeading,
   spec: EntitySpec | undefined,
 ): void {
-  const foreign = foreignKind(head);
+  const foreign = foreignKind(head, spec);
   if (foreign) throw new StampRefusal(foreign);
+  const markup = !spec && markupOf(head);
+  if (markup) {
+    const needs = `Run this in a home that has a spec for ${entity} with "format: ${markup}", or name that home with --home.`;
+    throw new StampRefusal(`The file is ${markup.toUpperCase()}, so its records are counted by its spec. ${needs}`);
+  }
   if (encoding.lf.length === 1 && head.subarray(0, 16).includes(0)) throw new StampRefusal(nulAdvice(head));
   const found = findManifest(head, encoding, (name) => name === entity);
   if (!found || parseManifest(found.fields, null).problems.length > 0) return;
@@ -133,17 +139,28 @@ function checkPlain(
   }
 }
 
+/** Reads a file as one that has no manifest. */
+function surveyPlain(path: string, heading: ManifestHeading, spec: EntitySpec, limits: Limits) {
+  const manifest = { ...heading, from: heading.date, count: null, hash: null, line: null };
+  const unsigned = { ...spec, hash: "optional" as const, signedBy: undefined };
+  return survey({ file: { path, name: path }, manifest, spec: unsigned }, { limits, signingKey: () => "" });
+}
+
 /**
  * A reader takes a count as proof that no record lies among the titles, and that the last one is no total. A count
  * that is made here proves neither, so the file is first held to what one with no count must pass.
  */
 async function checkUncounted(path: string, heading: ManifestHeading, spec: EntitySpec, limits: Limits): Promise<void> {
-  const manifest = { ...heading, from: heading.date, count: null, hash: null, line: null };
-  const unsigned = { ...spec, hash: "optional" as const, signedBy: undefined };
-  const extract = { file: { path, name: path }, manifest, spec: unsigned };
-  const { problems } = await survey(extract, { limits, signingKey: () => "" });
-  const found = problems.find(({ code }) => code === "row-shape");
+  const found = (await surveyPlain(path, heading, spec, limits)).problems.find(({ code }) => code === "row-shape");
   if (found) throw new Unreadable(found);
+}
+
+/** JSON or XML. A key that the spec lacks is left for the load to report. */
+async function countDocument(path: string, heading: ManifestHeading, spec: EntitySpec, limits: Limits) {
+  const { records, problems } = await surveyPlain(path, heading, { ...spec, extraColumns: "ignore" }, limits);
+  const found = problems.find((each) => !isWaivable(each));
+  if (found) throw new Unreadable(found);
+  return { count: records, isDoubtful: false };
 }
 
 /** Counts through the same code as the reader, so that the two cannot disagree. */
@@ -195,7 +212,9 @@ async function stampPath(
       const firstBreak = /\r?\n/.exec(encoding.decodeLoosely(content.head.subarray(0, 65_536)))?.[0];
       // A workbook becomes UTF-8, and the mark overrides the spec's encoding.
       const mark = content.workbook && !isUtf8Name(spec?.encoding ?? "utf-8") ? Buffer.from("\ufeff") : encoding.mark;
-      const counted = await countPlain(content, encoding, manifest, options);
+      const counted = await (spec?.format && !content.workbook
+        ? countDocument(path, manifest, spec, limits)
+        : countPlain(content, encoding, manifest, options));
       return { encoding, mark, ...counted, ending: firstBreak ?? "\n" };
     },
   );

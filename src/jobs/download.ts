@@ -3,12 +3,13 @@ import { createReadStream, createWriteStream } from "node:fs";
 import { stat } from "node:fs/promises";
 import { STATUS_CODES } from "node:http";
 import { PassThrough } from "node:stream";
-import { text } from "node:stream/consumers";
+import { buffer } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createGunzip } from "node:zlib";
 import { safeMessage } from "../creds/redact.js";
 import { CredentialRefused } from "../creds/store.js";
+import { MARKUP_BYTES, markupOf } from "../format/markup.js";
 import type { Home } from "../home/home.js";
 import { proxyFor, TunnelDenied, withAnswer, type Answer } from "../http/send.js";
 import { isLoginRefused, messageOf, UsageError } from "../values/errors.js";
@@ -150,8 +151,7 @@ async function save(answer: Answer, wanted: Download, mostBytes: number, out: st
 
 /** Goes by the content: many servers call everything text/html. */
 async function isWebPage(path: string): Promise<boolean> {
-  const start = await text(createReadStream(path, { end: 1023 }));
-  return /^\s*<(!doctype|!--|\?xml|(html|head|body|title|meta|script|h1|div|p|br)[\s/>])/i.test(start);
+  return markupOf(await buffer(createReadStream(path, { end: MARKUP_BYTES - 1 }))) === "html";
 }
 
 function waitOf(retryAfter: string | string[] | undefined): number {

@@ -3,6 +3,7 @@ import type { Calendar } from "../calendar/calendar.js";
 import type { ColumnType, IsoDate } from "../values/column-type.js";
 import type { Feed } from "../values/feed.js";
 import type { SpeltColumn } from "../values/reading.js";
+import type { DocumentFormat } from "./document-path.js";
 import { sqlName } from "./sql-name.js";
 
 /** A column of the entity's tables. */
@@ -36,6 +37,8 @@ export interface ColumnSpec extends NamedColumn, SpeltColumn {
   position?: { start: number; width: number };
   /** Set where it is on the nearest such line above the row, at this field or else at its `position`. */
   group?: { name: string; field?: number };
+  /** JSON and XML: where the value lies, from its record. */
+  path?: string;
 }
 
 export interface DerivedSpec extends NamedColumn {
@@ -99,6 +102,8 @@ export interface EntitySpec {
   import: "all" | "changes";
   reconcile: { by: string[] };
 
+  /** Left out, files are delimited or fixed-width text, or are known by their first bytes. */
+  format?: DocumentFormat;
   delimiter?: string;
   /** Null for `none`. */
   quote: string | null;
@@ -111,7 +116,7 @@ export interface EntitySpec {
   /** Zip files: the member to read. */
   member?: string;
   /** Which lines are rows. Each is a pattern of a whole line. */
-  records?: { skip?: string[]; take?: string[]; groups?: Record<string, string> };
+  records?: { path?: string; skip?: string[]; take?: string[]; groups?: Record<string, string> };
   nulls: string[];
   hash: "optional" | "required";
   signedBy?: string;

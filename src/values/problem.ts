@@ -40,6 +40,9 @@ export const FAR_PAST_COUNT = "far more records";
 /** The cause of the `bad-value` of a number that fits its column, but reads in two ways. */
 export const MAYBE_IMPLIED = "decimals may be implied";
 
+/** The cause of the `manifest-missing` of a JSON or XML file, which is known by its name as a rule. */
+export const NAMELESS_DOCUMENT = "a document that no spec names";
+
 /** Whether `gateway approve` waives this problem, or this group of them. */
 export function isWaivable({ code, cause }: Pick<Problem | ProblemGroup, "code" | "cause">): boolean {
   return code === "encoding" ? cause === UTF8_UNDER_CODE_PAGE : WAIVABLE_CODES.includes(code);

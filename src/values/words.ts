@@ -14,9 +14,13 @@ export function countsInWords({ received, ...rest }: Counts): string {
   return [`${number(received)} received`, ...parts.map(([name, count]) => `${number(count)} ${name}`)].join(", ");
 }
 
+/** Starts the message of a record that shares its line, and so has a line number that no editor would show. */
+export const recordInWords = (record: number, path: string | null, line: number): string =>
+  `Record ${record}${path === null ? "" : ` of ${path}`}, on line ${line}: `;
+
 /** `line 4, DOB: "PUBLIC" is not a date.` */
 export function problemInWords({ line, column, message }: Pick<Problem, "line" | "column" | "message">): string {
-  const place = [line !== null && `line ${line}`, column].filter(Boolean).join(", ");
+  const place = [line !== null && !/^Record \d/.test(message) && `line ${line}`, column].filter(Boolean).join(", ");
   return visible(place ? `${place}: ${message}` : message);
 }
 

@@ -65,6 +65,21 @@ test.for<[string, Answer, string]>([
   expect(await (await setUp(answer, settings)).run()).toMatchObject({ status: "done", rows: 2 });
 });
 
+test("XML is downloaded and counted by its spec, and an error in XML is not", async () => {
+  const [, ...rows] = RATES.trim().split("\n");
+  const rates = rows.map((row) => row.replace(/(.*)[|,](.*)/, '<Cube currency="$1" rate="$2"/>')).join("");
+  const bodies = ["<Error><Code>Denied</Code></Error>", `<Cube>${rates}</Cube>`];
+  const { home, run } = await setUp((_, out) => out.end(`<?xml version="1.0"?>\n${bodies.shift()}`), "entity: FX");
+  const columns = "{ CURRENCY: text, RATE: { type: decimal, scale: 4 } }";
+  home.write(
+    "spec/fx.yaml",
+    `entity: FX\nmode: append\nformat: xml\nrecords: { path: Cube/Cube }\ncolumns: ${columns}`,
+  );
+  expect(await run()).toMatchObject({ status: "failed", error: expect.stringContaining("no records at Cube/Cube") });
+  expect(await run()).toMatchObject({ status: "done", rows: 2 });
+  expect(home.query("select * from ods.fx")).toHaveLength(2);
+});
+
 test("a busy server is asked again, no sooner than it says", async () => {
   const times: number[] = [];
   const { run } = await setUp((_, out) =>

@@ -17,6 +17,8 @@ export interface Observed extends Counted, Stated {
   noTrailer: Problem | null;
   /** The record that was too long to read past. */
   overlong: Unreadable | null;
+  /** Set where the file's own syntax shows that it is all there. */
+  isClosed?: boolean;
 }
 
 /** Before any of the body is read. */
@@ -84,7 +86,7 @@ export function whyIncomplete(
   observed: Observed,
   file: { intact: Intact; empty: boolean; endsInLineBreak: boolean | null },
 ) {
-  if (file.intact) return null;
+  if (file.intact || (observed.isClosed && file.intact === undefined)) return null;
   if (file.empty) return "it is empty";
   if (isShort(observed)) return "it has fewer records than its count";
   if (file.intact === false) return FAILS_HASH;

@@ -72,7 +72,7 @@ function fixedLayout(top: Top, spec: EntitySpec, date: IsoDate, limits: Limits):
     if (hasRecordLength(text, spec, date)) wideTitles.push(splitLineOf(row!, cutLine(text, spec.columns)));
   }
   const message = `No line names the columns ${excerpt(names.join(", "))} in their places. If the file has no such line, put "header: false" in ${spec.file}.`;
-  const missing = problem("columns-mismatch", foreignKind(top.bytes) ?? message, { line: top.firstLine });
+  const missing = problem("columns-mismatch", foreignKind(top.bytes, spec) ?? message, { line: top.firstLine });
   return fromTop(top, dialect, null, 1, [missing]);
 }
 

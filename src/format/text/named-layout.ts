@@ -31,7 +31,7 @@ function explain(row: Row, match: ColumnMatch, top: Top, spec: EntitySpec, date:
   const line = row.tokens.lines[0]!;
   const bytes = row.tokens.bytes.subarray(0, row.tokens.end);
   const record = excerpt(tokenText(row.tokens, 0));
-  const foreign = match.found === 0 && foreignKind(top.bytes);
+  const foreign = foreignKind(top.bytes, spec);
   if (foreign) return [problem("columns-mismatch", foreign, { line, record, cause: "not an extract" })];
   if (bytes.includes(0)) return [problem("encoding", nulAdvice(bytes), { line, cause: "NUL" })];
   if (!isUtf8(bytes)) {

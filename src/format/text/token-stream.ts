@@ -8,7 +8,9 @@ import { endOf, isBlank, startOf, withoutFinalCtrlZ } from "./fields.js";
 import { CR, type Dialect, LF, type QuoteFault, type Tokens, tokenize } from "./tokenizer.js";
 
 /** Line numbers are 32-bit. */
-const MOST_LINES = 2_000_000_000;
+export const MOST_LINES = 2_000_000_000;
+export const tooManyLines = (): Unreadable =>
+  new Unreadable(problem("limit", "The file has more than two billion lines. Have it sent in parts."));
 
 export interface StreamOptions {
   dialect: Dialect;
@@ -88,8 +90,7 @@ export async function* tokenStream(chunks: AsyncIterable<Buffer>, options: Strea
       piece.count = kept;
     }
     line = piece.lines[piece.count]!;
-    if (line > MOST_LINES)
-      throw new Unreadable(problem("limit", "The file has more than two billion lines. Have it sent in parts."));
+    if (line > MOST_LINES) throw tooManyLines();
     rest = Buffer.from(piece.bytes.subarray(piece.end));
     if (rest.length > (keepBack + 2) * Math.max(recordBytes, 2 ** 20)) {
       throw overLimit(`More than ${sizeText(recordBytes)} of blank lines follow this record.`, "recordBytes", line);

@@ -4,7 +4,7 @@ import type { FileFindings } from "../../control/findings.js";
 import type { Home } from "../../home/home.js";
 import type { IsoDate } from "../../values/column-type.js";
 import { feedName } from "../../values/feed.js";
-import { isWaivable, type Problem, type ProblemCode } from "../../values/problem.js";
+import { isWaivable, NAMELESS_DOCUMENT, type Problem, type ProblemCode } from "../../values/problem.js";
 import { visible } from "../../values/visible.js";
 import { instantInWords } from "../../values/words.js";
 import { MOST_CRASHES } from "../neighbours.js";
@@ -38,6 +38,8 @@ export function stepsFor(record: FileRecord, { problems, groups }: FileFindings)
   const codes = new Set(faults.map(({ code }) => code));
   const discard = step("To give this file up:", "discard", id, WHY);
 
+  if (status === "quarantined" && faults.some(({ cause }) => cause === NAMELESS_DOCUMENT))
+    return [step('Once a spec has its "format", and its name under "manifest":', "retry", id), discard];
   if (status === "quarantined") return [...mendingSteps(id, codes, faults.every(isWaivable)), discard];
   if (status === "rewound") return [step("To load it again:", "retry", id)];
   if (status === "arriving" && sighting?.state === "short") {

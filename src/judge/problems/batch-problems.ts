@@ -2,6 +2,7 @@ import type { RecordBatch } from "../../format/extract.js";
 import { recordDetails, recordText } from "../../format/text/fields.js";
 import { Intent } from "../../values/fingerprint.js";
 import { problem, type Problem, type ProblemCode, type ProblemGroup, type Refusal } from "../../values/problem.js";
+import { recordInWords } from "../../values/words.js";
 
 type Level = ProblemGroup["level"];
 
@@ -47,6 +48,11 @@ export function groupOf({ code, column, cause, level }: Problem): ProblemGroup {
   return { code, column, cause: cause ?? null, level: level ?? "reject", count: 1 };
 }
 
+function originOf({ origins, lines }: RecordBatch, row: number): string {
+  if (!origins || origins.lines[row] === lines[row]) return "";
+  return recordInWords(origins.numbers[row]!, origins.path, origins.lines[row]!);
+}
+
 export function batchProblems(
   batch: RecordBatch,
   faults: RowFault[],
@@ -73,7 +79,8 @@ export function batchProblems(
     const isListed = room[level]-- > 0;
     if (!isListed && !wanted.all) continue;
     const details = { line, column, value: value?.slice(0, 1000) ?? null, cause, ...(level === "warn" && { level }) };
-    problems.push(problem(code, refusal.message, isListed ? { ...details, ...recordDetails(batch, row) } : details));
+    const message = originOf(batch, row) + refusal.message;
+    problems.push(problem(code, message, isListed ? { ...details, ...recordDetails(batch, row) } : details));
     if (wanted.all && !records.has(line)) records.set(line, recordText(batch, row));
   }
   if (batch.malformed.length > 0) problems.sort((a, b) => a.line! - b.line!);

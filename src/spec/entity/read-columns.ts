@@ -57,6 +57,7 @@ export function readColumns(file: SpecFile): ColumnSpec[] {
       decimalMark: isNumber ? (settings.decimalMark ?? file.value.decimalMark) : undefined,
       field: settings.group === undefined ? settings.field : undefined,
       group: settings.group === undefined ? undefined : { name: settings.group, field: settings.field },
+      path: settings.path,
       position: positions?.[index],
     });
   });

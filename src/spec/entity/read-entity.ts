@@ -10,6 +10,7 @@ import { readSiteNames } from "../sites.js";
 import { sqlName } from "../sql-name.js";
 import { readText, readYamlText } from "../yaml/file.js";
 import { checkStatedLines } from "./check-stated-lines.js";
+import { checkDocument } from "./check-document.js";
 import { readColumns, readDerived } from "./read-columns.js";
 import { readEscape } from "./read-escape.js";
 import { readLayout } from "./read-layout.js";
@@ -55,9 +56,11 @@ export function readEntity(path: string, label: string, settings?: Settings): Dr
     extraColumns,
     import: file.value.import,
     reconcile: { by: [] },
+    format: file.value.format,
     ...readLayout(file, columns),
   };
   Object.assign(spec, readEscape(file, spec));
+  checkDocument(file, columns);
   checkNames(file, spec, settings?.target.engine ?? "sqlite");
   checkStatedLines(file, spec);
   spec.reconcile.by = file.value.reconcile.by.map(

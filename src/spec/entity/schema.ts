@@ -53,6 +53,7 @@ const column = z.strictObject({
   references: safeName.optional().describe("An entity that must have this value as its key."),
   since: isoDate.optional().describe("Files dated before this may lack the column."),
   field: z.int().min(1).optional().describe("The field to take, counted from 1, whatever the file calls it."),
+  path: filledText.optional().describe("JSON and XML: where the value lies, from its record: address.city, Amt/@Ccy."),
   position: z
     .strictObject({ start: z.int().min(1).optional(), width: z.int().min(1) })
     .optional()
@@ -86,6 +87,7 @@ const manifest = z.strictObject({
 export const DEFAULT_DUE = "23:59";
 
 const records = z.strictObject({
+  path: filledText.optional().describe("JSON and XML: where the records lie: data.items, Stmt/Ntry."),
   skip: names.min(1).optional().describe("Lines that are not records: '#*'."),
   take: names.min(1).optional().describe("The lines that are this entity's rows: '6*'."),
   groups: z.map(z.string(), filledText).optional().describe("Lines that give columns to the rows below them."),
@@ -128,6 +130,7 @@ export const entitySchema = z.strictObject({
   import: z.enum(["all", "changes"]).default("all").describe("Which of the last file's rows the import table holds."),
   reconcile: z.strictObject({ by: names }).prefault({ by: [] }).describe("Columns to count rows by."),
 
+  format: z.enum(["json", "xml"]).optional().describe("Left out: delimited or fixed-width text, or a workbook."),
   delimiter: characters
     .optional()
     .describe("Up to eight characters, or tab. Left out: whichever of | , ; and tab fits."),

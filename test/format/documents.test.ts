@@ -1,0 +1,97 @@
+// JSON and XML through the built command.
+import { readFileSync } from "node:fs";
+import { strToU8, zipSync } from "fflate";
+import { describe, expect, test } from "vitest";
+import { makeHome, statuses } from "../support/home.js";
+
+type Pet = [id: number, name: string, weight: string];
+
+const object = ([id, name, weight]: Pet) => JSON.stringify({ id, name, size: { weight } });
+const element = ([id, name, weight]: Pet) => `<pet id="${id}"><name>${name}</name><size weight="${weight}"/></pet>`;
+const FORMS = {
+  "JSON Lines": {
+    settings: "format: json",
+    path: "size.weight",
+    write: (pets: Pet[]) => pets.map((pet) => `${object(pet)}\n`).join(""),
+    place: "line 2, WEIGHT: ",
+  },
+  JSON: {
+    settings: "format: json\nrecords: { path: data.pets }",
+    path: "size.weight",
+    write: (pets: Pet[]) => `{"data":{"pets":[${pets.map(object).join()}]}}`,
+    place: "WEIGHT: Record 2 of data.pets, on line 1: ",
+  },
+  XML: {
+    settings: "format: xml\nrecords: { path: pets/pet }",
+    path: "size/@weight",
+    write: (pets: Pet[]) => `<pets>${pets.map(element).join("")}</pets>`,
+    place: "WEIGHT: Record 2 of pets/pet, on line 1: ",
+  },
+};
+
+const REX: Pet = [1, "Rex, Jr", "12.50"];
+const TOM: Pet = [2, "Tom", "heavy"];
+const BO: Pet = [3, "Bo", "0.25"];
+const CURRENT = "select id, name, weight from ods.pet order by id";
+const row = ([id, name, weight]: Pet) => ({ id, name, weight: Number(weight) });
+const rowsOf = (found: any[]) => found.map(({ id, name, weight }) => row([Number(id), name, weight]));
+
+describe.each(Object.entries(FORMS))("%s", (form, { settings, path, write, place }) => {
+  const spec = (more = "") => `entity: PET\nmode: delta\nkey: [ID]\ndue: never\n${settings}\n${more}
+manifest: { name: "pets-{date:yyyyMMdd}.*" }
+columns: { ID: integer, NAME: text, WEIGHT: { type: decimal, scale: 2, path: ${path} } }\n`;
+  const petHome = (more?: string) => makeHome({ "spec/pet.yaml": spec(more) });
+
+  test("a bad value is placed in the check and the report, and a mended spec loads the rest", () => {
+    const home = petHome();
+    const file = home.write("pets-20261201.txt", write([REX, TOM, BO]));
+    expect(home.exec(["check", file]).stdout).toContain(`${place}"heavy" is not a number`);
+    const [{ id, status, problems }] = home.gateway("load", file).json;
+    expect({ status, problems }).toMatchObject({ status: "quarantined", problems: [{ code: "bad-value", line: 2 }] });
+    expect(home.exec(["show", `${id}`]).stdout).toMatch(/ID \| NAME \| WEIGHT\n +2 +\| Tom +\| heavy\n +\^{5}/);
+    home.write("spec/pet.yaml", spec("maxRejects: 1"));
+    expect(home.gateway("retry", `${id}`).status).toBe(0);
+    expect(rowsOf(home.query(CURRENT))).toEqual([row(REX), row(BO)]);
+  });
+
+  test("rejected rows are mended and sent, a zip replaces a file, and all of it reconciles", () => {
+    const home = petHome("maxRejects: 1");
+    const [{ id }] = home.gateway("load", home.write("pets-20261201.txt", write([REX, TOM, BO]))).json;
+    expect(home.gateway("rejects", `${id}`, "-o", home.path("rejects.xlsx")).status).toBe(0);
+    home.gateway("rejects", `${id}`, "-o", home.path("rejects.txt"));
+    const rejects = readFileSync(home.path("rejects.txt"), "utf8");
+    expect(rejects).toBe(form === "JSON Lines" ? write([TOM]) : "ID,NAME,WEIGHT\n2,Tom,heavy\n");
+    home.gateway("load", home.write("pets-20261202.txt", rejects.replace("heavy", "4")));
+
+    const zip = zipSync({ "pets.txt": strToU8(write([[1, "Rex", "13"], BO])) });
+    const [late] = home.gateway("load", home.write("pets-20261201.zip", zip)).json;
+    expect(home.gateway("replace", `${late.id}`, "--reason", "corrected", "--yes").status).toBe(0);
+    expect(rowsOf(home.query(CURRENT))).toEqual([row([1, "Rex", "13"]), row([2, "Tom", "4"]), row(BO)]);
+    expect(home.gateway("reconcile").status).toBe(0);
+  });
+
+  test("a stamped file loads, and its export loads back under the same spec", () => {
+    const [home, other] = [petHome(), petHome()];
+    const plain = home.write("plain", write([REX, BO]));
+    const stamp = ["stamp", plain, "--entity", "PET", "--date", "2026-12-01", "-o", home.path("inbox/stamped")];
+    expect(home.gateway(...stamp).stderr).toBe("");
+    expect(home.gateway("run").json).toMatchObject([{ status: "loaded", counts: { received: 2 } }]);
+    home.gateway("export", "PET", "-o", other.path("inbox/export.txt"));
+    other.gateway("run");
+    expect(rowsOf(other.query(CURRENT))).toEqual([row(REX), row(BO)]);
+  });
+
+  test("in an inbox, a cut file is still arriving, and a closed document does not wait", () => {
+    const home = petHome("maxRejects: 100%");
+    home.write("gateway.yaml", "inboxes: [{ path: inbox, settle: 0s, stall: 1h }]\n");
+    const whole = write([REX, BO]);
+    home.write("inbox/pets-20261201.txt", whole.slice(0, -4));
+    expect(statuses(home.gateway("run"))).toEqual({ "pets-20261201.txt": "arriving" });
+    const [cut] = home.gateway("check", home.path("inbox/pets-20261201.txt")).json;
+    expect(cut.problems).toMatchObject([{ code: "row-shape", message: expect.stringContaining("cut short") }]);
+    home.write("inbox/pets-20261201.txt", whole);
+    home.gateway("run");
+    // Nothing in JSON Lines shows that no line is missing.
+    expect(home.gateway("files").json).toMatchObject([{ status: form === "JSON Lines" ? "arriving" : "loaded" }]);
+  });
+});
