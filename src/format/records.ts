@@ -73,8 +73,9 @@ async function readRecords(
   const format = formatOf(content, spec);
   const isNew = !extract.hasLoadedBefore;
   const digests = await startDigests(extract, opening, settings, format.isRendered);
+  const isText = spec.columns.every(({ stored }) => stored !== "packed" && stored !== "binary");
   const utf8 =
-    isNew && !extract.waived?.includes("encoding") ? watchForUtf8(opening.encoding, opening.firstLine) : null;
+    isNew && isText && !extract.waived?.includes("encoding") ? watchForUtf8(opening.encoding, opening.firstLine) : null;
   const onBytes = (bytes: Buffer): void => {
     digests.addToBody(bytes);
     utf8?.add(bytes);

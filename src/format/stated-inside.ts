@@ -7,6 +7,7 @@ import { type Content, openContent, rejoined, withContent } from "./bytes/conten
 import { encodingOf } from "./bytes/encoding.js";
 import type { Extract, ExtractFile, Manifest, ReadSettings } from "./extract.js";
 import { formatOf } from "./formats.js";
+import { unstatedEbcdic } from "./mainframe/advice.js";
 import type { ManifestLine } from "./manifest.js";
 import { withLabels } from "./proof/agreement.js";
 import { openingOf } from "./proof/byte-hash.js";
@@ -101,7 +102,11 @@ export async function withStatedInside(
 ): Promise<Reading> {
   const { file, spec } = stated;
   const header = spec.manifest?.header?.length ? await headerOf(content, spec, above) : null;
-  if (header && "code" in header && !above) return { manifest: stated.manifest, problems: [header] };
+  if (header && "code" in header && !above)
+    return {
+      manifest: stated.manifest,
+      problems: [unstatedEbcdic(content.head, spec.encoding, spec)?.problem ?? header],
+    };
   const labels = header && "labels" in header ? header.labels : [];
   const { manifest, problems } = withLabels(stated, labels);
 

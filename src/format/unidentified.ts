@@ -5,6 +5,7 @@ import { NAMELESS_DOCUMENT, type Problem, problem } from "../values/problem.js";
 import type { Content } from "./bytes/content.js";
 import { UTF8, encodingOf, linesOf } from "./bytes/encoding.js";
 import type { Manifest } from "./extract.js";
+import { looksEbcdic } from "./mainframe/ebcdic.js";
 import { SEARCHED_LINES } from "./manifest.js";
 import { markupOf } from "./markup.js";
 import { createHasher, hashOf } from "./proof/hashes.js";
@@ -16,7 +17,9 @@ export function missingManifest({ head, workbook }: Content, specs: Specs, limit
   const foreign = foreignKind(head);
   if (foreign) return problem("manifest-missing", foreign, { cause: "not an extract" });
   const hasMark = /^(fffe|feff|0000feff)/.test(head.toString("hex", 0, 4));
-  if (!hasMark && head.subarray(0, 1024).includes(0))
+  // A mainframe's records may hold NULs, and need have no line ends.
+  const isBinary = looksEbcdic(head) || [...specs.entities.values()].some(({ recordLength }) => recordLength);
+  if (!hasMark && !isBinary && head.subarray(0, 1024).includes(0))
     return problem("encoding", nulAdvice(head), { line: 1, cause: "NUL" });
   const patterns = [...specs.entities.values()].flatMap((spec) => spec.manifest?.name ?? []);
   const unfit = patterns.length > 0 && `The file's name fits none of ${excerpt(patterns.join(", "))}.`;
@@ -30,7 +33,7 @@ export function missingManifest({ head, workbook }: Content, specs: Specs, limit
     return problem("manifest-missing", message.filter(Boolean).join(" "), { cause: NAMELESS_DOCUMENT });
   }
   for (const { number, start, end } of linesOf(head, UTF8)) {
-    if (end - start > limits.recordBytes) {
+    if (end - start > limits.recordBytes && !isBinary) {
       return overLimit(`The line is longer than ${sizeText(limits.recordBytes)}.`, "recordBytes", number).problem;
     }
     if (number === SEARCHED_LINES) break;

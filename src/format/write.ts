@@ -10,6 +10,7 @@ import { isWaivable, type Problem } from "../values/problem.js";
 import { CHUNK_BYTES, type Content, openContent, withContent } from "./bytes/content.js";
 import { type Encoding, encodingOf } from "./bytes/encoding.js";
 import { inSyntaxOf, rowWriterFor } from "./escaped/write.js";
+import { hasUtf8Mark } from "./mainframe/opening.js";
 import { type ManifestHeading, findManifest, formatManifest, isFirstLine, parseManifest } from "./manifest.js";
 import { markupOf } from "./markup.js";
 import { type Output, deliver, withSpool } from "./output.js";
@@ -93,11 +94,11 @@ export async function writeExtract(
   const writeRow = rowWriterFor(delimiter, spec);
   const order = fieldOrder(names, spec);
   const lineOf = order ? (row: (string | null)[]) => writeRow(order.map((source) => row[source] ?? null)) : writeRow;
-  const mark = spec && !isUtf8Name(spec.encoding) ? "\ufeff" : "";
+  const mark = spec && (!isUtf8Name(spec.encoding) || spec.recordLength) ? "\ufeff" : "";
   let count = 0;
   async function* body(): AsyncGenerator<Buffer> {
     // Where files have no row of names, a single name could not be told from a value.
-    if (spec?.header !== false || names.length > 1) yield Buffer.from(lineOf(names));
+    if (spec?.header !== false || names.length > 1 || spec.recordLength) yield Buffer.from(lineOf(names));
     for await (const batch of rows) {
       count += batch.length;
       yield* linesAsChunks(batch.map(lineOf));
@@ -128,7 +129,8 @@ function checkPlain(
     const needs = `Run this in a home that has a spec for ${entity} with "format: ${markup}", or name that home with --home.`;
     throw new StampRefusal(`The file is ${markup.toUpperCase()}, so its records are counted by its spec. ${needs}`);
   }
-  if (encoding.lf.length === 1 && head.subarray(0, 16).includes(0)) throw new StampRefusal(nulAdvice(head));
+  if (encoding.lf.length === 1 && !spec?.recordLength && head.subarray(0, 16).includes(0))
+    throw new StampRefusal(nulAdvice(head));
   const found = findManifest(head, encoding, (name) => name === entity);
   if (!found || parseManifest(found.fields, null).problems.length > 0) return;
   // A data row can look like a manifest, but lies below the column names, or lacks both the entity and a hash.
@@ -183,7 +185,8 @@ async function countPlain(
   const tally: Tally = { records: 0, strayQuote: null };
   let last: SplitLine | null = null;
   for await (const piece of pieces) {
-    const trailers = piece.last && spec && cutTrailers(piece);
+    // Rejected records of bytes come back as delimited text, with no trailer.
+    const trailers = piece.last && spec && (!spec.recordLength || layout.byteRecords) && cutTrailers(piece);
     if (trailers && "code" in trailers) throw new Unreadable(trailers);
     countRecords(tally, piece, layout);
     if (spec) last = lastRecordOf(piece, layout, spec) ?? last;
@@ -207,7 +210,9 @@ async function stampPath(
   const { encoding, mark, count, isDoubtful, ending } = await withContent(
     openContent(path, limits, spec),
     async (content) => {
-      const encoding = await encodingOf(content.head, content.workbook ? "utf-8" : (spec?.encoding ?? "utf-8"));
+      // The first bytes of a binary number may look like the mark of UTF-16.
+      const marked = spec?.recordLength && !hasUtf8Mark(content.head) ? Buffer.alloc(0) : content.head;
+      const encoding = await encodingOf(marked, content.workbook ? "utf-8" : (spec?.encoding ?? "utf-8"));
       checkPlain(content, encoding, manifest, spec);
       const firstBreak = /\r?\n/.exec(encoding.decodeLoosely(content.head.subarray(0, 65_536)))?.[0];
       // A workbook becomes UTF-8, and the mark overrides the spec's encoding.

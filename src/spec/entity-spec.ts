@@ -110,6 +110,8 @@ export interface EntitySpec {
   escape?: string;
   escapeStyle?: "text" | "csv";
   encoding: string;
+  /** Set where records have no line ends. Positions then count bytes. */
+  recordLength?: number;
   header: boolean;
   /** Excel workbooks: the sheet to read. */
   sheet?: string;

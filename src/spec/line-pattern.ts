@@ -1,4 +1,5 @@
 // The patterns of `manifest.header`, `manifest.trailer` and `records`, taken apart.
+import type { Storage } from "../values/reading.js";
 
 export type PatternPart =
   | { kind: "text"; text: string }
@@ -7,13 +8,16 @@ export type PatternPart =
   | { kind: "date"; format: string }
   | { kind: "seq" | "source"; width?: number }
   /** The stated number includes `moreLines` lines, and every line that fits one of `alsoLines`. */
-  | { kind: "count"; width?: number; moreLines: number; alsoLines: string[] }
-  | { kind: "sum"; width?: number; column: string }
+  | { kind: "count"; width?: number; stored?: Storage; moreLines: number; alsoLines: string[] }
+  | { kind: "sum"; width?: number; stored?: Storage; column: string }
   /** Braces that are no placeholder. A checked spec has none. */
   | { kind: "unknown"; text: string };
 
 function placeholderOf(text: string, columns: { name: string }[]): PatternPart {
   if (/^date(:.+)?$/.test(text)) return { kind: "date", format: text.slice("date:".length) || "yyyyMMdd" };
+  const [, sized, stored] = /^((?:count|sum:).*:\d+):(zoned|packed|binary)$/.exec(text) ?? [];
+  const number = sized === undefined ? null : placeholderOf(sized, columns);
+  if (number?.kind === "count" || number?.kind === "sum") return { ...number, stored: stored as Storage };
   // A column's own name may end like a width.
   const isColumn = columns.some(({ name }) => text === `sum:${name}`);
   const [, word = text, digits] = (isColumn ? null : /^(.+):([1-9]\d{0,2})$/.exec(text)) ?? [];

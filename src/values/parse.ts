@@ -4,6 +4,7 @@ import { dateParser, timestampParser } from "./parsers/date.js";
 import { floatParser } from "./parsers/float.js";
 import { notAValue } from "./parsers/not-a-value.js";
 import { numberParser } from "./parsers/number.js";
+import { storedParser } from "./parsers/stored.js";
 import { timeParser } from "./parsers/time.js";
 import { Refusal } from "./problem.js";
 import type { DoubtChecks, SpeltColumn } from "./reading.js";
@@ -43,6 +44,7 @@ export function valueParser(
   column: SpeltColumn,
   checks: DoubtChecks = {},
 ): (text: string) => NonNullable<Value> | Refusal {
+  if (column.stored) return storedParser(column, valueParser({ ...column, stored: undefined }, checks));
   switch (column.type) {
     case "text":
       return textParser(column.length);

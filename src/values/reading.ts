@@ -1,5 +1,7 @@
 import type { ColumnType, IsoDate } from "./column-type.js";
 
+export type Storage = "zoned" | "packed" | "binary";
+
 /** A column's type, and the settings that say how files spell its values. */
 export interface SpeltColumn extends ColumnType {
   format?: string;
@@ -10,6 +12,8 @@ export interface SpeltColumn extends ColumnType {
   decimalMark?: "." | ",";
   /** Whether the last `scale` digits of a number without a mark are its decimals. */
   impliedDecimals?: boolean;
+  /** How a mainframe keeps the digits. */
+  stored?: Storage;
   /** What to do with more decimals than the column keeps. Left out, they are refused. */
   extraDigits?: "round" | "cut";
 }

@@ -1,5 +1,7 @@
 // Bytes in a stated encoding, as lines and as UTF-8. Nothing is guessed.
+import { isEbcdic } from "../../spec/ebcdic.js";
 import { isUtf8Name } from "../../spec/encodings.js";
+import { ebcdicEncoding } from "../mainframe/ebcdic.js";
 import { CR, LF } from "../text/tokenizer.js";
 
 export interface Encoding {
@@ -58,6 +60,7 @@ export async function encodingOf(head: Buffer, stated: string): Promise<Encoding
   // Left without a byte order, the library would guess one.
   const name = marked?.name ?? stated.replace(/^utf-?(16|32)$/i, "utf-$1le");
   if (isUtf8Name(name)) return { ...UTF8, mark };
+  if (isEbcdic(name)) return ebcdicEncoding(name, head);
 
   const iconv = await import("iconv-lite");
   const encode = (text: string): Buffer => iconv.encode(text, name);

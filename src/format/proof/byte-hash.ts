@@ -1,10 +1,12 @@
 // Where a file's body starts, and whether its bytes are the ones that the sender hashed.
 import { createReadStream } from "node:fs";
 import { placeholdersIn } from "../../spec/line-pattern.js";
+import { isEbcdic } from "../../spec/ebcdic.js";
 import { type Problem, problem } from "../../values/problem.js";
 import { type Content, openContent, withContent } from "../bytes/content.js";
 import { type Encoding, encodingOf } from "../bytes/encoding.js";
 import type { Extract, ReadSettings } from "../extract.js";
+import { unstatedEbcdic } from "../mainframe/advice.js";
 import { findManifest, parseManifest } from "../manifest.js";
 import { Unreadable, nulAdvice } from "../unreadable.js";
 import { type Hasher, createHasher, hashOf } from "./hashes.js";
@@ -26,7 +28,13 @@ export async function openingOf(
   settings: ReadSettings,
 ): Promise<Opening> {
   const encoding = await encodingOf(content.head, content.workbook ? "utf-8" : spec.encoding);
-  const whole = { encoding, start: 0, firstLine: 1, fields: [], fault: null };
+  const whole = {
+    encoding,
+    start: 0,
+    firstLine: 1,
+    fields: [],
+    fault: unstatedEbcdic(content.head, encoding.name, spec),
+  };
   if (manifest.line === null && file.sidecarPath === undefined) return whole;
 
   const head =
@@ -35,8 +43,9 @@ export async function openingOf(
       : content.head;
   const isKnown = (entity: string): boolean => entity === manifest.entity;
   const asStated = findManifest(head, await encodingOf(head, encoding.name), isKnown);
-  const found =
-    asStated ?? (manifest.line === null ? findManifest(head, await encodingOf(head, "utf-8"), isKnown) : null);
+  // A control file, or a line that a script put above EBCDIC, may have been written on another machine.
+  const mayBeAscii = manifest.line === null || isEbcdic(encoding.name);
+  const found = asStated ?? (mayBeAscii ? findManifest(head, await encodingOf(head, "utf-8"), isKnown) : null);
   const now = found && parseManifest(found.fields, manifest.line === null ? null : found.line).manifest;
   const parts = ["entity", "source", "from", "date", "count", "hash", "line"] as const;
   if (found && parts.every((part) => JSON.stringify(now![part]) === JSON.stringify(manifest[part]))) {

@@ -1,8 +1,9 @@
 // Reads what one header or trailer line states: a date, a number, a source, counts and totals.
-import type { EntitySpec } from "../../spec/entity-spec.js";
+import { type EntitySpec, findColumn } from "../../spec/entity-spec.js";
 import { type PatternPart, partsOf } from "../../spec/line-pattern.js";
 import { datePatternSource } from "../../values/date-format.js";
 import { escapeRegExp } from "../../values/text.js";
+import { statedDigits } from "../mainframe/stated-numbers.js";
 import { withoutPadding } from "../text/fields.js";
 import { wildcardExpression } from "../wildcards.js";
 
@@ -50,6 +51,9 @@ const FREE = {
   seq: String.raw` *(\d{1,15}) *`,
 };
 
+/** With no width, a total may still end in an overpunched sign. */
+const STORED_SUM = String.raw` *([-+]?[\d.,]+[-+{}A-Rp-y]?) *`;
+
 export const together = (all: Stated[]): Stated => ({
   counts: all.flatMap(({ counts }) => counts),
   totals: all.flatMap(({ totals }) => totals),
@@ -67,6 +71,7 @@ function expressionOf(parts: PatternPart[], sources: string) {
     if (part.kind === "*" || part.kind === "unknown") return ".*?";
     if (part.kind === "any") return `.{${width}}`;
     if (part.kind === "date") return `(${datePatternSource(part.format)})`;
+    if ("stored" in part && part.stored) return width > 0 ? `(.{${width}})` : STORED_SUM;
     if (width > 0) return part.kind === "count" || part.kind === "seq" ? `([ 0-9]{${width}})` : `(.{${width}})`;
     return part.kind === "source" ? `(${sources})` : FREE[part.kind];
   });
@@ -75,12 +80,14 @@ function expressionOf(parts: PatternPart[], sources: string) {
   return wildcardExpression(`^${isExact ? "" : " *"}${pieces.join("")}[ |,;\\t]*$`, wildcards);
 }
 
-function statedIn(found: string[], parts: PatternPart[], place: Place): Stated | null {
+function statedIn(found: string[], parts: PatternPart[], place: Place, spec: EntitySpec): Stated | null {
   const stated = together([]);
   let group = 0;
   for (const part of parts) {
     if (part.kind === "text" || part.kind === "*" || part.kind === "any" || part.kind === "unknown") continue;
-    const text = found[++group]!.trim();
+    const stored = "stored" in part && part.stored && (part.width ? part.stored : "zoned");
+    const text = stored ? statedDigits(found[++group]!, stored, spec) : found[++group]!.trim();
+    if (stored && part.kind === "count" && !/^\+?\d+$/.test(text)) return null;
     if (text === "" || ((part.kind === "count" || part.kind === "seq") && part.width && text.includes(" ")))
       return null;
     if (part.kind === "sum") stated.totals.push({ ...place, column: part.column, total: text });
@@ -95,7 +102,9 @@ function statedIn(found: string[], parts: PatternPart[], place: Place): Stated |
 }
 
 function lineReader(pattern: string, by: Place["by"], spec: EntitySpec): LineReader {
-  const parts = partsOf(pattern, spec.columns);
+  const parts = partsOf(pattern, spec.columns).map((part) =>
+    part.kind === "sum" ? { ...part, stored: part.stored ?? findColumn(spec.columns, part.column)?.stored } : part,
+  );
   // A listed source comes first, since it may hold the character that follows it in the pattern.
   const listed = parts.some(({ kind }) => kind === "source")
     ? spec.sources?.toSorted((a, b) => b.length - a.length).map(escapeRegExp)
@@ -112,7 +121,7 @@ function lineReader(pattern: string, by: Place["by"], spec: EntitySpec): LineRea
     for (const expression of expressions) {
       for (const spelling of spellings) {
         const found = expression.exec(spelling.slice(0, longest));
-        const stated = found && statedIn(found, parts, { by, line });
+        const stated = found && statedIn(found, parts, { by, line }, spec);
         if (stated) return stated;
       }
     }

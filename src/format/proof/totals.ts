@@ -54,9 +54,16 @@ export function createTotal(name: string, spec: EntitySpec, header: Header): Tot
   const scale = (derived ?? column)?.scale ?? 0;
   const toFine = 10n ** BigInt(FINE_SCALE - scale);
   const spelt = amounts ? amounts.speltAs : column;
-  const { decimalMark, impliedDecimals } = spelt ?? {};
+  const { decimalMark, impliedDecimals, stored } = spelt ?? {};
   const statedScale = impliedDecimals ? spelt!.scale! : scale;
-  const parse = valueParser({ type: "decimal", precision: 38, scale: statedScale, decimalMark, impliedDecimals });
+  const parse = valueParser({
+    type: "decimal",
+    precision: 38,
+    scale: statedScale,
+    decimalMark,
+    impliedDecimals,
+    stored,
+  });
   // The sender added up every digit, also those that `extraDigits` drops.
   const parseFinely = valueParser({ type: "decimal", precision: 38 + FINE_SCALE, scale: FINE_SCALE, decimalMark });
   const cleanse = cleanserOf(spec, spelt);

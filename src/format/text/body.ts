@@ -6,6 +6,7 @@ import type { Problem } from "../../values/problem.js";
 import { type Content, readHead, rejoined } from "../bytes/content.js";
 import { type Encoding, encodingOf } from "../bytes/encoding.js";
 import { escapingOf } from "../escaped/dialect.js";
+import { bodyReading } from "../mainframe/opening.js";
 import { type HeaderLines, readHeaderLines } from "../proof/header-lines.js";
 import type { Stated } from "../proof/stated-lines.js";
 import { cutTrailers } from "../proof/trailers.js";
@@ -60,7 +61,8 @@ export interface Body {
 export async function openTop(content: Content, options: Omit<BodyOptions, "date" | "limits">) {
   const { onBytes } = options;
   // A hash covers a byte-order mark at the start of the body, as where a manifest was put above a file that had one.
-  const encoding = await encodingOf(content.head.subarray(options.start), options.encoding.name);
+  const marked = await encodingOf(content.head.subarray(options.start), options.encoding.name);
+  const { encoding, ...place } = bodyReading(content, marked, options);
   const unread = content.from(options.start);
   let tail: Buffer = Buffer.alloc(0);
 
@@ -81,8 +83,8 @@ export async function openTop(content: Content, options: Omit<BodyOptions, "date
 
   const chunks = text();
   const { head, whole } = await readHead(chunks);
-  const { firstLine, hasLoadedBefore = false } = options;
-  const top = { bytes: head, whole, firstLine, encoding: encoding.name, workbook: content.workbook, hasLoadedBefore };
+  const { hasLoadedBefore = false } = options;
+  const top = { bytes: head, whole, ...place, encoding: encoding.name, workbook: content.workbook, hasLoadedBefore };
   return { top, chunks, unread, tail: () => tail };
 }
 

@@ -32,6 +32,8 @@ export function cutLine(text: string, columns: ColumnSpec[]): string[] {
 function lengthFault(text: string, spec: EntitySpec, date: IsoDate, fullLength: number): string | null {
   const length = characterCount(text.trimEnd());
   if (length > fullLength && spec.extraColumns === "refuse") {
+    if (length >= 2 * fullLength)
+      return `The line has ${length} characters, but the spec's columns end at ${fullLength}. If it is several records with no line ends, put their "recordLength" in ${spec.file}. If the rest is filler, put "extraColumns: ignore" there.`;
     return `The record has ${length} characters, but the spec's columns end at ${fullLength}. If the rest is filler, put "extraColumns: ignore" in ${spec.file}.`;
   }
   if (characterCount(text) > length) return null;

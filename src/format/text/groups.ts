@@ -3,7 +3,7 @@ import type { ColumnSpec, EntitySpec } from "../../spec/entity-spec.js";
 import type { Header, RecordBatch } from "../extract.js";
 import { tokenText, widthOf } from "./fields.js";
 import { cutLine } from "./fixed-width.js";
-import type { Tokens } from "./tokenizer.js";
+import { PLAIN_QUOTE, type Tokens } from "./tokenizer.js";
 import type { Layout } from "./top-rows.js";
 
 const PIPE = 0x7c;
@@ -58,9 +58,10 @@ const BATCH_BYTES = 2 ** 19;
 export function* withGroupFields(
   batch: RecordBatch,
   states: GroupState[],
-  { dialect, header }: Layout,
+  { dialect, header, byteRecords }: Layout,
 ): Generator<RecordBatch> {
-  const [separator, quote] = batch.written ? [PIPE, batch.quote] : [header!.delimiter.charCodeAt(0), dialect.quote];
+  const [separator, quote] =
+    batch.written || byteRecords ? [PIPE, PLAIN_QUOTE] : [header!.delimiter.charCodeAt(0), dialect.quote];
   const stateAt = stateFinder(states);
   const width = batch.width + states[0]!.fields.length;
   let { malformed } = batch;

@@ -48,6 +48,7 @@ function fixedLayout(top: Top, spec: EntitySpec, date: IsoDate, limits: Limits):
   const names = spec.columns.map(({ name }) => name);
   const header = { names, line: null, delimiter: "|", fieldOf: names.map((_, index) => index) };
   const dialect = dialectOf(null, null);
+  if (top.byteRecords) return { ...fromTop(top, dialect, header, 1), fixedWidth: true, byteRecords: true };
   if (!spec.header) return { ...fromTop(top, dialect, header, 1), fixedWidth: true };
   const wideTitles: SplitLine[] = [];
   for (const [row] of rowsOf(top, ["|"], null, limits)) {
@@ -90,6 +91,7 @@ export function exportLayout(top: Top, spec: EntitySpec, date: IsoDate, limits: 
 }
 
 export function senderLayout(top: Top, spec: EntitySpec, date: IsoDate, limits: Limits): Layout {
+  if (spec.recordLength && !top.workbook && !top.byteRecords) return namedLayout(top, spec, date, limits);
   if (isFixedWidth(spec) && !top.workbook) return fixedLayout(top, spec, date, limits);
   return (spec.header ? namedLayout : unnamedLayout)(top, spec, date, limits);
 }

@@ -3,6 +3,7 @@ import type { EntitySpec } from "../../spec/entity-spec.js";
 import { placeholdersIn } from "../../spec/line-pattern.js";
 import { type Problem, problem } from "../../values/problem.js";
 import { badEscapeMessage, quoteAdvice } from "../escaped/advice.js";
+import { fieldCutter } from "../mainframe/fields.js";
 import type { Line, Stated, StatedCount } from "../proof/stated-lines.js";
 import { encodingAdvice } from "../unreadable.js";
 import { strayQuoteMessage, textFlaw } from "./batcher.js";
@@ -46,6 +47,7 @@ export function lineFilter({ spec, dialect, takenByOthers, hasLoadedBefore }: Fi
     takenByOthers.length > 0 && (toOthers(text) >= 0 || toOthers(unquoted(text, spec)) >= 0);
   const last = lastLines(spec);
   const columns = groupColumns(spec);
+  const cutters = spec.recordLength ? columns.map((column) => fieldCutter(column, spec.encoding)) : [];
   const counted = new Map(
     placeholdersIn(spec, "count").flatMap(({ alsoLines }) =>
       alsoLines.map((pattern) => [pattern, { fits: lineMatcher(pattern), lines: 0 }]),
@@ -68,16 +70,18 @@ export function lineFilter({ spec, dialect, takenByOthers, hasLoadedBefore }: Fi
   }
 
   function startGroups(piece: Tokens, record: number, line: Line, names: string[]): void {
-    if (textFlaw(piece.bytes.subarray(startOf(piece, record), endOf(piece, record)))) {
+    const before = states.at(-1)!;
+    const fields = columns.map((column, at) =>
+      names.includes(column.group!.name)
+        ? (cutters[at]?.(line.text) ?? groupField(piece, record, column))
+        : before.fields[at]!,
+    );
+    if (textFlaw(piece.bytes.subarray(startOf(piece, record), endOf(piece, record))) || fields.some(textFlaw)) {
       const message = `The ${names[0]} line has a NUL, or bytes that its encoding does not allow. ${encodingAdvice(spec)}`;
       refuse(line, "bad bytes", message, "encoding");
     }
     const badEscape = piece.plain?.badEscapes.get(record);
     if (badEscape) refuse(line, "bad escape", badEscapeMessage(piece.bytes, badEscape, spec));
-    const before = states.at(-1)!;
-    const fields = columns.map((column, at) =>
-      names.includes(column.group!.name) ? groupField(piece, record, column) : before.fields[at]!,
-    );
     const lines = { ...before.lines, ...Object.fromEntries(names.map((name) => [name, line])) };
     states.push({ from: line.line, lines, fields });
     for (const name of names) unmet.delete(name);

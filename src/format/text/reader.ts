@@ -4,6 +4,7 @@ import { placeholdersIn } from "../../spec/line-pattern.js";
 import { characterCount } from "../../values/text.js";
 import type { Content } from "../bytes/content.js";
 import type { Extract, RecordBatch } from "../extract.js";
+import { recordCutter } from "../mainframe/fields.js";
 import { type Observed, isCountOf } from "../proof/ending.js";
 import type { Stated } from "../proof/stated-lines.js";
 import { countRecords } from "../proof/tally.js";
@@ -42,15 +43,15 @@ function takeTrailers(piece: Tokens, extract: Extract, body: Body, observed: Obs
 
 export function lastRecordOf(
   piece: Tokens,
-  { dialect, fixedWidth, paddedWidth }: Layout,
+  { dialect, fixedWidth, byteRecords, paddedWidth }: Layout,
   spec: EntitySpec,
 ): SplitLine | null {
   const [record] = lastRecords(piece, 1, dialect.delimiter);
   if (record === undefined) return null;
   const text = tokenText(piece, record);
-  const fields = fixedWidth
-    ? cutLine(text, withoutGroups(spec).columns)
-    : tokenFields(piece, record, dialect.quote, paddedWidth);
+  const { columns } = withoutGroups(spec);
+  const cut = byteRecords ? recordCutter(columns, spec.encoding) : (line: string) => cutLine(line, columns);
+  const fields = fixedWidth ? cut(text) : tokenFields(piece, record, dialect.quote, paddedWidth);
   return { line: piece.lines[record]!, text, fields };
 }
 

@@ -38,7 +38,7 @@ function tooLong(record: Buffer, line: number, fault: QuoteFault | undefined, op
   const { dialect, recordBytes: most } = options;
   const finding = fault
     ? `The quote that opens on line ${fault.line} runs on for more than ${sizeText(most)}. ${quoteAdvice(record, dialect)}`
-    : `The record is longer than ${sizeText(most)}${record.includes(LF) || record.includes(CR) ? "" : ", with no line break"}.`;
+    : `The record is longer than ${sizeText(most)}${record.includes(LF) || record.includes(CR) ? "." : ', with no line break. Records of a fixed length that have none need "recordLength" in the spec.'}`;
   // A share may give a file its full size at once, and fill it in later.
   const cutShort = record.at(-1) === 0 ? "it has a stretch that is not written yet" : null;
   return new Unreadable(overLimit(finding, "recordBytes", line).problem, cutShort);

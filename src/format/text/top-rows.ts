@@ -20,6 +20,8 @@ export interface Layout {
   /** Set where the records end in a separator, and the column-name row does not. */
   separatorEndsRecords?: true;
   fixedWidth?: true;
+  /** Set where each line stands for a record of `recordLength` bytes, a character for each. */
+  byteRecords?: true;
   /** The fields of the column-name row, where it names two columns or more, so that a repeat of it can be told. */
   nameRow?: string[];
   /** How many lines that are not blank were skipped above the column names. */
@@ -41,6 +43,7 @@ export interface Top {
   workbook: boolean;
   hasLoadedBefore: boolean;
   escaping?: Escaping;
+  byteRecords?: boolean;
 }
 
 /** A line near the top, as one separator splits it. */

@@ -20,6 +20,7 @@ const TYPES_WITH: Partial<Record<keyof WrittenColumn, TypeName[]>> = {
   pivot: ["date", "timestamp"],
   decimalMark: ["integer", "decimal", "float"],
   impliedDecimals: ["decimal"],
+  stored: ["integer", "decimal", "date", "time", "timestamp"],
   extraDigits: ["decimal", "time", "timestamp"],
 };
 
@@ -51,7 +52,8 @@ export function readColumns(file: SpecFile): ColumnSpec[] {
       format,
       zone,
       pivot,
-      impliedDecimals,
+      impliedDecimals: impliedDecimals ?? ((settings.stored && settings.type === "decimal") || undefined),
+      stored: settings.stored,
       extraDigits,
       since,
       decimalMark: isNumber ? (settings.decimalMark ?? file.value.decimalMark) : undefined,

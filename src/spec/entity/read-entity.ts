@@ -14,6 +14,7 @@ import { checkDocument } from "./check-document.js";
 import { readColumns, readDerived } from "./read-columns.js";
 import { readEscape } from "./read-escape.js";
 import { readLayout } from "./read-layout.js";
+import { readRecordLength } from "./read-record-length.js";
 import { entitySchema } from "./schema.js";
 import { checkAt, columnNamed, type SpecFile } from "./spec-file.js";
 import { checkNames } from "./table-names.js";
@@ -59,7 +60,7 @@ export function readEntity(path: string, label: string, settings?: Settings): Dr
     format: file.value.format,
     ...readLayout(file, columns),
   };
-  Object.assign(spec, readEscape(file, spec));
+  Object.assign(spec, readEscape(file, spec), readRecordLength(file, spec));
   checkDocument(file, columns);
   checkNames(file, spec, settings?.target.engine ?? "sqlite");
   checkStatedLines(file, spec);

@@ -46,6 +46,10 @@ const column = z.strictObject({
     .describe("The first of the hundred years that a two-digit year can mean: 1930."),
   decimalMark,
   impliedDecimals: z.boolean().optional().describe("Decimal: true if 0001035, with no mark, is 10.35 at a scale of 2."),
+  stored: z
+    .enum(["zoned", "packed", "binary"])
+    .optional()
+    .describe("A mainframe's number: with an overpunched sign, COMP-3, or big-endian. Its decimals are implied."),
   extraDigits: z
     .enum(["round", "cut"])
     .optional()
@@ -140,7 +144,13 @@ export const entitySchema = z.strictObject({
     .enum(["text", "csv"])
     .optional()
     .describe("text: escapes are anywhere, as in a MySQL or PostgreSQL dump. csv: only for a quote within quotes."),
-  encoding: textThat(isEncoding, "an encoding such as utf-8, windows-1252, iso-8859-2 or utf-16le").default("utf-8"),
+  encoding: textThat(isEncoding, "an encoding such as utf-8, windows-1252, utf-16le or cp037").default("utf-8"),
+  recordLength: z
+    .int()
+    .min(1)
+    .max(100_000)
+    .optional()
+    .describe("Fixed-width records with no line ends: the bytes in each. Positions then count bytes."),
   header: z.boolean().default(true).describe("false where files have no column-name row."),
   sheet: filledText.optional().describe("Excel workbooks: the sheet to read."),
   member: filledText.optional().describe("Zip files: the member to read, perhaps with * and ?."),
