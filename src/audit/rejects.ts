@@ -10,9 +10,11 @@ import type { Extract, ReadSettings } from "../format/extract.js";
 import { formatOf } from "../format/formats.js";
 import { deliver, type Output } from "../format/output.js";
 import { openingOf } from "../format/proof/byte-hash.js";
-import { openBody } from "../format/text/body.js";
+import { openExtractBody } from "../format/text/extract-body.js";
 import { DELIMITERS, dialectOf, endOf, splitLine, startOf, tokenFields } from "../format/text/fields.js";
 import { cutLine, isFixedWidth } from "../format/text/fixed-width.js";
+import { type GroupState, groupColumns, stateFinder, withoutGroups } from "../format/text/groups.js";
+import { hasLineKinds } from "../format/text/line-kinds.js";
 import { type Dialect, tokenize } from "../format/text/tokenizer.js";
 import type { Home } from "../home/home.js";
 import { withReader } from "../intake/home-target.js";
@@ -37,10 +39,18 @@ interface Heading {
   delimiter: string;
   dialect: Dialect;
   fixedWidth: boolean;
+  /** Set where the records take columns from group lines. */
+  hasGroups?: boolean;
+}
+
+interface Rejected {
+  bytes: Buffer;
+  /** The group lines above it. */
+  groups?: GroupState["lines"];
 }
 
 /** A heading, and then batches of records, each as the file has it. A batch is good until the next is asked for. */
-type Rejects = AsyncGenerator<Heading | Buffer[]>;
+type Rejects = AsyncGenerator<Heading | Rejected[]>;
 
 /** Neither form has a manifest, which mending would spoil. */
 export function writeRejects(
@@ -48,7 +58,7 @@ export function writeRejects(
   record: FileRecord,
   out: Output,
   format: RejectsFormat,
-): Promise<{ count: number; mode: EntitySpec["mode"] }> {
+): Promise<{ count: number; mode: EntitySpec["mode"]; hasTrailer: boolean }> {
   return withReader(home, async (db) => {
     const load = db && (await loadOfFile(db, record.key));
     if (!db || !load) {
@@ -66,21 +76,31 @@ export function writeRejects(
         ? fromTable(db, load, spec, findingsOf(home, record.id).columns)
         : fromArchive(db, load, found, read, format);
     await deliver(out, format === "xlsx" ? asWorkbook(rejects, spec, record) : asText(rejects, spec));
-    return { count: load.counts.rejected, mode: spec.mode };
+    return { count: load.counts.rejected, mode: spec.mode, hasTrailer: !!spec.manifest?.trailer.length };
   });
 }
 
-function namesRow(spec: EntitySpec, { names, delimiter, fixedWidth }: Heading): Buffer {
-  if (!fixedWidth) return Buffer.from(rowWriterFor(delimiter, spec)(names));
-  return Buffer.from(spec.header ? `${spec.columns.map((column) => column.sqlName.toUpperCase()).join(" ")}\n` : "");
+function namesRow(spec: EntitySpec, { names, delimiter, fixedWidth, hasGroups }: Heading): Buffer {
+  if (!fixedWidth && (spec.header || !hasGroups)) return Buffer.from(rowWriterFor(delimiter, spec)(names));
+  const { columns } = withoutGroups(spec);
+  return Buffer.from(spec.header ? `${columns.map((column) => column.sqlName.toUpperCase()).join(" ")}\n` : "");
 }
 
-/** UTF-8, with each record exactly as it came. */
+/** UTF-8, with each record exactly as it came, under its group lines. */
 async function* asText(rejects: Rejects, spec: EntitySpec): AsyncGenerator<Buffer> {
+  let lastGroupLine = 0;
+  function linesOf({ bytes, groups = {} }: Rejected): Buffer[] {
+    const above = [...new Set(Object.values(groups))].filter(({ line }) => line > lastGroupLine);
+    above.sort((a, b) => a.line - b.line);
+    lastGroupLine = above.at(-1)?.line ?? lastGroupLine;
+    // A row may be its own group line.
+    const lines = above.map(({ text }) => Buffer.from(text)).filter((line) => !line.equals(bytes));
+    return [...lines, bytes].flatMap((line) => [line, LINE_FEED]);
+  }
+
   // The mark overrides the spec's encoding when the file comes back.
   if (!isUtf8Name(spec.encoding)) yield Buffer.from("\ufeff");
-  for await (const next of rejects)
-    yield Array.isArray(next) ? Buffer.concat(next.flatMap((record) => [record, LINE_FEED])) : namesRow(spec, next);
+  for await (const next of rejects) yield Array.isArray(next) ? Buffer.concat(next.flatMap(linesOf)) : namesRow(spec, next);
 }
 
 /** What lies beyond a fixed-width record's last column may be why it was rejected, so it gets a cell too. */
@@ -94,18 +114,29 @@ function valuesOf(record: Buffer, spec: EntitySpec, { dialect, fixedWidth }: Hea
   return tokens.count === 0 ? [] : tokenFields(tokens, 0, dialect.quote);
 }
 
+/** The cells of the groups' columns come first, since a record may have too many fields or too few. */
+function cellsOf({ bytes, groups }: Rejected, spec: EntitySpec, heading: Heading): string[] {
+  const grouped = (groups ? groupColumns(spec) : []).map((column) => {
+    const { name, field } = column.group!;
+    const { text } = groups![name]!;
+    return field === undefined ? cutLine(text, [column])[0]! : (valuesOf(Buffer.from(text), spec, heading)[field - 1] ?? "");
+  });
+  return [...grouped, ...valuesOf(bytes, withoutGroups(spec), heading)];
+}
+
 /** The sheet is named and headed as the spec expects, so that the mended workbook can be sent. */
 async function* asWorkbook(rejects: Rejects, spec: EntitySpec, { id }: FileRecord): AsyncGenerator<Buffer> {
   const { TooLargeForSheet, textWorkbook } = await import("../format/workbook/write.js");
   // Stamped, a workbook is delimited text, which a fixed-width entity takes only under its column names.
-  const header = spec.header || isFixedWidth(spec);
+  const header = spec.header || isFixedWidth(spec) || hasLineKinds(spec);
   async function* rows(): AsyncGenerator<string[][]> {
     let heading: Heading;
     for await (const next of rejects) {
-      if (Array.isArray(next)) yield next.map((record) => valuesOf(record, spec, heading));
+      if (Array.isArray(next)) yield next.map((record) => cellsOf(record, spec, heading));
       else {
         heading = next;
-        if (header) yield [heading.names];
+        const grouped = heading.hasGroups ? groupColumns(spec).map(({ name }) => name) : [];
+        if (header) yield [[...grouped, ...heading.names]];
       }
     }
   }
@@ -137,15 +168,20 @@ async function* fromArchive(
     const request = { extract, opening, limits, isWanted, needsFields: format === "xlsx" };
     const copies = await formatOf(content, spec).copyRecords?.(content, request);
     if (copies?.names) yield { names: copies.names, delimiter: ",", dialect: dialectOf(",", '"'), fixedWidth: false };
-    if (copies) return yield* copies.records;
-    const { layout, pieces } = await openBody(content, { ...opening, spec, date: load.date, limits });
+    for await (const records of copies?.records ?? []) yield records.map((bytes) => ({ bytes }));
+    if (copies) return;
+    const { layout, pieces, filter } = await openExtractBody(content, extract, opening, { limits });
+    const hasGroups = filter !== null && groupColumns(spec).length > 0;
     const { names, delimiter } = layout.header!;
     const padding = Array<string>(Math.max(0, layout.paddedWidth - names.length)).fill("");
-    yield { names: [...names, ...padding], delimiter, dialect: layout.dialect, fixedWidth: layout.fixedWidth ?? false };
+    yield { names: [...names, ...padding], delimiter, dialect: layout.dialect, fixedWidth: layout.fixedWidth ?? false, hasGroups };
     for await (const piece of pieces) {
       const records = [];
+      const stateAt = hasGroups ? stateFinder(filter.groups()) : null;
       for (let at = 0; at < piece.count; at++) {
-        if (isWanted(piece.lines[at]!)) records.push(piece.bytes.subarray(startOf(piece, at), endOf(piece, at)));
+        const line = piece.lines[at]!;
+        if (!isWanted(line)) continue;
+        records.push({ bytes: piece.bytes.subarray(startOf(piece, at), endOf(piece, at)), groups: stateAt?.(line).lines });
       }
       yield records;
     }
@@ -166,6 +202,6 @@ async function* fromTable(db: Database, load: Load, spec: EntitySpec, columns: s
     const dialect = dialectOf(delimiter, spec.quote, escapingOf(spec));
     if (last === undefined) yield { names, delimiter, dialect, fixedWidth: false };
     const records = rows.filter(([line]) => line !== last && (last = line));
-    yield records.map(([, record]) => Buffer.from(record ?? ""));
+    yield records.map(([, record]) => ({ bytes: Buffer.from(record ?? "") }));
   }
 }

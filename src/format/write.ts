@@ -48,11 +48,11 @@ export interface WriteOptions extends HashOptions {
 
 /** Why a file cannot be stamped. A caller that judges files can treat its `problem` as the file's. */
 export class StampRefusal extends UsageError {
-  readonly problem: Pick<Problem, "message" | "line">;
+  readonly problem: Pick<Problem, "message" | "line" | "cause">;
 
-  constructor(message: string, line: number | null = null) {
+  constructor(message: string, line: number | null = null, cause?: string) {
     super(line === null ? message : `Line ${line}: ${message}`);
-    this.problem = { message, line };
+    this.problem = { message, line, cause };
   }
 }
 
@@ -144,7 +144,8 @@ function checkPlain(
 /** Reads a file as one that has no manifest. */
 function surveyPlain(path: string, heading: ManifestHeading, spec: EntitySpec, limits: Limits) {
   const manifest = { ...heading, from: heading.date, count: null, hash: null, line: null };
-  const unsigned = { ...spec, hash: "optional" as const, signedBy: undefined };
+  // The date is the caller's, whatever a column holds.
+  const unsigned = { ...spec, manifest: spec.manifest && { ...spec.manifest, date: undefined }, hash: "optional" as const, signedBy: undefined };
   return survey({ file: { path, name: path }, manifest, spec: unsigned }, { limits, signingKey: () => "" });
 }
 
@@ -255,6 +256,6 @@ export async function stampFile(
     const stream = typeof input === "string" ? createReadStream(input) : input;
     return await withSpool(out, stream, (path) => stampPath(path, out, manifest, options));
   } catch (error) {
-    throw error instanceof Unreadable ? new StampRefusal(error.message, error.problem.line) : error;
+    throw error instanceof Unreadable ? new StampRefusal(error.message, error.problem.line, error.problem.cause) : error;
   }
 }

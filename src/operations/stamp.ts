@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import type { Readable, Writable } from "node:stream";
 import { parseDates } from "../format/manifest.js";
 import { checkOutput, isFolder } from "../format/output.js";
-import { stampFile, type StampOptions } from "../format/write.js";
+import { stampFile, StampRefusal, type StampOptions } from "../format/write.js";
 import { isHome, openHome } from "../home/home.js";
 import { readSettingsOf } from "../intake/reading.js";
 import { readSpecs } from "../spec/read-specs.js";
@@ -17,6 +17,8 @@ export interface StampRequest {
   /** A date, or `FROM..TO`. */
   date: string;
   hash?: "xxh64" | "sha256";
+  /** False for a file that rightly lacks its spec's trailer, as mended rejects do. */
+  trailer?: boolean;
   /** Where this is a home with a spec for the entity, the file is counted and signed as that spec says. */
   homeDir?: string;
 }
@@ -37,9 +39,12 @@ export async function stamp(input: string | Readable, out: string | Writable, re
   checkOutput(out);
 
   const manifest = { entity: named.entity, source, ...dates };
-  const { count } = await stampFile(input, out, manifest, {
-    hash: request.hash,
-    ...fromHome(request.homeDir, named.entity),
+  const options = { hash: request.hash, ...fromHome(request.homeDir, named.entity) };
+  if (request.trailer === false && options.spec?.manifest)
+    options.spec = { ...options.spec, manifest: { ...options.spec.manifest, trailer: [] } };
+  const { count } = await stampFile(input, out, manifest, options).catch((error: unknown) => {
+    if (!(error instanceof StampRefusal) || error.problem.cause !== "no trailer") throw error;
+    throw new UsageError(`${error.message} If it rightly has none, as mended rejects do, add --no-trailer.`);
   });
   return { ...manifest, count };
 }

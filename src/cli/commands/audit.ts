@@ -54,7 +54,7 @@ async function history(feed: string, key: string[], _: unknown, command: Command
 
 async function rejects(id: string, { out = "-" }: { out?: string }, command: Command) {
   const format = isWorkbookName(out) ? "xlsx" : "text";
-  const written = await (
+  const { hasTrailer, ...written } = await (
     await operations()
   ).rejects(await homeOf(command), id, out === "-" ? process.stdout : out, format);
   if (out === "-") return;
@@ -64,7 +64,7 @@ async function rejects(id: string, { out = "-" }: { out?: string }, command: Com
   print(
     written.mode === "snapshot"
       ? "A snapshot is the whole set, so do not send these alone: have them mended in the next file, or in a corrected one."
-      : `Mend them, and have them sent in the next file, or alone: gateway stamp ${out} --entity ${feedName(written)} --date NEXT_DATE`,
+      : `Mend them, and have them sent in the next file, or alone: gateway stamp ${out} --entity ${feedName(written)} --date NEXT_DATE${hasTrailer ? " --no-trailer" : ""}`,
   );
 }
 

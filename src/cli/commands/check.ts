@@ -38,6 +38,7 @@ export function addCheckCommands(program: Command): void {
     .requiredOption("--date <date>", "YYYY-MM-DD, YYYYMMDD or FROM..TO")
     .option("--source <source>", "which of the entity's senders the file is from")
     .addOption(new Option("--hash <kind>", "the kind of hash").choices(["xxh64", "sha256"]).default("xxh64"))
+    .option("--no-trailer", "the file rightly lacks its spec's trailer, as mended rejects do")
     .option("-o, --out <file>", "where to write it, whole or not at all (default: standard output)")
     .addHelpText(
       "after",

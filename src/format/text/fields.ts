@@ -13,7 +13,7 @@ const CTRL_Z = 0x1a;
 
 type Decode = (start: number, end: number) => string;
 
-function textBetween(bytes: Buffer, start: number, end: number, quote: number, decode?: Decode): string {
+export function textBetween(bytes: Buffer, start: number, end: number, quote: number, decode?: Decode): string {
   // A separator lies outside the bounds, so any tab within them is a space.
   while (start < end && isSpace(bytes[start], NONE)) start++;
   while (end > start && isSpace(bytes[end - 1], NONE)) end--;

@@ -1,7 +1,8 @@
 // The columns that a row takes from the nearest group line above it. They follow its own fields.
 import type { ColumnSpec, EntitySpec } from "../../spec/entity-spec.js";
+import type { Problem } from "../../values/problem.js";
 import type { Header, RecordBatch } from "../extract.js";
-import { tokenText, widthOf } from "./fields.js";
+import { excerpt, textBetween, tokenText, widthOf } from "./fields.js";
 import { cutLine } from "./fixed-width.js";
 import { PLAIN_QUOTE, type Tokens } from "./tokenizer.js";
 import type { Layout } from "./top-rows.js";
@@ -64,7 +65,8 @@ export function* withGroupFields(
     batch.written || byteRecords ? [PIPE, PLAIN_QUOTE] : [header!.delimiter.charCodeAt(0), dialect.quote];
   const stateAt = stateFinder(states);
   const width = batch.width + states[0]!.fields.length;
-  let { malformed } = batch;
+  const stateOfMalformed = stateFinder(states);
+  let malformed = batch.malformed.map((each) => withGroupValues(each, stateOfMalformed(each.line!), batch.width, quote));
   let first = 0;
   do {
     const taken: GroupState[] = [];
@@ -82,6 +84,14 @@ export function* withGroupFields(
     yield { ...batch, ...joined(batch, first, taken, size, separator), lines, width, quote, malformed: own };
     [first, malformed] = [first + taken.length, malformed.slice(own.length)];
   } while (first < batch.lines.length);
+}
+
+/** A report lays a record's values under the header's names. One with too few is shown as its line instead. */
+function withGroupValues(malformed: Problem, state: GroupState, width: number, quote: number): Problem {
+  const { fields } = malformed;
+  if (!fields || fields.length < width) return { ...malformed, fields: undefined };
+  const values = state.fields.map((bytes) => excerpt(textBetween(bytes, 0, bytes.length, quote)));
+  return { ...malformed, fields: fields.toSpliced(width, 0, ...values) };
 }
 
 function joined(batch: RecordBatch, first: number, states: GroupState[], size: number, separator: number) {
