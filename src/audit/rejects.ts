@@ -100,7 +100,8 @@ async function* asText(rejects: Rejects, spec: EntitySpec): AsyncGenerator<Buffe
 
   // The mark overrides the spec's encoding when the file comes back.
   if (!isUtf8Name(spec.encoding)) yield Buffer.from("\ufeff");
-  for await (const next of rejects) yield Array.isArray(next) ? Buffer.concat(next.flatMap(linesOf)) : namesRow(spec, next);
+  for await (const next of rejects)
+    yield Array.isArray(next) ? Buffer.concat(next.flatMap(linesOf)) : namesRow(spec, next);
 }
 
 /** What lies beyond a fixed-width record's last column may be why it was rejected, so it gets a cell too. */
@@ -119,7 +120,9 @@ function cellsOf({ bytes, groups }: Rejected, spec: EntitySpec, heading: Heading
   const grouped = (groups ? groupColumns(spec) : []).map((column) => {
     const { name, field } = column.group!;
     const { text } = groups![name]!;
-    return field === undefined ? cutLine(text, [column])[0]! : (valuesOf(Buffer.from(text), spec, heading)[field - 1] ?? "");
+    return field === undefined
+      ? cutLine(text, [column])[0]!
+      : (valuesOf(Buffer.from(text), spec, heading)[field - 1] ?? "");
   });
   return [...grouped, ...valuesOf(bytes, withoutGroups(spec), heading)];
 }
@@ -174,14 +177,23 @@ async function* fromArchive(
     const hasGroups = filter !== null && groupColumns(spec).length > 0;
     const { names, delimiter } = layout.header!;
     const padding = Array<string>(Math.max(0, layout.paddedWidth - names.length)).fill("");
-    yield { names: [...names, ...padding], delimiter, dialect: layout.dialect, fixedWidth: layout.fixedWidth ?? false, hasGroups };
+    yield {
+      names: [...names, ...padding],
+      delimiter,
+      dialect: layout.dialect,
+      fixedWidth: layout.fixedWidth ?? false,
+      hasGroups,
+    };
     for await (const piece of pieces) {
       const records = [];
       const stateAt = hasGroups ? stateFinder(filter.groups()) : null;
       for (let at = 0; at < piece.count; at++) {
         const line = piece.lines[at]!;
         if (!isWanted(line)) continue;
-        records.push({ bytes: piece.bytes.subarray(startOf(piece, at), endOf(piece, at)), groups: stateAt?.(line).lines });
+        records.push({
+          bytes: piece.bytes.subarray(startOf(piece, at), endOf(piece, at)),
+          groups: stateAt?.(line).lines,
+        });
       }
       yield records;
     }

@@ -145,7 +145,12 @@ function checkPlain(
 function surveyPlain(path: string, heading: ManifestHeading, spec: EntitySpec, limits: Limits) {
   const manifest = { ...heading, from: heading.date, count: null, hash: null, line: null };
   // The date is the caller's, whatever a column holds.
-  const unsigned = { ...spec, manifest: spec.manifest && { ...spec.manifest, date: undefined }, hash: "optional" as const, signedBy: undefined };
+  const unsigned = {
+    ...spec,
+    manifest: spec.manifest && { ...spec.manifest, date: undefined },
+    hash: "optional" as const,
+    signedBy: undefined,
+  };
   return survey({ file: { path, name: path }, manifest, spec: unsigned }, { limits, signingKey: () => "" });
 }
 
@@ -256,6 +261,8 @@ export async function stampFile(
     const stream = typeof input === "string" ? createReadStream(input) : input;
     return await withSpool(out, stream, (path) => stampPath(path, out, manifest, options));
   } catch (error) {
-    throw error instanceof Unreadable ? new StampRefusal(error.message, error.problem.line, error.problem.cause) : error;
+    throw error instanceof Unreadable
+      ? new StampRefusal(error.message, error.problem.line, error.problem.cause)
+      : error;
   }
 }

@@ -19,6 +19,8 @@ const FORMAT_GROUPS = [
   ["dd.MM.yyyy", ...joinedByEach("dd", "MMM", "yyyy")],
   [...joinedByEach("dd", "MM", "yyyy"), ...joinedByEach("MM", "dd", "yyyy")],
 ];
+/** How a header or a trailer may spell a date. */
+export const LINE_DATE_FORMATS = [...FORMAT_GROUPS.flat(), "yyyy/MM/dd", "dd/MM/yyyy", "MM/dd/yyyy", "yyMMdd"];
 const LONGEST_ENTITY = 40;
 
 const nameOf = (path: string): string => basename(path).replace(/\.(gz|zip)$/i, "");
@@ -34,6 +36,16 @@ export function datedName(paths: string[]): DatedName | null {
       return { before, format, after, dates: parts.map((part) => part.date) };
     });
     if (fitting.length === 1) return fitting[0]!;
+  }
+  return null;
+}
+
+/** A line's first date, in a form that can be read in only one way. */
+export function dateInLine(text: string): { format: string; spelt: string; date: IsoDate } | null {
+  for (const format of FORMAT_GROUPS.slice(0, 2).flat()) {
+    const found = splitAtDate(text, format);
+    if (found)
+      return { format, spelt: text.slice(found.before.length, text.length - found.after.length), date: found.date };
   }
   return null;
 }

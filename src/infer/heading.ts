@@ -2,6 +2,8 @@
 import { basename } from "node:path";
 import { quoted } from "../values/text.js";
 import { plural } from "../values/words.js";
+import { allTypes } from "./line-types.js";
+import { shellWord } from "./members.js";
 import type { Survey } from "./survey.js";
 
 type File = Survey["files"][number];
@@ -13,6 +15,7 @@ export function headingOf({ files, name }: Survey, entity: string): string[] {
   if (files.some(({ whole }) => !whole)) {
     heading.push("Only the first rows were read, so no trailer was looked for. Try the rest with `gateway check`.");
   }
+  heading.push(...recordTypes(files));
   for (const remark of [skippedTitles, loneName, skippedNames, secondTable]) {
     // Samples are mostly alike, so the first that calls for a remark stands for the others.
     const [file, ...others] = files.filter((each) => remark(each).length > 0);
@@ -25,12 +28,24 @@ export function headingOf({ files, name }: Survey, entity: string): string[] {
     for (const [first, ...rest] of [malformedLines(file), unitsRow(file), garbledText(file)])
       if (first) heading.push(`${basename(file.path)} will be quarantined: ${first}`, ...rest);
   }
-  if (!name && !files[0]!.manifest) {
+  if (!name && !files[0]!.manifest && !files[0]!.header[0]?.includes("{date")) {
     heading.push(
       `No date was found in the name, so give each file a manifest: gateway stamp FILE --entity ${entity} --date D`,
     );
   }
   return heading;
+}
+
+function recordTypes(files: File[]): string[] {
+  const types = allTypes(files.map(({ lineTypes }) => lineTypes));
+  if (types.length === 0) return [];
+  return [
+    `There are ${types.length} record types, and a spec takes one. For another, run this again with its option:`,
+    ...types.map(({ pattern, lines, fields }) => {
+      return `  --take ${shellWord(pattern)}  (${plural(lines, "line")}${fields === null ? "" : ` of ${fields} fields`})`;
+    }),
+    "To give each row the fields of a line above it, such as its batch's, see `groups` in docs/record-types.md.",
+  ];
 }
 
 const MOST_TITLES_SHOWN = 10;

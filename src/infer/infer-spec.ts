@@ -4,15 +4,17 @@ import { sqlName } from "../spec/sql-name.js";
 import { quoted } from "../values/text.js";
 import { calendarLine } from "./calendar.js";
 import { chooseType, habitsOf, type Choice } from "./choose-type.js";
-import { entityFromName, shortened } from "./file-name.js";
+import { dateInLine, entityFromName, shortened } from "./file-name.js";
 import { headingOf } from "./heading.js";
 import { findKey, keysCarryOver, repeatsRows } from "./key.js";
+import { entityOfMember } from "./members.js";
 import type { SampleOptions } from "./sample.js";
 import type { Column } from "./scan.js";
+import { sharedPatterns } from "./stated-patterns.js";
 import { survey, type Survey } from "./survey.js";
 import { comment, yamlLines, type Line } from "./yaml-text.js";
 
-export interface InferOptions extends Omit<SampleOptions, "escapes"> {
+export interface InferOptions extends Omit<SampleOptions, "escapes" | "filter"> {
   entity?: string;
 }
 
@@ -24,7 +26,7 @@ const LONGEST_NAME = 52;
 export async function inferSpec(paths: string[], options: InferOptions): Promise<{ entity: string; text: string }> {
   const found = await survey(paths, options);
   const { shape, manifest } = found.files.at(-1)!;
-  const entity = (options.entity ?? manifest?.entity ?? entityFromName(paths[0]!, found.name)).toUpperCase();
+  const entity = (options.entity ?? manifest?.entity ?? entityOf(paths[0]!, found, options)).toUpperCase();
   const habits = habitsOf(
     found.columns.map(({ profile }) => profile),
     shape.delimiter,
@@ -44,10 +46,18 @@ export async function inferSpec(paths: string[], options: InferOptions): Promise
     ...layoutLines(found, options),
     { name: "nulls", value: nulls.length > 0 ? nulls : undefined, note: "a date of zeros is taken for no date" },
     { name: "decimalMark", value: decimalMark },
+    { name: "member", value: options.member },
+    ...recordsLines(found),
     ...manifestLines(found),
     { name: "columns", children: columns.map((column, index) => columnLine(column, index, decimalMark !== undefined)) },
   ]);
   return { entity, text: `${[...headingOf(found, entity).map(comment), ...lines].join("\n")}\n` };
+}
+
+/** The entities that share a file need a name each. */
+function entityOf(path: string, { name, filter }: Survey, { member }: InferOptions): string {
+  const entity = member === undefined ? entityFromName(path, name) : entityOfMember(member);
+  return [entity, sqlName(filter.take?.[0] ?? "").replace(/^_/, "")].filter(Boolean).join("_");
 }
 
 function specName({ name }: Column, index: number): string {
@@ -149,19 +159,37 @@ function layoutLines({ files, quote, escapes }: Survey, { encoding }: InferOptio
   ];
 }
 
+const oneOrList = (patterns: string[] = []) => (patterns.length > 1 ? patterns : patterns[0]);
+
+function recordsLines({ filter: { take, skip } }: Survey): Line[] {
+  const children = [
+    { name: "take", value: oneOrList(take), note: "these lines are the rows" },
+    {
+      name: "skip",
+      value: oneOrList(skip),
+      note: take ? "these are left out" : "these look like comments, and are left out",
+    },
+  ];
+  return (take ?? skip) ? [{ name: "records", children }] : [];
+}
+
 function manifestLines({ files, name }: Survey): Line[] {
-  const { trailer, manifest } = files.at(-1)!;
+  const { manifest, trailer: lastTrailer, lineTypes } = files.at(-1)!;
   const pattern = name && !manifest ? `${name.before}{date:${name.format}}${name.after}` : undefined;
-  if (pattern === undefined && trailer.length === 0) return [];
-  // A total that one file's number equals by chance is not in the others.
-  const shared = trailer.map((line, index) =>
-    files.every((file) => !file.whole || file.trailer[index] === line) ? line : line.replace(/[{*].*/s, "*"),
-  );
-  const isCounted = shared.some((line) => line.includes("{count}"));
+  const header = lineTypes.header
+    ? sharedPatterns(files.map((file) => file.header).filter(({ length }) => length > 0))
+    : [];
+  const trailer =
+    lastTrailer.length > 0 ? sharedPatterns(files.flatMap((file) => (file.whole ? [file.trailer] : []))) : [];
+  if (pattern === undefined && header.length + trailer.length === 0) return [];
+  const isCounted = [...header, ...trailer].some((line) => line.includes("{count"));
   const note = isCounted ? undefined : "nothing gives a count, so a dropped file waits for `stall` before it loads";
+  const isUnchecked = !header[0]?.includes("{date") && dateInLine(lineTypes.header?.text ?? "") !== null;
+  const unchecked = isUnchecked ? "; its date is not the file's, so it is not checked" : "";
   const children = [
     { name: "name", value: pattern, note },
-    { name: "trailer", value: shared.length > 1 ? shared : shared[0], note: "this ends each file, and is not loaded" },
+    { name: "header", value: oneOrList(header), note: `this starts each file, and is not loaded${unchecked}` },
+    { name: "trailer", value: oneOrList(trailer), note: "this ends each file, and is not loaded" },
   ];
   return [{ name: "manifest", children }];
 }

@@ -1,6 +1,6 @@
 // Opens a sample file, and reads its records as text.
 import { isUtf8 } from "node:buffer";
-import { openContent, readHead, rejoined, withContent } from "../format/bytes/content.js";
+import { openMember, readHead, rejoined, withContent } from "../format/bytes/content.js";
 import { encodingOf } from "../format/bytes/encoding.js";
 import { escapingOf } from "../format/escaped/dialect.js";
 import type { Manifest } from "../format/extract.js";
@@ -15,12 +15,20 @@ import { DEFAULT_LIMITS } from "../spec/limits.js";
 import { UsageError } from "../values/errors.js";
 import { textSlicer } from "../values/text.js";
 import { type Escapes, escapesIn } from "./escapes.js";
+import { type Filter, filterFor, type LineTypes, lineTypesIn } from "./line-types.js";
+import { sampleFilter } from "./sample-filter.js";
 import { filledCount, shapeOf, type Shape } from "./shape.js";
 
 export interface SampleOptions {
   encoding?: string;
   /** Whether the first row names the columns. Left out, its look decides. */
   header?: boolean;
+  /** Of a zip. */
+  member?: string;
+  /** The record type to read, where the files have several. */
+  take?: string;
+  /** Once the samples have shown which lines are rows. */
+  filter?: Filter;
   /** Once some sample has shown them. */
   escapes?: Escapes;
 }
@@ -38,10 +46,11 @@ export interface SampleRecord {
 export interface Sample {
   manifest: Partial<Manifest> | null;
   shape: Shape;
+  lineTypes: LineTypes;
   findEscapes(): Escapes | null;
   records(quote: string | null): AsyncGenerator<Iterable<SampleRecord>>;
   /** What the records so far have shown besides. */
-  findings(): { nameRows: NameRows; garbled: Garbled | null };
+  findings(): { nameRows: NameRows; garbled: Garbled | null; others: Map<string, number> };
 }
 
 const MOST_TRAILERS = 4;
@@ -52,7 +61,7 @@ export async function withSample<Result>(
   options: SampleOptions,
   use: (sample: Sample) => Promise<Result>,
 ): Promise<Result> {
-  return withContent(openContent(path, limits), async (content) => {
+  return withContent(openMember(path, limits, options.member), async (content) => {
     const refuse = (message: string) => new UsageError(`${path}: ${content.fault()?.message ?? message}`);
     const foreign = foreignKind(content.head);
     if (foreign) throw refuse(foreign);
@@ -71,14 +80,18 @@ export async function withSample<Result>(
       }
     }
     const chunks = encoding.toUtf8(bytes())[Symbol.asyncIterator]();
-    const { head, whole } = await readHead(chunks);
-    if (head.subarray(0, 1024).includes(0))
-      throw refuse(nulAdvice(head).replace(/Put "encoding: (.*)" in the spec/, "Add --encoding $1"));
+    const { head: top, whole } = await readHead(chunks);
+    const lineTypes = lineTypesIn(top, whole, firstLine);
+    const filter = sampleFilter(options.filter ?? filterFor([lineTypes], options.take), lineTypes.header?.line);
+    const head = filter.withoutSkipped(top, firstLine);
+    if (top.subarray(0, 1024).includes(0))
+      throw refuse(nulAdvice(top).replace(/Put "encoding: (.*)" in the spec/, "Add --encoding $1"));
     const shapeUnder = (escapes?: Escapes) =>
       shapeOf({ head, whole, escaping: escapes && escapingOf(escapes) }, firstLine, limits.columns, options.header);
     const shape = shapeUnder(options.escapes);
     const findEscapes = () => escapesIn({ head, whole }, (escapes) => shapeUnder(escapes)!);
-    if (!shape) throw refuse("The file is empty.");
+    if (!shape)
+      throw refuse(options.take === undefined ? "The file is empty." : `No line fits --take ${options.take}.`);
     if (shape.width > limits.columns) throw refuse(`The file has more than ${limits.columns} columns.`);
     const checkText = (bytes: Buffer): void => {
       if (isUtf8(bytes) && !bytes.includes(0)) return;
@@ -90,21 +103,36 @@ export async function withSample<Result>(
     let nameRows: NameRows = { count: 0, firstLine: null };
     async function* records(quote: string | null): AsyncGenerator<Iterable<SampleRecord>> {
       const dialect = dialectOf(shape!.delimiter, quote, options.escapes && escapingOf(options.escapes));
-      const stream = { dialect, firstLine: shape!.line, recordBytes: limits.recordBytes, keepBack: MOST_TRAILERS };
+      const { isComment } = filter;
+      const stream = {
+        dialect,
+        firstLine: shape!.line,
+        recordBytes: limits.recordBytes,
+        keepBack: MOST_TRAILERS,
+        isComment,
+      };
       const names = shape!.names ?? [];
       const skipper = filledCount(names) > 1 ? nameRowSkipper(names, dialect, shape!.line) : null;
       nameRows = skipper?.skipped ?? nameRows;
+      filter.countAbove(top.subarray(0, shape!.start));
       const before = { isBlank: false };
-      for await (const piece of tokenStream(rejoined(head.subarray(shape!.start), chunks), stream)) {
+      for await (const piece of tokenStream(rejoined(top.subarray(shape!.start), chunks), stream)) {
         checkText(piece.bytes.subarray(0, piece.end));
         if (content.fault()) throw content.fault();
         skipper?.skip(piece);
-        yield recordsOf(piece, dialect, before);
+        yield recordsOf(piece, dialect, before, filter.skips);
       }
     }
-    const findings = () => ({ nameRows, garbled: utf8?.found() ?? null });
+    const findings = () => ({ nameRows, garbled: utf8?.found() ?? null, others: filter.others });
     try {
-      return await use({ manifest: isManifest ? parsed!.manifest : null, shape, findEscapes, records, findings });
+      return await use({
+        manifest: isManifest ? parsed!.manifest : null,
+        shape,
+        lineTypes,
+        findEscapes,
+        records,
+        findings,
+      });
     } catch (error) {
       throw error instanceof Unreadable ? refuse(error.message) : error;
     }
@@ -116,6 +144,7 @@ function* recordsOf(
   piece: Tokens,
   { delimiter, quote }: Dialect,
   before: { isBlank: boolean },
+  skips: ((text: string) => boolean) | undefined,
 ): Generator<SampleRecord> {
   const last = piece.last ? lastRecords(piece, MOST_TRAILERS, delimiter) : [];
   const { bytes, end } = piece.plain ?? piece;
@@ -123,6 +152,7 @@ function* recordsOf(
   for (let record = 0; record < piece.count; record++) {
     const followsBlank = before.isBlank;
     if ((before.isBlank = isBlank(piece, record, delimiter))) continue;
+    if (skips?.(tokenText(piece, record))) continue;
     yield {
       followsBlank,
       fields: tokenFields(piece, record, quote, 2 * limits.columns, decode),

@@ -5,7 +5,8 @@ import { isTotalRow, isUnitsRow } from "./odd-rows.js";
 import { addField, type Profile } from "./profile.js";
 import type { Sample, SampleRecord } from "./sample.js";
 import { filledWidth, isTyped } from "./shape.js";
-import { countTrailers, trailerPatterns } from "./trailer.js";
+import { statedPatterns } from "./stated-patterns.js";
+import { countTrailers } from "./trailer.js";
 
 export interface Column {
   name: string;
@@ -18,6 +19,7 @@ export interface Column {
 
 export interface Scan extends ReturnType<Sample["findings"]> {
   hashes: Hashes;
+  header: string[];
   trailer: string[];
   /** Records of another width, or with a stray quote: how many, and the first one's line. */
   malformed: { count: number; line: number; isStrayQuote: boolean; strayQuotes: number };
@@ -37,6 +39,7 @@ export async function scan(
   columns: (Column | null)[],
   quote: string | null,
   most: number,
+  date: string | undefined,
 ): Promise<Scan> {
   const { width, paddedWidth } = sample.shape;
   const kept = columns.filter((column) => column !== null);
@@ -88,10 +91,17 @@ export async function scan(
     // A skipped name row leaves a gap of its own, and some files have one after every line.
     const isGapTelling = gaps.count > 0 && 2 * gaps.count < records && findings.nameRows.count === 0;
     const sums = kept.flatMap(({ name, profile }) => profile.numbers.map(({ mark, sum }) => ({ name, mark, sum })));
-    const trailer = trailerPatterns(trailers, records, sums);
+    const facts = { rows: records, others: findings.others, sums, date };
+    const top = sample.lineTypes.header;
+    const header = statedPatterns(top ? [{ ...top, fields: [] }] : [], whole ? facts : { ...facts, rows: 0 }, true);
+    const trailer = statedPatterns(
+      trailers.map(({ text = "", fields }) => ({ text, fields })),
+      facts,
+    );
     return {
       ...findings,
       hashes,
+      header,
       trailer,
       malformed,
       inQuotes,
@@ -109,7 +119,9 @@ export async function scan(
       else last.push(record);
     }
   }
-  const trailers = last.splice(last.length - countTrailers(last, records, width));
+  const trailers = last.splice(
+    last.length - countTrailers(last, { rows: records, others: sample.findings().others }, width),
+  );
   const final = last.pop();
   last.forEach(add);
   if (final && isTotalRow(final.fields, profiles, records)) trailers.unshift(final);

@@ -3,8 +3,10 @@ import { stat } from "node:fs/promises";
 import type { Manifest } from "../format/extract.js";
 import { UsageError } from "../values/errors.js";
 import type { Escapes } from "./escapes.js";
-import { datedName, type DatedName } from "./file-name.js";
+import { datedName, dateInLine, type DatedName } from "./file-name.js";
+import { type Filter, filterFor, type LineTypes } from "./line-types.js";
 import { matchColumns } from "./match-columns.js";
+import { checkOneMember } from "./members.js";
 import { withSample, type SampleOptions } from "./sample.js";
 import { scan, type Column, type Scan } from "./scan.js";
 import type { Shape } from "./shape.js";
@@ -14,6 +16,7 @@ interface SampleFile {
   date?: string;
   manifest: Partial<Manifest> | null;
   shape: Shape;
+  lineTypes: LineTypes;
 }
 
 export interface Survey {
@@ -22,6 +25,7 @@ export interface Survey {
   quote: string | null;
   escapes?: Escapes;
   name: DatedName | null;
+  filter: Filter;
 }
 
 /** A few seconds' work, and at most 130 MB of hashes. */
@@ -33,10 +37,28 @@ export async function survey(paths: string[], options: SampleOptions): Promise<S
   const files: SampleFile[] = [];
   for (const [index, path] of paths.entries()) {
     if (!(await stat(path).catch(() => null))?.isFile()) throw new UsageError(`There is no file ${path}.`);
-    const { manifest, shape, findEscapes } = await withSample(path, options, async (sample) => sample);
+    if (options.member === undefined) await checkOneMember(path);
+    const { manifest, shape, lineTypes, findEscapes } = await withSample(path, options, async (sample) => sample);
     const escapes = options.escapes ? null : findEscapes();
     if (escapes) return survey(paths, { ...options, escapes });
-    files.push({ path, date: manifest?.date ?? name?.dates[index], manifest, shape });
+    files.push({
+      path,
+      date: manifest?.date ?? name?.dates[index] ?? dateInLine(lineTypes.header?.text ?? "")?.date,
+      manifest,
+      shape,
+      lineTypes,
+    });
+  }
+  const filter =
+    options.filter ??
+    filterFor(
+      files.map(({ lineTypes }) => lineTypes),
+      options.take,
+    );
+  if (!options.filter) {
+    // A comment or a record type that one sample has shown may be in any of them.
+    if (filter.skip ?? filter.take) return survey(paths, { ...options, filter });
+    options = { ...options, filter };
   }
   files.sort((a, b) => (a.date ?? "").localeCompare(b.date ?? ""));
   const { escapes } = options;
@@ -69,7 +91,10 @@ async function scanAll(
     const since = file.date === scanned.at(-1)?.date ? undefined : file.date;
     const fields = matchColumns(file.path, file.shape, columns, since);
     const rows = Math.ceil(Math.min(MOST_ROWS, MOST_VALUES / fields.length) / files.length);
-    scanned.push({ ...file, ...(await withSample(file.path, options, (sample) => scan(sample, fields, quote, rows))) });
+    scanned.push({
+      ...file,
+      ...(await withSample(file.path, options, (sample) => scan(sample, fields, quote, rows, file.date))),
+    });
   }
-  return { files: scanned, columns, quote };
+  return { files: scanned, columns, quote, filter: options.filter! };
 }

@@ -49,6 +49,33 @@ describeTargets("the examples", (target) => {
     ]);
   });
 
+  test("nacha", async () => {
+    const home = await loaded(target, "nacha");
+    const entries = "select batch_no, description, effective_on, debit, credit from ods.ach_entry order by trace_no";
+    expect(home.rows(entries)).toEqual([
+      [1, "PAYROLL", "2026-03-04", 0, 1842.5],
+      [1, "PAYROLL", "2026-03-04", 0, 2100.75],
+      [1, "PAYROLL", "2026-03-04", 0, 975.1],
+      [2, "FREIGHT", "2026-03-03", 12500, 0],
+      [2, "FREIGHT", "2026-03-03", 430.2, 0],
+    ]);
+    expect(home.gateway("reconcile")).toMatchObject({ status: 0, stderr: "" });
+
+    const nextDay = readFileSync(home.path("extracts/payments.ach"), "utf8").replace("260302", "260303");
+    const changes: [string | RegExp, string, object][] = [
+      ["0000184250", "0000184350", { code: "hash-mismatch", column: "CREDIT" }],
+      [/^632/m, "637", { code: "hash-mismatch", column: "DEBIT" }],
+      [/^705.*\n/m, "", { code: "count-mismatch" }],
+      [/^9000.*\n/ms, "", { code: "count-mismatch" }],
+    ];
+    for (const [from, to, problem] of changes) {
+      const { json } = home.gateway("load", home.write("sent/changed.ach", nextDay.replace(from, to)));
+      expect(json[0].status).toBe("quarantined");
+      expect(json[0].problems[0]).toMatchObject(problem);
+    }
+    expect(home.rows(entries)).toHaveLength(5);
+  });
+
   test("securities", async () => {
     const home = await loaded(target, "securities");
     const sent = (date: string) => {

@@ -5,6 +5,7 @@ import { createGunzip } from "node:zlib";
 import type { EntitySpec } from "../../spec/entity-spec.js";
 import type { Limits } from "../../spec/limits.js";
 import { Unreadable, damagedArchive, overLimit, overRatio, sizeText } from "../unreadable.js";
+import type { Wanted } from "./member.js";
 import { type OpenFile, openFile } from "./open-file.js";
 
 export const CHUNK_BYTES = 2 ** 18;
@@ -30,6 +31,8 @@ export interface Content {
   from(offset: number): AsyncIterable<Buffer>;
   /** The name of the data file within a zip. */
   innerName: string | null;
+  /** The paths of all the data files in a zip. */
+  members: string[];
   fault(): Unreadable | null;
   progress(): number;
   close(): Promise<void>;
@@ -89,35 +92,43 @@ async function* gunzipped(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer>
  * `reuses` is for a reader that keeps no chunk: their memory is then used again, which spares the garbage collector.
  */
 export function openContent(path: string, limits: Limits, spec?: EntitySpec, reuses = false): Promise<Content> {
-  return open(path, limits, { spec, reuses, topOnly: false });
+  return open(path, limits, { spec, member: spec, reuses, topOnly: false });
+}
+
+/** For a member that no spec names yet. */
+export function openMember(path: string, limits: Limits, member: string | undefined): Promise<Content> {
+  return open(path, limits, { member: { member }, reuses: false, topOnly: false });
 }
 
 /** For finding a manifest. It spares a large workbook a reading to its end, so the head is no part of a digest. */
 export function openHead(path: string, limits: Limits, spec?: EntitySpec): Promise<Content> {
-  return open(path, limits, { spec, reuses: false, topOnly: true });
+  return open(path, limits, { spec, member: spec, reuses: false, topOnly: true });
 }
 
 async function open(
   path: string,
   limits: Limits,
-  { spec, reuses, topOnly }: { spec: EntitySpec | undefined; reuses: boolean; topOnly: boolean },
+  { spec, member, reuses, topOnly }: { spec?: EntitySpec; member?: Wanted; reuses: boolean; topOnly: boolean },
 ): Promise<Content> {
   const handle = openFile(path);
   let progress = 0;
   let [isZip, workbook] = [false, false];
   let innerName: string | null = null;
+  let members: string[] = [];
   let fault: Unreadable | null = null;
 
   async function* unzipped(): AsyncGenerator<Buffer> {
     isZip = true;
-    const { dataEntry, openZip } = await import("./zip.js");
+    const { dataEntries, dataEntry, openZip } = await import("./zip.js");
     const { openSheet } = await import("../workbook/read.js");
     const zip = await openZip(path, handle);
     try {
       const sheet = await openSheet(zip, { spec, limits, topOnly, onProgress: (fraction) => (progress = fraction) });
       workbook = sheet !== null;
       if (sheet) return yield* gathered(sheet);
-      const entry = dataEntry(zip, spec);
+      const files = dataEntries(zip);
+      members = files.map(({ fileName }) => fileName);
+      const entry = dataEntry(files, member);
       innerName = posix.basename(entry.fileName);
       for await (const chunk of gathered(zip.read(entry))) {
         progress += chunk.length / entry.uncompressedSize;
@@ -170,6 +181,7 @@ async function open(
       workbook,
       isZip,
       innerName,
+      members,
       from: (offset) => rejoined(head.subarray(offset), chunks),
       fault: () => fault,
       progress: () => Math.min(progress, 1),

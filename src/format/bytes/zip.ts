@@ -2,11 +2,10 @@
 import { Readable, pipeline } from "node:stream";
 import { crc32, createInflateRaw } from "node:zlib";
 import yauzl, { type Entry } from "yauzl";
-import type { EntitySpec } from "../../spec/entity-spec.js";
 import { problem } from "../../values/problem.js";
 import { excerpt } from "../text/fields.js";
 import { Unreadable, damagedArchive } from "../unreadable.js";
-import { memberEntry } from "./member.js";
+import { type Wanted, memberEntry } from "./member.js";
 import type { OpenFile } from "./open-file.js";
 
 const MOST_ENTRIES = 10_000;
@@ -89,13 +88,17 @@ export async function openZip(path: string, file: OpenFile): Promise<Zip> {
   }
 }
 
-export function dataEntry({ entries }: Zip, spec?: EntitySpec): Entry {
+export function dataEntries({ entries }: Zip): Entry[] {
   const files = entries.filter(({ fileName }) => !CLUTTER.test(fileName));
-  if (spec?.member !== undefined) return memberEntry(files, spec);
-  if (files.length === 1) return files[0]!;
-  if (files.some(({ fileName }) => fileName === "mimetype" || fileName === "[Content_Types].xml")) {
+  if (files.length > 1 && files.some(({ fileName }) => fileName === "mimetype" || fileName === "[Content_Types].xml")) {
     throw refusal("The file is an office document, but not an .xlsx workbook. Save it as .xlsx or as CSV.");
   }
+  return files;
+}
+
+export function dataEntry(files: Entry[], wanted?: Wanted): Entry {
+  if (wanted?.member !== undefined) return memberEntry(files, wanted);
+  if (files.length === 1) return files[0]!;
   const names = files.length > 0 ? ` (${excerpt(files.map(({ fileName }) => fileName).join(", "))})` : "";
   throw refusal(
     `The zip file holds ${files.length} files${names}. Have one data file sent in each, or give each spec its "member".`,

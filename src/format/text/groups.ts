@@ -66,7 +66,9 @@ export function* withGroupFields(
   const stateAt = stateFinder(states);
   const width = batch.width + states[0]!.fields.length;
   const stateOfMalformed = stateFinder(states);
-  let malformed = batch.malformed.map((each) => withGroupValues(each, stateOfMalformed(each.line!), batch.width, quote));
+  let malformed = batch.malformed.map((each) =>
+    withGroupValues(each, stateOfMalformed(each.line!), batch.width, quote),
+  );
   let first = 0;
   do {
     const taken: GroupState[] = [];

@@ -10,6 +10,8 @@ export interface LineKind {
   groups: string[];
 }
 
+type Sorting = Pick<EntitySpec, "records" | "quote" | "columns">;
+
 const NO_GROUPS: string[] = [];
 const [ROW, SKIPPED, OTHER] = (["row", "skipped", "other"] as const).map((kind) => ({ kind, groups: NO_GROUPS }));
 
@@ -53,12 +55,12 @@ export function hasLineKinds({ records }: EntitySpec): boolean {
 }
 
 /** A line as it was before a program put its values in quotes. */
-export function unquoted(text: string, { quote, columns }: EntitySpec): string {
-  return quote === null || columns[0]!.position ? text : text.replaceAll(quote, "");
+export function unquoted(text: string, { quote, columns }: Sorting): string {
+  return quote === null || columns[0]?.position ? text : text.replaceAll(quote, "");
 }
 
 /** Where a line fits `skip` and another pattern, the closer one decides. So `skip: "*"` means all the other lines. */
-export function lineSorter(spec: EntitySpec): (text: string) => LineKind {
+export function lineSorter(spec: Sorting): (text: string) => LineKind {
   const { skip = [], take, groups = {} } = spec.records ?? {};
   const [skipping, taking] = [closenessTo(skip), closenessTo(take ?? ["*"])];
   const starters = Object.entries(groups).map(([name, pattern]) => ({ name, closeness: closenessTo([pattern]) }));

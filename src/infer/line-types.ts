@@ -1,0 +1,178 @@
+// Finds, at the top of a sample, the lines that are not rows of one table: a header, comments and other record types.
+import { UTF8, linesOf } from "../format/bytes/encoding.js";
+import { DELIMITERS, splitLine, withoutPadding } from "../format/text/fields.js";
+import { lineMatcher } from "../format/text/line-kinds.js";
+import type { Line } from "../format/proof/stated-lines.js";
+import { isTyped } from "./shape.js";
+
+export interface RecordType {
+  pattern: string;
+  lines: number;
+  /** Null in fixed-width records. */
+  fields: number | null;
+}
+
+export interface LineTypes {
+  header: Line | null;
+  /** Patterns. */
+  comments: string[];
+  /** Empty, or two or more, in the file's order. */
+  types: RecordType[];
+}
+
+/** What a spec's `records` would say. */
+export interface Filter {
+  skip?: string[];
+  take?: string[];
+}
+
+type Split = Line & { fields: string[] };
+
+const MOST_LINES = 20_000;
+const MOST_TYPES = 12;
+const COMMENT_MARKS = ["#", "//"];
+const HEADER_WORD = /^"?(hdr|header|fhdr?|fhead)(?![a-z])/i;
+const HEADER_CODE = /^"?(H|HD|FH|HEAD|0|00|000)(?![A-Za-z])/;
+
+function commonest<Value>(values: Value[]): Value | undefined {
+  const counts = new Map<Value, number>();
+  for (const value of values) counts.set(value, (counts.get(value) ?? 0) + 1);
+  return [...counts].sort((a, b) => b[1] - a[1])[0]?.[0];
+}
+
+function groupedBy<Item>(items: Item[], keyOf: (item: Item) => string): [string, Item[]][] {
+  const groups = new Map<string, Item[]>();
+  for (const item of items) (groups.get(keyOf(item)) ?? groups.set(keyOf(item), []).get(keyOf(item))!).push(item);
+  return [...groups];
+}
+
+/** A line that starts like a comment and has the table's width may be a row, so none is skipped if one does. */
+function commentsIn(lines: Split[]): string[] {
+  return COMMENT_MARKS.flatMap((mark) => {
+    const marked = lines.filter(({ text }) => text.startsWith(mark));
+    const others = lines.filter(({ text }) => !text.startsWith(mark));
+    const width = commonest(others.map(({ fields }) => fields.length)) ?? 1;
+    const isComment = ({ fields, text }: Split) => fields.length !== width || text.startsWith(`${mark} `);
+    const hasNames = marked.some(({ fields, line }) => fields.length === width && line < (others[0]?.line ?? 0));
+    const namesAreBelow = width > 1 && others.length > 0 && !others[0]!.fields.some(isTyped);
+    return marked.length > 0 && marked.every(isComment) && (!hasNames || width === 1 || namesAreBelow)
+      ? `${mark}*`
+      : [];
+  });
+}
+
+/** Each code that starts a line has one number of fields, and not all have the same. */
+function delimitedTypes(lines: Split[], delimiter: string): RecordType[] {
+  const groups = groupedBy(lines, ({ fields }) => fields[0]!);
+  const isType = ([code, of]: [string, Split[]]) =>
+    /^[A-Z\d][A-Z\d_]{0,9}$/.test(code) && of.every(({ fields }) => fields.length === of[0]!.fields.length);
+  const types = groups.map(([code, of]) => ({
+    pattern: `${code}${delimiter}*`,
+    lines: of.length,
+    fields: of[0]!.fields.length,
+  }));
+  // Short keys and one bad row look much the same, but no key comes again.
+  const isRepeated = lines.length > groups.length && (groups.length <= 3 || 2 * groups.length <= lines.length + 2);
+  const differ = new Set(types.map(({ fields }) => fields)).size > 1 && types.every(({ fields }) => fields > 1);
+  return groups.length <= MOST_TYPES && groups.every(isType) && isRepeated && differ ? types : [];
+}
+
+/** Lines of one length, of which the first starts with a character that no other does, as a header would. */
+function fixedTypes([first, ...rest]: Split[]): RecordType[] {
+  const groups = groupedBy(rest, ({ text }) => text[0]!);
+  const isAlike =
+    first !== undefined && first.text.length >= 20 && rest.every(({ text }) => text.length === first.text.length);
+  const isTyped =
+    groups.length > 2 && groups.length < 8 && groups.every(([code]) => /[A-Z\d]/.test(code) && code !== first!.text[0]);
+  if (!isAlike || !isTyped || rest.length < 2 * groups.length || !/^[01AH].*\d{6}/.test(first.text)) return [];
+  return [[first.text[0]!, [first]] as const, ...groups].map(([code, of]) => ({
+    pattern: `${code}*`,
+    lines: of.length,
+    fields: null,
+  }));
+}
+
+function isHeader(first: Split, rest: Split[]): boolean {
+  const code = first.fields.length > 1 ? first.fields[0]! : first.text;
+  if (
+    !/\d/.test(first.text) &&
+    rest.some(({ fields }) => fields.length === first.fields.length) &&
+    first.fields.length > 1
+  )
+    return false;
+  if (HEADER_WORD.test(code))
+    return first.fields.length !== rest[0]?.fields.length || first.fields.some(isTyped) || /\d{6}/.test(code);
+  const mark = HEADER_CODE.exec(code)?.[0];
+  if (mark === undefined || rest.length === 0 || rest.some(({ text }) => text.startsWith(mark))) return false;
+  if (first.fields.length > 1 && code !== mark) return false;
+  // So short a code may be a row's own key, unless the rows below have codes too, or another shape.
+  const codes = new Set(rest.slice(0, -1).map(({ fields, text }) => (fields.length > 1 ? fields[0] : text[0])));
+  const hasCodes = codes.size < rest.length - 1 && codes.size <= MOST_TYPES && first.fields.length > 1;
+  const isOdd = rest
+    .slice(0, Math.max(rest.length - 1, 1))
+    .every(
+      ({ fields, text }) =>
+        fields.length !== first.fields.length || (fields.length === 1 && text.length !== first.text.length),
+    );
+  return (isOdd || hasCodes) && /\d{4}/.test(first.text);
+}
+
+export function lineTypesIn(head: Buffer, whole: boolean, firstLine: number): LineTypes {
+  const texts: Line[] = [];
+  let isAll = whole;
+  for (const { number, start, end } of linesOf(head, UTF8)) {
+    const text = head.toString("utf8", start, end);
+    if (withoutPadding(text) !== "") texts.push({ line: firstLine + number - 1, text });
+    if (texts.length === MOST_LINES && !(isAll = false)) break;
+  }
+  if (!isAll) texts.pop();
+  const holding = (delimiter: string) => texts.filter(({ text }) => text.includes(delimiter)).length;
+  const delimiter = DELIMITERS.toSorted((a, b) => holding(b) - holding(a))[0]!;
+  const isDelimited = 3 * holding(delimiter) > texts.length;
+  const split = (text: string) =>
+    !isDelimited ? [text] : text.includes('"') ? splitLine(text, delimiter) : text.split(delimiter);
+  const all = texts.map((line) => ({ ...line, fields: split(line.text) }));
+
+  // A line within a quoted value may start with anything.
+  const comments = all.some(({ text }) => /^[^#/]/.test(text) && text.split('"').length % 2 === 0)
+    ? []
+    : commentsIn(all);
+  const matchers = comments.map(lineMatcher);
+  const lines = all.filter(({ text }) => !matchers.some((fits) => fits(text)));
+  const header = lines[0] && isHeader(lines[0], lines.slice(1)) ? lines.shift()! : null;
+  if (!isDelimited) return { header, comments, types: header ? [] : fixedTypes(lines) };
+
+  // A first line of its own kind names the columns, and a last one is a trailer.
+  const isAlone = (line: Split | undefined) => lines.filter(({ fields }) => fields[0] === line?.fields[0]).length === 1;
+  const hasNames = isAlone(lines[0]) && !lines[0]!.fields.some(isTyped);
+  const hasTrailer = isAll && isAlone(lines.at(-1)) && /^(T|Z|9|FT|EOF|END|FOOT)/i.test(lines.at(-1)!.text);
+  return {
+    header,
+    comments,
+    types: delimitedTypes(lines.slice(hasNames ? 1 : 0, hasTrailer ? -1 : undefined), delimiter),
+  };
+}
+
+/** Of all the samples together. */
+export function allTypes(found: LineTypes[]): RecordType[] {
+  return groupedBy(
+    found.flatMap(({ types }) => types),
+    ({ pattern }) => pattern,
+  ).map(([, of]) => ({
+    ...of[0]!,
+    lines: of.reduce((sum, { lines }) => sum + lines, 0),
+  }));
+}
+
+/** Left to itself, it takes the type that has the most lines, padding of nines aside. */
+export function filterFor(found: LineTypes[], take: string | undefined): Filter {
+  const types = allTypes(found);
+  const likely = types.filter(({ pattern }) => pattern !== "9*").sort((a, b) => b.lines - a.lines);
+  const taken = take ?? likely[0]?.pattern;
+  const others = types
+    .map(({ pattern }) => pattern)
+    .filter((pattern) => !lineMatcher(taken!)(pattern.slice(0, -1)) && pattern !== taken);
+  const comments = [...new Set(found.flatMap(({ comments }) => comments))];
+  const skip = taken !== undefined && types.length === 0 ? ["*"] : [...comments, ...others];
+  return { take: taken === undefined ? undefined : [taken], skip: skip.length > 0 ? skip : undefined };
+}
