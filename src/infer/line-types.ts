@@ -32,7 +32,7 @@ const MOST_LINES = 20_000;
 const MOST_TYPES = 12;
 const COMMENT_MARKS = ["#", "//"];
 const HEADER_WORD = /^"?(hdr|header|fhdr?|fhead)(?![a-z])/i;
-const HEADER_CODE = /^"?(H|HD|FH|HEAD|0|00|000)(?![A-Za-z])/;
+const HEADER_CODE = /^"?(HEAD|HD|H|FH|0{1,3})(?![A-Za-z])/;
 
 function commonest<Value>(values: Value[]): Value | undefined {
   const counts = new Map<Value, number>();
@@ -82,9 +82,9 @@ function fixedTypes([first, ...rest]: Split[]): RecordType[] {
   const groups = groupedBy(rest, ({ text }) => text[0]!);
   const isAlike =
     first !== undefined && first.text.length >= 20 && rest.every(({ text }) => text.length === first.text.length);
-  const isTyped =
+  const hasCodes =
     groups.length > 2 && groups.length < 8 && groups.every(([code]) => /[A-Z\d]/.test(code) && code !== first!.text[0]);
-  if (!isAlike || !isTyped || rest.length < 2 * groups.length || !/^[01AH].*\d{6}/.test(first.text)) return [];
+  if (!isAlike || !hasCodes || rest.length < 2 * groups.length || !/^[01AH].*\d{6}/.test(first.text)) return [];
   return [[first.text[0]!, [first]] as const, ...groups].map(([code, of]) => ({
     pattern: `${code}*`,
     lines: of.length,
@@ -92,40 +92,38 @@ function fixedTypes([first, ...rest]: Split[]): RecordType[] {
   }));
 }
 
-function isHeader(first: Split, rest: Split[]): boolean {
-  const code = first.fields.length > 1 ? first.fields[0]! : first.text;
-  if (
-    !/\d/.test(first.text) &&
-    rest.some(({ fields }) => fields.length === first.fields.length) &&
-    first.fields.length > 1
-  )
-    return false;
-  if (HEADER_WORD.test(code))
-    return first.fields.length !== rest[0]?.fields.length || first.fields.some(isTyped) || /\d{6}/.test(code);
-  const mark = HEADER_CODE.exec(code)?.[0];
-  if (mark === undefined || rest.length === 0 || rest.some(({ text }) => text.startsWith(mark))) return false;
-  if (first.fields.length > 1 && code !== mark) return false;
-  // So short a code may be a row's own key, unless the rows below have codes too, or another shape.
-  const codes = new Set(rest.slice(0, -1).map(({ fields, text }) => (fields.length > 1 ? fields[0] : text[0])));
-  const hasCodes = codes.size < rest.length - 1 && codes.size <= MOST_TYPES && first.fields.length > 1;
-  const isOdd = rest
-    .slice(0, Math.max(rest.length - 1, 1))
-    .every(
-      ({ fields, text }) =>
-        fields.length !== first.fields.length || (fields.length === 1 && text.length !== first.text.length),
-    );
-  return (isOdd || hasCodes) && /\d{4}/.test(first.text);
+/** A column may be named HEADER, and H may be a row's own key, so the line must differ from those below as well. */
+function isHeader({ text, fields }: Split, rest: Split[]): boolean {
+  const isWhole = fields.length === 1;
+  const shapeOf = (line: Pick<Split, "text" | "fields">) =>
+    isWhole ? `${line.fields.length} ${line.text.length}` : line.fields.length;
+  // The last line may be a trailer.
+  const rows = rest.length > 1 ? rest.slice(0, -1) : rest;
+  const isOdd = rows.every((row) => shapeOf(row) !== shapeOf({ text, fields }));
+  if (HEADER_WORD.test(text)) return fields.some(isTyped) || /\d{6}/.test(text) || (isOdd && !isWhole);
+
+  const code = HEADER_CODE.exec(text)?.[1];
+  if (code === undefined || rest.length === 0 || !/\d{4}/.test(text.slice(code.length))) return false;
+  if (isWhole) return isOdd && !rest.some((row) => row.text.startsWith(code));
+  const codes = new Set(rows.map((row) => row.fields[0]));
+  const rowsHaveCodes =
+    codes.size < rows.length && codes.size <= MOST_TYPES && ![...codes].some((each) => /^\d$/.test(each!));
+  return fields[0] === code && !rest.some((row) => row.fields[0] === code) && (isOdd || rowsHaveCodes);
+}
+
+/** The first lines that hold something, and whether they are all that the file has. */
+function topLines(head: Buffer, whole: boolean, firstLine: number): { texts: Line[]; isAll: boolean } {
+  const texts: Line[] = [];
+  for (const { number, start, end } of linesOf(head, UTF8)) {
+    if (texts.length === MOST_LINES) return { texts, isAll: false };
+    const text = head.toString("utf8", start, end);
+    if (withoutPadding(text) !== "") texts.push({ line: firstLine + number - 1, text });
+  }
+  return { texts: whole ? texts : texts.slice(0, -1), isAll: whole };
 }
 
 export function lineTypesIn(head: Buffer, whole: boolean, firstLine: number): LineTypes {
-  const texts: Line[] = [];
-  let isAll = whole;
-  for (const { number, start, end } of linesOf(head, UTF8)) {
-    const text = head.toString("utf8", start, end);
-    if (withoutPadding(text) !== "") texts.push({ line: firstLine + number - 1, text });
-    if (texts.length === MOST_LINES && !(isAll = false)) break;
-  }
-  if (!isAll) texts.pop();
+  const { texts, isAll } = topLines(head, whole, firstLine);
   const holding = (delimiter: string) => texts.filter(({ text }) => text.includes(delimiter)).length;
   const delimiter = DELIMITERS.toSorted((a, b) => holding(b) - holding(a))[0]!;
   const isDelimited = 3 * holding(delimiter) > texts.length;

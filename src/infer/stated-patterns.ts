@@ -84,22 +84,14 @@ export function statedPatterns(lines: StatedLine[], facts: Facts, isHeader = fal
       if (count) return ((counted = true), count);
       return mayCount && sumOf(number) ? `{sum:${sumOf(number)!.name}}` : "*";
     };
-    return (
-      parts
-        // A number that starts a line is its record type.
-        .map((part, at) =>
-          at === 1 && parts[0] === "" && /^(0+|9+)$/.test(part) && parts[2]
-            ? part
-            : at % 2 === 1
-              ? placeholderOf(part)
-              : part.replace(/[{}]/g, "*"),
-        )
-        .join("")
-        .replace(DATE_MARK, `{date:${date?.format}}`)
-        // What follows a number that changes, such as the rest of a date, may change too.
-        .replace(/\*[^{}]*$/, "*")
-        .replace(/(?<!\{[^}]*)\*[^{]*\*/g, "*")
-    );
+    const pieces = parts.map((part, at) => {
+      if (at % 2 === 0) return part.replace(/[{}]/g, "*");
+      const isRecordType = at === 1 && parts[0] === "" && /^(0+|9+)$/.test(part) && parts[2] !== "";
+      return isRecordType ? part : placeholderOf(part);
+    });
+    const pattern = pieces.join("").replace(DATE_MARK, `{date:${date?.format}}`);
+    // What follows a number that changes, such as the rest of a date, may change too.
+    return pattern.replace(/\*[^{}]*$/, "*").replace(/(?<!\{[^}]*)\*[^{]*\*/g, "*");
   });
 }
 

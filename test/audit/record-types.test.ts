@@ -35,7 +35,7 @@ const FORMS = {
     lines: ["SNorth", "D#15", "# note", "D2 x", "SSouth", "D3 7", "D4 x", "T004"],
   },
 };
-const ROWS = "select id, shop, qty from ods.sale where _valid_to is null order by qty, id";
+const ROWS = "select id, shop, qty from ods.sale order by qty, id";
 const GOOD = [
   ["#1", "North", 5],
   ["3", "South", 7],
@@ -77,7 +77,14 @@ describe.each(Object.entries(FORMS))("%s records", (_, form) => {
     const text = readFileSync(home.path("mend.txt"), "utf8");
     expect(text).toBe([0, 3, 4, 6].map((at) => `${form.lines[at]}\n`).join(""));
 
-    const stamp = ["stamp", home.write("mend.txt", text.replaceAll("x", "9")), "--entity", "SALE", "--date", "20260303"];
+    const stamp = [
+      "stamp",
+      home.write("mend.txt", text.replaceAll("x", "9")),
+      "--entity",
+      "SALE",
+      "--date",
+      "20260303",
+    ];
     expect(home.gateway(...stamp, "-o", "again.txt").stderr).toContain("add --no-trailer");
     home.gateway(...stamp, "--no-trailer", "-o", home.path("again.txt"));
     expect(home.gateway("load", home.path("again.txt")).json).toMatchObject([{ status: "loaded" }]);

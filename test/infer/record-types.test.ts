@@ -26,7 +26,11 @@ async function inferred(samples: Record<string, string | Uint8Array>, options: I
 
 test.each<[string[], string, string | undefined]>([
   [["HDR|PAY|20270104|0007", "ID|NAME", "1|a", "2|b", "TRL|4"], "HDR|PAY|{date:yyyyMMdd}|*", "TRL|{count+2}"],
-  [["H,04.01.2027", "D,a,10", "D,b,25", "T,2,35,2027-01-04"], "H,{date:dd.MM.yyyy}", "T,{count},{sum:COLUMN_3},{date:yyyy-MM-dd}"],
+  [
+    ["H,04.01.2027", "D,a,10", "D,b,25", "T,2,35,2027-01-04"],
+    "H,{date:dd.MM.yyyy}",
+    "T,{count},{sum:COLUMN_3},{date:yyyy-MM-dd}",
+  ],
   [["HEADER20270104", "ID,NAME", "1,a", "2,b"], "HEADER{date:yyyyMMdd}", undefined],
   [["HDR|20261231", "ID|NAME|N", "1|a|2", "2|b|3"], "HDR|*", undefined],
   [["00|20270104", "01|a|7", "01|b|8", "99|2"], "00|{date:yyyyMMdd}", "99|{count}"],
@@ -43,7 +47,10 @@ test("a header dates a file whose name does not", async () => {
 
 test("what differs between the samples' headers becomes a star", async () => {
   const file = (date: string, tag: string) => text(`HDR|${date}|${tag}`, "ID|NAME", "1|a");
-  const { manifest } = await inferred({ "a20270104.txt": file("20270104", "X"), "a20270105.txt": file("20270105", "Y") });
+  const { manifest } = await inferred({
+    "a20270104.txt": file("20270104", "X"),
+    "a20270105.txt": file("20270105", "Y"),
+  });
   expect(manifest!.header).toEqual(["HDR|{date:yyyyMMdd}|*"]);
 });
 
@@ -87,7 +94,13 @@ test("a zip of several files gives a command for each", async () => {
   const files = { "out/stops_20270104.txt": "ID,NAME\n1,a\n", "out/trips.txt": "ID,STOP\n7,1\n8,1\n" };
   const zip = zipSync(Object.fromEntries(Object.entries(files).map(([name, body]) => [name, strToU8(body)])));
   const samples = { "bus-20270104.zip": zip };
-  await expect(inferred(samples)).rejects.toThrow(/--member 'stops_\*\.txt' > spec\/stops\.yaml\n.*--member trips\.txt/);
-  expect(await inferred(samples, { member: "trips.txt" })).toMatchObject({ entity: "TRIPS", member: "trips.txt", rows: 2 });
+  await expect(inferred(samples)).rejects.toThrow(
+    /--member 'stops_\*\.txt' > spec\/stops\.yaml\n.*--member trips\.txt/,
+  );
+  expect(await inferred(samples, { member: "trips.txt" })).toMatchObject({
+    entity: "TRIPS",
+    member: "trips.txt",
+    rows: 2,
+  });
   await expect(inferred(samples, { member: "x.txt" })).rejects.toThrow("correct --member");
 });
