@@ -1,12 +1,11 @@
 // Finds a load's file in the archive, and tells why one cannot be read again.
-import { existsSync } from "node:fs";
 import { fileByKey } from "../control/files.js";
+import { identifyDelivery } from "../format/delivery/identify.js";
+import { surveyDelivery } from "../format/delivery/records.js";
 import type { Extract, ReadSettings } from "../format/extract.js";
-import { identify } from "../format/identify.js";
-import { survey } from "../format/records.js";
 import type { Home } from "../home/home.js";
 import { isAsLoaded } from "../intake/as-loaded.js";
-import { extractFileOf } from "../intake/places.js";
+import { extractFileOf, isAtHand } from "../intake/places.js";
 import { type EntitySpec, specsOfOne } from "../spec/entity-spec.js";
 import type { Load } from "../warehouse/loads.js";
 
@@ -28,10 +27,8 @@ export async function archivedExtract(
   const record = fileByKey(home, load.fileKey);
   if (!record) return { why: "is in another home's archive", isWrong: false };
   if (record.path === null) return { why: "has been pruned", isWrong: false };
-  const file = extractFileOf(home, record);
-  if (!existsSync(file.path) || (file.sidecarPath && !existsSync(file.sidecarPath)))
-    return { why: "is missing from the archive", isWrong: true };
-  const { extract } = await identify(file, specsOfOne(spec), read);
+  if (!isAtHand(home, record)) return { why: "is missing from the archive", isWrong: true };
+  const { extract } = await identifyDelivery(extractFileOf(home, record), specsOfOne(spec), read);
   const isOfLoad = extract?.manifest.date === load.date && extract.manifest.source === load.source;
   return isOfLoad ? { ...extract, hasLoadedBefore: true } : ALTERED;
 }
@@ -42,7 +39,7 @@ export function isIntact(home: Home, load: Load, reading: Parameters<typeof isAs
 
 /** For a file that did not pass again. Its rows may be untouched, and a signing key or a limit have changed. */
 export async function whyRefused(home: Home, extract: Extract, load: Load, read: ReadSettings): Promise<Unread> {
-  const { bodyDigest, fileDigest, problems } = await survey(extract, read);
+  const { bodyDigest, fileDigest, problems } = await surveyDelivery(extract, read);
   if (bodyDigest !== load.bodyDigest && isIntact(home, load, { bodyDigest, fileDigest }))
     return { why: "is intact, but does not pass as a corrected reader now reads it", isWrong: false };
   const isKeyOrLimit = problems.some(({ code }) => code === "limit") || extract.spec.signedBy !== undefined;

@@ -2,6 +2,7 @@
 import type { FileView } from "../operations/file-view.js";
 import type { Fault } from "../operations/run.js";
 import { feedName } from "../values/feed.js";
+import { slotInWords } from "../values/slot.js";
 import { visible } from "../values/visible.js";
 import { countsInWords, number, problemInWords } from "../values/words.js";
 import { EXIT, raiseExit } from "./exit-status.js";
@@ -27,8 +28,8 @@ export function reportFile(file: FileView, json: boolean): void {
 
 export function printFile(file: FileView, json: boolean): void {
   if (json) return printJson(file);
-  const { id, status, date, problems } = file;
-  const about = [id !== null && `file ${id}`, feedOf(file), date].filter(Boolean).join(", ");
+  const { id, status, problems } = file;
+  const about = [id !== null && `file ${id}`, feedOf(file), slotInWords(file)].filter(Boolean).join(", ");
   const heading = `${paint(COLOURS[status], status.padEnd(11))}  ${visible(file.file)}`;
   print(about ? `${heading}  ${paint("dim", `(${visible(about)})`)}` : heading);
   const hasReport = id !== null && problems.length > 0 && status !== "held";
@@ -43,7 +44,7 @@ export function filesTable(): (files: FileView[]) => void {
       files.map((file) => [
         { text: String(file.id), right: true },
         { text: file.status, colour: COLOURS[file.status] },
-        ...[feedOf(file), file.date, file.file, countsOf(file) ?? shortened(whyOf(file))],
+        ...[feedOf(file), slotInWords(file) || null, file.file, countsOf(file) ?? shortened(whyOf(file))],
       ]),
     );
 }

@@ -34,12 +34,14 @@ export interface Sighting {
   since: number;
   /** `complete` matches its byte hash, `short` may be cut short, and `unread` was changing too fast to be read. */
   state: "complete" | "whole" | "short" | "unread";
-  /** A digest of the specs under which it was read. */
+  /** A digest of the specs under which it was read, and of its checksum and marker files then. */
   specs: string;
   /** A digest of bytes from all over a short file, for a share on which a file fills while its times stand still. */
   sample: string | null;
   /** When it will be taken, or read, if it does not change. */
   readyAt: number;
+  /** What its delivery still lacks: `part 2 of 3`, `the marker _SUCCESS`. */
+  awaited?: string;
 }
 
 interface Soundness {
@@ -62,6 +64,12 @@ export interface FileRecord {
   entity: string | null;
   source: string | null;
   date: IsoDate | null;
+  /** Its place among its date's files, where the feed has several. */
+  sequence: number | null;
+  /** For a delivery of several files: their names. `path` is then a folder that holds them. */
+  contents: string[] | null;
+  /** A file that several entities share has a record for each, and all of those have the same value here. */
+  bundle: string | null;
   manifest: StatedManifest | null;
   size: number;
   /** Where it belongs, relative to the home, with `/`. Null in the inbox, and once it has been deleted. */
@@ -91,7 +99,7 @@ export interface FileRecord {
   changedAt: string;
 }
 
-const files = tableOf<FileRecord>("files", ["manifest", "entities", "sighting", "waived", "counts", "sound"]);
+const files = tableOf<FileRecord>("files", ["manifest", "entities", "sighting", "waived", "counts", "sound", "contents"]);
 
 export const selectFiles = files.select;
 
@@ -101,6 +109,22 @@ export function fileById(home: Home, id: number): FileRecord | undefined {
 
 export function fileByKey(home: Home, key: string): FileRecord | undefined {
   return selectFiles(home, "WHERE key = ?", key)[0];
+}
+
+/** The records of every entity that shares this file, in order of id. */
+export function sharesOf(home: Home, record: FileRecord): FileRecord[] {
+  return record.bundle === null ? [record] : selectFiles(home, "WHERE bundle = ? ORDER BY id", record.bundle);
+}
+
+/** The other shares that stand where this one does, and so are decided with it. */
+export function otherShares(home: Home, record: FileRecord): FileRecord[] {
+  return sharesOf(home, record).filter(({ id, status }) => id !== record.id && status === record.status);
+}
+
+/** The last file in force in a feed. */
+export function lastLoadedFile(home: Home, { entity, source }: Pick<FileRecord, "entity" | "source">) {
+  const clause = "WHERE status = 'loaded' AND entity = ? AND source IS ? ORDER BY date DESC, sequence DESC LIMIT 1";
+  return selectFiles(home, clause, entity, source).at(0);
 }
 
 /** In order of arrival. */

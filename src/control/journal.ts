@@ -1,7 +1,9 @@
 // A repair is written down here just before it commits, so that the home's records can follow it after a crash.
 import { existsSync } from "node:fs";
+import { join } from "node:path";
 import type { Home } from "../home/home.js";
 import type { EntitySpec } from "../spec/entity-spec.js";
+import { removeTree } from "../system/file-tree.js";
 import type { IsoDate } from "../values/column-type.js";
 import type { Feed } from "../values/feed.js";
 import type { NewAlert } from "./alerts.js";
@@ -29,15 +31,15 @@ export interface JournalledRepair {
   /** One of the loads that it adds, by which its commit can be recognised. */
   firstLoad?: { id: number; fileKey: string };
   files: FileChange[];
-  /** The file that takes the place of any others that wait for its date. */
-  replacementId?: number;
+  /** The files that take the place of any others that wait for their dates. */
+  replacementIds?: number[];
   decision?: Omit<Decision, "at">;
   alerts?: NewAlert[];
 }
 
 /** What is left to do. */
 interface Journal {
-  /** Archived files that `prune` has struck from the records, relative to the home. */
+  /** Files that have been struck from the records and are still to be deleted, relative to the home. */
   pruned?: string[];
   undoing?: JournalledRepair;
 }
@@ -59,6 +61,19 @@ export function isBeingRepaired(home: Home, { entity, source }: Feed): boolean {
 /** Needs the `load` lock. */
 export function writeJournal(home: Home, changes: Journal): void {
   writeFact(home, "repair", { ...readJournal(home), ...changes });
+}
+
+/** In the transaction that strikes these files from the records. Needs the `load` lock. */
+export function listForDeletion(home: Home, paths: string[]): void {
+  if (paths.length > 0) writeJournal(home, { pruned: [...(readJournal(home).pruned ?? []), ...paths] });
+}
+
+/** A crash may have left some. */
+export function deleteListed(home: Home): void {
+  const { pruned } = readJournal(home);
+  if (!pruned) return;
+  for (const path of pruned) removeTree(join(home.dir, path));
+  writeJournal(home, { pruned: undefined });
 }
 
 // A replayed file's findings wait beside the journal until the repair commits. They are too long to keep in it.

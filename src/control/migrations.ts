@@ -164,4 +164,24 @@ export const MIGRATIONS: string[] = [
    );
 
    CREATE INDEX files_by_date ON files (date, entity, source, status);`,
+
+  `ALTER TABLE files ADD COLUMN sequence INTEGER;
+   ALTER TABLE files ADD COLUMN contents TEXT;
+   ALTER TABLE files ADD COLUMN bundle TEXT;
+   DROP INDEX files_by_status;
+   CREATE INDEX files_by_status ON files (status, entity, source, date, sequence);
+   CREATE INDEX files_by_bundle ON files (bundle) WHERE bundle IS NOT NULL;
+
+   ALTER TABLE exports ADD COLUMN sequence INTEGER;
+
+   CREATE TABLE skipped_numbers (
+     entity TEXT NOT NULL,
+     source TEXT,
+     date TEXT NOT NULL,
+     first INTEGER NOT NULL,
+     last INTEGER NOT NULL,
+     reason TEXT,
+     who TEXT NOT NULL,
+     at TEXT NOT NULL
+   );`,
 ];

@@ -12,6 +12,10 @@ export interface ExtractFile {
   name: string;
   /** Where its control file is now, if it came with one. */
   sidecarPath?: string;
+  /** For a delivery of several files, which `path` then holds: each of them. */
+  contents?: ExtractFile[];
+  /** What its home has on record: the entity whose share this is, and the date and number that its arrival gave it. */
+  recorded?: { entity?: string | null; date: IsoDate; sequence?: number | null };
 }
 
 export interface ReadSettings {
@@ -30,6 +34,10 @@ export interface Manifest extends Feed {
   date: IsoDate;
   /** Its place among the files of its date, where the feed has several. */
   sequence?: number | null;
+  /** Set where nothing states a number, so that the order of arrival gives it. */
+  isByArrival?: boolean;
+  /** Set for a full file in a delta entity. */
+  isFull?: boolean;
   /** Null where only a trailer gives it, or nothing does. */
   count: number | null;
   hash: ManifestHash | null;
@@ -42,6 +50,10 @@ export interface Extract {
   file: ExtractFile;
   manifest: Manifest;
   spec: EntitySpec;
+  /** The file that states its checksum. */
+  checksum?: ExtractFile;
+  /** For a delivery in parts: each of them, in order. `manifest` then stands for them all. */
+  parts?: Pick<Extract, "file" | "manifest" | "checksum">[];
   /** Set for a file that has loaded before. Refusals that were added since then do not apply to it. */
   hasLoadedBefore?: boolean;
   /** The `records.take` patterns of the other specs that share the file. */

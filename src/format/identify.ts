@@ -8,7 +8,7 @@ import { type Content, openContent, openHead, withContent } from "./bytes/conten
 import { type Encoding, encodingOf } from "./bytes/encoding.js";
 import type { Extract, ExtractFile, Manifest, ReadSettings } from "./extract.js";
 import { type ManifestLine, findManifest, isFirstLine, parseManifest } from "./manifest.js";
-import { type NameMatch, dateInName, sidecarRole, specsByName } from "./names.js";
+import { type NameMatch, dateInName, sequenceInName, sidecarRole, specsByName } from "./names.js";
 import { type Reading, specsByHeader, startsWithHeader, withStatedInside } from "./stated-inside.js";
 import { endsInLineBreak, excerpt } from "./text/fields.js";
 import { missingManifest, whyCutShort } from "./unidentified.js";
@@ -61,14 +61,16 @@ function feedProblem({ entity = "", source = null, line = null }: Partial<Manife
   return problem("unknown-source", message, { line, value });
 }
 
-function fromName(name: string, matches: NameMatch[]): Reading {
+function fromName(name: string, matches: NameMatch[], { recorded }: ExtractFile): Reading {
   const { spec, date, source } = matches[0]!;
   if (matches.length > 1) {
     const message = `The file's name fits the "manifest.name" of ${listed(matches.map((match) => match.spec.file))}. Narrow the patterns until it fits one.`;
     return { manifest: null, problems: [problem("manifest-invalid", message, { value: name })] };
   }
-  const manifest = { entity: spec.entity, source: source?.toUpperCase() ?? null, count: null, hash: null, line: null };
-  const day = date && dateInName(date);
+  const manifest: Partial<Manifest> = { entity: spec.entity, source: source?.toUpperCase() ?? null, count: null, hash: null, line: null };
+  const sequence = sequenceInName(matches[0]!);
+  if (sequence !== null) manifest.sequence = sequence;
+  const day = spec.manifest!.date === "arrival" ? recorded?.date : date && dateInName(date);
   if (day) return { manifest: { ...manifest, from: day, date: day }, problems: [] };
   if (!date && isStatedInside(spec, "date")) return { manifest, problems: [] };
   const finding = date ? `has "${date.text}", which is not a real date as ${date.format}` : "gives no date";
@@ -144,7 +146,7 @@ async function identifyContent(
   if (file.sidecarPath !== undefined) reading = await fromSidecar(file.sidecarPath, specs, settings);
   else if (found) reading = parseManifest(found.fields, found.line);
   else if (role) return alone(file.name, role, specs);
-  else if (named.some(({ spec }) => spec.manifest!.sidecar === undefined)) reading = fromName(name, named);
+  else if (named.some(({ spec }) => spec.manifest!.sidecar === undefined)) reading = fromName(name, named, file);
   else if (headed.length > 0) reading = fromHeader(name, headed);
   else reading = { manifest: null, problems: [missingManifest(content, specs, settings.limits)] };
 

@@ -3,6 +3,7 @@ import type { IsoDate } from "../values/column-type.js";
 import { parseIsoDate } from "../values/dates.js";
 import { type Feed, feedName, parseFeed } from "../values/feed.js";
 import { type Problem, problem } from "../values/problem.js";
+import { slotInWords } from "../values/slot.js";
 import { datesInWords } from "../values/words.js";
 import { type Encoding, linesOf } from "./bytes/encoding.js";
 import type { Manifest, ManifestHash } from "./extract.js";
@@ -11,7 +12,7 @@ import { DELIMITERS, excerpt, splitLine, withoutPadding } from "./text/fields.js
 /** How many lines may come before the manifest or the column-name row, that line included. */
 export const SEARCHED_LINES = 50;
 const LONGEST_MANIFEST = 16_384;
-const DATE_SHAPE = /^\d{4}-?\d\d-?\d\d(\s*\.\.\s*\d{4}-?\d\d-?\d\d)?$/;
+const DATE_SHAPE = /^\d{4}-?\d\d-?\d\d(\s*\.\.\s*\d{4}-?\d\d-?\d\d)?(\s*#\s*\d+)?$/;
 
 export interface ManifestLine {
   fields: string[];
@@ -59,10 +60,12 @@ export function findManifest(
   return null;
 }
 
-/** Reads `DATE` or `FROM..TO`. */
-export function parseDates(text: string): { from: IsoDate; date: IsoDate } | null {
-  const [from, date = from, ...more] = text.split("..").map(parseIsoDate);
-  return from && date && from <= date && more.length === 0 ? { from, date } : null;
+/** Reads `DATE` or `FROM..TO`, either of which may end in a number: `20261201#3`. */
+export function parseDates(text: string): { from: IsoDate; date: IsoDate; sequence?: number } | null {
+  const number = /#\s*(\d{1,15})\s*$/.exec(text);
+  const [from, date = from, ...more] = text.slice(0, number?.index).split("..").map(parseIsoDate);
+  if (!from || !date || from > date || more.length > 0) return null;
+  return { from, date, ...(number && { sequence: Number(number[1]) }) };
 }
 
 function parseHash(text: string): ManifestHash | null {
@@ -107,10 +110,10 @@ export function parseManifest(
 }
 
 /** What a writer must know of a file beforehand. */
-export type ManifestHeading = Feed & { from?: IsoDate; date: IsoDate };
+export type ManifestHeading = Feed & { from?: IsoDate; date: IsoDate; sequence?: number | null };
 
 /** The first three fields of a manifest. */
-export function formatManifest({ from, date, ...feed }: ManifestHeading, count: number): string[] {
-  const dates = datesInWords(from, date);
+export function formatManifest({ from, date, sequence, ...feed }: ManifestHeading, count: number): string[] {
+  const dates = slotInWords({ date: datesInWords(from, date), sequence });
   return [feedName(feed), dates.replaceAll("-", ""), String(count)];
 }

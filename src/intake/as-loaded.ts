@@ -1,7 +1,7 @@
-import { statSync } from "node:fs";
 import type { FileRecord } from "../control/files.js";
 import type { Home } from "../home/home.js";
 import type { Findings } from "../judge/findings.js";
+import { sizeOfTree } from "../system/file-tree.js";
 import { pathOf } from "./places.js";
 
 /**
@@ -16,5 +16,5 @@ export function isAsLoaded(
 ): boolean {
   if (bodyDigest === body || !fileDigest) return bodyDigest === body;
   // Version 0.1.0 kept no digest of the bytes. Their number is known, and saving a workbook again changes it.
-  return record.sound?.bytes ? record.sound.bytes === fileDigest : statSync(pathOf(home, record)!).size === record.size;
+  return record.sound?.bytes ? record.sound.bytes === fileDigest : sizeOfTree(pathOf(home, record)!) === record.size;
 }

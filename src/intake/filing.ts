@@ -1,5 +1,6 @@
 // Files that have been decided are moved a batch at a time, so that they share their waits for the disk.
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
+import { quickTransaction } from "../control/control.js";
 import type { FileRecord } from "../control/files.js";
 import type { Home } from "../home/home.js";
 import type { Outcome } from "../load/delivery.js";
@@ -10,7 +11,8 @@ import { finishMoves } from "./places.js";
 import { recordOutcome } from "./record-outcome.js";
 
 export interface Filing {
-  record(file: FileRecord, outcome: Outcome, spec: EntitySpec | null): Promise<void>;
+  /** For all the shares of one delivery at once, so that none is ever tried without the others. */
+  record(shares: { file: FileRecord; outcome: Outcome; spec: EntitySpec | null }[]): Promise<void>;
   moveIfDue(): Promise<void>;
   /** Returns what could not be moved. */
   move(): Promise<Fault[]>;
@@ -41,10 +43,10 @@ export function startFiling(home: Home, onDecided?: (record: FileRecord) => void
   }
 
   return {
-    record: (file, outcome, spec) =>
+    record: (shares) =>
       mutex.run(async () => {
-        recordOutcome(home, file, outcome, spec);
-        if (file.status !== "held") decided.push(file);
+        quickTransaction(home, () => shares.forEach(({ file, outcome, spec }) => recordOutcome(home, file, outcome, spec)));
+        for (const { file } of shares) if (file.status !== "held") decided.push(file);
       }),
     moveIfDue: async () => void (Date.now() >= dueAt && (await move())),
     move,

@@ -1,7 +1,7 @@
 // A home's way to its target. It is bound to the first one that it loads into, and goes on only with one that holds
 // everything that it has loaded.
 import { readFact, writeFact } from "../control/facts.js";
-import { selectFiles } from "../control/files.js";
+import { lastLoadedFile, selectFiles } from "../control/files.js";
 import { isBeingRepaired } from "../control/journal.js";
 import { withCredential } from "../creds/store.js";
 import { connect, targetConfig } from "../db/connect.js";
@@ -112,8 +112,7 @@ export async function checkUpToDate(home: Home, db: Database, feed: Feed): Promi
       `The target ${how} the load of ${feedName(feed)} for ${date}, which this home ${what}. Was it restored from a backup? ` +
         `"gateway rebuild ${feed.entity}" brings it up to date.`,
     );
-  const clause = "WHERE status = 'loaded' AND entity = ? AND source IS ? ORDER BY date DESC LIMIT 1";
-  const [last] = selectFiles(home, clause, feed.entity, feed.source);
+  const last = lastLoadedFile(home, feed);
   const theirs = await lastLoad(db, feed);
   if (last && last.key === theirs?.fileKey && last.loadId === theirs.id) return;
   if (last && (await loadOfFile(db, last.key))?.id !== last.loadId) throw outOfStep("lacks", last.date!, "made");

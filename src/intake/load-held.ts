@@ -4,18 +4,21 @@ import { quickTransaction } from "../control/control.js";
 import { filesWithStatus, updateFile, type FileRecord } from "../control/files.js";
 import { findingsOf } from "../control/findings.js";
 import type { Home } from "../home/home.js";
+import { allOrNone } from "../load/shares.js";
 import type { Specs } from "../spec/entity-spec.js";
 import { distinct, faultOf, type Fault } from "./fault.js";
 import { startFiling, type Filing } from "./filing.js";
 import { checkUpToDate } from "./home-target.js";
-import { loadRecord } from "./load-record.js";
+import { joinSets } from "./join-sets.js";
+import { loadRecords, type Share } from "./load-record.js";
 import { feedsSeenBy, MOST_CRASHES, replayBefore, resendOf, settlingBefore } from "./neighbours.js";
-import { isAtHand } from "./places.js";
+import { isAtHand, setStatus } from "./places.js";
 import { feedKey, inLoadOrder, parentEntities, scheduleLoads } from "./queue.js";
 import { digestOf } from "./reading.js";
-import { recognise } from "./recognise.js";
+import { recognise, type Recognised } from "./recognise.js";
 import { recordWait, refusal } from "./record-outcome.js";
 import { joinHeldSidecars } from "./sidecars.js";
+import { splitBundles } from "./split-bundles.js";
 import type { TargetPool } from "./target-pool.js";
 import { emptyLoadFolder } from "./work-folder.js";
 
@@ -52,6 +55,9 @@ interface Pass extends PassOptions {
   advanced: Set<string>;
 }
 
+/** The records of one delivery: one for each entity that has a share in it, parents first. */
+type Shares = FileRecord[];
+
 /** Needs the `load` lock. It also finishes any moves that a crash cut short. */
 export async function loadHeld(home: Home, specs: Specs, targets: TargetPool, options: PassOptions): Promise<Fault[]> {
   const pass: Pass = {
@@ -69,19 +75,24 @@ export async function loadHeld(home: Home, specs: Specs, targets: TargetPool, op
   await pass.filing.move();
   emptyLoadFolder(home);
   try {
-    let files = await joinHeldSidecars(home, specs, filesWithStatus(home, "held"));
+    const held = await joinHeldSidecars(home, specs, filesWithStatus(home, "held"));
+    const deliveries = await splitBundles(home, specs, await joinSets(home, specs, held));
     // A target that is down is a fault even where no file needs it.
     const isParallel = await targets
       .use(async ({ db }) => db.dialect.takesParallelWriters)
       .catch((error: unknown) => void pass.faults.push(faultOf(error)));
     const width = isParallel ? home.settings.target.parallel : 1;
 
-    for (const file of files) if (isUnplaced(specs, file)) await processFile(pass, file, { onlyPlace: true });
-    files = files.filter((file) => file.status === "held" && !isUnplaced(specs, file));
-    for (let round = files; round.length > 0; round = files.filter((file) => mayBeFree(pass, file))) {
+    const isUnplaced = (shares: Shares) => shares.some((file) => lacksPlace(specs, file));
+    for (const shares of deliveries.filter(isUnplaced)) await processDelivery(pass, shares, { onlyPlace: true });
+    // A delivery stands in the queue where its first share does.
+    const sharesOf = new Map(deliveries.filter((shares) => !isUnplaced(shares)).map((shares) => [shares[0]!, shares]));
+    const files = [...sharesOf.keys()];
+    const mayGoOn = (file: FileRecord) => sharesOf.get(file)!.some((share) => mayBeFree(pass, share));
+    for (let round = files; round.length > 0; round = files.filter(mayGoOn)) {
       pass.waiting.clear();
       pass.advanced.clear();
-      await scheduleLoads(specs, inLoadOrder(specs, round), width, (file) => processFile(pass, file));
+      await scheduleLoads(specs, inLoadOrder(specs, round), width, (file) => processDelivery(pass, sharesOf.get(file)!));
     }
   } finally {
     pass.faults.push(...(await pass.filing.move()));
@@ -90,7 +101,7 @@ export async function loadHeld(home: Home, specs: Specs, targets: TargetPool, op
 }
 
 /** Its feed and date must be known before it can be given a place in the order. */
-function isUnplaced(specs: Specs, file: FileRecord): boolean {
+function lacksPlace(specs: Specs, file: FileRecord): boolean {
   return file.date === null || !specs.entities.has(file.entity ?? "");
 }
 
@@ -99,11 +110,12 @@ function mayBeFree({ specs, advanced }: Pass, file: FileRecord): boolean {
   return file.status === "held" && [feedKey(file), ...parentEntities(specs, file)].some((name) => advanced.has(name));
 }
 
-async function processFile(pass: Pass, file: FileRecord, { onlyPlace = false } = {}): Promise<void> {
+async function processDelivery(pass: Pass, shares: Shares, { onlyPlace = false } = {}): Promise<void> {
   const { home } = pass;
-  if (pass.signal?.aborted || file.status !== "held") return;
-  if (file.crashes >= MOST_CRASHES) return setAside(pass, file);
-  if (!onlyPlace && isStillBehind(pass, file)) return;
+  const file = shares[0]!;
+  if (pass.signal?.aborted || shares.some(({ status }) => status !== "held")) return;
+  if (file.crashes >= MOST_CRASHES) return setAside(pass, shares);
+  if (!onlyPlace && shares.length === 1 && isStillBehind(pass, file)) return;
 
   const { crashes } = file;
   const tell = (stage: Progress["stage"], share: number) =>
@@ -112,12 +124,14 @@ async function processFile(pass: Pass, file: FileRecord, { onlyPlace = false } =
   // Counted beforehand, and taken back by anything but a crash.
   quickTransaction(home, () => updateFile(home, file, { crashes: crashes + 1 }));
   try {
-    await tryFile(pass, file, onlyPlace, tell);
+    await tryDelivery(pass, shares, onlyPlace, tell);
   } catch (error) {
     const fault = faultOf(error);
     pass.faults.push(fault);
-    if (!onlyPlace) pass.stopped.set(feedKey(file), fault.message);
-    recordWait(home, file, fault.message, crashes);
+    for (const share of shares) {
+      if (!onlyPlace) pass.stopped.set(feedKey(share), fault.message);
+      recordWait(home, share, fault.message, share === file ? crashes : share.crashes);
+    }
   }
   if (file.crashes > crashes) quickTransaction(home, () => updateFile(home, file, { crashes }));
   tell("done", 1);
@@ -126,42 +140,62 @@ async function processFile(pass: Pass, file: FileRecord, { onlyPlace = false } =
   await pass.filing.moveIfDue();
 }
 
-async function tryFile(
+async function tryDelivery(
   pass: Pass,
-  file: FileRecord,
+  files: Shares,
   onlyPlace: boolean,
   onProgress: (stage: Progress["stage"], share: number) => void,
 ) {
   const { home, specs } = pass;
-  if (!isAtHand(home, file)) return giveUpMissing(home, file);
-  const recognised = await recognise(home, specs, file);
-  const { stated, extract } = recognised;
-  const hasMoved = stated.entity !== file.entity || stated.source !== file.source || stated.date !== file.date;
+  if (!files.every((file) => isAtHand(home, file))) return giveUpMissing(home, files);
+  const found: Recognised[] = [];
+  let hasMoved = false;
+  for (const file of files) {
+    found.push(await recognise(home, specs, file));
+    hasMoved = recordStated(home, file, found.at(-1)!.stated) || hasMoved;
+  }
+  if (found.some(({ extract }) => !extract)) {
+    const feeds = files.map(({ entity, source }) => ({ delivery: { entity: entity ?? "", source } }));
+    const outcomes = allOrNone(feeds, found.map((each) => (each.extract ? null : refusal(each.problems))));
+    return pass.filing.record(files.map((file, at) => ({ file, outcome: outcomes[at]!, spec: null })));
+  }
+  // A changed spec can give a file another feed or date, and so another place in the order.
+  if (onlyPlace || hasMoved) return files.forEach((file) => pass.advanced.add(feedKey(file)));
+
+  const reason = files.map((file) => reasonToWait(pass, file)).find(Boolean);
+  if (reason) return files.forEach((file) => recordWait(home, file, reason));
+
+  const shares: Share[] = files.map((record, at) => ({ record, extract: found[at]!.extract! }));
+  const outcomes = await pass.targets.use(async (target) => {
+    for (const file of files.filter((each) => !pass.checked.has(feedKey(each)))) {
+      for (const seen of feedsSeenBy(specs, file)) await checkUpToDate(home, target.db, seen);
+      pass.checked.add(feedKey(file));
+    }
+    return loadRecords(home, specs, target, shares, onProgress);
+  });
+  await pass.filing.record(shares.map(({ record, extract }, at) => ({ file: record, outcome: outcomes[at]!, spec: extract.spec })));
+  // A duplicate may show that another home has moved the feed on.
+  for (const file of files.filter(({ status }) => status === "loaded" || status === "duplicate"))
+    pass.advanced.add(feedKey(file)).add(file.entity!);
+}
+
+/** Returns whether the file has another place in the order than was on record. */
+function recordStated(home: Home, file: FileRecord, stated: Recognised["stated"]): boolean {
+  const hasMoved = (["entity", "source", "date", "sequence"] as const).some((name) => stated[name] !== file[name]);
   if (hasMoved || !isDeepStrictEqual(stated.manifest, file.manifest))
     quickTransaction(home, () => updateFile(home, file, stated));
-  if (!extract) return pass.filing.record(file, refusal(recognised.problems), null);
+  return hasMoved;
+}
 
-  const feed = feedKey(file);
-  // A changed spec can give a file another feed or date, and so another place in the order.
-  if (onlyPlace || hasMoved) return void pass.advanced.add(feed);
-
+function reasonToWait({ home, specs, stopped }: Pass, file: FileRecord): string | undefined {
   const settling = file.replay === null ? settlingBefore(home, file) : undefined;
   const replay = replayBefore(home, specs, file);
-  const reason =
-    pass.stopped.get(feed) ??
+  const isOfOther = replay && (file.bundle === null || replay.bundle !== file.bundle);
+  return (
+    stopped.get(feedKey(file)) ??
     (settling && `It waits for ${settling.name}, which is just arriving.`) ??
-    (replay && `It waits for ${replay.name} (file ${replay.id}), which a repair has yet to load again.`);
-  if (reason) return recordWait(home, file, reason);
-
-  const outcome = await pass.targets.use(async (target) => {
-    if (!pass.checked.has(feed))
-      for (const seen of feedsSeenBy(specs, file)) await checkUpToDate(home, target.db, seen);
-    pass.checked.add(feed);
-    return loadRecord(home, specs, target, file, { extract, onProgress });
-  });
-  await pass.filing.record(file, outcome, extract.spec);
-  // A duplicate may show that another home has moved the feed on.
-  if (outcome.status === "loaded" || outcome.status === "duplicate") pass.advanced.add(feed).add(file.entity!);
+    (isOfOther ? `It waits for ${replay.name} (file ${replay.id}), which a repair has yet to load again.` : undefined)
+  );
 }
 
 /** The date that a held file was last found to wait for, if it was one. */
@@ -181,19 +215,26 @@ function isStillBehind({ home, specs, waiting, stopped }: Pass, file: FileRecord
 }
 
 /** Somebody has deleted a held file. Its resend takes its place, and until then its feed waits. */
-function giveUpMissing(home: Home, file: FileRecord): void {
+function giveUpMissing(home: Home, shares: Shares): void {
+  const file = shares.find((share) => !isAtHand(home, share))!;
   if (!resendOf(home, file)) {
     throw new Error(
       `${file.name} is gone from ${file.path}. Have it sent again, or give it up: gateway discard ${file.id} --reason "why"`,
     );
   }
-  quickTransaction(home, () => updateFile(home, file, { status: "replaced", path: null, reason: null, replay: null }));
+  quickTransaction(home, () => {
+    for (const share of shares) {
+      if (isAtHand(home, share)) setStatus(home, share, "replaced", { reason: null });
+      else updateFile(home, share, { status: "replaced", path: null, reason: null, replay: null });
+    }
+  });
 }
 
-function setAside({ home, faults }: Pass, file: FileRecord): void {
+function setAside({ home, faults }: Pass, shares: Shares): void {
+  const { id, name } = shares[0]!;
   const reason =
-    `The gateway died ${MOST_CRASHES} times in a row while loading ${file.name}, so it is set aside. ` +
-    `Look for a lack of memory or a forced stop, then run: gateway retry ${file.id}`;
-  recordWait(home, file, reason);
+    `The gateway died ${MOST_CRASHES} times in a row while loading ${name}, so it is set aside. ` +
+    `Look for a lack of memory or a forced stop, then run: gateway retry ${id}`;
+  for (const share of shares) recordWait(home, share, reason);
   faults.push({ kind: "surroundings", message: reason });
 }

@@ -1,10 +1,12 @@
 // The other files of a feed that bear on one file's fate.
+import { statement } from "../control/control.js";
 import { selectFiles, type FileRecord } from "../control/files.js";
 import type { Home } from "../home/home.js";
+import type { WaitingFile } from "../load/delivery.js";
 import { parentFeeds } from "../load/lookups.js";
 import type { Specs } from "../spec/entity-spec.js";
-import { compareText } from "../values/compare.js";
 import type { Feed } from "../values/feed.js";
+import { compareSlots } from "../values/slot.js";
 
 /** A file that was in hand at this many crashes in a row is set aside, until an admin retries it. */
 export const MOST_CRASHES = 3;
@@ -15,42 +17,57 @@ const SETTLING_GRACE_MS = 10_000;
 /** A file that its inbox may not send is no part of the feed that it names. */
 const OF_FEED = "entity = ? AND source IS ? AND (entities IS NULL OR instr(entities, json_quote(entity)))";
 
-type Placed = Pick<FileRecord, "entity" | "source" | "date">;
+/** A file with no number stands for its whole date. */
+const IN_SLOT = "date = ? AND coalesce(sequence = ?, true)";
+
+const WAITING = ["arriving", "held", "quarantined"];
+
+type Placed = Pick<FileRecord, "entity" | "source" | "date"> & Partial<Pick<FileRecord, "sequence" | "replay">>;
 
 /** The held files that are known to wait for something. Any other has only just been taken, by another command. */
 export function judgedAndHeld(home: Home): FileRecord[] {
   return selectFiles(home, "WHERE status = 'held' AND (sound IS NOT NULL OR reason IS NOT NULL) ORDER BY id");
 }
 
-/** The earliest-dated file that may yet load before this one. A feed's first file waits for it. */
-export function earlierFile(
-  home: Home,
-  { entity, source, date, replay = null }: Placed & { replay?: number | null },
-): { name: string; date: string } | undefined {
-  // A file that was its feed's first once does not wait for one that came too late to be.
-  const among = replay === null ? "" : "AND replay IS NOT NULL";
-  const earliest = (status: string) =>
-    selectFiles(
-      home,
-      `WHERE status = ? AND ${OF_FEED} ${among} AND date < ? ORDER BY date LIMIT 1`,
-      status,
-      entity,
-      source,
-      date,
-    );
-  const [file] = ["arriving", "held", "quarantined"].flatMap(earliest).sort((a, b) => compareText(a.date!, b.date!));
-  return file && { name: file.name, date: file.date! };
+/** The first file that a clause selects among those of each waiting status, in order of date and number. */
+function firstWaiting(home: Home, clause: string, ...parameters: unknown[]): WaitingFile[] {
+  return WAITING.flatMap((status) => selectFiles(home, `WHERE status = ? AND ${OF_FEED} ${clause} LIMIT 1`, status, ...parameters))
+    .map(({ name, date, sequence }) => ({ name, date: date!, sequence }))
+    .sort(compareSlots);
 }
 
-/** Whether the last file that the feed loaded before this date had a final line break. */
-export function lastEndedInLineBreak(home: Home, { entity, source, date }: Placed): boolean | undefined {
-  const clause = "WHERE status = 'loaded' AND entity = ? AND source IS ? AND date < ? ORDER BY date DESC LIMIT 1";
-  return selectFiles(home, clause, entity, source, date)[0]?.sound?.endsInLineBreak;
+/** The earliest file that may yet load before this one. A feed's first file waits for it. */
+export function earlierFile(home: Home, { entity, source, date, sequence = null, replay = null }: Placed) {
+  // A file that was its feed's first once does not wait for one that came too late to be.
+  const among = replay === null ? "" : "AND replay IS NOT NULL";
+  const clause = `${among} AND (date, sequence) < (?, ?) ORDER BY date, sequence`;
+  return firstWaiting(home, clause, entity, source, date, sequence).at(0);
+}
+
+/** The last numbered file of an earlier date that has come and not loaded. */
+export function unfinishedBefore(home: Home, { entity, source, date }: Placed): WaitingFile | undefined {
+  const clause = "AND date < ? AND sequence IS NOT NULL ORDER BY date DESC, sequence DESC";
+  return firstWaiting(home, clause, entity, source, date).at(-1);
+}
+
+/** The highest number of a date's files that have loaded or may yet load, or 0. */
+export function lastNumberGiven(home: Home, { entity, source, date }: Placed): number {
+  const sql = "SELECT max(sequence) AS last FROM files WHERE status = ? AND entity = ? AND source IS ? AND date = ?";
+  const lastOf = (status: string) => statement<{ last: number | null }>(home, sql).get(status, entity, source, date)!.last;
+  return Math.max(...["loaded", "held", "quarantined", "rewound"].map((status) => lastOf(status) ?? 0));
+}
+
+/** Whether the last file that the feed loaded before this one had a final line break. */
+export function lastEndedInLineBreak(home: Home, { entity, source, date, sequence = null }: Placed): boolean | undefined {
+  const clause = `WHERE status = 'loaded' AND entity = ? AND source IS ? AND (date, sequence) < (?, ?)
+    ORDER BY date DESC, sequence DESC LIMIT 1`;
+  return selectFiles(home, clause, entity, source, date, sequence)[0]?.sound?.endsInLineBreak;
 }
 
 /** A file that should go before this one, and is only waiting out the few seconds of `settle`. */
-export function settlingBefore(home: Home, { id, entity, source, date }: FileRecord): FileRecord | undefined {
-  return firstSettling(home, `${OF_FEED} AND (date, id) < (?, ?)`, entity, source, date, id);
+export function settlingBefore(home: Home, { id, entity, source, date, sequence }: FileRecord): FileRecord | undefined {
+  const isEarlier = "(date, coalesce(sequence, 0), id) < (?, ?, ?) AND sighting ->> 'awaited' IS NULL";
+  return firstSettling(home, `${OF_FEED} AND ${isEarlier}`, entity, source, date, sequence ?? 0, id);
 }
 
 export function firstSettling(home: Home, test = "true", ...parameters: unknown[]): FileRecord | undefined {
@@ -59,16 +76,17 @@ export function firstSettling(home: Home, test = "true", ...parameters: unknown[
   return selectFiles(home, clause, ...parameters, Date.now() - SETTLING_GRACE_MS)[0];
 }
 
-/** Another file for the same feed and date that is waiting to load. */
-export function resendOf(home: Home, { id, entity, source, date }: FileRecord): FileRecord | undefined {
-  return selectFiles(home, `WHERE status = 'held' AND ${OF_FEED} AND date = ? AND id > ?`, entity, source, date, id)[0];
+/** Another file for the same feed, date and number that is waiting to load. */
+export function resendOf(home: Home, { id, entity, source, date, sequence }: FileRecord): FileRecord | undefined {
+  const clause = `WHERE status = 'held' AND ${OF_FEED} AND ${IN_SLOT} AND id > ?`;
+  return selectFiles(home, clause, entity, source, date, sequence, id)[0];
 }
 
-/** The files that wait for an admin, and need not now that this one has loaded for their feed and date. */
-export function supersededBy(home: Home, { entity, source, date }: Placed): FileRecord[] {
-  const clause = `WHERE status IN ('quarantined', 'held') AND ${OF_FEED} AND date = ?
+/** The files that wait for an admin, and need not now that this one has loaded in their place. */
+export function supersededBy(home: Home, { entity, source, date, sequence }: FileRecord): FileRecord[] {
+  const clause = `WHERE status IN ('quarantined', 'held') AND ${OF_FEED} AND date = ? AND sequence IS ?
     AND (status = 'quarantined' OR crashes >= ${MOST_CRASHES})`;
-  return selectFiles(home, clause, entity, source, date);
+  return selectFiles(home, clause, entity, source, date, sequence);
 }
 
 /** The file's own feed, and those that it looks up. */
@@ -78,9 +96,10 @@ export function feedsSeenBy(specs: Specs, { entity, source }: Placed): Feed[] {
 
 /** A file that a repair has yet to load again, where no calendar would keep this one from going on without it. */
 export function replayBefore(home: Home, specs: Specs, file: FileRecord): FileRecord | undefined {
-  const clause = "WHERE replay IS NOT NULL AND entity = ? AND source IS ? AND date <= ? ORDER BY date LIMIT 1";
+  const clause = "WHERE replay IS NOT NULL AND entity = ? AND source IS ? AND date <= ? ORDER BY date, sequence LIMIT 1";
+  const slotOf = ({ date, sequence }: FileRecord) => ({ date: date!, sequence });
   return feedsSeenBy(specs, file)
-    .filter(({ entity }) => specs.entities.get(entity)!.calendar.days === "any")
+    .filter(({ entity }) => specs.entities.get(entity)!.calendar.days === "any" || specs.entities.get(entity)!.sequence)
     .flatMap(({ entity, source }) => selectFiles(home, clause, entity, source, file.date))
-    .find(({ entity, date }) => entity !== file.entity || date !== file.date);
+    .find((other) => other.entity !== file.entity || compareSlots(slotOf(other), slotOf(file)) < 0);
 }

@@ -13,15 +13,17 @@ export function parentEntities(specs: Specs, { entity }: FileRecord): string[] {
 }
 
 /**
- * By date, then parents first, then by arrival. The files that a forced repair left keep to that repair's order, and each goes
+ * By date, then parents first, then by number and arrival. The files that a forced repair left keep to that repair's order, and each goes
  * before any other file of its date or a later one.
  */
 export function inLoadOrder<File extends FileRecord>(specs: Specs, files: File[]): File[] {
   const ranks = new Map([...specs.entities.keys()].map((entity, rank) => [entity, rank]));
   const rankOf = ({ entity }: FileRecord) => ranks.get(entity ?? "") ?? -1;
+  // A file that has loaded with no number was its date's only one. Any other is yet to be given the next.
+  const numberOf = ({ sequence, loadId }: FileRecord) => sequence ?? (loadId === null ? Number.MAX_SAFE_INTEGER : 0);
   const sorted = files.toSorted((a, b) => {
     if (a.date !== b.date) return (a.date ?? "") < (b.date ?? "") ? -1 : 1;
-    return rankOf(a) - rankOf(b) || a.id - b.id;
+    return rankOf(a) - rankOf(b) || numberOf(a) - numberOf(b) || a.id - b.id;
   });
   const others = sorted.filter(({ replay }) => replay === null);
   const replays = sorted.filter(({ replay }) => replay !== null).sort((a, b) => a.replay! - b.replay!);
@@ -54,8 +56,7 @@ export async function scheduleLoads(
       if (index < 0) await Promise.race([...running.values()].map(({ done }) => done));
       else {
         const file = queue.splice(index, 1)[0]!;
-        const isAlone = file.crashes > 0;
-        running.set(file, { isAlone, done: process(file).then(() => void running.delete(file)) });
+        running.set(file, { isAlone: goesAlone(file), done: process(file).then(() => void running.delete(file)) });
       }
     }
     await Promise.all([...running.values()].map(({ done }) => done));
@@ -65,14 +66,16 @@ export async function scheduleLoads(
   }
 }
 
+/** After a crash, so that the next one is blamed on the right file. A bundle holds more feeds than its first record's. */
+const goesAlone = ({ crashes, bundle }: FileRecord) => crashes > 0 || bundle !== null;
+
 function nextToLoad(specs: Specs, queue: FileRecord[], running: FileRecord[]): number {
   const feedsAhead = new Set(running.map(feedKey));
   const entitiesAhead = new Set(running.map(({ entity }) => entity));
   const parentsInUse = new Set(running.flatMap((file) => parentEntities(specs, file)));
   for (let index = 0; index < Math.min(queue.length, LOOK_AHEAD); index++) {
     const file = queue[index]!;
-    // One that was in hand at a crash goes alone, so that the next crash is blamed on the right file.
-    if (file.crashes > 0) return running.length === 0 ? index : -1;
+    if (goesAlone(file)) return running.length === 0 ? index : -1;
     const parents = parentEntities(specs, file);
     const isBehind = feedsAhead.has(feedKey(file)) || parents.some((parent) => entitiesAhead.has(parent));
     // A parent waits too, so that `asOf: latest` finds the same rows however many files load at once.

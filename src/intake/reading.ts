@@ -13,10 +13,10 @@ export function readSettingsOf(home: Home): ReadSettings {
 /** The fields of a record that its manifest gives. */
 export function statedBy(
   manifest: Partial<Manifest> | null,
-): Pick<FileRecord, "entity" | "source" | "date" | "manifest"> {
+): Pick<FileRecord, "entity" | "source" | "date" | "sequence" | "manifest"> {
   const { entity = null, source = null, date = null, from = null, count = null, hash = null } = manifest ?? {};
   const hashText = hash && (hash.kind === "sum" ? `sum:${hash.column}=${hash.total}` : `${hash.kind}:${hash.hex}`);
-  return { entity, source, date, manifest: manifest && { from, count, hash: hashText } };
+  return { entity, source, date, sequence: manifest?.sequence ?? null, manifest: manifest && { from, count, hash: hashText } };
 }
 
 const digests = new WeakMap<object, string>();

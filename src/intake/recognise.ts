@@ -1,16 +1,18 @@
 // What a file that has been taken is, as far as that can be told without the target.
-import { dirname } from "node:path";
 import { hasEverLoaded, type FileRecord } from "../control/files.js";
+import { companionRole } from "../format/delivery/companions.js";
+import { identifyDelivery } from "../format/delivery/identify.js";
 import type { Extract } from "../format/extract.js";
-import { identify, type Identified } from "../format/identify.js";
+import type { Identified } from "../format/identify.js";
 import type { Home } from "../home/home.js";
 import type { Specs } from "../spec/entity-spec.js";
 import { UsageError } from "../values/errors.js";
 import { problem, type Problem } from "../values/problem.js";
 import { lastEndedInLineBreak } from "./neighbours.js";
-import { extractFileOf } from "./places.js";
+import { extractFileOf, inboxOf } from "./places.js";
 import { readSettingsOf, statedBy } from "./reading.js";
 import { isSidecar } from "./sidecars.js";
+import { checkSharersAreSound } from "./split-bundles.js";
 
 export type Recognised = { stated: ReturnType<typeof statedBy> } & (
   { extract: Extract } | { extract: null; problems: Problem[] }
@@ -18,15 +20,18 @@ export type Recognised = { stated: ReturnType<typeof statedBy> } & (
 
 /** Throws where the file may belong to a spec that is broken. */
 export async function recognise(home: Home, specs: Specs, record: FileRecord): Promise<Recognised> {
-  if (isSidecar(record.name, specs)) {
-    const message = "This is a control file, and its data file did not come with it. Have the two sent again together.";
+  const companion = isSidecar(record.name, specs) ? "control" : companionRole(record.name, specs)?.kind;
+  if (companion) {
+    const kind = companion === "done" ? "marker" : `${companion} file`;
+    const message = `This is a ${kind}, and its data file did not come with it. Have the two sent again together.`;
     return { stated: statedBy(null), extract: null, problems: [problem("manifest-invalid", message)] };
   }
 
-  const identity = await identify(extractFileOf(home, record), specs, readSettingsOf(home));
+  const identity = await identifyDelivery(extractFileOf(home, record), specs, readSettingsOf(home));
   checkSpecIsSound(identity, specs);
   if (!identity.extract) return { stated: statedBy(identity.manifest), extract: null, problems: identity.problems };
 
+  checkSharersAreSound(home, identity.extract.spec, specs);
   const extract = {
     ...identity.extract,
     hasLoadedBefore: hasEverLoaded(home, record),
@@ -34,10 +39,9 @@ export async function recognise(home: Home, specs: Specs, record: FileRecord): P
   };
   const { entity, line } = extract.manifest;
   const stated = statedBy(extract.manifest);
-  const allowed = allowedFrom(home, record);
-  if (allowed === null || allowed.includes(entity)) return { stated, extract };
+  if (mayComeThrough(home, record, entity)) return { stated, extract };
   const message =
-    `${entity} may not come through the inbox ${dirname(record.origin)}, which is for ${allowed.join(", ")}. ` +
+    `${entity} may not come through the inbox ${inboxOf(record)}, which is for ${allowedFrom(home, record)!.join(", ")}. ` +
     `Have it sent to its own inbox, or add it to this one's entities in gateway.yaml.`;
   return { stated, extract: null, problems: [problem("unknown-entity", message, { line, value: entity })] };
 }
@@ -49,9 +53,14 @@ export function checkSpecIsSound(identity: Identified, { broken }: Specs): void 
   throw new UsageError((broken.find(({ entity }) => entity === identity.manifest?.entity) ?? broken[0]!).message);
 }
 
+export function mayComeThrough(home: Home, record: FileRecord, entity = ""): boolean {
+  return allowedFrom(home, record)?.includes(entity) ?? true;
+}
+
 /** Today's list where the inbox still exists, so that a retry sees a mended one. */
-function allowedFrom(home: Home, { origin, entities }: FileRecord): string[] | null {
+function allowedFrom(home: Home, record: FileRecord): string[] | null {
+  const { entities } = record;
   if (entities === null) return null;
-  const inbox = home.settings.inboxes.find(({ path }) => path === dirname(origin));
+  const inbox = home.settings.inboxes.find(({ path }) => path === inboxOf(record));
   return inbox ? inbox.entities : entities;
 }

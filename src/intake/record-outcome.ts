@@ -30,13 +30,14 @@ export function findingsToKeep({ problems, groups, header, records }: Outcome): 
 export function recordChanges(
   outcome: Outcome,
   spec: EntitySpec | null,
-): Pick<FileRecord, "counts" | "loadId" | "sound"> {
-  const { counts, loadId, bodyDigest: body } = outcome;
+): Pick<FileRecord, "counts" | "loadId" | "sound"> & Partial<FileRecord> {
+  const { counts, loadId, sequence, bodyDigest: body } = outcome;
   const ending = { bytes: outcome.fileDigest ?? undefined, endsInLineBreak: outcome.endsInLineBreak ?? undefined };
-  return { counts, loadId, sound: body !== null && spec !== null ? { body, spec: digestOf(spec), ...ending } : null };
+  const sound = body !== null && spec !== null ? { body, spec: digestOf(spec), ...ending } : null;
+  return { counts, loadId, sound, ...(sequence !== undefined && { sequence }) };
 }
 
-/** Other files for the feed and date of one that has loaded no longer wait for an admin. */
+/** Other files for the feed, date and number of one that has loaded no longer wait for an admin. */
 export function supersedeOthers(home: Home, loaded: FileRecord): void {
   for (const other of supersededBy(home, loaded)) setStatus(home, other, "replaced", { reason: null });
 }

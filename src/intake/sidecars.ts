@@ -1,6 +1,6 @@
 // A control file belongs to its data file, and the two travel as one.
 import { existsSync, rmSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { transaction } from "../control/control.js";
 import { forgetFile, updateFile, type FileRecord } from "../control/files.js";
 import { sidecarRole } from "../format/names.js";
@@ -34,7 +34,7 @@ export function pairSidecars(names: string[], specs: Specs) {
 
 /** Pairs those that were taken apart while their spec was broken. Returns the files that are still on record. */
 export async function joinHeldSidecars(home: Home, specs: Specs, held: FileRecord[]): Promise<FileRecord[]> {
-  const placeOf = ({ origin }: FileRecord, name: string) => join(dirname(origin), name).toLowerCase();
+  const placeOf = ({ origin }: FileRecord, name: string) => join(dirname(origin), basename(name)).toLowerCase();
   const lone = new Map<string, FileRecord[]>();
   for (const file of held.filter(({ name }) => isSidecar(name, specs))) {
     lone.set(placeOf(file, file.name), [...(lone.get(placeOf(file, file.name)) ?? []), file]);

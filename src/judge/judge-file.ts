@@ -1,8 +1,8 @@
 // A file's bytes to a verdict and a change list. The judge knows no database: the baseline and lookups are passed in.
-import { statSync } from "node:fs";
+import { bytesOf, openDelivery, type DeliveryRecords } from "../format/delivery/records.js";
 import type { Extract, Header, ReadSettings, Records } from "../format/extract.js";
-import { openRecords } from "../format/records.js";
 import { Intent, INTENT_WORD, LINE_WORD, WORDS } from "../values/fingerprint.js";
+import { inItsPart, type PartLines } from "../values/part-lines.js";
 import type { RowFormat } from "../values/packed-rows.js";
 import type { Problem, ProblemCode } from "../values/problem.js";
 import { thresholds } from "../values/thresholds.js";
@@ -58,6 +58,7 @@ export interface Judging extends Lookups {
 /** All that is needed to load a file. */
 export interface Changes {
   rows: JudgedRows;
+  parts: PartLines[];
   accepted: number;
   opened: number;
   warned: number;
@@ -80,9 +81,13 @@ export interface Judgement {
 const SCANNED_FOR_ONE_KEY = 10;
 const BYTES_A_RECORD_GUESS = 20;
 
+/** A full file among deltas is judged as a snapshot. */
+export const modeOf = ({ spec, manifest }: Extract) => (manifest.isFull ? "snapshot" : spec.mode);
+
 /** What the judge gathers while it reads a file. */
-function startWork({ spec, manifest, file }: Extract, { read, workFolder, baseline }: Judging) {
-  const fileBytes = statSync(file.path).size;
+function startWork(extract: Extract, { read, workFolder, baseline }: Judging) {
+  const { spec, manifest } = extract;
+  const fileBytes = bytesOf(extract);
   const expectedRows = manifest.count ?? fileBytes / BYTES_A_RECORD_GUESS;
   const scansBaseline = spec.mode === "snapshot" || expectedRows * SCANNED_FOR_ONE_KEY > (baseline?.rows ?? 0);
   // Without a count, only the size is known, and a packed file may hold a row for every byte.
@@ -104,24 +109,26 @@ function startWork({ spec, manifest, file }: Extract, { read, workFolder, baseli
 type Work = ReturnType<typeof startWork>;
 
 /** Reads the file once, and writes nothing but scratch files. The caller must close the result. */
-export async function judgeFile(extract: Extract, judging: Judging): Promise<Judgement> {
+export async function judgeFile(given: Extract, judging: Judging): Promise<Judgement> {
+  const extract = { ...given, spec: { ...given.spec, mode: modeOf(given) } };
   const work = startWork(extract, judging);
   const { diff, log, close } = work;
-  let records: Records | undefined;
+  let records: DeliveryRecords | undefined;
   try {
-    records = await openRecords(extract, judging.read);
+    records = await openDelivery(extract, judging.read);
     await readRows(extract, judging, records, work);
-    const { header } = records;
+    const { header, parts } = records;
     const ending = await records.finish();
     const whole = fileFindings(ending.problems, header, ending);
     if (ending.problems.length > 0 || !header) return { findings: whole, changes: null, close };
 
     diffPartitions(extract.spec, work.file, work.stored, diff, work);
     work.file.close();
-    if (diff.contradicted + diff.rewriting > 0) await logKeyProblems(extract, judging.read, diff, log);
+    if (diff.contradicted + diff.rewriting > 0) await logKeyProblems(extract, judging.read, parts, diff, log);
 
     const { mayLoad, ...ofRows } = verdictOn(extract, judging, header, ending.records, work);
-    return { findings: { ...whole, ...ofRows }, changes: mayLoad ? changesOf(work) : null, close };
+    const problems = ofRows.problems.map((each) => inItsPart(parts, each));
+    return { findings: { ...whole, ...ofRows, problems }, changes: mayLoad ? changesOf(work, parts) : null, close };
   } catch (error) {
     close();
     throw error;
@@ -204,8 +211,9 @@ function verdictOn(extract: Extract, judging: Judging, header: Header, received:
   return { mayLoad: rowsPass && !refusal, counts, problems, groups };
 }
 
-function changesOf({ rows, stored, closed, withheld, log, diff, scansBaseline }: Work): Changes {
+function changesOf({ rows, stored, closed, withheld, log, diff, scansBaseline }: Work, parts: PartLines[]): Changes {
   return {
+    parts,
     rows: { spooled: rows.contents, fates: diff.fates },
     accepted: diff.accepted,
     opened: diff.inserted + diff.updated,

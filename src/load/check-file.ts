@@ -1,6 +1,6 @@
 import type { Extract } from "../format/extract.js";
 import type { Findings } from "../judge/findings.js";
-import { judgeFile } from "../judge/judge-file.js";
+import { judgeFile, modeOf } from "../judge/judge-file.js";
 import { withoutLookups } from "../spec/without-lookups.js";
 import type { LoadContext } from "./context.js";
 import { withLookups } from "./lookups.js";
@@ -13,7 +13,7 @@ export async function checkFile(
 ): Promise<Findings & { valid: boolean }> {
   // Only a snapshot's self-reference can be answered from the file alone.
   const needTarget = whole.spec.lookups.filter(
-    ({ entity }) => entity !== whole.spec.entity || whole.spec.mode !== "snapshot",
+    ({ entity }) => entity !== whole.spec.entity || modeOf(whole) !== "snapshot",
   );
   const { spec } = withoutLookups(
     whole.spec,

@@ -1,13 +1,16 @@
 // What comes before a file's rows: its hash, columns and count; then duplicates and dates; then holds.
 import type { Database } from "../db/database.js";
-import { survey } from "../format/records.js";
+import { surveyDelivery } from "../format/delivery/records.js";
 import { fileFindings, type Findings } from "../judge/findings.js";
 import type { Specs } from "../spec/entity-spec.js";
 import { problem, type Problem } from "../values/problem.js";
-import { loadOfBody, loadOfDate } from "../warehouse/loads.js";
+import { slotInWords } from "../values/slot.js";
+import { loadInSlot, loadOfBody, type Load } from "../warehouse/loads.js";
+import { readNumbering } from "../warehouse/numbers.js";
 import { readPositions } from "../warehouse/positions.js";
 import type { LoadContext } from "./context.js";
 import { parentsOf } from "./lookups.js";
+import { numberGap, numberInvalid, numberUnexpected } from "./number-order.js";
 import { dateGap, dateProblem, parentBehind } from "./order.js";
 import type { Delivery, LoadRequest, Outcome } from "./delivery.js";
 
@@ -16,13 +19,22 @@ import type { Delivery, LoadRequest, Outcome } from "./delivery.js";
  */
 export async function checkOrder(db: Database, request: LoadRequest, context: LoadContext): Promise<Outcome | null> {
   const { delivery } = request;
-  const { entity, source, date } = delivery;
+  const { entity, source, extract } = delivery;
   const [position = { last: null, skips: [] }] = await readPositions(db, { entity, source });
-  const refusal = dateProblem(request, position);
-  const hold = refusal ? null : (dateGap(request, position) ?? (await parentHold(db, delivery, context.specs)));
-  if (!refusal && !hold) return null;
+  const numbering = extract.spec.sequence ? await readNumbering(db, delivery) : null;
+  const last = numbering?.last ?? (position.last === null ? null : { date: position.last });
+  const refusal =
+    numberInvalid(delivery) ?? dateProblem(request, last) ?? (numbering && numberUnexpected(delivery, numbering));
+  const hold = refusal
+    ? null
+    : (dateGap(request, position) ??
+      (numbering && numberGap(request, numbering, position)) ??
+      (await parentHold(db, delivery, context.specs)));
+  // With nothing but its arrival to place it, a resend is known only by its body.
+  const twin = numbering?.last && mayRepeat(delivery, numbering.last) ? numbering.last : null;
+  if (!refusal && !hold && !twin) return null;
 
-  const findings = await soundness(request, context, hold !== null);
+  const findings = await soundness(request, context, refusal === null);
   const outcome = (status: Outcome["status"], problems: Problem[], loadId: number | null = null): Outcome => ({
     ...findings,
     problems,
@@ -31,20 +43,28 @@ export async function checkOrder(db: Database, request: LoadRequest, context: Lo
     loadId,
   });
   if (findings.bodyDigest === null) return outcome("quarantined", findings.problems);
-  const inForce = refusal && (await loadOfDate(db, delivery, date));
-  if (inForce?.bodyDigest === findings.bodyDigest) return outcome("duplicate", [], inForce.id);
+  const inForce = refusal && (await loadInSlot(db, delivery, delivery));
+  const same = [inForce, twin].find((load) => load?.bodyDigest === findings.bodyDigest);
+  if (same) return { ...outcome("duplicate", [], same.id), ...(same === twin && { sequence: twin.sequence }) };
+  if (!refusal && !hold) return null;
   const reason = refusal ?? (await repeatedBody(db, delivery, findings));
   return reason ? outcome("quarantined", [reason]) : outcome("held", [hold!]);
+}
+
+/** A file of a later date is no resend where it states that date, or where the calendar waits for it. */
+function mayRepeat({ date, extract: { spec, manifest, hasLoadedBefore } }: Delivery, last: Load): boolean {
+  if (!manifest.isByArrival || hasLoadedBefore) return false;
+  return date === last.date || (spec.manifest?.date === "arrival" && spec.calendar.days === "any");
 }
 
 /** A file that is held again is not read again. */
 async function soundness(
   { delivery: { extract }, soundDigest }: LoadRequest,
   { read }: LoadContext,
-  isHeld: boolean,
+  mayWait: boolean,
 ): Promise<Findings> {
-  if (isHeld && soundDigest) return { ...fileFindings([]), records: extract.manifest.count, bodyDigest: soundDigest };
-  const ending = await survey(extract, read);
+  if (mayWait && soundDigest) return { ...fileFindings([]), records: extract.manifest.count, bodyDigest: soundDigest };
+  const ending = await surveyDelivery(extract, read);
   return fileFindings(ending.problems, ending.header, ending);
 }
 
@@ -66,7 +86,7 @@ export async function repeatedBody(
     return null;
   const earlier = await loadOfBody(db, extract.manifest, bodyDigest);
   if (!earlier) return null;
-  const same = `These rows are byte for byte those of ${earlier.file}, loaded for ${earlier.date}`;
+  const same = `These rows are byte for byte those of ${earlier.file}, loaded for ${slotInWords(earlier)}`;
   return problem(
     "repeat-body",
     `${same}. The sender may have sent old data under a new date. If they did happen again, approve the file.`,

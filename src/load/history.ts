@@ -8,8 +8,10 @@ import type { Feed } from "../values/feed.js";
 import { thresholds } from "../values/thresholds.js";
 import { closeVersions, openVersions, recordRejects } from "../warehouse/apply.js";
 import type { StoredBaseline } from "../warehouse/baseline.js";
+import { recordClosings } from "../warehouse/closings.js";
 import type { Key } from "../warehouse/keys.js";
 import { recordLoad, type Load, type NewLoad } from "../warehouse/loads.js";
+import { recordParts } from "../warehouse/parts.js";
 
 export interface History {
   /** Holds the versions and the ledger. */
@@ -40,10 +42,12 @@ export interface AcceptedLoad {
 }
 
 /** Writes the versions, the baseline, the rejects and the ledger row, in the caller's transaction. */
-export async function writeHistory({ db, earlierIds }: History, { spec, load, changes, baseline }: AcceptedLoad) {
+export async function writeHistory({ db, earlierIds }: History, accepted: AcceptedLoad) {
+  const { spec, load, previous, changes, baseline } = accepted;
   const { rows } = changes;
   const closed = () => versionBatches(changes.closed, thresholds.versionsClosed);
   await closeVersions(db, spec, load.date, closed());
+  if (previous?.date === load.date) await recordClosings(db, load.id, closed());
   await openVersions(db, spec, load, {
     count: changes.opened,
     rowsBefore: baseline.rows,
@@ -52,5 +56,6 @@ export async function writeHistory({ db, earlierIds }: History, { spec, load, ch
   });
   await baseline.update({ load, before: changes.baseline, opened: openedFingerprints(rows), closed: closed() });
   await recordRejects(db, load.id, changes.problems);
+  await recordParts(db, load.id, changes.parts);
   await recordLoad(db, spec, load);
 }

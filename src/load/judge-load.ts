@@ -33,7 +33,7 @@ export async function judgeLoad(
   context: LoadContext,
 ): Promise<JudgedLoad> {
   const { db } = history;
-  const { entity, source, from, date, waived } = delivery;
+  const { entity, source, from, date, sequence, waived } = delivery;
   const { spec, file } = delivery.extract;
   const startedAt = utcNow();
   const previous = await lastLoad(db, delivery);
@@ -65,7 +65,8 @@ export async function judgeLoad(
   if (loadId === null) return { outcome, accepted: null, close };
   const counts = findings.counts!;
   const load = {
-    ...{ id: loadId, entity, source, from, date, waived, startedAt, counts },
+    ...{ id: loadId, entity, source, from, date, sequence, waived, startedAt, counts },
+    parts: changes.parts.length || null,
     file: file.name,
     fileKey: delivery.key,
     imported: spec.import === "all" ? changes.accepted : changes.opened,

@@ -1,92 +1,133 @@
-// One delivery, in one transaction: lock, order, judge, write, commit.
+// One delivery, in one transaction: lock; then for each entity, parents first: order, judge, write; then commit.
 import type { Database } from "../db/database.js";
+import { bytesOf } from "../format/delivery/records.js";
 import { feedName } from "../values/feed.js";
+import { inItsPart } from "../values/part-lines.js";
 import { explainDbError } from "../warehouse/error-advice.js";
 import { recordedProblems } from "../warehouse/lines.js";
 import { loadOfFile, nextLoadId, type Load } from "../warehouse/loads.js";
-import { lockFeed, lockShape, makeTables, planShape, readShape } from "../warehouse/shape.js";
+import { partsOf } from "../warehouse/parts.js";
+import { lockFeed, lockShape, makeTables, planShape, readShape, type ShapePlan } from "../warehouse/shape.js";
 import type { Target } from "../warehouse/target.js";
 import { checkOrder } from "./check-order.js";
 import type { LoadContext } from "./context.js";
 import type { LoadRequest, Outcome } from "./delivery.js";
 import { targetHistory, type AcceptedLoad, type History } from "./history.js";
-import { judgeLoad } from "./judge-load.js";
+import { judgeLoad, type JudgedLoad } from "./judge-load.js";
 import { lockParents } from "./lookups.js";
 import { catchUpImport } from "./restore-import.js";
+import { allOrNone, orderOfShares, stopsOthers } from "./shares.js";
 import { writerFor } from "./writers/writer-for.js";
 
 /** Where an accepted load goes. */
 interface Destination {
   nextLoadId(): Promise<number>;
-  commit(load: AcceptedLoad): Promise<void>;
+  write(load: AcceptedLoad): Promise<void>;
 }
 
-/** The steps that loads, the replays of repairs and dry runs have in common. A dry run has no destination. */
+/**
+ * The steps that loads, the replays of repairs and dry runs have in common. A dry run has no destination.
+ * The caller must close the result.
+ */
 export async function applyDelivery(
   history: History,
   request: LoadRequest,
   destination: Destination | null,
   context: LoadContext,
-): Promise<Outcome> {
+): Promise<Pick<JudgedLoad, "outcome" | "close">> {
   const outOfOrder = await checkOrder(history.db, request, context);
-  if (outOfOrder) return outOfOrder;
+  if (outOfOrder) return { outcome: outOfOrder, close() {} };
 
   const loadId = destination && (await destination.nextLoadId());
-  const { outcome, accepted, close } = await judgeLoad(history, request, { loadId }, context);
-  try {
-    if (accepted) {
-      request.onProgress?.("writing", 0);
-      await destination!.commit(accepted);
-    }
-    return outcome;
-  } finally {
-    close();
-  }
+  const judged = await judgeLoad(history, request, { loadId }, context);
+  if (!judged.accepted) return judged;
+  request.onProgress?.("writing", 0);
+  await destination!.write(judged.accepted).catch((error: unknown) => (judged.close(), Promise.reject(error)));
+  return judged;
 }
 
 /**
- * Loads a delivery into the target, whole or not at all. If a crash came after its commit, this reports that load.
+ * Loads a delivery into the target, whole or not at all. `shares` has a request for each entity, parents first, and the
+ * result an outcome for each. If a crash came after the commit, this reports those loads.
  * It throws only for a spec that must wait or a fault of the surroundings, never for a bad file.
  */
-export async function loadDelivery(target: Target, request: LoadRequest, context: LoadContext): Promise<Outcome> {
+export async function loadDelivery(target: Target, shares: LoadRequest[], context: LoadContext): Promise<Outcome[]> {
   const { db } = target;
-  const { delivery } = request;
-  const { spec, file } = delivery.extract;
   try {
-    await makeTables(target, spec);
+    for (const { delivery } of shares) await makeTables(target, delivery.extract.spec);
     await db.begin();
-    await lockParents(db, [{ spec, source: delivery.source }], context.specs);
-    const shapePlan = await lockShape(db, "ods", spec);
-    await lockFeed(db, delivery, "exclusive");
+    const shapePlans: ShapePlan[] = [];
+    const committed: (Outcome | null)[] = [];
+    for (const { delivery } of shares) {
+      const { spec } = delivery.extract;
+      await lockParents(db, [{ spec, source: delivery.source }], context.specs);
+      shapePlans.push(await lockShape(db, "ods", spec));
+      await lockFeed(db, delivery, "exclusive");
+      const load = await loadOfFile(db, delivery.key);
+      committed.push(load && (await outcomeOf(db, load, context)));
+    }
 
-    const committed = await loadOfFile(db, delivery.key);
-    const destination: Destination = {
-      nextLoadId: () => nextLoadId(db),
-      commit: (load) => writerFor(target).commitLoad(load, shapePlan, file),
-    };
-    const outcome = committed
-      ? await outcomeOf(db, committed, context)
-      : await applyDelivery(targetHistory(db), request, destination, context);
+    const known = await orderOfShares(db, shares, committed, context);
+    const outcomes = known.some(stopsOthers)
+      ? allOrNone(shares, known, committed)
+      : await loadShares(target, shares, { known, committed, shapePlans }, context);
+    await db.rollback();
 
-    if (committed || outcome.status === "duplicate") await catchUpImport(target, delivery, outcome.loadId!, context);
-    return outcome;
+    for (const [at, { status, loadId }] of outcomes.entries())
+      if (committed[at] || status === "duplicate") await catchUpImport(target, shares[at]!.delivery, loadId!, context);
+    return outcomes;
   } catch (error) {
     const explained = explainDbError(db.dialect, error);
-    throw explained ? new Error(`The load of ${feedName(delivery)} failed: ${explained}`, { cause: error }) : error;
+    const feeds = shares.map(({ delivery }) => feedName(delivery)).join(", ");
+    throw explained ? new Error(`The load of ${feeds} failed: ${explained}`, { cause: error }) : error;
   } finally {
     await db.rollback();
   }
 }
 
-/** What `loadDelivery` would return. Nothing is changed. */
+/** Writes each share whose outcome is not yet known, and commits unless one of them cannot load. */
+async function loadShares(
+  target: Target,
+  shares: LoadRequest[],
+  { known, committed, shapePlans }: Record<"known" | "committed", (Outcome | null)[]> & { shapePlans: ShapePlan[] },
+  context: LoadContext,
+): Promise<Outcome[]> {
+  const { db } = target;
+  const outcomes = [...known];
+  const writer = writerFor(target).startDelivery(bytesOf(shares[0]!.delivery.extract));
+  const applied: Awaited<ReturnType<typeof applyDelivery>>[] = [];
+  try {
+    for (const [at, request] of shares.entries()) {
+      if (known[at]) continue;
+      const destination: Destination = {
+        nextLoadId: () => nextLoadId(db),
+        write: (load) => writer.write(load, shapePlans[at]!),
+      };
+      applied.push(await applyDelivery(targetHistory(db), request, destination, context));
+      outcomes[at] = applied.at(-1)!.outcome;
+      if (stopsOthers(outcomes[at])) return allOrNone(shares, outcomes, committed);
+    }
+    if (applied.some(({ outcome }) => outcome.status === "loaded")) await writer.commit();
+    return outcomes as Outcome[];
+  } finally {
+    await writer.end().finally(() => applied.forEach(({ close }) => close()));
+  }
+}
+
+/** What `loadDelivery` would return for one entity's share. Nothing is changed. */
 export async function dryRun(db: Database, request: LoadRequest, context: LoadContext): Promise<Outcome> {
   const { spec } = request.delivery.extract;
   // This throws where the tables cannot follow the spec.
   await planShape(db, "ods", spec, await readShape(db, "ods", spec.entity));
-  return applyDelivery(targetHistory(db), request, null, context);
+  const { outcome, close } = await applyDelivery(targetHistory(db), request, null, context);
+  close();
+  return outcome;
 }
 
-async function outcomeOf(db: Database, { id, counts, bodyDigest }: Load, { read }: LoadContext): Promise<Outcome> {
-  const problems = await recordedProblems(db, id, read.limits.problems);
-  return { ...problems, counts, header: null, records: counts.received, bodyDigest, status: "loaded", loadId: id };
+async function outcomeOf(db: Database, load: Load, { read }: LoadContext): Promise<Outcome> {
+  const { id, counts, bodyDigest, sequence } = load;
+  const { problems, groups } = await recordedProblems(db, id, read.limits.problems);
+  const parts = await partsOf(db, load);
+  const findings = { problems: problems.map((each) => inItsPart(parts, each)), groups, counts, bodyDigest };
+  return { ...findings, header: null, records: counts.received, status: "loaded", loadId: id, sequence };
 }

@@ -7,13 +7,18 @@ import { openArea } from "../warehouse/target.js";
 import { importTransaction, type ImportTransaction } from "./writers/sqlite-imports.js";
 
 let db: Database | undefined;
-const imports = importTransaction(async (folder) => (db = (await openArea({ engine: "sqlite", folder }, "imp")).db));
+let imports: ImportTransaction | undefined;
+
+const open = async (folder: string) => (db = (await openArea({ engine: "sqlite", folder }, "imp")).db);
 
 const importService: ImportTransaction = {
-  startImport: imports.startImport,
+  startImport: (folder, rows) => (imports ??= importTransaction(open)).startImport(folder, rows),
   // Closing takes a while, and by then the parent is too busy with its own file to ask for it.
-  commitImport: () => imports.commitImport().then(() => db!.close()),
-  endImport: async () => db?.close(),
+  commitImport: () => imports!.commitImport().then(() => db!.close()),
+  async endImport() {
+    imports = undefined;
+    await db?.close();
+  },
 };
 
 const fetch: FetchVersions = (lookup, keys) => parent.fetch(lookup, keys);

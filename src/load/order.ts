@@ -6,28 +6,40 @@ import type { IsoDate } from "../values/column-type.js";
 import { addDays } from "../values/dates.js";
 import { feedName, type Feed } from "../values/feed.js";
 import { problem, type Problem } from "../values/problem.js";
+import { compareSlots, isSameSlot, slotInWords, type Slot } from "../values/slot.js";
 import { datesInWords } from "../values/words.js";
 import type { Delivery, LoadRequest } from "./delivery.js";
 
-const datesOf = ({ from, date }: Delivery) => datesInWords(from, date);
+const datesOf = ({ from, date, sequence }: Delivery) => slotInWords({ date: datesInWords(from, date), sequence });
 
 /** Where the delivery states its dates. */
 const placeOf = (delivery: Delivery) => ({ line: delivery.extract.manifest.line, value: datesOf(delivery) });
 
-/** A date that quarantines the file, unless it turns out to be a resend. */
-export function dateProblem({ delivery, today }: LoadRequest, { last }: Position): Problem | null {
+function datePassed(delivery: Delivery, last: Slot): Problem {
+  const { spec, parts } = delivery.extract;
+  const isSame = isSameSlot(delivery, last);
+  const where = isSame ? `has loaded a different file for ${slotInWords(last)}` : `has loaded up to ${slotInWords(last)}`;
+  const advice = parts
+    ? "If a part is late or corrected, replace loads it with the others."
+    : spec.sequence
+      ? "If it is late or a correction, replace puts it in its place, and the date's other files stay."
+      : "If it is a correction, replace puts it in its place.";
+  const several =
+    isSame && !spec.sequence && !parts
+      ? ` If the sender sends several files a date, add "sequence" to ${spec.file} instead, and retry.`
+      : "";
+  const message = `This file is for ${datesOf(delivery)}, and ${feedName(delivery)} ${where}. ${advice}${several}`;
+  return problem("date-passed", message, placeOf(delivery));
+}
+
+/** A date that quarantines the file, unless it turns out to be a resend. `lastLoad` is its feed's. */
+export function dateProblem({ delivery, today }: LoadRequest, lastLoad: Slot | null): Problem | null {
   const { spec } = delivery.extract;
   const feed = feedName(delivery);
   const at = placeOf(delivery);
-  if (last !== null && delivery.date <= last) {
-    const where = delivery.date === last ? `has loaded a different file for ${last}` : `has loaded up to ${last}`;
-    return problem(
-      "date-passed",
-      `This file is for ${datesOf(delivery)}, and ${feed} ${where}. If it is a correction, replace puts it in its place.`,
-      at,
-    );
-  }
-  if (last !== null && delivery.from <= last && spec.key.length === 0) {
+  const last = lastLoad?.date ?? null;
+  if (lastLoad && compareSlots(delivery, lastLoad) <= 0) return datePassed(delivery, lastLoad);
+  if (last !== null && delivery.from <= last && last < delivery.date && spec.key.length === 0) {
     const why = `${spec.entity} has no key, so the rows of those dates would load twice`;
     return problem(
       "date-overlap",
@@ -72,9 +84,8 @@ export function dateGap({ delivery, earlierFile }: LoadRequest, position: Positi
     );
   }
   const isFirst = position.last === null && spec.start === undefined;
-  if (!isFirst || !earlierFile || earlierFile.date >= delivery.date || isSkipped(position, earlierFile.date))
-    return null;
-  const earlier = `${earlierFile.name}, for ${earlierFile.date}, is still arriving or is quarantined`;
+  if (!isFirst || !earlierFile || isSkipped(position, earlierFile.date)) return null;
+  const earlier = `${earlierFile.name}, for ${slotInWords(earlierFile)}, is still arriving or is quarantined`;
   return problem(
     "date-gap",
     `This would be the first file of ${feed}, but ${earlier}. This one loads by itself once that is loaded or discarded.`,

@@ -6,7 +6,7 @@ import { connect } from "../db/connect.js";
 import type { Database } from "../db/database.js";
 import type { Extract } from "../format/extract.js";
 import { Fate, fateOf, setFate } from "../judge/diff/fates.js";
-import { judgeFile, type Changes, type Lookups } from "../judge/judge-file.js";
+import { judgeFile, modeOf, type Changes, type Lookups } from "../judge/judge-file.js";
 import { selectRows, spooledBlocks, type JudgedRows } from "../judge/judged-rows.js";
 import type { FetchVersions } from "../judge/rows/lookup.js";
 import { rejectsAllowed } from "../judge/verdict.js";
@@ -85,7 +85,7 @@ export async function withOwnRows<Result>(
 ): Promise<Result> {
   const { entity, mode, lookups } = extract.spec;
   const { source } = extract.manifest;
-  const isSnapshot = mode === "snapshot";
+  const isSnapshot = modeOf(extract) === "snapshot";
   const whole: EntitySpec = { ...extract.spec, mode: "delta", maxRejects: { percent: 100 }, id: undefined };
   const names = lookups.map(({ name }) => name);
   const alone = withoutLookups(whole, names).spec;
@@ -113,7 +113,7 @@ export async function withOwnRows<Result>(
   /** Returns whether the scratch table stands: it agrees with this judgement, or the file cannot load anyway. */
   async function settles(spec: EntitySpec): Promise<boolean> {
     const judging = { read, workFolder, loadId: 1, baseline: null, fetchVersions, waived: [] };
-    const { findings, changes, close } = await judgeFile({ ...extract, spec }, judging);
+    const { findings, changes, close } = await judgeFile({ ...extract, spec, manifest: { ...extract.manifest, isFull: false } }, judging);
     const { counts } = findings;
     try {
       const isLost = !changes || !counts || !mayLoad(Math.max(1, counts.rejected), counts.received);

@@ -1,8 +1,8 @@
 // Reads a loaded file again, under the spec that it ran under.
 import { createHash } from "node:crypto";
 import type { Database } from "../db/database.js";
+import { identifyDelivery } from "../format/delivery/identify.js";
 import type { Extract, ExtractFile } from "../format/extract.js";
-import { identify } from "../format/identify.js";
 import { Fate, fateOf, setFate } from "../judge/diff/fates.js";
 import { judgeFile, type Judgement } from "../judge/judge-file.js";
 import { selectRows } from "../judge/judged-rows.js";
@@ -32,7 +32,7 @@ async function extractOf(db: Database, load: Load, file: ExtractFile, { read }: 
     precision: column.precision && Math.max(column.precision, findColumn(now, column.sqlName)?.precision ?? 0),
   });
   const spec = { ...recorded, columns: recorded.columns.map(widened), derive: recorded.derive.map(widened) };
-  const { extract } = await identify(file, specsOfOne(spec), read);
+  const { extract } = await identifyDelivery(file, specsOfOne(spec), read);
   if (!extract) throw changed(load, file);
   return { ...extract, hasLoadedBefore: true };
 }

@@ -3,7 +3,7 @@ import type { ExtractFile } from "../format/extract.js";
 import type { Feed } from "../values/feed.js";
 import { deleteAllImportRows, importedLoadId, recordImport } from "../warehouse/import-table.js";
 import { lastLoad, specOfLoad, type Load } from "../warehouse/loads.js";
-import { readShape, shapeImportTable } from "../warehouse/shape.js";
+import { lockEntity, lockFeed, readShape, shapeImportTable } from "../warehouse/shape.js";
 import type { Target } from "../warehouse/target.js";
 import type { LoadContext } from "./context.js";
 import type { Delivery } from "./delivery.js";
@@ -39,17 +39,21 @@ export async function restoreImport(
   }
 }
 
-/**
- * For a delivery whose rows have loaded already: a crash may have come between their commit and that of the import
- * table. It needs the transaction that has locked the feed, and may commit it.
- */
+/** For a delivery whose rows have loaded already: a crash may have come between their commit and that of the import table. */
 export async function catchUpImport(target: Target, delivery: Delivery, loadId: number, context: LoadContext) {
   const { db } = target;
-  if ((await lastLoad(db, delivery))?.id !== loadId) return;
-  if ((await importedLoadId(await target.imports(), delivery)) === loadId) return;
-  const { spec } = (await readShape(db, "ods", delivery.entity))!;
-  await writerFor(target).commitWithImports(async (session) => {
-    await shapeImportTable(session.db, spec);
-    await restoreImport(target, session, delivery, () => delivery.extract.file, context);
-  });
+  try {
+    await db.begin();
+    await lockEntity(db, "ods", delivery.entity, "shared");
+    await lockFeed(db, delivery, "exclusive");
+    if ((await lastLoad(db, delivery))?.id !== loadId) return;
+    if ((await importedLoadId(await target.imports(), delivery)) === loadId) return;
+    const { spec } = (await readShape(db, "ods", delivery.entity))!;
+    await writerFor(target).commitWithImports(async (session) => {
+      await shapeImportTable(session.db, spec);
+      await restoreImport(target, session, delivery, () => delivery.extract.file, context);
+    });
+  } finally {
+    await db.rollback();
+  }
 }

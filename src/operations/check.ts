@@ -4,9 +4,10 @@ import { mkdtempSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { wallClock } from "../calendar/clock.js";
+import { identifyDelivery } from "../format/delivery/identify.js";
+import { fileSets, filesOf } from "../format/delivery/sets.js";
+import { sharersOf } from "../format/delivery/shares.js";
 import type { Extract, ExtractFile, ReadSettings } from "../format/extract.js";
-import { identify } from "../format/identify.js";
-import { todayIn } from "../home/clock.js";
 import type { Home } from "../home/home.js";
 import { withLock } from "../home/locks.js";
 import { specFaults, type Fault } from "../intake/fault.js";
@@ -14,7 +15,9 @@ import { readSettingsOf, statedBy } from "../intake/reading.js";
 import { checkSpecIsSound } from "../intake/recognise.js";
 import { refusal } from "../intake/record-outcome.js";
 import { problemsSection } from "../intake/report/problems.js";
+import { sidecarOf } from "../intake/sidecars.js";
 import { checkFile } from "../load/check-file.js";
+import { numberInvalid } from "../load/number-order.js";
 import { dateUnexpected } from "../load/order.js";
 import { deliveryOf, type Findings, type Outcome } from "../load/delivery.js";
 import { type Specs, specsOfOne } from "../spec/entity-spec.js";
@@ -43,7 +46,8 @@ export async function check(paths: string[], options: CheckOptions): Promise<Fau
   if (againstTarget && (specFile || !home))
     throw new UsageError("--against-target uses the home's specs. Leave out --spec.");
   const specs = specFile ? onlySpec(specFile, options) : readSpecs(home!.dir, home!.settings);
-  const files = namedFiles(paths, specs);
+  const today = wallClock(new Date(), home?.settings.timezone).date;
+  const files = asDeliveries(namedFiles(paths, specs), specs).flatMap((file) => sharesIn(file, specs, today));
   const read = home ? readSettingsOf(home) : { limits: DEFAULT_LIMITS, signingKey: noSigningKey };
   const context = { specs, read, workFolder: mkdtempSync(join(home?.folders.work ?? tmpdir(), "gateway-check-")) };
   const faults = specFaults(specs);
@@ -60,15 +64,34 @@ export async function check(paths: string[], options: CheckOptions): Promise<Fau
   return faults;
 }
 
+/** The parts of one delivery, with their checksums and markers, are checked as one. */
+function asDeliveries(files: ExtractFile[], specs: Specs): ExtractFile[] {
+  const sets = new Map(fileSets(files, specs).sets.map((set) => [set.data[0]!.file, filesOf(set)]));
+  const inSets = new Set([...sets.values()].flat());
+  return files.flatMap((file) => {
+    const contents = sets.get(file)?.flatMap(({ name, path, sidecarPath }) => [
+      { name, path },
+      ...(sidecarPath ? [{ name: sidecarOf(name, specs)!, path: sidecarPath }] : []),
+    ]);
+    return contents ? { name: file.name, path: file.path, contents } : inSets.has(file) ? [] : file;
+  });
+}
+
+/** A file that several entities share is checked for each. */
+function sharesIn(file: ExtractFile, specs: Specs, date: string): ExtractFile[] {
+  const entities = sharersOf(file.name, specs).map(({ entity }) => entity);
+  return (entities.length > 0 ? entities : [null]).map((entity) => ({ ...file, recorded: { entity, date } }));
+}
+
 async function checkOne(file: ExtractFile, context: Context, { home, againstTarget, onFile }: CheckOptions) {
-  const identity = await identify(file, context.specs, context.read);
+  const identity = await identifyDelivery(file, context.specs, context.read);
   checkSpecIsSound(identity, context.specs);
   const { extract } = identity;
   const verdict: Verdict = !extract
     ? { ...refusal(identity.problems), valid: false }
     : await (againstTarget ? tryOnTarget(home!, extract, context) : checkAlone(home, extract, context));
 
-  const { entity, source, date } = statedBy(extract ? extract.manifest : identity.manifest);
+  const { entity, source, date, sequence } = statedBy(extract ? extract.manifest : identity.manifest);
   const { valid, counts, would, header } = verdict;
   const status = valid ? "valid" : "invalid";
   const details = problemsSection({ ...verdict, columns: header?.names ?? null }).map((lines) => lines.join("\n"));
@@ -79,6 +102,7 @@ async function checkOne(file: ExtractFile, context: Context, { home, againstTarg
       entity,
       source,
       date,
+      ...(sequence !== null && { sequence }),
       status,
       counts,
       ...problemViews(verdict),
@@ -88,31 +112,30 @@ async function checkOne(file: ExtractFile, context: Context, { home, againstTarg
   );
 }
 
-const unrecorded = (extract: Extract) => deliveryOf(extract, { key: randomUUID(), waived: [] });
+const unrecorded = () => ({ key: randomUUID(), waived: [], replay: null });
 
 async function checkAlone(home: Home | null, extract: Extract, context: Context): Promise<Verdict> {
   const verdict = await checkFile(extract, context);
   const today = wallClock(new Date(), home?.settings.timezone).date;
-  const unexpected = dateUnexpected(unrecorded(extract), today);
+  const delivery = deliveryOf(extract, unrecorded());
+  const unexpected = numberInvalid(delivery) ?? dateUnexpected(delivery, today);
   // As in a load, the date is judged after the hash, columns and count, and before the rows.
   return unexpected && verdict.bodyDigest !== null ? { ...refusal([unexpected]), valid: false } : verdict;
 }
 
 async function tryOnTarget(home: Home, extract: Extract, context: Context): Promise<Verdict> {
-  const [{ checkUpToDate, withTarget }, { earlierFile, lastEndedInLineBreak }, { dryRun }] = await Promise.all([
+  const [{ checkUpToDate, withTarget }, { lastEndedInLineBreak }, { requestFor }, { dryRun }] = await Promise.all([
     import("../intake/home-target.js"),
     import("../intake/neighbours.js"),
+    import("../intake/load-record.js"),
     import("../load/load-delivery.js"),
   ]);
   const { manifest } = extract;
   return withLock(home, "load", () =>
     withTarget(home, async (target) => {
       await checkUpToDate(home, target.db, manifest);
-      const request = {
-        delivery: unrecorded({ ...extract, lastEndedInLineBreak: lastEndedInLineBreak(home, manifest) }),
-        today: todayIn(home),
-        earlierFile: earlierFile(home, manifest),
-      };
+      const known = { ...extract, lastEndedInLineBreak: lastEndedInLineBreak(home, manifest) };
+      const request = await requestFor(home, target.db, known, unrecorded());
       const outcome = await dryRun(target.db, request, context);
       return { ...outcome, valid: outcome.status !== "quarantined", would: outcome.status };
     }),

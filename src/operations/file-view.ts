@@ -4,7 +4,7 @@ import type { Home } from "../home/home.js";
 import type { Counts } from "../values/feed.js";
 import type { Problem } from "../values/problem.js";
 
-export type ProblemView = Pick<Problem, "code" | "message" | "line" | "column" | "value" | "level">;
+export type ProblemView = Pick<Problem, "code" | "message" | "file" | "line" | "column" | "value" | "level">;
 
 /** The object that `--json` prints for a file. */
 export interface FileView {
@@ -14,6 +14,10 @@ export interface FileView {
   entity: string | null;
   source: string | null;
   date: string | null;
+  /** Where its feed has several files a date. */
+  sequence?: number;
+  /** For a delivery of several files: all of them. */
+  files?: string[];
   status: FileStatus | "valid" | "invalid";
   counts: Counts | null;
   problems: ProblemView[];
@@ -26,7 +30,7 @@ export interface FileView {
 }
 
 export function fileView(home: Home, record: FileRecord): FileView {
-  const { id, name, entity, source, date, status, counts, reason } = record;
+  const { id, name, entity, source, date, sequence, contents, status, counts, reason } = record;
   const findings = findingsOf(home, id);
   return {
     id,
@@ -34,6 +38,8 @@ export function fileView(home: Home, record: FileRecord): FileView {
     entity,
     source,
     date,
+    ...(sequence !== null && { sequence }),
+    ...(contents && { files: contents }),
     status,
     counts,
     ...problemViews(findings),
@@ -43,8 +49,8 @@ export function fileView(home: Home, record: FileRecord): FileView {
 }
 
 export function problemViews(findings: { problems: Problem[]; groups: { count: number }[] }) {
-  const problems = findings.problems.map(({ code, message, line, column, value, level }): ProblemView => {
-    return { code, message, line, column, value, ...(level && { level }) };
+  const problems = findings.problems.map(({ code, message, file, line, column, value, level }): ProblemView => {
+    return { code, message, ...(file !== undefined && { file }), line, column, value, ...(level && { level }) };
   });
   const moreProblems = findings.groups.reduce((total, { count }) => total + count, 0) - problems.length;
   return { problems, ...(moreProblems > 0 && { moreProblems }) };

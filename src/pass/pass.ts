@@ -1,7 +1,7 @@
 // A file's way through the gateway, from the top.
 import { setTimeout as sleep } from "node:timers/promises";
-import { fileById, type FileRecord } from "../control/files.js";
-import { readJournal } from "../control/journal.js";
+import { fileById, sharesOf, type FileRecord } from "../control/files.js";
+import { deleteListed, readJournal } from "../control/journal.js";
 import type { ExtractFile } from "../format/extract.js";
 import type { Home } from "../home/home.js";
 import { withLock } from "../home/locks.js";
@@ -12,7 +12,6 @@ import { loadHeld, type PassOptions } from "../intake/load-held.js";
 import { targetPool } from "../intake/target-pool.js";
 import { parentsOf } from "../load/lookups.js";
 import { recoverRepair } from "../repair/finish.js";
-import { deletePruned } from "../repair/prune.js";
 import { reloadDependants } from "../repair/reload-dependants.js";
 import type { Specs } from "../spec/entity-spec.js";
 import type { Target } from "../warehouse/target.js";
@@ -39,8 +38,14 @@ export function loadCopies(
   return withLock(home, "load", async () => {
     const admitted = await admit(home, files);
     const faults = distinct([...specFaults(specs), ...(await processHeld(home, specs, options))]);
-    return { records: admitted.map(({ id }) => fileById(home, id)!), faults };
+    return { records: admitted.flatMap(({ id }) => recordsFrom(home, id)), faults };
   });
+}
+
+/** A file may have become a part of another's record, or have a record for each of several entities. */
+function recordsFrom(home: Home, id: number): FileRecord[] {
+  const record = fileById(home, id);
+  return record ? sharesOf(home, record) : [];
 }
 
 /** Ends whatever a crash cut short, loads the held files, and then the dependants that a late one has overtaken. Needs the `load` lock. */
@@ -55,7 +60,7 @@ export async function processHeld(home: Home, specs: Specs, options: PassOptions
     onLoadedAgain: (ids: number[]) => ids.forEach((id) => options.onDecided?.(fileById(home, id)!)),
   };
   try {
-    deletePruned(home);
+    deleteListed(home);
     if (isRepairing()) await withTarget((target) => recoverRepair({ home, specs, target }));
     // Nothing may load until the home's records agree with the target.
     if (isRepairing()) return faults;

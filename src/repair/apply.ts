@@ -48,7 +48,8 @@ export async function applyRepair(
 }
 
 function journalEntry(plan: Plan, { loaded, leftOver }: Replay, { by, alertsFor }: RepairOptions): JournalledRepair {
-  const { action, subject, feeds, remade, newcomer } = plan;
+  const { action, subject, feeds, remade, newcomers } = plan;
+  const [newcomer] = newcomers;
   const replayed = new Set([...loaded, ...leftOver].map(({ id }) => id));
   const undone = feeds.flatMap(({ files }) => files).filter(({ id }) => !replayed.has(id));
   return {
@@ -65,7 +66,7 @@ function journalEntry(plan: Plan, { loaded, leftOver }: Replay, { by, alertsFor 
       ...loaded,
       ...leftOver.map(({ id }, place) => ({ id, status: "held" as const, replay: place + 1 })),
     ],
-    replacementId: action === "replace" ? newcomer!.record.id : undefined,
+    replacementIds: action === "replace" ? newcomers.map(({ record }) => record.id) : undefined,
     decision: { ...by, action, subject: newcomer?.record.name ?? subject, fileId: newcomer?.record.id ?? null },
     alerts: alertsFor?.(plan),
   };

@@ -3,7 +3,6 @@ import { isDeepStrictEqual } from "node:util";
 import sql from "sql-template-tag";
 import { transaction } from "../control/control.js";
 import { writeJournal, type JournalledRepair } from "../control/journal.js";
-import { skipsOf } from "../control/skips.js";
 import type { Database } from "../db/database.js";
 import { bindTarget } from "../intake/home-target.js";
 import { lockParents } from "../load/lookups.js";
@@ -19,9 +18,8 @@ import { ofSource, versionsTable } from "../warehouse/layout.js";
 import { firstRowIdOf } from "../warehouse/lines.js";
 import { openedBy, readLoads, recordSpec } from "../warehouse/loads.js";
 import { lastMintedId, setLastMintedId } from "../warehouse/mint-ids.js";
-import { IDS, LOADS, REJECTS } from "../warehouse/own-tables.js";
+import { IDS, LOADS, OF_A_LOAD } from "../warehouse/own-tables.js";
 import { applyShape, planShape, readShape } from "../warehouse/shape.js";
-import { addSkips } from "../warehouse/skips.js";
 import type { Target } from "../warehouse/target.js";
 import { emptyTables, lockAlteredTables, retireLoad, undoVersions } from "../warehouse/undo.js";
 import { entitiesOf, forgetUnlessCommitted, lockEntities, writeImports } from "./finish.js";
@@ -36,6 +34,7 @@ import {
 } from "./plan.js";
 import { readPremises, replayedFeeds } from "./replay-history.js";
 import type { Replay } from "./replay.js";
+import { restoreSkips } from "./restore-skips.js";
 
 interface Prepared {
   plan: Plan;
@@ -61,7 +60,7 @@ export async function commitRepair(
 
     await lockAlteredTables(db, replayedSpecs(specs, plan));
     await undoLoads(db, plan);
-    for (const entity of entitiesOf(entry)) await addSkips(db, skipsOf(home, entity));
+    for (const entity of entitiesOf(entry)) await restoreSkips(home, db, entity);
     if (entry.firstLoad) await addReplayedLoads(target, scratch, replayedSpecs(specs, plan), plan, entry.firstLoad.id);
 
     transaction(home, () => {
@@ -80,8 +79,8 @@ export async function commitRepair(
   }
 }
 
-async function undoLoads(db: Database, { feeds, remade, newcomer }: Plan): Promise<void> {
-  const replaced = new Set(newcomer?.replaces.map(({ id }) => id));
+async function undoLoads(db: Database, { feeds, remade, newcomers }: Plan): Promise<void> {
+  const replaced = new Set(newcomers.flatMap(({ replaces }) => replaces.map(({ id }) => id)));
   for (const feed of feeds) {
     for (const { id } of feed.loads) await retireLoad(db, id, replaced.has(id) ? "replaced" : "rewound");
     const isRemade = remade.some(({ entity }) => entity === feed.entity);
@@ -113,7 +112,7 @@ async function addReplayedLoads(target: Target, scratch: Scratch, specs: EntityS
     await recordSpec(db, spec);
   }
   await copyRows(scratch.db, db, IDS, sql`1 = 1`);
-  await copyRows(scratch.db, db, REJECTS, sql`1 = 1`);
+  for (const table of OF_A_LOAD) await copyRows(scratch.db, db, table, sql`1 = 1`);
   await copyRows(scratch.db, db, LOADS, isNew);
 }
 

@@ -1,7 +1,7 @@
 // What an admin decides about files that have not loaded. All of it needs the `load` lock.
 import { transaction } from "../control/control.js";
 import { recordDecision } from "../control/decisions.js";
-import { selectFiles, type FileRecord } from "../control/files.js";
+import { otherShares, selectFiles, type FileRecord } from "../control/files.js";
 import { findingsOf, NO_FINDINGS, saveFindings } from "../control/findings.js";
 import type { Home } from "../home/home.js";
 import { connectToRead } from "../intake/home-target.js";
@@ -12,6 +12,7 @@ import type { Specs } from "../spec/entity-spec.js";
 import { UsageError } from "../values/errors.js";
 import type { Feed } from "../values/feed.js";
 import { isWaivable, WAIVABLE_CODES, type ProblemCode } from "../values/problem.js";
+import { slotInWords } from "../values/slot.js";
 import { loadOfFile } from "../warehouse/loads.js";
 import type { Decider } from "./named.js";
 import { checkAtHand, checkUnchanged } from "./needed-files.js";
@@ -56,16 +57,22 @@ const setAside = (home: Home) => selectFiles(home, "WHERE status = 'held' AND cr
 /** The rewound files whose dates have not loaded again since. Of several for one date, the last to have loaded. */
 export function stillWanted(home: Home): FileRecord[] {
   const passed = `SELECT 1 FROM files AS later WHERE later.status = 'loaded'
-    AND later.entity = files.entity AND later.source IS files.source AND later.date >= files.date`;
+    AND later.entity = files.entity AND later.source IS files.source
+    AND later.date >= files.date AND (later.date > files.date OR coalesce(later.sequence >= files.sequence, true))`;
   const rewound = selectFiles(
     home,
     `WHERE status = 'rewound' AND path IS NOT NULL AND NOT EXISTS (${passed}) ORDER BY loadId`,
   );
-  return [...new Map(rewound.map((file) => [`${feedKey(file)} ${file.date}`, file])).values()];
+  return [...new Map(rewound.map((file) => [`${feedKey(file)} ${slotInWords(file)}`, file])).values()];
 }
 
-/** Decides about all of the files or none. Those that are to be judged again become held. */
-export async function decideFiles(home: Home, specs: Specs, verdict: Verdict, records: FileRecord[], by: Decider) {
+/**
+ * Decides about all of the files or none, with their other shares, and returns the ids of them all. Those that are to be
+ * judged again become held.
+ */
+export async function decideFiles(home: Home, specs: Specs, verdict: Verdict, named: FileRecord[], by: Decider) {
+  const shares = named.flatMap((record) => [record, ...otherShares(home, record)]);
+  const records = [...new Map(shares.map((record) => [record.id, record])).values()];
   for (const record of records) {
     if (verdict === "discard") await checkNotLoaded(home, record);
     else checkAtHand(home, record);
@@ -83,6 +90,7 @@ export async function decideFiles(home: Home, specs: Specs, verdict: Verdict, re
       setStatus(home, record, "held", { waived, counts: null, reason: null, crashes: 0 });
     }
   });
+  return records.map(({ id }) => id);
 }
 
 /** A held file may have committed just before a crash or a lost connection. */

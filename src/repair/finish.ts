@@ -61,7 +61,7 @@ export async function writeImports(
 }
 
 /** Records what a committed repair did to the home's files, and ends it. `finishMoves` then moves them. */
-export function fileAway(home: Home, { files, replacementId, decision, alerts = [] }: JournalledRepair): void {
+export function fileAway(home: Home, { files, replacementIds = [], decision, alerts = [] }: JournalledRepair): void {
   transaction(home, () => {
     // Files that still wait from an earlier repair come after these.
     statement(home, "UPDATE files SET replay = replay + ? WHERE replay IS NOT NULL").run(files.length + 1);
@@ -70,7 +70,7 @@ export function fileAway(home: Home, { files, replacementId, decision, alerts = 
       saveFindings(home, id, pendingFindings(home, id));
       setStatus(home, fileById(home, id)!, status, { counts: null, reason: null, crashes: 0, ...changes });
     }
-    if (replacementId) supersedeOthers(home, fileById(home, replacementId)!);
+    for (const id of replacementIds) supersedeOthers(home, fileById(home, id)!);
     raiseAlerts(home, alerts);
     clearPendingFindings(home);
     writeJournal(home, { undoing: undefined });

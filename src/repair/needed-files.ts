@@ -1,8 +1,8 @@
 // Is every file that a repair needs there, and as it was when it loaded?
 import { selectFiles, type FileRecord } from "../control/files.js";
+import { identifyDelivery } from "../format/delivery/identify.js";
+import { surveyDelivery } from "../format/delivery/records.js";
 import type { Extract } from "../format/extract.js";
-import { identify } from "../format/identify.js";
-import { survey } from "../format/records.js";
 import type { Home } from "../home/home.js";
 import { isAsLoaded } from "../intake/as-loaded.js";
 import { extractFileOf, isAtHand } from "../intake/places.js";
@@ -14,6 +14,7 @@ import { ArchiveFault } from "../load/rejudge.js";
 import { type EntitySpec, type Specs, specsOfOne } from "../spec/entity-spec.js";
 import { UsageError } from "../values/errors.js";
 import { feedName, type Feed } from "../values/feed.js";
+import { slotInWords } from "../values/slot.js";
 import { problemInWords } from "../values/words.js";
 import { specOfLoad, type Load } from "../warehouse/loads.js";
 import { fileOfLoad, type FeedPlan, type Plan, type RepairContext } from "./plan.js";
@@ -27,17 +28,17 @@ export function copyOf(home: Home, { id, fileKey, entity, source, date }: Load):
   ].find((record) => isAtHand(home, record));
 }
 
-/** The files that load again after the newcomer, if there is one. */
-export function replayedFiles({ action, feeds, newcomer }: Plan): FileRecord[] {
-  if (action === "rewind") return [];
-  const leftOut = new Set([newcomer?.record.key, ...(newcomer?.replaces.map(({ fileKey }) => fileKey) ?? [])]);
+/** The files that load again, besides any newcomer. */
+export function replayedFiles({ action, feeds, newcomers, reloaded = [] }: Plan): FileRecord[] {
+  if (action === "rewind") return reloaded;
+  const leftOut = new Set(newcomers.flatMap(({ record, replaces }) => [record.key, ...replaces.map((load) => load.fileKey)]));
   return feeds.flatMap(({ files }) => files).filter(({ key }) => !leftOut.has(key));
 }
 
 /** The quick part, which reads no file. */
 export function checkAllAtHand(home: Home, plan: Plan): void {
   const imported = importedLoads(plan).flatMap((load) => importFileOf(home, load) ?? []);
-  for (const record of [...imported, ...(plan.newcomer ? [plan.newcomer.record] : []), ...replayedFiles(plan)])
+  for (const record of [...imported, ...plan.newcomers.map((newcomer) => newcomer.record), ...replayedFiles(plan)])
     checkAtHand(home, record);
 }
 
@@ -59,8 +60,9 @@ export async function checkImportFiles({ home, db }: RepairContext, { feeds }: P
 }
 
 /** The loads that a rewind leaves last in their feeds, and whose import rows only their files can give. */
-export function importedLoads({ action, feeds }: Plan): Load[] {
-  return action === "rewind" ? needingFiles(feeds) : [];
+export function importedLoads({ action, feeds, reloaded = [] }: Plan): Load[] {
+  const isReloaded = (feed: Feed) => reloaded.some(({ entity, source }) => entity === feed.entity && source === feed.source);
+  return action === "rewind" ? needingFiles(feeds.filter((feed) => !isReloaded(feed))) : [];
 }
 
 const needingFiles = (feeds: FeedPlan[]) => feeds.flatMap(({ kept, keptNeedsFile }) => (keptNeedsFile ? kept! : []));
@@ -113,14 +115,14 @@ const isFor = ({ manifest }: Extract, record: FileRecord) =>
 /** What a file that has loaded shows under a spec. It has no body digest unless it is whole, and for its feed and date. */
 export async function readUnder(home: Home, record: FileRecord, spec: EntitySpec): Promise<Findings> {
   const read = readSettingsOf(home);
-  const { extract } = await identify(extractFileOf(home, record), specsOfOne(spec), read);
+  const { extract } = await identifyDelivery(extractFileOf(home, record), specsOfOne(spec), read);
   if (!extract || !isFor(extract, record)) return fileFindings([]);
-  const ending = await survey({ ...extract, hasLoadedBefore: true }, read);
+  const ending = await surveyDelivery({ ...extract, hasLoadedBefore: true }, read);
   return fileFindings(ending.problems, ending.header, ending);
 }
 
-function describe({ id, name, entity, source, date }: FileRecord): string {
-  return `${name} (file ${id}${entity && date ? `, ${feedName({ entity, source })} for ${date}` : ""})`;
+function describe({ id, name, entity, source, date, sequence }: FileRecord): string {
+  return `${name} (file ${id}${entity && date ? `, ${feedName({ entity, source })} for ${slotInWords({ date, sequence })}` : ""})`;
 }
 
 function changed(record: FileRecord): Error {

@@ -1,4 +1,4 @@
-// The file that `replace` or `retry` is about. It is the first that the repair replays.
+// The file that `replace` or `retry` is about. The repair replays it in its place among the others.
 import { transaction } from "../control/control.js";
 import type { FileRecord } from "../control/files.js";
 import { findingsOf } from "../control/findings.js";
@@ -9,9 +9,10 @@ import type { Outcome } from "../load/delivery.js";
 import { SEES_LATER_PARENTS } from "../load/lookups.js";
 import { UsageError } from "../values/errors.js";
 import { isWaivable, problem, type ProblemCode } from "../values/problem.js";
+import { slotInWords } from "../values/slot.js";
 import { problemInWords } from "../values/words.js";
 import { checkUnchanged } from "./needed-files.js";
-import type { Plan, RepairContext } from "./plan.js";
+import type { Newcomer, Plan, RepairContext } from "./plan.js";
 
 /** The repair would do no good. The message is a note for the admin, and not an error. */
 export class CalledOff extends Error {}
@@ -23,18 +24,20 @@ export type TryFile = (waived: ProblemCode[], options?: { isDryRun: boolean }) =
 export async function loadNewcomer(
   { home, specs }: RepairContext,
   plan: Plan,
-  stated: Pick<FileRecord, "source" | "date">,
+  newcomer: Newcomer,
+  stated: Pick<FileRecord, "source" | "date" | "sequence">,
   tryFile: TryFile,
 ): Promise<void> {
-  const { record } = plan.newcomer!;
+  const { record } = newcomer;
   if (plan.action === "retry") await checkUnchanged(home, specs, record);
-  if (stated.date !== record.date || stated.source !== record.source)
+  if (stated.date !== record.date || stated.source !== record.source || stated.sequence !== record.sequence)
     throw new UsageError(`${record.name} now names another feed or date. Judge it again: gateway retry ${record.id}`);
 
-  const outcome = await tryFile([...new Set([...record.waived, ...(await inheritedApprovals(plan, tryFile))])]);
+  const outcome = await tryFile([...new Set([...record.waived, ...(await inheritedApprovals(plan, newcomer, tryFile))])]);
   if (outcome.status === "quarantined" && plan.action === "replace") refuse(home, record, outcome);
   if (outcome.status !== "loaded") {
-    const why = problemInWords(outcome.problems.find(({ level }) => level !== "warn")!);
+    const first = outcome.problems.find(({ level }) => level !== "warn");
+    const why = first ? problemInWords(first) : "It has the same body as the file before it.";
     throw new UsageError(`${record.name} would not load in its place, so nothing was changed. ${why}`);
   }
   if (plan.action === "retry" && !isBetter(home, record, outcome))
@@ -45,9 +48,8 @@ export async function loadNewcomer(
 const OF_ONE_FILE: ProblemCode[] = ["repeat-body", "maybe-cut", "encoding"];
 
 /** The approval of a date stands for its correction, and that of a mass deletion for one that deletes no more. */
-async function inheritedApprovals({ action, newcomer }: Plan, tryFile: TryFile): Promise<ProblemCode[]> {
+async function inheritedApprovals({ action }: Plan, { record, replaces }: Newcomer, tryFile: TryFile): Promise<ProblemCode[]> {
   if (action === "retry") return [SEES_LATER_PARENTS];
-  const { record, replaces } = newcomer!;
   const approved = replaces.find(({ date }) => date === record.date);
   const waived = approved?.waived.filter((code) => !OF_ONE_FILE.includes(code)) ?? [];
   if (!waived.includes("mass-delete")) return waived;
@@ -62,8 +64,8 @@ function isBetter(home: Home, record: FileRecord, outcome: Outcome): boolean {
 
 /** The file stays in quarantine, with a report of what stands in its way. */
 function refuse(home: Home, record: FileRecord, outcome: Outcome): never {
-  const { id, name, date } = record;
-  const passed = problem("date-passed", `Its feed has passed ${date}, so only replace can put it in its place.`);
+  const { id, name } = record;
+  const passed = problem("date-passed", `Its feed has passed ${slotInWords(record)}, so only replace can put it in its place.`);
   const problems = [...outcome.problems, passed];
   const groups = [...outcome.groups, ...fileFindings([passed]).groups];
   transaction(home, () => recordOutcome(home, record, { ...outcome, problems, groups }, null));

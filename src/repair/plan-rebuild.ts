@@ -44,7 +44,7 @@ export async function planRebuild(context: RepairContext, entity: string): Promi
       for (const relative of [...parentsOf(spec, specs), ...children]) await consider(relative, {});
     }
   }
-  return { action: "rebuild", subject: entity, feeds: await describeFeeds(context, changes), remade };
+  return { action: "rebuild", subject: entity, feeds: await describeFeeds(context, changes), remade, newcomers: [] };
 }
 
 /** The entity's feeds that have loaded, by the target's records or by the home's. */

@@ -1,17 +1,46 @@
-import type { IsoDate } from "../values/column-type.js";
+import { otherShares, type FileRecord } from "../control/files.js";
 import { addDays } from "../values/dates.js";
 import { feedName, type Feed } from "../values/feed.js";
-import { loadsFrom } from "../warehouse/loads.js";
+import { compareSlots, slotInWords, type Slot } from "../values/slot.js";
+import { lastLoad, loadInSlot } from "../warehouse/loads.js";
 import { readPositions } from "../warehouse/positions.js";
+import type { Change } from "./dependants.js";
 import { checkFeed } from "./named.js";
-import { planFeeds, type Plan, type RepairContext } from "./plan.js";
+import { checkTables, planFeeds, type FeedPlan, type Plan, type RepairContext } from "./plan.js";
 
-/** Back to how the feed was after `date`. */
-export async function planRewind(context: RepairContext, feed: Feed, date: IsoDate): Promise<Plan> {
+/** Back to how the feed was after a date, or after one file of that date. */
+export async function planRewind(context: RepairContext, feed: Feed, slot: Slot): Promise<Plan> {
   // A feed that has loaded can be rewound whatever has become of its spec.
   if ((await readPositions(context.db, feed)).length === 0) checkFeed(context.specs, feed);
-  const change = { ...feed, from: addDays(date, 1) };
-  const hasLater = date < change.from && (await loadsFrom(context.db, feed, change.from)).length > 0;
-  const feeds = hasLater ? await planFeeds(context, [change]) : [];
-  return { action: "rewind", subject: `${feedName(feed)} ${date}`, feeds, remade: [] };
+  const plan = { action: "rewind" as const, subject: `${feedName(feed)} ${slotInWords(slot)}`, remade: [], newcomers: [] };
+  const upTo = { date: slot.date, sequence: slot.sequence ?? Infinity };
+  const last = await lastLoad(context.db, feed);
+  if (!last || compareSlots(last, upTo) <= 0) return { ...plan, feeds: [] };
+
+  const endOfDate = await loadInSlot(context.db, feed, { date: slot.date });
+  const isMidDate = endOfDate !== null && compareSlots(endOfDate, upTo) > 0;
+  const feeds = await withOtherShares(context, { ...feed, from: isMidDate ? slot.date : addDays(slot.date, 1) });
+  const own = feeds.find((planned) => feedName(planned) === feedName(feed))!.files;
+  const reloaded = own
+    .filter(({ date, sequence }) => compareSlots({ date: date!, sequence }, upTo) <= 0 && date === slot.date)
+    .flatMap((file) => [file, ...otherShares(context.home, file)]);
+  await checkTables(context, reloaded as (FileRecord & Feed)[]);
+  return { ...plan, feeds, reloaded };
+}
+
+/** A file that several entities share leaves all of them together. */
+async function withOtherShares(context: RepairContext, root: Change): Promise<FeedPlan[]> {
+  const roots = new Map([[feedName(root), root]]);
+  for (;;) {
+    const feeds = await planFeeds(context, [...roots.values()]);
+    const undone = new Set(feeds.flatMap(({ files }) => files.map(({ id }) => id)));
+    const left = feeds
+      .flatMap(({ files }) => files.flatMap((file) => otherShares(context.home, file)))
+      .filter(({ id, status }) => status === "loaded" && !undone.has(id));
+    if (left.length === 0) return feeds;
+    for (const { entity, source, date } of left) {
+      const change = { entity: entity!, source, from: date! };
+      if (change.from < (roots.get(feedName(change))?.from ?? "~")) roots.set(feedName(change), change);
+    }
+  }
 }

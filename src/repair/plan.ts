@@ -48,8 +48,16 @@ export interface Plan {
   feeds: FeedPlan[];
   /** Entities whose tables start again, empty. */
   remade: EntitySpec[];
-  /** The file that `replace` or `retry` is about, and the loads whose place it takes. */
-  newcomer?: { record: FileRecord; replaces: Load[] };
+  /** What `replace` or `retry` is about: the file that was named, and then any other shares of it. */
+  newcomers: Newcomer[];
+  /** For a rewind to the middle of a date, which undoes all of the date: its files that load again. */
+  reloaded?: FileRecord[];
+}
+
+export interface Newcomer {
+  record: FileRecord;
+  /** The loads whose place it takes. */
+  replaces: Load[];
 }
 
 export type Planner = (context: RepairContext) => Promise<Plan>;
@@ -61,8 +69,8 @@ export class OutOfDate extends UsageError {
 }
 
 /** The specs that the plan's files load under, parents first. */
-export function replayedSpecs({ entities }: Specs, { action, feeds, remade }: Plan): EntitySpec[] {
-  const touched = new Set(action === "rewind" ? [] : [...feeds, ...remade].map(({ entity }) => entity));
+export function replayedSpecs({ entities }: Specs, { action, feeds, remade, reloaded = [] }: Plan): EntitySpec[] {
+  const touched = new Set((action === "rewind" ? reloaded : [...feeds, ...remade]).map(({ entity }) => entity));
   return [...entities.values()].filter(({ entity }) => touched.has(entity));
 }
 
@@ -90,7 +98,7 @@ export async function describeFeeds({ home, specs, db }: RepairContext, changes:
 }
 
 export function loadedFiles(home: Home, { entity, source }: Feed, from: IsoDate): FileRecord[] {
-  const clause = "WHERE status = 'loaded' AND entity = ? AND source IS ? AND date >= ? ORDER BY date";
+  const clause = "WHERE status = 'loaded' AND entity = ? AND source IS ? AND date >= ? ORDER BY date, sequence";
   return selectFiles(home, clause, entity, source, from);
 }
 

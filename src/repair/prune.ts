@@ -1,10 +1,8 @@
 // Deletes old archived files. Their records, and their rows in the target, stay.
-import { rmSync } from "node:fs";
-import { join } from "node:path";
 import { transaction } from "../control/control.js";
 import { recordDecision } from "../control/decisions.js";
-import { selectFiles, updateFile, type FileRecord } from "../control/files.js";
-import { readJournal, writeJournal } from "../control/journal.js";
+import { lastLoadedFile, selectFiles, updateFile, type FileRecord } from "../control/files.js";
+import { deleteListed, listForDeletion } from "../control/journal.js";
 import type { Home } from "../home/home.js";
 import { checkUpToDate } from "../intake/home-target.js";
 import { SIDECAR } from "../intake/places.js";
@@ -12,7 +10,7 @@ import { feedKey } from "../intake/queue.js";
 import type { IsoDate } from "../values/column-type.js";
 import { stillWanted } from "./decide.js";
 import type { Decider } from "./named.js";
-import type { RepairContext } from "./plan.js";
+import { loadedFiles, type RepairContext } from "./plan.js";
 
 /** The archived files dated before a date, and those of them that a feed still needs. */
 export async function planPrune({ home, db }: RepairContext, before: IsoDate) {
@@ -23,9 +21,9 @@ export async function planPrune({ home, db }: RepairContext, before: IsoDate) {
   for (const { entity, source } of loaded.values()) {
     // A restored target catches up from these very files.
     await checkUpToDate(home, db, { entity: entity!, source });
-    // The import table is written from the last file, after a crash or a repair.
-    const last = "WHERE status = 'loaded' AND entity = ? AND source IS ? ORDER BY date DESC LIMIT 1";
-    needed.add(selectFiles(home, last, entity, source)[0]!.id);
+    // The import table is written from the last file, after a crash or a repair. A date's files load again together.
+    const feed = { entity: entity!, source };
+    for (const { id } of loadedFiles(home, feed, lastLoadedFile(home, feed)!.date!)) needed.add(id);
   }
   return { files: old.filter(({ id }) => !needed.has(id)), kept: old.filter(({ id }) => needed.has(id)) };
 }
@@ -36,15 +34,7 @@ export function pruneFiles(home: Home, files: FileRecord[], before: IsoDate, by:
   transaction(home, () => {
     for (const record of files) updateFile(home, record, { path: null });
     recordDecision(home, { ...by, action: "prune", subject: `--before ${before}`, fileId: null });
-    writeJournal(home, { pruned: paths });
+    listForDeletion(home, paths);
   });
-  deletePruned(home);
-}
-
-/** Deletes the files that a prune has struck from the records. A crash may have left some. */
-export function deletePruned(home: Home): void {
-  const { pruned } = readJournal(home);
-  if (!pruned) return;
-  for (const path of pruned) rmSync(join(home.dir, path), { force: true });
-  writeJournal(home, { pruned: undefined });
+  deleteListed(home);
 }

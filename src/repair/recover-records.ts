@@ -6,22 +6,24 @@ import { statement, transaction } from "../control/control.js";
 import { addFile, selectFiles, updateFile, type FileRecord } from "../control/files.js";
 import type { Home } from "../home/home.js";
 import { pathPart } from "../home/path-part.js";
-import { isAmongLoaded, isAtHand, REPORT, setStatus, SIDECAR } from "../intake/places.js";
+import { FOLDER, isAmongLoaded, isAtHand, REPORT, setStatus, SIDECAR, storedName } from "../intake/places.js";
 import type { Specs } from "../spec/entity-spec.js";
+import { filesBelow, sizeOfTree } from "../system/file-tree.js";
 import { feedName, type Feed } from "../values/feed.js";
 import { WAIVABLE_CODES } from "../values/problem.js";
-import { loadOfDate, specOfLoad } from "../warehouse/loads.js";
+import { loadInSlot, specOfLoad } from "../warehouse/loads.js";
 import { readUnder } from "./needed-files.js";
-import { fileOfLoad, loadedFiles, type RepairContext } from "./plan.js";
+import { fileOfLoad, type RepairContext } from "./plan.js";
 
 const KEY = "(?<key>[0-9a-f-]{36})-";
+const SLOT = String.raw`(?<date>\d{4}-\d\d-\d\d)(_(?<sequence>\d+))?`;
 const PLACES = [
-  new RegExp(`^archive/(?<feed>[^/]+)/([^/]+/)*((?<date>\\d{4}-\\d\\d-\\d\\d)-)?(?<id>\\d+)-(${KEY})?(?<name>[^/]+)$`),
+  new RegExp(`^archive/(?<feed>[^/]+)/([^/]+/)*(${SLOT}-)?(?<id>\\d+)-(${KEY})?(?<name>[^/]+)$`),
   new RegExp(`^quarantine/(?<id>\\d+)-(${KEY})?(?<name>[^/]+)$`),
   new RegExp(`^data/held/${KEY}(?<name>[^/]+)$`),
 ];
 
-type Stray = { path: string; name: string } & Partial<Record<"feed" | "date" | "id" | "key", string>>;
+type Stray = { path: string; name: string } & Partial<Record<"feed" | "date" | "sequence" | "id" | "key", string>>;
 
 export async function recoverRecords(context: RepairContext): Promise<void> {
   const { home } = context;
@@ -39,7 +41,9 @@ function straysOf(home: Home): Stray[] {
     [home.folders.archive, home.folders.quarantine, home.folders.held]
       .flatMap((folder) => readdirSync(folder, { recursive: true, withFileTypes: true }))
       .filter((entry) => entry.isFile())
-      .map((entry) => relative(home.dir, join(entry.parentPath, entry.name)).replaceAll(sep, "/")),
+      .map((entry) => relative(home.dir, join(entry.parentPath, entry.name)).replaceAll(sep, "/"))
+      // The files of one delivery stand for the folder that holds them.
+      .map((path) => (path.includes(`${FOLDER}/`) ? path.slice(0, path.indexOf(`${FOLDER}/`) + FOLDER.length) : path)),
   );
   // Read after the listing: a file that is just being taken from an inbox has its record first.
   const known = new Set(statement(home, "SELECT path FROM files UNION SELECT movingFrom FROM files").pluck().all());
@@ -72,13 +76,15 @@ function recordsNamedBy(home: Home, { id, key }: Pick<Stray, "id" | "key">): Fil
 
 /** The record from before the file moved, if there is one. */
 function recordOf(home: Home, stray: Stray): FileRecord | undefined {
-  return recordsNamedBy(home, stray).find((record) => pathPart(record.name) === stray.name && !isAtHand(home, record));
+  return recordsNamedBy(home, stray).find((record) => storedName(record) === stray.name && !isAtHand(home, record));
 }
 
 function newRecord(home: Home, { path, name }: Stray, status: FileRecord["status"]): FileRecord {
   const origin = join(home.dir, path);
   const sidecar = existsSync(origin + SIDECAR) ? name + SIDECAR : null;
-  return addFile(home, { name, origin, path, sidecar, status, size: statSync(origin).size });
+  const contents = statSync(origin).isDirectory() ? filesBelow(origin) : null;
+  const named = contents?.find((each) => pathPart(each) + FOLDER === name) ?? name;
+  return addFile(home, { name: named, origin, path, sidecar, contents, status, size: sizeOfTree(origin) });
 }
 
 /** One that was waiting is judged again. One that has left the tables is recorded so. */
@@ -103,18 +109,20 @@ async function recoverLoaded({ home, specs, db }: RepairContext, stray: Stray): 
   const known = recordOf(home, stray);
   // A pruned file that has been put back.
   if (known?.status === "loaded") return updateFile(home, known, { path: stray.path });
-  if (!feed || loadedFiles(home, feed, date)[0]?.date === date) return;
+  const slot = { date, sequence: stray.sequence === undefined ? null : Number(stray.sequence) };
+  const isTaken = "WHERE status = 'loaded' AND entity = ? AND source IS ? AND date = ? AND sequence IS ?";
+  if (!feed || selectFiles(home, isTaken, feed.entity, feed.source, date, slot.sequence).length > 0) return;
   const record = transaction(home, () => {
     const found = known ?? newRecord(home, stray, "loaded");
     // It was in force, so whatever needed an approval had one.
     const waived = [...new Set([...found.waived, ...WAIVABLE_CODES])];
     const place = { path: stray.path, movingFrom: null, replay: null };
-    updateFile(home, found, { ...feed, ...place, date, waived, status: "loaded", loadId: null, reason: null });
+    updateFile(home, found, { ...feed, ...place, ...slot, waived, status: "loaded", loadId: null, reason: null });
     return found;
   });
 
   // The target may have its load still.
-  const load = await loadOfDate(db, feed, date);
+  const load = await loadInSlot(db, feed, slot);
   if (!load || (fileOfLoad(home, load) ?? record).id !== record.id) return;
   if ((await readUnder(home, record, (await specOfLoad(db, load))!)).bodyDigest !== load.bodyDigest) return;
   const { fileKey: key, file: name, id: loadId, waived, counts } = load;

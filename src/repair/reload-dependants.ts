@@ -136,7 +136,7 @@ async function planReload(context: RepairContext, { entity, source, date }: Load
     const ranUnder = (await specOfLoad(context.db, { specDigest }))!;
     if (hasSpecChanged(context.specs, ranUnder)) throw new UsageError(`${ranUnder.file} has changed.`);
   }
-  return { action: "reload", subject: `${feedName({ entity, source })} ${date}`, feeds, remade: [] };
+  return { action: "reload", subject: `${feedName({ entity, source })} ${date}`, feeds, remade: [], newcomers: [] };
 }
 
 function staleExportAlerts(home: Home, { feeds }: Plan, { late }: Overtaken): NewAlert[] {

@@ -1,7 +1,6 @@
 // Makes a scratch database stand for the target as it would be without a repair's undone loads. It is given the ledger,
 // the looked-up columns of each parent that is itself replayed, and the keys and digests of the rows that the files meet.
 import sql from "sql-template-tag";
-import { skipsOf } from "../control/skips.js";
 import type { Database } from "../db/database.js";
 import type { History } from "../load/history.js";
 import { parentFeeds } from "../load/lookups.js";
@@ -13,11 +12,11 @@ import { copyKeptVersions } from "../warehouse/kept-versions.js";
 import type { Key } from "../warehouse/keys.js";
 import { inForce, lastLoad } from "../warehouse/loads.js";
 import { lastMintedId, setLastMintedId } from "../warehouse/mint-ids.js";
-import { LOADS, SKIPS } from "../warehouse/own-tables.js";
-import { addSkips } from "../warehouse/skips.js";
+import { LOADS, SKIPPED_NUMBERS, SKIPS } from "../warehouse/own-tables.js";
 import { inTransaction } from "../warehouse/statements.js";
 import { retireLoad } from "../warehouse/undo.js";
 import { replayedSpecs, type Plan, type RepairContext } from "./plan.js";
+import { restoreSkips } from "./restore-skips.js";
 
 /** Past this many keys, a feed's current rows are fetched all at once, so that the list of keys stays small. */
 const MOST_KEYS_FETCHED = 200_000;
@@ -101,8 +100,8 @@ async function copyLedger(context: RepairContext, scratch: Database, plan: Plan)
   for (const feed of feeds) await copyRows(db, scratch, LOADS, inForce(feed));
   for (const { id } of plan.feeds.flatMap(({ loads }) => loads)) await retireLoad(scratch, id, "rewound");
   for (const entity of new Set(feeds.map((feed) => feed.entity))) {
-    await copyRows(db, scratch, SKIPS, sql`entity = ${entity}`);
-    await addSkips(scratch, skipsOf(home, entity));
+    for (const table of [SKIPS, SKIPPED_NUMBERS]) await copyRows(db, scratch, table, sql`entity = ${entity}`);
+    await restoreSkips(home, scratch, entity);
     await setLastMintedId(scratch, entity, await lastMintedId(db, entity));
   }
 }

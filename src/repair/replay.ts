@@ -49,7 +49,7 @@ export async function replayPlan(
   const destination = {
     // The loads get their real ids now. SQLite's next one does not move until the commit.
     nextLoadId: async () => Math.max(await nextLoadId(db), (loaded.at(-1)?.loadId ?? 0) + 1),
-    commit: (load: AcceptedLoad) => inTransaction(scratch.db, () => writeHistory(history, load)),
+    write: (load: AcceptedLoad) => inTransaction(scratch.db, () => writeHistory(history, load)),
   };
 
   async function tryFile(file: Placed, ...[waived, options]: Parameters<TryFile>): Promise<Outcome> {
@@ -62,9 +62,10 @@ export async function replayPlan(
     const tell = (stage: Progress["stage"], share: number) => onProgress?.({ id, file: name, size, stage, share });
     const request = { delivery: deliveryOf(extract, { key, waived }), today: todayIn(home), onProgress: tell };
     const to = options?.isDryRun ? null : destination;
-    const outcome = await applyDelivery(history, request, to, loadContextOf(home, specs)).finally(() =>
+    const { outcome, close } = await applyDelivery(history, request, to, loadContextOf(home, specs)).finally(() =>
       tell("done", 1),
     );
+    close();
     if (to && outcome.status === "loaded") {
       setPendingFindings(home, id, findingsToKeep(outcome));
       const changes = { ...stated, ...recordChanges(outcome, extract.spec), waived };
@@ -79,15 +80,17 @@ export async function replayPlan(
     return { ...record, ...(recognised.extract && recognised.stated), record, recognised };
   }
 
-  if (plan.newcomer) {
-    const file = await place(plan.newcomer.record);
-    await loadNewcomer(context, plan, file, (...settings) => tryFile(file, ...settings));
-  }
   const files: Placed[] = [];
-  for (const record of replayedFiles(plan)) files.push(await place(record));
+  for (const record of [...plan.newcomers.map((newcomer) => newcomer.record), ...replayedFiles(plan)])
+    files.push(await place(record));
 
   const outcomes = new Map<Placed, Outcome>();
   const leftOver = await loadInRounds(context, inReplayOrder(specs, files), async (file) => {
+    const newcomer = plan.newcomers.find(({ record }) => record === file.record);
+    if (newcomer) {
+      await loadNewcomer(context, plan, newcomer, file, (...settings) => tryFile(file, ...settings));
+      return "loaded";
+    }
     const outcome = await tryFile(file, file.waived);
     await checkReplayedFile(context, plan, file.record, file.recognised, outcome);
     if (outcome.status !== "loaded") outcomes.set(file, outcome);
@@ -95,7 +98,9 @@ export async function replayPlan(
     return outcome.status;
   });
   const [first] = leftOver;
-  if (first && !force) throw wouldNotLoadAgain(context, first.record, outcomes.get(first)!);
+  // Force leaves files for later, but the file that the repair is about must load.
+  const lacksNewcomer = leftOver.some((file) => plan.newcomers.some(({ record }) => record === file.record));
+  if (first && (!force || lacksNewcomer)) throw wouldNotLoadAgain(context, first.record, outcomes.get(first)!);
   return { loaded, feeds, leftOver: leftOver.map(({ record }) => record), premises };
 }
 

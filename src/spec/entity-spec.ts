@@ -123,7 +123,17 @@ export interface EntitySpec {
   hash: "optional" | "required";
   signedBy?: string;
   /** Set where files have no manifest line. */
-  manifest?: { name?: string; header?: string[]; trailer: string[]; sidecar?: string; date?: { column: string } };
+  manifest?: {
+    name?: string;
+    /** In a delta entity: the name of a file that holds the whole set. */
+    full?: string;
+    header?: string[];
+    trailer: string[];
+    sidecar?: string;
+    checksum?: string;
+    done?: string;
+    date?: "arrival" | { column: string };
+  };
 }
 
 /** Every spec of a home. */

@@ -20,7 +20,8 @@ export type ProblemCode =
   | "repeat-body"
   | "date-unexpected"
   | "date-gap"
-  | "parent-behind";
+  | "parent-behind"
+  | "other-share";
 
 /** The codes that an approval may name. Of `encoding`, it covers one cause only: see `isWaivable`. */
 export const WAIVABLE_CODES: readonly ProblemCode[] = [
@@ -53,6 +54,8 @@ export interface Problem {
   code: ProblemCode;
   /** What was found, what was expected and what to do. It may quote data, and leaves out the line and column. */
   message: string;
+  /** In a delivery of several parts: the one that has it. */
+  file?: string;
   /** Where the record starts, as an editor shows it. */
   line: number | null;
   /** As the spec spells it. */
@@ -66,7 +69,7 @@ export interface Problem {
   record?: string;
   /** The record's values, in the order of the file's column names, cut likewise. */
   fields?: string[];
-  /** For a `date-gap`: the date that the feed waits for, where its calendar names one. */
+  /** For a `date-gap`: the date, or date and number, that the feed waits for, where that is known. */
   awaited?: string;
 }
 

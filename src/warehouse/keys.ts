@@ -47,13 +47,17 @@ export interface VersionsWanted {
   reads: NamedColumn[];
   /** Only the version in force on a date, only the current one, or every one. */
   at: { date: IsoDate } | "latest" | "always";
+  /** Adds each version's load and line after the columns read. */
+  withLineage?: boolean;
 }
 
 /** `first` are the cells before each version's dates. `rows` is a FROM clause with its WHERE, that names the versions `t`. */
-async function* selectVersions(db: Database, { parent, sources, reads, at }: VersionsWanted, first: Sql[], rows: Sql) {
+async function* selectVersions(db: Database, wanted: VersionsWanted, first: Sql[], rows: Sql) {
+  const { parent, sources, reads, at } = wanted;
   const { dialect } = db;
   const [from, to] = validity(parent);
   const selected = [...first, from, to, ...storedCells(dialect, parent, reads)];
+  if (wanted.withLineage) selected.push(sql`t._load_id`, sql`t._line`);
   if (sources) selected.push(sql`t._source`);
   const date = typeof at === "object" ? dateValue(dialect, at.date) : null;
   const common = sql`select ${selectList(selected)} from ${rows}

@@ -6,6 +6,7 @@ import type { EntitySpec } from "../spec/entity-spec.js";
 import type { IsoDate } from "../values/column-type.js";
 import { feedName, type Counts, type Feed } from "../values/feed.js";
 import type { ProblemCode } from "../values/problem.js";
+import type { Slot } from "../values/slot.js";
 import { dateValue } from "./layout.js";
 import { COUNT_COLUMNS, LOADS, ofFeed, SPECS, utcNow } from "./own-tables.js";
 import { insertRows } from "./statements.js";
@@ -14,6 +15,10 @@ export interface Load extends Feed {
   id: number;
   from: IsoDate;
   date: IsoDate;
+  /** Its place among its date's loads, where the feed has several. */
+  sequence: number | null;
+  /** How many parts it came in, if it did. */
+  parts: number | null;
   file: string;
   fileKey: string;
   /** Only a `loaded` one is in force. */
@@ -49,6 +54,8 @@ export async function readLoads(db: Database, where: Sql): Promise<Load[]> {
     source: row.source ?? null,
     from: row.date_from!,
     date: row.date!,
+    sequence: row.sequence == null ? null : Number(row.sequence),
+    parts: row.parts == null ? null : Number(row.parts),
     file: row.file!,
     fileKey: row.file_key!,
     status: row.status as Load["status"],
@@ -66,8 +73,11 @@ export async function readLoads(db: Database, where: Sql): Promise<Load[]> {
 
 export const inForce = (feed: Feed): Sql => sql`${ofFeed(feed)} and status = 'loaded'`;
 
-async function latest(db: Database, where: Sql): Promise<Load | null> {
-  return (await readLoads(db, sql`${where} order by "date" desc ${db.dialect.limit(1)}`))[0] ?? null;
+/** A repair loads every later file again, so the ids of a feed's loads in force rise with their dates and numbers. */
+export const IN_ORDER = sql`order by "date", id`;
+
+export async function latest(db: Database, where: Sql): Promise<Load | null> {
+  return (await readLoads(db, sql`${where} order by "date" desc, id desc ${db.dialect.limit(1)}`))[0] ?? null;
 }
 
 export const lastLoad = (db: Database, feed: Feed) => latest(db, inForce(feed));
@@ -75,18 +85,21 @@ export const lastLoad = (db: Database, feed: Feed) => latest(db, inForce(feed));
 export const loadOfFile = (db: Database, fileKey: string) =>
   latest(db, sql`file_key = ${fileKey} and status = 'loaded'`);
 
-export const loadOfDate = (db: Database, feed: Feed, date: IsoDate) =>
-  latest(db, sql`${inForce(feed)} and "date" = ${dateValue(db.dialect, date)}`);
+export function loadInSlot(db: Database, feed: Feed, { date, sequence }: Slot): Promise<Load | null> {
+  const numbered = sequence == null ? sql`1 = 1` : sql`("sequence" is null or "sequence" = ${sequence})`;
+  return latest(db, sql`${inForce(feed)} and "date" = ${dateValue(db.dialect, date)} and ${numbered}`);
+}
 
 export const loadBefore = (db: Database, feed: Feed, date: IsoDate) =>
   latest(db, sql`${inForce(feed)} and "date" < ${dateValue(db.dialect, date)}`);
 
-export const loadOfBody = (db: Database, feed: Feed, digest: string) =>
-  latest(db, sql`${inForce(feed)} and body_digest = ${digest}`);
+/** Unordered, or SQLite would go through the whole feed by the index that gives the order. */
+export const loadOfBody = async (db: Database, feed: Feed, digest: string): Promise<Load | undefined> =>
+  (await readLoads(db, sql`${inForce(feed)} and body_digest = ${digest}`)).sort((a, b) => b.id - a.id)[0];
 
 /** A feed's loads in force for a date and every later one, oldest first. */
 export function loadsFrom(db: Database, feed: Feed, from: IsoDate): Promise<Load[]> {
-  return readLoads(db, sql`${inForce(feed)} and "date" >= ${dateValue(db.dialect, from)} order by "date"`);
+  return readLoads(db, sql`${inForce(feed)} and "date" >= ${dateValue(db.dialect, from)} ${IN_ORDER}`);
 }
 
 /** The id of the last load in force of each of an entity's feeds, by the feed's name. */
@@ -123,10 +136,10 @@ export async function recordSpec(db: Database, spec: EntitySpec): Promise<string
 
 export async function recordLoad(db: Database, spec: EntitySpec, load: NewLoad) {
   const specDigest = await recordSpec(db, spec);
-  const { id, entity, source, date, file, counts, warned, imported } = load;
+  const { id, entity, source, date, sequence, parts, file, counts, warned, imported } = load;
   await insertRows(db, LOADS, [
     {
-      ...{ id, entity, source, date, file, ...counts, warned, imported },
+      ...{ id, entity, source, date, sequence, parts, file, ...counts, warned, imported },
       date_from: load.from,
       status: "loaded",
       current_rows: load.currentRows,

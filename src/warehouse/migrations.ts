@@ -69,6 +69,23 @@ function discardPacks(dialect: Dialect): Sql[] {
   );
 }
 
+/** Deliveries get numbers and parts. The ledger is indexed for a feed that has thousands of loads on a date. */
+function addDeliveries(dialect: Dialect): Sql[] {
+  const create = creator(dialect, "ods");
+  const table = { area: "ods", name: "gateway_loads" } as const;
+  const index = (name: string, ...columns: string[]) => ({ name: `gateway_loads_${name}`, table, columns });
+  const skipped = { date, first_number: integer, last_number: integer, reason: text, who: text, decided_at: timestamp };
+  return [
+    ...["sequence", "parts"].map((name) => dialect.addColumn(table, { name, ...integer })),
+    dialect.dropIndex(index("by_date")),
+    dialect.createIndex(index("in_order", "entity", "source", "status", "date", "id")),
+    dialect.createIndex(index("by_body_digest", "body_digest", "entity", "source", "status")),
+    create("gateway_parts", { load_id: integer, part: integer, file: text, lines_before: integer }, ["load_id"]),
+    create("gateway_closings", { load_id: integer, version_load_id: integer, version_line: integer }, ["load_id"]),
+    create("gateway_skipped_numbers", { ...feed, ...skipped }, ["entity", "source"]),
+  ].flat();
+}
+
 function createImp(dialect: Dialect): Sql[] {
   const create = creator(dialect, "imp");
   return [
@@ -78,4 +95,4 @@ function createImp(dialect: Dialect): Sql[] {
   ].flat();
 }
 
-export const MIGRATIONS: Record<Area, Migration[]> = { ods: [createOds, discardPacks], imp: [createImp] };
+export const MIGRATIONS: Record<Area, Migration[]> = { ods: [createOds, discardPacks, addDeliveries], imp: [createImp] };

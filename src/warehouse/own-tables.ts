@@ -30,10 +30,7 @@ export const COUNT_COLUMNS = [
 /** One row: the target's identity, and how many of the migrations it has had. */
 const TARGET = own("ods", "gateway_target", [text("id"), integer("version")]);
 
-export const LOADS = own(
-  "ods",
-  "gateway_loads",
-  [
+const LEDGER = own("ods", "gateway_loads", [
     integer("id"),
     ...FEED,
     date("date"),
@@ -47,10 +44,40 @@ export const LOADS = own(
     code("file_key", 64),
     code("body_digest", 64),
     code("spec_digest", 64),
-  ],
-  ["id"],
-  ["entity", "source", "status", "date"],
-  ["file_key"],
+    integer("sequence"),
+    integer("parts"),
+]);
+
+const LEDGER_INDEXES = {
+  by_id: ["id"],
+  by_file_key: ["file_key"],
+  in_order: ["entity", "source", "status", "date", "id"],
+  by_body_digest: ["body_digest", "entity", "source", "status"],
+};
+
+export const LOADS: TableDefinition = {
+  ...LEDGER,
+  indexes: Object.entries(LEDGER_INDEXES).map(([name, columns]) => ({
+    name: `gateway_loads_${name}`,
+    table: LEDGER.table,
+    columns,
+  })),
+};
+
+/** The files of each load that came in parts. A row's `_line` counts on through them. */
+export const PARTS = own(
+  "ods",
+  "gateway_parts",
+  [integer("load_id"), integer("part"), text("file"), integer("lines_before")],
+  ["load_id"],
+);
+
+/** The versions that each load ended, where it was not the first of its date. `_valid_to` gives only the day. */
+export const CLOSINGS = own(
+  "ods",
+  "gateway_closings",
+  ["load_id", "version_load_id", "version_line"].map(integer),
+  ["load_id"],
 );
 
 export const REJECTS = own(
@@ -68,6 +95,14 @@ export const SKIPS = own(
   "ods",
   "gateway_skips",
   [...FEED, date("date_from"), date("date_to"), text("reason"), text("who"), timestamp("decided_at")],
+  ["entity", "source"],
+);
+
+/** The same for the numbers of a date. */
+export const SKIPPED_NUMBERS = own(
+  "ods",
+  "gateway_skipped_numbers",
+  [...FEED, date("date"), integer("first_number"), integer("last_number"), text("reason"), text("who"), timestamp("decided_at")],
   ["entity", "source"],
 );
 
@@ -117,11 +152,15 @@ export const SHAPES = { ods: shapes("ods"), imp: shapes("imp") };
 /** Each area's version row. On SQLite the two are separate files, and each may be lost or restored alone. */
 export const VERSIONS = { ods: TARGET, imp: own("imp", "gateway_target", TARGET.columns) };
 
+/** Their rows belong to one load each, by `load_id`, and come and go with it. */
+export const OF_A_LOAD = [REJECTS, PARTS, CLOSINGS];
+
 export const WRITTEN_TABLES = [
   LOADS,
-  REJECTS,
+  ...OF_A_LOAD,
   SPECS,
   SKIPS,
+  SKIPPED_NUMBERS,
   IDS,
   LAST_IDS,
   PACKS,

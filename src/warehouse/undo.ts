@@ -8,7 +8,7 @@ import { rewindPack } from "./baseline.js";
 import { currentView, dateValue, definitionIn, isCurrent, ofSource, versionsTable } from "./layout.js";
 import { ofLoads } from "./lines.js";
 import { lastLoad, openedBy, type Load } from "./loads.js";
-import { IMPORTS, LOADS, REJECTS, SHAPES } from "./own-tables.js";
+import { IMPORTS, LOADS, OF_A_LOAD, SHAPES } from "./own-tables.js";
 import {
   alterTables,
   applyShape,
@@ -31,7 +31,7 @@ export class ChangedByHand extends Error {}
 /** The ledger keeps the load's row. Minted ids stay too, so that a key gets the same one when it comes back. */
 export async function retireLoad(db: Database, id: number, status: "rewound" | "replaced"): Promise<void> {
   await db.execute(sql`update ${db.dialect.table(LOADS.table)} set status = ${status} where id = ${id}`);
-  await db.execute(sql`delete from ${db.dialect.table(REJECTS.table)} where load_id = ${id}`);
+  for (const { table } of OF_A_LOAD) await db.execute(sql`delete from ${db.dialect.table(table)} where load_id = ${id}`);
 }
 
 /** Removes the versions that a feed's last loads opened, and reopens those that they closed. Retire them first. */

@@ -5,9 +5,10 @@ import { REASON, runRepair, YES } from "../run-repair.js";
 
 const COMMANDS = {
   skip: {
-    does: "declare that a date, or FROM..TO, will not come",
+    does: "declare that a date, FROM..TO or DATE#NUMBER will not come",
     shown: [
       'gateway skip SALES@DEL01 2009-07-04 --reason "closed for stocktaking"',
+      'gateway skip EVENTS 2009-07-04#3 --reason "the sender lost it"',
       'gateway skip --all 2009-12-25..2009-12-26 --reason "Christmas"',
     ],
   },

@@ -17,7 +17,8 @@ export interface Stage {
   path: string;
 }
 
-/** SQLite attaches ten databases at most. */
+/** SQLite attaches ten databases at most, and a transaction may need one more than its stages. */
+const MOST_STAGES = 9;
 const MOST_PARTS = 6;
 const ROW_ID: TableColumn = { name: ROW_ID_COLUMN, type: "integer" };
 
@@ -40,7 +41,7 @@ export async function bulkInsert(database: Database, db: Sqlite.Database, stages
   const insertFrom = (source: Sql) => database.execute(sql`${into} ${select} from ${source}`);
 
   let added = 0;
-  if (count * columns.length > thresholds.unstagedCells) {
+  if (count * columns.length > thresholds.unstagedCells && stages.length < MOST_STAGES) {
     // In parts, so that the disk takes one while the next is made.
     const parts =
       stages.length > 0 ? 1 : Math.min(MOST_PARTS, Math.ceil((count * columns.length) / thresholds.stagedCells));

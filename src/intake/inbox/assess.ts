@@ -1,11 +1,14 @@
 // Decides whether a file in an inbox is complete, and if that cannot be told, how long it must stay unchanged.
 import type { FileRecord, Sighting } from "../../control/files.js";
-import { identify } from "../../format/identify.js";
+import { checksumProblem } from "../../format/delivery/checksum.js";
+import { companionRole } from "../../format/delivery/companions.js";
+import { identifyDelivery } from "../../format/delivery/identify.js";
 import { matchesByteHash, survey } from "../../format/records.js";
 import type { Home } from "../../home/home.js";
 import { prepareThreads } from "../../judge/share-batches.js";
 import type { Specs } from "../../spec/entity-spec.js";
 import { UsageError } from "../../values/errors.js";
+import { recordedOf } from "../places.js";
 import { digestOf, readSettingsOf, statedBy } from "../reading.js";
 import { acrossClockSteps, clockOffset, type TimedSighting } from "./clock-steps.js";
 import { signatureOf, type Arrival } from "./find.js";
@@ -32,13 +35,17 @@ export async function assess(
   const timing = isSame ? acrossClockSteps(before) : { since: now, clockOffset: clockOffset() };
   const { since } = timing;
 
-  if (isSame && before.state !== "unread" && before.specs === digestOf(specs)) {
+  const companions = Object.values(arrival.companions ?? {}).map((companion) => companion.file?.signature ?? "");
+  const readUnder = [digestOf(specs), ...companions].join(" ");
+  // Once a delivery's taking has begun, its companions move about, and that tells nothing new.
+  const isKnown = before?.specs === readUnder || (record?.path != null && companions.length > 0);
+  if (isSame && before.state !== "unread" && isKnown) {
     const readyAt = readyTime(arrival, before.state, since);
     const isNew = readyAt !== before.readyAt || signature !== before.signature;
     return isNew ? { sighting: { ...before, signature, ...timing, readyAt } } : null;
   }
 
-  const base = { signature, ...timing, specs: digestOf(specs), sample: null };
+  const base = { signature, ...timing, specs: readUnder, sample: null };
   const restedAt = readyTime(arrival, "unread", since);
   if (watching && before && file.size > ALWAYS_READ_BYTES && now < restedAt) {
     const sighting: Sighting = { ...base, state: "unread", readyAt: restedAt };
@@ -78,17 +85,29 @@ function readyTime({ inbox, file }: Arrival, state: Sighting["state"], since: nu
   return since + waits[state];
 }
 
-async function read(home: Home, specs: Specs, { name, file, sidecar, isLoneSidecar }: Arrival) {
+async function read(home: Home, specs: Specs, arrival: Arrival) {
+  const { name, file, sidecar, isLoneSidecar, companions: { checksum, done } = {} } = arrival;
   if (isLoneSidecar) return { manifest: null, ...stateOf("it is a control file, and its data file has not come") };
+  const companion = companionRole(name, specs);
+  if (companion) return { manifest: { entity: companion.spec.entity }, ...stateOf(null) };
 
   const settings = readSettingsOf(home);
-  const identity = await identify({ path: file.path, name, sidecarPath: sidecar?.path }, specs, settings);
+  const recorded = recordedOf(home, arrival.record);
+  const identity = await identifyDelivery({ path: file.path, name, sidecarPath: sidecar?.path, recorded }, specs, settings);
   if (!identity.extract) return { manifest: identity.manifest, ...stateOf(identity.cutShort) };
 
   const { extract } = identity;
   const { manifest } = extract;
   if (file.size > settings.limits.fileBytes) return { manifest, ...stateOf(null) };
+  if (checksum) {
+    if (!checksum.file) return { manifest, ...stateOf(`${checksum.name} has not come`) };
+    const stated = { name: checksum.name, path: checksum.file.path };
+    const differs = await checksumProblem(extract.file, stated, settings.limits);
+    return { manifest, ...stateOf(differs && `it does not match ${checksum.name}`) };
+  }
   if (manifest.hash === null || manifest.hash.kind === "sum") {
+    // A marker vouches only for what was there before it.
+    if (done?.file && done.file.changedNs >= file.changedNs) return { manifest, ...stateOf(null) };
     return { manifest, ...stateOf((await survey(extract, settings)).cutShort) };
   }
   try {

@@ -4,7 +4,7 @@
 //   3. it is copied into data/held, and the copy is checked;
 //   4. the file that was set aside goes, and the record says `held`.
 import { existsSync, renameSync, rmSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { quickTransaction, transaction } from "../../control/control.js";
 import { updateFile, type FileRecord } from "../../control/files.js";
 import { rememberTaken } from "../../control/left-in-inbox.js";
@@ -52,9 +52,11 @@ export function resumeClaim(home: Home, record: FileRecord): Pick<Arrival, "file
   const file = find("");
   if (!file) return null;
   if (record.sidecar === null) return { file, sidecar: null };
-  const sidecar = find(SIDECAR) ?? statFile(join(dirname(record.origin), record.sidecar));
+  const sidecar = find(SIDECAR) ?? statFile(sidecarOrigin(record));
   return { file, sidecar: sidecar && { ...sidecar, name: record.sidecar } };
 }
+
+const sidecarOrigin = ({ origin, sidecar }: FileRecord) => join(dirname(origin), basename(sidecar!));
 
 /** In the home, or where that is on another device, hidden in the inbox. */
 function asidePaths(home: Home, { key, origin }: FileRecord, ending: string): string[] {
@@ -112,8 +114,7 @@ async function verify(original: FileStat, copy: string, isLocal: boolean): Promi
 
 function finishClaim(home: Home, record: FileRecord): void {
   const signatures = record.sighting!.signature.split(" ");
-  const origins =
-    record.sidecar === null ? [record.origin] : [record.origin, join(dirname(record.origin), record.sidecar)];
+  const origins = record.sidecar === null ? [record.origin] : [record.origin, sidecarOrigin(record)];
   origins.forEach((origin, index) => {
     for (const aside of asidePaths(home, record, index === 0 ? "" : SIDECAR)) if (existsSync(aside)) rmSync(aside);
     if (statFile(origin)?.signature === signatures[index]) rememberTaken(home, origin, signatures[index]!);

@@ -1,5 +1,4 @@
 // One look at every inbox: records what is arriving, and takes what is ready.
-import { dirname } from "node:path";
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import { quickTransaction } from "../../control/control.js";
 import { addFile, filesWithStatus, forgetFile, updateFile, type FileRecord } from "../../control/files.js";
@@ -9,10 +8,12 @@ import type { Specs } from "../../spec/entity-spec.js";
 import { hasCode } from "../../system/disk.js";
 import { compareText } from "../../values/compare.js";
 import { faultOf, type Fault } from "../fault.js";
+import { inboxOf } from "../places.js";
 import { assess } from "./assess.js";
 import { claim, resumeClaim, type RecordedArrival } from "./claim.js";
 import { isReady } from "./clock-steps.js";
 import { byArrival, findIn, type Arrival } from "./find.js";
+import { findCompanions, keptBack, removeFinishedFolders } from "./gate.js";
 
 export interface Collected {
   taken: number;
@@ -29,12 +30,17 @@ export function collect(home: Home, specs: Specs, { watching = false } = {}): Pr
   return withLock(home, "collect", async () => {
     const faults: Fault[] = [];
     const arrivals = await findArrivals(home, specs, faults);
+    findCompanions(home, specs, arrivals);
 
     // Every file is on record before any is taken, and they are taken in date order: a load may be running.
     const seen: RecordedArrival[] = [];
     for (const batch of batchesOf(arrivals)) seen.push(...(await lookAt(home, specs, batch, watching, faults)));
+    const settled = new Set<Arrival>(
+      seen.filter(({ record: { sighting } }) => sighting!.state !== "unread" && isReady(sighting!)),
+    );
+    const kept = keptBack(home, specs, arrivals, (arrival) => settled.has(arrival));
     const ready = seen
-      .filter(({ record: { sighting } }) => sighting!.state !== "unread" && isReady(sighting!))
+      .filter((arrival) => settled.has(arrival) && !kept.has(arrival))
       .sort((a, b) => compareText(a.record.date ?? "", b.record.date ?? ""));
 
     const failed = new Set<Arrival>();
@@ -50,8 +56,9 @@ export function collect(home: Home, specs: Specs, { watching = false } = {}): Pr
     const lookAgainAt = waiting
       .filter(({ record: { sighting }, inbox }) => sighting!.state !== "short" || inbox.stall <= inbox.settle)
       .reduce((latest, { record }) => Math.max(latest, record.sighting!.readyAt), 0);
-    const taken = ready.filter(({ record }) => record.status === "held").length;
-    return { taken, lookAgainAt: lookAgainAt || null, faults };
+    const taken = ready.filter(({ record }) => record.status === "held");
+    removeFinishedFolders(specs, taken);
+    return { taken: taken.length, lookAgainAt: lookAgainAt || null, faults };
   });
 }
 
@@ -64,7 +71,7 @@ async function findArrivals(home: Home, specs: Specs, faults: Fault[]): Promise<
     const aside = record.path === null ? null : resumeClaim(home, record);
     const { name, origin, entities } = record;
     if (aside) {
-      const inbox = inboxes.find(({ path }) => path === dirname(origin)) ?? { entities, settle, stall };
+      const inbox = inboxes.find(({ path }) => path === inboxOf(record)) ?? { entities, settle, stall };
       arrivals.push({ name, origin, inbox, ...aside, isLoneSidecar: false, record });
     } else if (record.status === "arriving") unmatched.set(origin, record);
   }
@@ -84,7 +91,7 @@ async function findArrivals(home: Home, specs: Specs, faults: Fault[]): Promise<
   }
 
   // One that is being taken may lie set aside on a share that is away, behind an empty mount point.
-  const gone = [...unmatched.values()].filter(({ origin, path }) => !unreadable.has(dirname(origin)) && path === null);
+  const gone = [...unmatched.values()].filter((record) => !unreadable.has(inboxOf(record)) && record.path === null);
   if (gone.length > 0) quickTransaction(home, () => gone.forEach((record) => forgetFile(home, record)));
   return arrivals.sort(byArrival);
 }

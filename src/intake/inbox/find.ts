@@ -5,15 +5,18 @@ import { readdir } from "node:fs/promises";
 import { join, sep } from "node:path";
 import type { FileRecord } from "../../control/files.js";
 import { wasTaken } from "../../control/left-in-inbox.js";
+import type { Companion } from "../../format/delivery/companions.js";
 import type { Home } from "../../home/home.js";
 import type { Specs } from "../../spec/entity-spec.js";
 import type { Inbox } from "../../spec/settings.js";
 import { inboxError } from "../fault.js";
 import { pairSidecars } from "../sidecars.js";
 import { statFile, type FileStat } from "./signature.js";
+import { LEFT_ALONE, namesBelow } from "./subfolders.js";
 
 /** A file that waits to be taken. */
 export interface Arrival {
+  /** Relative to its inbox, with `/` after any folder. */
   name: string;
   /** Where it was dropped. `file.path` differs once its taking has begun. */
   origin: string;
@@ -22,15 +25,15 @@ export interface Arrival {
   sidecar: (FileStat & { name: string }) | null;
   /** Set for a control file whose data file has not come. */
   isLoneSidecar: boolean;
+  /** For a data file whose spec asks for a checksum or a marker: the name of each, and the file if it has come. */
+  companions?: Partial<Record<Companion, { name: string; file: FileStat | null }>>;
   record?: FileRecord;
 }
-
-export const LEFT_ALONE = /^(\.|~\$)|\.(tmp|part|filepart|crdownload)$/i;
 
 /** In order of arrival. */
 export async function findIn(home: Home, inbox: Inbox, specs: Specs): Promise<Arrival[]> {
   const files = new Map<string, FileStat>();
-  for (const name of await namesIn(inbox.path)) {
+  for (const name of [...(await namesIn(inbox.path)), ...(await namesBelow(home, inbox, specs))]) {
     const file = statFile(join(inbox.path, name));
     if (file && !wasTaken(home, file.path, file.signature)) files.set(name, file);
   }

@@ -35,6 +35,7 @@ export const BECAUSE: Record<ProblemCode, string> = {
   "date-unexpected": "its date is not one that its feed expects",
   "date-gap": "an earlier date has not been loaded",
   "parent-behind": "an entity that it looks up is not up to its date",
+  "other-share": "another entity's share of it cannot load",
 };
 
 export function summaryOf(findings: FileFindings): string {

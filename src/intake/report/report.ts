@@ -1,11 +1,13 @@
 // The plain-text report that lies beside a quarantined file, and that `gateway show` prints for any file.
 import { decisionsAbout } from "../../control/decisions.js";
-import { historyOf, type FileRecord } from "../../control/files.js";
+import { historyOf, sharesOf, type FileRecord } from "../../control/files.js";
 import { findingsOf, type FileFindings } from "../../control/findings.js";
+import { listed } from "../../format/delivery/sets.js";
 import type { Home } from "../../home/home.js";
 import { compareText } from "../../values/compare.js";
 import { feedName } from "../../values/feed.js";
 import { FAR_PAST_COUNT } from "../../values/problem.js";
+import { slotInWords } from "../../values/slot.js";
 import { visible } from "../../values/visible.js";
 import { countsInWords, datesInWords, instantInWords, number, plural } from "../../values/words.js";
 import { nextSteps } from "./next-steps.js";
@@ -50,14 +52,17 @@ export function whatHappened(record: FileRecord, findings: FileFindings): string
 }
 
 function facts(home: Home, record: FileRecord, { records, problems }: FileFindings): string[] {
-  const { entity, source, date, manifest, counts } = record;
+  const { entity, source, date, sequence, manifest, counts } = record;
+  const others = sharesOf(home, record).filter(({ id }) => id !== record.id);
   const has = (code: string) => problems.some((problem) => problem.code === code);
   const found = records ?? counts?.received ?? null;
   const atLeast = problems.some(({ cause }) => cause === FAR_PAST_COUNT) ? "at least " : "";
   const hashFound = has("hash-mismatch") ? "the file does not match it" : record.sound ? "the file matches it" : null;
   const rows: [string, string | null | false][] = [
     ["Feed", entity && feedName({ entity, source })],
-    ["Date", date && datesInWords(manifest?.from, date)],
+    ["Date", date && slotInWords({ date: datesInWords(manifest?.from, date), sequence })],
+    ["Files", record.contents && listed(record.contents)],
+    ["Also holds", others.map((other) => `${other.entity} (file ${other.id})`).join(", ")],
     [
       "Records",
       beside(

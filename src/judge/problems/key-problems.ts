@@ -1,8 +1,9 @@
+import { openDelivery } from "../../format/delivery/records.js";
 import type { Extract, ReadSettings, RecordBatch } from "../../format/extract.js";
-import { openRecords } from "../../format/records.js";
 import { fieldText } from "../../format/text/fields.js";
 import { keyColumns } from "../../spec/entity-spec.js";
 import { Intent } from "../../values/fingerprint.js";
+import { placeOfLine, type PartLines } from "../../values/part-lines.js";
 import { Refusal } from "../../values/problem.js";
 import { quoted } from "../../values/text.js";
 import type { Diff } from "../diff/join.js";
@@ -14,17 +15,20 @@ import type { ProblemLog } from "./problem-log.js";
 export async function logKeyProblems(
   extract: Extract,
   settings: ReadSettings,
+  parts: PartLines[],
   diff: Diff,
   log: ProblemLog,
 ): Promise<void> {
   const { spec } = extract;
   const key = keyColumns(spec);
-  const records = await openRecords(extract, settings);
+  const records = await openDelivery(extract, settings);
 
   function faultOf(batch: RecordBatch, row: number, fate: number): RowFault {
     const values = key.map((column) => fieldText(batch, row, records.header!.fieldOf[spec.columns.indexOf(column)]!));
     const named = `The key ${key.map((column, i) => `${column.name} ${quoted(values[i]!)}`).join(", ")}`;
-    const other = diff.otherLines.get(batch.lines[row]!);
+    const otherLine = diff.otherLines.get(batch.lines[row]!);
+    const other = otherLine && placeOfLine(parts, otherLine);
+    const elsewhere = other ? `line ${other.line}${other.file ? ` of ${other.file}` : ""}` : "another line";
     const refusal =
       fate === Fate.rewriting
         ? new Refusal(
@@ -33,7 +37,7 @@ export async function logKeyProblems(
           )
         : new Refusal(
             "one key with different values",
-            `${named} is also on ${other ? `line ${other}` : "another line"}, with other values. ` +
+            `${named} is also on ${elsewhere}, with other values. ` +
               "Remove one, or set duplicates: last in the spec if the last should win.",
           );
     return { row, code: "duplicate-key", column: key[0]!.name, value: values.join(", "), refusal, level: "reject" };

@@ -23,15 +23,18 @@ const HASH_BYTES = 8;
 export function serverWriter(db: Database): Writer {
   const session: ImportSession = { db, historyOf: async (spec) => db.dialect.table(versionsTable(spec)) };
   return {
-    async commitLoad(load, shapePlan) {
+    startDelivery: () => ({
+    async write(load, shapePlan) {
       // Sources share their tables. They are still judged side by side.
       if (db.dialect.writesLockRowsScanned) await db.lock(`writing ${load.spec.entity}`, "exclusive");
       await applyShape(db, shapePlan);
       await shapeImportTable(db, load.spec);
       await writeHistory(targetHistory(db), load);
       await writeImport(session, importRowsOf(load));
-      await db.commit();
     },
+    commit: () => db.commit(),
+    end: async () => {},
+    }),
     copyVersions(scratch, spec, firstLoadId, count) {
       const { table, columns } = versionsDefinition(db.dialect, spec);
       const blocks = packedVersions(scratch.db, spec, firstLoadId, db);

@@ -23,20 +23,22 @@ export function importSession(db: Database, folder: string): ImportSession {
   return { db, historyOf: (spec) => attachedHistory(db, folder, spec) };
 }
 
-/** One load's import rows. The arguments of these calls are plain data, so they can be made from another thread. */
+/** One delivery's import rows. The arguments of these calls are plain data, so they can be made from another thread. */
 export function importTransaction(connect: (folder: string) => Promise<Database>) {
-  let started: { session: ImportSession; rows: ImportRows; hasEveryRow: boolean };
+  const started: { session: ImportSession; rows: ImportRows; hasEveryRow: boolean }[] = [];
   let db: Database | undefined;
   return {
-    /** Writes all that can be written before the history has committed. */
+    /** Writes all that can be written of one load before the history has committed. */
     async startImport(folder: string, rows: ImportRows): Promise<void> {
-      db = await connect(folder);
-      await db.begin();
+      if (!db) {
+        db = await connect(folder);
+        await db.begin();
+      }
       await shapeImportTable(db, rows.spec);
-      started = { session: importSession(db, folder), rows, hasEveryRow: await startImport(db, rows) };
+      started.push({ session: importSession(db, folder), rows, hasEveryRow: await startImport(db, rows) });
     },
     async commitImport(): Promise<void> {
-      await finishImport(started.session, started.rows, started.hasEveryRow);
+      for (const { session, rows, hasEveryRow } of started) await finishImport(session, rows, hasEveryRow);
       await db!.commit();
     },
     /** Rolls back unless it has committed. */

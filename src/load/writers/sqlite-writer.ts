@@ -1,5 +1,4 @@
 // SQLite: the history commits first, and the import file just after it. A crash between the two is mended by the next pass.
-import { statSync } from "node:fs";
 import sql, { raw } from "sql-template-tag";
 import { identifiers } from "../../db/identifiers.js";
 import { borrowThread } from "../../system/threads.js";
@@ -20,22 +19,27 @@ export function sqliteWriter(target: Target, folder: string): Writer {
   const { db } = target;
   const { dialect } = db;
   return {
-    async commitLoad(load, shapePlan, file) {
-      await applyShape(db, shapePlan);
-      // SQLite holds up the thread that calls it, so a large import is written from one that the judge has done with.
-      const thread = statSync(file.path).size > thresholds.threadBytes ? borrowThread<ImportTransaction>() : null;
-      const imports = thread?.calls ?? importTransaction(target.imports);
-      try {
-        const writes = [imports.startImport(folder, importRowsOf(load)), writeHistory(targetHistory(db), load)];
-        // Both must have ended before a failure of either rolls back, and closes the rows that the other is reading.
-        await Promise.allSettled(writes);
-        // If both have failed, the history's error is the one to report.
-        await Promise.all(writes.toReversed());
-        await db.commit();
-        await imports.commitImport().catch(importIsBehind);
-      } finally {
-        await imports.endImport().finally(thread?.giveBack);
-      }
+    startDelivery(bytes) {
+      let thread: ReturnType<typeof borrowThread<ImportTransaction>> | null = null;
+      let imports: ImportTransaction | undefined;
+      return {
+        async write(load, shapePlan) {
+          await applyShape(db, shapePlan);
+          // SQLite holds up the thread that calls it, so a large import is written from one that the judge has done with.
+          if (!imports && bytes > thresholds.threadBytes) thread = borrowThread<ImportTransaction>();
+          imports ??= thread?.calls ?? importTransaction(target.imports);
+          const writes = [imports.startImport(folder, importRowsOf(load)), writeHistory(targetHistory(db), load)];
+          // Both must have ended before a failure of either rolls back, and closes the rows that the other is reading.
+          await Promise.allSettled(writes);
+          // If both have failed, the history's error is the one to report.
+          await Promise.all(writes.toReversed());
+        },
+        async commit() {
+          await db.commit();
+          await imports!.commitImport().catch(importIsBehind);
+        },
+        end: async () => imports?.endImport().finally(thread?.giveBack),
+      };
     },
     async copyVersions(scratch, spec, firstLoadId) {
       const { table, columns } = versionsDefinition(dialect, spec);

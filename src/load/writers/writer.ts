@@ -1,6 +1,5 @@
 // A writer knows the quickest safe way to put finished rows into its engine. It never decides whether a value changed.
 import type { Database } from "../../db/database.js";
-import type { ExtractFile } from "../../format/extract.js";
 import type { EntitySpec } from "../../spec/entity-spec.js";
 import type { ShapePlan } from "../../warehouse/shape.js";
 import type { AcceptedLoad } from "../history.js";
@@ -12,10 +11,19 @@ export interface Scratch {
   folder: string;
 }
 
+/** The loads of one delivery: one for each entity that has a share in it. */
+export interface DeliveryWriter {
+  /** Brings the tables into shape, and writes a load's history and import rows. The load must stay open until `end`. */
+  write(load: AcceptedLoad, shapePlan: ShapePlan): Promise<void>;
+  commit(): Promise<void>;
+  /** Must follow, whether or not it has committed. */
+  end(): Promise<void>;
+}
+
 /** Each method works in the transaction that is open on the target. */
 export interface Writer {
-  /** Brings the tables into shape, writes a load's history and import rows, and commits. */
-  commitLoad(load: AcceptedLoad, shapePlan: ShapePlan, file: ExtractFile): Promise<void>;
+  /** `bytes` is the size of the delivery's files. */
+  startDelivery(bytes: number): DeliveryWriter;
   /** Adds the `count` versions that a scratch database has from this load on, and returns how many were added. */
   copyVersions(scratch: Scratch, spec: EntitySpec, firstLoadId: number, count: number): Promise<number>;
   /** Commits, together with whatever `write` does to the import tables. */

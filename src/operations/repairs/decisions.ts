@@ -46,8 +46,7 @@ export function decide(
 
     const loaded = records.filter(({ status }) => status === "loaded");
     const others = records.filter(({ status }) => status !== "loaded");
-    await decideFiles(home, specs, verdict, others, by);
-    const ids = others.map(({ id }) => id);
+    const ids = await decideFiles(home, specs, verdict, others, by);
     const faults = ids.length > 0 ? await loadFreed(home, specs, ids, listener) : [];
     for (const { id } of loaded) {
       const record = fileById(home, id)!;
@@ -56,8 +55,8 @@ export function decide(
         ...(await makeRepair(home, specs, (context) => planSecondChance(context, record), by, listener, { id, force })),
       );
     }
-    for (const id of verdict === "approve" ? ids : [])
-      if (choicesFor(home, id).includes("replace")) listener.onNote(`It is approved. Now run: gateway replace ${id}`);
+    for (const { id } of verdict === "approve" ? others : [])
+      if (fileById(home, id) && choicesFor(home, id).includes("replace")) listener.onNote(`It is approved. Now run: gateway replace ${id}`);
     return distinct(faults);
   });
 }

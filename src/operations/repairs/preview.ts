@@ -9,6 +9,7 @@ import { digest, tokenOf, type FeedPlan, type Plan } from "../../repair/plan.js"
 import type { IsoDate } from "../../values/column-type.js";
 import { addDays } from "../../values/dates.js";
 import { feedName } from "../../values/feed.js";
+import { slotInWords } from "../../values/slot.js";
 import { datesInWords, plural } from "../../values/words.js";
 import { openedBy } from "../../warehouse/loads.js";
 
@@ -17,6 +18,7 @@ interface TouchedFile {
   file: string;
   feed: string | null;
   date: IsoDate | null;
+  sequence?: number;
   /** How many records it holds, where that is known. */
   rows: number | null;
   becomes: "loaded" | "loaded again" | "replaced" | "rewound" | "deleted";
@@ -36,19 +38,20 @@ export interface Preview {
 }
 
 function touched(home: Home, record: FileRecord, becomes: TouchedFile["becomes"]): TouchedFile {
-  const { id, name, entity, source, date, counts, manifest } = record;
+  const { id, name, entity, source, date, sequence, counts, manifest } = record;
   const rows = counts?.received ?? findingsOf(home, id).records ?? manifest?.count ?? null;
-  return { id, file: name, feed: entity === null ? null : feedName({ entity, source }), date, rows, becomes };
+  const feed = entity === null ? null : feedName({ entity, source });
+  return { id, file: name, feed, date, ...(sequence !== null && { sequence }), rows, becomes };
 }
 
 export function previewOfPlan(home: Home, plan: Plan, droppedTables: string[] = []): Preview {
-  const { action, feeds, remade, newcomer } = plan;
+  const { action, feeds, remade, newcomers } = plan;
   const again = new Set(replayedFiles(plan).map(({ id }) => id));
-  const records = feeds.flatMap(({ files }) => files).filter(({ id }) => id !== newcomer?.record.id);
+  const records = feeds.flatMap(({ files }) => files).filter(({ id }) => !newcomers.some(({ record }) => record.id === id));
   const files = records.map((record) =>
-    touched(home, record, again.has(record.id) ? "loaded again" : newcomer ? "replaced" : "rewound"),
+    touched(home, record, again.has(record.id) ? "loaded again" : newcomers.length > 0 ? "replaced" : "rewound"),
   );
-  if (newcomer) files.unshift(touched(home, newcomer.record, "loaded"));
+  files.unshift(...newcomers.map(({ record }) => touched(home, record, "loaded")));
   const notes = feeds.filter(({ loads }) => loads.length > 0).map((feed) => rowsInWords(plan, feed));
   for (const table of droppedTables)
     notes.push(`${table} is dropped, with any column, index or trigger of yours, since it does not fit its spec.`);
@@ -67,23 +70,24 @@ export function previewOfPlan(home: Home, plan: Plan, droppedTables: string[] = 
   };
 }
 
-function rowsInWords({ action }: Plan, { loads, kept, ...feed }: FeedPlan): string {
+function rowsInWords({ action, reloaded }: Plan, { loads, kept, ...feed }: FeedPlan): string {
   const versions = plural(
     loads.reduce((sum, load) => sum + openedBy(load), 0),
     "version",
   );
   const now = `${feedName(feed)} has ${plural(loads.at(-1)!.currentRows, "current row")}.`;
-  return action === "rewind"
+  return action === "rewind" && !reloaded?.length
     ? `${now} This removes ${versions}, and leaves ${plural(kept?.currentRows ?? 0, "current row")}.`
     : `${now} This removes ${versions}, and writes those that the files then give.`;
 }
 
-function summaryOf({ action, feeds, newcomer }: Plan, replays: number): string {
+function summaryOf({ action, feeds, newcomers: [newcomer] }: Plan, replays: number): string {
   const count = feeds.reduce((sum, { loads }) => sum + loads.length, 0);
   const names = feeds.length > 5 ? plural(feeds.length, "feed") : feeds.map(feedName).join(", ");
   const undoes = `This undoes ${plural(count, "load")}${names && ` of ${names}`}`;
-  if (action === "rewind") return `${undoes}. Their files are kept, and load again by retry.`;
-  const first = newcomer ? `, loads ${newcomer.record.name} for ${newcomer.record.date},` : ",";
+  const again = replays > 0 ? `, and loads the first ${plural(replays, "file")} of the date again` : "";
+  if (action === "rewind") return `${undoes}${again}. Their files are kept, and load again by retry.`;
+  const first = newcomer ? `, loads ${newcomer.record.name} for ${slotInWords(newcomer.record)},` : ",";
   return `${undoes}${first} and loads ${plural(replays, "file")} again from the archive.`;
 }
 

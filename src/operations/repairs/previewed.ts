@@ -4,7 +4,7 @@ import type { Home } from "../../home/home.js";
 import { distinct, type Fault } from "../../intake/fault.js";
 import { openHomeTarget, openTargetToRebuild, withTarget } from "../../intake/home-target.js";
 import { applyRepair } from "../../repair/apply.js";
-import { namedDate, type Decider } from "../../repair/named.js";
+import { namedDate, namedSlot, type Decider } from "../../repair/named.js";
 import { checkAllAtHand } from "../../repair/needed-files.js";
 import { OutOfDate, type Planner } from "../../repair/plan.js";
 import { planRebuild } from "../../repair/plan-rebuild.js";
@@ -76,7 +76,7 @@ const openerFor = ({ action }: Repair) => (action === "rebuild" ? openTargetToRe
 function plannerOf(home: Home, request: Exclude<Repair, { action: "prune" }>): Planner {
   if (request.action === "replace") return (context) => planReplace(context, knownFile(home, request.id));
   if (request.action === "rewind")
-    return (context) => planRewind(context, parseFeed(request.feed), namedDate(request.date));
+    return (context) => planRewind(context, parseFeed(request.feed), namedSlot(request.date));
   const { entity, source } = parseFeed(request.entity);
   if (source !== null) throw new UsageError(`All sources share their tables, so name the entity alone: ${entity}`);
   return (context) => recoverRecords(context).then(() => planRebuild(context, entity));

@@ -1,6 +1,6 @@
 // What every repair has in common: the lock, the target, and the pass that loads whatever it has freed.
 import { fileById, filesWithStatus } from "../../control/files.js";
-import { isUnfinished, readJournal } from "../../control/journal.js";
+import { deleteListed, isUnfinished, readJournal } from "../../control/journal.js";
 import type { Home } from "../../home/home.js";
 import { tryLock, withLock } from "../../home/locks.js";
 import type { Fault } from "../../intake/fault.js";
@@ -9,7 +9,6 @@ import { processHeld } from "../../pass/pass.js";
 import { finishMoves } from "../../intake/places.js";
 import { hasDependants } from "../../load/lookups.js";
 import { recoverRepair } from "../../repair/finish.js";
-import { deletePruned } from "../../repair/prune.js";
 import type { Specs } from "../../spec/entity-spec.js";
 import { readSpecs } from "../../spec/read-specs.js";
 import { fileView } from "../file-view.js";
@@ -24,7 +23,7 @@ export interface RepairListener extends Listener {
 export function repairing<T>(home: Home, work: (specs: Specs) => Promise<T>): Promise<T> {
   return withLock(home, "load", async () => {
     const specs = readSpecs(home.dir, home.settings);
-    deletePruned(home);
+    deleteListed(home);
     if (readJournal(home).undoing) await withTarget(home, (target) => recoverRepair({ home, specs, target }));
     const [fault] = await finishMoves(home);
     if (fault) throw new Error(fault.message);
@@ -37,7 +36,9 @@ export async function loadFreed(home: Home, specs: Specs, fileIds: number[], lis
   const untold = new Set(fileIds);
   const tell = (id: number) => {
     untold.delete(id);
-    listener.onFile(fileView(home, fileById(home, id)!));
+    // A part may have joined another's record.
+    const record = fileById(home, id);
+    if (record) listener.onFile(fileView(home, record));
   };
   const faults = await finishMoves(home);
   for (const id of fileIds) if (fileById(home, id)!.status !== "held") tell(id);

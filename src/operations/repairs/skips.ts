@@ -4,7 +4,7 @@ import { todayIn } from "../../home/clock.js";
 import type { Home } from "../../home/home.js";
 import type { Fault } from "../../intake/fault.js";
 import { withTarget } from "../../intake/home-target.js";
-import { namedDates, type Decider } from "../../repair/named.js";
+import { namedDates, namedNumbers, type Decider } from "../../repair/named.js";
 import type { RepairContext } from "../../repair/plan.js";
 import { MOST_DATES_COUNTED, planSkip, skipDates, type PlannedSkip } from "../../repair/skip.js";
 import { unskipDates } from "../../repair/unskip.js";
@@ -13,14 +13,17 @@ import type { DateRange } from "../../values/date-range.js";
 import { UsageError } from "../../values/errors.js";
 import { feedName, parseFeed, type Feed } from "../../values/feed.js";
 import { datesInWords, number, plural } from "../../values/words.js";
+import { numberSkips } from "./number-skips.js";
 import type { Preview } from "./previewed.js";
 import { loadFreed, repairing, type RepairListener } from "./repairing.js";
 
-// In all of these, `dates` is a date or `FROM..TO`, and a null feed stands for every feed.
+// In all of these, `dates` is a date, `FROM..TO` or `DATE#NUMBER`, and a null feed stands for every feed.
 
 export async function skip(home: Home, feed: string | null, dates: string, by: Decider, listener: RepairListener) {
-  const range = rangeOf(dates);
   if (!by.reason?.trim()) throw new UsageError(`Say why the date will not come, with --reason "…".`);
+  const numbers = namedNumbers(dates);
+  if (numbers) return numberSkips(home, feed, numbers).skip(by, listener);
+  const range = rangeOf(dates);
   return repairing(home, async (specs): Promise<Fault[]> => {
     const feeds = await withFeed(home, specs, feed, (context, named) => skipDates(context, named, range, by));
     const [first] = feeds;
@@ -36,6 +39,8 @@ export async function skip(home: Home, feed: string | null, dates: string, by: D
 
 /** What `skip` would do. It throws where `skip` would. */
 export function previewSkip(home: Home, feed: string | null, dates: string): Promise<Preview> {
+  const numbers = namedNumbers(dates);
+  if (numbers) return numberSkips(home, feed, numbers).preview();
   const range = rangeOf(dates);
   return repairing(home, async (specs) => {
     const feeds = await withFeed(home, specs, feed, (context, named) => planSkip(context, named, range));
@@ -58,8 +63,10 @@ export function previewSkip(home: Home, feed: string | null, dates: string): Pro
 }
 
 export async function unskip(home: Home, feed: string | null, dates: string, by: Decider, listener: RepairListener) {
-  const range = rangeOf(dates);
   if (!by.reason?.trim()) throw new UsageError(`Say why the skip is taken back, with --reason "…".`);
+  const numbers = namedNumbers(dates);
+  if (numbers) return numberSkips(home, feed, numbers).unskip(by, listener);
+  const range = rangeOf(dates);
   return repairing(home, async (specs): Promise<Fault[]> => {
     const { undone, kept } = await withFeed(home, specs, feed, (context, named) =>
       unskipDates(context, named, range, by),

@@ -49,6 +49,7 @@ export function readEntity(path: string, label: string, settings?: Settings): Dr
     id: id === undefined ? undefined : { name: id, sqlName: sqlName(id), type: "integer" },
     sources: readSources(file, dirname(path)),
     calendar: readCalendar(file, settings),
+    sequence: file.value.sequence === "none" ? undefined : file.value.sequence,
     start: unlessNone(file.value.start),
     due: due === "never" ? null : due,
     maxRejects,

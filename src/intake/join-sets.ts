@@ -1,0 +1,141 @@
+// The files of one delivery are taken one by one. Here they become one record, and one folder that holds them all.
+import { isAbsolute, join, posix, relative } from "node:path";
+import { transaction } from "../control/control.js";
+import { filesWithStatus, forgetFile, selectFiles, updateFile, type FileRecord } from "../control/files.js";
+import { deleteListed, listForDeletion } from "../control/journal.js";
+import { companionRole } from "../format/delivery/companions.js";
+import { awaitedIn, fileSets, filesOf, isInParts, listed, nameKey, statedParts } from "../format/delivery/sets.js";
+import { takesSets, type FileSet, type Named } from "../format/delivery/sets.js";
+import type { ExtractFile } from "../format/extract.js";
+import { beside, matchName, specsByName } from "../format/names.js";
+import type { Home } from "../home/home.js";
+import { specsOfOne, type Specs } from "../spec/entity-spec.js";
+import { copyDurably } from "../system/disk.js";
+import { linkOrCopy, placeFiles, removeTree, sizeOfTree } from "../system/file-tree.js";
+import { extractFileOf, heldPath, isAtHand, pathOf, SIDECAR } from "./places.js";
+import { mayComeThrough } from "./recognise.js";
+import { recordWait } from "./record-outcome.js";
+
+/** Whether a held file may yet become one of several in a delivery. */
+export const isLoose = ({ contents, bundle, loadId }: FileRecord): boolean =>
+  contents === null && bundle === null && loadId === null;
+
+/** The last delivery for the same place, whose other parts a late or corrected part may join. */
+export function earlierDelivery(home: Home, set: FileSet<Named>): FileRecord | undefined {
+  if (!isInParts(set)) return undefined;
+  const clause = `WHERE status IN ('loaded', 'quarantined', 'held') AND entity = ? AND source IS ? AND date = ?
+    AND sequence IS ? AND contents IS NOT NULL ORDER BY id DESC LIMIT 1`;
+  const [found] = selectFiles(home, clause, set.feed.entity, set.feed.source, set.slot.date, set.slot.sequence);
+  const isCutAlike = found && matchName(found.name, set.match.spec)?.parts === statedParts(set);
+  return isCutAlike && isAtHand(home, found) ? found : undefined;
+}
+
+/** Returns the held files that are whole deliveries. The others wait for the rest of theirs. */
+export async function joinSets(home: Home, specs: Specs, held: FileRecord[]): Promise<FileRecord[]> {
+  if (!takesSets(specs)) return held;
+  const entityOf = ({ name }: FileRecord) => (companionRole(name, specs) ?? specsByName(name, specs)[0])?.spec.entity;
+  const loose = held.filter((file) => isLoose(file) && isAtHand(home, file) && mayComeThrough(home, file, entityOf(file)));
+  const arriving = filesWithStatus(home, "arriving");
+  const leftOut = new Set<FileRecord>();
+
+  for (const files of withoutNamesakes(loose)) {
+    const names = new Set(files.map(({ name }) => nameKey(name)));
+    const { sets } = fileSets([...files, ...arriving.filter(({ name }) => !names.has(nameKey(name)))], specs);
+    const waits = new Map(sets.map((set) => [set, awaitedBy(home, set)]));
+    const stillWanted = new Set(sets.flatMap((set) => (waits.get(set) ? set.companions : [])));
+    const absorbed = new Set<FileRecord>();
+    for (const [set, awaited] of waits) {
+      const members = filesOf(set).filter(({ status }) => status === "held");
+      if (awaited) for (const file of members) recordWait(home, file, `It waits for ${awaited}.`);
+      else await joinSet(home, set);
+      for (const file of members) if (file.contents === null) leftOut.add(file);
+      for (const file of awaited ? [] : set.companions) if (!stillWanted.has(file)) absorbed.add(file);
+    }
+    // Last, since one marker may stand for several deliveries.
+    if (absorbed.size > 0) transaction(home, () => absorb(home, [...absorbed]));
+    deleteListed(home);
+  }
+  return held.filter((file) => !leftOut.has(file));
+}
+
+/** A name may come again before the first of that name has been dealt with. Each group has it once. */
+function withoutNamesakes(files: FileRecord[]): FileRecord[][] {
+  const seen = new Map<string, number>();
+  const groups: FileRecord[][] = [];
+  for (const file of files) {
+    const times = seen.get(nameKey(file.name)) ?? 0;
+    seen.set(nameKey(file.name), times + 1);
+    (groups[times] ??= []).push(file);
+  }
+  return groups;
+}
+
+function awaitedBy(home: Home, set: FileSet<FileRecord>): string | null {
+  const arriving = filesOf(set).filter(({ status }) => status === "arriving");
+  const lacks = isInParts(set) && !earlierDelivery(home, set) ? awaitedIn(set, ["done"]) : null;
+  return lacks ?? (arriving.length > 0 ? `${listed(arriving.map(({ name }) => name))}, still in the inbox` : null);
+}
+
+async function joinSet(home: Home, set: FileSet<FileRecord>): Promise<void> {
+  const own = filesOf(set).flatMap((file) => [
+    { name: file.name, path: pathOf(home, file)! },
+    ...(file.sidecar ? [{ name: beside(file.name, posix.basename(file.sidecar)), path: pathOf(home, file, SIDECAR)! }] : []),
+  ]);
+  // An admin may edit a file in quarantine, so what comes from the archive is copied.
+  const borrowed = filesToBorrow(home, set, own).map((file) => ({ ...file, put: copyDurably }));
+  const files = [...own.map((file) => ({ ...file, put: linkOrCopy })), ...borrowed];
+  const contents = files.map(({ name }) => name).sort();
+
+  const [first, ...others] = set.data.map(({ file }) => file);
+  const path = heldPath({ ...first!, contents });
+  const folder = join(home.dir, path);
+  removeTree(folder);
+  await placeFiles(files.map(({ name, path, put }) => ({ from: path, to: within(folder, name), put })));
+  const place = isInParts(set) ? { ...set.feed, ...set.slot } : {};
+  transaction(home, () => {
+    absorb(home, others);
+    listForDeletion(home, placesOf(first!));
+    updateFile(home, first!, { ...place, path, contents, sidecar: null, size: sizeOfTree(folder), reason: null });
+  });
+}
+
+function within(folder: string, name: string): string {
+  const path = join(folder, name);
+  const back = relative(folder, path);
+  if (/^\.\.([\\/]|$)/.test(back) || isAbsolute(back)) throw new Error(`${name} cannot be the name of a file.`);
+  return path;
+}
+
+const placesOf = ({ path, sidecar }: FileRecord) => (sidecar === null ? [path!] : [path!, path + SIDECAR]);
+
+function absorb(home: Home, files: FileRecord[]): void {
+  for (const file of files) forgetFile(home, file);
+  listForDeletion(home, files.flatMap(placesOf));
+}
+
+/** The files of an earlier delivery that these parts do not take the place of. None if these are a whole new set. */
+function filesToBorrow(home: Home, set: FileSet<FileRecord>, own: ExtractFile[]): ExtractFile[] {
+  const earlier = earlierDelivery(home, set);
+  if (!earlier) return [];
+  const { spec } = set.match;
+  const files = extractFileOf(home, earlier).contents!;
+  const { data = [] } = fileSets(files, specsOfOne(spec)).sets[0] ?? {};
+  if (isWholeAgain(set, data[0])) return [];
+  const numbers = new Set(set.data.map(({ part }) => part));
+  const gone = [...own, ...data.filter(({ part }) => numbers.has(part)).map(({ file }) => file)];
+  const names = new Set(gone.map(({ name }) => nameKey(name)));
+  return files.filter(({ name }) => !names.has(nameKey(name)));
+}
+
+/**
+ * Without `{parts}`, a new set has a marker of its own and starts with the same part. One part under its old name is
+ * only a correction.
+ */
+function isWholeAgain(set: FileSet<FileRecord>, earlierFirst: FileSet<Named>["data"][number] | undefined): boolean {
+  if (awaitedIn(set, ["done"]) !== null) return false;
+  if (statedParts(set) !== undefined || !earlierFirst) return true;
+  const { done } = set.match.spec.manifest!;
+  const [first] = set.data;
+  if (done === undefined || done.includes("{name}") || first!.part !== earlierFirst.part) return false;
+  return set.data.length > 1 || first!.file.name !== earlierFirst.file.name;
+}

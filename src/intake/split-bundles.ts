@@ -1,0 +1,81 @@
+// A file that several entities share gets a record for each, so that every feed has its own files, archive and history.
+// Their copies are links to the same bytes.
+import { createHash } from "node:crypto";
+import { readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { transaction } from "../control/control.js";
+import { addFile, sharesOf, updateFile, type FileRecord } from "../control/files.js";
+import { sharersOf, takesShare } from "../format/delivery/shares.js";
+import type { Home } from "../home/home.js";
+import type { EntitySpec, Specs } from "../spec/entity-spec.js";
+import { copyTree, linkOrCopy, pathsIn } from "../system/file-tree.js";
+import { UsageError } from "../values/errors.js";
+import { heldPath, isAtHand, pathOf, SIDECAR } from "./places.js";
+
+/** Returns each held delivery as the records of its shares, parents first. */
+export async function splitBundles(home: Home, specs: Specs, held: FileRecord[]): Promise<FileRecord[][]> {
+  const deliveries = new Map<string, FileRecord[]>();
+  for (const file of held) deliveries.set(file.bundle ?? file.key, [...(deliveries.get(file.bundle ?? file.key) ?? []), file]);
+  if (![...specs.entities.values()].some(takesShare)) return [...deliveries.values()];
+
+  const ranks = [...specs.entities.keys()];
+  for (const shares of deliveries.values()) {
+    const sharers = sharersOf(shares[0]!.name, specs);
+    if (sharers.length === 0) continue;
+    if (shares.every((share) => share.loadId === null && isAtHand(home, share))) {
+      await followEdits(home, shares);
+      shares.push(...(await addShares(home, shares[0]!, sharers)));
+    }
+    shares.sort((a, b) => ranks.indexOf(a.entity!) - ranks.indexOf(b.entity!));
+  }
+  return [...deliveries.values()];
+}
+
+/** Also for a file that is retried after a spec was added for it. */
+async function addShares(home: Home, record: FileRecord, sharers: EntitySpec[]): Promise<FileRecord[]> {
+  const bundle = record.bundle ?? record.key;
+  const own = record.bundle === null ? sharers[0]!.entity : record.entity;
+  const known = record.bundle === null ? [own] : sharesOf(home, record).map(({ entity }) => entity);
+  const { name, origin, size, sidecar, contents, entities, arrivedAt } = record;
+  const added = sharers
+    .filter(({ entity }) => !known.includes(entity))
+    .map(({ entity }) => ({ entity, key: keyOfShare(bundle, entity), name, contents }))
+    .map((share) => ({ ...share, path: heldPath(share) }));
+  if (added.length === 0) return [];
+  for (const { path } of added) await copyShare(home, record, join(home.dir, path));
+  return transaction(home, () => {
+    updateFile(home, record, { bundle, entity: own });
+    return added.map((share) => addFile(home, { ...share, status: "held", origin, size, sidecar, entities, arrivedAt, bundle }));
+  });
+}
+
+/** The same each time, so that what a crash left is written over. */
+function keyOfShare(bundle: string, entity: string): string {
+  const hex = createHash("sha256").update(`${bundle} ${entity}`).digest("hex");
+  return hex.replace(/^(.{8})(.{4})(.{4})(.{4})(.{12}).*/, "$1-$2-$3-$4-$5");
+}
+
+async function copyShare(home: Home, from: FileRecord, to: string): Promise<void> {
+  for (const ending of from.sidecar === null ? [""] : [SIDECAR, ""])
+    await copyTree(pathOf(home, from, ending)!, to + ending, linkOrCopy);
+}
+
+/** An admin may have mended one share's copy in the quarantine. All of them must read the same bytes. */
+async function followEdits(home: Home, shares: FileRecord[]): Promise<void> {
+  if (shares.length < 2) return;
+  const copies = shares.map((share) => {
+    const path = pathOf(home, share)!;
+    const stats = pathsIn(path).map((each) => statSync(each));
+    const changedAt = Math.max(statSync(path).mtimeMs, ...stats.map(({ mtimeMs }) => mtimeMs));
+    return { share, path, changedAt, files: stats.map(({ ino }) => ino).join() };
+  });
+  const newest = copies.reduce((a, b) => (b.changedAt > a.changedAt ? b : a));
+  for (const { path } of copies.filter(({ files }) => files !== newest.files)) await copyShare(home, newest.share, path);
+}
+
+/** A spec that cannot be read may have a share in the same file, which must then not load without it. */
+export function checkSharersAreSound(home: Home, spec: EntitySpec, { broken }: Specs): void {
+  if (!takesShare(spec) || spec.manifest?.name === undefined) return;
+  const sharer = broken.find(({ file }) => readFileSync(join(home.dir, file), "utf8").includes(spec.manifest!.name!));
+  if (sharer) throw new UsageError(sharer.message);
+}
