@@ -8,7 +8,8 @@ import { netChanges, ownDeletionMark } from "./changes.js";
 import { plainSpeller, speller } from "./spell.js";
 
 export function exportRows(db: Database, spec: EntitySpec, wanted: Omit<RowsWanted, "columns">) {
-  const { date, since } = wanted;
+  const { since } = wanted;
+  const { date } = wanted.at;
   const columns = [...valueColumns(spec), ...(spec.id ? [spec.id] : [])];
   const losses = spec.columns.map(() => 0);
   const decimalMark = spec.columns.find((column) => column.type === "decimal" || column.type === "float")?.decimalMark;
@@ -21,7 +22,7 @@ export function exportRows(db: Database, spec: EntitySpec, wanted: Omit<RowsWant
   const placeOf = (name: string) => columns.findIndex((column) => column.sqlName === name);
 
   const ownMark = since === undefined ? null : ownDeletionMark(spec, date);
-  const mayDelete = spec.mode === "snapshot" || spec.deleteWhen !== undefined;
+  const mayDelete = spec.mode === "snapshot" || (spec.deleteWhen ?? spec.manifest?.full) !== undefined;
   const addsMark = since !== undefined && mayDelete && !ownMark;
   let markName = "CHANGE_TYPE";
   while (placeOf(sqlName(markName)) >= 0) markName = `GATEWAY_${markName}`;
@@ -32,7 +33,7 @@ export function exportRows(db: Database, spec: EntitySpec, wanted: Omit<RowsWant
       for await (const batch of stored) yield batch.map(spell);
       return;
     }
-    for await (const batch of netChanges(stored, spec.key.map(placeOf), since)) {
+    for await (const batch of netChanges(stored, spec.key.map(placeOf), since.loadId)) {
       yield batch.map(([change, row]) => {
         if (ownMark && change === "D") row[placeOf(ownMark.sqlName)] = ownMark.cell;
         return addsMark ? [...spell(row), change] : spell(row);

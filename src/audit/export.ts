@@ -17,18 +17,21 @@ import type { IsoDate } from "../values/column-type.js";
 import { addDays } from "../values/dates.js";
 import { UsageError } from "../values/errors.js";
 import { feedName, type Feed } from "../values/feed.js";
-import { inForce, readLoads, type Load } from "../warehouse/loads.js";
-import { owedSince } from "./changes.js";
+import { slotInWords, type Slot } from "../values/slot.js";
+import { endedLaterThatDay } from "../warehouse/closings.js";
+import { IN_ORDER, inForce, readLoads, type Load } from "../warehouse/loads.js";
+import type { Moment } from "../warehouse/stored-rows.js";
+import { numberOfExport, owedSince, sentUpTo } from "./changes.js";
 import { exportRows } from "./export-rows.js";
 import { namedFeed, nothingLoaded, withEntity } from "./reader.js";
 
 export interface ExportRequest {
   /** `ENTITY@SOURCE`, or `ENTITY`, which gives a file for each source that has loaded. */
   feed: string;
-  asOf?: IsoDate;
+  asOf?: Slot;
   changes?: boolean;
   /** For `changes`: those after this date, whatever has been sent. */
-  since?: IsoDate;
+  since?: Slot;
   /** A stream, a folder or a file, in whose name `{source}` may appear. */
   out: Output;
   /** Changes follow on from those last sent under this name. By default it is the folder written to. */
@@ -48,11 +51,12 @@ export function exportEntity(home: Home, specs: Specs, request: ExportRequest): 
     for (const each of source === null ? (spec.sources ?? [null]) : [source]) {
       const feed = { entity, source: each };
       await checkUpToDate(home, db, feed);
-      const loads = await readLoads(db, sql`${inForce(feed)} order by "date"`);
-      if (loads.length > 0 && loads[0]!.date <= (request.asOf ?? loads[0]!.date)) feeds.push(loads);
+      const loads = await readLoads(db, sql`${inForce(feed)} ${IN_ORDER}`);
+      if (loads.length > 0 && (!request.asOf || sentUpTo(loads, request.asOf).load)) feeds.push(loads);
     }
     const name = feedName({ entity, source });
-    if (feeds.length === 0 && request.asOf) throw new UsageError(`${name} has no load on or before ${request.asOf}.`);
+    if (feeds.length === 0 && request.asOf)
+      throw new UsageError(`${name} has no load on or before ${slotInWords(request.asOf)}.`);
     if (feeds.length === 0) nothingLoaded(name);
     if (feeds.length > 1 && typeof request.out !== "string") {
       throw new UsageError(
@@ -78,22 +82,32 @@ interface FeedToExport {
 async function exportFeed(home: Home, db: Database, feed: FeedToExport, request: ExportRequest): Promise<Exported> {
   const { spec, shape } = feed;
   const { entity, source, date: latest } = feed.loads.at(-1)!;
-  const { asOf = latest, changes = false } = request;
-  const loads = feed.loads.filter((load) => load.date <= asOf);
-  const last = loads.at(-1)!;
+  const { asOf = { date: latest }, changes = false } = request;
+  const last = sentUpTo(feed.loads, asOf).load!;
+  const loads = feed.loads.filter((load) => load.id <= last.id);
   // A file never claims a date for which a load may still come, nor one that its own spec would not expect.
-  const date = asOf <= latest && isOnCalendar(spec.calendar, asOf) ? asOf : last.date;
-  const file = typeof request.out === "string" ? pathFor(request.out, last, date, feed.isOneOfMany) : null;
-  const receiver = request.receiver ?? (file === null ? "" : dirname(file));
-  const since = changes ? (request.since ?? owedSince(home, receiver, loads, date)) : undefined;
-  if (since !== undefined && since >= date)
+  const date = asOf.date <= latest && isOnCalendar(spec.calendar, asOf.date) ? asOf.date : last.date;
+  const pathOf = (sequence: number | null) =>
+    typeof request.out === "string" ? pathFor(request.out, last, { date, sequence }, feed.isOneOfMany) : null;
+  const receiver = request.receiver ?? (typeof request.out === "string" ? dirname(pathOf(null)!) : "");
+  const sent = !changes
+    ? undefined
+    : request.since
+      ? sentUpTo(loads, request.since)
+      : owedSince(home, receiver, loads, date);
+  if (sent && (sent.date > date || (sent.date === date && sent.load === last)))
     throw new UsageError(`${feedName(last)} is exported as of ${date}, so --since must be an earlier date.`);
 
-  const manifest = { entity, source, from: since === undefined ? date : addDays(since, 1), date };
+  const sequence = numberOfExport(spec, last, date, sent);
+  // A later export of changes on one date must not write over an earlier one.
+  const file = pathOf(changes ? sequence : null);
+  const manifest = { entity, source, from: sent && sent.date < date ? addDays(sent.date, 1) : date, date, sequence };
+  const at = await momentAfter(db, feed.loads, last, date);
+  const since = sent && (await momentAfter(db, feed.loads, sent.load, sent.load?.date ?? sent.date));
   const signingKey = spec.signedBy && readSettingsOf(home).signingKey(spec.signedBy);
   /** With `quote: none`, it takes a separator that no value holds. */
   async function write([delimiter, ...others]: string[]): Promise<{ count: number; notes: string[] }> {
-    const { names, rows, notes } = exportRows(db, spec, { shape, source, date, since });
+    const { names, rows, notes } = exportRows(db, spec, { shape, source, at, since });
     return writeExtract(file ?? request.out, manifest, names, rows, { spec, signingKey, delimiter }).then(
       ({ count }) => ({ count, notes: notes() }),
       (error) => (error instanceof NeedsQuotes && others.length > 0 ? write(others) : Promise.reject(error)),
@@ -105,8 +119,14 @@ async function exportFeed(home: Home, db: Database, feed: FeedToExport, request:
   return { ...record, notes };
 }
 
-function pathFor(out: string, feed: Feed, date: IsoDate, isOneOfMany: boolean): string {
-  if (isFolder(out)) return resolve(out, `${feedName(feed).replace("@", "-")}-${date.replaceAll("-", "")}.txt`);
+async function momentAfter(db: Database, loads: Load[], load: Load | undefined, date: IsoDate): Promise<Moment> {
+  const isMidDate = load !== undefined && loads[loads.indexOf(load) + 1]?.date === load.date;
+  return { loadId: load?.id ?? 0, date, ...(isMidDate && { endedLater: await endedLaterThatDay(db, load) }) };
+}
+
+function pathFor(out: string, feed: Feed, { date, sequence }: Slot, isOneOfMany: boolean): string {
+  const stamp = `${date.replaceAll("-", "")}${sequence == null ? "" : `-${sequence}`}`;
+  if (isFolder(out)) return resolve(out, `${feedName(feed).replace("@", "-")}-${stamp}.txt`);
   if (!out.includes("{source}")) checkOutput(out);
   const { dir, name, ext } = parse(out);
   const pattern = isOneOfMany && !out.includes("{source}") ? join(dir, `${name}-{source}${ext}`) : out;

@@ -10,11 +10,15 @@ import { canonicalText } from "../values/canonical.js";
 import type { IsoDate } from "../values/column-type.js";
 import { UsageError } from "../values/errors.js";
 import type { Feed } from "../values/feed.js";
+import type { VersionId } from "../values/fingerprint.js";
 import { valueParser } from "../values/parse.js";
+import { placeOfLine } from "../values/part-lines.js";
 import { Refusal } from "../values/problem.js";
+import { closersOf } from "../warehouse/closings.js";
 import { joinKeys, type Key } from "../warehouse/keys.js";
 import { isCurrent, ofSource } from "../warehouse/layout.js";
-import { inForce, readLoads } from "../warehouse/loads.js";
+import { IN_ORDER, inForce, readLoads, type Load } from "../warehouse/loads.js";
+import { partsOf } from "../warehouse/parts.js";
 import { readPositions } from "../warehouse/positions.js";
 import { selectList, storedCells, validity } from "../warehouse/stored-rows.js";
 import { comparedColumns } from "./compare.js";
@@ -33,6 +37,9 @@ export interface KeyEvent {
   values: Record<string, Cell> | null;
   /** For an update. */
   changed: { column: string; from: Cell; to: Cell }[];
+  /** The number of its file, where the feed has several a date. */
+  sequence?: number;
+  /** For a delivery in parts, the part. */
   file: string | null;
   /** Null for a file that another home loaded. */
   fileId: number | null;
@@ -56,8 +63,8 @@ export function keyHistory(home: Home, specs: Specs, feed: string, typed: string
       for (const each of sources) {
         const versions = await versionsOf(db, shape, each, key);
         if (versions.length === 0) continue;
-        const origin = await originsOf(home, db, { entity: spec.entity, source: each }, versions);
-        events.push(...eventsOf(shape, each, versions, origin));
+        const origins = await originsOf(home, db, { entity: spec.entity, source: each }, versions);
+        events.push(...eventsOf(shape, each, versions, origins));
       }
       if (events.length > 0) return events;
     }
@@ -102,10 +109,11 @@ function keysMeant(spec: EntitySpec, columns: ColumnSpec[], typed: string[]): Ke
   return [readings.map((sound) => sound[0]!), readings.map((sound) => sound.at(-1)!)];
 }
 
-/** Each is its first date, its end, its line and its values. */
+/** Each is its first date, its end, its load, its line and its values. */
 async function versionsOf(db: Database, shape: EntitySpec, source: Cell, key: Key): Promise<Cell[][]> {
   const cells = selectList([
     ...validity(shape),
+    raw("t._load_id"),
     raw("t._line"),
     ...storedCells(db.dialect, shape, comparedColumns("ods", shape)),
   ]);
@@ -114,29 +122,57 @@ async function versionsOf(db: Database, shape: EntitySpec, source: Cell, key: Ke
   // Current and closed versions have an index each.
   for (const state of [isCurrent(shape), ...(shape.mode === "append" ? [] : [sql`_valid_to is not null`])])
     for await (const { rows } of db.stream(sql`${common} and ${state}`)) versions.push(...rows);
-  return versions.sort((a, b) => a[0]!.localeCompare(b[0]!));
+  return versions.sort((a, b) => a[0]!.localeCompare(b[0]!) || Number(a[2]) - Number(b[2]));
 }
 
-type Origin = (date: IsoDate) => Pick<KeyEvent, "file" | "fileId">;
+interface Origin {
+  loadId?: number;
+  place: Pick<KeyEvent, "sequence" | "file" | "fileId" | "line">;
+}
 
-/** Reads only the loads of the dates that the versions span, since an entity may have had very many. */
-async function originsOf(home: Home, db: Database, feed: Feed, versions: Cell[][]): Promise<Origin> {
+/** For each version, where it came from and what ended it. It reads only the loads of the dates that they span. */
+async function originsOf(
+  home: Home,
+  db: Database,
+  feed: Feed,
+  versions: Cell[][],
+): Promise<Record<"opened" | "ended", Origin>[]> {
   const [from, validTo] = versions.at(-1)!;
-  const loads = await readLoads(db, sql`${inForce(feed)} and "date" between ${versions[0]![0]} and ${validTo ?? from}`);
-  const loadOf = new Map(loads.map((load) => [load.date, load]));
-  return (date) => {
-    const load = loadOf.get(date);
-    return {
-      file: load?.file ?? null,
-      fileId: (load && fileByKey(home, load.fileKey)?.id) ?? null,
-    };
-  };
+  const loads = await readLoads(
+    db,
+    sql`${inForce(feed)} and "date" between ${versions[0]![0]} and ${validTo ?? from} ${IN_ORDER}`,
+  );
+  const byId = new Map(loads.map((load) => [load.id, load]));
+  const firstOfDate = new Map(loads.toReversed().map((load) => [load.date, load]));
+  const ids = versions.map(([, , loadId, line]): VersionId => [Number(loadId), Number(line)]);
+  const closers = firstOfDate.size < loads.length ? await closersOf(db, loads, ids) : new Map<string, number>();
+
+  async function originIn(load: Load | undefined, line: number | null): Promise<Origin> {
+    if (!load) return { place: { file: null, fileId: null, line } };
+    const inPart = line === null ? { line } : placeOfLine(await partsOf(db, load), line);
+    const fileId = fileByKey(home, load.fileKey)?.id ?? null;
+    const place = { ...(load.sequence !== null && { sequence: load.sequence }), file: load.file, fileId, ...inPart };
+    return { loadId: load.id, place };
+  }
+
+  const origins = [];
+  for (const [at, [loadId, line]] of ids.entries()) {
+    const closer = byId.get(closers.get(`${loadId} ${line}`) ?? 0) ?? firstOfDate.get(versions[at]![1] ?? "");
+    origins.push({ opened: await originIn(byId.get(loadId), line), ended: await originIn(closer, null) });
+  }
+  return origins;
 }
 
-function* eventsOf(shape: EntitySpec, source: Cell, versions: Cell[][], origin: Origin): Generator<KeyEvent> {
+function* eventsOf(
+  shape: EntitySpec,
+  source: Cell,
+  versions: Cell[][],
+  origins: Record<"opened" | "ended", Origin>[],
+): Generator<KeyEvent> {
   const columns = comparedColumns("ods", shape);
   let before: Record<string, Cell> | null = null;
-  for (const [at, [from, validTo = null, line, ...cells]] of versions.entries()) {
+  for (const [at, [from, validTo = null, , , ...cells]] of versions.entries()) {
+    const { opened, ended } = origins[at]!;
     const values = Object.fromEntries(columns.map((column, i) => [column.name, canonicalCell(column, cells[i]!)]));
     const about = {
       entity: shape.entity,
@@ -153,11 +189,12 @@ function* eventsOf(shape: EntitySpec, source: Cell, versions: Cell[][], origin: 
       validTo,
       values,
       changed,
-      ...origin(from!),
-      line: Number(line),
+      ...opened.place,
     };
     before = values;
-    if (validTo === null || versions[at + 1]?.[0] === validTo) continue;
+    // A key may be deleted, and come back in a later file of the same date.
+    if (validTo === null || (versions[at + 1]?.[0] === validTo && origins[at + 1]!.opened.loadId === ended.loadId))
+      continue;
     yield {
       ...about,
       change: "deleted",
@@ -165,8 +202,7 @@ function* eventsOf(shape: EntitySpec, source: Cell, versions: Cell[][], origin: 
       validTo: null,
       values: null,
       changed: [],
-      ...origin(validTo),
-      line: null,
+      ...ended.place,
     };
     before = null;
   }

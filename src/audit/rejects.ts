@@ -4,6 +4,7 @@ import type { FileRecord } from "../control/files.js";
 import { findingsOf } from "../control/findings.js";
 import type { Database } from "../db/database.js";
 import { openContent } from "../format/bytes/content.js";
+import { dataFilesOf } from "../format/delivery/records.js";
 import { escapingOf } from "../format/escaped/dialect.js";
 import { rowWriterFor } from "../format/escaped/write.js";
 import type { Extract, ReadSettings } from "../format/extract.js";
@@ -22,11 +23,13 @@ import { readSettingsOf } from "../intake/reading.js";
 import { Fate, fateOf, setFate, type Fates } from "../judge/diff/fates.js";
 import { isUtf8Name } from "../spec/encodings.js";
 import type { EntitySpec } from "../spec/entity-spec.js";
+import { sqlName } from "../spec/sql-name.js";
 import { UsageError } from "../values/errors.js";
 import { skipCharacters } from "../values/text.js";
 import { rejectedLines } from "../warehouse/lines.js";
 import { loadOfFile, specOfLoad, type Load } from "../warehouse/loads.js";
 import { REJECTS } from "../warehouse/own-tables.js";
+import { partsOf } from "../warehouse/parts.js";
 import { archivedExtract } from "./archived.js";
 
 const LINE_FEED = Buffer.from("\n");
@@ -162,12 +165,45 @@ async function* fromArchive(
   const rejected: Fates = { halves: new Uint8Array(0) };
   for await (const lines of rejectedLines(db, load.id))
     for (const line of lines) setFate(rejected, line, Fate.contradicted);
-  const { spec, file } = extract;
+  const parts = await partsOf(db, load);
+  let first: Heading | undefined;
+  for (const [at, part] of dataFilesOf(extract).entries()) {
+    const [before, end] = [parts[at]?.linesBefore ?? 0, parts[at + 1]?.linesBefore ?? Infinity];
+    const isWanted = (line: number) => before + line <= end && fateOf(rejected, before + line) !== Fate.dropped;
+    let own: Heading;
+    for await (const next of fromFile(part, isWanted, read, format)) {
+      if (Array.isArray(next)) yield first ? inLayoutOf(first, own!, extract.spec, next) : next;
+      else if (first) own = next;
+      else yield (first = own = next);
+    }
+  }
+}
+
+/** A part may have its columns in another order than the first. */
+function inLayoutOf(first: Heading, own: Heading, spec: EntitySpec, records: Buffer[]): Buffer[] {
+  const places = first.names.map((name) => own.names.findIndex((other) => sqlName(other) === sqlName(name)));
+  if (places.includes(-1) || (own.delimiter === first.delimiter && places.every((place, at) => place === at)))
+    return records;
+  const write = rowWriterFor(first.delimiter, spec);
+  return records.map((record) => {
+    const values = valuesOf(record, spec, own);
+    return values.length === own.names.length
+      ? Buffer.from(write(places.map((at) => values[at]!)).slice(0, -1))
+      : record;
+  });
+}
+
+async function* fromFile(
+  extract: Extract,
+  isWanted: (line: number) => boolean,
+  read: ReadSettings,
+  format: RejectsFormat,
+): Rejects {
+  const { spec, file, manifest } = extract;
   const { limits } = read;
   const content = await openContent(file.path, limits, spec);
   try {
     const opening = await openingOf(content, extract, read);
-    const isWanted = (line: number) => fateOf(rejected, line) !== Fate.dropped;
     const request = { extract, opening, limits, isWanted, needsFields: format === "xlsx" };
     const copies = await formatOf(content, spec).copyRecords?.(content, request);
     if (copies?.names) yield { names: copies.names, delimiter: ",", dialect: dialectOf(",", '"'), fixedWidth: false };

@@ -8,6 +8,8 @@ export interface ExportRecord extends Feed {
   /** The first date that it covers. Before `date` only for changes. */
   from: IsoDate;
   date: IsoDate;
+  /** The number in its manifest, where the feed has several files a date. */
+  sequence: number | null;
   changes: boolean;
   /** The target's id of the last load in it. */
   loadId: number;
@@ -19,7 +21,7 @@ export interface ExportRecord extends Feed {
   at: string;
 }
 
-const COLUMNS = `entity, source, "from", date, changes, loadId, count, file, receiver, at`;
+const COLUMNS = `entity, source, "from", date, sequence, changes, loadId, count, file, receiver, at`;
 
 export function recordExport(home: Home, record: ExportRecord): void {
   const values = COLUMNS.replaceAll('"', "").replace(/\w+/g, ":$&");
@@ -40,13 +42,14 @@ export function staleExports(home: Home, feed: Feed, rewoundTo: IsoDate | null):
   return selectExports(home, feed, "date > ? ORDER BY id", rewoundTo ?? "");
 }
 
-/** The changes that a receiver has been sent for dates before this one, newest first. */
-export function changesSent(home: Home, feed: Feed, receiver: string, before: IsoDate): ExportRecord[] {
+/** The changes that a receiver has been sent for dates before this one, or for this one up to an earlier load. Newest first. */
+export function changesSent(home: Home, feed: Feed, receiver: string, before: IsoDate, loadId: number): ExportRecord[] {
   return selectExports(
     home,
     feed,
-    "changes AND receiver = ? AND date < ? ORDER BY date DESC, id DESC",
+    "changes AND receiver = ? AND (date, loadId) < (?, ?) ORDER BY date DESC, loadId DESC, id DESC",
     receiver,
     before,
+    loadId,
   );
 }

@@ -99,7 +99,15 @@ export interface FileRecord {
   changedAt: string;
 }
 
-const files = tableOf<FileRecord>("files", ["manifest", "entities", "sighting", "waived", "counts", "sound", "contents"]);
+const files = tableOf<FileRecord>("files", [
+  "manifest",
+  "entities",
+  "sighting",
+  "waived",
+  "counts",
+  "sound",
+  "contents",
+]);
 
 export const selectFiles = files.select;
 

@@ -67,7 +67,13 @@ function fromName(name: string, matches: NameMatch[], { recorded }: ExtractFile)
     const message = `The file's name fits the "manifest.name" of ${listed(matches.map((match) => match.spec.file))}. Narrow the patterns until it fits one.`;
     return { manifest: null, problems: [problem("manifest-invalid", message, { value: name })] };
   }
-  const manifest: Partial<Manifest> = { entity: spec.entity, source: source?.toUpperCase() ?? null, count: null, hash: null, line: null };
+  const manifest: Partial<Manifest> = {
+    entity: spec.entity,
+    source: source?.toUpperCase() ?? null,
+    count: null,
+    hash: null,
+    line: null,
+  };
   const sequence = sequenceInName(matches[0]!);
   if (sequence !== null) manifest.sequence = sequence;
   const day = spec.manifest!.date === "arrival" ? recorded?.date : date && dateInName(date);

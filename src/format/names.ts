@@ -42,7 +42,9 @@ export const matchName = (name: string, spec: EntitySpec): NameMatch | null =>
 export function dateInName({ text, format }: NonNullable<NameMatch["date"]>): IsoDate | undefined {
   const parse = valueParser({ type: "date", format: withDay(format) });
   const spellings = withDay(format) === format ? [text] : [31, 30, 29, 28].map((day) => `${day} ${text}`);
-  return timestampInName({ text, format })?.slice(0, 10) ?? spellings.map(parse).find((date) => typeof date === "string");
+  return (
+    timestampInName({ text, format })?.slice(0, 10) ?? spellings.map(parse).find((date) => typeof date === "string")
+  );
 }
 
 /** `YYYY-MM-DD HH:mm:ss`, where the name gives a time. */

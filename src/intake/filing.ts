@@ -45,7 +45,9 @@ export function startFiling(home: Home, onDecided?: (record: FileRecord) => void
   return {
     record: (shares) =>
       mutex.run(async () => {
-        quickTransaction(home, () => shares.forEach(({ file, outcome, spec }) => recordOutcome(home, file, outcome, spec)));
+        quickTransaction(home, () =>
+          shares.forEach(({ file, outcome, spec }) => recordOutcome(home, file, outcome, spec)),
+        );
         for (const { file } of shares) if (file.status !== "held") decided.push(file);
       }),
     moveIfDue: async () => void (Date.now() >= dueAt && (await move())),

@@ -34,7 +34,9 @@ export function earlierDelivery(home: Home, set: FileSet<Named>): FileRecord | u
 export async function joinSets(home: Home, specs: Specs, held: FileRecord[]): Promise<FileRecord[]> {
   if (!takesSets(specs)) return held;
   const entityOf = ({ name }: FileRecord) => (companionRole(name, specs) ?? specsByName(name, specs)[0])?.spec.entity;
-  const loose = held.filter((file) => isLoose(file) && isAtHand(home, file) && mayComeThrough(home, file, entityOf(file)));
+  const loose = held.filter(
+    (file) => isLoose(file) && isAtHand(home, file) && mayComeThrough(home, file, entityOf(file)),
+  );
   const arriving = filesWithStatus(home, "arriving");
   const leftOut = new Set<FileRecord>();
 
@@ -79,7 +81,9 @@ function awaitedBy(home: Home, set: FileSet<FileRecord>): string | null {
 async function joinSet(home: Home, set: FileSet<FileRecord>): Promise<void> {
   const own = filesOf(set).flatMap((file) => [
     { name: file.name, path: pathOf(home, file)! },
-    ...(file.sidecar ? [{ name: beside(file.name, posix.basename(file.sidecar)), path: pathOf(home, file, SIDECAR)! }] : []),
+    ...(file.sidecar
+      ? [{ name: beside(file.name, posix.basename(file.sidecar)), path: pathOf(home, file, SIDECAR)! }]
+      : []),
   ]);
   // An admin may edit a file in quarantine, so what comes from the archive is copied.
   const borrowed = filesToBorrow(home, set, own).map((file) => ({ ...file, put: copyDurably }));

@@ -92,7 +92,9 @@ export async function loadHeld(home: Home, specs: Specs, targets: TargetPool, op
     for (let round = files; round.length > 0; round = files.filter(mayGoOn)) {
       pass.waiting.clear();
       pass.advanced.clear();
-      await scheduleLoads(specs, inLoadOrder(specs, round), width, (file) => processDelivery(pass, sharesOf.get(file)!));
+      await scheduleLoads(specs, inLoadOrder(specs, round), width, (file) =>
+        processDelivery(pass, sharesOf.get(file)!),
+      );
     }
   } finally {
     pass.faults.push(...(await pass.filing.move()));
@@ -156,7 +158,10 @@ async function tryDelivery(
   }
   if (found.some(({ extract }) => !extract)) {
     const feeds = files.map(({ entity, source }) => ({ delivery: { entity: entity ?? "", source } }));
-    const outcomes = allOrNone(feeds, found.map((each) => (each.extract ? null : refusal(each.problems))));
+    const outcomes = allOrNone(
+      feeds,
+      found.map((each) => (each.extract ? null : refusal(each.problems))),
+    );
     return pass.filing.record(files.map((file, at) => ({ file, outcome: outcomes[at]!, spec: null })));
   }
   // A changed spec can give a file another feed or date, and so another place in the order.
@@ -173,7 +178,9 @@ async function tryDelivery(
     }
     return loadRecords(home, specs, target, shares, onProgress);
   });
-  await pass.filing.record(shares.map(({ record, extract }, at) => ({ file: record, outcome: outcomes[at]!, spec: extract.spec })));
+  await pass.filing.record(
+    shares.map(({ record, extract }, at) => ({ file: record, outcome: outcomes[at]!, spec: extract.spec })),
+  );
   // A duplicate may show that another home has moved the feed on.
   for (const file of files.filter(({ status }) => status === "loaded" || status === "duplicate"))
     pass.advanced.add(feedKey(file)).add(file.entity!);

@@ -61,7 +61,9 @@ export async function requestFor(
 ): Promise<LoadRequest> {
   const { manifest, spec, hasLoadedBefore } = found;
   const needsNumber = manifest.isByArrival && manifest.sequence === null && !hasLoadedBefore;
-  const extract = needsNumber ? { ...found, manifest: { ...manifest, sequence: await nextNumber(home, db, found) } } : found;
+  const extract = needsNumber
+    ? { ...found, manifest: { ...manifest, sequence: await nextNumber(home, db, found) } }
+    : found;
   // The correction of a first file is a later arrival, and must not wait for the file that it corrects.
   const placed = { ...manifest, replay: record.replay, ...(manifest.isByArrival && { sequence: null }) };
   return {

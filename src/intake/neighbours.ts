@@ -31,7 +31,9 @@ export function judgedAndHeld(home: Home): FileRecord[] {
 
 /** The first file that a clause selects among those of each waiting status, in order of date and number. */
 function firstWaiting(home: Home, clause: string, ...parameters: unknown[]): WaitingFile[] {
-  return WAITING.flatMap((status) => selectFiles(home, `WHERE status = ? AND ${OF_FEED} ${clause} LIMIT 1`, status, ...parameters))
+  return WAITING.flatMap((status) =>
+    selectFiles(home, `WHERE status = ? AND ${OF_FEED} ${clause} LIMIT 1`, status, ...parameters),
+  )
     .map(({ name, date, sequence }) => ({ name, date: date!, sequence }))
     .sort(compareSlots);
 }
@@ -53,12 +55,16 @@ export function unfinishedBefore(home: Home, { entity, source, date }: Placed): 
 /** The highest number of a date's files that have loaded or may yet load, or 0. */
 export function lastNumberGiven(home: Home, { entity, source, date }: Placed): number {
   const sql = "SELECT max(sequence) AS last FROM files WHERE status = ? AND entity = ? AND source IS ? AND date = ?";
-  const lastOf = (status: string) => statement<{ last: number | null }>(home, sql).get(status, entity, source, date)!.last;
+  const lastOf = (status: string) =>
+    statement<{ last: number | null }>(home, sql).get(status, entity, source, date)!.last;
   return Math.max(...["loaded", "held", "quarantined", "rewound"].map((status) => lastOf(status) ?? 0));
 }
 
 /** Whether the last file that the feed loaded before this one had a final line break. */
-export function lastEndedInLineBreak(home: Home, { entity, source, date, sequence = null }: Placed): boolean | undefined {
+export function lastEndedInLineBreak(
+  home: Home,
+  { entity, source, date, sequence = null }: Placed,
+): boolean | undefined {
   const clause = `WHERE status = 'loaded' AND entity = ? AND source IS ? AND (date, sequence) < (?, ?)
     ORDER BY date DESC, sequence DESC LIMIT 1`;
   return selectFiles(home, clause, entity, source, date, sequence)[0]?.sound?.endsInLineBreak;
@@ -96,7 +102,8 @@ export function feedsSeenBy(specs: Specs, { entity, source }: Placed): Feed[] {
 
 /** A file that a repair has yet to load again, where no calendar would keep this one from going on without it. */
 export function replayBefore(home: Home, specs: Specs, file: FileRecord): FileRecord | undefined {
-  const clause = "WHERE replay IS NOT NULL AND entity = ? AND source IS ? AND date <= ? ORDER BY date, sequence LIMIT 1";
+  const clause =
+    "WHERE replay IS NOT NULL AND entity = ? AND source IS ? AND date <= ? ORDER BY date, sequence LIMIT 1";
   const slotOf = ({ date, sequence }: FileRecord) => ({ date: date!, sequence });
   return feedsSeenBy(specs, file)
     .filter(({ entity }) => specs.entities.get(entity)!.calendar.days === "any" || specs.entities.get(entity)!.sequence)

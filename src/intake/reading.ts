@@ -16,7 +16,13 @@ export function statedBy(
 ): Pick<FileRecord, "entity" | "source" | "date" | "sequence" | "manifest"> {
   const { entity = null, source = null, date = null, from = null, count = null, hash = null } = manifest ?? {};
   const hashText = hash && (hash.kind === "sum" ? `sum:${hash.column}=${hash.total}` : `${hash.kind}:${hash.hex}`);
-  return { entity, source, date, sequence: manifest?.sequence ?? null, manifest: manifest && { from, count, hash: hashText } };
+  return {
+    entity,
+    source,
+    date,
+    sequence: manifest?.sequence ?? null,
+    manifest: manifest && { from, count, hash: hashText },
+  };
 }
 
 const digests = new WeakMap<object, string>();

@@ -15,7 +15,8 @@ import { heldPath, isAtHand, pathOf, SIDECAR } from "./places.js";
 /** Returns each held delivery as the records of its shares, parents first. */
 export async function splitBundles(home: Home, specs: Specs, held: FileRecord[]): Promise<FileRecord[][]> {
   const deliveries = new Map<string, FileRecord[]>();
-  for (const file of held) deliveries.set(file.bundle ?? file.key, [...(deliveries.get(file.bundle ?? file.key) ?? []), file]);
+  for (const file of held)
+    deliveries.set(file.bundle ?? file.key, [...(deliveries.get(file.bundle ?? file.key) ?? []), file]);
   if (![...specs.entities.values()].some(takesShare)) return [...deliveries.values()];
 
   const ranks = [...specs.entities.keys()];
@@ -45,7 +46,9 @@ async function addShares(home: Home, record: FileRecord, sharers: EntitySpec[]):
   for (const { path } of added) await copyShare(home, record, join(home.dir, path));
   return transaction(home, () => {
     updateFile(home, record, { bundle, entity: own });
-    return added.map((share) => addFile(home, { ...share, status: "held", origin, size, sidecar, entities, arrivedAt, bundle }));
+    return added.map((share) =>
+      addFile(home, { ...share, status: "held", origin, size, sidecar, entities, arrivedAt, bundle }),
+    );
   });
 }
 
@@ -70,7 +73,8 @@ async function followEdits(home: Home, shares: FileRecord[]): Promise<void> {
     return { share, path, changedAt, files: stats.map(({ ino }) => ino).join() };
   });
   const newest = copies.reduce((a, b) => (b.changedAt > a.changedAt ? b : a));
-  for (const { path } of copies.filter(({ files }) => files !== newest.files)) await copyShare(home, newest.share, path);
+  for (const { path } of copies.filter(({ files }) => files !== newest.files))
+    await copyShare(home, newest.share, path);
 }
 
 /** A spec that cannot be read may have a share in the same file, which must then not load without it. */

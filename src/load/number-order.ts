@@ -10,7 +10,8 @@ import type { Delivery, LoadRequest } from "./delivery.js";
 /** A number where the spec takes none, or none where it needs one. A file that has loaded keeps what it had. */
 export function numberInvalid({ sequence, date, extract }: Delivery): Problem | null {
   const { spec, manifest, hasLoadedBefore } = extract;
-  const invalid = (message: string) => problem("manifest-invalid", message, { line: manifest.line, cause: "bad number" });
+  const invalid = (message: string) =>
+    problem("manifest-invalid", message, { line: manifest.line, cause: "bad number" });
   if (spec.sequence === undefined && sequence !== null) {
     return invalid(
       `This file is number ${sequence} of its date, and ${spec.file} takes one file a date. ` +
@@ -72,6 +73,8 @@ export function numberGap(request: LoadRequest, numbering: Numbering, position: 
 }
 
 function isOutstanding(file: Slot, { last, skipped }: Numbering, { skips }: Position): boolean {
-  const isSkipped = skipped.some(({ date, first, last }) => date === file.date && first <= file.sequence! && file.sequence! <= last);
+  const isSkipped = skipped.some(
+    ({ date, first, last }) => date === file.date && first <= file.sequence! && file.sequence! <= last,
+  );
   return last !== null && compareSlots(file, last) > 0 && !isSkipped && !includesDate(skips, file.date);
 }

@@ -18,7 +18,9 @@ const placeOf = (delivery: Delivery) => ({ line: delivery.extract.manifest.line,
 function datePassed(delivery: Delivery, last: Slot): Problem {
   const { spec, parts } = delivery.extract;
   const isSame = isSameSlot(delivery, last);
-  const where = isSame ? `has loaded a different file for ${slotInWords(last)}` : `has loaded up to ${slotInWords(last)}`;
+  const where = isSame
+    ? `has loaded a different file for ${slotInWords(last)}`
+    : `has loaded up to ${slotInWords(last)}`;
   const advice = parts
     ? "If a part is late or corrected, replace loads it with the others."
     : spec.sequence

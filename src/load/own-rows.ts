@@ -113,7 +113,10 @@ export async function withOwnRows<Result>(
   /** Returns whether the scratch table stands: it agrees with this judgement, or the file cannot load anyway. */
   async function settles(spec: EntitySpec): Promise<boolean> {
     const judging = { read, workFolder, loadId: 1, baseline: null, fetchVersions, waived: [] };
-    const { findings, changes, close } = await judgeFile({ ...extract, spec, manifest: { ...extract.manifest, isFull: false } }, judging);
+    const { findings, changes, close } = await judgeFile(
+      { ...extract, spec, manifest: { ...extract.manifest, isFull: false } },
+      judging,
+    );
     const { counts } = findings;
     try {
       const isLost = !changes || !counts || !mayLoad(Math.max(1, counts.rejected), counts.received);

@@ -69,10 +69,12 @@ function asDeliveries(files: ExtractFile[], specs: Specs): ExtractFile[] {
   const sets = new Map(fileSets(files, specs).sets.map((set) => [set.data[0]!.file, filesOf(set)]));
   const inSets = new Set([...sets.values()].flat());
   return files.flatMap((file) => {
-    const contents = sets.get(file)?.flatMap(({ name, path, sidecarPath }) => [
-      { name, path },
-      ...(sidecarPath ? [{ name: sidecarOf(name, specs)!, path: sidecarPath }] : []),
-    ]);
+    const contents = sets
+      .get(file)
+      ?.flatMap(({ name, path, sidecarPath }) => [
+        { name, path },
+        ...(sidecarPath ? [{ name: sidecarOf(name, specs)!, path: sidecarPath }] : []),
+      ]);
     return contents ? { name: file.name, path: file.path, contents } : inSets.has(file) ? [] : file;
   });
 }

@@ -1,11 +1,11 @@
 import { exportEntity, type Exported, type ExportRequest } from "../audit/export.js";
 import type { Home } from "../home/home.js";
-import { namedDate } from "../repair/named.js";
+import { namedSlot } from "../repair/named.js";
 import { readSpecs } from "../spec/read-specs.js";
 
 /** Takes the request's dates as an admin typed them. */
 export function exportFeeds(home: Home, request: ExportRequest): Promise<Exported[]> {
-  const [asOf, since] = [request.asOf, request.since].map((text) => (text === undefined ? text : namedDate(text)));
+  const [asOf, since] = [request.asOf, request.since].map((text) => (text === undefined ? text : namedSlot(text)));
   const changes = request.changes || since !== undefined;
   return exportEntity(home, readSpecs(home.dir, home.settings), { ...request, asOf, since, changes });
 }

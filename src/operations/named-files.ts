@@ -41,7 +41,12 @@ export function namedFiles(paths: string[], specs: Specs): ExtractFile[] {
 /** With as many of its folders as some spec's pattern asks for. */
 function nameOf(path: string, specs: Specs): string {
   const folders = [...specs.entities.values()].flatMap(foldersOf).filter((folder) => folder !== ".");
-  const tails = folders.map((folder) => path.split(sep).slice(-folder.split("/").length - 1).join("/"));
+  const tails = folders.map((folder) =>
+    path
+      .split(sep)
+      .slice(-folder.split("/").length - 1)
+      .join("/"),
+  );
   return tails.find((tail) => isAskedFor(tail, specs)) ?? basename(path);
 }
 
@@ -52,7 +57,11 @@ function filesAt(given: string, specs: Specs): string[] {
   if (stats.isDirectory()) {
     const isPart = (file: string) => specsByName(nameOf(file, specs), specs).some(({ part }) => part !== undefined);
     const takesParts = [...specs.entities.values()].some(({ manifest }) => manifest?.name?.includes("{part"));
-    const parts = takesParts ? filesBelow(path).map((name) => join(path, name)).filter(isPart) : [];
+    const parts = takesParts
+      ? filesBelow(path)
+          .map((name) => join(path, name))
+          .filter(isPart)
+      : [];
     if (parts.length === 0) throw new UsageError(`${given} is a folder. Name the files in it.`);
     return parts;
   }

@@ -31,7 +31,9 @@ export function copyOf(home: Home, { id, fileKey, entity, source, date }: Load):
 /** The files that load again, besides any newcomer. */
 export function replayedFiles({ action, feeds, newcomers, reloaded = [] }: Plan): FileRecord[] {
   if (action === "rewind") return reloaded;
-  const leftOut = new Set(newcomers.flatMap(({ record, replaces }) => [record.key, ...replaces.map((load) => load.fileKey)]));
+  const leftOut = new Set(
+    newcomers.flatMap(({ record, replaces }) => [record.key, ...replaces.map((load) => load.fileKey)]),
+  );
   return feeds.flatMap(({ files }) => files).filter(({ key }) => !leftOut.has(key));
 }
 
@@ -61,7 +63,8 @@ export async function checkImportFiles({ home, db }: RepairContext, { feeds }: P
 
 /** The loads that a rewind leaves last in their feeds, and whose import rows only their files can give. */
 export function importedLoads({ action, feeds, reloaded = [] }: Plan): Load[] {
-  const isReloaded = (feed: Feed) => reloaded.some(({ entity, source }) => entity === feed.entity && source === feed.source);
+  const isReloaded = (feed: Feed) =>
+    reloaded.some(({ entity, source }) => entity === feed.entity && source === feed.source);
   return action === "rewind" ? needingFiles(feeds.filter((feed) => !isReloaded(feed))) : [];
 }
 

@@ -33,7 +33,9 @@ export async function loadNewcomer(
   if (stated.date !== record.date || stated.source !== record.source || stated.sequence !== record.sequence)
     throw new UsageError(`${record.name} now names another feed or date. Judge it again: gateway retry ${record.id}`);
 
-  const outcome = await tryFile([...new Set([...record.waived, ...(await inheritedApprovals(plan, newcomer, tryFile))])]);
+  const outcome = await tryFile([
+    ...new Set([...record.waived, ...(await inheritedApprovals(plan, newcomer, tryFile))]),
+  ]);
   if (outcome.status === "quarantined" && plan.action === "replace") refuse(home, record, outcome);
   if (outcome.status !== "loaded") {
     const first = outcome.problems.find(({ level }) => level !== "warn");
@@ -48,7 +50,11 @@ export async function loadNewcomer(
 const OF_ONE_FILE: ProblemCode[] = ["repeat-body", "maybe-cut", "encoding"];
 
 /** The approval of a date stands for its correction, and that of a mass deletion for one that deletes no more. */
-async function inheritedApprovals({ action }: Plan, { record, replaces }: Newcomer, tryFile: TryFile): Promise<ProblemCode[]> {
+async function inheritedApprovals(
+  { action }: Plan,
+  { record, replaces }: Newcomer,
+  tryFile: TryFile,
+): Promise<ProblemCode[]> {
   if (action === "retry") return [SEES_LATER_PARENTS];
   const approved = replaces.find(({ date }) => date === record.date);
   const waived = approved?.waived.filter((code) => !OF_ONE_FILE.includes(code)) ?? [];
@@ -65,7 +71,10 @@ function isBetter(home: Home, record: FileRecord, outcome: Outcome): boolean {
 /** The file stays in quarantine, with a report of what stands in its way. */
 function refuse(home: Home, record: FileRecord, outcome: Outcome): never {
   const { id, name } = record;
-  const passed = problem("date-passed", `Its feed has passed ${slotInWords(record)}, so only replace can put it in its place.`);
+  const passed = problem(
+    "date-passed",
+    `Its feed has passed ${slotInWords(record)}, so only replace can put it in its place.`,
+  );
   const problems = [...outcome.problems, passed];
   const groups = [...outcome.groups, ...fileFindings([passed]).groups];
   transaction(home, () => recordOutcome(home, record, { ...outcome, problems, groups }, null));

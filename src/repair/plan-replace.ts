@@ -19,7 +19,9 @@ export async function planReplace(context: RepairContext, named: FileRecord): Pr
   const records = [named, ...otherShares(context.home, named)];
   const unplaced = records.find(({ entity, date }) => entity === null || date === null);
   if (unplaced)
-    throw new UsageError(`File ${unplaced.id}, ${name}, names no feed and date, and ${only}. See: gateway show ${unplaced.id}`);
+    throw new UsageError(
+      `File ${unplaced.id}, ${name}, names no feed and date, and ${only}. See: gateway show ${unplaced.id}`,
+    );
   const files = records as Placed[];
 
   const changes = files.map(({ entity, source, date, manifest }) => {
@@ -31,7 +33,9 @@ export async function planReplace(context: RepairContext, named: FileRecord): Pr
   for (const file of files) lasts.push(await lastLoad(context.db, file));
   if (!lasts.some((last, at) => last && compareSlots(last, files[at]!) >= 0)) {
     const [file] = files as [Placed];
-    throw new UsageError(`${feedName(file)} has not loaded ${slotInWords(file)} or a later date, and ${only}. Use: gateway retry ${id}`);
+    throw new UsageError(
+      `${feedName(file)} has not loaded ${slotInWords(file)} or a later date, and ${only}. Use: gateway retry ${id}`,
+    );
   }
 
   const feeds = await planFeeds(context, changes);
@@ -48,14 +52,20 @@ export async function planReplace(context: RepairContext, named: FileRecord): Pr
 /** A file with a number takes no other number's place. */
 function isReplacedBy({ specs }: RepairContext, record: Placed, load: Load): boolean {
   if (load.date === record.date) return isSameSlot(load, record);
-  return load.date < record.date && load.date >= (record.manifest?.from ?? record.date) && specOf(specs, record.entity).key.length === 0;
+  return (
+    load.date < record.date &&
+    load.date >= (record.manifest?.from ?? record.date) &&
+    specOf(specs, record.entity).key.length === 0
+  );
 }
 
 async function checkNextCanFollow({ specs, db }: RepairContext, record: Placed, loads: Load[]): Promise<void> {
   const { key, calendar, start, sequence } = specOf(specs, record.entity);
   const { name, entity, source, date } = record;
   if (sequence && record.sequence === null && loads.some((load) => load.date === date && load.sequence !== null))
-    throw new UsageError(`${name} has no number, so it has no place among the files of ${date}. See: gateway show ${record.id}`);
+    throw new UsageError(
+      `${name} has no number, so it has no place among the files of ${date}. See: gateway show ${record.id}`,
+    );
   const next = loads.find((load) => load.date > date);
   if (!next) return;
   if (key.length === 0 && next.from <= date) throw overlap(record, next);

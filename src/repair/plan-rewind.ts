@@ -12,7 +12,12 @@ import { checkTables, planFeeds, type FeedPlan, type Plan, type RepairContext } 
 export async function planRewind(context: RepairContext, feed: Feed, slot: Slot): Promise<Plan> {
   // A feed that has loaded can be rewound whatever has become of its spec.
   if ((await readPositions(context.db, feed)).length === 0) checkFeed(context.specs, feed);
-  const plan = { action: "rewind" as const, subject: `${feedName(feed)} ${slotInWords(slot)}`, remade: [], newcomers: [] };
+  const plan = {
+    action: "rewind" as const,
+    subject: `${feedName(feed)} ${slotInWords(slot)}`,
+    remade: [],
+    newcomers: [],
+  };
   const upTo = { date: slot.date, sequence: slot.sequence ?? Infinity };
   const last = await lastLoad(context.db, feed);
   if (!last || compareSlots(last, upTo) <= 0) return { ...plan, feeds: [] };

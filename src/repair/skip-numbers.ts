@@ -33,11 +33,17 @@ export async function planSkipNumbers({ specs, db }: RepairContext, feed: Feed, 
   if (numbering.skipped.some((skip) => skip.date === date && skip.first <= first && last <= skip.last)) return false;
   // The end of an earlier date can still be skipped, so that a file beyond it can be put in by `replace`.
   const isEarlierDate = sequence === "daily" && date < (numbering.last?.date ?? "");
-  if (!isEarlierDate && hasPassed(sequence, numbering, date, last)) throw refuse(`has loaded up to ${slotInWords(numbering.last!)}`);
+  if (!isEarlierDate && hasPassed(sequence, numbering, date, last))
+    throw refuse(`has loaded up to ${slotInWords(numbering.last!)}`);
   return true;
 }
 
-export async function skipNumbers(context: RepairContext, feed: Feed, range: NumberRange, by: Decider): Promise<boolean> {
+export async function skipNumbers(
+  context: RepairContext,
+  feed: Feed,
+  range: NumberRange,
+  by: Decider,
+): Promise<boolean> {
   const { home, db } = context;
   if (!(await planSkipNumbers(context, feed, range))) return false;
   const skip = { ...feed, ...range, ...by, at: utcNow() };
@@ -46,7 +52,12 @@ export async function skipNumbers(context: RepairContext, feed: Feed, range: Num
     // Before the commit, so that the target never has a skip which a rebuild could not put back.
     transaction(home, () => {
       rememberSkippedNumbers(home, skip);
-      recordDecision(home, { ...by, action: "skip", subject: `${feedName(feed)} ${numbersInWords(range)}`, fileId: null });
+      recordDecision(home, {
+        ...by,
+        action: "skip",
+        subject: `${feedName(feed)} ${numbersInWords(range)}`,
+        fileId: null,
+      });
     });
   });
   return true;
@@ -59,7 +70,9 @@ export function unskipNumbers({ home, specs, db }: RepairContext, feed: Feed, ra
   return inTransaction(db, async () => {
     await lockFeed(db, feed, "exclusive");
     const numbering = await readNumbering(db, feed);
-    const skips = numbering.skipped.filter(({ date, first, last }) => date === range.date && first <= range.last && range.first <= last);
+    const skips = numbering.skipped.filter(
+      ({ date, first, last }) => date === range.date && first <= range.last && range.first <= last,
+    );
     if (skips.length === 0) throw new UsageError(`${name} has not skipped ${numbersInWords(range)}.`);
     // A rebuild would stop for good at a number that loads have passed.
     if (skips.some(({ date, first }) => hasPassed(specOf(specs, feed.entity).sequence ?? "", numbering, date, first))) {

@@ -19,8 +19,15 @@ export const recordInWords = (record: number, path: string | null, line: number)
   `Record ${record}${path === null ? "" : ` of ${path}`}, on line ${line}: `;
 
 /** `line 4, DOB: "PUBLIC" is not a date.` */
-export function problemInWords({ file, line, column, message }: Pick<Problem, "file" | "line" | "column" | "message">): string {
-  const place = [file, line !== null && !/^Record \d/.test(message) && `line ${line}`, column].filter(Boolean).join(", ");
+export function problemInWords({
+  file,
+  line,
+  column,
+  message,
+}: Pick<Problem, "file" | "line" | "column" | "message">): string {
+  const place = [file, line !== null && !/^Record \d/.test(message) && `line ${line}`, column]
+    .filter(Boolean)
+    .join(", ");
   return visible(place ? `${place}: ${message}` : message);
 }
 

@@ -47,7 +47,9 @@ export async function endedLaterThatDay(db: Database, load: Load): Promise<Versi
 export async function closersOf(db: Database, loads: Load[], versions: VersionId[]): Promise<Map<string, number>> {
   const closers = new Map<string, number>();
   for (let at = 0; at < versions.length; at += 200) {
-    const wanted = versions.slice(at, at + 200).map(([id, line]) => sql`version_load_id = ${id} and version_line = ${line}`);
+    const wanted = versions
+      .slice(at, at + 200)
+      .map(([id, line]) => sql`version_load_id = ${id} and version_line = ${line}`);
     const rows = await db.query<Record<"load_id" | "version_load_id" | "version_line", string>>(
       sql`select * from ${db.dialect.table(CLOSINGS.table)}
           where load_id between ${loads[0]!.id} and ${loads.at(-1)!.id} and (${join(wanted, " or ")})`,

@@ -95,4 +95,7 @@ function createImp(dialect: Dialect): Sql[] {
   ].flat();
 }
 
-export const MIGRATIONS: Record<Area, Migration[]> = { ods: [createOds, discardPacks, addDeliveries], imp: [createImp] };
+export const MIGRATIONS: Record<Area, Migration[]> = {
+  ods: [createOds, discardPacks, addDeliveries],
+  imp: [createImp],
+};

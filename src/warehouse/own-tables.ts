@@ -31,21 +31,21 @@ export const COUNT_COLUMNS = [
 const TARGET = own("ods", "gateway_target", [text("id"), integer("version")]);
 
 const LEDGER = own("ods", "gateway_loads", [
-    integer("id"),
-    ...FEED,
-    date("date"),
-    date("date_from"),
-    text("file"),
-    code("status", 16),
-    ...[...COUNT_COLUMNS, "warned", "imported", "current_rows"].map(integer),
-    timestamp("started_at"),
-    timestamp("finished_at"),
-    text("waived"),
-    code("file_key", 64),
-    code("body_digest", 64),
-    code("spec_digest", 64),
-    integer("sequence"),
-    integer("parts"),
+  integer("id"),
+  ...FEED,
+  date("date"),
+  date("date_from"),
+  text("file"),
+  code("status", 16),
+  ...[...COUNT_COLUMNS, "warned", "imported", "current_rows"].map(integer),
+  timestamp("started_at"),
+  timestamp("finished_at"),
+  text("waived"),
+  code("file_key", 64),
+  code("body_digest", 64),
+  code("spec_digest", 64),
+  integer("sequence"),
+  integer("parts"),
 ]);
 
 const LEDGER_INDEXES = {
@@ -73,12 +73,9 @@ export const PARTS = own(
 );
 
 /** The versions that each load ended, where it was not the first of its date. `_valid_to` gives only the day. */
-export const CLOSINGS = own(
-  "ods",
-  "gateway_closings",
-  ["load_id", "version_load_id", "version_line"].map(integer),
-  ["load_id"],
-);
+export const CLOSINGS = own("ods", "gateway_closings", ["load_id", "version_load_id", "version_line"].map(integer), [
+  "load_id",
+]);
 
 export const REJECTS = own(
   "ods",
@@ -102,7 +99,15 @@ export const SKIPS = own(
 export const SKIPPED_NUMBERS = own(
   "ods",
   "gateway_skipped_numbers",
-  [...FEED, date("date"), integer("first_number"), integer("last_number"), text("reason"), text("who"), timestamp("decided_at")],
+  [
+    ...FEED,
+    date("date"),
+    integer("first_number"),
+    integer("last_number"),
+    text("reason"),
+    text("who"),
+    timestamp("decided_at"),
+  ],
   ["entity", "source"],
 );
 

@@ -7,7 +7,12 @@ import { PARTS } from "./own-tables.js";
 import { insertRows } from "./statements.js";
 
 export function recordParts(db: Database, loadId: number, parts: PartLines[]): Promise<void> {
-  const rows = parts.map(({ file, linesBefore }, at) => ({ load_id: loadId, part: at + 1, file, lines_before: linesBefore }));
+  const rows = parts.map(({ file, linesBefore }, at) => ({
+    load_id: loadId,
+    part: at + 1,
+    file,
+    lines_before: linesBefore,
+  }));
   return insertRows(db, PARTS, rows);
 }
 

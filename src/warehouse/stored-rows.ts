@@ -6,6 +6,7 @@ import { identifier } from "../db/identifiers.js";
 import { valueColumns, type EntitySpec, type NamedColumn } from "../spec/entity-spec.js";
 import type { IsoDate } from "../values/column-type.js";
 import type { Feed } from "../values/feed.js";
+import type { VersionTest } from "./closings.js";
 import { dateValue, exactKey, isCurrent, ofSource, tableColumn, validFrom, versionsTable } from "./layout.js";
 
 /** These columns of `t`, a table in the shape of `shape`, with every digit. One that the table lacks is NULL. */
@@ -37,32 +38,54 @@ export async function countCurrentRows(db: Database, shape: EntitySpec, { source
   return Number(row!.n);
 }
 
+/** A feed as it stood after one of its loads. */
+export interface Moment {
+  /** 0 for the time before its first. */
+  loadId: number;
+  date: IsoDate;
+  /** Set where its date has had more loads since. */
+  endedLater?: VersionTest;
+}
+
 export interface RowsWanted {
   shape: EntitySpec;
   source: string | null;
   columns: NamedColumn[];
-  date: IsoDate;
-  /** Only the versions in force on one of this date and `date`, and not on the other. */
-  since?: IsoDate;
+  at: Moment;
+  /** Only the versions in force at one of this moment and `at`, and not at the other. */
+  since?: Moment;
 }
 
-/** A feed's versions in force on a date: the columns, then the date it took effect. By key, and older first. */
+/** A feed's versions in force at a moment: the columns, then `_load_id`. By key, and older first. */
 export async function* rowsOn(
   db: Database,
-  { shape, source, columns, date, since }: RowsWanted,
+  { shape, source, columns, at, since }: RowsWanted,
 ): AsyncGenerator<Cell[][]> {
   const { dialect } = db;
-  const [from, to] = validity(shape);
-  const typed = (day: IsoDate) => dateValue(dialect, day);
+  const [, to] = validity(shape);
+  const [loadId, line] = [raw("t._load_id"), raw("t._line")];
   const isAppend = shape.mode === "append";
-  const inForceOn = (day: IsoDate) =>
-    sql`${from} <= ${typed(day)}${isAppend ? sql`` : sql` and (${to} is null or ${to} > ${typed(day)})`}`;
-  const wanted = [since === undefined ? inForceOn(date) : sql`${inForceOn(date)} and ${from} > ${typed(since)}`];
-  if (since !== undefined && !isAppend) wanted.push(sql`${inForceOn(since)} and ${to} <= ${typed(date)}`);
+  // Within a date this takes too many, and `isInForce` has the last word.
+  const mayBeInForce = (moment: Moment) => {
+    const lasts = sql`(${to} is null or ${to} ${raw(moment.endedLater ? ">=" : ">")} ${dateValue(dialect, moment.date)})`;
+    return sql`${loadId} <= ${moment.loadId} and ${isAppend ? raw("1 = 1") : lasts}`;
+  };
+  const wanted = [since === undefined ? mayBeInForce(at) : sql`${mayBeInForce(at)} and ${loadId} > ${since.loadId}`];
+  if (since !== undefined && !isAppend)
+    wanted.push(sql`${mayBeInForce(since)} and ${to} <= ${dateValue(dialect, at.date)}`);
   const key = exactKey(dialect, shape).map(({ name }) => sql`t.${identifier(name)}`);
-  const order = isAppend ? [from, raw("t._line")] : [...key, from];
-  const statement = sql`select ${selectList([...storedCells(dialect, shape, columns), from])}
+  const isMidDate = !isAppend && (at.endedLater ?? since?.endedLater) !== undefined;
+  const statement = sql`select ${selectList([...storedCells(dialect, shape, columns), loadId, ...(isMidDate ? [line, to] : [])])}
     from ${dialect.table(versionsTable(shape))} as t
-    where ${ofSource(source)} and (${join(wanted, " or ")}) order by ${join(order, ", ")}`;
-  for await (const { rows } of db.stream(statement)) yield rows;
+    where ${ofSource(source)} and (${join(wanted, " or ")}) order by ${join(isAppend ? [loadId, line] : [...key, loadId], ", ")}`;
+
+  function isWanted(row: Cell[]): boolean {
+    const lineage = [row.at(-3)!, ...row.splice(-2)];
+    return isInForce(lineage, at) !== (since !== undefined && isInForce(lineage, since));
+  }
+  for await (const { rows } of db.stream(statement)) yield isMidDate ? rows.filter(isWanted) : rows;
+}
+
+function isInForce([loadId, line, to]: Cell[], moment: Moment): boolean {
+  return Number(loadId) <= moment.loadId && (to === null || to! > moment.date || !!moment.endedLater?.(loadId!, line!));
 }

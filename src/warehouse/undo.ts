@@ -31,7 +31,8 @@ export class ChangedByHand extends Error {}
 /** The ledger keeps the load's row. Minted ids stay too, so that a key gets the same one when it comes back. */
 export async function retireLoad(db: Database, id: number, status: "rewound" | "replaced"): Promise<void> {
   await db.execute(sql`update ${db.dialect.table(LOADS.table)} set status = ${status} where id = ${id}`);
-  for (const { table } of OF_A_LOAD) await db.execute(sql`delete from ${db.dialect.table(table)} where load_id = ${id}`);
+  for (const { table } of OF_A_LOAD)
+    await db.execute(sql`delete from ${db.dialect.table(table)} where load_id = ${id}`);
 }
 
 /** Removes the versions that a feed's last loads opened, and reopens those that they closed. Retire them first. */

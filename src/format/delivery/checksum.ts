@@ -33,7 +33,11 @@ function statedSum(text: string, name: string): string | undefined {
 }
 
 /** Null if the file's bytes, as they were sent, are those that its checksum file states. */
-export async function checksumProblem(file: ExtractFile, checksum: ExtractFile, limits: Limits): Promise<Problem | null> {
+export async function checksumProblem(
+  file: ExtractFile,
+  checksum: ExtractFile,
+  limits: Limits,
+): Promise<Problem | null> {
   const stated = statedSum(await smallText(checksum, limits), file.name);
   if (stated === undefined) {
     const message = `${checksum.name} holds no MD5, SHA-1 or SHA-256 of ${file.name}. Have both files sent again.`;

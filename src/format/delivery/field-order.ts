@@ -20,7 +20,8 @@ export function inOrderOf(first: Header, own: Header): (batch: RecordBatch) => R
       for (let field = 0; field < width; field++) {
         const source = sources[field]!;
         const end = source < 0 ? 0 : batch.bounds[from + source + 1]!;
-        for (let byte = source < 0 ? 0 : batch.bounds[from + source]! + 1; byte < end; ) bytes[at++] = batch.bytes[byte++]!;
+        for (let byte = source < 0 ? 0 : batch.bounds[from + source]! + 1; byte < end;)
+          bytes[at++] = batch.bytes[byte++]!;
         bounds[to + field + 1] = at;
         bytes[at++] = field === width - 1 ? 10 : separator;
       }

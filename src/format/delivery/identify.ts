@@ -1,5 +1,6 @@
 // What a delivery is: its spec, date and number and, where it has several files, its parts.
 import { type EntitySpec, type Specs, specsOfOne } from "../../spec/entity-spec.js";
+import { isStatedInside } from "../../spec/line-pattern.js";
 import { problem, type Problem } from "../../values/problem.js";
 import { START_OF_DATE } from "../../values/slot.js";
 import type { Extract, ExtractFile, Manifest, ReadSettings } from "../extract.js";
@@ -22,9 +23,13 @@ export async function identifyDelivery(file: ExtractFile, specs: Specs, settings
   const sharers = sharersOf(file.name, specs);
   const own = sharers.find(({ entity }) => entity === file.recorded?.entity) ?? sharers[0];
   const among = own ? specsOfOne(own) : specs;
-  const identity = await (file.contents ? identifySet(file, among, specs, settings) : identifyOne(file, among, settings));
-  if (!identity.extract) return own ? { ...identity, manifest: { ...identity.manifest, entity: own.entity } } : identity;
-  return { extract: withArrivalOrder(identity.extract, file) };
+  const identity = await (file.contents
+    ? identifySet(file, among, specs, settings)
+    : identifyOne(file, among, settings));
+  if (!identity.extract)
+    return own ? { ...identity, manifest: { ...identity.manifest, entity: own.entity } } : identity;
+  const takenByOthers = sharers.flatMap((spec) => (spec === own ? [] : (spec.records?.take ?? [])));
+  return { extract: { ...withArrivalOrder(identity.extract, file), ...(own && { takenByOthers }) } };
 }
 
 /** A name may give the number that a manifest line lacks, and says whether the file is a full one. */
@@ -46,7 +51,8 @@ async function identifyOne(file: ExtractFile, specs: Specs, settings: ReadSettin
 function withArrivalOrder(extract: Extract, { recorded }: ExtractFile): Extract {
   const { spec, manifest } = extract;
   if (spec.sequence === undefined || manifest.sequence != null) return extract;
-  const isNumbered = spec.sequence !== "any" || /\{(seq|date:[^}]*[Hh])/.test(spec.manifest?.name ?? "");
+  const isNumbered =
+    spec.sequence !== "any" || isStatedInside(spec, "seq") || /\{(seq|date:[^}]*[Hh])/.test(spec.manifest?.name ?? "");
   const given = isNumbered
     ? { sequence: manifest.isFull ? START_OF_DATE : null }
     : { sequence: recorded?.sequence ?? null, isByArrival: true };
@@ -65,9 +71,12 @@ async function identifySet(folder: ExtractFile, specs: Specs, all: Specs, settin
   const set = sets.find(({ data }) => data.some(({ file }) => file.name === folder.name)) ?? sets[0];
   // Its spec may have stopped asking for a checksum or a marker.
   const single = files.find(({ name }) => name === folder.name);
-  if (!set) return single && files.filter(({ name }) => specsByName(name, specs).length > 0).length <= 1
-    ? identifyOne(single, specs, settings)
-    : refused(null, [problem("manifest-missing", "These files came as one delivery, and no spec's manifest.name takes them so.")]);
+  if (!set)
+    return single && files.filter(({ name }) => specsByName(name, specs).length > 0).length <= 1
+      ? identifyOne(single, specs, settings)
+      : refused(null, [
+          problem("manifest-missing", "These files came as one delivery, and no spec's manifest.name takes them so."),
+        ]);
 
   const parts: Extract[] = [];
   for (const { file } of set.data) {

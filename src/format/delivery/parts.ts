@@ -22,16 +22,26 @@ export function partsProblems(set: FileSet<ExtractFile>, parts: Extract[]): Prob
   const first = parts[0]!;
 
   return set.data.flatMap(({ file, part, parts: stated }, at) => {
-    const invalid = (cause: string, message: string) => problem("manifest-invalid", message, { file: file.name, cause });
+    const invalid = (cause: string, message: string) =>
+      problem("manifest-invalid", message, { file: file.name, cause });
     const before = set.data[at - 1];
     if (before && before.part === part) {
       const advice = "Have the right one sent again, or delete the other from the quarantine and retry.";
-      return invalid("a part came twice", `Part ${part} came twice: as ${before.file.name}, and as ${file.name}. ${advice}`);
+      return invalid(
+        "a part came twice",
+        `Part ${part} came twice: as ${before.file.name}, and as ${file.name}. ${advice}`,
+      );
     }
     if (stated !== count)
-      return invalid("numbers of parts differ", `Its name says that there are ${stated} parts, and another's says ${count}. Have all of them sent again.`);
+      return invalid(
+        "numbers of parts differ",
+        `Its name says that there are ${stated} parts, and another's says ${count}. Have all of them sent again.`,
+      );
     if (part! > last)
-      return invalid("a part too many", `It is part ${part}, but there are only ${count}. Have all of them sent again.`);
+      return invalid(
+        "a part too many",
+        `It is part ${part}, but there are only ${count}. Have all of them sent again.`,
+      );
     if (headingOf(parts[at]!) === headingOf(first)) return [];
     const message = `It is a part of ${headingOf(parts[at]!)}, and ${first.file.name} of ${headingOf(first)}. Have the right one sent again.`;
     return invalid("parts of two deliveries", message);

@@ -66,10 +66,9 @@ async function openParts(extract: Extract, settings: ReadSettings): Promise<Deli
       if (wanted && isSound && header && current.header) {
         const reorder = inOrderOf(header, current.header);
         for await (const batch of current.batches) {
-          const lines = batch.lines.map((line) => line + linesBefore);
-          const malformed = batch.malformed.map((each) => ({ ...each, line: each.line! + linesBefore }));
-          lastLine = Math.max(lastLine, lines.at(-1) ?? 0, malformed.at(-1)?.line ?? 0);
-          yield reorder({ ...batch, lines, malformed });
+          const moved = numberedOn(batch, linesBefore);
+          lastLine = Math.max(lastLine, moved.lines.at(-1) ?? 0, moved.malformed.at(-1)?.line ?? 0);
+          yield reorder(moved);
           if (!wanted) break;
         }
       }
@@ -94,6 +93,17 @@ async function openParts(extract: Extract, settings: ReadSettings): Promise<Deli
     finish: () => (finished ??= finish().finally(() => current.close())),
     close: () => current.close(),
     progress: () => Math.min((endings.length + current.progress()) / files.length, 1),
+  };
+}
+
+function numberedOn(batch: RecordBatch, linesBefore: number): RecordBatch {
+  const moved = (lines: Int32Array) => lines.map((line) => line + linesBefore);
+  const { written } = batch;
+  return {
+    ...batch,
+    lines: moved(batch.lines),
+    malformed: batch.malformed.map((each) => ({ ...each, line: each.line! + linesBefore })),
+    ...(written && { written: { ...written, lines: moved(written.lines) } }),
   };
 }
 

@@ -65,7 +65,8 @@ export function fileSets<File extends Named>(files: File[], specs: Specs): { set
 
     const place = placeOf(file, match);
     const key = match.part === undefined ? file.name : JSON.stringify([place, match.isFull]);
-    if (!sets.has(key)) sets.set(key, { match, ...place, data: [], companions: [], missing: { checksum: [], done: [] } });
+    if (!sets.has(key))
+      sets.set(key, { match, ...place, data: [], companions: [], missing: { checksum: [], done: [] } });
     const set = sets.get(key)!;
     set.data.push({ file, part: match.part, parts: match.parts });
     for (const [kind, name] of wanted) {

@@ -2,7 +2,7 @@
 import type { EntitySpec, Specs } from "../../spec/entity-spec.js";
 import { specsByName } from "../names.js";
 
-export const takesShare = (spec: EntitySpec): boolean => (spec.sheet ?? spec.member ?? spec.records?.take ?? spec.records?.path) !== undefined;
+export const takesShare = (spec: EntitySpec): boolean => (spec.sheet ?? spec.member ?? spec.records) !== undefined;
 
 /** The specs that share a file of this name, parents first. None unless there are several. */
 export function sharersOf(name: string, specs: Specs): EntitySpec[] {

@@ -93,7 +93,11 @@ async function read(home: Home, specs: Specs, arrival: Arrival) {
 
   const settings = readSettingsOf(home);
   const recorded = recordedOf(home, arrival.record);
-  const identity = await identifyDelivery({ path: file.path, name, sidecarPath: sidecar?.path, recorded }, specs, settings);
+  const identity = await identifyDelivery(
+    { path: file.path, name, sidecarPath: sidecar?.path, recorded },
+    specs,
+    settings,
+  );
   if (!identity.extract) return { manifest: identity.manifest, ...stateOf(identity.cutShort) };
 
   const { extract } = identity;

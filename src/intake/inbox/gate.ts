@@ -4,7 +4,15 @@ import { dirname } from "node:path";
 import { quickTransaction } from "../../control/control.js";
 import { filesWithStatus, updateFile, type FileRecord } from "../../control/files.js";
 import { companionName, companionRole, COMPANIONS } from "../../format/delivery/companions.js";
-import { awaitedIn, fileSets, filesOf, isInParts, nameKey, statedParts, takesSets } from "../../format/delivery/sets.js";
+import {
+  awaitedIn,
+  fileSets,
+  filesOf,
+  isInParts,
+  nameKey,
+  statedParts,
+  takesSets,
+} from "../../format/delivery/sets.js";
 import type { FileSet, Named } from "../../format/delivery/sets.js";
 import { specsByName } from "../../format/names.js";
 import type { Home } from "../../home/home.js";
@@ -41,12 +49,14 @@ function membersOf(home: Home, specs: Specs, arrivals: Arrival[]): Member[][] {
 export function findCompanions(home: Home, specs: Specs, arrivals: Arrival[]): void {
   for (const members of membersOf(home, specs, arrivals)) {
     const byName = new Map(members.map((member) => [nameKey(member.name), member]));
-    const fileOf = (member?: Member) => (member ? (member.arrival?.file ?? statFile(pathOf(home, member.held!)!)) : null);
+    const fileOf = (member?: Member) =>
+      member ? (member.arrival?.file ?? statFile(pathOf(home, member.held!)!)) : null;
     for (const { name, arrival } of members) {
       const matches = arrival && !companionRole(name, specs) ? specsByName(name, specs) : [];
       for (const kind of COMPANIONS) {
         const wanted = companionName(name, matches, kind);
-        if (wanted !== undefined) (arrival!.companions ??= {})[kind] = { name: wanted, file: fileOf(byName.get(nameKey(wanted))) };
+        if (wanted !== undefined)
+          (arrival!.companions ??= {})[kind] = { name: wanted, file: fileOf(byName.get(nameKey(wanted))) };
       }
     }
   }
@@ -92,14 +102,19 @@ function waitOf(home: Home, set: FileSet<Member>, isSettled: (arrival: Arrival) 
   const awaited = isIncomplete || lacks === null ? (awaitedIn(set) ?? undefined) : undefined;
   const waitsFor = awaited && { reason: `It waits for ${awaited}.`, awaited };
   if (isIncomplete) return waitsFor || null;
-  if (!arrivals.every(isSettled)) return waitsFor || { reason: "It waits for other files of its delivery to be complete." };
+  if (!arrivals.every(isSettled))
+    return waitsFor || { reason: "It waits for other files of its delivery to be complete." };
 
   const mayGrow = lacks !== null || (isInParts(set) && statedParts(set) === undefined);
   if (!mayGrow || arrivals.every(isQuiet)) return null;
   return { reason: "More parts may be on their way. They are all taken once none has changed for the inbox's stall." };
 }
 
-function recordWaits(home: Home, kept: (Wait & { arrival: Arrival })[], isSettled: (arrival: Arrival) => boolean): void {
+function recordWaits(
+  home: Home,
+  kept: (Wait & { arrival: Arrival })[],
+  isSettled: (arrival: Arrival) => boolean,
+): void {
   const changed = kept.flatMap(({ arrival, reason, awaited }) => {
     const { record } = arrival;
     if (!record?.sighting) return [];
@@ -108,7 +123,8 @@ function recordWaits(home: Home, kept: (Wait & { arrival: Arrival })[], isSettle
     if (why === record.reason && awaited === record.sighting.awaited) return [];
     return { record, changes: { reason: why, sighting: { ...record.sighting, awaited } } };
   });
-  if (changed.length > 0) quickTransaction(home, () => changed.forEach(({ record, changes }) => updateFile(home, record, changes)));
+  if (changed.length > 0)
+    quickTransaction(home, () => changed.forEach(({ record, changes }) => updateFile(home, record, changes)));
 }
 
 /** A folder whose marker has been taken is finished with. Left there, it would be listed for ever. */

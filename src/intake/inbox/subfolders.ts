@@ -40,7 +40,8 @@ export async function namesBelow(home: Home, inbox: Inbox, specs: Specs): Promis
     );
     for (const entry of entries.filter(({ name }) => !LEFT_ALONE.test(name))) {
       const name = [...folder, entry.name];
-      if (entry.isFile() && isWanted && folder.length > 0 && isAskedFor(name.join("/"), specs)) names.push(name.join("/"));
+      if (entry.isFile() && isWanted && folder.length > 0 && isAskedFor(name.join("/"), specs))
+        names.push(name.join("/"));
       if (entry.isDirectory() && folder.length < deepest && !inUse.has(join(path, entry.name))) await list(name);
     }
   }

@@ -41,11 +41,16 @@ export function stepsFor(record: FileRecord, { problems, groups }: FileFindings)
   if (status === "quarantined" && faults.some(({ cause }) => cause === NAMELESS_DOCUMENT))
     return [step('Once a spec has its "format", and its name under "manifest":', "retry", id), discard];
   if (status === "quarantined" && codes.has("other-share"))
-    return [step("What is done about that share is done for all of them. To find it:", "files", "--status", "quarantined"), discard];
+    return [
+      step("What is done about that share is done for all of them. To find it:", "files", "--status", "quarantined"),
+      discard,
+    ];
   if (status === "quarantined") return [...mendingSteps(id, codes, faults.every(isWaivable)), discard];
   if (status === "rewound") return [step("To load it again:", "retry", id)];
   if (status === "arriving" && sighting?.awaited)
-    return [step(`Have the sender send ${sighting.awaited}. To give the delivery up, remove its files from the inbox.`)];
+    return [
+      step(`Have the sender send ${sighting.awaited}. To give the delivery up, remove its files from the inbox.`),
+    ];
   if (status === "arriving" && sighting?.state === "short") {
     const when = `${instantInWords(new Date(sighting.readyAt).toISOString())} UTC`;
     return [

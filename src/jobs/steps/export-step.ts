@@ -6,7 +6,7 @@ import { deliveryPath, type Task } from "./task.js";
 export async function runExport(task: Task, { feed, changes, to }: ExportStep): Promise<number> {
   const exported = await exportEntity(task.home, task.specs, {
     feed: feedName(feed),
-    asOf: task.dates.date,
+    asOf: { date: task.dates.date },
     changes,
     // The export writes a file for each source, and fills in their names.
     out: deliveryPath(task, to, feed.source ?? "{source}"),

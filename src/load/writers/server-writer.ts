@@ -24,16 +24,16 @@ export function serverWriter(db: Database): Writer {
   const session: ImportSession = { db, historyOf: async (spec) => db.dialect.table(versionsTable(spec)) };
   return {
     startDelivery: () => ({
-    async write(load, shapePlan) {
-      // Sources share their tables. They are still judged side by side.
-      if (db.dialect.writesLockRowsScanned) await db.lock(`writing ${load.spec.entity}`, "exclusive");
-      await applyShape(db, shapePlan);
-      await shapeImportTable(db, load.spec);
-      await writeHistory(targetHistory(db), load);
-      await writeImport(session, importRowsOf(load));
-    },
-    commit: () => db.commit(),
-    end: async () => {},
+      async write(load, shapePlan) {
+        // Sources share their tables. They are still judged side by side.
+        if (db.dialect.writesLockRowsScanned) await db.lock(`writing ${load.spec.entity}`, "exclusive");
+        await applyShape(db, shapePlan);
+        await shapeImportTable(db, load.spec);
+        await writeHistory(targetHistory(db), load);
+        await writeImport(session, importRowsOf(load));
+      },
+      commit: () => db.commit(),
+      end: async () => {},
     }),
     copyVersions(scratch, spec, firstLoadId, count) {
       const { table, columns } = versionsDefinition(db.dialect, spec);

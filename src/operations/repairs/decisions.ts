@@ -56,7 +56,8 @@ export function decide(
       );
     }
     for (const { id } of verdict === "approve" ? others : [])
-      if (fileById(home, id) && choicesFor(home, id).includes("replace")) listener.onNote(`It is approved. Now run: gateway replace ${id}`);
+      if (fileById(home, id) && choicesFor(home, id).includes("replace"))
+        listener.onNote(`It is approved. Now run: gateway replace ${id}`);
     return distinct(faults);
   });
 }

@@ -26,7 +26,9 @@ export function numberSkips(home: Home, named: string | null, range: NumberRange
 
   return {
     skip: (by: Decider, listener: RepairListener) =>
-      change(listener, async (context) => ((await skipNumbers(context, feed, range, by)) ? `Skipped ${what}.` : skippedBefore)),
+      change(listener, async (context) =>
+        (await skipNumbers(context, feed, range, by)) ? `Skipped ${what}.` : skippedBefore,
+      ),
     unskip: (by: Decider, listener: RepairListener) =>
       change(listener, async (context) => {
         const undone = await unskipNumbers(context, feed, range, by);

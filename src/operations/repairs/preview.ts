@@ -47,7 +47,9 @@ function touched(home: Home, record: FileRecord, becomes: TouchedFile["becomes"]
 export function previewOfPlan(home: Home, plan: Plan, droppedTables: string[] = []): Preview {
   const { action, feeds, remade, newcomers } = plan;
   const again = new Set(replayedFiles(plan).map(({ id }) => id));
-  const records = feeds.flatMap(({ files }) => files).filter(({ id }) => !newcomers.some(({ record }) => record.id === id));
+  const records = feeds
+    .flatMap(({ files }) => files)
+    .filter(({ id }) => !newcomers.some(({ record }) => record.id === id));
   const files = records.map((record) =>
     touched(home, record, again.has(record.id) ? "loaded again" : newcomers.length > 0 ? "replaced" : "rewound"),
   );

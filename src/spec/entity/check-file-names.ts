@@ -35,10 +35,17 @@ function checkDataName(file: SpecFile, manifest: Manifest, setting: "name" | "fu
   const pattern = manifest[setting]!;
   const refuse = (message: string) => refusal(file, setting, message.replace("NAME", `manifest.${setting}`));
   checkStaysInInbox(file, setting, pattern);
-  const parts = placeholders(file, [setting], pattern, IN_DATA_NAME, "{date:yyyyMMdd}, {source}, {seq}, {part}, {parts}");
+  const parts = placeholders(
+    file,
+    [setting],
+    pattern,
+    IN_DATA_NAME,
+    "{date:yyyyMMdd}, {source}, {seq}, {part}, {parts}",
+  );
   const kinds = parts.map(kindOf);
   const twice = kinds.find((kind, at) => kind !== "any" && kinds.indexOf(kind) < at);
-  if (twice) throw refuse(`NAME has two ${twice === "date" ? "dates" : `{${twice}}`}. Put * for the one that does not count.`);
+  if (twice)
+    throw refuse(`NAME has two ${twice === "date" ? "dates" : `{${twice}}`}. Put * for the one that does not count.`);
   checkDateFormats(file, setting, parts);
   const hasSources = sources !== undefined && sources !== "none";
   if (kinds.includes("source") && !hasSources) throw refuse("NAME has {source}, so add sources.");
@@ -48,9 +55,15 @@ function checkDataName(file: SpecFile, manifest: Manifest, setting: "name" | "fu
   // The name may only tell which files belong together, and a manifest line in them give the rest.
   if (manifest.sidecar !== undefined || manifest.checksum !== undefined || manifest.done !== undefined) return kinds;
 
-  if (!kinds.includes("date") && !kinds.includes("part") && manifest.date === undefined && !isStatedInside(file.value, "date"))
+  if (
+    !kinds.includes("date") &&
+    !kinds.includes("part") &&
+    manifest.date === undefined &&
+    !isStatedInside(file.value, "date")
+  )
     throw refuse("nothing gives the file's date. Put {date:yyyyMMdd} in NAME, or add a sidecar.");
-  if (hasSources && !kinds.includes("source") && !isStatedInside(file.value, "source")) throw refuse("with sources, NAME needs {source}.");
+  if (hasSources && !kinds.includes("source") && !isStatedInside(file.value, "source"))
+    throw refuse("with sources, NAME needs {source}.");
   if (signedBy !== undefined || hash === "required") {
     throw file.errorAt([signedBy ? "signedBy" : "hash"], "files without a manifest line need a sidecar for a hash.");
   }

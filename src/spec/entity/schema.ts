@@ -81,13 +81,18 @@ const check = z.strictObject({
 });
 
 const manifest = z.strictObject({
-  name: filledText.optional().describe("The file's name, with {date:yyyyMMdd}, and perhaps {source}, {seq}, {part}, {parts}, * and folders."),
+  name: filledText
+    .optional()
+    .describe("The file's name, with {date:yyyyMMdd}, and perhaps {source}, {seq}, {part}, {parts}, * and folders."),
   full: filledText.optional().describe("Delta: the name of a file that holds the whole set."),
   checksum: filledText.optional().describe("A file beside it with its MD5, SHA-1 or SHA-256: {name}.md5."),
   done: filledText.optional().describe("A marker that says that the delivery is complete: {name}.done, or _SUCCESS."),
   header: names.min(1).optional().describe("The first line or lines, with {date}, {seq}, {source}, {count} and *."),
   trailer: names.default([]).describe("The last line or lines, with {count}, {sum:COLUMN} and *."),
-  date: z.union([z.literal("arrival"), z.strictObject({ column: filledText })]).optional().describe("For a name with no date: arrival, or the column whose greatest value is the date."),
+  date: z
+    .union([z.literal("arrival"), z.strictObject({ column: filledText })])
+    .optional()
+    .describe("For a name with no date: arrival, or the column whose greatest value is the date."),
   sidecar: filledText.optional().describe("A control file that holds the manifest line: {name}.ctl."),
 });
 
@@ -123,7 +128,9 @@ export const entitySchema = z.strictObject({
   sequence: z
     .enum(["none", "daily", "running", "any"])
     .default("none")
-    .describe("Several files a date. daily: numbered from 1 each date. running: numbered on. any: in any rising order."),
+    .describe(
+      "Several files a date. daily: numbered from 1 each date. running: numbered on. any: in any rising order.",
+    ),
   start: textThat((text) => text === "none" || isIsoDate(text), DATE_EXAMPLE)
     .optional()
     .describe("The first date expected."),
