@@ -61,7 +61,7 @@ function feedProblem({ entity = "", source = null, line = null }: Partial<Manife
   return problem("unknown-source", message, { line, value });
 }
 
-function fromName(name: string, matches: NameMatch[], { recorded }: ExtractFile): Reading {
+function fromName(name: string, matches: NameMatch[], recorded?: ExtractFile["recorded"]): Reading {
   const { spec, date, source } = matches[0]!;
   if (matches.length > 1) {
     const message = `The file's name fits the "manifest.name" of ${listed(matches.map((match) => match.spec.file))}. Narrow the patterns until it fits one.`;
@@ -118,7 +118,7 @@ async function isHeader(found: Found, content: Content, specs: EntitySpec[]): Pr
 }
 
 function fromHeader(name: string, specs: EntitySpec[]): Reading {
-  if (specs.length === 1) return fromName(name, [{ spec: specs[0]! }]);
+  if (specs.length === 1) return fromName(name, [{ spec: specs[0]!, isFull: false }]);
   const message = `The file's first line fits the "manifest.header" of ${listed(specs.map(({ file }) => file))}. Narrow the patterns until it fits one, or give each a "name".`;
   return { manifest: null, problems: [problem("manifest-invalid", message, { line: 1 })] };
 }
@@ -152,7 +152,8 @@ async function identifyContent(
   if (file.sidecarPath !== undefined) reading = await fromSidecar(file.sidecarPath, specs, settings);
   else if (found) reading = parseManifest(found.fields, found.line);
   else if (role) return alone(file.name, role, specs);
-  else if (named.some(({ spec }) => spec.manifest!.sidecar === undefined)) reading = fromName(name, named, file);
+  else if (named.some(({ spec }) => spec.manifest!.sidecar === undefined))
+    reading = fromName(name, named, file.recorded);
   else if (headed.length > 0) reading = fromHeader(name, headed);
   else reading = { manifest: null, problems: [missingManifest(content, specs, settings.limits)] };
 

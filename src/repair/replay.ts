@@ -81,8 +81,9 @@ export async function replayPlan(
   }
 
   const files: Placed[] = [];
-  for (const record of [...plan.newcomers.map((newcomer) => newcomer.record), ...replayedFiles(plan)])
-    files.push(await place(record));
+  // A file that looked past its own date sees the newcomer, as if that had come first.
+  for (const { record } of plan.newcomers) files.push({ ...(await place(record)), loadId: 0 });
+  for (const record of replayedFiles(plan)) files.push(await place(record));
 
   const outcomes = new Map<Placed, Outcome>();
   const leftOver = await loadInRounds(context, inReplayOrder(specs, files), async (file) => {

@@ -24,7 +24,7 @@ it("files that load side by side keep the order of every feed and its parents", 
   let widest = 0;
   await fc.assert(
     fc.asyncProperty(fc.array(file, { maxLength: 25 }), fc.scheduler(), async (drawn, scheduler) => {
-      const files = inLoadOrder(specs, drawn.map((each, id) => ({ ...each, id })) as any);
+      const files = inLoadOrder(specs, drawn.map((each, id) => ({ ...each, id, bundle: null })) as any);
       const running = new Set<any>();
       const done = new Set<any>();
       await scheduler.waitFor(

@@ -1,6 +1,7 @@
 // Files large enough for threads, spools on disk, several partitions and a packed baseline.
 import sql from "sql-template-tag";
 import { expect, test } from "vitest";
+import { MIGRATIONS } from "../../src/warehouse/migrations.js";
 import { connect } from "../../src/db/connect.js";
 import { WORDS } from "../../src/values/fingerprint.js";
 import { openBaseline } from "../../src/warehouse/baseline.js";
@@ -196,7 +197,8 @@ describeTargets("large files", (target) => {
     const db = await connect(config, "ods");
     const table = (name: string) => db.dialect.table({ area: "ods", name });
     await db.execute(sql`update ${table("gateway_pack_pages")} set page_no = 0`);
-    await db.execute(sql`update ${table("gateway_target")} set version = 1`);
+    // The step from the first version to the second, which later steps could not follow a second time.
+    for (const statement of MIGRATIONS.ods[1]!(db.dialect)) await db.execute(statement);
     await db.close();
     load(snapshot(1, 30));
     expect(home.query("select count(*) as n from ods.gateway_pack_pages where page_no = 0")).toEqual([{ n: 0 }]);

@@ -1,0 +1,119 @@
+import { renameSync } from "node:fs";
+import { expect, test } from "vitest";
+import { describeTargets } from "../support/targets.js";
+import { deliveryHome, fates, text, zipOf } from "./deliveries.js";
+
+const spec = (entity: string, columns: string, share: string, name = "net-{date}.zip") => `entity: ${entity}
+mode: snapshot
+key: [ID]
+due: never
+columns: { ID: integer, ${columns} }
+manifest: { name: "${name}" }
+${share}`;
+const SPECS = {
+  // The child's name sorts first, so that only its lookup can put it last.
+  call: spec("CALL", "STOP: { type: integer, references: STOP }", "member: calls.txt"),
+  stop: spec("STOP", "NAME: text", "member: stops.txt"),
+};
+const net = (day: number, stops: string[], calls: string[] | null) => ({
+  [`net-2026120${day}.zip`]: zipOf({
+    "stops.txt": text("ID,NAME", ...stops),
+    "readme.txt": "Not for loading.",
+    ...(calls && { "calls.txt": text("ID,STOP", ...calls) }),
+  }),
+});
+const byEntity = (files: any[]) => Object.fromEntries(files.map((file) => [file.entity, fates([file])[0]]));
+const idOf = (files: any[], entity: string) => String(files.find((file) => file.entity === entity).id);
+const LOADED = { STOP: "loaded", CALL: "loaded" };
+const STOPS = "select id, name from ods.stop order by id";
+
+describeTargets("one file for several entities", (target) => {
+  test("each entity takes its member, parents first", async () => {
+    const home = await deliveryHome(target, SPECS);
+    expect(byEntity(home.send(net(1, ["1,Quay"], ["7,1"])))).toEqual(LOADED);
+    expect(await home.cells("select id, stop from imp.call")).toEqual(["7 1"]);
+    expect(byEntity(home.send(net(1, ["1,Quay"], ["7,1"])))).toEqual({ STOP: "duplicate", CALL: "duplicate" });
+    await home.expectSound("STOP", STOPS);
+    await home.expectSound("CALL", "select id, stop from ods.call");
+  });
+
+  test("a bad or missing member changes no table, and a resend takes the place of every share", async () => {
+    const home = await deliveryHome(target, SPECS);
+    home.send(net(1, ["1,Quay"], ["7,1"]));
+    expect(byEntity(home.send(net(2, ["1,Mill"], ["7,9"])))).toEqual({
+      STOP: "quarantined other-share",
+      CALL: "quarantined no-parent",
+    });
+    const missing = home.send(net(2, ["1,Mill"], null));
+    expect(missing.map(({ status }) => status)).toEqual(["quarantined", "quarantined"]);
+    expect(JSON.stringify(missing)).toContain("calls.txt");
+    expect([await home.cells(STOPS), await home.cells(STOPS.replace("ods", "imp"))]).toEqual([["1 Quay"], ["1 Quay"]]);
+    expect(await home.cells("select count(*) as n from ods.gateway_loads")).toEqual(["2"]);
+    expect(byEntity(home.send(net(2, ["1,Mill"], ["7,1"])))).toEqual(LOADED);
+    expect(home.list("quarantine")).toEqual([]);
+  });
+
+  test("the shares are held, approved and discarded together", async () => {
+    const home = await deliveryHome(target, SPECS);
+    home.send(net(1, ["1,Quay"], ["7,1"]));
+    expect(byEntity(home.send(net(3, ["1,Mill"], ["8,1", "7,1"])))).toEqual({
+      STOP: "held date-gap",
+      CALL: "held date-gap",
+    });
+    const first = home.send(net(2, ["1,Dock"], []));
+    expect(byEntity(home.ok("discard", idOf(first, "STOP"), "--reason", "empty"))).toMatchObject({
+      CALL: "discarded mass-delete",
+    });
+    const second = home.send(net(2, ["1,Dock"], []));
+    expect(fates(home.ok("approve", idOf(second, "CALL")))).toEqual(Array(4).fill("loaded"));
+  });
+
+  test("replace and rewind act on every share", async () => {
+    const home = await deliveryHome(target, SPECS);
+    home.send({ ...net(1, ["1,Quay"], ["7,1"]), ...net(2, ["1,Quay", "2,Mill"], ["7,1"]) });
+    const corrected = home.send(net(1, ["1,Quay", "3,Dock"], ["7,3"]));
+    home.ok("replace", idOf(corrected, "CALL"), "--yes");
+    home.ok("rewind", "CALL", "2026-12-01", "--yes");
+    expect([await home.cells(STOPS), await home.cells("select stop from ods.call")]).toEqual([
+      ["1 Quay", "3 Dock"],
+      ["3"],
+    ]);
+    expect(byEntity(home.ok("retry", "--all", "--feed", "STOP"))).toEqual(LOADED);
+  });
+
+  test("no share loads while another's spec is broken", async () => {
+    const home = await deliveryHome(target, { ...SPECS, call: `${SPECS.call}\nmod: x` });
+    home.write("inbox/net-20261201.zip", Object.values(net(1, ["1,Quay"], ["7,1"]))[0]!);
+    expect(home.gateway("run").json).toMatchObject([{ status: "held" }]);
+    home.write("spec/call.yaml", SPECS.call);
+    expect(byEntity(home.send())).toEqual(LOADED);
+  });
+
+  test("a line that no spec takes stops the file, until a spec does or one share's copy is mended", async () => {
+    const typed = (entity: string, type: string) =>
+      spec(entity, "KIND: text", `header: false\nrecords: { take: "*,${type}" }`, "mix-{date}.csv");
+    const home = await deliveryHome(target, { a: typed("A", "a"), b: typed("B", "b") });
+    const refused = home.send({ "mix-20261201.csv": text("1,a", "2,b", "3,c") });
+    expect(byEntity(refused)).toEqual({ A: "quarantined row-shape", B: "quarantined other-share" });
+    home.write("spec/c.yaml", typed("C", "c"));
+    expect(byEntity(home.ok("retry", idOf(refused, "B")))).toEqual({ A: "loaded", B: "loaded", C: "loaded" });
+
+    const next = home.send({ "mix-20261202.csv": text("1,a", "2,b", "3,c", "4,?") });
+    const copy = home.list("quarantine").find((path) => path.endsWith(".csv"))!;
+    renameSync(home.write("mended.csv", text("1,a", "2,b", "3,c", "4,c")), home.path(copy));
+    expect(fates(home.ok("retry", idOf(next, "A")))).toEqual(Array(3).fill("loaded"));
+    expect(await home.cells("select id from ods.c order by id")).toEqual(["3", "4"]);
+  });
+
+  test("more large members than SQLite can attach files", async () => {
+    const names = Array.from({ length: 12 }, (_, at) => `T${at}`);
+    const home = await deliveryHome(
+      target,
+      Object.fromEntries(names.map((name) => [name, spec(name, "V: text", `member: ${name}.csv`)])),
+    );
+    const member = text("ID,V", ...Array.from({ length: 600 }, (_, id) => `${id},v`));
+    const zip = zipOf(Object.fromEntries(names.map((name) => [`${name}.csv`, member])));
+    expect(fates(home.send({ "net-20261201.zip": zip }))).toEqual(Array(12).fill("loaded"));
+    expect(await home.cells("select count(*) as n from imp.t9")).toEqual(["600"]);
+  });
+});
