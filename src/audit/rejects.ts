@@ -180,15 +180,15 @@ async function* fromArchive(
 }
 
 /** A part may have its columns in another order than the first. */
-function inLayoutOf(first: Heading, own: Heading, spec: EntitySpec, records: Buffer[]): Buffer[] {
+function inLayoutOf(first: Heading, own: Heading, spec: EntitySpec, records: Rejected[]): Rejected[] {
   const places = first.names.map((name) => own.names.findIndex((other) => sqlName(other) === sqlName(name)));
   if (places.includes(-1) || (own.delimiter === first.delimiter && places.every((place, at) => place === at)))
     return records;
   const write = rowWriterFor(first.delimiter, spec);
   return records.map((record) => {
-    const values = valuesOf(record, spec, own);
+    const values = valuesOf(record.bytes, spec, own);
     return values.length === own.names.length
-      ? Buffer.from(write(places.map((at) => values[at]!)).slice(0, -1))
+      ? { ...record, bytes: Buffer.from(write(places.map((at) => values[at]!)).slice(0, -1)) }
       : record;
   });
 }
