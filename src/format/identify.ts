@@ -173,7 +173,7 @@ async function identifyContent(
       extract: null,
       manifest,
       // What is wrong with a manifest that may itself be cut off would mislead.
-      problems: [fault.problem, ...(manifest && fault.cutShort === null ? problems : [])],
+      problems: [fault.problem, ...(manifest && fault.cutShort === null && content.head.length > 0 ? problems : [])],
       cutShort: fault.cutShort,
     };
   }

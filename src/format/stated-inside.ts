@@ -102,11 +102,11 @@ export async function withStatedInside(
 ): Promise<Reading> {
   const { file, spec } = stated;
   const header = spec.manifest?.header?.length ? await headerOf(content, spec, above) : null;
-  if (header && "code" in header && !above)
-    return {
-      manifest: stated.manifest,
-      problems: [unstatedEbcdic(content.head, spec.encoding, spec)?.problem ?? header],
-    };
+  if (header && "code" in header && !above) {
+    const problems = [unstatedEbcdic(content.head, spec.encoding, spec)?.problem ?? header];
+    const mayCome = header.line === null && content.head.length > 0;
+    return { manifest: stated.manifest, problems, cutShort: mayCome ? "it has no header yet" : undefined };
+  }
   const labels = header && "labels" in header ? header.labels : [];
   const { manifest, problems } = withLabels(stated, labels);
 

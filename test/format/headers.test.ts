@@ -17,6 +17,12 @@ describe("a header", () => {
     expect(await read(`${top}1|Rex\n`, under(header, "header: false"))).toMatchObject({ codes: [], lines: [4] });
   });
 
+  it("may have spaces around its date, and is waited for", async () => {
+    const options = under(`${DATED}, header: ["HDR|{date}", "V*"]`);
+    expect((await read(`HDR| 20260302 \nV1\n${BODY}`, options)).codes).toEqual([]);
+    expect((await read("HDR|20260302\n", options)).cutShort).toBe("it has no header yet");
+  });
+
   it("refuses a stale date, an unreal one, and a file that has none", async () => {
     const options = under(`${DATED}, header: "HDR|{date}"`);
     const stale = await read(`HDR|20260301\n${BODY}`, options);

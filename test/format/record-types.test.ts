@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { petSpec, read } from "./reading.js";
+import { book } from "./workbook/support.js";
 
 const named = (settings: string, columns?: string, manifest = "") => ({
   name: "pets-20260302.txt",
@@ -111,6 +112,25 @@ describe("records.take and groups", () => {
     const { rows, codes } = await read(text(...lines), fixed);
     expect({ rows: rows.map(String), codes }).toEqual({ rows: ["Zoë,6,ab", "Zoë,6,cd"], codes: [] });
     expect((await read(text(...lines.toSpliced(2, 1)), fixed)).codes).toEqual(["count-mismatch"]);
+  });
+
+  it("refuses a group line that ends within a number", async () => {
+    const fixed = named(
+      'header: false\nrecords: { take: "6*", groups: { shop: "5*" } }',
+      "{ SHOP: { type: integer, group: shop, width: 4 }, ID: { type: text, width: 2 } }",
+    );
+    expect((await read(text("512", "6a"), fixed)).message).toContain("ends after 3 characters, within SHOP");
+  });
+
+  it("reads a workbook's rows likewise", async () => {
+    const spec = named(settings.replaceAll("|", ","), columns, 'header: "H,{date}", trailer: "T,{count}"');
+    const sheet = book([
+      ["H", "20260302"],
+      ["S", "No\nrth"],
+      ["P", "1", "Rex"],
+      ["T", 1],
+    ]);
+    expect(await read(sheet, spec)).toMatchObject({ codes: [], rows: [["1", "Rex", "No\nrth"]], lines: [3] });
   });
 
   it("reads rows that start and end far from the file's ends", async () => {

@@ -45,6 +45,7 @@ export type LineReader = (line: Line) => Stated | null;
 /** Bounds the work of matching. A line may be longer by what its pattern's widths take. */
 const LONGEST_LINE = 500;
 
+const ANY_SOURCE = ".+?";
 const FREE = {
   count: String.raw` *(\d{1,3}(?:[,. ]\d{3})+|\d+) *`,
   sum: String.raw` *([-+(]?[.,]?\d(?:[\d., ]*\d)?[-)]?) *`,
@@ -65,15 +66,20 @@ const widthOf = (part: PatternPart): number => ("width" in part && part.width) |
 function expressionOf(parts: PatternPart[], sources: string) {
   // Where places are counted, each space counts.
   const isExact = parts.some(widthOf);
+  const spaced = (source: string) => (isExact ? source : ` *${source} *`);
   const pieces = parts.map((part) => {
     const width = widthOf(part);
     if (part.kind === "text") return isExact ? escapeRegExp(part.text) : escapeRegExp(part.text).replace(/ +/g, " +");
     if (part.kind === "*" || part.kind === "unknown") return ".*?";
     if (part.kind === "any") return `.{${width}}`;
-    if (part.kind === "date") return `(${datePatternSource(part.format)})`;
+    if (part.kind === "date") return spaced(`(${datePatternSource(part.format)})`);
     if ("stored" in part && part.stored) return width > 0 ? `(.{${width}})` : STORED_SUM;
     if (width > 0) return part.kind === "count" || part.kind === "seq" ? `([ 0-9]{${width}})` : `(.{${width}})`;
-    return part.kind === "source" ? `(${sources})` : FREE[part.kind];
+    return part.kind === "source"
+      ? sources === ANY_SOURCE
+        ? `(${sources})`
+        : spaced(`(${sources})`)
+      : FREE[part.kind];
   });
   const wildcards = parts.filter((part) => part.kind !== "text" && part.kind !== "date" && !widthOf(part)).length;
   // Spreadsheets pad a short line with separators.
@@ -109,11 +115,16 @@ function lineReader(pattern: string, by: Place["by"], spec: EntitySpec): LineRea
   const listed = parts.some(({ kind }) => kind === "source")
     ? spec.sources?.toSorted((a, b) => b.length - a.length).map(escapeRegExp)
     : undefined;
-  const expressions = [...(listed ? [listed.join("|")] : []), ".+?"].map((sources) => expressionOf(parts, sources));
+  const expressions = [...(listed ? [listed.join("|")] : []), ANY_SOURCE].map((sources) =>
+    expressionOf(parts, sources),
+  );
   const widths = parts.reduce((sum, part) => sum + widthOf(part), 0);
   const longest = LONGEST_LINE + widths;
+  const initial = /^[ "]*([!#-~])/.exec(parts[0]?.kind === "text" ? parts[0].text : "")?.[1]?.toUpperCase();
 
   return ({ line, text }) => {
+    // Each skipped line of a file is tried as a trailer, and nearly all differ in their first character.
+    if (initial !== undefined && /[^ "]/.exec(text)?.[0].toUpperCase() !== initial) return null;
     const bare = withoutPadding(text);
     if (bare.length > longest && parts.at(-1)?.kind !== "*") return null;
     // Editors drop the spaces that end a line, and spreadsheets add quotes.

@@ -36,8 +36,14 @@ function lengthFault(text: string, spec: EntitySpec, date: IsoDate, fullLength: 
       return `The line has ${length} characters, but the spec's columns end at ${fullLength}. If it is several records with no line ends, put their "recordLength" in ${spec.file}. If the rest is filler, put "extraColumns: ignore" there.`;
     return `The record has ${length} characters, but the spec's columns end at ${fullLength}. If the rest is filler, put "extraColumns: ignore" in ${spec.file}.`;
   }
+  return cutFault(text, spec.columns, date);
+}
+
+/** Why a line that ends within one of these columns is not whole, if it is not. */
+export function cutFault(text: string, columns: ColumnSpec[], date: IsoDate): string | null {
+  const length = characterCount(text.trimEnd());
   if (characterCount(text) > length) return null;
-  const cut = spec.columns.find(
+  const cut = columns.find(
     ({ position }) => position!.start <= length && length < position!.start + position!.width - 1,
   );
   const isWhole = cut === undefined || cut.type === "text" || mayLack(cut, date);

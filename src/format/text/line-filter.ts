@@ -8,6 +8,7 @@ import type { Line, Stated, StatedCount } from "../proof/stated-lines.js";
 import { encodingAdvice } from "../unreadable.js";
 import { strayQuoteMessage, textFlaw } from "./batcher.js";
 import { detailsOf, endOf, isBlank, startOf, tokenText } from "./fields.js";
+import { cutFault } from "./fixed-width.js";
 import { type GroupState, groupColumns, groupField } from "./groups.js";
 import { lastLines } from "./last-lines.js";
 import { type LineKind, closenessTo, lineMatcher, lineSorter, unquoted } from "./line-kinds.js";
@@ -80,6 +81,9 @@ export function lineFilter({ spec, dialect, takenByOthers, hasLoadedBefore }: Fi
       const message = `The ${names[0]} line has a NUL, or bytes that its encoding does not allow. ${encodingAdvice(spec)}`;
       refuse(line, "bad bytes", message, "encoding");
     }
+    const placed = columns.filter(({ group, position }) => position && names.includes(group!.name));
+    const cut = placed.length > 0 && cutFault(line.text, placed, "");
+    if (cut) refuse(line, "wrong length", cut);
     const badEscape = piece.plain?.badEscapes.get(record);
     if (badEscape) refuse(line, "bad escape", badEscapeMessage(piece.bytes, badEscape, spec));
     const lines = { ...before.lines, ...Object.fromEntries(names.map((name) => [name, line])) };

@@ -32,6 +32,8 @@ export function columnsAgainstSpec(
   const stranger = (at: number, trouble: ColumnRow["trouble"]): ColumnRow => {
     return { name: null, rules: trouble ? "" : "ignored", inFile: inFile(at), trouble, problems: 0 };
   };
+  // Without a row of names, a field that `field` passes over has no name, and is no fault.
+  const isRefused = (at: number) => spec.extraColumns === "refuse" && (spec.header || names![at] !== "");
   return [
     ...spec.columns.map((column, index): ColumnRow => {
       const found = inFile(match?.fieldOf[index]);
@@ -43,7 +45,7 @@ export function columnsAgainstSpec(
         problems: groups.reduce((sum, group) => sum + (group.column === column.name ? group.count : 0), 0),
       };
     }),
-    ...(match?.extra ?? []).map((at) => stranger(at, spec.extraColumns === "refuse" ? "not in the spec" : null)),
+    ...(match?.extra ?? []).map((at) => stranger(at, isRefused(at) ? "not in the spec" : null)),
     ...(match?.twice ?? []).map(([, at]) => stranger(at, "named twice")),
   ];
 }
