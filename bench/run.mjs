@@ -2,11 +2,25 @@
 import { availableParallelism, cpus } from "node:os";
 import { parseArgs } from "node:util";
 import { backlog, check, commands } from "./commands.mjs";
+import { deliveries } from "./deliveries.mjs";
 import { downloads } from "./downloads.mjs";
 import { postgres, shapes, sqlite } from "./races.mjs";
 import { delta, history, lookups, scale } from "./sizes.mjs";
 
-const PARTS = { sqlite, shapes, postgres, check, lookups, commands, downloads, backlog, delta, history, scale };
+const PARTS = {
+  sqlite,
+  shapes,
+  postgres,
+  check,
+  lookups,
+  commands,
+  downloads,
+  backlog,
+  deliveries,
+  delta,
+  history,
+  scale,
+};
 
 const text = (fallback) => ({ type: "string", default: fallback });
 const { values, positionals } = parseArgs({

@@ -6,11 +6,16 @@ import { describeTargets, type Target } from "../support/targets.js";
 
 const EXAMPLES = join(import.meta.dirname, "../../examples");
 
-/** A copy of an example, with its extracts loaded. */
-async function loaded(target: Target, name: string) {
+async function copyOf(target: Target, name: string) {
   const home = await homeOn(target, {});
   for (const folder of ["spec", "extracts"])
     cpSync(join(EXAMPLES, name, folder), home.path(folder), { recursive: true });
+  return home;
+}
+
+/** A copy of an example, with its extracts loaded. */
+async function loaded(target: Target, name: string) {
+  const home = await copyOf(target, name);
   const files = home.list("extracts");
   expect(home.gateway("load", ...files)).toMatchObject({ status: 0, json: files.map(() => ({ status: "loaded" })) });
   return home;
@@ -74,6 +79,49 @@ describeTargets("the examples", (target) => {
       expect(json[0].problems[0]).toMatchObject(problem);
     }
     expect(home.rows(entries)).toHaveLength(5);
+  });
+
+  test("hourly events", async () => {
+    const home = await loaded(target, "hourly-events");
+    home.gateway("export", "DOOR_EVENT", "--changes", "-o", "morning.txt");
+    const late = home.gateway("load", join(EXAMPLES, "hourly-events/late/doors-2026030209.csv"));
+    expect(late.json).toMatchObject([{ id: 3, status: "quarantined", problems: [{ code: "date-passed" }] }]);
+    expect(home.gateway("replace", "3", "--yes")).toMatchObject({
+      status: 0,
+      stderr: expect.stringContaining("morning.txt"),
+    });
+    expect(home.rows("select event_id from ods.door_event order by _load_id, _line").flat()).toEqual([
+      101, 102, 103, 104, 105,
+    ]);
+    expect(home.gateway("reconcile")).toMatchObject({ status: 0, stderr: "" });
+  });
+
+  test("parts", async () => {
+    const home = await copyOf(target, "parts");
+    expect(home.gateway("load", "extracts/dt=2026-03-02", "extracts/dt=2026-03-03").json).toMatchObject([
+      { status: "loaded", counts: { received: 5, inserted: 5 } },
+      { status: "loaded", counts: { received: 6, inserted: 1, updated: 2, unchanged: 3 } },
+    ]);
+    expect(home.gateway("history", "STOCK", "A-200").json).toMatchObject([
+      { file: "dt=2026-03-02/part-00000-c000.csv", line: 3 },
+      { file: "dt=2026-03-03/part-00001-c000.csv", line: 2 },
+    ]);
+    expect(home.gateway("reconcile")).toMatchObject({ status: 0, stderr: "" });
+  });
+
+  test("timetable", async () => {
+    const home = await copyOf(target, "timetable");
+    expect(home.gateway("load", "extracts/timetable-20260302.zip").json.map(({ status }) => status)).toEqual(
+      Array(3).fill("loaded"),
+    );
+    const { json } = home.gateway("load", join(EXAMPLES, "timetable/bad/timetable-20260309.zip"));
+    expect(json.map(({ status }) => status)).toEqual(Array(3).fill("quarantined"));
+    expect(json.at(-1)).toMatchObject({
+      entity: "STOP_TIME",
+      problems: [{ code: "no-parent", line: 5, value: "PARK" }],
+    });
+    expect(home.rows("select stop_name from ods.stop order by 1").flat()).toEqual(["Old Mill", "The Quay"]);
+    expect(home.gateway("reconcile")).toMatchObject({ status: 0, stderr: "" });
   });
 
   test("securities", async () => {
