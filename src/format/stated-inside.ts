@@ -9,6 +9,7 @@ import type { Extract, ExtractFile, Manifest, ReadSettings } from "./extract.js"
 import { formatOf } from "./formats.js";
 import { unstatedEbcdic } from "./mainframe/advice.js";
 import type { ManifestLine } from "./manifest.js";
+import { sequenceInName } from "./names.js";
 import { withLabels } from "./proof/agreement.js";
 import { openingOf } from "./proof/byte-hash.js";
 import { statedBy } from "./proof/ending.js";
@@ -93,6 +94,23 @@ async function readAheadOnce(extract: Extract, needsColumn: boolean, settings: R
   return ahead;
 }
 
+/** Under `sequence: any`, a time in the header or trailer orders a date's files, unless a number or the name does. */
+function timeOrdersIn(spec: EntitySpec): "header" | "trailer" | undefined {
+  const isNumbered = isStatedInside(spec, "seq") || /\{(seq|date:[^}]*[Hh])/.test(spec.manifest?.name ?? "");
+  if (spec.sequence !== "any" || isNumbered) return undefined;
+  const places = ["header", "trailer"] as const;
+  return places.find((place) => placeholdersIn(spec, "date", [place]).some(({ format }) => /[Hh]/.test(format)));
+}
+
+function withTime(reading: Reading, spec: EntitySpec, labels: Label[]): Reading {
+  const place = timeOrdersIn(spec);
+  const times = labels.flatMap((label) =>
+    label.kind === "date" && label.by === place ? (sequenceInName({ spec, date: label, isFull: false }) ?? []) : [],
+  );
+  const sequence = reading.manifest!.sequence ?? times[0];
+  return sequence === undefined ? reading : { ...reading, manifest: { ...reading.manifest, sequence } };
+}
+
 /** `above` is the file's manifest line. Under one, the header may be absent, as in an export. */
 export async function withStatedInside(
   stated: { file: ExtractFile; manifest: Partial<Manifest>; spec: EntitySpec },
@@ -112,14 +130,16 @@ export async function withStatedInside(
 
   const lacks = { date: !manifest.date, seq: (manifest.sequence ?? null) === null, source: !manifest.source };
   const inTrailer = (kind: keyof typeof lacks) => placeholdersIn(spec, kind, ["trailer"]).length > 0;
-  const needsTrailer = (["date", "seq", "source"] as const).some((kind) => lacks[kind] && inTrailer(kind));
+  const needsTrailer =
+    (["date", "seq", "source"] as const).some((kind) => lacks[kind] && inTrailer(kind)) ||
+    (lacks.seq && timeOrdersIn(spec) === "trailer");
   const needsColumn = lacks.date && !inTrailer("date") && dateColumnOf(spec) !== undefined;
-  if (problems.length > 0 || !(needsTrailer || needsColumn)) return { manifest, problems };
+  if (problems.length > 0 || !(needsTrailer || needsColumn)) return withTime({ manifest, problems }, spec, labels);
 
   // With no date yet, every column that has a `since` may be absent.
   const provisional = { from: "", date: "", ...stated.manifest } as Manifest;
   const ahead = await readAheadOnce({ file, spec, manifest: provisional }, needsColumn, settings);
   if ("problems" in ahead) return { manifest, ...ahead };
   const dated = ahead.date === undefined ? {} : { from: ahead.date, date: ahead.date };
-  return withLabels({ file, manifest: { ...stated.manifest, ...dated } }, ahead.labels);
+  return withTime(withLabels({ file, manifest: { ...stated.manifest, ...dated } }, ahead.labels), spec, ahead.labels);
 }

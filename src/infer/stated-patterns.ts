@@ -5,7 +5,7 @@ import { dateInLine, LINE_DATE_FORMATS } from "./file-name.js";
 import { isSum } from "./number-profile.js";
 
 /** A column's total over the file's rows, with its decimal mark. */
-export interface ColumnSum {
+interface ColumnSum {
   name: string;
   mark: "." | ",";
   sum: number;

@@ -109,3 +109,29 @@ describe.each(Object.entries(FORMS))("%s records", (_, form) => {
     expect(stamp(sent, "20260304").problems).toMatchObject([{ code: "manifest-invalid", line: 2 }]);
   });
 });
+
+test("two specs share a numbered file whose trailer counts the rows of both", async () => {
+  const common = `mode: append
+calendar: any
+sequence: daily
+header: false
+manifest: { name: "orders*.txt", header: "H|{date}|{seq}", trailer: "T|{count+2}" }
+`;
+  const home = await homeOn(null, {
+    head: `entity: HEAD\n${common}records: { take: "O|*" }\ncolumns: { NO: { type: integer, field: 2 } }`,
+    item: `entity: ITEM\n${common}records: { take: "L|*", groups: { order: "O|*" } }
+columns: { NO: { type: integer, group: order, field: 2 }, WHAT: { type: text, field: 2 } }`,
+  });
+  const send = (name: string, ...lines: string[]) =>
+    home
+      .gateway("load", home.write(`sent/orders-${name}.txt`, `${lines.join("\n")}\n`))
+      .json.map(({ status }) => status);
+  expect(send("b", "H|20260302|2", "O|2", "L|c", "T|4")).not.toContain("loaded");
+  expect(send("a", "H|20260302|1", "O|1", "L|a", "L|b", "T|5")).toContain("loaded");
+  expect(send("c", "H|20260302|3", "O|3", "L|d", "T|5")).not.toContain("loaded");
+  expect(send("d", "H|20260302|3", "O|3", "L|d", "X|e", "T|4")).not.toContain("loaded");
+  expect(home.gateway("rebuild", "ITEM", "--yes")).toMatchObject({ status: 0 });
+  expect(home.rows('select "no", what from ods.item order by 2').map(String)).toEqual(["1,a", "1,b", "2,c"]);
+  expect(home.rows("select count(*) from ods.head")).toEqual([[2]]);
+  expect(home.gateway("reconcile")).toMatchObject({ status: 0, stderr: "" });
+});

@@ -35,12 +35,19 @@ describe("a header", () => {
   });
 
   it("picks a spec that has no name, and gives date, number, source and count", async () => {
-    const options = under('header: "PET|{date}|{seq}|{source}|{count+1}"', "sources: [A_1, B]");
+    const options = under('header: "PET|{date}|{seq}|{source}|{count+1}"', "sources: [A_1, B]\nsequence: daily");
     const found = await read(`PET|20260305|007|a_1|3\n${BODY}`, options);
     expect(found).toMatchObject({ codes: [], manifest: { date: "2026-03-05", sequence: 7, source: "A_1" } });
     expect((await read(`PET|20260305|7|C|3\n${BODY}`, options)).codes).toEqual(["unknown-source"]);
     expect((await read(`PET|20260305|7|B|4\n${BODY}`, options)).cutShort).toContain("fewer records");
     expect((await read(BODY, options)).codes).toEqual(["manifest-missing"]);
+  });
+
+  it.each(["header", "trailer"])("orders a date's files by a time, in the %s", async (place) => {
+    const options = under(`${DATED}, ${place}: "X|{date:yyyyMMdd HH:mm}"`, "sequence: any");
+    const line = "X|20260302 09:30\n";
+    const found = await read(place === "header" ? line + BODY : BODY + line, options);
+    expect(found).toMatchObject({ codes: [], manifest: { date: "2026-03-02", sequence: 930 } });
   });
 
   it("is held to a manifest line and a control file, and an export needs none", async () => {
