@@ -5,6 +5,8 @@ import { quoted } from "../values/text.js";
 import { calendarLine } from "./calendar.js";
 import { chooseType, habitsOf, type Choice } from "./choose-type.js";
 import { dateInLine, entityFromName, shortened } from "./file-name.js";
+import { formOf } from "./fixed/form.js";
+import { PLACES_NOTE, encodingLine, fixedLines, upToBytes, withPlace } from "./fixed/spec-lines.js";
 import { headingOf } from "./heading.js";
 import { findKey, keysCarryOver, repeatsRows } from "./key.js";
 import { entityOfMember } from "./members.js";
@@ -14,7 +16,7 @@ import { sharedPatterns } from "./stated-patterns.js";
 import { survey, type Survey } from "./survey.js";
 import { comment, yamlLines, type Line } from "./yaml-text.js";
 
-export interface InferOptions extends Omit<SampleOptions, "escapes" | "filter"> {
+export interface InferOptions extends Omit<SampleOptions, "escapes" | "filter" | "fixed" | "isEncodingGuessed"> {
   entity?: string;
 }
 
@@ -23,7 +25,8 @@ type Chosen = Column & Choice;
 /** Leaves room for a number and for `_exact` within a table's 63 bytes. */
 const LONGEST_NAME = 52;
 
-export async function inferSpec(paths: string[], options: InferOptions): Promise<{ entity: string; text: string }> {
+export async function inferSpec(paths: string[], given: InferOptions): Promise<{ entity: string; text: string }> {
+  const options = { ...given, ...(await formOf(paths[0]!, given)) };
   const found = await survey(paths, options);
   const { shape, manifest } = found.files.at(-1)!;
   const entity = (options.entity ?? manifest?.entity ?? entityOf(paths[0]!, found, options)).toUpperCase();
@@ -32,7 +35,10 @@ export async function inferSpec(paths: string[], options: InferOptions): Promise
     shape.delimiter,
     shape.titles.map(({ text }) => text),
   );
-  const columns = found.columns.map((column) => ({ ...column, ...chooseType(column.name, column.profile, habits) }));
+  const columns = found.columns.map((column, index) => {
+    const choice = chooseType(column.name, column.profile, habits);
+    return { ...column, ...(found.fixed ? withPlace(choice, column.profile, found.fixed.places[index]!) : choice) };
+  });
   const marks = new Set(columns.flatMap(({ settings }) => settings.decimalMark ?? []));
   const decimalMark = marks.size === 1 ? [...marks][0] : undefined;
   const nulls = [...new Set(columns.flatMap(({ profile }) => [...profile.zeroDates]))];
@@ -43,13 +49,17 @@ export async function inferSpec(paths: string[], options: InferOptions): Promise
     ...keyLines(found, columns),
     calendarLine(found.files.flatMap(({ date }) => date ?? [])),
     { name: "sources", value: sources.length > 0 ? sources : undefined, note: "add the other senders" },
-    ...layoutLines(found, options),
+    ...(found.fixed ? fixedLines(found.fixed, options) : layoutLines(found, options)),
     { name: "nulls", value: nulls.length > 0 ? nulls : undefined, note: "a date of zeros is taken for no date" },
     { name: "decimalMark", value: decimalMark },
     { name: "member", value: options.member },
     ...recordsLines(found),
     ...manifestLines(found),
-    { name: "columns", children: columns.map((column, index) => columnLine(column, index, decimalMark !== undefined)) },
+    {
+      name: "columns",
+      note: found.fixed && PLACES_NOTE,
+      children: columns.map((column, index) => columnLine(column, index, decimalMark !== undefined)),
+    },
   ]);
   return { entity, text: `${[...headingOf(found, entity).map(comment), ...lines].join("\n")}\n` };
 }
@@ -113,7 +123,7 @@ function keyLines({ files }: Survey, columns: Chosen[]): Line[] {
   ];
 }
 
-function layoutLines({ files, quote, escapes }: Survey, { encoding }: InferOptions): Line[] {
+function layoutLines({ files, quote, escapes }: Survey, options: SampleOptions): Line[] {
   const { delimiter, names, width } = files.at(-1)!.shape;
   // Where it can, the gateway finds the separator in each file, so one that a spreadsheet saved again still loads.
   const mustState = !DELIMITERS.includes(delimiter) || names === null || width === 1;
@@ -123,7 +133,7 @@ function layoutLines({ files, quote, escapes }: Survey, { encoding }: InferOptio
   const inQuotes = files.find((file) => file.inQuotes.count > 0)?.inQuotes.example;
   const keptQuotes = inQuotes === undefined ? "" : `; ${inQuotes.slice(0, LONGEST_NAME)} loads with its quotes`;
   return [
-    { name: "encoding", value: encoding },
+    encodingLine(options),
     {
       name: "delimiter",
       value: mustState ? delimiter.replace("\t", "tab") : undefined,
@@ -188,8 +198,12 @@ function manifestLines({ files, name }: Survey): Line[] {
   const unchecked = isUnchecked ? "; its date is not the file's, so it is not checked" : "";
   const children = [
     { name: "name", value: pattern, note },
-    { name: "header", value: oneOrList(header), note: `this starts each file, and is not loaded${unchecked}` },
-    { name: "trailer", value: oneOrList(trailer), note: "this ends each file, and is not loaded" },
+    {
+      name: "header",
+      value: oneOrList(header.map(upToBytes)),
+      note: `this starts each file, and is not loaded${unchecked}`,
+    },
+    { name: "trailer", value: oneOrList(trailer.map(upToBytes)), note: "this ends each file, and is not loaded" },
   ];
   return [{ name: "manifest", children }];
 }

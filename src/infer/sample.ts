@@ -4,6 +4,7 @@ import { openMember, readHead, rejoined, withContent } from "../format/bytes/con
 import { encodingOf } from "../format/bytes/encoding.js";
 import { escapingOf } from "../format/escaped/dialect.js";
 import type { Manifest } from "../format/extract.js";
+import { asRecordLines } from "../format/mainframe/record-lines.js";
 import { findManifest, parseManifest } from "../format/manifest.js";
 import { type Garbled, watchForUtf8 } from "../format/proof/code-page.js";
 import { dialectOf, isBlank, tokenFields, tokenText } from "../format/text/fields.js";
@@ -15,6 +16,8 @@ import { DEFAULT_LIMITS } from "../spec/limits.js";
 import { UsageError } from "../values/errors.js";
 import { textSlicer } from "../values/text.js";
 import { type Escapes, escapesIn } from "./escapes.js";
+import { type FixedLayout, fixedLayoutOf, fixedShape } from "./fixed/layout.js";
+import { recordSplitter } from "./fixed/records.js";
 import { type Filter, filterFor, type LineTypes, lineTypesIn } from "./line-types.js";
 import { sampleFilter } from "./sample-filter.js";
 import { filledCount, shapeOf, type Shape } from "./shape.js";
@@ -31,6 +34,9 @@ export interface SampleOptions {
   filter?: Filter;
   /** Once some sample has shown them. */
   escapes?: Escapes;
+  fixed?: FixedLayout;
+  recordLength?: number;
+  isEncodingGuessed?: boolean;
 }
 
 export interface SampleRecord {
@@ -41,6 +47,8 @@ export interface SampleRecord {
   followsBlank: boolean;
   /** The whole line, for the file's last few, which may be trailers. */
   text?: string;
+  /** Set for one of those that is plainly no row. */
+  isTrailer?: boolean;
 }
 
 export interface Sample {
@@ -48,11 +56,13 @@ export interface Sample {
   shape: Shape;
   lineTypes: LineTypes;
   findEscapes(): Escapes | null;
+  findFixed(): FixedLayout | null;
   records(quote: string | null): AsyncGenerator<Iterable<SampleRecord>>;
   /** What the records so far have shown besides. */
   findings(): { nameRows: NameRows; garbled: Garbled | null; others: Map<string, number> };
 }
 
+const RECORDS_ADVICE = "Ask for it again. If it holds packed numbers, add its --record-length.";
 const MOST_TRAILERS = 4;
 const limits = DEFAULT_LIMITS;
 
@@ -72,24 +82,32 @@ export async function withSample<Result>(
     const isManifest = parsed?.problems.length === 0 && (parsed.manifest.hash || found!.line === 1);
     const [start, firstLine] = isManifest ? [found!.bodyStart, found!.line + 1] : [encoding.mark.length, 1];
 
-    const utf8 = watchForUtf8(encoding, firstLine);
+    const utf8 = options.recordLength ? null : watchForUtf8(encoding, firstLine);
     async function* bytes(): AsyncGenerator<Buffer> {
       for await (const chunk of content.from(start)) {
         utf8?.add(chunk);
         yield chunk;
       }
     }
-    const chunks = encoding.toUtf8(bytes())[Symbol.asyncIterator]();
+    const { fixed, recordLength } = options;
+    const decoder = recordLength ? asRecordLines(encoding, encoding.name, recordLength) : encoding;
+    const chunks = decoder.toUtf8(bytes())[Symbol.asyncIterator]();
     const { head: top, whole } = await readHead(chunks);
     const lineTypes = lineTypesIn(top, whole, firstLine);
     const filter = sampleFilter(options.filter ?? filterFor([lineTypes], options.take), lineTypes.header?.line);
     const head = filter.withoutSkipped(top, firstLine);
     if (top.subarray(0, 1024).includes(0))
-      throw refuse(nulAdvice(top).replace(/Put "encoding: (.*)" in the spec/, "Add --encoding $1"));
+      throw refuse(
+        nulAdvice(top)
+          .replace(/Put "encoding: (.*)" in the spec/, "Add --encoding $1")
+          .replace("Ask for it again.", RECORDS_ADVICE),
+      );
     const shapeUnder = (escapes?: Escapes) =>
       shapeOf({ head, whole, escaping: escapes && escapingOf(escapes) }, firstLine, limits.columns, options.header);
-    const shape = shapeUnder(options.escapes);
-    const findEscapes = () => escapesIn({ head, whole }, (escapes) => shapeUnder(escapes)!);
+    const shape = fixed ? fixedShape({ head, whole }, firstLine, fixed, options) : shapeUnder(options.escapes);
+    const findFixed = () => fixedLayoutOf({ head, whole }, shape!, options);
+    const findEscapes = () =>
+      recordLength || findFixed() ? null : escapesIn({ head, whole }, (escapes) => shapeUnder(escapes)!);
     if (!shape)
       throw refuse(options.take === undefined ? "The file is empty." : `No line fits --take ${options.take}.`);
     if (shape.width > limits.columns) throw refuse(`The file has more than ${limits.columns} columns.`);
@@ -102,7 +120,10 @@ export async function withSample<Result>(
 
     let nameRows: NameRows = { count: 0, firstLine: null };
     async function* records(quote: string | null): AsyncGenerator<Iterable<SampleRecord>> {
-      const dialect = dialectOf(shape!.delimiter, quote, options.escapes && escapingOf(options.escapes));
+      const dialect = fixed
+        ? dialectOf(null, null)
+        : dialectOf(shape!.delimiter, quote, options.escapes && escapingOf(options.escapes));
+      const split = fixed && recordSplitter(fixed, options);
       const { isComment } = filter;
       const stream = {
         dialect,
@@ -112,7 +133,10 @@ export async function withSample<Result>(
         isComment,
       };
       const names = shape!.names ?? [];
-      const skipper = filledCount(names) > 1 ? nameRowSkipper(names, dialect, shape!.line) : null;
+      const skipper =
+        filledCount(names) > 1
+          ? nameRowSkipper(fixed ? [head.toString("utf8", 0, shape!.start).trim()] : names, dialect, shape!.line)
+          : null;
       nameRows = skipper?.skipped ?? nameRows;
       filter.countAbove(top.subarray(0, shape!.start));
       const before = { isBlank: false };
@@ -120,7 +144,7 @@ export async function withSample<Result>(
         checkText(piece.bytes.subarray(0, piece.end));
         if (content.fault()) throw content.fault();
         skipper?.skip(piece);
-        yield recordsOf(piece, dialect, before, filter.skips);
+        yield recordsOf(piece, dialect, before, filter.skips, split);
       }
     }
     const findings = () => ({ nameRows, garbled: utf8?.found() ?? null, others: filter.others });
@@ -130,6 +154,7 @@ export async function withSample<Result>(
         shape,
         lineTypes,
         findEscapes,
+        findFixed,
         records,
         findings,
       });
@@ -145,6 +170,7 @@ function* recordsOf(
   { delimiter, quote }: Dialect,
   before: { isBlank: boolean },
   skips: ((text: string) => boolean) | undefined,
+  split: ReturnType<typeof recordSplitter> | undefined,
 ): Generator<SampleRecord> {
   const last = piece.last ? lastRecords(piece, MOST_TRAILERS, delimiter) : [];
   const { bytes, end } = piece.plain ?? piece;
@@ -153,12 +179,13 @@ function* recordsOf(
     const followsBlank = before.isBlank;
     if ((before.isBlank = isBlank(piece, record, delimiter))) continue;
     if (skips?.(tokenText(piece, record))) continue;
-    yield {
+    const found = {
       followsBlank,
       fields: tokenFields(piece, record, quote, 2 * limits.columns, decode),
       line: piece.lines[record]!,
       strayQuote: piece.faults.has(record),
       text: last.includes(record) ? tokenText(piece, record) : undefined,
     };
+    yield split ? split(found, tokenText(piece, record)) : found;
   }
 }

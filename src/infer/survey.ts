@@ -4,10 +4,11 @@ import type { Manifest } from "../format/extract.js";
 import { UsageError } from "../values/errors.js";
 import type { Escapes } from "./escapes.js";
 import { datedName, dateInLine, type DatedName } from "./file-name.js";
+import type { FixedLayout } from "./fixed/layout.js";
 import { type Filter, filterFor, type LineTypes } from "./line-types.js";
 import { matchColumns } from "./match-columns.js";
 import { checkOneMember } from "./members.js";
-import { withSample, type SampleOptions } from "./sample.js";
+import { withSample, type Sample, type SampleOptions } from "./sample.js";
 import { scan, type Column, type Scan } from "./scan.js";
 import type { Shape } from "./shape.js";
 
@@ -24,6 +25,7 @@ export interface Survey {
   columns: Column[];
   quote: string | null;
   escapes?: Escapes;
+  fixed?: FixedLayout;
   name: DatedName | null;
   filter: Filter;
 }
@@ -35,10 +37,13 @@ const MOST_ROWS = 1_100_000;
 export async function survey(paths: string[], options: SampleOptions): Promise<Survey> {
   const name = datedName(paths);
   const files: SampleFile[] = [];
+  let findFixed: Sample["findFixed"] | undefined;
   for (const [index, path] of paths.entries()) {
     if (!(await stat(path).catch(() => null))?.isFile()) throw new UsageError(`There is no file ${path}.`);
     if (options.member === undefined) await checkOneMember(path);
-    const { manifest, shape, lineTypes, findEscapes } = await withSample(path, options, async (sample) => sample);
+    const sample = await withSample(path, options, async (sample) => sample);
+    const { manifest, shape, lineTypes, findEscapes } = sample;
+    findFixed ??= sample.findFixed;
     const escapes = options.escapes ? null : findEscapes();
     if (escapes) return survey(paths, { ...options, escapes });
     files.push({
@@ -61,7 +66,10 @@ export async function survey(paths: string[], options: SampleOptions): Promise<S
     options = { ...options, filter };
   }
   files.sort((a, b) => (a.date ?? "").localeCompare(b.date ?? ""));
-  const { escapes } = options;
+  const { escapes, fixed } = options;
+  if (fixed) return { ...(await scanAll(files, options, '"')), fixed, name };
+  const places = escapes ? null : findFixed!();
+  if (places) return survey(paths, { ...options, fixed: places });
   if (escapes) return { ...(await scanAll(files, options, escapes.quote)), escapes, name };
 
   const withQuotes = await scanAll(files, options, '"').catch((error: unknown) => {

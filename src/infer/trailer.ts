@@ -19,6 +19,7 @@ export function countTrailers(last: SampleRecord[], above: Pick<Facts, "rows" | 
 
 function isTrailer(record: SampleRecord, counted: Pick<Facts, "rows" | "others">, width: number): boolean {
   const { fields, text = "" } = record;
+  if (record.isTrailer) return true;
   const { rows } = counted;
   const [first = ""] = fields;
   const isRagged = fields.length !== width;

@@ -1,5 +1,6 @@
 import { inferSpec, type InferOptions } from "../infer/infer-spec.js";
 import { isEncoding } from "../spec/encodings.js";
+import { LONGEST_RECORD } from "../spec/limits.js";
 import { isSafeName, SAFE_NAME } from "../spec/safe-name.js";
 import { UsageError } from "../values/errors.js";
 
@@ -12,6 +13,9 @@ export async function infer(paths: string[], options: InferOptions): Promise<{ e
   if (options.encoding !== undefined && !isEncoding(options.encoding)) {
     throw new UsageError("--encoding must be an encoding such as utf-8, windows-1252, iso-8859-2 or utf-16le.");
   }
+  const { recordLength = 1 } = options;
+  if (!Number.isInteger(recordLength) || recordLength < 1 || recordLength > LONGEST_RECORD)
+    throw new UsageError(`--record-length must be a number of bytes from 1 to ${LONGEST_RECORD}.`);
   const { entity, text } = await inferSpec(paths, options);
   return { entity, spec: text };
 }

@@ -19,3 +19,6 @@ export const DEFAULT_LIMITS: Limits = {
   workbookBytes: 8 * 2 ** 30,
   problems: 1000,
 };
+
+/** The greatest `recordLength`. A mainframe's is 32,760. */
+export const LONGEST_RECORD = 100_000;

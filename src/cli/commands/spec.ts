@@ -14,6 +14,7 @@ export function addSpecCommands(program: Command): void {
     .option("--encoding <name>", "the files' encoding, such as windows-1252 (default: utf-8)")
     .option("--member <name>", "the file to read in a zip that holds several; it may have * and ?")
     .option("--take <pattern>", "the lines to read in a file of several record types, such as 'D|*'")
+    .option("--record-length <bytes>", "for records with no line ends, where it cannot be guessed", Number)
     .option("--header", "the first row names the columns, though it looks like data")
     .option("--no-header", "the first row is data, though it looks like names")
     .addHelpText("after", examples("gateway spec infer customers-20270104.csv --entity CUSTOMER > spec/customer.yaml"))

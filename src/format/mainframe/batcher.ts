@@ -8,6 +8,7 @@ import { rowWriter } from "../row-text.js";
 import { type BatchOptions, MOST_MALFORMED } from "../text/batcher.js";
 import { detailsOf, endOf, excerpt, isBlank, startOf, tokenText } from "../text/fields.js";
 import { NONE, PLAIN_QUOTE, type Tokens } from "../text/tokenizer.js";
+import { looksEbcdic } from "./ebcdic.js";
 import { MOST_ADDED, MOST_PER_BYTE, NOT_TEXT, fieldWriter, recordCutter } from "./fields.js";
 import { codePageOf, putRecord } from "./record-lines.js";
 
@@ -19,6 +20,8 @@ const ALL_ZEROS = -1;
 function textAdvice(record: Buffer, { encoding, file }: EntitySpec): string {
   if (isEbcdic(encoding) && isAscii(record))
     return `The record reads as ASCII. Have the file sent in binary mode, or remove "encoding" from ${file}.`;
+  if (!isEbcdic(encoding) && looksEbcdic(record))
+    return `The record looks like EBCDIC. Put its code page in ${file}, such as "encoding: cp037".`;
   return `If it is a number, give the column "stored: packed" or "stored: binary". Otherwise check its position, and "recordLength" and "encoding" in ${file}.`;
 }
 

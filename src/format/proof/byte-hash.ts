@@ -33,7 +33,8 @@ export async function openingOf(
     start: 0,
     firstLine: 1,
     fields: [],
-    fault: unstatedEbcdic(content.head, encoding.name, spec),
+    // Records of bytes may hold anything, so only their own problems can tell.
+    fault: spec.recordLength ? null : unstatedEbcdic(content.head, encoding.name, spec),
   };
   if (manifest.line === null && file.sidecarPath === undefined) return whole;
 

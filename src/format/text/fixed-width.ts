@@ -21,7 +21,7 @@ export function recordLength(spec: EntitySpec): number {
   return Math.max(...spec.columns.map(({ position }) => position!.start - 1 + position!.width));
 }
 
-export function cutLine(text: string, columns: ColumnSpec[]): string[] {
+export function cutLine(text: string, columns: Pick<ColumnSpec, "position">[]): string[] {
   return columns.map(({ position }) => {
     const start = skipCharacters(text, 0, position!.start - 1);
     return text.slice(start, skipCharacters(text, start, position!.width)).trim();

@@ -3,6 +3,7 @@
 import type { ColumnSpec } from "../../spec/entity-spec.js";
 import { DOUBLE_DIGITS, POWERS_OF_TEN } from "../../values/column-type.js";
 import { isRealDate } from "../../values/dates.js";
+import { OVERPUNCHED } from "../../values/parsers/stored.js";
 import type { DoubtChecks } from "../../values/reading.js";
 import { IN_BYTES } from "./cells.js";
 
@@ -55,6 +56,24 @@ export function plainNumber(bytes: Uint8Array, start: number, end: number, form:
   if (markAt >= 0 && decimals === 0) return NaN;
   const number = decimals === 0 ? units : units / POWERS_OF_TEN[decimals]!;
   return negative && units !== 0 ? -number : number;
+}
+
+/** For each byte that is an overpunched digit, that digit and one more, with its sign. */
+const PUNCHED = Int8Array.from({ length: 256 }, (_, byte) => {
+  const punched = byte < 0x80 ? OVERPUNCHED.get(String.fromCharCode(byte)) : undefined;
+  return punched ? (punched.digit + 1) * (punched.negative ? -1 : 1) : 0;
+});
+
+export function plainZoned(bytes: Uint8Array, start: number, end: number, form: NumberForm): number {
+  const last = PUNCHED[bytes[end - 1]!]!;
+  if (last === 0) return plainNumber(bytes, start, end, form);
+  let units = 0;
+  for (let at = start; at < end - 1; at++) units = digitAt(bytes, at) < 10 ? units * 10 + digitAt(bytes, at) : NaN;
+  units = units * 10 + Math.abs(last) - 1;
+  if (form.implied < 0 || form.implied >= DOUBLE_DIGITS) return NaN;
+  if (!(units < POWERS_OF_TEN[Math.min(form.wholeDigits + form.implied, DOUBLE_DIGITS)]!)) return NaN;
+  const number = units / POWERS_OF_TEN[form.implied]!;
+  return last < 0 && units !== 0 ? -number : number;
 }
 
 /** A date of fixed width: where its parts start, and the bytes between them. */

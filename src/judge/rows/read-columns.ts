@@ -94,7 +94,8 @@ function shortcutOf(spec: EntitySpec, column: ColumnSpec, fileDate: IsoDate, che
   const needsText =
     column.strip || column.map || column.values || column.pattern !== undefined || min === IN_BYTES || max === IN_BYTES;
   const number = numberForm(column, checks);
-  const numbers: Shortcut["type"] = (typer, first, stop) => typer.typeNumbers(first, stop, number, min, max);
+  const numbers: Shortcut["type"] = (typer, first, stop) =>
+    (column.stored === "zoned" ? typer.typeZoned : typer.typeNumbers)(first, stop, number, min, max);
   const types: Record<TypeName, Shortcut["type"]> = {
     text: () => 0,
     integer: numbers,

@@ -2,7 +2,14 @@
 // Each takes one column's cells, and returns how many it leaves undecided.
 import { IN_BYTES } from "./cells.js";
 import { loopsOver } from "./flat-cells.js";
-import { plainDate, plainNumber, type DateForm, type NumberForm, type plainBoolean } from "./plain-fields.js";
+import {
+  plainDate,
+  plainNumber,
+  plainZoned,
+  type DateForm,
+  type NumberForm,
+  type plainBoolean,
+} from "./plain-fields.js";
 
 /** In `numbers`, while it is being filled: the column's rules must decide. */
 export const UNDECIDED = -1e300;
@@ -60,6 +67,18 @@ export const fieldTyperFor = loopsOver((flat) => {
     return undecided;
   }
 
+  /** Not a parameter of `typeNumbers`, where a second reader would slow the first. */
+  function typeZoned(first: number, stop: number, form: NumberForm, min: number, max: number): number {
+    const { bytes, numbers, starts, ends } = arrays;
+    let undecided = 0;
+    for (let cell = first; cell < stop; cell++) {
+      if (numbers[cell] !== IN_BYTES) continue;
+      const number = plainZoned(bytes, starts[cell]!, ends[cell]!, form);
+      numbers[cell] = number >= min && number <= max ? number : (undecided++, UNDECIDED);
+    }
+    return undecided;
+  }
+
   function typeDates(first: number, stop: number, form: DateForm, short: DateForm, min: number, max: number): number {
     const { bytes, numbers, starts, ends } = arrays;
     let undecided = 0;
@@ -82,7 +101,7 @@ export const fieldTyperFor = loopsOver((flat) => {
     return undecided;
   }
 
-  return { ...arrays, locate, typeNumbers, typeDates, typeOthers };
+  return { ...arrays, locate, typeNumbers, typeZoned, typeDates, typeOthers };
 });
 
 function isSpace(byte: number): boolean {

@@ -2,6 +2,7 @@
 import * as z from "zod";
 import { isEncoding } from "../encodings.js";
 import { daysSetting, deadlineSetting } from "../read-calendar.js";
+import { LONGEST_RECORD } from "../limits.js";
 import { isSafeName, SAFE_NAME } from "../safe-name.js";
 import { characters, DATE_EXAMPLE, filledText, isIsoDate, isoDate, textThat } from "../yaml/setting-types.js";
 
@@ -162,7 +163,7 @@ export const entitySchema = z.strictObject({
   recordLength: z
     .int()
     .min(1)
-    .max(100_000)
+    .max(LONGEST_RECORD)
     .optional()
     .describe("Fixed-width records with no line ends: the bytes in each. Positions then count bytes."),
   header: z.boolean().default(true).describe("false where files have no column-name row."),

@@ -110,6 +110,15 @@ describe.skipIf(!hasCobol)("what GnuCOBOL writes", () => {
     expect(load(readFileSync(home.path("out.txt")), specWith(settings)).rows()).toEqual(ROWS);
   });
 
+  test("spec infer finds the code page, the header, the trailer and the packed amounts", () => {
+    const home = makeHome({});
+    const path = home.write("accounts-20260302.dat", ebcdic);
+    const { spec } = home.gateway("spec", "infer", path, "--record-length", "60", "--take", "A*").json[0];
+    expect(spec).toMatch(/encoding: cp037[^]*header: "HDR[^]*stored: packed, width: 5/);
+    home.write("spec/t.yaml", spec);
+    expect(home.gateway("load", path).json[0]).toMatchObject({ status: "loaded", counts: { inserted: 3 } });
+  });
+
   test("a stamped file loads", () => {
     const { home } = load(Buffer.alloc(0));
     home.gateway("stamp", home.write("plain", ebcdic), "--entity", "T", "--date", "20260302", "-o", home.path("out"));

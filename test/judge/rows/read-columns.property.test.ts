@@ -14,6 +14,7 @@ const numbers = fc.oneof(
   matching(/^-?[0-9]{0,4}[.,]?[0-9]{0,4}$/),
   matching(/^-?[09]{10,20}[.,]?[05]{0,18}$/),
   matching(/^[-+0-9., ]{0,6}$/),
+  matching(/^[-J]?0{0,12}[09]{0,7}[{}EIRpy]$/),
 );
 const days = matching(/^(0000|0001|1900|2000|2023|2024)-(00|01|02|12|13)-(00|01|28|29|30|31|3x)$/);
 const KINDS = {
@@ -28,6 +29,7 @@ const KINDS = {
       min: maybe("0"),
       impliedDecimals: maybe(true, false),
       extraDigits: maybe("round"),
+      stored: maybe("zoned"),
       position: maybe({ start: 1, width: 40 }),
       decimalMark: maybe(".", ","),
     }),
