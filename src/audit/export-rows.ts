@@ -27,7 +27,7 @@ export function exportRows(db: Database, spec: EntitySpec, wanted: Omit<RowsWant
   let markName = "CHANGE_TYPE";
   while (placeOf(sqlName(markName)) >= 0) markName = `GATEWAY_${markName}`;
 
-  async function* rows(): AsyncGenerator<Cell[][]> {
+  async function* rows(spell: (row: Cell[]) => Cell[]): AsyncGenerator<Cell[][]> {
     const stored = rowsOn(db, { ...wanted, columns });
     if (since === undefined) {
       for await (const batch of stored) yield batch.map(spell);
@@ -43,7 +43,12 @@ export function exportRows(db: Database, spec: EntitySpec, wanted: Omit<RowsWant
 
   return {
     names: [...columns.map((column) => column.name), ...(addsMark ? [markName] : [])],
-    rows: rows(),
+    rows: rows(spell),
+    /** In place of `rows`, for a format that has types. */
+    unspelt: {
+      columns: addsMark ? [...columns, { name: markName, sqlName: sqlName(markName), type: "text" as const }] : columns,
+      rows: rows((row) => row.slice(0, columns.length)),
+    },
     /** Ask once the rows have been read. */
     notes: () =>
       spec.columns.flatMap(({ name }, at) =>

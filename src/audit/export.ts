@@ -24,6 +24,7 @@ import type { Moment } from "../warehouse/stored-rows.js";
 import { numberOfExport, owedSince, sentUpTo } from "./changes.js";
 import { exportRows } from "./export-rows.js";
 import { namedFeed, nothingLoaded, withEntity } from "./reader.js";
+import { isTypedExport, writeTypedExport } from "./typed-export.js";
 
 export interface ExportRequest {
   /** `ENTITY@SOURCE`, or `ENTITY`, which gives a file for each source that has loaded. */
@@ -107,7 +108,8 @@ async function exportFeed(home: Home, db: Database, feed: FeedToExport, request:
   const signingKey = spec.signedBy && readSettingsOf(home).signingKey(spec.signedBy);
   /** With `quote: none`, it takes a separator that no value holds. */
   async function write([delimiter, ...others]: string[]): Promise<{ count: number; notes: string[] }> {
-    const { names, rows, notes } = exportRows(db, spec, { shape, source, at, since });
+    const { names, rows, notes, unspelt } = exportRows(db, spec, { shape, source, at, since });
+    if (isTypedExport(file)) return writeTypedExport(file!, manifest, unspelt, { spec, signingKey });
     return writeExtract(file ?? request.out, manifest, names, rows, { spec, signingKey, delimiter }).then(
       ({ count }) => ({ count, notes: notes() }),
       (error) => (error instanceof NeedsQuotes && others.length > 0 ? write(others) : Promise.reject(error)),

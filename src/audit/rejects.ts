@@ -206,7 +206,13 @@ async function* fromFile(
     const opening = await openingOf(content, extract, read);
     const request = { extract, opening, limits, isWanted, needsFields: format === "xlsx" };
     const copies = await formatOf(content, spec).copyRecords?.(content, request);
-    if (copies?.names) yield { names: copies.names, delimiter: ",", dialect: dialectOf(",", '"'), fixedWidth: false };
+    if (copies?.names)
+      yield {
+        names: copies.names,
+        delimiter: copies.delimiter ?? ",",
+        dialect: dialectOf(",", '"'),
+        fixedWidth: false,
+      };
     for await (const records of copies?.records ?? []) yield records.map((bytes) => ({ bytes }));
     if (copies) return;
     const { layout, pieces, filter } = await openExtractBody(content, extract, opening, { limits });

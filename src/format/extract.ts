@@ -1,5 +1,5 @@
 // What the rest of the gateway sees of a file, whatever form it came in.
-import type { EntitySpec } from "../spec/entity-spec.js";
+import type { ColumnSpec, EntitySpec } from "../spec/entity-spec.js";
 import type { Limits } from "../spec/limits.js";
 import type { IsoDate } from "../values/column-type.js";
 import type { Feed } from "../values/feed.js";
@@ -72,7 +72,13 @@ export interface Header {
   delimiter: string;
   /** For each of the spec's columns, its field's index, or -1 where `since` excuses it. */
   fieldOf: number[];
+  /** Where the file's values have types: the spec's columns, without the settings that only text needs. */
+  columns?: ColumnSpec[];
 }
+
+/** The spec by which the fields under this header are read. */
+export const specUnder = (header: Header, spec: EntitySpec): EntitySpec =>
+  header.columns ? { ...spec, columns: header.columns } : spec;
 
 /**
  * Whole data records, as valid UTF-8 without NUL. A batch is good until the next is asked for.

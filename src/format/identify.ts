@@ -9,6 +9,7 @@ import { type Encoding, encodingOf } from "./bytes/encoding.js";
 import type { Extract, ExtractFile, Manifest, ReadSettings } from "./extract.js";
 import { type ManifestLine, findManifest, isFirstLine, parseManifest } from "./manifest.js";
 import { type NameMatch, dateInName, sequenceInName, sidecarRole, specsByName } from "./names.js";
+import { parquetStart, quickCount } from "./parquet/format.js";
 import { type Reading, specsByHeader, startsWithHeader, withStatedInside } from "./stated-inside.js";
 import { endsInLineBreak, excerpt } from "./text/fields.js";
 import { missingManifest, whyCutShort } from "./unidentified.js";
@@ -142,7 +143,8 @@ async function identifyContent(
   if (role && "dataFile" in role) return alone(file.name, role, specs);
   const name = specsByName(file.name, specs).length > 0 ? file.name : (content.innerName ?? file.name);
   const named = specsByName(name, specs);
-  let found = file.sidecarPath === undefined ? await search(content.head, specs) : null;
+  let found =
+    file.sidecarPath === undefined && parquetStart(content.head) !== 0 ? await search(content.head, specs) : null;
   const headed = named.length > 0 ? [] : await specsByHeader(content, specs);
   const fitting = [...named.map(({ spec }) => spec), ...headed];
   if (found && fitting.length > 0 && !isManifest(found, content.head, specs)) found = null;
@@ -165,6 +167,7 @@ async function identifyContent(
   const stranger = manifest?.entity === undefined || isUnread ? null : feedProblem(manifest, specs);
   const problems = stranger ? [...reading.problems, stranger] : reading.problems;
   if (problems.length === 0) {
+    manifest!.count ??= await quickCount(content, file.path);
     return { extract: { file, manifest: manifest as Manifest, spec: specs.entities.get(manifest!.entity!)! } };
   }
   const fault = content.fault();

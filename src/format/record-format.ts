@@ -26,6 +26,8 @@ export interface CopyRequest extends Pick<ReadRequest, "extract" | "opening" | "
 export interface RecordCopies {
   /** Of their comma-separated values. Null where they are as they came. */
   names: string[] | null;
+  /** Set where the spec's separator takes the comma's place. */
+  delimiter?: string;
   /** Without line breaks. Each batch is good until the next is asked for. */
   records: AsyncIterable<Buffer[]>;
 }

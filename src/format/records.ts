@@ -2,7 +2,15 @@
 import { dateColumnOf } from "../spec/line-pattern.js";
 import type { Problem } from "../values/problem.js";
 import { type Content, openContent } from "./bytes/content.js";
-import type { Ending, Extract, Header, ReadSettings, RecordBatch, Records } from "./extract.js";
+import {
+  type Ending,
+  type Extract,
+  type Header,
+  type ReadSettings,
+  type RecordBatch,
+  type Records,
+  specUnder,
+} from "./extract.js";
 import { columnDisagreement, withLabels } from "./proof/agreement.js";
 import { formatOf } from "./formats.js";
 import { type Opening, hashFormProblem, hashMismatch, openingOf, statedHex } from "./proof/byte-hash.js";
@@ -86,9 +94,14 @@ async function readRecords(
   const reader = await format.open(content, { extract, opening, limits, described, observed, onBytes });
   const header = !opening.fault && reader.problems.length === 0 ? reader.header : null;
   const summed = [...observed.totals.map(({ column }) => column), ...reader.summed];
-  const totals = new Map(header ? summed.map((column) => [column, createTotal(column, spec, header)]) : []);
+  const totals = new Map(
+    header ? summed.map((column) => [column, createTotal(column, specUnder(header, spec), header)]) : [],
+  );
   // An export's date is that of its state, which no column need hold.
-  const dates = header && isNew && manifest.line === null && dateColumnOf(spec) ? greatestDate(spec, header) : null;
+  const dates =
+    header && isNew && manifest.line === null && dateColumnOf(spec)
+      ? greatestDate(specUnder(header, spec), header)
+      : null;
   const adders = [...totals.values(), ...(dates ? [dates] : [])];
   const mostRecords = isNew ? (manifest.count ?? Infinity) + MOST_SURPLUS : Infinity;
   let wanted = true;

@@ -5,7 +5,7 @@ import { dateColumnOf, isStatedInside, placeholdersIn } from "../spec/line-patte
 import type { Problem } from "../values/problem.js";
 import { type Content, openContent, rejoined, withContent } from "./bytes/content.js";
 import { encodingOf } from "./bytes/encoding.js";
-import type { Extract, ExtractFile, Manifest, ReadSettings } from "./extract.js";
+import { type Extract, type ExtractFile, type Manifest, type ReadSettings, specUnder } from "./extract.js";
 import { formatOf } from "./formats.js";
 import { unstatedEbcdic } from "./mainframe/advice.js";
 import type { ManifestLine } from "./manifest.js";
@@ -65,7 +65,9 @@ function readAhead(extract: Extract, needsColumn: boolean, settings: ReadSetting
     const observed = statedBy(extract);
     const format = formatOf(content, spec);
     const reader = await format.open(content, { extract, opening, limits, described: 1, observed, onBytes() {} });
-    const dates = needsColumn && reader.problems.length === 0 ? greatestDate(spec, reader.header!) : null;
+    const { header } = reader;
+    const dates =
+      needsColumn && header && reader.problems.length === 0 ? greatestDate(specUnder(header, spec), header) : null;
     try {
       for await (const piece of reader.pieces) for (const batch of dates ? piece : []) dates!.add(batch);
     } catch (error) {

@@ -8,6 +8,7 @@ import type { Manifest } from "./extract.js";
 import { looksEbcdic } from "./mainframe/ebcdic.js";
 import { SEARCHED_LINES } from "./manifest.js";
 import { markupOf } from "./markup.js";
+import { endsAsParquet, isParquet, NO_FOOTER_YET } from "./parquet/format.js";
 import { createHasher, hashOf } from "./proof/hashes.js";
 import { endsInLineBreak, excerpt, withoutPadding } from "./text/fields.js";
 import { foreignKind, nulAdvice, overLimit, sizeText } from "./unreadable.js";
@@ -18,11 +19,20 @@ export function missingManifest({ head, workbook }: Content, specs: Specs, limit
   if (foreign) return problem("manifest-missing", foreign, { cause: "not an extract" });
   const hasMark = /^(fffe|feff|0000feff)/.test(head.toString("hex", 0, 4));
   // A mainframe's records may hold NULs, and need have no line ends.
-  const isBinary = looksEbcdic(head) || [...specs.entities.values()].some(({ recordLength }) => recordLength);
+  const isBinary =
+    isParquet(head) || looksEbcdic(head) || [...specs.entities.values()].some(({ recordLength }) => recordLength);
   if (!hasMark && !isBinary && head.subarray(0, 1024).includes(0))
     return problem("encoding", nulAdvice(head), { line: 1, cause: "NUL" });
   const patterns = [...specs.entities.values()].flatMap((spec) => spec.manifest?.name ?? []);
   const unfit = patterns.length > 0 && `The file's name fits none of ${excerpt(patterns.join(", "))}.`;
+  if (isParquet(head)) {
+    const message = [
+      "The file is Parquet, and nothing says which entity and date it is for.",
+      unfit,
+      `Rename it, or describe its name, or its control file, under "manifest" in its spec: "gateway spec infer" writes such a spec.`,
+    ];
+    return problem("manifest-missing", message.filter(Boolean).join(" "), { cause: NAMELESS_DOCUMENT });
+  }
   const markup = !workbook && markupOf(head);
   if (markup) {
     const message = [
@@ -60,6 +70,7 @@ export async function whyCutShort(
   if (head.subarray(-16).equals(Buffer.alloc(16))) return "it has a stretch that is not written yet";
   // No later byte could give a document with no manifest its feed.
   if (!whole || content.workbook || (!manifest && markupOf(head))) return null;
+  if (isParquet(head)) return endsAsParquet(head) ? null : NO_FOOTER_YET;
   const hash = manifest?.hash;
   if (hash?.kind === "xxh64" || hash?.kind === "sha256") {
     const actual = await hashOf([head.subarray(bodyStart)], await createHasher(hash.kind));

@@ -8,12 +8,13 @@ import { DEFAULT_LIMITS, type Limits } from "../spec/limits.js";
 import { UsageError } from "../values/errors.js";
 import { isWaivable, type Problem } from "../values/problem.js";
 import { CHUNK_BYTES, type Content, openContent, withContent } from "./bytes/content.js";
-import { type Encoding, encodingOf } from "./bytes/encoding.js";
+import { type Encoding, encodingOf, UTF8 } from "./bytes/encoding.js";
 import { inSyntaxOf, rowWriterFor } from "./escaped/write.js";
 import { hasUtf8Mark } from "./mainframe/opening.js";
 import { type ManifestHeading, findManifest, formatManifest, isFirstLine, parseManifest } from "./manifest.js";
 import { markupOf } from "./markup.js";
 import { type Output, deliver, withSpool } from "./output.js";
+import { countParquet, isParquet, parquetStart } from "./parquet/format.js";
 import { createHasher, hashOf } from "./proof/hashes.js";
 import { type Tally, countRecords } from "./proof/tally.js";
 import { totalLabelIn } from "./proof/total-row.js";
@@ -26,6 +27,8 @@ import { fieldOrder } from "./text/field-order.js";
 import { groupColumns } from "./text/groups.js";
 import { lastRecordOf } from "./text/reader.js";
 import { Unreadable, foreignKind, nulAdvice } from "./unreadable.js";
+
+const STAMPED_ALREADY = "The file has a manifest already. To stamp it anew, remove that line first.";
 
 interface HashOptions {
   /** XXH64 by default. */
@@ -56,6 +59,18 @@ export class StampRefusal extends UsageError {
   }
 }
 
+/** These fields, and the hash or signature of this body. */
+export async function manifestLine(
+  fields: string[],
+  body: AsyncIterable<Buffer>,
+  options: HashOptions,
+): Promise<string> {
+  const { signingKey: key, hash = "xxh64" } = options;
+  const hasher = await (key === undefined ? createHasher(hash) : createHasher("hmac", { key, fields }));
+  const hex = await hashOf(body, hasher);
+  return [...fields, key === undefined ? hex : `hmac:${hex}`].join("|");
+}
+
 /** `body` is called twice: for the hash, and for the copy. */
 async function writeWithManifest(
   out: Output,
@@ -64,11 +79,9 @@ async function writeWithManifest(
   options: HashOptions,
   lineOf: (text: string) => Buffer,
 ): Promise<void> {
-  const { signingKey: key, hash = "xxh64" } = options;
-  const hasher = await (key === undefined ? createHasher(hash) : createHasher("hmac", { key, fields }));
-  const hex = await hashOf(body(), hasher);
+  const line = await manifestLine(fields, body(), options);
   async function* whole(): AsyncGenerator<Buffer> {
-    yield lineOf([...fields, key === undefined ? hex : `hmac:${hex}`].join("|"));
+    yield lineOf(line);
     yield* body();
   }
   await deliver(out, whole());
@@ -137,7 +150,7 @@ function checkPlain(
   const isFirst = isFirstLine(head, encoding, found.line);
   const { entity: named, hash } = parseManifest(found.fields, null).manifest;
   if ((isFirst && (spec?.header !== false || named === entity)) || (named === entity && hash)) {
-    throw new StampRefusal("The file has a manifest already. To stamp it anew, remove that line first.", found.line);
+    throw new StampRefusal(STAMPED_ALREADY, found.line);
   }
 }
 
@@ -216,6 +229,11 @@ async function stampPath(
   const { encoding, mark, count, isDoubtful, ending } = await withContent(
     openContent(path, limits, spec),
     async (content) => {
+      if (isParquet(content.head)) {
+        if (parquetStart(content.head)! > 0) throw new StampRefusal(STAMPED_ALREADY, 1);
+        const count = await countParquet(content, path, limits);
+        return { encoding: UTF8, mark: UTF8.mark, count, isDoubtful: false, ending: "\n" };
+      }
       // The first bytes of a binary number may look like the mark of UTF-16.
       const marked = spec?.recordLength && !hasUtf8Mark(content.head) ? Buffer.alloc(0) : content.head;
       const encoding = await encodingOf(marked, content.workbook ? "utf-8" : (spec?.encoding ?? "utf-8"));

@@ -58,7 +58,7 @@ export function chooseType(name: string, profile: Profile, habits: Habits): Choi
   return { settings: { ...choice.settings, strip: '="' }, note: choice.note ?? 'strip removes the ="…" around values' };
 }
 
-function textSettings({ longest }: Profile): Choice["settings"] {
+export function textSettings({ longest }: Profile): Choice["settings"] {
   return { type: "text", length: LENGTHS.find((length) => length >= 2 * longest) };
 }
 

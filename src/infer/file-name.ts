@@ -77,7 +77,10 @@ function sharedPattern(texts: string[]): string {
 
 export function entityFromName(path: string, dated: DatedName | null): string {
   const name = dated ? `${dated.before}_${dated.after}` : nameOf(path).replace(/\d{6,}[a-z]?/gi, "_");
-  const entity = shortened(sqlName(name.replace(/\.[a-z]\w{0,3}$/i, "")), LONGEST_ENTITY).toUpperCase();
+  const entity = shortened(
+    sqlName(name.replace(/(\.(snappy|zstd|gz))?\.parquet$|\.[a-z]\w{0,3}$/i, "")),
+    LONGEST_ENTITY,
+  ).toUpperCase();
   return entity === "" ? "DATA" : entity.replace(/^(GATEWAY|SQLITE)(_|$)/, "$1DATA$2");
 }
 

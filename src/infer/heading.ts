@@ -60,8 +60,8 @@ function skippedTitles({ shape: { titles } }: File): string[] {
   ];
 }
 
-function loneName({ shape: { names } }: File): string[] {
-  if (names?.length !== 1) return [];
+function loneName({ shape: { names, typed } }: File): string[] {
+  if (names?.length !== 1 || typed) return [];
   return [`${quoted(names[0]!)} is taken for the name of the only column. If it is a record, add --no-header.`];
 }
 

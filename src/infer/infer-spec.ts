@@ -13,6 +13,7 @@ import { entityOfMember } from "./members.js";
 import type { SampleOptions } from "./sample.js";
 import type { Column } from "./scan.js";
 import { sharedPatterns } from "./stated-patterns.js";
+import { statedType } from "./stated-type.js";
 import { survey, type Survey } from "./survey.js";
 import { comment, yamlLines, type Line } from "./yaml-text.js";
 
@@ -36,7 +37,8 @@ export async function inferSpec(paths: string[], given: InferOptions): Promise<{
     shape.titles.map(({ text }) => text),
   );
   const columns = found.columns.map((column, index) => {
-    const choice = chooseType(column.name, column.profile, habits);
+    const { name, profile, holds } = column;
+    const choice = holds ? statedType(holds, profile) : chooseType(name, profile, habits);
     return { ...column, ...(found.fixed ? withPlace(choice, column.profile, found.fixed.places[index]!) : choice) };
   });
   const marks = new Set(columns.flatMap(({ settings }) => settings.decimalMark ?? []));
@@ -124,7 +126,11 @@ function keyLines({ files }: Survey, columns: Chosen[]): Line[] {
 }
 
 function layoutLines({ files, quote, escapes }: Survey, options: SampleOptions): Line[] {
-  const { delimiter, names, width } = files.at(-1)!.shape;
+  const { delimiter, names, width, typed } = files.at(-1)!.shape;
+  if (typed) {
+    const note = `not loaded: ${typed.leftOut.join(", ")}`;
+    return typed.leftOut.length > 0 ? [{ name: "extraColumns", value: "ignore", note }] : [];
+  }
   // Where it can, the gateway finds the separator in each file, so one that a spreadsheet saved again still loads.
   const mustState = !DELIMITERS.includes(delimiter) || names === null || width === 1;
   const unnamed = new Set(
@@ -184,7 +190,7 @@ function recordsLines({ filter: { take, skip } }: Survey): Line[] {
 }
 
 function manifestLines({ files, name }: Survey): Line[] {
-  const { manifest, trailer: lastTrailer, lineTypes } = files.at(-1)!;
+  const { manifest, trailer: lastTrailer, lineTypes, shape } = files.at(-1)!;
   const pattern = name && !manifest ? `${name.before}{date:${name.format}}${name.after}` : undefined;
   const header = lineTypes.header
     ? sharedPatterns(files.map((file) => file.header).filter(({ length }) => length > 0))
@@ -192,7 +198,7 @@ function manifestLines({ files, name }: Survey): Line[] {
   const trailer =
     lastTrailer.length > 0 ? sharedPatterns(files.flatMap((file) => (file.whole ? [file.trailer] : []))) : [];
   if (pattern === undefined && header.length + trailer.length === 0) return [];
-  const isCounted = [...header, ...trailer].some((line) => line.includes("{count"));
+  const isCounted = shape.typed || [...header, ...trailer].some((line) => line.includes("{count"));
   const note = isCounted ? undefined : "nothing gives a count, so a dropped file waits for `stall` before it loads";
   const isUnchecked = !header[0]?.includes("{date") && dateInLine(lineTypes.header?.text ?? "") !== null;
   const unchecked = isUnchecked ? "; its date is not the file's, so it is not checked" : "";

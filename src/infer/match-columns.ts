@@ -66,6 +66,7 @@ export function matchColumns(path: string, shape: Shape, known: Column[], since?
     });
     return known.at(-1)!;
   });
+  for (const [field, column] of columns.entries()) if (column) column.holds = shape.typed?.holds[field];
   const [lacked] = missing;
   if (lacked) throw differs(`has no column ${quoted(lacked.name)}`);
   if (known.length === 0)

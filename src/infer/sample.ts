@@ -6,6 +6,7 @@ import { escapingOf } from "../format/escaped/dialect.js";
 import type { Manifest } from "../format/extract.js";
 import { asRecordLines } from "../format/mainframe/record-lines.js";
 import { findManifest, parseManifest } from "../format/manifest.js";
+import { isParquet } from "../format/parquet/format.js";
 import { type Garbled, watchForUtf8 } from "../format/proof/code-page.js";
 import { dialectOf, isBlank, tokenFields, tokenText } from "../format/text/fields.js";
 import { type NameRows, nameRowSkipper } from "../format/text/name-rows.js";
@@ -72,6 +73,7 @@ export async function withSample<Result>(
   use: (sample: Sample) => Promise<Result>,
 ): Promise<Result> {
   return withContent(openMember(path, limits, options.member), async (content) => {
+    if (isParquet(content.head)) return (await import("./parquet-sample.js")).withParquetSample(content, path, use);
     const refuse = (message: string) => new UsageError(`${path}: ${content.fault()?.message ?? message}`);
     const foreign = foreignKind(content.head);
     if (foreign) throw refuse(foreign);

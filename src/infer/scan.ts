@@ -1,4 +1,5 @@
 // Reads one sample's records into the columns' profiles.
+import type { Holding } from "../format/parquet/columns.js";
 import { hashOf } from "../values/text.js";
 import { combined, keyFields, type Hashes } from "./key.js";
 import { isTotalRow, isUnitsRow } from "./odd-rows.js";
@@ -14,6 +15,8 @@ export interface Column {
   /** Set where the file's name for it cannot be its name in a table, so that it is taken by its place. */
   place?: { field: number; nameInFile: string };
   since?: string;
+  /** As the last sample states it, if that has types. */
+  holds?: Holding;
   profile: Profile;
 }
 
@@ -80,7 +83,7 @@ export async function scan(
     if (strayQuote || !fits) {
       if (malformed.count++ === 0) [malformed.line, malformed.isStrayQuote] = [line, strayQuote];
       if (strayQuote) malformed.strayQuotes++;
-    } else if (isFirst && sample.shape.names && !fields.some(isTyped)) words = record;
+    } else if (isFirst && sample.shape.names && !sample.shape.typed && !fields.some(isTyped)) words = record;
     else addRow(record);
   }
 

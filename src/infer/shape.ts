@@ -2,6 +2,7 @@
 import { UTF8, linesOf } from "../format/bytes/encoding.js";
 import { type Escaping, longerSeparatorsIn } from "../format/escaped/dialect.js";
 import { SEARCHED_LINES } from "../format/manifest.js";
+import type { Holding } from "../format/parquet/columns.js";
 import { DELIMITERS, dialectOf, tokenFields, withoutPadding } from "../format/text/fields.js";
 import { recordsEndInSeparator } from "../format/text/final-separator.js";
 import { RARER_DELIMITERS } from "../format/text/named-layout.js";
@@ -20,6 +21,8 @@ export interface Shape {
   /** Where the data records start, and on which line. */
   start: number;
   line: number;
+  /** Where the file states its types: each field's, and why any that is not named here cannot be read. */
+  typed?: { holds: Holding[]; leftOut: string[] };
 }
 
 interface Row {

@@ -1,6 +1,6 @@
 // A file's bytes to a verdict and a change list. The judge knows no database: the baseline and lookups are passed in.
 import { bytesOf, openDelivery, type DeliveryRecords } from "../format/delivery/records.js";
-import type { Extract, Header, ReadSettings, Records } from "../format/extract.js";
+import { type Extract, type Header, type ReadSettings, type Records, specUnder } from "../format/extract.js";
 import { Intent, INTENT_WORD, LINE_WORD, WORDS } from "../values/fingerprint.js";
 import { inItsPart, type PartLines } from "../values/part-lines.js";
 import type { RowFormat } from "../values/packed-rows.js";
@@ -149,7 +149,7 @@ async function readRows(extract: Extract, judging: Judging, records: Records, wo
     stored: (found: StoredRow[]) => stored.add(fingerprintsOf(found)),
   };
   const setup = {
-    spec,
+    spec: specUnder(records.header, spec),
     fieldOf: records.header.fieldOf,
     date: manifest.date,
     hasLoadedBefore: extract.hasLoadedBefore ?? false,

@@ -21,6 +21,8 @@ export interface ColumnSpec extends NamedColumn, SpeltColumn {
   /** Other names in a file, as the spec spells them. In specs that older loads recorded, in the form of `sqlName`. */
   aliases: string[];
   strip?: string;
+  /** In place of the spec's, in a file whose values have types. No spec states it. */
+  nulls?: string[];
   /** A code that maps to null becomes NULL. */
   map?: [from: string, to: string | null][];
   /** Canonical text, like `min`, `max` and `values`. */

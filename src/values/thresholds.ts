@@ -20,6 +20,8 @@ const DEFAULTS = {
   stagedCells: 2_000_000,
   /** Up to this many keys, a lookup never copies its parent into memory. */
   lookupKeys: 5000,
+  /** The most that a Parquet row group's pages take at once. The columns that do not fit go through a temporary file. */
+  parquetPageBytes: 48 * 2 ** 20,
   /** A load that reports no progress for this long is a fault. */
   stuckLoadMs: 10 * 60_000,
 };

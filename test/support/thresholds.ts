@@ -17,6 +17,7 @@ const LOW: Partial<typeof thresholds> = {
   unstagedCells: 0,
   stagedCells: 10,
   lookupKeys: 0,
+  parquetPageBytes: 0,
 };
 
 /** For the rest of a test, in its own process. Threads come from the build. */

@@ -18,12 +18,16 @@ export function addExportCommands(program: Command): void {
     .option("--as-of <date>", "the rows as they were after this date (default: now)")
     .option("--changes", "only what changed since the last changes written to this folder, or else in the last load")
     .option("--since <date>", "only what changed after this date")
-    .option("-o, --out <file>", "a file or folder; the file appears whole or not at all (default: standard output)")
+    .option(
+      "-o, --out <file>",
+      "a file or folder, or X.parquet or X.jsonl; whole or not at all (default: standard output)",
+    )
     .addHelpText(
       "after",
       examples(
         "gateway export CUSTOMER --as-of 2009-07-01 -o customer.txt",
         "gateway export CUSTOMER --changes -o outbox",
+        "gateway export CUSTOMER -o customer.parquet",
         "gateway export SALES -o sales-{source}.txt",
       ),
     )

@@ -4,7 +4,7 @@ import type * as ValueParser from "tedious/lib/value-parser.js";
 import { doubleText, scaledText } from "../../values/canonical.js";
 import type { TypeName } from "../../values/column-type.js";
 import type { Cell } from "../database.js";
-import { realText } from "../real-text.js";
+import { realText } from "../../values/real.js";
 
 export interface ResultColumn {
   colName: string;

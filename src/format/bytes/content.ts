@@ -35,6 +35,8 @@ export interface Content {
   members: string[];
   fault(): Unreadable | null;
   progress(): number;
+  /** For what a format opens beside the content. */
+  onClose(release: () => void): void;
   close(): Promise<void>;
 }
 
@@ -169,7 +171,9 @@ async function open(
   }
 
   const chunks = limited();
+  const releases: (() => void)[] = [];
   const close = async (): Promise<void> => {
+    for (const release of releases.splice(0)) release();
     await chunks.return(null);
     await handle.close();
   };
@@ -185,6 +189,7 @@ async function open(
       from: (offset) => rejoined(head.subarray(offset), chunks),
       fault: () => fault,
       progress: () => Math.min(progress, 1),
+      onClose: (release) => releases.push(release),
       close,
     };
   } catch (error) {

@@ -1,6 +1,7 @@
 // Reads a delivery as one run of records, whether it is one file or many parts, and holds each file to its checksum.
 import { createHash } from "node:crypto";
 import { statSync } from "node:fs";
+import type { EntitySpec } from "../../spec/entity-spec.js";
 import type { PartLines } from "../../values/part-lines.js";
 import { problem, type Problem } from "../../values/problem.js";
 import { number } from "../../values/words.js";
@@ -107,9 +108,19 @@ function numberedOn(batch: RecordBatch, linesBefore: number): RecordBatch {
   };
 }
 
+/** Every part is read by the first one's settings, of which a file with types drops some. */
+function spellingIn({ columns }: Header, spec: EntitySpec, at: number): string {
+  const { format, strip, decimalMark, impliedDecimals, nulls = spec.nulls } = (columns ?? spec.columns)[at]!;
+  return JSON.stringify([format, strip, decimalMark === ",", !!impliedDecimals, nulls]);
+}
+
 /** A column with `since` may be lacking from a file, but not from only some of its parts. */
 function columnsOnlyIn(own: Header, first: Header, { spec, parts }: Extract): Problem[] {
   return spec.columns.flatMap(({ name }, at) => {
+    if (spellingIn(own, spec, at) !== spellingIn(first, spec, at)) {
+      const message = `Only one of this part and ${parts![0]!.file.name} has ${name} as text. Have all parts sent with the same types.`;
+      return problem("columns-mismatch", message, { line: own.line, column: name, cause: "parts differ" });
+    }
     if (own.fieldOf[at]! < 0 === first.fieldOf[at]! < 0) return [];
     const message = `Only one of this part and ${parts![0]!.file.name} has the column ${name}. Have all parts sent with the same columns.`;
     return problem("columns-mismatch", message, { line: own.line, column: name, cause: "parts differ" });

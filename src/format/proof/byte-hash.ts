@@ -8,6 +8,7 @@ import { type Encoding, encodingOf } from "../bytes/encoding.js";
 import type { Extract, ReadSettings } from "../extract.js";
 import { unstatedEbcdic } from "../mainframe/advice.js";
 import { findManifest, parseManifest } from "../manifest.js";
+import { isParquet } from "../parquet/format.js";
 import { Unreadable, nulAdvice } from "../unreadable.js";
 import { type Hasher, createHasher, hashOf } from "./hashes.js";
 
@@ -27,7 +28,10 @@ export async function openingOf(
   { file, manifest, spec }: Extract,
   settings: ReadSettings,
 ): Promise<Opening> {
-  const encoding = await encodingOf(content.head, content.workbook ? "utf-8" : spec.encoding);
+  const encoding = await encodingOf(
+    content.head,
+    content.workbook || isParquet(content.head) ? "utf-8" : spec.encoding,
+  );
   const whole = {
     encoding,
     start: 0,

@@ -5,7 +5,7 @@ export function cleanserOf(spec: EntitySpec, column: ColumnSpec | undefined): (f
   const codes = new Map(column?.map);
   const stripped = [...(column?.strip ?? "")];
   return (field) => {
-    if (spec.nulls.includes(field)) return "";
+    if ((column?.nulls ?? spec.nulls).includes(field)) return "";
     const bare = stripped.reduce((text, character) => text.replaceAll(character, ""), field).trim();
     return codes.has(bare) ? (codes.get(bare) ?? "") : bare;
   };

@@ -68,7 +68,7 @@ export function matchColumns(names: string[], spec: EntitySpec, date: IsoDate, d
   return { fieldOf, found, missing, extra, twice, fits };
 }
 
-export function columnProblems(names: string[], match: ColumnMatch, spec: EntitySpec, line: number): Problem[] {
+export function columnProblems(names: string[], match: ColumnMatch, spec: EntitySpec, line: number | null): Problem[] {
   const shown = (field: number): string => excerpt(names[field]!);
   const mismatch = (message: string, details: Partial<Problem>): Problem =>
     problem("columns-mismatch", message, { line, ...details });

@@ -57,7 +57,7 @@ function numberText(digits: string): string {
 }
 
 /** In the column's format, unless that would lose something. Then the column refuses it, and shows it whole. */
-function formatted(column: ColumnSpec): (text: string) => string {
+export function formatted(column: ColumnSpec): (text: string) => string {
   if (column.format === undefined) return (text) => text;
   const write = dateFormatter(column.format, column.zone);
   const read = valueParser(column);

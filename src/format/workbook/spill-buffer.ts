@@ -1,8 +1,6 @@
 // Bytes that are appended and then read at random. Those that memory has no room for go to a temporary file.
-import { randomUUID } from "node:crypto";
-import { closeSync, openSync, readSync, unlinkSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { closeSync, readSync, writeFileSync } from "node:fs";
+import { openTemporary } from "../bytes/temporary-file.js";
 
 const BLOCK_BYTES = 2 ** 12;
 
@@ -11,14 +9,6 @@ export interface SpillBuffer {
   /** The result is only good until the next call. */
   read(start: number, end: number): Buffer;
   close(): void;
-}
-
-/** The file loses its name at once, so no other user can open it and a crash leaves nothing behind. */
-function openTemporary(): number {
-  const path = join(tmpdir(), `.gateway-${randomUUID()}.tmp`);
-  const fd = openSync(path, "ax+", 0o600);
-  unlinkSync(path);
-  return fd;
 }
 
 export function createSpillBuffer(memoryBytes: number): SpillBuffer {

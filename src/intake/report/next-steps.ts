@@ -39,7 +39,7 @@ export function stepsFor(record: FileRecord, { problems, groups }: FileFindings)
   const discard = step("To give this file up:", "discard", id, WHY);
 
   if (status === "quarantined" && faults.some(({ cause }) => cause === NAMELESS_DOCUMENT))
-    return [step('Once a spec has its "format", and its name under "manifest":', "retry", id), discard];
+    return [step('Once a spec describes it, with its name under "manifest":', "retry", id), discard];
   if (status === "quarantined" && codes.has("other-share"))
     return [
       step("What is done about that share is done for all of them. To find it:", "files", "--status", "quarantined"),

@@ -1,7 +1,7 @@
 // Oracle's values as exact text.
 import { createRequire } from "node:module";
 import type { Cell } from "../../db/database.js";
-import { realText } from "../../db/real-text.js";
+import { realText } from "../../values/real.js";
 import { doubleText } from "../../values/canonical.js";
 import type { TypeName } from "../../values/column-type.js";
 import { isoDate, twoDigits } from "../../values/dates.js";

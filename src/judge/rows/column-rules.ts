@@ -69,7 +69,7 @@ export function trimSpaces(text: string): string {
 /** Gives the empty text for NULL. */
 function cleanser(spec: EntitySpec, column: ColumnSpec): (text: string) => string {
   const keepsQuotedSpaces = column.type === "text" && !spec.key.includes(column.sqlName);
-  const nulls = new Set(spec.nulls);
+  const nulls = new Set(column.nulls ?? spec.nulls);
   const stripped =
     column.strip &&
     new RegExp(`[${[...column.strip].map((c) => `\\u{${c.codePointAt(0)!.toString(16)}}`).join("")}]`, "gu");

@@ -110,7 +110,7 @@ function shortcutOf(spec: EntitySpec, column: ColumnSpec, fileDate: IsoDate, che
     empty: column.required || column.default !== undefined || column.map ? UNDECIDED : NULL,
     length: needsText || !date ? 0 : Math.min(column.length ?? Infinity, 2 ** 30 - 1),
     isKey: spec.key.includes(column.sqlName),
-    nulls: spec.nulls.map((text) => Buffer.from(text)),
+    nulls: (column.nulls ?? spec.nulls).map((text) => Buffer.from(text)),
     type: types[column.type],
   };
 }

@@ -97,6 +97,7 @@ export function notAnEpoch(text: string, kind: string, format: string): Refusal 
 const SPREADSHEET_EPOCH = "1899-12-30";
 
 export function notADate(text: string, kind: "a date" | "a timestamp", format: string | undefined): Refusal {
+  if (/^(?:-\d{4,}|\d{5,})-\d\d-\d\d(?: |$)/.test(text)) return outsideTheYears(text, undefined);
   if (/^[1-7]\d{4}(?:[.,]\d+)?$/.test(text)) {
     return new Refusal(
       "a spreadsheet's day number",
