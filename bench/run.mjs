@@ -4,12 +4,14 @@ import { parseArgs } from "node:util";
 import { backlog, check, commands } from "./commands.mjs";
 import { deliveries } from "./deliveries.mjs";
 import { downloads } from "./downloads.mjs";
+import { formats } from "./formats.mjs";
 import { postgres, shapes, sqlite } from "./races.mjs";
 import { delta, history, lookups, scale } from "./sizes.mjs";
 
 const PARTS = {
   sqlite,
   shapes,
+  formats,
   postgres,
   check,
   lookups,

@@ -2,13 +2,14 @@
 import { basename } from "node:path";
 import { quoted } from "../values/text.js";
 import { plural } from "../values/words.js";
+import { documentRemarks } from "./document-lines.js";
 import { allTypes } from "./line-types.js";
 import { shellWord } from "./members.js";
 import type { Survey } from "./survey.js";
 
 type File = Survey["files"][number];
 
-export function headingOf({ files, name }: Survey, entity: string): string[] {
+export function headingOf({ files, name, document }: Survey, entity: string): string[] {
   const rows = files.reduce((sum, { hashes }) => sum + hashes.rows, 0);
   const from = files.length === 1 ? basename(files[0]!.path) : `${files.length} files`;
   const heading = [`Inferred from ${plural(rows, "row")} of ${from}. Settle each comment before you rely on it.`];
@@ -28,6 +29,7 @@ export function headingOf({ files, name }: Survey, entity: string): string[] {
     for (const [first, ...rest] of [malformedLines(file), unitsRow(file), garbledText(file)])
       if (first) heading.push(`${basename(file.path)} will be quarantined: ${first}`, ...rest);
   }
+  if (document) heading.push(...documentRemarks(document));
   if (!name && !files[0]!.manifest && !files[0]!.header[0]?.includes("{date")) {
     heading.push(
       `No date was found in the name, so give each file a manifest: gateway stamp FILE --entity ${entity} --date D`,

@@ -4,6 +4,7 @@ import { sqlName } from "../spec/sql-name.js";
 import { quoted } from "../values/text.js";
 import { calendarLine } from "./calendar.js";
 import { chooseType, habitsOf, type Choice } from "./choose-type.js";
+import { documentLines } from "./document-lines.js";
 import { dateInLine, entityFromName, shortened } from "./file-name.js";
 import { formOf } from "./fixed/form.js";
 import { PLACES_NOTE, encodingLine, fixedLines, upToBytes, withPlace } from "./fixed/spec-lines.js";
@@ -51,7 +52,7 @@ export async function inferSpec(paths: string[], given: InferOptions): Promise<{
     ...keyLines(found, columns),
     calendarLine(found.files.flatMap(({ date }) => date ?? [])),
     { name: "sources", value: sources.length > 0 ? sources : undefined, note: "add the other senders" },
-    ...(found.fixed ? fixedLines(found.fixed, options) : layoutLines(found, options)),
+    ...formatLines(found, options),
     { name: "nulls", value: nulls.length > 0 ? nulls : undefined, note: "a date of zeros is taken for no date" },
     { name: "decimalMark", value: decimalMark },
     { name: "member", value: options.member },
@@ -86,6 +87,7 @@ function columnLine(column: Chosen, index: number, sharesMark: boolean): Line {
     ...(sharesMark && { decimalMark: undefined }),
     aliases: aliases.length > 0 ? aliases : undefined,
     field: column.place?.field,
+    path: column.path,
     since: column.since,
   };
   const isBare = Object.values(settings).filter((value) => value !== undefined).length === 1;
@@ -123,6 +125,11 @@ function keyLines({ files }: Survey, columns: Chosen[]): Line[] {
       : { name: "mode", value: "delta", note: "rows are added or updated; use snapshot if each file is the whole set" },
     { name: "key", value: names, note: `${sharing}; is that always so?` },
   ];
+}
+
+function formatLines(found: Survey, options: InferOptions): Line[] {
+  if (found.document) return documentLines(found.document, options.encoding);
+  return found.fixed ? fixedLines(found.fixed, options) : layoutLines(found, options);
 }
 
 function layoutLines({ files, quote, escapes }: Survey, options: SampleOptions): Line[] {
@@ -189,7 +196,7 @@ function recordsLines({ filter: { take, skip } }: Survey): Line[] {
   return (take ?? skip) ? [{ name: "records", children }] : [];
 }
 
-function manifestLines({ files, name }: Survey): Line[] {
+function manifestLines({ files, name, document }: Survey): Line[] {
   const { manifest, trailer: lastTrailer, lineTypes, shape } = files.at(-1)!;
   const pattern = name && !manifest ? `${name.before}{date:${name.format}}${name.after}` : undefined;
   const header = lineTypes.header
@@ -198,7 +205,7 @@ function manifestLines({ files, name }: Survey): Line[] {
   const trailer =
     lastTrailer.length > 0 ? sharedPatterns(files.flatMap((file) => (file.whole ? [file.trailer] : []))) : [];
   if (pattern === undefined && header.length + trailer.length === 0) return [];
-  const isCounted = shape.typed || [...header, ...trailer].some((line) => line.includes("{count"));
+  const isCounted = shape.typed || document?.isClosed || [...header, ...trailer].some((line) => line.includes("{count"));
   const note = isCounted ? undefined : "nothing gives a count, so a dropped file waits for `stall` before it loads";
   const isUnchecked = !header[0]?.includes("{date") && dateInLine(lineTypes.header?.text ?? "") !== null;
   const unchecked = isUnchecked ? "; its date is not the file's, so it is not checked" : "";

@@ -1,11 +1,12 @@
 // Opens a sample file, and reads its records as text.
 import { isUtf8 } from "node:buffer";
-import { openMember, readHead, rejoined, withContent } from "../format/bytes/content.js";
+import { type Content, openHead, openMember, readHead, rejoined, withContent } from "../format/bytes/content.js";
 import { encodingOf } from "../format/bytes/encoding.js";
 import { escapingOf } from "../format/escaped/dialect.js";
 import type { Manifest } from "../format/extract.js";
 import { asRecordLines } from "../format/mainframe/record-lines.js";
 import { findManifest, parseManifest } from "../format/manifest.js";
+import { markupOf } from "../format/markup.js";
 import { isParquet } from "../format/parquet/format.js";
 import { type Garbled, watchForUtf8 } from "../format/proof/code-page.js";
 import { dialectOf, isBlank, tokenFields, tokenText } from "../format/text/fields.js";
@@ -33,6 +34,8 @@ export interface SampleOptions {
   take?: string;
   /** Once the samples have shown which lines are rows. */
   filter?: Filter;
+  /** JSON and XML: the path of the records. Left out, it is guessed. */
+  records?: string;
   /** Once some sample has shown them. */
   escapes?: Escapes;
   fixed?: FixedLayout;
@@ -67,6 +70,29 @@ const RECORDS_ADVICE = "Ask for it again. If it holds packed numbers, add its --
 const MOST_TRAILERS = 4;
 const limits = DEFAULT_LIMITS;
 
+export const ENCODING_ADVICE = "Say which encoding it has, as in --encoding windows-1252 (Western European Windows).";
+
+/** Where a sample's body starts, below its manifest line if it has one. */
+export async function sampleOpening(content: Content, options: SampleOptions) {
+  const encoding = await encodingOf(content.head, (!content.workbook && options.encoding) || "utf-8");
+  const found = findManifest(content.head, encoding, () => false);
+  const parsed = found && parseManifest(found.fields, found.line);
+  // A data row can look like a manifest, but not like one with a hash, and it lies below the column names.
+  return parsed?.problems.length === 0 && (parsed.manifest.hash || found!.line === 1)
+    ? { encoding, start: found!.bodyStart, firstLine: found!.line + 1, manifest: parsed.manifest }
+    : { encoding, start: encoding.mark.length, firstLine: 1, manifest: null };
+}
+
+/** Null for a sample that is neither JSON nor XML. */
+export function documentSample(path: string, options: SampleOptions) {
+  const opening = options.member === undefined ? openHead(path, limits) : openMember(path, limits, options.member);
+  return withContent(opening, async (content) => {
+    const { start, manifest } = await sampleOpening(content, options);
+    const format = content.workbook ? null : markupOf(content.head.subarray(start));
+    return format === "json" || format === "xml" ? { format, manifest } : null;
+  });
+}
+
 export async function withSample<Result>(
   path: string,
   options: SampleOptions,
@@ -77,13 +103,7 @@ export async function withSample<Result>(
     const refuse = (message: string) => new UsageError(`${path}: ${content.fault()?.message ?? message}`);
     const foreign = foreignKind(content.head);
     if (foreign) throw refuse(foreign);
-    const encoding = await encodingOf(content.head, (!content.workbook && options.encoding) || "utf-8");
-    const found = findManifest(content.head, encoding, () => false);
-    const parsed = found && parseManifest(found.fields, found.line);
-    // A data row can look like a manifest, but not like one with a hash, and it lies below the column names.
-    const isManifest = parsed?.problems.length === 0 && (parsed.manifest.hash || found!.line === 1);
-    const [start, firstLine] = isManifest ? [found!.bodyStart, found!.line + 1] : [encoding.mark.length, 1];
-
+    const { encoding, start, firstLine, manifest } = await sampleOpening(content, options);
     const utf8 = options.recordLength ? null : watchForUtf8(encoding, firstLine);
     async function* bytes(): AsyncGenerator<Buffer> {
       for await (const chunk of content.from(start)) {
@@ -115,8 +135,7 @@ export async function withSample<Result>(
     if (shape.width > limits.columns) throw refuse(`The file has more than ${limits.columns} columns.`);
     const checkText = (bytes: Buffer): void => {
       if (isUtf8(bytes) && !bytes.includes(0)) return;
-      const advice = "Say which encoding it has, as in --encoding windows-1252 (Western European Windows).";
-      throw refuse(bytes.includes(0) ? nulAdvice(bytes) : `The file is not ${encoding.name} text. ${advice}`);
+      throw refuse(bytes.includes(0) ? nulAdvice(bytes) : `The file is not ${encoding.name} text. ${ENCODING_ADVICE}`);
     };
     checkText(head.subarray(0, shape.start));
 
@@ -152,7 +171,7 @@ export async function withSample<Result>(
     const findings = () => ({ nameRows, garbled: utf8?.found() ?? null, others: filter.others });
     try {
       return await use({
-        manifest: isManifest ? parsed!.manifest : null,
+        manifest,
         shape,
         lineTypes,
         findEscapes,

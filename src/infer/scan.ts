@@ -14,6 +14,8 @@ export interface Column {
   aliases: string[];
   /** Set where the file's name for it cannot be its name in a table, so that it is taken by its place. */
   place?: { field: number; nameInFile: string };
+  /** JSON and XML: where it lies, if its name does not say. */
+  path?: string;
   since?: string;
   /** As the last sample states it, if that has types. */
   holds?: Holding;
@@ -36,9 +38,16 @@ export interface Scan extends ReturnType<Sample["findings"]> {
   whole: boolean;
 }
 
+/** A few seconds' work, and at most 130 MB of hashes. */
+const MOST_VALUES = 15_000_000;
+const MOST_ROWS = 1_100_000;
+
+export const rowsToRead = (width: number, files: number): number =>
+  Math.ceil(Math.min(MOST_ROWS, MOST_VALUES / width) / files);
+
 /** `columns` has an entry for each field, null for one that is ignored. */
 export async function scan(
-  sample: Sample,
+  sample: Pick<Sample, "shape" | "records" | "findings">,
   columns: (Column | null)[],
   quote: string | null,
   most: number,

@@ -2,14 +2,15 @@
 import { stat } from "node:fs/promises";
 import type { Manifest } from "../format/extract.js";
 import { UsageError } from "../values/errors.js";
+import type { DocumentLayout } from "./documents.js";
 import type { Escapes } from "./escapes.js";
 import { datedName, dateInLine, type DatedName } from "./file-name.js";
 import type { FixedLayout } from "./fixed/layout.js";
 import { type Filter, filterFor, type LineTypes } from "./line-types.js";
 import { matchColumns } from "./match-columns.js";
 import { checkOneMember } from "./members.js";
-import { withSample, type Sample, type SampleOptions } from "./sample.js";
-import { scan, type Column, type Scan } from "./scan.js";
+import { documentSample, withSample, type Sample, type SampleOptions } from "./sample.js";
+import { rowsToRead, scan, type Column, type Scan } from "./scan.js";
 import type { Shape } from "./shape.js";
 
 interface SampleFile {
@@ -26,21 +27,40 @@ export interface Survey {
   quote: string | null;
   escapes?: Escapes;
   fixed?: FixedLayout;
+  document?: DocumentLayout;
   name: DatedName | null;
   filter: Filter;
 }
 
-/** A few seconds' work, and at most 130 MB of hashes. */
-const MOST_VALUES = 15_000_000;
-const MOST_ROWS = 1_100_000;
+const byDate = (a: { date?: string }, b: { date?: string }): number => (a.date ?? "").localeCompare(b.date ?? "");
 
-export async function survey(paths: string[], options: SampleOptions): Promise<Survey> {
-  const name = datedName(paths);
-  const files: SampleFile[] = [];
-  let findFixed: Sample["findFixed"] | undefined;
+/** Null where the samples are not JSON or XML. */
+async function asDocuments(paths: string[], options: SampleOptions, name: DatedName | null): Promise<Survey | null> {
+  const files = [];
   for (const [index, path] of paths.entries()) {
     if (!(await stat(path).catch(() => null))?.isFile()) throw new UsageError(`There is no file ${path}.`);
     if (options.member === undefined) await checkOneMember(path);
+    const { format, manifest = null } = (await documentSample(path, options)) ?? {};
+    files.push({ path, date: manifest?.date ?? name?.dates[index], manifest, format });
+  }
+  const { format, path } = files[0]!;
+  const other = files.find((file) => file.format !== format);
+  if (other) throw new UsageError(`${other.path} and ${path} are not of one format. Give only files that are.`);
+  if (!format && options.records !== undefined) throw new UsageError("--records is only for JSON and XML.");
+  if (!format) return null;
+  const { surveyDocuments } = await import("./documents.js");
+  const inOrder = files.sort(byDate).map((file) => file.path);
+  const { scans, ...found } = await surveyDocuments(inOrder, format, options);
+  return { ...found, files: files.map((file, at) => ({ ...file, ...scans[at]! })), quote: '"', name, filter: {} };
+}
+
+export async function survey(paths: string[], options: SampleOptions): Promise<Survey> {
+  const name = datedName(paths);
+  const documents = await asDocuments(paths, options, name);
+  if (documents) return documents;
+  const files: SampleFile[] = [];
+  let findFixed: Sample["findFixed"] | undefined;
+  for (const [index, path] of paths.entries()) {
     const sample = await withSample(path, options, async (sample) => sample);
     const { manifest, shape, lineTypes, findEscapes } = sample;
     findFixed ??= sample.findFixed;
@@ -65,7 +85,7 @@ export async function survey(paths: string[], options: SampleOptions): Promise<S
     if (filter.skip ?? filter.take) return survey(paths, { ...options, filter });
     options = { ...options, filter };
   }
-  files.sort((a, b) => (a.date ?? "").localeCompare(b.date ?? ""));
+  files.sort(byDate);
   const { escapes, fixed } = options;
   if (fixed) return { ...(await scanAll(files, options, '"')), fixed, name };
   const places = escapes ? null : findFixed!();
@@ -98,7 +118,7 @@ async function scanAll(
   for (const file of files) {
     const since = file.date === scanned.at(-1)?.date ? undefined : file.date;
     const fields = matchColumns(file.path, file.shape, columns, since);
-    const rows = Math.ceil(Math.min(MOST_ROWS, MOST_VALUES / fields.length) / files.length);
+    const rows = rowsToRead(fields.length, files.length);
     scanned.push({
       ...file,
       ...(await withSample(file.path, options, (sample) => scan(sample, fields, quote, rows, file.date))),

@@ -17,6 +17,7 @@ export function addSpecCommands(program: Command): void {
     .option("--record-length <bytes>", "for records with no line ends, where it cannot be guessed", Number)
     .option("--header", "the first row names the columns, though it looks like data")
     .option("--no-header", "the first row is data, though it looks like names")
+    .option("--records <path>", "JSON and XML: where the records lie, such as data.items (default: a guess)")
     .addHelpText("after", examples("gateway spec infer customers-20270104.csv --entity CUSTOMER > spec/customer.yaml"))
     .action(async (paths: string[], options: InferOptions, command: Command) => {
       const { infer } = await import("../../operations/infer.js");

@@ -80,10 +80,10 @@ export function flawWriter(format: DocumentFormat, { columns, file }: DocumentSp
 
 /** A sentence, with a space before it, where the records seem to lie elsewhere than the spec says. */
 export function pathAdvice({ format, spec, outline }: Survey): string {
-  const likely = likelyRecords(outline);
+  const [likely] = likelyRecords(outline, format);
   const path = likely && pathText(format, namesTo(likely));
   const stated = pathText(format, stepNames(format, spec));
-  if (path === null || path === stated) return "";
+  if (path === undefined || path === stated) return "";
   if (path === "") return ` If the records are those at the top, remove "records" from ${spec.file}.`;
   return ` If the records are those at ${excerpt(path)}, put records: { path: ${JSON.stringify(excerpt(path))} } in ${spec.file}.`;
 }

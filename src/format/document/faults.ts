@@ -8,7 +8,7 @@ export const MOST_DEPTH = 256;
 
 export const ofFile = (flaw: Flaw, line: number): Unreadable => new Unreadable({ ...flaw, line, value: null });
 
-export function tooDeep(line: number): Unreadable {
+export function tooDeep(line: number | null): Unreadable {
   const message = `The document is nested more than ${MOST_DEPTH} levels deep. Have it sent in a flatter form.`;
   return new Unreadable(problem("limit", message, { line, cause: "nested too deeply" }));
 }

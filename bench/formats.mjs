@@ -1,0 +1,85 @@
+// The same rows in each format, beside delimited text.
+import assert from "node:assert/strict";
+import { closeSync, copyFileSync, openSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { randomOf } from "./extracts.mjs";
+import { inMegabytes, inScratch, inSeconds, makeHome, median, table, times } from "./measure.mjs";
+import { PLAIN, specOf } from "./shapes.mjs";
+
+const ROWS_A_WRITE = 10_000;
+const NAMES = PLAIN.columns.map(({ name }) => name);
+
+/** Each batch is an array of rows, and each row its values as text. An empty one is NULL. */
+function* batchesOf(rows) {
+  const rowOf = (id) => PLAIN.columns.map(({ cell }, at) => String(cell(id, randomOf(id, at), 0)));
+  for (let first = 1; first <= rows; first += ROWS_A_WRITE)
+    yield Array.from({ length: Math.min(ROWS_A_WRITE, rows - first + 1) }, (_, at) => rowOf(first + at));
+}
+
+function asText(recordOf, { start = "", between = "\n", end = "\n" } = {}) {
+  return (path, batches) => {
+    const fd = openSync(path, "w");
+    let before = start;
+    for (const batch of batches) {
+      writeFileSync(fd, before + batch.map(recordOf).join(between));
+      before = between;
+    }
+    writeFileSync(fd, end);
+    closeSync(fd);
+  };
+}
+
+const isNumber = PLAIN.columns.map(({ type }) => type === "integer" || type === "decimal");
+const member = (text, at) => `"${NAMES[at]}":${text === "" ? "null" : isNumber[at] ? text : JSON.stringify(text)}`;
+const object = (row) => `{${row.map(member).join()}}`;
+const element = (row) => `<row>${row.map((text, at) => `<${NAMES[at]}>${text}</${NAMES[at]}>`).join("")}</row>`;
+
+/** `settings` go into the spec, and `write(path, batches)` makes the file. The others are measured against the first. */
+const FORMATS = {
+  delimited: { write: asText((row) => row.join("|"), { start: `${NAMES.join("|")}\n` }) },
+  "JSON Lines": { settings: { format: "json" }, write: asText(object) },
+  "JSON, on one line": {
+    settings: { format: "json", records: { path: "data.items" } },
+    write: asText(object, { start: '{"data":{"items":[', between: ",", end: "]}}" }),
+  },
+  XML: {
+    settings: { format: "xml", records: { path: "rows/row" } },
+    write: asText(element, { start: '<?xml version="1.0"?>\n<rows>\n', end: "\n</rows>\n" }),
+  },
+};
+
+/** With a count and no hash, a file in an inbox is read twice: to see that it is complete, and to load it. */
+function loadOnce(dir, path, settings, rows, isDropped) {
+  const home = makeHome(dir, [specOf(PLAIN, { manifest: { name: "rows*", sidecar: "{name}.ctl" }, ...settings })]);
+  writeFileSync(join(dir, "gateway.yaml"), "inboxes: [{ path: inbox, settle: 0s }]\n");
+  const copy = join(dir, isDropped ? "inbox" : "", "rows");
+  copyFileSync(path, copy);
+  writeFileSync(`${copy}.ctl`, `CUSTOMER|20200101|${rows}\n`);
+  const run = home.call(isDropped ? ["run", "--json"] : ["load", "--json", copy]);
+  assert.equal(JSON.parse(run.stdout).counts.inserted, rows);
+  rmSync(dir, { recursive: true });
+  return run;
+}
+
+export async function formats({ rows, runs, only }) {
+  const print = table("Formats", ["format", "file", "`load`", "ratio", "from an inbox", "ratio", "memory"]);
+  let yardstick;
+  for (const [name, { settings, write }] of Object.entries(FORMATS)) {
+    if (yardstick && !name.includes(only)) continue;
+    await inScratch(async (folder) => {
+      const path = join(folder, "rows");
+      await write(path, batchesOf(rows));
+      const ways = [false, true].map((isDropped) =>
+        Array.from({ length: runs }, () => loadOnce(join(folder, "home"), path, settings, rows, isDropped)),
+      );
+      const seconds = ways.map((loads) => median(loads.map((load) => load.seconds)));
+      yardstick ??= seconds;
+      print(
+        name,
+        inMegabytes(statSync(path).size / 2 ** 20),
+        ...seconds.flatMap((taken, way) => [inSeconds(taken), times(taken / yardstick[way])]),
+        inMegabytes(Math.max(...ways.flat().map((load) => load.megabytes))),
+      );
+    });
+  }
+}
