@@ -12,9 +12,14 @@ export interface RecordFormat {
   /** Whether the content is rendered from the file. A stated hash then covers the file's own bytes, not the content. */
   isRendered: boolean;
   open(content: Content, request: ReadRequest): Promise<RecordReader>;
+  /** For a format that is slow to read, but whose end can be told quickly. Null where only reading it can tell. */
+  glance?(content: Content, request: Pick<ReadRequest, "extract" | "opening" | "limits">): Promise<Glance | null>;
   /** For a format whose records are not lines of fields. Null for a file that is delimited text all the same. */
   copyRecords?(content: Content, request: CopyRequest): Promise<RecordCopies | null>;
 }
+
+/** It only decides when a file is taken from an inbox. The file is still read in full before it loads. */
+export type Glance = Pick<Observed, "records" | "isClosed">;
 
 export interface CopyRequest extends Pick<ReadRequest, "extract" | "opening" | "limits"> {
   isWanted(line: number): boolean;

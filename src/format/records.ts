@@ -1,7 +1,7 @@
 // Reads an identified file once, in whichever format it has, and holds it to its hash, counts and totals.
 import { dateColumnOf } from "../spec/line-pattern.js";
 import type { Problem } from "../values/problem.js";
-import { type Content, openContent } from "./bytes/content.js";
+import { type Content, openContent, withContent } from "./bytes/content.js";
 import {
   type Ending,
   type Extract,
@@ -186,6 +186,22 @@ export async function openRecords(extract: Extract, settings: ReadSettings): Pro
     await content.close();
     throw error;
   }
+}
+
+/** Why a file with no hash of its bytes may still be arriving, if it may. */
+export async function whyUnfinished(extract: Extract, settings: ReadSettings): Promise<string | null> {
+  const { file, spec } = extract;
+  const { limits } = settings;
+  const glance =
+    spec.format &&
+    (await withContent(openContent(file.path, limits, spec, true), async (content) => {
+      if (content.whole) return null;
+      const opening = await openingOf(content, extract, settings);
+      const seen = await formatOf(content, spec).glance?.(content, { extract, opening, limits });
+      return (content.fault() ?? opening.fault) ? null : seen;
+    }));
+  if (!glance) return (await survey(extract, settings)).cutShort;
+  return whyIncomplete({ ...statedBy(extract), ...glance }, { intact: undefined, empty: false, endsInLineBreak: null });
 }
 
 /** Every check of the whole file, without its rows. */

@@ -10,7 +10,10 @@ import type { Flaw } from "./syntax.js";
 import { badBytesIn } from "./text-stream.js";
 import type { Row } from "./walker.js";
 
-const [COMMA, QUOTE, SPACE, LF] = [0x2c, 0x22, 0x20, 0x0a];
+const COMMA = 0x2c;
+const QUOTE = 0x22;
+const SPACE = 0x20;
+const LF = 0x0a;
 const NEEDS_QUOTES = /[",\r\n]|^[ \t]|[ \t]$/;
 const NOT_TEXT = /[\0\p{Cs}]/u;
 

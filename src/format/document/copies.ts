@@ -6,8 +6,8 @@ import { dialectOf, endOf, startOf } from "../text/fields.js";
 import { tokenStream } from "../text/token-stream.js";
 import { encodingAdvice } from "../unreadable.js";
 import { readRows } from "./rows.js";
-import { openSource, type Source } from "./source.js";
-import type { Syntax } from "./syntax.js";
+import { openSource } from "./source.js";
+import type { Source, Syntax } from "./syntax.js";
 
 async function* linesOf(source: Source, isWanted: CopyRequest["isWanted"]): AsyncGenerator<Buffer[]> {
   const { bytes, encoding, firstLine, limits } = source;

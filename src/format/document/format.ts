@@ -38,6 +38,10 @@ export function documentFormat(syntax: Syntax): RecordFormat {
         return delimited.open(content, request);
       return (await import("./reader.js")).openDocument(syntax, content, request);
     },
+    async glance(content, request) {
+      if (await isDelimitedCopy(syntax, content, request.opening, request.extract.spec)) return null;
+      return (await import("./glance.js")).glanceAt(syntax, content, request);
+    },
     async copyRecords(content, request) {
       if (await isDelimitedCopy(syntax, content, request.opening, request.extract.spec)) return null;
       return (await import("./copies.js")).copyRecords(syntax, content, request);

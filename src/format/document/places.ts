@@ -31,6 +31,12 @@ export interface Places {
   inRecord(name: string): Place;
 }
 
+/** A key that a record has had, and the one that last followed it. */
+interface Key {
+  place: Place;
+  next: Key | null;
+}
+
 const MOST_REMEMBERED = 10_000;
 const LONGEST_REMEMBERED = 200;
 
@@ -55,7 +61,7 @@ export function chosen({ choices }: Place, number: number, attributes: Attribute
 }
 
 /** A slice of a text keeps the whole of it in memory. */
-export const copyOf = (text: string): string => Buffer.from(text, "utf16le").toString("utf16le");
+export const copyOf = (text: string): string => JSON.parse(JSON.stringify(text)) as string;
 
 /** A column with no path is found as in a row of names: by its name or an alias, exactly or else loosely. */
 function recordKeys(format: DocumentFormat, record: Place, spec: DocumentSpec): Places["inRecord"] {
@@ -67,7 +73,7 @@ function recordKeys(format: DocumentFormat, record: Place, spec: DocumentSpec): 
   const loose = new Map(spellings.map(([name, index]) => [looseName(name), index]));
   // The entity's own export brings its id and derived columns too. They are worked out again, not read.
   const computed = new Set([...spec.derive, ...(spec.id ? [spec.id] : [])].map(({ name }) => name));
-  const remembered = new Map<string, Place>();
+  const remembered = new Map<string, Key>();
 
   function find(name: string): Place {
     const bare = (format === "xml" ? name.replace(/^@/, "") : name).normalize("NFC");
@@ -79,12 +85,17 @@ function recordKeys(format: DocumentFormat, record: Place, spec: DocumentSpec): 
     return { ...place, columns: [...place.columns, column], loose: exactly === undefined ? column : -1 };
   }
 
+  // Records mostly have their keys in one order, and comparing a name is quicker than hashing it.
+  let last: Key = { place: record, next: null };
   return (name) => {
-    const known = remembered.get(name);
-    if (known) return known;
-    const place = find(copyOf(name));
-    if (remembered.size < MOST_REMEMBERED && name.length < LONGEST_REMEMBERED) remembered.set(place.name, place);
-    return place;
+    if (last.next?.place.name === name) return (last = last.next).place;
+    let key = remembered.get(name);
+    if (!key) {
+      key = { place: find(copyOf(name)), next: null };
+      if (remembered.size >= MOST_REMEMBERED || name.length >= LONGEST_REMEMBERED) return key.place;
+      remembered.set(key.place.name, key);
+    }
+    return (last = last.next = key).place;
   };
 }
 

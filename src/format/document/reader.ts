@@ -12,8 +12,8 @@ import { Unreadable, encodingAdvice, foreignKind } from "../unreadable.js";
 import { surveyProblems } from "./advice.js";
 import { createBatcher } from "./batches.js";
 import { readRows } from "./rows.js";
-import { openSource, type Source } from "./source.js";
-import type { Syntax } from "./syntax.js";
+import { openSource } from "./source.js";
+import type { Source, Syntax } from "./syntax.js";
 
 function wronglyDeclared({ line, word, garbled }: Garbled, { name }: Encoding): Problem {
   const message =

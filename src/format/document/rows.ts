@@ -5,8 +5,7 @@ import { Unreadable, nulAdvice } from "../unreadable.js";
 import { MOST_LINES, tooManyLines } from "../text/token-stream.js";
 import { ofFile } from "./faults.js";
 import type { DocumentSpec } from "./places.js";
-import type { Source } from "./source.js";
-import type { Listener, Parser, ParserOptions } from "./syntax.js";
+import type { Listener, Parser, ParserOptions, Source } from "./syntax.js";
 import { textPieces } from "./text-stream.js";
 import { type Row, Walker } from "./walker.js";
 

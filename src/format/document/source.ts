@@ -4,20 +4,7 @@ import type { Limits } from "../../spec/limits.js";
 import type { Content } from "../bytes/content.js";
 import { type Encoding, encodingOf } from "../bytes/encoding.js";
 import type { Opening } from "../proof/byte-hash.js";
-import type { Flaw, Syntax } from "./syntax.js";
-
-export interface Source {
-  syntax: Syntax;
-  /** Without a byte-order mark. */
-  bytes: AsyncIterable<Buffer>;
-  /** The start of the text, for looking at. */
-  top: string;
-  encoding: Encoding;
-  /** What to say of bytes that the encoding does not allow. */
-  badBytes: Flaw;
-  firstLine: number;
-  limits: Limits;
-}
+import type { Source, Syntax } from "./syntax.js";
 
 interface SourceOptions {
   limits: Limits;

@@ -1,7 +1,10 @@
 // What JSON and XML have in common: a tree of named values, which a parser tells of as it meets them.
 import type { DocumentFormat } from "../../spec/document-path.js";
+import type { EntitySpec } from "../../spec/entity-spec.js";
 import type { Limits } from "../../spec/limits.js";
 import type { Problem } from "../../values/problem.js";
+import type { Encoding } from "../bytes/encoding.js";
+import type { Glance } from "../record-format.js";
 
 /** Why a record is no row. `record` is the text of one that has no fields. */
 export type Flaw = Pick<Problem, "code" | "message" | "column" | "cause" | "record">;
@@ -33,15 +36,22 @@ export interface Parser {
   position(): number;
 }
 
-export interface ParserOptions {
-  /** The start of the text. */
-  top: string;
-  firstLine: number;
-  limits: Limits;
-  /** What to say of bytes that the encoding does not allow. */
-  badBytes: Flaw;
+export interface ParserOptions extends Pick<Source, "top" | "firstLine" | "limits" | "badBytes"> {
   /** Whether the records lie within one document, and not at the top. */
   isNested: boolean;
+}
+
+export interface Source {
+  syntax: Syntax;
+  /** Without a byte-order mark. */
+  bytes: AsyncIterable<Buffer>;
+  /** The start of the text, for looking at. */
+  top: string;
+  encoding: Encoding;
+  /** What to say of bytes that the encoding does not allow. */
+  badBytes: Flaw;
+  firstLine: number;
+  limits: Limits;
 }
 
 export interface Syntax {
@@ -52,5 +62,6 @@ export interface Syntax {
   declaredEncoding?(head: Buffer): string | undefined;
   /** Whether a file that starts so has each record on a line of its own. */
   hasRecordPerLine?(top: string): boolean;
+  glance(source: Source, spec: Pick<EntitySpec, "records">): Promise<Glance | null>;
   loadParser(): Promise<(listener: Listener, options: ParserOptions) => Parser>;
 }

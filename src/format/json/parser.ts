@@ -8,11 +8,30 @@ import { excerpt } from "../text/fields.js";
 import { isJsonLines } from "./lines.js";
 
 // The library's `SyntaxKind`, which is a `const enum` and so cannot be imported.
-const [OPEN_OBJECT, CLOSE_OBJECT, OPEN_ARRAY, CLOSE_ARRAY, COMMA, COLON] = [1, 2, 3, 4, 5, 6];
-const [NULL, FALSE, STRING, NUMBER, LINE_BREAK, SPACES, END] = [7, 9, 10, 11, 14, 15, 17];
+const OPEN_OBJECT = 1;
+const CLOSE_OBJECT = 2;
+const OPEN_ARRAY = 3;
+const CLOSE_ARRAY = 4;
+const COMMA = 5;
+const COLON = 6;
+const NULL = 7;
+const FALSE = 9;
+const STRING = 10;
+const NUMBER = 11;
+const LINE_BREAK = 14;
+const SPACES = 15;
+const END = 17;
 
 // What may come next.
-const [TOP, VALUE, FIRST_ITEM, KEY, FIRST_KEY, AFTER_KEY, AFTER_VALUE, LINE_END, NOTHING] = [0, 1, 2, 3, 4, 5, 6, 7, 8];
+const TOP = 0;
+const VALUE = 1;
+const FIRST_ITEM = 2;
+const KEY = 3;
+const FIRST_KEY = 4;
+const AFTER_KEY = 5;
+const AFTER_VALUE = 6;
+const LINE_END = 7;
+const NOTHING = 8;
 const EXPECTED = [
   "an object or an array",
   "a value",
@@ -148,14 +167,21 @@ export function jsonParser(listener: Listener, options: ParserOptions): Parser {
     [text, before, scanner] = [text.slice(at), before + at, createScanner("")];
   }
 
+  /** A final CR may be half of a line break. */
+  function scanWholeLines(): void {
+    const feed = text.lastIndexOf("\n");
+    const lastBreak = Math.max(feed, feed + 1 + text.slice(feed + 1, -1).lastIndexOf("\r"));
+    if (lastBreak >= 0) scan(lastBreak + 2);
+  }
+
   return {
     write(piece) {
       // A long token is scanned again only once it has doubled.
-      if ((text += piece).length < waitsFor) return;
-      // A final CR may be half of a line break.
-      const lastBreak = () => Math.max(text.lastIndexOf("\n"), text.lastIndexOf("\r", text.length - 2));
+      if (text.length + piece.length < waitsFor) return void (text += piece);
+      // Unlike `+`, this gives a flat string, which is quicker to scan.
+      text = [text, piece].join("");
       if (!isLines) scan(text.length);
-      else if (lastBreak() > 0) scan(lastBreak() + 2);
+      else scanWholeLines();
       if (text.length > limits.recordBytes + 1) throw tooLong(isLines ? "The line" : "A value", limits, line);
       waitsFor = 2 * text.length;
     },

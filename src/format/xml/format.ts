@@ -5,6 +5,7 @@ import { quoted } from "../../values/text.js";
 import { documentFormat } from "../document/format.js";
 import type { Syntax } from "../document/syntax.js";
 import { Unreadable } from "../unreadable.js";
+import { glanceAtLastTag } from "./last-tag.js";
 
 const DECLARATION = /^\s*<\?xml\s[^>]*?encoding\s*=\s*["']([^"']*)["']/;
 
@@ -24,6 +25,7 @@ export const XML: Syntax = {
   name: "xml",
   opener: /^</,
   declaredEncoding,
+  glance: glanceAtLastTag,
   loadParser: async () => (await import("./parser.js")).xmlParser,
 };
 

@@ -3,7 +3,7 @@ import type { FileRecord, Sighting } from "../../control/files.js";
 import { checksumProblem } from "../../format/delivery/checksum.js";
 import { companionRole } from "../../format/delivery/companions.js";
 import { identifyDelivery } from "../../format/delivery/identify.js";
-import { matchesByteHash, survey } from "../../format/records.js";
+import { matchesByteHash, whyUnfinished } from "../../format/records.js";
 import type { Home } from "../../home/home.js";
 import { prepareThreads } from "../../judge/share-batches.js";
 import type { Specs } from "../../spec/entity-spec.js";
@@ -112,7 +112,7 @@ async function read(home: Home, specs: Specs, arrival: Arrival) {
   if (manifest.hash === null || manifest.hash.kind === "sum") {
     // A marker vouches only for what was there before it.
     if (done?.file && done.file.changedNs >= file.changedNs) return { manifest, ...stateOf(null) };
-    return { manifest, ...stateOf((await survey(extract, settings)).cutShort) };
+    return { manifest, ...stateOf(await whyUnfinished(extract, settings)) };
   }
   try {
     if (await matchesByteHash(extract, settings)) return { manifest, state: "complete" as const, cutShort: null };
