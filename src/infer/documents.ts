@@ -80,6 +80,7 @@ async function scanDocument(source: Source, spec: DocumentSpec, columns: Column[
   const rows = readRows(source, spec);
   const width = columns.length;
   const shape: Shape = { delimiter: ",", names: null, width, paddedWidth: width, titles: [], start: 0, line: 1 };
+  const lineTypes = { header: null, comments: [], types: [] };
   let flaw: string | undefined;
   async function* records(): AsyncGenerator<SampleRecord[]> {
     for await (const piece of rows.pieces) {
@@ -94,8 +95,8 @@ async function scanDocument(source: Source, spec: DocumentSpec, columns: Column[
     }
   }
   const findings: Sample["findings"] = () => ({ nameRows: { count: 0, firstLine: null }, garbled: null, others: new Map() });
-  const scanned: Scan = await scan({ shape, records, findings }, columns, '"', most);
-  return { scanned: { ...scanned, shape }, flaw, isClosed: rows.isClosed() };
+  const scanned: Scan = await scan({ shape, lineTypes, records, findings }, columns, '"', most, undefined);
+  return { scanned: { ...scanned, shape, lineTypes }, flaw, isClosed: rows.isClosed() };
 }
 
 /** The scans are in the order of `paths`. */

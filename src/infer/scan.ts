@@ -47,7 +47,7 @@ export const rowsToRead = (width: number, files: number): number =>
 
 /** `columns` has an entry for each field, null for one that is ignored. */
 export async function scan(
-  sample: Pick<Sample, "shape" | "records" | "findings">,
+  sample: Pick<Sample, "shape" | "lineTypes" | "records" | "findings">,
   columns: (Column | null)[],
   quote: string | null,
   most: number,

@@ -95,3 +95,22 @@ columns: { ID: integer, NAME: text, WEIGHT: { type: decimal, scale: 2, path: ${p
     expect(home.gateway("files").json).toMatchObject([{ status: form === "JSON Lines" ? "arriving" : "loaded" }]);
   });
 });
+
+test("a required column may be absent from files before its since", () => {
+  const home = makeHome({
+    "spec/pet.yaml": `entity: PET\nmode: append\nformat: json\nmanifest: { name: "{date:yyyyMMdd}.json" }
+columns: { ID: integer, NAME: { type: text, required: true, since: 2026-12-02 } }`,
+  });
+  const files = ["20261201.json", "20261202.json"].map((name) => home.write(name, '[{"ID":1}]'));
+  expect(statuses(home.gateway("check", ...files))).toEqual({ "20261201.json": "valid", "20261202.json": "invalid" });
+});
+
+test("a document may give its own date, and one with a wrong path says so", () => {
+  const spec = (path: string) => `entity: FX\nmode: append\nformat: xml\nrecords: { path: ${path} }
+manifest: { name: rates.xml, date: { column: DAY } }\ncolumns: { DAY: { type: date, path: ../@time }, RATE: text }`;
+  const home = makeHome({ "spec/fx.yaml": spec("Cube/Cube/Rate") });
+  const file = home.write("rates.xml", '<Cube><Cube time="2026-12-01"><Cube rate="1"/><Cube rate="2"/></Cube></Cube>');
+  expect(home.gateway("check", file).json[0].problems[0].message).toContain('path: "Cube/Cube/Cube"');
+  home.write("spec/fx.yaml", spec("Cube/Cube/Cube"));
+  expect(home.gateway("load", file).json).toMatchObject([{ status: "loaded", date: "2026-12-01" }]);
+});

@@ -1,5 +1,6 @@
 // A field's text to its column's value: the one definition of the column rules. `read-columns.ts` only hurries
 // past the fields for which the answer is plain.
+import { mayLack } from "../../format/text/columns.js";
 import type { ColumnSpec, EntitySpec } from "../../spec/entity-spec.js";
 import { patternOf } from "../../spec/pattern.js";
 import { canonicalText, fromCanonical } from "../../values/canonical.js";
@@ -44,9 +45,11 @@ export function columnRules(
   const refuse = valueRules(column, fileDate);
   const needed = `${spec.key.includes(column.sqlName) ? "a key column" : "this column"} needs a value.`;
   const fallback = fromCanonical(column, column.default ?? null);
+  // In JSON and XML, a column that a file lacks is empty in each record.
+  const mayBeAbsent = spec.format !== undefined && mayLack(column, fileDate);
   const empty = new Refusal("empty", `It is empty, and ${needed}`);
   const whenEmpty = (field: string) => {
-    if (fallback !== null || !column.required) return fallback;
+    if (fallback !== null || !column.required || mayBeAbsent) return fallback;
     return field.trim() === ""
       ? empty
       : new Refusal("empty", `The spec reads ${quoted(field)} as no value, and ${needed}`);
