@@ -73,7 +73,9 @@ function statedRecords(top: Branch, format: DocumentFormat, path: string): Branc
   const found = steps?.reduce<Branch | undefined>((branch, { name }) => branch?.children.get(name), top);
   if (found) return found;
   const others = likelyRecords(top, format).map((branch) => pathText(format, namesTo(branch)) || ".");
-  throw new UsageError(`The samples have nothing at ${path}. Give --records one of: ${others.slice(0, 10).join(", ")}.`);
+  throw new UsageError(
+    `The samples have nothing at ${path}. Give --records one of: ${others.slice(0, 10).join(", ")}.`,
+  );
 }
 
 async function scanDocument(source: Source, spec: DocumentSpec, columns: Column[], most: number) {
@@ -94,7 +96,11 @@ async function scanDocument(source: Source, spec: DocumentSpec, columns: Column[
       });
     }
   }
-  const findings: Sample["findings"] = () => ({ nameRows: { count: 0, firstLine: null }, garbled: null, others: new Map() });
+  const findings: Sample["findings"] = () => ({
+    nameRows: { count: 0, firstLine: null },
+    garbled: null,
+    others: new Map(),
+  });
   const scanned: Scan = await scan({ shape, lineTypes, records, findings }, columns, '"', most, undefined);
   return { scanned: { ...scanned, shape, lineTypes }, flaw, isClosed: rows.isClosed() };
 }
@@ -107,7 +113,9 @@ export async function surveyDocuments(paths: string[], format: DocumentFormat, o
   const { columns: placed = [], ...leftOut } = records ? documentColumns(format, records) : ({} as DocumentColumns);
   if (placed.length === 0) throw new UsageError(`${paths[0]}: The file has no records with values. Give one that has.`);
   if (placed.length > limits.columns)
-    throw new UsageError(`${paths[0]}: The records have more than ${limits.columns} values. Name others with --records.`);
+    throw new UsageError(
+      `${paths[0]}: The records have more than ${limits.columns} values. Name others with --records.`,
+    );
 
   const pathOf = (branch: Branch) => pathText(format, namesTo(branch));
   const path = pathOf(records!) || undefined;
@@ -116,7 +124,13 @@ export async function surveyDocuments(paths: string[], format: DocumentFormat, o
     records: { path },
     extraColumns: "ignore",
     derive: [],
-    columns: placed.map((each) => ({ ...each, sqlName: sqlName(each.name), type: "text", required: false, aliases: [] })),
+    columns: placed.map((each) => ({
+      ...each,
+      sqlName: sqlName(each.name),
+      type: "text",
+      required: false,
+      aliases: [],
+    })),
   };
   const columns = placed.map((each): Column => ({ ...each, aliases: [], profile: newProfile() }));
   // A sample may hold a single record, which then does not repeat.

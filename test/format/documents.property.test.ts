@@ -43,7 +43,7 @@ async function parsed(text: string, step: number, isNested: boolean): Promise<un
     broken: () => ((open.length = 0), top.push(null)),
   };
   try {
-    for await (const _ of parseInSteps(sourceOf(JSON_SYNTAX, text, step), listener, { isNested }));
+    await Readable.from(parseInSteps(sourceOf(JSON_SYNTAX, text, step), listener, { isNested })).toArray();
     return top;
   } catch (error) {
     if (error instanceof Unreadable) return error;
@@ -62,7 +62,9 @@ function expected(text: string): unknown {
 }
 
 const step = fc.integer({ min: 1, max: 60 });
-const words = fc.string({ unit: fc.oneof(fc.constantFrom(...'"\\,<>&]; \n\t\'é😀'), fc.string({ unit: "grapheme", maxLength: 1 })) });
+const words = fc.string({
+  unit: fc.oneof(fc.constantFrom(..."\"\\,<>&]; \n\t'é😀"), fc.string({ unit: "grapheme", maxLength: 1 })),
+});
 const object = fc.dictionary(words, fc.jsonValue({ maxDepth: 3, stringUnit: "grapheme" }), { maxKeys: 4 });
 const edits = (marks: string[]) =>
   fc.array(fc.tuple(fc.nat(), fc.nat(3), fc.constantFrom("", ...marks)), { maxLength: 3 });
@@ -76,13 +78,19 @@ function edited(text: string, changes: [number, number, string][]): string {
 
 test("a document is taken exactly when JSON.parse takes it, with the same values", async () => {
   const layout = fc.constantFrom("", " ", "\t", "\r\n", "\r");
-  const property = fc.asyncProperty(object, layout, edits([...JSON_MARKS, "\n"]), step, async (value, gap, changes, size) => {
-    const text = edited(JSON.stringify(value, null, gap), changes);
-    fc.pre(text.trim() !== "");
-    const [found, wanted] = [await parsed(text, size, true), expected(text)];
-    if (wanted === undefined) expect(found).toBeInstanceOf(Unreadable);
-    else expect(JSON.stringify(found)).toBe(JSON.stringify([wanted]));
-  });
+  const property = fc.asyncProperty(
+    object,
+    layout,
+    edits([...JSON_MARKS, "\n"]),
+    step,
+    async (value, gap, changes, size) => {
+      const text = edited(JSON.stringify(value, null, gap), changes);
+      fc.pre(text.trim() !== "");
+      const [found, wanted] = [await parsed(text, size, true), expected(text)];
+      if (wanted === undefined) expect(found).toBeInstanceOf(Unreadable);
+      else expect(JSON.stringify(found)).toBe(JSON.stringify([wanted]));
+    },
+  );
   await fc.assert(property, propertyRuns(400));
 }, 0);
 
@@ -90,7 +98,9 @@ test("a line of JSON Lines is taken exactly when JSON.parse takes it, and spoils
   const lines = fc.array(fc.tuple(object, edits(JSON_MARKS)), { maxLength: 5 });
   const property = fc.asyncProperty(lines, fc.constantFrom("\n", "\r\n", "\r"), step, async (values, ending, size) => {
     const texts = ["{}", ...values.map(([value, changes]) => edited(JSON.stringify(value), changes)), "{}"];
-    const wanted = texts.filter((text) => /[^ \t]/.test(text)).map((text) => (/^\s*\{/.test(text) && expected(text)) || null);
+    const wanted = texts
+      .filter((text) => /[^ \t]/.test(text))
+      .map((text) => (/^\s*\{/.test(text) && expected(text)) || null);
     expect(JSON.stringify(await parsed(texts.join(ending), size, false))).toBe(JSON.stringify(wanted));
   });
   await fc.assert(property, propertyRuns(300));
@@ -145,7 +155,19 @@ test("records read back as they were written, each with a line of its own, and n
 }, 0);
 
 test("a damaged document gives one result, wherever its pieces end", async () => {
-  const marks = [...JSON_MARKS, ..."<>&;='\n\r", "<a>", "</a>", "<b/>", "<![CDATA[", "]]>", "<!--", "-->", "<pet>", "é"];
+  const marks = [
+    ...JSON_MARKS,
+    ..."<>&;='\n\r",
+    "<a>",
+    "</a>",
+    "<b/>",
+    "<![CDATA[",
+    "]]>",
+    "<!--",
+    "-->",
+    "<pet>",
+    "é",
+  ];
   const property = fc.asyncProperty(documents, edits(marks), step, async ([syntax, rows, gap], changes, size) => {
     const text = edited(WRITERS[syntax.name](rows, gap), changes);
     expect(await readAll(syntax, text, size)).toEqual(await readAll(syntax, text, 2 ** 20));

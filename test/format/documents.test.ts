@@ -114,3 +114,17 @@ manifest: { name: rates.xml, date: { column: DAY } }\ncolumns: { DAY: { type: da
   home.write("spec/fx.yaml", spec("Cube/Cube/Cube"));
   expect(home.gateway("load", file).json).toMatchObject([{ status: "loaded", date: "2026-12-01" }]);
 });
+
+test("two entities share a document, and load together or not at all", () => {
+  const spec = (entity: string) => `entity: ${entity}\nmode: append\nformat: xml\nrecords: { path: Stmt/${entity} }
+manifest: { name: "{date:yyyyMMdd}.xml" }\ncolumns: { IBAN: { type: text, path: ../IBAN }, Amt: integer }`;
+  const home = makeHome({ "spec/bal.yaml": spec("Bal"), "spec/ntry.yaml": spec("Ntry") });
+  const statement = (amount: string) =>
+    `<Stmt><IBAN>GB1</IBAN><Bal><Amt>5</Amt></Bal><Ntry><Amt>2</Amt></Ntry><Ntry><Amt>${amount}</Amt></Ntry></Stmt>`;
+  const load = (amount: string) => home.gateway("load", home.write("20261201.xml", statement(amount))).json;
+  expect(load("x")).toMatchObject([{ status: "quarantined" }, { status: "quarantined" }]);
+  load("3");
+  const amounts = (table: string) =>
+    home.query(`select iban || amt as a from ods.${table} order by 1`).map(({ a }) => a);
+  expect([amounts("bal"), amounts("ntry")]).toEqual([["GB15"], ["GB12", "GB13"]]);
+});

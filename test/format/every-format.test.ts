@@ -29,11 +29,19 @@ const instant = fc
 const row: fc.Arbitrary<Row> = fc.record({
   ID: fc.oneof(fc.bigInt(0n, 6n), fc.bigInt(-(2n ** 63n), 2n ** 63n - 1n)).map(String),
   // Every format can hold these: EBCDIC has few letters, and fixed widths have neither line breaks nor outer spaces.
-  NAME: orNull(fc.string({ unit: fc.constantFrom(..."aZ09 ,|;\"'\\<>&{}[]éßÿ"), maxLength: 20 }).map((text) => `x${text}.`)),
-  AMOUNT: orNull(
-    fc.bigInt(1n - 10n ** 24n, 10n ** 24n - 1n).map((units) => String(units).replace(/\d+/, (digits) => digits.padStart(4, "0")).replace(/\d{3}$/, ".$&")),
+  NAME: orNull(
+    fc.string({ unit: fc.constantFrom(..."aZ09 ,|;\"'\\<>&{}[]éßÿ"), maxLength: 20 }).map((text) => `x${text}.`),
   ),
-  RATIO: orNull(fc.float({ min: -(2 ** 40), max: 2 ** 40, noNaN: true }).map((value) => String(Number(value.toPrecision(6))))),
+  AMOUNT: orNull(
+    fc.bigInt(1n - 10n ** 24n, 10n ** 24n - 1n).map((units) =>
+      String(units)
+        .replace(/\d+/, (digits) => digits.padStart(4, "0"))
+        .replace(/\d{3}$/, ".$&"),
+    ),
+  ),
+  RATIO: orNull(
+    fc.float({ min: -(2 ** 40), max: 2 ** 40, noNaN: true }).map((value) => String(Number(value.toPrecision(6)))),
+  ),
   DAY: orNull(instant.map((text) => text.slice(0, 10))),
   AT: orNull(instant),
   OPENS: orNull(instant.map((text) => text.slice(11, 19))),
@@ -43,7 +51,10 @@ const snapshot = fc.uniqueArray(row, { selector: ({ ID }) => ID, minLength: 1, m
 
 const valuesOf = (each: Row) => NAMES.map((name) => each[name]);
 const lines = (texts: string[]) => texts.map((text) => `${text}\n`).join("");
-const padded = (each: Row) => valuesOf(each).map((value) => (value ?? "").padEnd(WIDTH)).join("");
+const padded = (each: Row) =>
+  valuesOf(each)
+    .map((value) => (value ?? "").padEnd(WIDTH))
+    .join("");
 const xmlText = (text: string) => text.replace(/[&<>"]/g, (mark) => `&#${mark.charCodeAt(0)};`);
 const filled = (each: Row) => NAMES.flatMap((name) => (each[name] === null ? [] : [[name, each[name]] as const]));
 
@@ -61,12 +72,20 @@ interface Format {
 const FORMATS: Record<string, Format> = {
   DELIMITED: {
     write: (rows) =>
-      lines([NAMES, ...rows.map(valuesOf)].map((values) => values.map((value) => `"${(value ?? "").replaceAll('"', '""')}"`).join())),
+      lines(
+        [NAMES, ...rows.map(valuesOf)].map((values) =>
+          values.map((value) => `"${(value ?? "").replaceAll('"', '""')}"`).join(),
+        ),
+      ),
   },
   ESCAPED: {
     settings: { delimiter: "~|~", escape: "\\", quote: "none" },
     write: (rows) =>
-      lines([NAMES, ...rows.map(valuesOf)].map((values) => values.map((value) => value?.replace(/[\\|]/g, "\\$&") ?? "\\N").join("~|~"))),
+      lines(
+        [NAMES, ...rows.map(valuesOf)].map((values) =>
+          values.map((value) => value?.replace(/[\\|]/g, "\\$&") ?? "\\N").join("~|~"),
+        ),
+      ),
   },
   FIXED: { settings: { header: false }, column: { width: WIDTH }, write: (rows) => lines(rows.map(padded)) },
   EBCDIC: {
@@ -103,7 +122,10 @@ const FORMATS: Record<string, Format> = {
 /** Code page 037, as far as the rows need it. */
 function inEbcdic(text: string): Buffer {
   const characters = "0123456789 .-+:aZxtruefls,|;\"'\\<>&{}[]éßÿ";
-  const bytes = Buffer.from("f0f1f2f3f4f5f6f7f8f9404b604e7a81e9a7a399a4858693a26b4f5e7f7de04c6e50c0d0babb5159df", "hex");
+  const bytes = Buffer.from(
+    "f0f1f2f3f4f5f6f7f8f9404b604e7a81e9a7a399a4858693a26b4f5e7f7de04c6e50c0d0babb5159df",
+    "hex",
+  );
   return Buffer.from([...text].map((character) => bytes[characters.indexOf(character)]!));
 }
 
@@ -111,7 +133,16 @@ function inEbcdic(text: string): Buffer {
 function specOf(entity: string, { settings, column }: Format): string {
   const columns = Object.fromEntries(NAMES.map((name) => [name, { ...COLUMNS[name], ...column }]));
   const manifest = { name: `${entity}-{date:yyyyMMdd}` };
-  return JSON.stringify({ entity, mode: "snapshot", key: ["ID"], due: "never", maxDeleted: "100%", manifest, columns, ...settings });
+  return JSON.stringify({
+    entity,
+    mode: "snapshot",
+    key: ["ID"],
+    due: "never",
+    maxDeleted: "100%",
+    manifest,
+    columns,
+    ...settings,
+  });
 }
 
 test("two days' rows give the same history in every format", () => {
@@ -124,7 +155,10 @@ test("two days' rows give the same history in every format", () => {
       [first, second].map((rows, day) => home.write(`${entity}-2026120${day + 1}`, write(rows))),
     );
     const loaded = home.gateway("load", ...files);
-    expect(loaded.json.map(({ status, problems }) => [status, ...problems]), loaded.stderr).toEqual(files.map(() => ["loaded"]));
+    expect(
+      loaded.json.map(({ status, problems }) => [status, ...problems]),
+      loaded.stderr,
+    ).toEqual(files.map(() => ["loaded"]));
 
     const selected = `${NAMES.map((name) => `"${name.toLowerCase()}"`)}, _valid_from, _valid_to, _hash`;
     const [yardstick, ...rest] = Object.keys(FORMATS).map((entity) => ({
@@ -132,7 +166,9 @@ test("two days' rows give the same history in every format", () => {
       versions: home.query(`select ${selected} from ods.${entity}_history order by _valid_from, id`),
     }));
     const firstDay = yardstick!.versions.filter((version) => version._valid_from === "2026-12-01");
-    expect(firstDay.map(({ id, name, day }) => [String(id), name, day]).sort()).toEqual(first.map(({ ID, NAME, DAY }) => [ID, NAME, DAY]).sort());
+    expect(firstDay.map(({ id, name, day }) => [String(id), name, day]).sort()).toEqual(
+      first.map(({ ID, NAME, DAY }) => [ID, NAME, DAY]).sort(),
+    );
     for (const { entity, versions } of rest) expect(versions, entity).toEqual(yardstick!.versions);
   });
   fc.assert(property, propertyRuns(4));

@@ -28,7 +28,10 @@ test("JSON Lines, with nested values, lists and keys that come late or look alik
 });
 
 test.each([
-  ['{"meta":{"n":2},"data":{"items":[{"id":1,"x":"a"},{"id":2,"x":"b"}]},"errors":[]}', "records: { path: data.items }"],
+  [
+    '{"meta":{"n":2},"data":{"items":[{"id":1,"x":"a"},{"id":2,"x":"b"}]},"errors":[]}',
+    "records: { path: data.items }",
+  ],
   ['[{"page":1,"of":1},[{"id":1,"x":"a"},{"id":2,"x":"b"}]]', 'records: { path: "1" }'],
   ['[{"id":1,"x":"a","parts":[{"p":1,"q":1},{"p":2,"q":2}]},{"id":2,"x":"b","parts":[{"p":3,"q":3}]}]', "json\nextra"],
   ['<r><head><n>2</n></head><row id="1"><x>a</x></row><row id="2"><x>b</x></row></r>', "records: { path: r/row }"],

@@ -11,7 +11,10 @@ export async function glanceAt(
   { extract, opening, limits }: Pick<ReadRequest, "extract" | "opening" | "limits">,
 ): Promise<Glance | null> {
   try {
-    return await syntax.glance(await openSource(syntax, content, opening, { limits, encodingAdvice: "" }), extract.spec);
+    return await syntax.glance(
+      await openSource(syntax, content, opening, { limits, encodingAdvice: "" }),
+      extract.spec,
+    );
   } catch (error) {
     if (error instanceof Unreadable) return null;
     throw error;

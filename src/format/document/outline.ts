@@ -121,14 +121,15 @@ function valuesIn({ filled, children }: Branch): number {
  */
 export function likelyRecords(top: Branch, format: DocumentFormat): Branch[] {
   if (top.isLines) return [top];
-  const holders = [...branchesOf(top)].filter(({ children, parent }) => children.size > 0 && (parent || format === "json"));
+  const holders = [...branchesOf(top)].filter(
+    ({ children, parent }) => children.size > 0 && (parent || format === "json"),
+  );
   const repeated = holders.filter(({ repeats }) => repeats);
   const own = ({ children }: Branch) => [...children.values()].filter((child) => child.filled > 0).length;
   if (repeated.length === 0) return holders.sort((a, b) => own(b) - own(a)).slice(0, 1);
   const isRecords = (branch: Branch) => branch.count > 1 && valuesIn(branch) > branch.count;
   const outer = new Set(repeated.filter(isRecords));
-  const isDetail = ({ parent }: Branch): boolean =>
-    !!parent && (outer.has(parent) || isDetail(parent));
+  const isDetail = ({ parent }: Branch): boolean => !!parent && (outer.has(parent) || isDetail(parent));
   const scores = new Map(repeated.map((each) => [each, format === "json" && isDetail(each) ? 0 : 1 + valuesIn(each)]));
   return repeated.sort((a, b) => scores.get(b)! - scores.get(a)!);
 }

@@ -21,7 +21,10 @@ export function isJsonLines(head: string): boolean {
 const [LF, OPEN_BRACE, CLOSE_BRACE] = [0x0a, 0x7b, 0x7d];
 
 /** Counts the lines, where each starts as an object does, and the last ends so. */
-export async function countLines({ top, bytes, encoding }: Source, spec: Pick<EntitySpec, "records">): Promise<Glance | null> {
+export async function countLines(
+  { top, bytes, encoding }: Source,
+  spec: Pick<EntitySpec, "records">,
+): Promise<Glance | null> {
   if (spec.records?.path !== undefined || !isJsonLines(top)) return null;
   let [records, startsLine] = [0, true];
   let last: Buffer = Buffer.alloc(0);

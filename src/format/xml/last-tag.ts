@@ -6,7 +6,10 @@ import type { Glance } from "../record-format.js";
 
 const TAIL_BYTES = 1024;
 
-export async function glanceAtLastTag({ bytes, encoding }: Source, spec: Pick<EntitySpec, "records">): Promise<Glance | null> {
+export async function glanceAtLastTag(
+  { bytes, encoding }: Source,
+  spec: Pick<EntitySpec, "records">,
+): Promise<Glance | null> {
   const [root, ...within] = recordSteps("xml", spec.records?.path)!.map(({ name }) => name);
   if (within.includes(root!)) return null;
   let tail: Buffer = Buffer.alloc(0);
