@@ -7,7 +7,7 @@ import { closest } from "../values/spelling.js";
 import { type Content, openContent, openHead, withContent } from "./bytes/content.js";
 import { type Encoding, encodingOf } from "./bytes/encoding.js";
 import type { Extract, ExtractFile, Manifest, ReadSettings } from "./extract.js";
-import { type ManifestLine, findManifest, isFirstLine, parseManifest } from "./manifest.js";
+import { type ManifestLine, findManifest, isFirstLine, parseManifest, SEARCHED_LINES } from "./manifest.js";
 import { type NameMatch, dateInName, sequenceInName, sidecarRole, specsByName } from "./names.js";
 import { parquetStart, quickCount } from "./parquet/format.js";
 import { type Reading, specsByHeader, startsWithHeader, withStatedInside } from "./stated-inside.js";
@@ -184,15 +184,26 @@ async function identifyContent(
   return { extract: null, manifest, problems, cutShort };
 }
 
+/** Enough for nearly every file. The whole head is read for one with long lines, and to tell what is wrong with one. */
+const FIRST_LOOK_BYTES = 2 ** 16;
+
+function hasLines(bytes: Buffer, count: number): boolean {
+  for (let at = 0; count > 0; count--) if ((at = bytes.indexOf("\n", at) + 1) === 0) return false;
+  return true;
+}
+
 export async function identify(file: ExtractFile, specs: Specs, settings: ReadSettings): Promise<Identified> {
-  const inShareOf = (spec?: EntitySpec) =>
-    withContent(openHead(file.path, settings.limits, spec), async (content) => ({
+  const inShareOf = (spec?: EntitySpec, headBytes?: number) =>
+    withContent(openHead(file.path, settings.limits, spec, headBytes), async (content) => ({
       identified: await identifyContent(content, file, specs, settings),
+      sawEnough: content.whole || hasLines(content.head, 2 * SEARCHED_LINES),
       workbook: content.workbook,
       isZip: content.isZip,
     }));
   const hasShare = (spec: EntitySpec) => spec.member !== undefined || (spec.sheet && spec.manifest?.header);
   const named = specsByName(file.name, specs).find(({ spec }) => hasShare(spec))?.spec;
+  const glance = await inShareOf(named, FIRST_LOOK_BYTES);
+  if (glance.identified.extract && glance.sawEnough) return glance.identified;
   const { identified, workbook, isZip } = await inShareOf(named);
   if (identified.extract || !isZip || (named && !workbook)) return identified;
   // A manifest or a header is on the sheet, or in the member, that holds the data, which need not be the first.

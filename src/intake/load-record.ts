@@ -3,6 +3,7 @@ import { truncate } from "node:fs/promises";
 import { quickTransaction } from "../control/control.js";
 import { updateFile, type FileRecord } from "../control/files.js";
 import type { Database } from "../db/database.js";
+import { dataFilesOf } from "../format/delivery/records.js";
 import type { Extract } from "../format/extract.js";
 import { todayIn } from "../home/clock.js";
 import type { Home } from "../home/home.js";
@@ -43,12 +44,13 @@ export async function loadRecords(
     const soundDigest = record.sound?.spec === digestOf(extract.spec) ? record.sound.body : undefined;
     requests.push({ ...request, soundDigest, onProgress });
   }
+  const hashed = shares
+    .flatMap(({ extract }) => dataFilesOf(extract))
+    .filter(({ manifest: { hash } }) => hash && hash.kind !== "sum")
+    .map(({ file: { path } }) => ({ path, size: statSync(path).size }));
   const outcomes = await loadDelivery(target, requests, loadContextOf(home, specs));
-  for (const [at, { record, extract }] of shares.entries()) {
-    const { hash } = extract.manifest;
-    if (outcomes[at]!.status === "loaded" && hash && hash.kind !== "sum" && !record.contents)
-      await cutOffLateBytes(extract.file.path, record.size);
-  }
+  if (outcomes.some(({ status }) => status === "loaded"))
+    for (const { path, size } of hashed) await cutOffLateBytes(path, size);
   return outcomes;
 }
 

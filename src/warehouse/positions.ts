@@ -7,9 +7,12 @@ import { LOADS, ofFeed, SKIPS } from "./own-tables.js";
 /** Where each feed stands that has had a load or a skip: all of them, an entity's, or just one. */
 export async function readPositions(db: Database, of?: Feed | { entity: string }): Promise<(Feed & Position)[]> {
   const where = !of ? sql`1 = 1` : "source" in of ? ofFeed(of) : sql`entity = ${of.entity}`;
+  const loads = sql`${db.dialect.table(LOADS.table)} where ${where} and status = 'loaded'`;
+  // Every load asks for its own feed, and must not go through all of that feed's loads.
   const lasts = await db.query<Feed & { last_date: string }>(
-    sql`select entity, source, max("date") as last_date from ${db.dialect.table(LOADS.table)}
-        where ${where} and status = 'loaded' group by entity, source`,
+    of && "source" in of
+      ? sql`select entity, source, "date" as last_date from ${loads} order by "date" desc ${db.dialect.limit(1)}`
+      : sql`select entity, source, max("date") as last_date from ${loads} group by entity, source`,
   );
   const skips = await db.query<Feed & { date_from: string; date_to: string }>(
     sql`select entity, source, date_from, date_to from ${db.dialect.table(SKIPS.table)} where ${where} order by date_from`,

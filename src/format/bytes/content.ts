@@ -43,7 +43,7 @@ export interface Content {
 /** The system reads ahead by itself, and doing so here too only takes a core from the judge. */
 async function* chunksOf(
   handle: OpenFile,
-  reuses: boolean,
+  { reuses, firstRead }: { reuses: boolean; firstRead: number },
   onRead: (position: number) => void,
 ): AsyncGenerator<Buffer> {
   const { size } = handle;
@@ -52,8 +52,9 @@ async function* chunksOf(
     const buffer =
       used.length > READS_KEPT
         ? used.shift()!
-        : Buffer.allocUnsafeSlow(Math.min(READ_BYTES, Math.max(size - position, 4096)));
-    if (reuses) used.push(buffer);
+        : Buffer.allocUnsafeSlow(Math.min(position === 0 ? firstRead : READ_BYTES, Math.max(size - position, 4096)));
+    // The first read is the head, which is kept.
+    if (reuses && position > 0) used.push(buffer);
     const read = await handle.read(buffer, position);
     if (read.length === 0) return;
     position += read.length;
@@ -103,14 +104,22 @@ export function openMember(path: string, limits: Limits, member: string | undefi
 }
 
 /** For finding a manifest. It spares a large workbook a reading to its end, so the head is no part of a digest. */
-export function openHead(path: string, limits: Limits, spec?: EntitySpec): Promise<Content> {
-  return open(path, limits, { spec, member: spec, reuses: false, topOnly: true });
+export function openHead(path: string, limits: Limits, spec?: EntitySpec, headBytes = HEAD_BYTES): Promise<Content> {
+  return open(path, limits, { spec, member: spec, reuses: false, topOnly: true, headBytes });
+}
+
+interface Opening {
+  spec?: EntitySpec;
+  member?: Wanted;
+  reuses: boolean;
+  topOnly: boolean;
+  headBytes?: number;
 }
 
 async function open(
   path: string,
   limits: Limits,
-  { spec, member, reuses, topOnly }: { spec?: EntitySpec; member?: Wanted; reuses: boolean; topOnly: boolean },
+  { spec, member, reuses, topOnly, headBytes = HEAD_BYTES }: Opening,
 ): Promise<Content> {
   const handle = openFile(path);
   let progress = 0;
@@ -143,7 +152,11 @@ async function open(
 
   async function* unpacked(size: number): AsyncGenerator<Buffer> {
     const magic = (await handle.read(Buffer.alloc(4), 0)).toString("hex");
-    const packed = chunksOf(handle, reuses, (position) => (progress = position / Math.max(size, position)));
+    const packed = chunksOf(
+      handle,
+      { reuses, firstRead: headBytes },
+      (position) => (progress = position / Math.max(size, position)),
+    );
     if (magic.startsWith("1f8b")) yield* gathered(gunzipped(packed));
     else if (magic === "504b0304" || magic === "504b0506") yield* unzipped();
     else yield* packed;
@@ -178,7 +191,7 @@ async function open(
     await handle.close();
   };
   try {
-    const { head, whole } = await readHead(chunks);
+    const { head, whole } = await readHead(chunks, headBytes);
     return {
       head,
       whole,
@@ -207,15 +220,32 @@ export async function withContent<T>(opening: Promise<Content>, use: (content: C
   }
 }
 
-export async function readHead(chunks: AsyncIterator<Buffer>): Promise<{ head: Buffer; whole: boolean }> {
+export async function readHead(
+  chunks: AsyncIterator<Buffer>,
+  bytes = HEAD_BYTES,
+): Promise<{ head: Buffer; whole: boolean }> {
   const parts: Buffer[] = [];
-  for (let size = 0; size < HEAD_BYTES;) {
+  for (let size = 0; size < bytes;) {
     const next = await chunks.next();
-    if (next.done) return { head: Buffer.concat(parts), whole: true };
+    if (next.done) return { head: joined(parts), whole: true };
     parts.push(next.value);
     size += next.value.length;
   }
-  return { head: Buffer.concat(parts), whole: false };
+  return { head: joined(parts), whole: false };
+}
+
+/** Chunks of one read need no copy, which counts where a delivery has hundreds of parts. */
+function joined(parts: Buffer[]): Buffer {
+  const [first] = parts;
+  const follows = (part: Buffer, at: number) =>
+    at === 0 ||
+    (part.buffer === first!.buffer && part.byteOffset === parts[at - 1]!.byteOffset + parts[at - 1]!.length);
+  if (!first || !parts.every(follows)) return Buffer.concat(parts);
+  return Buffer.from(
+    first.buffer,
+    first.byteOffset,
+    parts.reduce((sum, { length }) => sum + length, 0),
+  );
 }
 
 /** What is left of a head, then the rest. Stopping early leaves the rest open for another reader. */

@@ -17,7 +17,7 @@ import { statFile, withoutRenames, type FileStat } from "./signature.js";
 export type RecordedArrival = Arrival & { record: FileRecord };
 
 /**
- * A copy cuts the tie to a writer that still holds the file open. A large file that matches its hash is spared that:
+ * A copy cuts the tie to a writer that still holds the file open. A large delivery that matches its hashes is spared that:
  * the load checks the hash again, and anything appended during the load is cut off afterwards.
  */
 const COPIED_UP_TO_BYTES = 16 * 2 ** 20;
@@ -64,7 +64,7 @@ function asidePaths(home: Home, { key, origin }: FileRecord, ending: string): st
 }
 
 async function bringHome(home: Home, arrival: RecordedArrival): Promise<void> {
-  const { record } = arrival;
+  const { record, deliveryBytes = arrival.file.size } = arrival;
   const path = join(home.dir, record.path!);
   const file = moveAside(arrival.file, asidePaths(home, record, ""));
   const sidecar = arrival.sidecar && {
@@ -77,7 +77,7 @@ async function bringHome(home: Home, arrival: RecordedArrival): Promise<void> {
   const copy = (from: FileStat, to: string) => copyDurably(from.path, to, (part) => verify(from, part, isHome(from)));
   if (sidecar) await copy(sidecar, path + SIDECAR);
 
-  const isProven = record.sighting!.state === "complete" && file.size > COPIED_UP_TO_BYTES && !file.linked;
+  const isProven = record.sighting!.state === "complete" && deliveryBytes > COPIED_UP_TO_BYTES && !file.linked;
   const isPastLimit = file.size > home.settings.limits.fileBytes;
   if (isHome(file) && (isProven || isPastLimit)) return renameSync(file.path, path);
   await copy(file, path).catch((error) => {

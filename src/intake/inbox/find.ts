@@ -27,6 +27,8 @@ export interface Arrival {
   isLoneSidecar: boolean;
   /** For a data file whose spec asks for a checksum or a marker: the name of each, and the file if it has come. */
   companions?: Partial<Record<Companion, { name: string; file: FileStat | null }>>;
+  /** For one of several files: the size of them all. */
+  deliveryBytes?: number;
   record?: FileRecord;
 }
 

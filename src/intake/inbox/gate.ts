@@ -70,6 +70,9 @@ export function keptBack(home: Home, specs: Specs, arrivals: Arrival[], isSettle
     for (const set of sets) {
       const wait = waitOf(home, set, isSettled);
       for (const member of wait ? filesOf(set) : []) waits.set(member, wait!);
+      const own = set.data.flatMap(({ file }) => file.arrival ?? []);
+      const bytes = own.reduce((sum, { file }) => sum + file.size, 0);
+      for (const arrival of own) arrival.deliveryBytes = bytes;
     }
     // One marker may stand for several deliveries, and must stay until all of them go.
     for (const set of sets) {

@@ -12,7 +12,7 @@ export interface Scratch {
 }
 
 /** The loads of one delivery: one for each entity that has a share in it. */
-export interface DeliveryWriter {
+interface DeliveryWriter {
   /** Brings the tables into shape, and writes a load's history and import rows. The load must stay open until `end`. */
   write(load: AcceptedLoad, shapePlan: ShapePlan): Promise<void>;
   commit(): Promise<void>;
