@@ -1,7 +1,14 @@
 // The files of one delivery are taken one by one. Here they become one record, and one folder that holds them all.
 import { isAbsolute, join, posix, relative } from "node:path";
 import { transaction } from "../control/control.js";
-import { filesWithStatus, forgetFile, selectFiles, updateFile, type FileRecord } from "../control/files.js";
+import {
+  filesWithStatus,
+  forgetFile,
+  hasEverLoaded,
+  selectFiles,
+  updateFile,
+  type FileRecord,
+} from "../control/files.js";
 import { deleteListed, listForDeletion } from "../control/journal.js";
 import { companionRole } from "../format/delivery/companions.js";
 import { awaitedIn, fileSets, filesOf, isInParts, listed, nameKey, statedParts } from "../format/delivery/sets.js";
@@ -17,8 +24,8 @@ import { mayComeThrough } from "./recognise.js";
 import { recordWait } from "./record-outcome.js";
 
 /** Whether a held file may yet become one of several in a delivery. */
-export const isLoose = ({ contents, bundle, loadId }: FileRecord): boolean =>
-  contents === null && bundle === null && loadId === null;
+export const isLoose = (home: Home, record: FileRecord): boolean =>
+  record.contents === null && record.bundle === null && !hasEverLoaded(home, record);
 
 /** The last delivery for the same place, whose other parts a late or corrected part may join. */
 export function earlierDelivery(home: Home, set: FileSet<Named>): FileRecord | undefined {
@@ -35,7 +42,7 @@ export async function joinSets(home: Home, specs: Specs, held: FileRecord[]): Pr
   if (!takesSets(specs)) return held;
   const entityOf = ({ name }: FileRecord) => (companionRole(name, specs) ?? specsByName(name, specs)[0])?.spec.entity;
   const loose = held.filter(
-    (file) => isLoose(file) && isAtHand(home, file) && mayComeThrough(home, file, entityOf(file)),
+    (file) => isLoose(home, file) && isAtHand(home, file) && mayComeThrough(home, file, entityOf(file)),
   );
   const arriving = filesWithStatus(home, "arriving");
   const leftOut = new Set<FileRecord>();

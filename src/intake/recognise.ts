@@ -2,6 +2,7 @@
 import { hasEverLoaded, type FileRecord } from "../control/files.js";
 import { companionRole } from "../format/delivery/companions.js";
 import { identifyDelivery } from "../format/delivery/identify.js";
+import { fileSets } from "../format/delivery/sets.js";
 import type { Extract } from "../format/extract.js";
 import type { Identified } from "../format/identify.js";
 import type { Home } from "../home/home.js";
@@ -39,7 +40,14 @@ export async function recognise(home: Home, specs: Specs, record: FileRecord): P
   };
   const { entity, line } = extract.manifest;
   const stated = statedBy(extract.manifest);
-  if (mayComeThrough(home, record, entity)) return { stated, extract };
+  if (mayComeThrough(home, record, entity)) {
+    // Only `replace` gets here with such a file, which was set aside before its spec had parts, a checksum or a marker.
+    const isUnjoined = record.contents === null && record.bundle === null && !extract.hasLoadedBefore;
+    if (!isUnjoined || fileSets([record], specs).sets.length === 0) return { stated, extract };
+    throw new UsageError(
+      `${record.name} is one of several files in a delivery. First put it with the others: gateway retry ${record.id}`,
+    );
+  }
   const message =
     `${entity} may not come through the inbox ${inboxOf(record)}, which is for ${allowedFrom(home, record)!.join(", ")}. ` +
     `Have it sent to its own inbox, or add it to this one's entities in gateway.yaml.`;

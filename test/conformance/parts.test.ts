@@ -74,6 +74,14 @@ describeTargets("deliveries of several files", (target) => {
       expect(await home.cells(CURRENT)).toEqual([]);
     });
 
+    test("a part that was set aside before its spec had parts never replaces the whole delivery", async () => {
+      const home = await deliveryHome(target, { item: spec('name: "item-{date}-*.csv"') });
+      const [, second] = home.send({ ...of3(1, "1,a"), ...of3(2, "2,b") });
+      home.write("spec/item.yaml", COUNTED);
+      expect(home.gateway("replace", String(second.id), "--yes").stderr).toContain(`gateway retry ${second.id}`);
+      expect(await home.cells(CURRENT)).toEqual(["1 a"]);
+    });
+
     test("load and check take them together, and load takes them one at a time too", async () => {
       const home = await deliveryHome(target, { item: COUNTED });
       const paths = Object.entries({ ...of3(1, "1,a"), ...of3(2, "2,b"), ...of3(3, "3,c") }).map(([name, content]) =>

@@ -34,7 +34,7 @@ interface Wait {
 /** The members of each inbox. */
 function membersOf(home: Home, specs: Specs, arrivals: Arrival[]): Member[][] {
   if (arrivals.length === 0 || !takesSets(specs)) return [];
-  const held = filesWithStatus(home, "held").filter(isLoose);
+  const held = filesWithStatus(home, "held").filter((record) => isLoose(home, record));
   return [...new Set(arrivals.map(inboxOf))].map((inbox) => {
     const own = arrivals.filter((arrival) => inboxOf(arrival) === inbox);
     const members: Member[] = [
