@@ -2,11 +2,13 @@
 import assert from "node:assert/strict";
 import { closeSync, copyFileSync, openSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { fileWriter, ParquetWriter } from "hyparquet-writer";
 import { randomOf } from "./extracts.mjs";
 import { inMegabytes, inScratch, inSeconds, makeHome, median, table, times } from "./measure.mjs";
 import { PLAIN, specOf } from "./shapes.mjs";
 
 const ROWS_A_WRITE = 10_000;
+const ROWS_A_GROUP = 100_000;
 const NAMES = PLAIN.columns.map(({ name }) => name);
 
 /** Each batch is an array of rows, and each row its values as text. An empty one is NULL. */
@@ -34,6 +36,32 @@ const member = (text, at) => `"${NAMES[at]}":${text === "" ? "null" : isNumber[a
 const object = (row) => `{${row.map(member).join()}}`;
 const element = (row) => `<row>${row.map((text, at) => `<${NAMES[at]}>${text}</${NAMES[at]}>`).join("")}</row>`;
 
+/** For each type, its column in a Parquet file, and the value that a text stands for. */
+const IN_PARQUET = {
+  text: [{ type: "BYTE_ARRAY", converted_type: "UTF8" }, String],
+  integer: [{ type: "INT64" }, BigInt],
+  decimal: [{ type: "INT64", converted_type: "DECIMAL", precision: 15, scale: 2 }, Number],
+  date: [{ type: "INT32", converted_type: "DATE" }, (text) => new Date(text)],
+};
+
+function asParquet(path, batches) {
+  const kinds = PLAIN.columns.map(({ type }) => IN_PARQUET[type]);
+  const columns = NAMES.map((name, at) => ({ name, repetition_type: "OPTIONAL", ...kinds[at][0] }));
+  const file = new ParquetWriter({
+    writer: fileWriter(path),
+    schema: [{ name: "schema", num_children: columns.length }, ...columns],
+  });
+  const group = [];
+  function endGroup() {
+    const rows = group.splice(0);
+    const dataAt = (at) => rows.map((row) => (row[at] === "" ? null : kinds[at][1](row[at])));
+    file.write({ columnData: NAMES.map((name, at) => ({ name, data: dataAt(at) })), rowGroupSize: ROWS_A_GROUP });
+  }
+  for (const batch of batches) if (group.push(...batch) >= ROWS_A_GROUP) endGroup();
+  endGroup();
+  file.finish();
+}
+
 /** `settings` go into the spec, and `write(path, batches)` makes the file. The others are measured against the first. */
 const FORMATS = {
   delimited: { write: asText((row) => row.join("|"), { start: `${NAMES.join("|")}\n` }) },
@@ -42,6 +70,7 @@ const FORMATS = {
     settings: { format: "json", records: { path: "data.items" } },
     write: asText(object, { start: '{"data":{"items":[', between: ",", end: "]}}" }),
   },
+  Parquet: { write: asParquet },
   XML: {
     settings: { format: "xml", records: { path: "rows/row" } },
     write: asText(element, { start: '<?xml version="1.0"?>\n<rows>\n', end: "\n</rows>\n" }),

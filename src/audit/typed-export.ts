@@ -11,7 +11,6 @@ import type { Value } from "../values/column-type.js";
 import { UsageError } from "../values/errors.js";
 import { valueParser } from "../values/parse.js";
 import { Refusal } from "../values/problem.js";
-import { canonicalCell } from "./spell.js";
 
 /** Rows as the target gives them. */
 interface StoredRows {
@@ -37,7 +36,7 @@ function valueReader(column: NamedColumn, spec: EntitySpec): (cell: Cell) => Val
   const { name, type, precision, scale } = column;
   const parse = valueParser({ type, precision, scale, decimalMark: "." });
   return (cell) => {
-    const value = cell === null ? null : parse(canonicalCell(column, cell)!);
+    const value = cell === null ? null : parse(cell);
     if (!(value instanceof Refusal)) return value;
     throw new UsageError(
       `A stored value of ${name} does not fit its type (${value.cause}), so it was changed by hand. ` +

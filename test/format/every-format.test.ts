@@ -4,6 +4,7 @@ import iconv from "iconv-lite";
 import { expect, test } from "vitest";
 import { makeHome } from "../support/home.js";
 import { propertyRuns } from "../support/property.js";
+import { parquetOf, text } from "./parquet/support.js";
 import { book } from "./workbook/support.js";
 
 /** Each value is canonical text, or null. */
@@ -96,6 +97,8 @@ const FORMATS: Record<string, Format> = {
   WORKBOOK: {
     write: (rows) => book([NAMES, ...rows.map((each) => valuesOf(each).map((value) => value && xmlText(value)))]),
   },
+  // Its values have types, so how the spec says that text is spelt must make no difference.
+  PARQUET: { settings: { decimalMark: ",", nulls: ["0", "true"] }, write: inParquet },
   JSON_LINES: { settings: { format: "json" }, write: (rows) => lines(rows.map(jsonObject)) },
   JSON_ARRAY: { settings: { format: "json" }, write: (rows) => `[\n${rows.map(jsonObject).join(",\n")}\n]` },
   JSON_NESTED: {
@@ -118,6 +121,33 @@ const FORMATS: Record<string, Format> = {
     },
   },
 };
+
+function inParquet(rows: Row[]): Buffer {
+  const data = (name: keyof Row, valueOf: (text: string) => unknown) =>
+    rows.map((each) => each[name] && valueOf(each[name]));
+  const milliseconds = (moment: string) => Date.parse(`${moment.replace(" ", "T")}Z`);
+  const decimal = {
+    type: "FIXED_LEN_BYTE_ARRAY",
+    type_length: 11,
+    converted_type: "DECIMAL",
+    precision: 24,
+    scale: 3,
+  } as const;
+  return parquetOf({
+    ID: { type: "INT64", data: data("ID", BigInt) },
+    NAME: text(...data("NAME", String)),
+    AMOUNT: { ...decimal, data: data("AMOUNT", (amount) => BigInt(amount.replace(".", ""))) },
+    RATIO: { type: "DOUBLE", data: data("RATIO", Number) },
+    DAY: { type: "INT32", converted_type: "DATE", data: data("DAY", (day) => new Date(day)) },
+    AT: { type: "INT64", converted_type: "TIMESTAMP_MILLIS", data: data("AT", milliseconds) },
+    OPENS: {
+      type: "INT32",
+      converted_type: "TIME_MILLIS",
+      data: data("OPENS", (time) => milliseconds(`1970-01-01 ${time}`)),
+    },
+    ACTIVE: { type: "BOOLEAN", data: data("ACTIVE", JSON.parse) },
+  });
+}
 
 /** Code page 037, as far as the rows need it. */
 function inEbcdic(text: string): Buffer {

@@ -2,6 +2,7 @@ import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { openHome } from "../../src/home/home.js";
 import { runJob } from "../../src/operations/jobs/run-jobs.js";
+import { parquetOf, text } from "../format/parquet/support.js";
 import { makeCertificate } from "../support/certificate.js";
 import { makeHome, stamped } from "../support/home.js";
 import { startWebServer } from "../support/web-server.js";
@@ -123,6 +124,16 @@ test("an unknown authority is refused, and so is a redirect to plain HTTP", asyn
   home.write("gateway.yaml", `proxy: { ca: "${certificate.file}" }`);
   expect((await run()).error).toContain("not secure");
   expect(plain.requests).toEqual([]);
+});
+
+test("a Parquet file is given a manifest and loads, unless it has no footer", async () => {
+  const whole = parquetOf({ CURRENCY: text("EUR"), RATE: { type: "DOUBLE", data: [4.25] } });
+  let body = whole.subarray(0, -1);
+  const { home, run } = await setUp((_, out) => out.end(body));
+  expect((await run()).error).toContain("cannot be given a manifest");
+  body = whole;
+  expect(await run()).toMatchObject({ status: "done", rows: 1 });
+  expect(home.query("select currency, rate from ods.fx")).toEqual([{ currency: "EUR", rate: 4.25 }]);
 });
 
 test("a quarantined file fails the step, is not quarantined again by retries, and gives way to a good one", async () => {

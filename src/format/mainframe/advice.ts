@@ -2,6 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { isUtf8Name } from "../../spec/encodings.js";
 import type { EntitySpec } from "../../spec/entity-spec.js";
 import { problem } from "../../values/problem.js";
+import { isParquet } from "../parquet/format.js";
 import { Unreadable } from "../unreadable.js";
 import { looksEbcdic } from "./ebcdic.js";
 
@@ -14,8 +15,7 @@ const startsAsUtf8 = (bytes: Buffer): boolean =>
 /** Every record of such a file would be refused, with advice to name a code page that garbles it. */
 export function unstatedEbcdic(head: Buffer, encoding: string, spec: EntitySpec): Unreadable | null {
   const sample = head.subarray(0, SAMPLED_BYTES);
-  // Parquet is not text either.
-  if (!isUtf8Name(encoding) || startsAsUtf8(sample) || sample.includes("PAR1") || !looksEbcdic(sample)) return null;
+  if (!isUtf8Name(encoding) || startsAsUtf8(sample) || isParquet(head) || !looksEbcdic(sample)) return null;
   const message =
     `The file looks like EBCDIC, a mainframe's encoding. Put its code page in ${spec.file}, such as "encoding: cp037", ` +
     `and "recordLength" if it has no line ends. "gateway spec infer" suggests both.`;

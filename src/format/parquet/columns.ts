@@ -97,7 +97,8 @@ export function columnsOf({ children }: SchemaTree): ParquetColumn[] {
   let leaves = 0;
   return children.map((column) => {
     const { element } = column;
-    const { name = "", type: physical, type_length: length = 0, repetition_type: repetition } = element;
+    const { name, type: physical, type_length: length = 0, repetition_type: repetition } = element;
+    if (typeof name !== "string") throw new Error("a column has no name");
     const leaf = leaves;
     leaves += leavesOf(column);
     const isNested = column.children.length > 0 || repetition === "REPEATED";

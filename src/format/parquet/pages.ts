@@ -71,7 +71,7 @@ export function* pagesOf(source: Source, column: ParquetColumn, chunk: Chunk, ro
     const { field_5: first, field_7: dictionary, field_8: second } = header;
     position = start + sizeIn(packed);
     if (PageTypes[type] === "INDEX_PAGE") continue;
-    if (first && column.isOptional && Encodings[first.field_3] !== "RLE")
+    if (first && column.isOptional && Encodings[first.field_3] === "BIT_PACKED")
       throw unsupported(place, "an outdated encoding of NULLs", "again by a current library");
     const count = sizeIn((dictionary ?? first ?? second)?.field_1);
     if (!dictionary && (left -= count) < 0) throw new Error("it has too many values");

@@ -6,14 +6,14 @@ import { encodingOf } from "../../format/bytes/encoding.js";
 import { looksEbcdic } from "../../format/mainframe/ebcdic.js";
 import { findManifest } from "../../format/manifest.js";
 import { markupOf } from "../../format/markup.js";
+import { isParquet } from "../../format/parquet/format.js";
 import { isEbcdic as isEbcdicName } from "../../spec/ebcdic.js";
 import { DEFAULT_LIMITS } from "../../spec/limits.js";
 import { UsageError } from "../../values/errors.js";
 import type { SampleOptions } from "../sample.js";
 import { hasLines, recordLengthOf } from "./record-length.js";
 
-/** UTF-16 with no byte-order mark, and Parquet. */
-const OTHER_BINARY = /^(([ -~]\0){4}|(\0[ -~]){4}|PAR1)/;
+const UNMARKED_UTF16 = /^(([ -~]\0){4}|(\0[ -~]){4})/;
 
 /** What the first sample adds to the options. */
 export async function formOf(path: string, options: SampleOptions): Promise<SampleOptions> {
@@ -21,8 +21,8 @@ export async function formOf(path: string, options: SampleOptions): Promise<Samp
   return withContent(openMember(path, DEFAULT_LIMITS, options.member), async ({ head, whole, workbook }) => {
     const isEbcdic = options.encoding === undefined && !isUtf8(head) && looksEbcdic(head);
     const encoding = await encodingOf(head, isEbcdic ? "cp037" : (options.encoding ?? "utf-8"));
-    const isOther = encoding.lf.length > 1 || markupOf(head) || OTHER_BINARY.test(head.toString("latin1", 0, 8));
-    if (workbook || isOther || encoding.mark.length > 0) return {};
+    const isOther = encoding.lf.length > 1 || markupOf(head) || UNMARKED_UTF16.test(head.toString("latin1", 0, 8));
+    if (workbook || isParquet(head) || isOther || encoding.mark.length > 0) return {};
     const body = head.subarray(findManifest(head, encoding, () => false)?.bodyStart);
     const recordLength = options.recordLength ?? recordLengthOf(body, whole, encoding.name) ?? undefined;
     if (recordLength === undefined && isEbcdicName(encoding.name) && !hasLines(encoding.decodeLoosely(body))) {

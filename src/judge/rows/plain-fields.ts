@@ -76,6 +76,17 @@ export function plainZoned(bytes: Uint8Array, start: number, end: number, form: 
   return last < 0 && units !== 0 ? -number : number;
 }
 
+const LONGEST_PLAIN_FLOAT = 40;
+
+/** A float with a point may have more digits than `plainNumber` adds up exactly. Those need a string, but no rules. */
+export function plainFloat(bytes: Buffer, start: number, end: number, form: NumberForm): number {
+  if (end - start <= DOUBLE_DIGITS || form.mark !== POINT) return plainNumber(bytes, start, end, form);
+  if (end - start > LONGEST_PLAIN_FLOAT) return NaN;
+  for (let at = bytes[start] === MINUS ? start + 1 : start; at < end; at++)
+    if (digitAt(bytes, at) > 9 && bytes[at] !== POINT) return NaN;
+  return Number(bytes.toString("latin1", start, end)) + 0;
+}
+
 /** A date of fixed width: where its parts start, and the bytes between them. */
 export interface DateForm {
   length: number;

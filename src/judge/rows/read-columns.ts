@@ -100,7 +100,7 @@ function shortcutOf(spec: EntitySpec, column: ColumnSpec, fileDate: IsoDate, che
     text: () => 0,
     integer: numbers,
     decimal: numbers,
-    float: numbers,
+    float: (typer, first, stop) => typer.typeFloats(first, stop, number, min, max),
     date: (typer, first, stop) => typer.typeDates(first, stop, date!, column.format ? date! : COMPACT_DATE, min, max),
     time: (typer, first, stop) => typer.typeOthers(first, stop, plainTime),
     timestamp: (typer, first, stop) => typer.typeOthers(first, stop, plainTimestamp),

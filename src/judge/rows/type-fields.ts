@@ -1,9 +1,11 @@
 // The hot loops of typing. There is one for each kind, so that each is small enough to be compiled whole.
 // Each takes one column's cells, and returns how many it leaves undecided.
+import { bufferOf } from "../../values/packed-rows.js";
 import { IN_BYTES } from "./cells.js";
 import { loopsOver } from "./flat-cells.js";
 import {
   plainDate,
+  plainFloat,
   plainNumber,
   plainZoned,
   type DateForm,
@@ -27,7 +29,7 @@ export interface Plainness {
 export type FieldTyper = ReturnType<typeof fieldTyperFor>;
 
 export const fieldTyperFor = loopsOver((flat) => {
-  const arrays = { ...flat, bounds: new Int32Array(flat.room) };
+  const arrays = { ...flat, buffer: bufferOf(flat.bytes), bounds: new Int32Array(flat.room) };
 
   /** Trims and unquotes a field of each record. */
   function locate(first: number, stop: number, field: number, stride: number, quote: number, plainness: Plainness) {
@@ -79,6 +81,17 @@ export const fieldTyperFor = loopsOver((flat) => {
     return undecided;
   }
 
+  function typeFloats(first: number, stop: number, form: NumberForm, min: number, max: number): number {
+    const { buffer, numbers, starts, ends } = arrays;
+    let undecided = 0;
+    for (let cell = first; cell < stop; cell++) {
+      if (numbers[cell] !== IN_BYTES) continue;
+      const number = plainFloat(buffer, starts[cell]!, ends[cell]!, form);
+      numbers[cell] = number >= min && number <= max ? number : (undecided++, UNDECIDED);
+    }
+    return undecided;
+  }
+
   function typeDates(first: number, stop: number, form: DateForm, short: DateForm, min: number, max: number): number {
     const { bytes, numbers, starts, ends } = arrays;
     let undecided = 0;
@@ -101,7 +114,7 @@ export const fieldTyperFor = loopsOver((flat) => {
     return undecided;
   }
 
-  return { ...arrays, locate, typeNumbers, typeZoned, typeDates, typeOthers };
+  return { ...arrays, locate, typeNumbers, typeFloats, typeZoned, typeDates, typeOthers };
 });
 
 function isSpace(byte: number): boolean {

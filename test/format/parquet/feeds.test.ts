@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { makeHome, statuses } from "../../support/home.js";
+import { addUser, servePage, SETTINGS, signedIn, wordsOf } from "../../web/support.js";
 import { type Column, integers, parquetOf, text } from "./support.js";
 
 const SPEC = `entity: PET
@@ -94,6 +95,14 @@ test("a file that nothing identifies says so, and loads once it is stamped, as a
   expect(stamp("inbox/stamped").stderr).toContain("has a manifest already");
   expect(statuses(home.gateway("run"))).toEqual({ stamped: "loaded" });
   expect(home.query(PETS)).toEqual([pet(1, "Rex")]);
+});
+
+test("the page shows a bad row under the file's column names", async () => {
+  const home = makeHome({ "gateway.yaml": SETTINGS, "spec/pet.yaml": SPEC.replace("maxRejects: 2", "") });
+  home.gateway("load", home.write("pets-20240101.parquet", pets("Rex", "Bartholomew")));
+  addUser(home, "admin");
+  const admin = await signedIn((await servePage(home)).url, "admin");
+  expect(wordsOf((await admin.get("/files/1")).text)).toContain("ID NAME WEIGHT BORN 2 2 Bartholomew 1.25 2024-01-02");
 });
 
 test("a file may be dated by a column", () => {

@@ -37,7 +37,12 @@ const KINDS = {
   ],
   float: [
     fc.record({ min: maybe("-5", "-1e+300"), max: maybe("0.1", "1e+300"), decimalMark: maybe(".", ",") }),
-    fc.oneof(numbers, matching(/^-?1e-?(3|300|400)$/), matching(/^-?[0-9]{1,8}\.[0-9]{6,10}$/)),
+    fc.oneof(
+      numbers,
+      matching(/^-?1e-?(3|300|400)$/),
+      matching(/^-?[0-9]{1,8}\.[0-9]{6,20}$/),
+      matching(/^-?0{0,2}\.0{15}\.?[01]$/),
+    ),
   ],
   time: [
     fc.record({ format: maybe("HH:ss:mm"), min: maybe("02:00:00") }),
