@@ -8,7 +8,7 @@ import type { Manifest } from "./extract.js";
 import { looksEbcdic } from "./mainframe/ebcdic.js";
 import { SEARCHED_LINES } from "./manifest.js";
 import { markupOf } from "./markup.js";
-import { endsAsParquet, isParquet, NO_FOOTER_YET } from "./parquet/format.js";
+import { endsAsParquet, isParquet, NO_FOOTER_YET } from "./parquet/signature.js";
 import { createHasher, hashOf } from "./proof/hashes.js";
 import { endsInLineBreak, excerpt, withoutPadding } from "./text/fields.js";
 import { foreignKind, nulAdvice, overLimit, sizeText } from "./unreadable.js";

@@ -2,7 +2,7 @@
 import type { Content } from "../format/bytes/content.js";
 import { parseManifest } from "../format/manifest.js";
 import { batchOf } from "../format/parquet/batches.js";
-import { parquetStart } from "../format/parquet/format.js";
+import { parquetStart } from "../format/parquet/signature.js";
 import { openParquet } from "../format/parquet/open.js";
 import { type Block, piecesOf } from "../format/parquet/rows.js";
 import { spellerOf } from "../format/parquet/spell.js";

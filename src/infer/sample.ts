@@ -7,7 +7,7 @@ import type { Manifest } from "../format/extract.js";
 import { asRecordLines } from "../format/mainframe/record-lines.js";
 import { findManifest, parseManifest } from "../format/manifest.js";
 import { markupOf } from "../format/markup.js";
-import { isParquet } from "../format/parquet/format.js";
+import { isParquet } from "../format/parquet/signature.js";
 import { type Garbled, watchForUtf8 } from "../format/proof/code-page.js";
 import { dialectOf, isBlank, tokenFields, tokenText } from "../format/text/fields.js";
 import { type NameRows, nameRowSkipper } from "../format/text/name-rows.js";

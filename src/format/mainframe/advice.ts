@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { isUtf8Name } from "../../spec/encodings.js";
 import type { EntitySpec } from "../../spec/entity-spec.js";
 import { problem } from "../../values/problem.js";
-import { isParquet } from "../parquet/format.js";
+import { isParquet } from "../parquet/signature.js";
 import { Unreadable } from "../unreadable.js";
 import { looksEbcdic } from "./ebcdic.js";
 

@@ -3,7 +3,7 @@ import { messageOf } from "../../values/errors.js";
 import { problem } from "../../values/problem.js";
 import { excerpt } from "../text/fields.js";
 import { Unreadable } from "../unreadable.js";
-import { NO_FOOTER_YET } from "./format.js";
+import { NO_FOOTER_YET } from "./signature.js";
 
 export const columnInWords = (name: string): string => `the column "${excerpt(name)}"`;
 

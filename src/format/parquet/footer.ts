@@ -6,7 +6,7 @@ import type { DataReader } from "hyparquet/src/types.js";
 import { sizeText } from "../unreadable.js";
 import { columnsOf, type ParquetColumn } from "./columns.js";
 import { damaged, encrypted, noFooter, tooLarge } from "./faults.js";
-import { endsAsParquet } from "./format.js";
+import { endsAsParquet } from "./signature.js";
 import type { Source } from "./source.js";
 import { readStruct, sizeIn, structReader } from "./thrift.js";
 

@@ -5,7 +5,7 @@ import type { Content } from "../bytes/content.js";
 import { openTemporary } from "../bytes/temporary-file.js";
 import { overLimit, Unreadable } from "../unreadable.js";
 import { type Footer, readFooter } from "./footer.js";
-import { parquetStart } from "./format.js";
+import { parquetStart } from "./signature.js";
 import { type Source, sourceOf } from "./source.js";
 
 const COMPARED_BYTES = 16;

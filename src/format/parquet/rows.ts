@@ -1,6 +1,6 @@
 // A file's rows as lines of delimited text, with the bounds of their fields.
 import type { Limits } from "../../spec/limits.js";
-import { overLimit, sizeText } from "../unreadable.js";
+import { overLimit, sizeText, Unreadable } from "../unreadable.js";
 import { columnInWords, damaged, tooLarge } from "./faults.js";
 import type { Footer, RowGroup } from "./footer.js";
 import { type Field, type GroupCells, openRowGroup } from "./row-group.js";
@@ -60,13 +60,14 @@ function writeRows(
       for (field = 0; field < cells.length; field++) {
         sink.reserve();
         cells[field]!(sink);
-        if (sink.at - start > limits.recordBytes) throw tooLongRow(limits, first + row);
+        if (sink.at - start > limits.recordBytes) throw tooLongRow(limits);
         bounds[bound++] = sink.at;
         sink.byte(delimiter);
       }
       sink.bytes[sink.at - 1] = LF;
     }
   } catch (error) {
+    if (error instanceof Unreadable && error.problem.code === "limit") error.problem.line = first + row;
     throw damaged(columnInWords(fields[field]!.column.name), error, first + row);
   }
   return row;

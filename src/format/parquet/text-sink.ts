@@ -8,8 +8,8 @@ const [TAB, LF, CR, SPACE, ZERO, POINT] = [0x09, 0x0a, 0x0d, 0x20, 0x30, 0x2e];
 /** More than any number, date or timestamp takes. */
 const CELL_BYTES = 256;
 
-export const tooLongRow = ({ recordBytes }: Limits, line: number | null = null): Unreadable =>
-  overLimit(`A row is longer than ${sizeText(recordBytes)}.`, "recordBytes", line);
+export const tooLongRow = ({ recordBytes }: Limits): Unreadable =>
+  overLimit(`A row is longer than ${sizeText(recordBytes)}.`, "recordBytes");
 
 export class TextSink {
   bytes = Buffer.allocUnsafe(2 ** 16);

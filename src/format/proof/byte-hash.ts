@@ -8,7 +8,7 @@ import { type Encoding, encodingOf } from "../bytes/encoding.js";
 import type { Extract, ReadSettings } from "../extract.js";
 import { unstatedEbcdic } from "../mainframe/advice.js";
 import { findManifest, parseManifest } from "../manifest.js";
-import { isParquet } from "../parquet/format.js";
+import { isParquet } from "../parquet/signature.js";
 import { Unreadable, nulAdvice } from "../unreadable.js";
 import { type Hasher, createHasher, hashOf } from "./hashes.js";
 

@@ -6,7 +6,7 @@ import { encodingOf } from "../../format/bytes/encoding.js";
 import { looksEbcdic } from "../../format/mainframe/ebcdic.js";
 import { findManifest } from "../../format/manifest.js";
 import { markupOf } from "../../format/markup.js";
-import { isParquet } from "../../format/parquet/format.js";
+import { isParquet } from "../../format/parquet/signature.js";
 import { isEbcdic as isEbcdicName } from "../../spec/ebcdic.js";
 import { DEFAULT_LIMITS } from "../../spec/limits.js";
 import { UsageError } from "../../values/errors.js";

@@ -4,7 +4,7 @@ import { zipSync } from "fflate";
 import fc from "fast-check";
 import { parquetWriteBuffer } from "hyparquet-writer";
 import { expect, test } from "vitest";
-import { isParquet } from "../../../src/format/parquet/format.js";
+import { isParquet } from "../../../src/format/parquet/signature.js";
 import { propertyRuns } from "../../support/property.js";
 import { lowerThresholds } from "../../support/thresholds.js";
 import { integers, parquetOf, readParquet, specWith, text } from "./support.js";

@@ -12,8 +12,8 @@ import { type Problem, Refusal } from "../../../src/values/problem.js";
 import { specOf } from "../../spec/home.js";
 import { save, settingsWith } from "../reading.js";
 
-export const NAMED = 'entity: T\nmode: append\ndue: never\nmanifest: { name: "t-{date:yyyyMMdd}.*" }\n';
-export const NAME = "t-20270104.parquet";
+const NAMED = 'entity: T\nmode: append\ndue: never\nmanifest: { name: "t-{date:yyyyMMdd}.*" }\n';
+const NAME = "t-20270104.parquet";
 
 export const specWith = (columns: string, more = "") => specOf(`${NAMED}columns: { ${columns} }\n${more}`);
 
