@@ -10,6 +10,8 @@ export interface ExtractFile {
   path: string;
   /** What the sender called it. */
   name: string;
+  /** Where `path` is what a converter made of it: the file as it came. */
+  originalPath?: string;
   /** Where its control file is now, if it came with one. */
   sidecarPath?: string;
   /** For a delivery of several files, which `path` then holds: each of them. */

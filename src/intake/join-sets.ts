@@ -10,6 +10,7 @@ import {
   type FileRecord,
 } from "../control/files.js";
 import { deleteListed, listForDeletion } from "../control/journal.js";
+import { originalsIn } from "../format/convert/converted.js";
 import { companionRole } from "../format/delivery/companions.js";
 import { awaitedIn, fileSets, filesOf, isInParts, listed, nameKey, statedParts } from "../format/delivery/sets.js";
 import { takesSets, type FileSet, type Named } from "../format/delivery/sets.js";
@@ -129,7 +130,7 @@ function filesToBorrow(home: Home, set: FileSet<FileRecord>, own: ExtractFile[])
   const earlier = earlierDelivery(home, set);
   if (!earlier) return [];
   const { spec } = set.match;
-  const files = extractFileOf(home, earlier).contents!;
+  const files = originalsIn(extractFileOf(home, earlier));
   const { data = [] } = fileSets(files, specsOfOne(spec)).sets[0] ?? {};
   if (isWholeAgain(set, data[0])) return [];
   const numbers = new Set(set.data.map(({ part }) => part));

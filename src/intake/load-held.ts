@@ -6,6 +6,7 @@ import { findingsOf } from "../control/findings.js";
 import type { Home } from "../home/home.js";
 import { allOrNone } from "../load/shares.js";
 import type { Specs } from "../spec/entity-spec.js";
+import { convertHeld } from "./convert-held.js";
 import { distinct, faultOf, type Fault } from "./fault.js";
 import { startFiling, type Filing } from "./filing.js";
 import { checkUpToDate } from "./home-target.js";
@@ -15,7 +16,7 @@ import { feedsSeenBy, MOST_CRASHES, replayBefore, resendOf, settlingBefore } fro
 import { isAtHand, setStatus } from "./places.js";
 import { feedKey, inLoadOrder, parentEntities, scheduleLoads } from "./queue.js";
 import { digestOf } from "./reading.js";
-import { recognise, type Recognised } from "./recognise.js";
+import { mayBeConverted, recognise, type Recognised } from "./recognise.js";
 import { recordWait, refusal } from "./record-outcome.js";
 import { joinHeldSidecars } from "./sidecars.js";
 import { splitBundles } from "./split-bundles.js";
@@ -152,8 +153,10 @@ async function tryDelivery(
   if (!files.every((file) => isAtHand(home, file))) return giveUpMissing(home, files);
   const found: Recognised[] = [];
   let hasMoved = false;
+  const allowed = files.every((file) => mayBeConverted(home, specs, file));
+  const unconverted = allowed ? await convertHeld(home, specs, files) : [];
   for (const file of files) {
-    found.push(await recognise(home, specs, file));
+    found.push(await recognise(home, specs, file, unconverted));
     hasMoved = recordStated(home, file, found.at(-1)!.stated) || hasMoved;
   }
   if (found.some(({ extract }) => !extract)) {

@@ -1,5 +1,6 @@
 // What a file that has been taken is, as far as that can be told without the target.
 import { hasEverLoaded, type FileRecord } from "../control/files.js";
+import { statedByName } from "../format/convert/converted.js";
 import { companionRole } from "../format/delivery/companions.js";
 import { identifyDelivery } from "../format/delivery/identify.js";
 import { fileSets } from "../format/delivery/sets.js";
@@ -9,6 +10,7 @@ import type { Home } from "../home/home.js";
 import type { Specs } from "../spec/entity-spec.js";
 import { UsageError } from "../values/errors.js";
 import { problem, type Problem } from "../values/problem.js";
+import { lacksConversion } from "./convert-held.js";
 import { lastEndedInLineBreak } from "./neighbours.js";
 import { extractFileOf, inboxOf } from "./places.js";
 import { readSettingsOf, statedBy } from "./reading.js";
@@ -19,13 +21,24 @@ export type Recognised = { stated: ReturnType<typeof statedBy> } & (
   { extract: Extract } | { extract: null; problems: Problem[] }
 );
 
-/** Throws where the file may belong to a spec that is broken. */
-export async function recognise(home: Home, specs: Specs, record: FileRecord): Promise<Recognised> {
+/** Throws where the file may belong to a spec that is broken. `unconverted` says why its converter failed. */
+export async function recognise(
+  home: Home,
+  specs: Specs,
+  record: FileRecord,
+  unconverted: Problem[] = [],
+): Promise<Recognised> {
   const companion = isSidecar(record.name, specs) ? "control" : companionRole(record.name, specs)?.kind;
   if (companion) {
     const kind = companion === "done" ? "marker" : `${companion} file`;
     const message = `This is a ${kind}, and its data file did not come with it. Have the two sent again together.`;
     return { stated: statedBy(null), extract: null, problems: [problem("manifest-invalid", message)] };
+  }
+
+  if (mayBeConverted(home, specs, record) && (await lacksConversion(home, specs, record))) {
+    const lacking = problem("convert-failed", `It has not been converted. Run: gateway retry ${record.id}`);
+    const stated = statedBy(statedByName(extractFileOf(home, record), specs));
+    return { stated, extract: null, problems: unconverted.length > 0 ? unconverted : [lacking] };
   }
 
   const identity = await identifyDelivery(extractFileOf(home, record), specs, readSettingsOf(home));
@@ -63,6 +76,14 @@ export function checkSpecIsSound(identity: Identified, { broken }: Specs): void 
 
 export function mayComeThrough(home: Home, record: FileRecord, entity = ""): boolean {
   return allowedFrom(home, record)?.includes(entity) ?? true;
+}
+
+/** No program is run for a file that came through an inbox which its entity may not use. */
+export function mayBeConverted(home: Home, specs: Specs, record: FileRecord): boolean {
+  return (
+    record.entities === null ||
+    mayComeThrough(home, record, record.entity ?? statedByName(extractFileOf(home, record), specs)?.entity)
+  );
 }
 
 /** Today's list where the inbox still exists, so that a retry sees a mended one. */

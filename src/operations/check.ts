@@ -4,6 +4,8 @@ import { mkdtempSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { wallClock } from "../calendar/clock.js";
+import { convertDelivery } from "../format/convert/convert.js";
+import { statedByName } from "../format/convert/converted.js";
 import { identifyDelivery } from "../format/delivery/identify.js";
 import { fileSets, filesOf } from "../format/delivery/sets.js";
 import { sharersOf } from "../format/delivery/shares.js";
@@ -85,8 +87,16 @@ function sharesIn(file: ExtractFile, specs: Specs, date: string): ExtractFile[] 
   return (entities.length > 0 ? entities : [null]).map((entity) => ({ ...file, recorded: { entity, date } }));
 }
 
+async function identifyConverted(file: ExtractFile, { specs, read, workFolder }: Context, home: Home | null) {
+  const converters = home ?? { dir: ".", settings: { limits: read.limits } };
+  const { converted, problems } = await convertDelivery(file, specs, converters, workFolder);
+  if (problems.length > 0) return { extract: null, manifest: statedByName(file, specs), problems, cutShort: null };
+  const contents = converted.length > 0 ? [...(file.contents ?? [file]), ...converted] : file.contents;
+  return identifyDelivery({ ...file, contents }, specs, read);
+}
+
 async function checkOne(file: ExtractFile, context: Context, { home, againstTarget, onFile }: CheckOptions) {
-  const identity = await identifyDelivery(file, context.specs, context.read);
+  const identity = await identifyConverted(file, context, home);
   checkSpecIsSound(identity, context.specs);
   const { extract } = identity;
   const verdict: Verdict = !extract

@@ -106,6 +106,8 @@ export interface EntitySpec {
 
   /** Left out, files are delimited or fixed-width text, or are known by their first bytes. */
   format?: DocumentFormat;
+  /** The name of a converter in gateway.yaml. */
+  convert?: string;
   delimiter?: string;
   /** Null for `none`. */
   quote: string | null;

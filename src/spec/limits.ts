@@ -7,6 +7,8 @@ export interface Limits {
   unpackRatio: number;
   /** How much the parts of an Excel workbook that are read may unpack to. */
   workbookBytes: number;
+  /** How many milliseconds a converter may take for each 16 MiB of a file. */
+  convertTime: number;
   /** How many problems a report lists; it counts the rest. */
   problems: number;
 }
@@ -17,6 +19,7 @@ export const DEFAULT_LIMITS: Limits = {
   fileBytes: 100 * 2 ** 30,
   unpackRatio: 200,
   workbookBytes: 8 * 2 ** 30,
+  convertTime: 60_000,
   problems: 1000,
 };
 

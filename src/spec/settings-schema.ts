@@ -3,7 +3,7 @@ import * as z from "zod";
 import { isTimezone } from "../calendar/clock.js";
 import { DEFAULT_LIMITS } from "./limits.js";
 import { daysSetting } from "./read-calendar.js";
-import { duration, filledText, isoDate, size, textThat, timeOfDay, urlOf } from "./yaml/setting-types.js";
+import { characters, duration, filledText, isoDate, size, textThat, timeOfDay, urlOf } from "./yaml/setting-types.js";
 
 const count = z.int().min(1);
 const someBytes = size.refine((bytes) => bytes > 0, { params: { expected: "more than 0" } });
@@ -33,6 +33,7 @@ const calendar = z.strictObject({
 });
 
 const limits = z.strictObject({
+  convertTime: duration.prefault("1m").describe("How long a converter may take for each 16 MiB of a file."),
   recordBytes: someBytes.default(DEFAULT_LIMITS.recordBytes),
   columns: count.default(DEFAULT_LIMITS.columns),
   fileBytes: someBytes.default(DEFAULT_LIMITS.fileBytes),
@@ -89,5 +90,11 @@ export const settingsSchema = z.strictObject({
   web: web.prefault({}),
   proxy: proxy.optional().describe("How downloads reach the internet."),
   connections: z.map(z.string(), connection).optional().describe("The databases that jobs read."),
+  converters: z
+    .map(z.string(), z.array(characters).min(1))
+    .optional()
+    .describe(
+      "For a spec's convert: a program and its arguments, which reads standard input and writes standard output.",
+    ),
   alerts: alerts.prefault({}),
 });

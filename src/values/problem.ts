@@ -13,6 +13,7 @@ export type ProblemCode =
   | "no-parent"
   | "check-failed"
   | "limit"
+  | "convert-failed"
   | "maybe-cut"
   | "date-overlap"
   | "date-passed"

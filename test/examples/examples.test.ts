@@ -1,4 +1,4 @@
-import { cpSync, readFileSync } from "node:fs";
+import { appendFileSync, cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { homeOn } from "../audit/support.js";
@@ -122,6 +122,22 @@ describeTargets("the examples", (target) => {
     });
     expect(home.rows("select stop_name from ods.stop order by 1").flat()).toEqual(["Old Mill", "The Quay"]);
     expect(home.gateway("reconcile")).toMatchObject({ status: 0, stderr: "" });
+  });
+
+  test("mt940", async () => {
+    const home = await copyOf(target, "mt940");
+    cpSync(join(EXAMPLES, "mt940/mt940.mjs"), home.path("mt940.mjs"));
+    appendFileSync(home.path("gateway.yaml"), `\n${readFileSync(join(EXAMPLES, "mt940/gateway.yaml"), "utf8")}`);
+    expect(home.gateway("load", ...home.list("extracts")).json).toMatchObject([{ status: "loaded" }]);
+    expect(home.rows("select details from ods.bank_entry where amount < 0 order by entry")).toEqual([
+      ["Example Supplies, invoice 1041"],
+      [null],
+    ]);
+    const statement = readFileSync(home.path("extracts/statement-20260302.sta"), "latin1");
+    for (const changed of [statement.replace("D125,50", "D126,50"), statement.split(":62F:")[0]!]) {
+      const { problems } = home.gateway("check", home.write("statement-20260303.sta", changed)).json[0];
+      expect(problems).toMatchObject([{ code: "convert-failed", message: expect.stringContaining("closing balance") }]);
+    }
   });
 
   test("securities", async () => {

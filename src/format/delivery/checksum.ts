@@ -45,7 +45,8 @@ export async function checksumProblem(
   }
   const kind = KINDS[stated.length]!;
   const hash = createHash(kind.replace("-", ""));
-  for await (const chunk of createReadStream(file.path, { highWaterMark: CHUNK_BYTES })) hash.update(chunk);
+  for await (const chunk of createReadStream(file.originalPath ?? file.path, { highWaterMark: CHUNK_BYTES }))
+    hash.update(chunk);
   const actual = hash.digest("hex");
   if (actual === stated) return null;
   return problem(

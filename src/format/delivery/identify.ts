@@ -3,6 +3,7 @@ import { type EntitySpec, type Specs, specsOfOne } from "../../spec/entity-spec.
 import { isStatedInside } from "../../spec/line-pattern.js";
 import { problem, type Problem } from "../../values/problem.js";
 import { START_OF_DATE } from "../../values/slot.js";
+import { readingConverted } from "../convert/converted.js";
 import type { Extract, ExtractFile, Manifest, ReadSettings } from "../extract.js";
 import { identify, type Identified } from "../identify.js";
 import { matchName, sequenceInName, sidecarRole, specsByName } from "../names.js";
@@ -24,7 +25,7 @@ export async function identifyDelivery(file: ExtractFile, specs: Specs, settings
   const own = sharers.find(({ entity }) => entity === file.recorded?.entity) ?? sharers[0];
   const among = own ? specsOfOne(own) : specs;
   const identity = await (file.contents
-    ? identifySet(file, among, specs, settings)
+    ? identifySet(readingConverted(file), among, specs, settings)
     : identifyOne(file, among, settings));
   if (!identity.extract)
     return own ? { ...identity, manifest: { ...identity.manifest, entity: own.entity } } : identity;

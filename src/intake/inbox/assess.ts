@@ -1,5 +1,6 @@
 // Decides whether a file in an inbox is complete, and if that cannot be told, how long it must stay unchanged.
 import type { FileRecord, Sighting } from "../../control/files.js";
+import { convertingSpec, statedByName } from "../../format/convert/converted.js";
 import { checksumProblem } from "../../format/delivery/checksum.js";
 import { companionRole } from "../../format/delivery/companions.js";
 import { identifyDelivery } from "../../format/delivery/identify.js";
@@ -93,25 +94,26 @@ async function read(home: Home, specs: Specs, arrival: Arrival) {
 
   const settings = readSettingsOf(home);
   const recorded = recordedOf(home, arrival.record);
-  const identity = await identifyDelivery(
-    { path: file.path, name, sidecarPath: sidecar?.path, recorded },
-    specs,
-    settings,
-  );
-  if (!identity.extract) return { manifest: identity.manifest, ...stateOf(identity.cutShort) };
+  const found = { path: file.path, name, sidecarPath: sidecar?.path, recorded };
+  // A file that needs a converter cannot be read before it is taken.
+  const identity = (await convertingSpec(found, specs, settings.limits))
+    ? null
+    : await identifyDelivery(found, specs, settings);
+  if (identity?.extract === null) return { manifest: identity.manifest, ...stateOf(identity.cutShort) };
 
-  const { extract } = identity;
-  const { manifest } = extract;
+  const extract = identity?.extract;
+  const manifest = extract?.manifest ?? statedByName(found, specs);
   if (file.size > settings.limits.fileBytes) return { manifest, ...stateOf(null) };
   if (checksum) {
     if (!checksum.file) return { manifest, ...stateOf(`${checksum.name} has not come`) };
     const stated = { name: checksum.name, path: checksum.file.path };
-    const differs = await checksumProblem(extract.file, stated, settings.limits);
+    const differs = await checksumProblem(found, stated, settings.limits);
     return { manifest, ...stateOf(differs && `it does not match ${checksum.name}`) };
   }
-  if (manifest.hash === null || manifest.hash.kind === "sum") {
+  if (!extract?.manifest.hash || extract.manifest.hash.kind === "sum") {
     // A marker vouches only for what was there before it.
     if (done?.file && done.file.changedNs >= file.changedNs) return { manifest, ...stateOf(null) };
+    if (!extract) return { manifest, ...stateOf("nothing shows that it is whole before it is converted") };
     return { manifest, ...stateOf(await whyUnfinished(extract, settings)) };
   }
   try {

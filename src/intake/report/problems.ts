@@ -27,6 +27,7 @@ export const BECAUSE: Record<ProblemCode, string> = {
   "no-parent": "it has rows that refer to something that is not loaded",
   "check-failed": "it has rows that fail a check",
   limit: "it is past a limit",
+  "convert-failed": "it could not be converted",
   "maybe-cut": "it may be cut short within its last value",
   "date-overlap": "its dates overlap dates that are already loaded",
   "date-passed": "its feed is already at or past its date",

@@ -9,6 +9,11 @@ import { headingOf, type Task } from "./task.js";
 export async function runDownload(task: Task, step: DownloadStep): Promise<number | null> {
   const { home, specs, dates, scratch } = task;
   const { feed } = step;
+  if (feed && specs.entities.get(feed.entity)?.convert !== undefined) {
+    throw new StepFailure(
+      `${feed.entity}'s files are converted, so they cannot be given a manifest. Remove the step's entity: the file's name picks its spec.`,
+    );
+  }
   const url = new URL(fillTemplate(step.url, dates, feed?.source));
   // A file's own count and hash show whether it is whole. Those of a manifest put on here would not.
   await download(home, { ...step, url, unsized: step.unsized || feed === null }, scratch);

@@ -9,6 +9,7 @@ import { channelsOf, outboxOf } from "../../control/alerts.js";
 import { storedCredentials } from "../../control/credentials.js";
 import { keyFile } from "../../creds/cipher.js";
 import { credentialOf } from "../../creds/store.js";
+import { converterOf } from "../../format/convert/convert.js";
 import { todayIn } from "../../home/clock.js";
 import type { Home } from "../../home/home.js";
 import { distinct, faultOf, inboxError, specFaults, type Fault } from "../../intake/fault.js";
@@ -65,6 +66,7 @@ export async function doctor(home: Home, { sendTest = false } = {}): Promise<Fin
     ...holidayAlerts(home, today).map(({ text }) => warning("calendars", text)),
     ...calendarWarnings(specs, found.jobs.values(), today).map((text) => warning("calendars", text)),
     ...(await checkFolders(home)),
+    ...(await checkConverters(home, specs)),
     ...(await checkTarget(home, specs)),
     ...(await checkCredentials(home, specs, today)),
     ...(await pLimit(LOGINS_AT_ONCE).map(logins, checkLogin)),
@@ -95,6 +97,17 @@ async function checkFolders({ folders, settings }: Home): Promise<Finding[]> {
     }
   }
   return findings;
+}
+
+function checkConverters(home: Home, { entities }: Specs): Promise<Finding[]> {
+  const users = new Map(
+    [...entities.values()].flatMap((spec) => (spec.convert ? [[spec.convert, spec] as const] : [])),
+  );
+  return Promise.all(
+    [...users].map(([name, spec]) =>
+      tried(`converter ${name}`, () => converterOf(spec, home), "Its program is there."),
+    ),
+  );
 }
 
 /** Whatever `status` finds beyond the specs and inboxes is the target's. */

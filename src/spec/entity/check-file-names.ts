@@ -54,6 +54,8 @@ function checkDataName(file: SpecFile, manifest: Manifest, setting: "name" | "fu
   if (kinds.includes("parts") && !kinds.includes("part")) throw refuse("NAME has {parts}, so it needs {part} too.");
   // The name may only tell which files belong together, and a manifest line in them give the rest.
   if (manifest.sidecar !== undefined || manifest.checksum !== undefined || manifest.done !== undefined) return kinds;
+  // So may one that a converter writes.
+  if (file.value.convert !== undefined) return kinds;
 
   if (
     !kinds.includes("date") &&

@@ -59,6 +59,7 @@ export function readEntity(path: string, label: string, settings?: Settings): Dr
     import: file.value.import,
     reconcile: { by: [] },
     format: file.value.format,
+    convert: readConvert(file),
     ...readLayout(file, columns),
   };
   Object.assign(spec, readEscape(file, spec), readRecordLength(file, spec));
@@ -79,6 +80,15 @@ export function readEntity(path: string, label: string, settings?: Settings): Dr
 
 function unlessNone<Value>(value: Value): Value | undefined {
   return value === "none" ? undefined : value;
+}
+
+function readConvert({ value: { convert, manifest }, errorAt }: SpecFile): string | undefined {
+  if (convert === undefined) return undefined;
+  if (manifest?.name === undefined)
+    throw errorAt(["convert"], "a file must be known by its name before it can be converted. Add manifest.name.");
+  if (manifest.sidecar !== undefined)
+    throw errorAt(["convert"], "a control file cannot describe a converted file. Use manifest.checksum or done.");
+  return convert;
 }
 
 function readKey(file: SpecFile, columns: ColumnSpec[]): string[] {

@@ -150,6 +150,7 @@ export const entitySchema = z.strictObject({
   reconcile: z.strictObject({ by: names }).prefault({ by: [] }).describe("Columns to count rows by."),
 
   format: z.enum(["json", "xml"]).optional().describe("Left out: delimited or fixed-width text, or a workbook."),
+  convert: filledText.optional().describe("A converter in gateway.yaml, whose output the rest of this spec describes."),
   delimiter: characters
     .optional()
     .describe("Up to eight characters, or tab. Left out: whichever of | , ; and tab fits."),

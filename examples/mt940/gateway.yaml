@@ -1,0 +1,2 @@
+converters:
+  mt940: [node, mt940.mjs]
