@@ -31,6 +31,8 @@ export interface File {
   body: string;
   /** It may delete every row. */
   approved?: boolean;
+  /** Among deltas, it is the whole set. */
+  isFull?: boolean;
 }
 
 type Status = "held" | "loaded" | "duplicate" | "quarantined" | "replaced" | "rewound" | "discarded";
@@ -61,7 +63,7 @@ export interface Load {
 }
 
 /** Below the manifest and the column names. */
-const FIRST_LINE = 3;
+export const FIRST_LINE = 3;
 
 const isBad = ({ code, amount }: Row) => code === null || amount === "bad";
 const isSame = (a: Row, b: Row) => a.name === b.name && a.amount === b.amount && a.deletes === b.deletes;
@@ -114,7 +116,7 @@ export function loadOnto(entity: Entity, before: Version[], file: File): Load | 
     if (entity.import === "all" || (changes && !last.deletes)) imported.push(origin);
   }
 
-  if (entity.mode === "snapshot") {
+  if (entity.mode === "snapshot" || file.isFull) {
     const absent = current.filter(({ row }) => !codes.has(row.code));
     if (codes.has(null) || (absent.length > 0 && absent.length === current.length && !file.approved)) return null;
     for (const version of absent) version.to = file.day;

@@ -19,7 +19,7 @@ export const dateOf = (day: number | null) => (day === null ? null : `2024-03-0$
 const rarely = <T, U>(usual: fc.Arbitrary<T>, rare: fc.Arbitrary<U>, odds: number) =>
   fc.oneof({ arbitrary: usual, weight: odds }, { arbitrary: rare, weight: 1 });
 
-const entities: fc.Arbitrary<Entity> = fc
+export const entities: fc.Arbitrary<Entity> = fc
   .record({
     kind: fc.constantFrom("snapshot", "delta", "append", "keyless"),
     sources: fc.constantFrom(null, ["NORTH", "SOUTH"]),
@@ -29,7 +29,7 @@ const entities: fc.Arbitrary<Entity> = fc
   })
   .map(({ kind, ...rest }) => ({ ...rest, mode: kind === "keyless" ? "append" : kind, keyed: kind !== "keyless" }));
 
-function rowsOf({ mode }: Entity): fc.Arbitrary<Row[]> {
+export function rowsOf({ mode }: Entity): fc.Arbitrary<Row[]> {
   const kept = fc.record({
     code: rarely(fc.constantFrom(...CODES), fc.constant(null), 60),
     name: rarely(fc.constant("Ada"), fc.constantFrom("ada", null), 3),
