@@ -1,5 +1,6 @@
 // The order in which held files load, and which may load side by side.
 import type { FileRecord } from "../control/files.js";
+import { sharersOf } from "../format/delivery/shares.js";
 import type { Specs } from "../spec/entity-spec.js";
 
 /** How far down the queue to look for a file that can go beside those that are loading. */
@@ -12,18 +13,29 @@ export function parentEntities(specs: Specs, { entity }: FileRecord): string[] {
   return lookups.map((lookup) => lookup.entity).filter((parent) => parent !== entity);
 }
 
+/** Parents rank first. Entities that share numbered files rank as the last of them, so that the numbers order them. */
+export function rankAmong(specs: Specs, files: FileRecord[]): (file: FileRecord) => number {
+  const ranks = new Map([...specs.entities.keys()].map((entity, rank) => [entity, rank]));
+  for (const { name, bundle, entity } of files) {
+    if (bundle === null || !specs.entities.get(entity ?? "")?.sequence) continue;
+    const sharers = sharersOf(name, specs).map((spec) => spec.entity);
+    const last = Math.max(...sharers.map((sharer) => ranks.get(sharer)!));
+    for (const sharer of sharers) ranks.set(sharer, last);
+  }
+  return ({ entity }) => ranks.get(entity ?? "") ?? -1;
+}
+
 /**
  * By date, then parents first, then by number and arrival. The files that a forced repair left keep to that repair's order, and each goes
  * before any other file of its date or a later one.
  */
 export function inLoadOrder<File extends FileRecord>(specs: Specs, files: File[]): File[] {
-  const ranks = new Map([...specs.entities.keys()].map((entity, rank) => [entity, rank]));
-  const rankOf = ({ entity }: FileRecord) => ranks.get(entity ?? "") ?? -1;
+  const [rankOf, ownRankOf] = [rankAmong(specs, files), rankAmong(specs, [])];
   // A file that has loaded with no number was its date's only one. Any other is yet to be given the next.
   const numberOf = ({ sequence, loadId }: FileRecord) => sequence ?? (loadId === null ? Number.MAX_SAFE_INTEGER : 0);
   const sorted = files.toSorted((a, b) => {
     if (a.date !== b.date) return (a.date ?? "") < (b.date ?? "") ? -1 : 1;
-    return rankOf(a) - rankOf(b) || numberOf(a) - numberOf(b) || a.id - b.id;
+    return rankOf(a) - rankOf(b) || numberOf(a) - numberOf(b) || ownRankOf(a) - ownRankOf(b) || a.id - b.id;
   });
   const others = sorted.filter(({ replay }) => replay === null);
   const replays = sorted.filter(({ replay }) => replay !== null).sort((a, b) => a.replay! - b.replay!);

@@ -31,7 +31,7 @@ export async function checkOrder(db: Database, request: LoadRequest, context: Lo
       (numbering && numberGap(request, numbering, position)) ??
       (await parentHold(db, delivery, context.specs)));
   // With nothing but its arrival to place it, a resend is known only by its body.
-  const twin = numbering?.last && mayRepeat(delivery, numbering.last) ? numbering.last : null;
+  const twin = numbering?.last && !request.isNew && mayRepeat(delivery, numbering.last) ? numbering.last : null;
   if (!refusal && !hold && !twin) return null;
 
   const findings = await soundness(request, context, refusal === null);

@@ -16,7 +16,7 @@ import { targetHistory, type AcceptedLoad, type History } from "./history.js";
 import { judgeLoad, type JudgedLoad } from "./judge-load.js";
 import { lockParents } from "./lookups.js";
 import { catchUpImport } from "./restore-import.js";
-import { allOrNone, orderOfShares, stopsOthers } from "./shares.js";
+import { allOrNone, asNew, orderOfShares, stopsOthers } from "./shares.js";
 import { writerFor } from "./writers/writer-for.js";
 
 /** Where an accepted load goes. */
@@ -70,7 +70,7 @@ export async function loadDelivery(target: Target, shares: LoadRequest[], contex
     const known = await orderOfShares(db, shares, committed, context);
     const outcomes = known.some(stopsOthers)
       ? allOrNone(shares, known, committed)
-      : await loadShares(target, shares, { known, committed, shapePlans }, context);
+      : await loadShares(target, asNew(shares), { known, committed, shapePlans }, context);
     await db.rollback();
 
     for (const [at, { status, loadId }] of outcomes.entries())

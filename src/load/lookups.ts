@@ -1,5 +1,6 @@
 // Gives the judge the parent rows that a file's lookups ask for.
 import type { Cell, Database } from "../db/database.js";
+import { sharersOf } from "../format/delivery/shares.js";
 import type { Extract } from "../format/extract.js";
 import type { Lookups } from "../judge/judge-file.js";
 import type { EntitySpec, Specs } from "../spec/entity-spec.js";
@@ -18,6 +19,16 @@ export function parentsOf(spec: EntitySpec, specs: Specs): EntitySpec[] {
   return [...specs.entities.values()].filter(
     ({ entity }) => entity !== spec.entity && spec.lookups.some((lookup) => lookup.entity === entity),
   );
+}
+
+/**
+ * The parents that have a share in the same file. Where a date has several such files, each is looked up as that file
+ * left it, and not as the date's last one did.
+ */
+export function parentsInFile(spec: EntitySpec, file: string, specs: Specs): string[] {
+  const sharers = spec.sequence === undefined ? [] : sharersOf(file, specs).map(({ entity }) => entity);
+  if (!sharers.includes(spec.entity)) return [];
+  return parentsOf(spec, specs).flatMap(({ entity }) => (sharers.includes(entity) ? entity : []));
 }
 
 export function hasDependants({ entities }: Specs): boolean {

@@ -13,7 +13,7 @@ import { rejectedLines } from "../warehouse/lines.js";
 import { specOfLoad, type Load } from "../warehouse/loads.js";
 import { readShape } from "../warehouse/shape.js";
 import type { LoadContext } from "./context.js";
-import { withLookups } from "./lookups.js";
+import { parentsInFile, withLookups } from "./lookups.js";
 
 /** A file that is needed again is gone from the archive, or is not as it was. */
 export class ArchiveFault extends Error {}
@@ -81,7 +81,7 @@ export async function differsWithLateParents(db: Database, load: Load, file: Ext
   const found = await extractOf(db, load, file, context);
   const extract = { ...found, spec: { ...found.spec, maxRejects: { percent: 100 } } };
 
-  async function digestOfRows(withLate: boolean): Promise<string> {
+  async function digestOfRows(withLate: string[]): Promise<string> {
     const parents = { holderOf: () => db, waived: load.waived, asSeenBy: { ...load, withLate } };
     const judgement = await withLookups(extract, parents, context, (lookups) =>
       judgeFile(extract, { ...context, ...lookups, loadId: load.id, baseline: null, waived: [] }),
@@ -98,5 +98,7 @@ export async function differsWithLateParents(db: Database, load: Load, file: Ext
     }
   }
 
-  return (await digestOfRows(false)) !== (await digestOfRows(true));
+  const inFile = parentsInFile(found.spec, load.file, context.specs);
+  const mayBeLate = found.spec.lookups.flatMap(({ entity }) => (inFile.includes(entity) ? [] : entity));
+  return (await digestOfRows([])) !== (await digestOfRows(mayBeLate));
 }

@@ -10,6 +10,10 @@ import type { LoadRequest, Outcome } from "./delivery.js";
 export const stopsOthers = (outcome: Outcome | null | undefined): boolean =>
   outcome?.status === "held" || outcome?.status === "quarantined";
 
+/** A file that only its arrival places is a resend if all of its shares are, and else none of them is. */
+export const asNew = (shares: LoadRequest[]): LoadRequest[] =>
+  shares.length === 1 ? shares : shares.map((request) => ({ ...request, isNew: true }));
+
 /**
  * Adds to `known` the outcome of each share that is not its feed's next, so that none is written for nothing. The shares
  * do not wait for each other, since parents go first. A lone share's order is checked as it loads.
@@ -24,9 +28,14 @@ export async function orderOfShares(
   const entities = new Map(context.specs.entities);
   for (const { delivery } of shares) entities.delete(delivery.entity);
   const outside = { ...context, specs: { ...context.specs, entities } };
-  const outcomes = [...known];
-  for (const [at, request] of shares.entries()) outcomes[at] ??= await checkOrder(db, request, outside);
-  return outcomes;
+  async function orderOf(requests: LoadRequest[]): Promise<(Outcome | null)[]> {
+    const outcomes = [...known];
+    for (const [at, request] of requests.entries()) outcomes[at] ??= await checkOrder(db, request, outside);
+    return outcomes;
+  }
+  const outcomes = await orderOf(shares);
+  const resends = outcomes.filter((outcome) => outcome?.status === "duplicate").length;
+  return resends === 0 || resends === shares.length ? outcomes : orderOf(asNew(shares));
 }
 
 /** What each share comes to, given that one of them cannot load. Those in `committed` have loaded before. */

@@ -35,14 +35,21 @@ export async function applyRepair(
   if (plan.feeds.length + plan.remade.length === 0) return { plan, fileIds: [] };
   checkAllAtHand(home, plan);
 
-  clearPendingFindings(home);
-  const entry = await withScratch(join(loadFolderOf(home), "replay"), async (scratch) => {
-    const replay = await replayPlan(context, scratch, plan, options);
-    await checkImportFiles(context, plan, replay.feeds);
-    const entry = journalEntry(plan, replay, options);
-    await commitRepair({ home, specs, target }, { plan, planner, replay, scratch, entry });
-    return entry;
-  });
+  // A forced replay that has split a bundle starts again without any of it.
+  const heldBack = new Set<string | null>();
+  let entry: JournalledRepair | undefined;
+  while (!entry) {
+    clearPendingFindings(home);
+    entry = await withScratch(join(loadFolderOf(home), "replay"), async (scratch) => {
+      const replay = await replayPlan(context, scratch, plan, { ...options, heldBack });
+      for (const bundle of replay.split) heldBack.add(bundle);
+      if (replay.split.length > 0) return undefined;
+      await checkImportFiles(context, plan, replay.feeds);
+      const entry = journalEntry(plan, replay, options);
+      await commitRepair({ home, specs, target }, { plan, planner, replay, scratch, entry });
+      return entry;
+    });
+  }
   fileAway(home, entry);
   return { plan, fileIds: entry.files.map(({ id }) => id) };
 }

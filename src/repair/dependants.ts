@@ -1,7 +1,7 @@
 // Finds the loads that looked up what a repair changes, from the specs that they really ran under.
 import sql from "sql-template-tag";
 import type { Database } from "../db/database.js";
-import { seesLaterDates } from "../load/lookups.js";
+import { parentsInFile, seesLaterDates } from "../load/lookups.js";
 import { sourcesSeen } from "../load/order.js";
 import type { EntitySpec, Specs } from "../spec/entity-spec.js";
 import type { IsoDate } from "../values/column-type.js";
@@ -22,23 +22,39 @@ type Era = Feed & { digest: string; spec: EntitySpec };
 export async function withDependants({ db, specs }: { db: Database; specs: Specs }, roots: Change[]) {
   const changes = new Map(roots.map((change) => [feedName(change), change]));
   const eras = await erasOf(db);
-  for (const queue = [...roots]; queue.length > 0;) {
+  const queue = [...roots];
+  function add(next: Change): void {
+    const known = changes.get(feedName(next));
+    if (known && known.from <= next.from) return;
+    changes.set(feedName(next), next);
+    queue.push(next);
+  }
+  while (queue.length > 0) {
     const change = queue.shift()!;
-    const parent = specs.entities.get(change.entity);
-    const [firstUndone] = await loadsFrom(db, change, change.from);
+    const spec = specs.entities.get(change.entity);
+    const undone = await loadsFrom(db, change, change.from);
+    const [firstUndone] = undone;
+    for (const next of spec ? sharedParents(spec, undone, specs) : []) add(next);
     for (const era of eras) {
       if (era.entity === change.entity || !era.spec.lookups.some(({ entity }) => entity === change.entity)) continue;
-      if (change.source !== null && parent && sourcesSeen(parent, era.source)?.includes(change.source) === false)
+      if (change.source !== null && spec && sourcesSeen(spec, era.source)?.includes(change.source) === false)
         continue;
       const first = await firstToSee(db, era, change, firstUndone);
-      const known = changes.get(feedName(era));
-      if (!first || (known && known.from <= first.date)) continue;
-      const next = { entity: era.entity, source: era.source, from: first.date };
-      changes.set(feedName(era), next);
-      queue.push(next);
+      if (first) add({ entity: era.entity, source: era.source, from: first.date });
     }
   }
   return [...changes.values()];
+}
+
+/** A share must find its parent as their file left it, so the two load again side by side. */
+function sharedParents(spec: EntitySpec, undone: Load[], specs: Specs): Change[] {
+  return undone.flatMap(({ file, source, date }) =>
+    parentsInFile(spec, file, specs).map((entity) => ({
+      entity,
+      source: specs.entities.get(entity)!.sources ? source : null,
+      from: date,
+    })),
+  );
 }
 
 async function erasOf(db: Database): Promise<Era[]> {

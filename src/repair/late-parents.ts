@@ -1,7 +1,7 @@
 // Finds, from the ledger alone, the loads that ran before a parent's load which is dated on or before them.
 import sql, { join, type Sql } from "sql-template-tag";
 import type { Database } from "../db/database.js";
-import { parentsOf } from "../load/lookups.js";
+import { parentsInFile, parentsOf } from "../load/lookups.js";
 import type { EntitySpec, Specs } from "../spec/entity-spec.js";
 import type { IsoDate } from "../values/column-type.js";
 import { feedName, parseFeed } from "../values/feed.js";
@@ -51,6 +51,7 @@ export async function overtakenLoads(
     if (late.length === 0) continue;
     const fromFirst = sql`"date" >= ${dateValue(db.dialect, late[0]!.date)} and id < ${late.at(-1)!.id}`;
     for (const load of await readLoads(db, sql`${dependants} and ${fromFirst}`)) {
+      if (parentsInFile(spec, load.file, specs).includes(parent.entity)) continue;
       const missed = late.find(({ id, date }) => id > load.id && date <= load.date);
       if (!missed || found.has(load.id)) continue;
       const ranUnder = (await specOfLoad(db, load))!;

@@ -7,6 +7,7 @@ import { recordOutcome } from "../intake/record-outcome.js";
 import { fileFindings } from "../judge/findings.js";
 import type { Outcome } from "../load/delivery.js";
 import { SEES_LATER_PARENTS } from "../load/lookups.js";
+import { allOrNone } from "../load/shares.js";
 import { UsageError } from "../values/errors.js";
 import { isWaivable, problem, type ProblemCode } from "../values/problem.js";
 import { slotInWords } from "../values/slot.js";
@@ -36,7 +37,7 @@ export async function loadNewcomer(
   const outcome = await tryFile([
     ...new Set([...record.waived, ...(await inheritedApprovals(plan, newcomer, tryFile))]),
   ]);
-  if (outcome.status === "quarantined" && plan.action === "replace") refuse(home, record, outcome);
+  if (outcome.status === "quarantined" && plan.action === "replace") refuse(home, plan, record, outcome);
   if (outcome.status !== "loaded") {
     const first = outcome.problems.find(({ level }) => level !== "warn");
     const why = first ? problemInWords(first) : "It has the same body as the file before it.";
@@ -68,16 +69,25 @@ function isBetter(home: Home, record: FileRecord, outcome: Outcome): boolean {
   return outcome.counts!.rejected < record.counts!.rejected || total(outcome) < total(findingsOf(home, record.id));
 }
 
-/** The file stays in quarantine, with a report of what stands in its way. */
-function refuse(home: Home, record: FileRecord, outcome: Outcome): never {
+/** The file stays in quarantine, with all of its shares and a report of what stands in its way. */
+function refuse(home: Home, { newcomers }: Plan, record: FileRecord, outcome: Outcome): never {
   const { id, name } = record;
   const passed = problem(
     "date-passed",
     `Its feed has passed ${slotInWords(record)}, so only replace can put it in its place.`,
   );
-  const problems = [...outcome.problems, passed];
-  const groups = [...outcome.groups, ...fileFindings([passed]).groups];
-  transaction(home, () => recordOutcome(home, record, { ...outcome, problems, groups }, null));
+  const shares = newcomers.map(({ record }) => record);
+  const outcomes = allOrNone(
+    shares.map(({ entity, source }) => ({ delivery: { entity: entity!, source } })),
+    shares.map((share) => (share === record ? outcome : null)),
+  );
+  transaction(home, () => {
+    for (const [at, each] of outcomes.entries()) {
+      const problems = [...each.problems, passed];
+      const groups = [...each.groups, ...fileFindings([passed]).groups];
+      recordOutcome(home, shares[at]!, { ...each, problems, groups }, null);
+    }
+  });
   const canApprove = outcome.problems.every((each) => each.level === "warn" || isWaivable(each));
   const next = canApprove ? ` If it is right as it is, run "gateway approve ${id}" and then replace again.` : "";
   throw new CalledOff(`${name} would not load in its place, so nothing was changed.${next}`);

@@ -1,5 +1,5 @@
 import type { FileRecord } from "../control/files.js";
-import { feedKey, inLoadOrder, parentEntities } from "../intake/queue.js";
+import { feedKey, inLoadOrder, parentEntities, rankAmong } from "../intake/queue.js";
 import { seesLaterDates } from "../load/lookups.js";
 import type { Specs } from "../spec/entity-spec.js";
 import { compareText } from "../values/compare.js";
@@ -31,6 +31,6 @@ export function inReplayOrder<File extends FileRecord>(specs: Specs, files: File
     sortDates.set(file, sortDate);
     lastSortDates.set(feedKey(file), sortDate);
   }
-  // The sort is stable, and they went in parents first, each entity by date.
-  return [...sortDates].sort(([, a], [, b]) => compareText(a, b)).map(([file]) => file);
+  const rankOf = rankAmong(specs, files);
+  return ordered.sort((a, b) => compareText(sortDates.get(a)!, sortDates.get(b)!) || rankOf(a) - rankOf(b));
 }

@@ -28,6 +28,8 @@ export interface Replay {
   feeds: Feed[];
   /** With `force`: the files that would not load, and those behind them. */
   leftOver: FileRecord[];
+  /** The bundles of which one share has loaded and another is left over. Such a replay must not be committed. */
+  split: string[];
   /** What the replay read from the target, which must still hold at the commit. */
   premises: Premises;
 }
@@ -35,11 +37,18 @@ export interface Replay {
 /** A file as today's specs see it. They may give it another date or source than it had. */
 type Placed = FileRecord & { record: FileRecord; recognised: Recognised };
 
+interface ReplayOptions {
+  force?: boolean;
+  /** The bundles that are left over untried, because one of their shares is known not to load. */
+  heldBack: Set<string | null>;
+  onProgress?(progress: Progress): void;
+}
+
 export async function replayPlan(
   context: RepairContext,
   scratch: Scratch,
   plan: Plan,
-  { force, onProgress }: { force?: boolean; onProgress?(progress: Progress): void },
+  { force, heldBack, onProgress }: ReplayOptions,
 ): Promise<Replay> {
   const { home, specs, db } = context;
   const { history, premises } = await replayHistory(context, scratch.db, plan);
@@ -60,7 +69,8 @@ export async function replayPlan(
       return refusal([problem("manifest-invalid", `It now names another feed, ${feedName(extract.manifest)}.`)]);
 
     const tell = (stage: Progress["stage"], share: number) => onProgress?.({ id, file: name, size, stage, share });
-    const request = { delivery: deliveryOf(extract, { key, waived }), today: todayIn(home), onProgress: tell };
+    const delivery = deliveryOf(extract, { key, waived });
+    const request = { delivery, today: todayIn(home), isNew: file.bundle !== null, onProgress: tell };
     const to = options?.isDryRun ? null : destination;
     const { outcome, close } = await applyDelivery(history, request, to, loadContextOf(home, specs)).finally(() =>
       tell("done", 1),
@@ -92,6 +102,7 @@ export async function replayPlan(
       await loadNewcomer(context, plan, newcomer, file, (...settings) => tryFile(file, ...settings));
       return "loaded";
     }
+    if (heldBack.has(file.bundle)) return "held";
     const outcome = await tryFile(file, file.waived);
     await checkReplayedFile(context, plan, file.record, file.recognised, outcome);
     if (outcome.status !== "loaded") outcomes.set(file, outcome);
@@ -101,8 +112,12 @@ export async function replayPlan(
   const [first] = leftOver;
   // Force leaves files for later, but the file that the repair is about must load.
   const lacksNewcomer = leftOver.some((file) => plan.newcomers.some(({ record }) => record === file.record));
-  if (first && (!force || lacksNewcomer)) throw wouldNotLoadAgain(context, first.record, outcomes.get(first)!);
-  return { loaded, feeds, leftOver: leftOver.map(({ record }) => record), premises };
+  if (first && (!force || lacksNewcomer))
+    throw wouldNotLoadAgain(context, first.record, outcomes.get(first) ?? refusal([]));
+  const left = new Set(leftOver);
+  const loadedBundles = new Set(files.flatMap((file) => (left.has(file) ? [] : (file.bundle ?? []))));
+  const split = leftOver.flatMap(({ bundle }) => (bundle !== null && loadedBundles.has(bundle) ? bundle : []));
+  return { loaded, feeds, leftOver: leftOver.map(({ record }) => record), split, premises };
 }
 
 function isInPlan({ feeds, remade }: Plan, { entity, source }: Feed): boolean {

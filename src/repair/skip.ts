@@ -5,6 +5,7 @@ import { transaction } from "../control/control.js";
 import { recordDecision } from "../control/decisions.js";
 import { selectFiles } from "../control/files.js";
 import { rememberSkip } from "../control/skips.js";
+import { withSharingFeeds } from "../format/delivery/shares.js";
 import { feedsOfSpec, type EntitySpec } from "../spec/entity-spec.js";
 import type { IsoDate } from "../values/column-type.js";
 import { includesDate, type DateRange } from "../values/date-range.js";
@@ -36,15 +37,16 @@ export interface PlannedSkip extends Feed {
 export async function planSkip(context: RepairContext, feed: Feed | null, range: DateRange): Promise<PlannedSkip[]> {
   const { specs, db } = context;
   if (feed) checkFeed(specs, feed);
-  const positions = new Map((await readPositions(db, feed ?? undefined)).map((each) => [feedName(each), each]));
+  const named = feed && withSharingFeeds(feed, specs);
+  const positions = new Map((await readPositions(db, named?.length === 1 ? feed! : undefined)).map((each) => [feedName(each), each]));
   const planned: PlannedSkip[] = [];
   let isWanted = false;
-  for (const candidate of feed ? [feed] : [...specs.entities.values()].flatMap(feedsOfSpec)) {
+  for (const candidate of named ?? [...specs.entities.values()].flatMap(feedsOfSpec)) {
     const spec = specs.entities.get(candidate.entity)!;
     const position = positions.get(feedName(candidate)) ?? { last: null, skips: [] };
-    const last = feed && (await makesRoom(context, feed, position, range)) ? null : position.last;
+    const last = feed && (await makesRoom(context, candidate, position, range)) ? null : position.last;
     if (datesAwaited(spec, { last, skips: [] }, range).length > 0) isWanted = true;
-    else if (feed) throw new UsageError(whyNotAwaited(spec, feed, last, range));
+    else if (candidate === feed) throw new UsageError(whyNotAwaited(spec, feed, last, range));
     const dates = datesAwaited(spec, { ...position, last }, range);
     const after = { ...position, skips: [...position.skips, range] };
     const next = nextExpected(spec.calendar, spec.start, after);
@@ -87,7 +89,7 @@ function whyNotAwaited({ calendar, start }: EntitySpec, feed: Feed, last: IsoDat
   return `${feedName(feed)} ${why}, so it does not wait for ${datesInWords(from, to)}. Nothing was skipped.`;
 }
 
-/** For one feed, or for all that wait for any of these dates. Returns those that it changed. */
+/** For one feed and those that share its files, or for all that wait for any of these dates. Returns those that it changed. */
 export async function skipDates(context: RepairContext, feed: Feed | null, range: DateRange, by: Decider) {
   const { home, db } = context;
   const feeds = await planSkip(context, feed, range);

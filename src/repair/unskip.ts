@@ -2,6 +2,7 @@
 import { transaction } from "../control/control.js";
 import { recordDecision } from "../control/decisions.js";
 import { forgetSkips, skipsOf } from "../control/skips.js";
+import { withSharingFeeds } from "../format/delivery/shares.js";
 import { feedsOfSpec } from "../spec/entity-spec.js";
 import { overlaps, type DateRange } from "../values/date-range.js";
 import { addDays } from "../values/dates.js";
@@ -22,11 +23,11 @@ interface Unskip extends Feed {
   kept: string | null;
 }
 
-/** For one feed, or for all that have skipped any of these dates. */
+/** For one feed and those that share its files, or for all that have skipped any of these dates. */
 export async function unskipDates(context: RepairContext, feed: Feed | null, asked: DateRange, by: Decider) {
   const { home, specs, db } = context;
   if (feed) checkFeed(specs, feed);
-  const candidates = feed ? [feed] : [...specs.entities.values()].flatMap(feedsOfSpec);
+  const candidates = feed ? withSharingFeeds(feed, specs) : [...specs.entities.values()].flatMap(feedsOfSpec);
   const dates = datesInWords(asked.from, asked.to);
   return inTransaction(db, async () => {
     // Another gateway must not load past a date between the look and the commit.

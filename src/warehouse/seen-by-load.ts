@@ -9,8 +9,8 @@ import { dateValue } from "./layout.js";
 import { loadInSlot, readLoads, type Load } from "./loads.js";
 import { LOADS } from "./own-tables.js";
 
-/** A load. `withLate` adds the parents' later loads that are not dated after it, as if those had come in time. */
-export type Viewpoint = Pick<Load, "id" | "date"> & { withLate?: boolean };
+/** A load. `withLate` adds these parents' later loads that are not dated after it, as if those had come in time. */
+export type Viewpoint = Pick<Load, "id" | "date"> & { withLate?: string[] };
 
 /** How far a parent's feed had come. */
 interface Horizon {
@@ -22,7 +22,7 @@ interface Horizon {
 
 /** For each of the entity's feeds that has loaded since. */
 async function horizonsOf(db: Database, entity: string, load: Viewpoint): Promise<Map<Cell, Horizon>> {
-  const isLate = load.withLate ? sql`"date" <= ${dateValue(db.dialect, load.date)}` : sql`1 = 0`;
+  const isLate = load.withLate?.includes(entity) ? sql`"date" <= ${dateValue(db.dialect, load.date)}` : sql`1 = 0`;
   const feeds = await db.query<Record<"source" | "known", Cell>>(
     sql`select source, max(case when id < ${load.id} or ${isLate} then id end) as known
         from ${db.dialect.table(LOADS.table)} where entity = ${entity} and status = 'loaded'

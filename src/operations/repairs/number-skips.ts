@@ -12,10 +12,12 @@ import { plural } from "../../values/words.js";
 import type { Preview } from "./previewed.js";
 import { loadFreed, repairing, type RepairListener } from "./repairing.js";
 
+const namesOf = (feeds: Feed[]) => [...new Set(feeds.map(feedName))].join(", ");
+
 export function numberSkips(home: Home, named: string | null, range: NumberRange) {
   if (named === null) throw new UsageError("Each feed has its own numbers, so name one instead of --all.");
   const feed: Feed = parseFeed(named);
-  const what = `${numbersInWords(range)} for ${feedName(feed)}`;
+  const what = (feeds: Feed[]) => `${numbersInWords(range)} for ${namesOf(feeds)}`;
   const skippedBefore = `${numbersInWords(range)} has been skipped before, so there is nothing to do.`;
 
   const change = (listener: RepairListener, work: (context: RepairContext) => Promise<string>): Promise<Fault[]> =>
@@ -26,18 +28,20 @@ export function numberSkips(home: Home, named: string | null, range: NumberRange
 
   return {
     skip: (by: Decider, listener: RepairListener) =>
-      change(listener, async (context) =>
-        (await skipNumbers(context, feed, range, by)) ? `Skipped ${what}.` : skippedBefore,
-      ),
+      change(listener, async (context) => {
+        const feeds = await skipNumbers(context, feed, range, by);
+        return feeds.length > 0 ? `Skipped ${what(feeds)}.` : skippedBefore;
+      }),
     unskip: (by: Decider, listener: RepairListener) =>
       change(listener, async (context) => {
         const undone = await unskipNumbers(context, feed, range, by);
-        return `Took back the skip of ${undone.map(numbersInWords).join(", ")} for ${feedName(feed)}.`;
+        return `Took back the skip of ${[...new Set(undone.map(numbersInWords))].join(", ")} for ${namesOf(undone)}.`;
       }),
     preview: () =>
       repairing(home, async (specs): Promise<Preview> => {
-        const isNew = await withTarget(home, ({ db }) => planSkipNumbers({ home, specs, db }, feed, range));
-        const summary = isNew ? `This skips ${plural(range.last - range.first + 1, "file")}, ${what}.` : skippedBefore;
+        const feeds = await withTarget(home, ({ db }) => planSkipNumbers({ home, specs, db }, feed, range));
+        const isNew = feeds.length > 0;
+        const summary = isNew ? `This skips ${plural(range.last - range.first + 1, "file")}, ${what(feeds)}.` : skippedBefore;
         return { summary, isEmpty: !isNew, files: [], exports: [], notes: [], token: "" };
       }),
   };

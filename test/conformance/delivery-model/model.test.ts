@@ -21,7 +21,7 @@ describeTargets("the model of deliveries", (target) => {
       const killer = () => (hasKills && (ASKED || killDice.oneIn(2)) ? 1 + killDice.below(killDice.oneOf([20, 60, 120])) : null);
       const world = await makeWorld(target, server, setupAt(story, dice), killer);
       world.log.push(`story ${story}`);
-      met.push(...(await tellStory(world, dice).catch((e) => { if (!process.env.GOON) throw e; console.log("FAILED", story, e.message, JSON.stringify(e.actual), "\nEXPECTED", JSON.stringify(e.expected), e.stack.split("\n").filter((l: string) => /^ +at /.test(l)).slice(0,3).join("\n")); return []; })));
+      met.push(...(await tellStory(world, dice).catch((e) => { if (!process.env.GOON) throw e; const fl = (x: any, p = ""): string[] => x && typeof x === "object" ? Object.entries(x).flatMap(([k, v]) => fl(v, Array.isArray(x) ? p : p + k + ".")) : [p + x]; const [A, X] = [fl(e.actual), fl(e.expected)]; console.log("FAILED", story, e.message, "\nACTUAL", A.filter((x) => !X.includes(x)).slice(0, 8), "\nEXPECTED", X.filter((x) => !A.includes(x)).slice(0, 8), A.length, X.length, e.stack.split("\n").filter((l: string) => /^ +at /.test(l)).slice(0,3).join("\n")); return []; })));
       kills.push(...world.kills);
     }
     return { met: [...new Set(met)].sort(), kills };

@@ -88,7 +88,7 @@ export function loadsOf(model: Model, role: Role): ShareLoad[] {
       name: "",
       source: null,
       day: slotOf(arrival),
-      rows: parents ? rows.map((row) => ({ ...row, name: nameOf(row) })) : rows,
+      rows: parents ? rows.map((row) => ({ ...row, name: row.deletes ? null : nameOf(row) })) : rows,
       body: bodyOf(setup, arrival, role),
       approved: arrival.approved.includes(role),
       isFull: arrival.isFull,

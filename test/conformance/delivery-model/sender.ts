@@ -2,7 +2,7 @@
 import fc from "fast-check";
 import { rowsOf } from "../scenarios.js";
 import { RUN } from "./commands.js";
-import { type Delivery, type Part, pass, type Role, ROLES, type Setup, sharesOf, slotOf } from "./model.js";
+import { type Delivery, loadedIn, type Part, pass, type Role, ROLES, type Setup, sharesOf, slotOf } from "./model.js";
 import { type Files, filesOf, filesOfPart, hasTwinParts, markerOf, takesFullFiles } from "./spelling.js";
 import type { World } from "./world.js";
 
@@ -40,7 +40,7 @@ export function makeSender(world: World, dice: Dice) {
   const { setup } = model;
   const isInParts = ({ feed }: Place) => feed === "parent" && setup.packing !== "single";
   // A checksum may come apart from its file only where a long stall keeps either from being taken alone.
-  const waitsForChecksums = setup.hasChecksum && setup.packing !== "folder";
+  const waitsForChecksums = setup.hasChecksum && setup.packing !== "folder" && dice.oneIn(2);
   let stamps = 0;
 
   function rowsFor({ feed, isFull }: Place, role: Role): Part["rows"][Role] {
@@ -52,7 +52,7 @@ export function makeSender(world: World, dice: Dice) {
 
   function deliveryFor(place: Place): Delivery {
     const count = !isInParts(place) ? 1 : setup.packing === "folder" ? 2 + dice.below(2) : 1 + dice.below(3);
-    const maySpoil = place.feed === "parent" && (setup.hasChecksum || setup.bundle === "zip");
+    const maySpoil = !waitsForChecksums && (setup.hasChecksum || setup.bundle === "zip");
     const parts: Part[] = Array.from({ length: count }, (_, at) => ({
       number: setup.packing === "folder" ? at * 2 : at + 1,
       rows: { parent: [], child: [] },
@@ -76,6 +76,7 @@ export function makeSender(world: World, dice: Dice) {
     .map(({ delivery }) => ({ delivery, pieces: piecesOf(delivery), come: {} as Files }));
   const sent: Delivery[] = [];
   const isNamesake = (a: Place, b: Place) => a.feed === b.feed && slotOf(a) === slotOf(b);
+  const isAwaited = (place: Place) => loadedIn(model, place.feed).every((other) => slotOf(other) < slotOf(place));
   const begun = () => unsent.filter(({ come }) => Object.keys(come).length > 0);
 
   async function deliver(files: Files, whole: Delivery[], stall = waitsForChecksums ? "1h" : "0s"): Promise<void> {
@@ -107,7 +108,8 @@ export function makeSender(world: World, dice: Dice) {
 
     /** The same delivery again, another for its place, or one with a single share changed. False if it cannot. */
     async resend(): Promise<boolean> {
-      const old = dice.oneIn(2) ? sent.at(-1) : dice.oneOf(sent);
+      const stuck = model.arrivals.find(({ status }, at) => status === "quarantined" && isAwaited(sent[at]));
+      const old = stuck ? sent[model.arrivals.indexOf(stuck)] : dice.oneIn(2) ? sent.at(-1) : dice.oneOf(sent);
       if (!old || begun().some(({ delivery }) => isNamesake(delivery, old))) return false;
       const sameParents = old.parts.map((part) => ({ ...part, rows: { ...part.rows, child: rowsFor(old, "child") } }));
       const delivery = dice.oneOf([old, deliveryFor(old), deliveryFor(old), { ...old, parts: sameParents }]);

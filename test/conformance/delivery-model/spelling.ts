@@ -17,15 +17,16 @@ export const takesFullFiles = ({ parent, bundle, packing, sequence }: Setup) =>
   parent.mode === "delta" && bundle === "none" && packing === "single" && sequence !== "arrival";
 
 function manifestOf(setup: Setup, feed: Role) {
-  if (feed === "child") return { name: "child-{date}.csv" };
   const { sequence, packing, bundle, hasChecksum } = setup;
+  const checksum = hasChecksum && { checksum: "{name}.md5" };
+  if (feed === "child") return { name: "child-{date}.csv", ...checksum };
   const stem = `main-{date}${sequence === "none" || sequence === "arrival" ? "" : "-{seq}"}`;
   const part = { single: "", counted: "-{part}of{parts}", folder: "/part-{part}" }[packing];
   return {
     name: `${stem}${part}.${bundle === "zip" ? "zip" : "csv"}`,
     ...(takesFullFiles(setup) && { full: "full-{date}.csv" }),
     ...(packing === "folder" && { done: "_SUCCESS" }),
-    ...(hasChecksum && { checksum: "{name}.md5" }),
+    ...checksum,
   };
 }
 
@@ -82,7 +83,7 @@ function contentOf(setup: Setup, feed: Role, part: Part): string | Uint8Array {
 export function filesOfPart(setup: Setup, delivery: Delivery, part: Part): Files {
   const [name, content] = [nameOf(setup, delivery, part), contentOf(setup, delivery.feed, part)];
   const sum = createHash("md5").update(part.isSpoilt ? "other" : content).digest("hex");
-  return { [name]: content, ...(setup.hasChecksum && delivery.feed === "parent" && { [`${name}.md5`]: `${sum}\n` }) };
+  return { [name]: content, ...(setup.hasChecksum && { [`${name}.md5`]: `${sum}\n` }) };
 }
 
 export function markerOf(setup: Setup, delivery: Delivery): Files {

@@ -79,7 +79,7 @@ export async function tellStory(world: World, dice: Dice): Promise<string[]> {
   const { model, receivers, log } = world;
   const sender = makeSender(world, dice);
   const moves: Record<string, Move> = { ...movesOf(world, dice), resend: sender.resend, part: sender.sendPart };
-  const kinds = [...Object.keys(moves), "resend", "replace", "replace", "retry", "approve"];
+  const kinds = [...Object.keys(moves), "resend", "resend", "replace", "replace", "retry", "approve", "skip"];
   const met = new Set<string>();
 
   async function exportChanges(odds: number): Promise<void> {
@@ -89,20 +89,24 @@ export async function tellStory(world: World, dice: Dice): Promise<string[]> {
       await receivers[role].takeChanges();
     }
   }
-  async function make(kind: string): Promise<void> {
-    const made = await moves[kind]();
-    if (!made) return;
-    met.add(made === true ? kind : made);
-    await exportChanges(2);
+  /** Makes the first of these that has anything to apply to. */
+  async function make(...choices: string[]): Promise<void> {
+    for (const kind of choices) {
+      const made = await moves[kind]();
+      if (!made) continue;
+      met.add(made === true ? kind : made);
+      return exportChanges(2);
+    }
   }
+  const makeAny = () => make(dice.oneOf(kinds), dice.oneOf(["replace", "approve", "skip"]), "resend");
 
   try {
     while (!sender.isDone()) {
       await sender.sendMore();
       await exportChanges(1 + dice.below(2));
-      for (let count = dice.below(3); count > 0; count--) await make(dice.oneOf(kinds));
+      for (let count = dice.below(3); count > 0; count--) await makeAny();
     }
-    for (let count = 0; count < 7; count++) await make(dice.oneOf(kinds));
+    for (let count = 0; count < 5; count++) await makeAny();
     await exportChanges(1);
     for (const kind of ["reconcile", "rebuild"]) await make(kind);
     for (const role of ROLES) {

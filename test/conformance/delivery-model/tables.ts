@@ -47,7 +47,7 @@ async function actualOf(read: Select, setup: Setup, names: Names, role: Role) {
       FROM ${inForce(name)} ORDER BY id`,
     `SELECT load_id, "file", lines_before FROM ods.gateway_parts ORDER BY part`,
     `SELECT DISTINCT load_id, line FROM ods.gateway_rejects WHERE load_id IN (SELECT id FROM ${inForce(name)})`,
-    `SELECT entity FROM imp.gateway_shapes WHERE lower(entity) = '${name}'`,
+    `SELECT entity FROM ods.gateway_shapes WHERE lower(entity) = '${name}'`,
   );
   const cells = "_load_id, _line, code, name, cast(round(amount * 100, 0) AS bigint) AS cents";
   const validity = setup[role].mode === "append" ? "_date, null AS ended" : "_valid_from, _valid_to";

@@ -53,7 +53,7 @@ export async function makeWorld(target: Target, server: FreshTarget | undefined,
     );
     const shares = model.arrivals.flatMap((arrival) => sharesOf(setup, arrival.feed).map((role) => ({ arrival, role })));
     const expected = shares.map(({ arrival, role }) => [names[role], slotInWords(arrival), arrival.status].join(" "));
-    const reasons = records.map(({ id, reason }, at) => `${id} ${spelt[at]} ${reason ?? ""}`).join("\n");
+    const reasons = ["the records", ...records.flatMap(({ id, reason }) => (reason ? `${id}: ${reason}` : []))].join("\n");
     expect(spelt.toSorted(), reasons).toEqual(expected.toSorted());
 
     const known = new Set([...ids.values()].flatMap(Object.values));
