@@ -36,7 +36,7 @@ export interface LoadRequest {
   earlierFile?: WaitingFile;
   /** Holds the next date of a `daily` sequence: the last numbered file of an earlier date that has not loaded. */
   unfinished?: WaitingFile;
-  /** Another share of its file is new, so this one is no resend even if it is the same as the last. */
+  /** It is no resend even if it is the same as the last: another share of its file is new, or a repair asks for it. */
   isNew?: boolean;
   /** The body's digest, where an earlier outcome found its hash, columns and count sound under this same spec. */
   soundDigest?: string;

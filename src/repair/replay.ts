@@ -70,7 +70,7 @@ export async function replayPlan(
 
     const tell = (stage: Progress["stage"], share: number) => onProgress?.({ id, file: name, size, stage, share });
     const delivery = deliveryOf(extract, { key, waived });
-    const request = { delivery, today: todayIn(home), isNew: file.bundle !== null, onProgress: tell };
+    const request = { delivery, today: todayIn(home), isNew: true, onProgress: tell };
     const to = options?.isDryRun ? null : destination;
     const { outcome, close } = await applyDelivery(history, request, to, loadContextOf(home, specs)).finally(() =>
       tell("done", 1),

@@ -1,5 +1,5 @@
 // Loaded into the real command with `node --import`. It kills the process just before one of its lasting steps:
-// a rename, copy, write or removal of a file, or a commit to a SQLite database.
+// a rename, copy, link, write or removal of a file, or a commit to a SQLite database.
 //   KILL_AT=7         the seventh step
 //   KILL_AT=ods.db    the first step whose description holds this text
 //   LIST_STEPS=FILE   no kill; each step's description is added to FILE
@@ -27,7 +27,7 @@ function watch(owner, name, describe) {
   };
 }
 
-for (const name of ["rename", "copyFile", "writeFile", "rm"]) {
+for (const name of ["rename", "copyFile", "link", "writeFile", "rm"]) {
   watch(fs, `${name}Sync`, (path) => `${name} ${path}`);
   watch(fs.promises, name, (path) => `${name} ${path}`);
 }

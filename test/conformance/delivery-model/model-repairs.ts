@@ -34,7 +34,7 @@ export function replace(model: Model, arrival: Arrival, force: boolean) {
   const trial: Model = { ...model, arrivals: kept, incomplete: [] };
 
   const approved = approvalsOf(trial, model, arrival);
-  const status = verdict(trial, { ...arrival, approved });
+  const status = verdict(trial, { ...arrival, approved, hasLoaded: true });
   if (status === "quarantined") change(model, [arrival], { status });
   if (status !== "loaded") return status === "quarantined" ? "called off" : "refused";
   kept.push({ ...arrival, approved, status });

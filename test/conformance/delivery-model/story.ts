@@ -114,8 +114,7 @@ export async function tellStory(world: World, dice: Dice): Promise<string[]> {
       if (load) await receivers[role].checkAsOf(load);
     }
   } catch (error) {
-    (error as Error).message += `\n\n${JSON.stringify(model.setup)}\n${log.join("\n")}`;
-    throw error;
+    throw world.explained(error);
   }
   return [...met];
 }

@@ -43,6 +43,8 @@ export async function makeWorld(target: Target, server: FreshTarget | undefined,
   const ids = new Map<Arrival, Partial<Record<Role, number>>>();
   const log: string[] = [];
   const kills: string[] = [];
+  /** Those of each command that ran in a process, as far as it came. */
+  const steps: string[][] = [];
   let inInbox: Files = {};
   let hasTables = false;
 
@@ -97,8 +99,9 @@ export async function makeWorld(target: Target, server: FreshTarget | undefined,
     const list = folder.write("../steps.txt", "");
     const env = { ...killing({ KILL_AT: String(point) }), LIST_STEPS: list, EVERY_WRITE: "1" };
     const { status, stderr } = await watched(() => folder.start(command.words, { env }).done);
+    steps.push(readFileSync(list, "utf8").trimEnd().split("\n"));
     if (status !== null) return expect(status, stderr).toBeLessThan(2);
-    kills.push(`${command.words[0]}: ${readFileSync(list, "utf8").trimEnd().split("\n").at(-1)}`);
+    kills.push(`${command.words[0]}: ${steps.at(-1)!.at(-1)}`);
     log.push(`  killed before step ${point}, ${kills.at(-1)}`);
     await call(RUN, false);
     // A skip is on record just before its commit, and may be given twice.
@@ -132,8 +135,10 @@ export async function makeWorld(target: Target, server: FreshTarget | undefined,
   }
 
   return {
-    ...{ model, names, receivers, log, kills, give, setStall },
+    ...{ model, names, receivers, log, kills, steps, give, setStall },
     home: () => home,
+    /** Adds the story so far to a failure's message. */
+    explained: (error: any) => Object.assign(error, { message: [error.message, JSON.stringify(setup), ...log].join("\n") }),
     idOf: (arrival: Arrival, role: Role) => ids.get(arrival)![role]!,
     /** `waiting` is what the inbox should still hold after the next pass. */
     drop(files: Files, waiting: Files): void {
