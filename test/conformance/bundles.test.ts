@@ -1,5 +1,5 @@
 import { renameSync } from "node:fs";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { describeTargets } from "../support/targets.js";
 import { deliveryHome, fates, text, zipOf } from "./deliveries.js";
 
@@ -79,6 +79,63 @@ describeTargets("one file for several entities", (target) => {
       ["3"],
     ]);
     expect(byEntity(home.ok("retry", "--all", "--feed", "STOP"))).toEqual(LOADED);
+  });
+
+  test("one skip, and one unskip, is for every share", async () => {
+    const home = await deliveryHome(target, SPECS);
+    home.send({ ...net(1, ["1,Quay"], ["7,1"]), ...net(3, ["1,Mill"], ["7,1"]) });
+    home.ok("skip", "STOP", "2026-12-04", "--reason", "a slip", "--yes");
+    home.ok("unskip", "CALL", "2026-12-04", "--reason", "a slip", "--yes");
+    expect(await home.cells("select entity from ods.gateway_skips")).toEqual([]);
+    expect(byEntity(home.ok("skip", "STOP", "2026-12-02", "--reason", "lost", "--yes"))).toEqual(LOADED);
+  });
+
+  test("a replacement that would not load goes back to the quarantine whole", async () => {
+    const home = await deliveryHome(target, SPECS);
+    const bad = home.send(net(1, ["1,Quay"], ["7,9"]));
+    home.send(net(1, ["1,Quay"], ["7,1"]));
+    home.ok("replace", idOf(bad, "STOP"), "--yes");
+    expect(byEntity(home.ok("files", "--status", "quarantined"))).toEqual({
+      STOP: "quarantined other-share",
+      CALL: "quarantined no-parent",
+    });
+  });
+
+  test("a forced replacement leaves out all of a later file of which one share would not load again", async () => {
+    const home = await deliveryHome(target, { ...SPECS, call: SPECS.call.replace("snapshot", "append") });
+    home.send({ ...net(1, ["1,Quay"], ["7,1"]), ...net(2, ["1,Mill"], ["8,1"]) });
+    const corrected = home.send(net(1, ["1,Quay", "2,Dock"], ["8,2"]));
+    home.ok("replace", idOf(corrected, "STOP"), "--yes", "--force");
+    expect(await home.cells(STOPS)).toEqual(["1 Quay", "2 Dock"]);
+    expect(home.ok("files", "--status", "quarantined")).toMatchObject(Array(2).fill({ date: "2026-12-02" }));
+  });
+
+  describe("with several files a date", () => {
+    const numbered = (sequence: string, name: string) =>
+      Object.fromEntries(
+        Object.entries(SPECS).map(([file, text]) => [file, `${text.replace("{date}", name)}\nsequence: ${sequence}`]),
+      );
+    const nth = (number: number, stops: string[], calls: string[]) => ({
+      [`net-20261201-${number}.zip`]: Object.values(net(1, stops, calls))[0]!,
+    });
+
+    test("a share looks up the parent that came with it, and a skipped number is skipped for both", async () => {
+      const home = await deliveryHome(target, numbered("daily", "{date}-{seq}"));
+      home.send(nth(1, ["1,Quay", "2,Mill"], ["7,1", "8,2"]));
+      home.send(nth(3, ["1,Quay"], ["7,1"]));
+      expect(fates(home.ok("skip", "CALL", "20261201#2", "--reason", "lost", "--yes"))).toEqual(["loaded", "loaded"]);
+      expect(home.ok("status").map(({ stale }) => stale)).toEqual([false, false]);
+      for (const entity of ["CALL", "STOP"])
+        await home.expectSound(entity, "select id, stop, _valid_to from ods.call_history order by id");
+    });
+
+    test("by arrival, it is a duplicate only if every share is", async () => {
+      const home = await deliveryHome(target, numbered("any", "{date}"));
+      const sent = [["7,1"], ["7,1", "8,1"], ["7,1", "8,1"]].flatMap((calls) => home.send(net(1, ["1,Quay"], calls)));
+      expect(sent.map(({ status, sequence }) => `${status} ${sequence}`)).toEqual(
+        ["loaded 1", "loaded 2", "duplicate 2"].flatMap((fate) => [fate, fate]),
+      );
+    });
   });
 
   test("no share loads while another's spec is broken", async () => {

@@ -1,5 +1,5 @@
 // What version 0.1.0 stored opens whole, and goes on.
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { expect, test, vi } from "vitest";
 import { isPassword } from "../../src/creds/password.js";
 import { credentialOf } from "../../src/creds/store.js";
@@ -80,6 +80,60 @@ describeTargets(
       expect((await rig.rebuild("ITEM")).faults).toBe("");
       expect(await stateOf(rig)).toEqual(replaced);
       await expectSameAsNewHome([...stored.filter(([name]) => name !== "item2"), fix, ...later]);
+    });
+
+    const RATE = "entity: RATE\nmode: snapshot\nkey: [CODE]\ndue: never\ncolumns: { CODE: text, V: integer }\n";
+    const rates = (date: string, ...rows: string[]): Sent => [date, "RATE", date, ["CODE|V", ...rows]];
+
+    /** It has loaded two dates, and sent the changes of the second. */
+    async function storedRates(): Promise<Rig> {
+      const rig = await makeRig(target, { rate: RATE });
+      const files = [rates(day(1), "a|1", "b|1"), rates(day(2), "a|2", "b|1")];
+      for (const file of files) rig.write(`../sent/${file[0]}`, textOf(file));
+      rig.write("out/.keep", "");
+      for (const args of [
+        ["load", ...files.map(([name]) => `../sent/${name}`)],
+        ["export", "RATE", "--changes", "-o", "out"],
+      ])
+        expect(await rig.start(args, { script: releasedGateway() }).done).toMatchObject({ status: 0 });
+      return rig;
+    }
+
+    test.skipIf(!hasReleased).each(["none", "daily"])("answers before its first load, with sequence: %s", async (kind) => {
+      const rig = await storedRates();
+      rig.write("spec/rate.yaml", `${RATE}sequence: ${kind}\n`);
+      rig.write("next", textOf(rates(`${day(3)}${kind === "none" ? "" : "#1"}`, "a|3")));
+      const answers: [string[], object[]][] = [
+        [["status"], [{ lastDate: day(2), late: false }]],
+        [["export", "RATE", "-o", "all.txt"], [{ date: day(2), count: 2 }]],
+        [["export", "RATE", "--changes", "-o", "out"], [{ date: day(2), count: 1 }]],
+        [["history", "RATE", "a"], [{ change: "inserted" }, { change: "updated", file: day(2) }]],
+        [["reconcile"], [{ status: "agrees", unchecked: [] }]],
+        [["check", "next"], [{ status: "valid" }]],
+      ];
+      for (const [args, json] of answers)
+        expect.soft(rig.gateway(...args), args.join(" ")).toMatchObject({ status: 0, stderr: "", json });
+      // None of them writes to the target, so each has met the old tables.
+      expect(await rig.rows("select version from ods.gateway_target")).toEqual([{ version: 2 }]);
+    });
+
+    test.skipIf(!hasReleased)("goes on with a sequence, within a date that it has loaded and exported", async () => {
+      const rig = await storedRates();
+      const changes = () => {
+        const [{ file }] = rig.gateway("export", "RATE", "--changes", "-o", "out").json;
+        return readFileSync(file, "utf8").replace(/\|\w+\n.*/, "").trim().split("\n");
+      };
+      rig.write("spec/rate.yaml", `${RATE}sequence: daily\n`);
+      await rig.send(rates(`${day(2)}#1`, "a|2", "b|3"));
+      expect(changes()).toEqual(["RATE|20090702#1|1", "b|3|U"]);
+      await rig.send(rates(`${day(3)}#1`, "a|4", "b|3"), rates(`${day(2)}#2`, "a|2"));
+      expect(changes()).toEqual(["RATE|20090703#1|2", "a|4|U", "b|3|U"]);
+      expect(Object.values(rig.statuses())).toEqual(Array(5).fill("loaded"));
+
+      expect(rig.gateway("reconcile").json).toMatchObject([{ status: "agrees", unchecked: [] }]);
+      const before = await rig.state("ods.rate_history", "imp.rate");
+      expect((await rig.rebuild("RATE")).faults).toBe("");
+      expect(await rig.state("ods.rate_history", "imp.rate")).toEqual(before);
     });
   },
   ["sqlite", "postgres"],

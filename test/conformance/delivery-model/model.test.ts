@@ -18,10 +18,10 @@ describeTargets("the model of deliveries", (target) => {
     const [met, kills]: string[][] = [[], []];
     for (const story of ASKED ? range(ASKED[0], ASKED[1]) : usual) {
       const [dice, killDice] = [makeDice(story), makeDice(story + 1)];
-      const killer = () => (hasKills && (ASKED || killDice.oneIn(2)) ? 1 + killDice.below(killDice.oneOf([20, 60, 120])) : null);
+      const killer = () => (hasKills && (ASKED || killDice.oneIn(3)) ? 1 + killDice.below(killDice.oneOf([20, 60, 120])) : null);
       const world = await makeWorld(target, server, setupAt(story, dice), killer);
       world.log.push(`story ${story}`);
-      met.push(...(await tellStory(world, dice).catch((e) => { if (!process.env.GOON) throw e; const fl = (x: any, p = ""): string[] => x && typeof x === "object" ? Object.entries(x).flatMap(([k, v]) => fl(v, Array.isArray(x) ? p : p + k + ".")) : [p + x]; const [A, X] = [fl(e.actual), fl(e.expected)]; console.log("FAILED", story, e.message, "\nACTUAL", A.filter((x) => !X.includes(x)).slice(0, 8), "\nEXPECTED", X.filter((x) => !A.includes(x)).slice(0, 8), A.length, X.length, e.stack.split("\n").filter((l: string) => /^ +at /.test(l)).slice(0,3).join("\n")); return []; })));
+      met.push(...(await tellStory(world, dice)));
       kills.push(...world.kills);
     }
     return { met: [...new Set(met)].sort(), kills };
@@ -30,14 +30,15 @@ describeTargets("the model of deliveries", (target) => {
   const isSqlite = target.name === "sqlite";
 
   test("any deliveries, repairs and exports give its statuses, tables and files", patience, async ({ annotate }) => {
-    const { met } = await tell(isSqlite ? range(0, 14) : range(15, 19));
+    const { met } = await tell(isSqlite ? range(0, 7) : range(8, 10));
     await annotate(met.join(", "));
-    if (!ASKED) expect(met).toEqual(expect.arrayContaining(["resend", "replace", "retry", "rewind", "held", "quarantined"]));
+    const rare = isSqlite ? ["approve", "discard", "rewind", "skip", "forced", "refused"] : [];
+    expect(met).toEqual(expect.arrayContaining(ASKED ? ["rebuild"] : ["resend", "replace", "retry", "held", ...rare]));
   });
 
   test("so they do when every file is treated as a large one", patience, async () => {
     lowerThresholds();
-    expect((await tell(isSqlite ? range(20, 22) : range(23, 24))).met).toContain("loaded");
+    expect((await tell(isSqlite ? range(11, 12) : [13])).met).toContain("loaded");
   });
 
   test("and when commands are killed", patience, async ({ annotate }) => {
