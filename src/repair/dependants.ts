@@ -37,8 +37,7 @@ export async function withDependants({ db, specs }: { db: Database; specs: Specs
     for (const next of spec ? sharedParents(spec, undone, specs) : []) add(next);
     for (const era of eras) {
       if (era.entity === change.entity || !era.spec.lookups.some(({ entity }) => entity === change.entity)) continue;
-      if (change.source !== null && spec && sourcesSeen(spec, era.source)?.includes(change.source) === false)
-        continue;
+      if (change.source !== null && spec && sourcesSeen(spec, era.source)?.includes(change.source) === false) continue;
       const first = await firstToSee(db, era, change, firstUndone);
       if (first) add({ entity: era.entity, source: era.source, from: first.date });
     }

@@ -40,7 +40,9 @@ export async function loadNewcomer(
   if (outcome.status === "quarantined" && plan.action === "replace") refuse(home, plan, record, outcome);
   if (outcome.status !== "loaded") {
     const first = outcome.problems.find(({ level }) => level !== "warn")!;
-    throw new UsageError(`${record.name} would not load in its place, so nothing was changed. ${problemInWords(first)}`);
+    throw new UsageError(
+      `${record.name} would not load in its place, so nothing was changed. ${problemInWords(first)}`,
+    );
   }
   if (plan.action === "retry" && !isBetter(home, record, outcome))
     throw new CalledOff(`The rows of ${record.name} have the same problems as before, so nothing was changed.`);

@@ -46,7 +46,9 @@ export async function planSkipNumbers({ specs, db }: RepairContext, named: Feed,
     const why = whyNotAwaited(specOf(specs, feed.entity).sequence, numbering, range);
     if (why === null) feeds.push(feed);
     else if (feed === named)
-      throw new UsageError(`${feedName(feed)} ${why}, so it does not wait for ${numbersInWords(range)}. Nothing was skipped.`);
+      throw new UsageError(
+        `${feedName(feed)} ${why}, so it does not wait for ${numbersInWords(range)}. Nothing was skipped.`,
+      );
   }
   return feeds;
 }

@@ -38,7 +38,9 @@ export async function planSkip(context: RepairContext, feed: Feed | null, range:
   const { specs, db } = context;
   if (feed) checkFeed(specs, feed);
   const named = feed && withSharingFeeds(feed, specs);
-  const positions = new Map((await readPositions(db, named?.length === 1 ? feed! : undefined)).map((each) => [feedName(each), each]));
+  const positions = new Map(
+    (await readPositions(db, named?.length === 1 ? feed! : undefined)).map((each) => [feedName(each), each]),
+  );
   const planned: PlannedSkip[] = [];
   let isWanted = false;
   for (const candidate of named ?? [...specs.entities.values()].flatMap(feedsOfSpec)) {

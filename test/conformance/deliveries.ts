@@ -7,7 +7,9 @@ import { homeOn } from "./support.js";
 export const text = (...lines: string[]) => lines.map((line) => `${line}\n`).join("");
 
 export const zipOf = (members: Record<string, string>) =>
-  zipSync(Object.fromEntries(Object.entries(members).map(([name, content]) => [name, strToU8(content)])), { mtime: "2024-03-01" });
+  zipSync(Object.fromEntries(Object.entries(members).map(([name, content]) => [name, strToU8(content)])), {
+    mtime: "2024-03-01",
+  });
 
 /** A home that takes files at once, unless `stall` says otherwise. */
 export async function deliveryHome(target: Target, specs: Record<string, string>, stall = "0s") {

@@ -99,29 +99,38 @@ describeTargets(
       return rig;
     }
 
-    test.skipIf(!hasReleased).each(["none", "daily"])("answers before its first load, with sequence: %s", async (kind) => {
-      const rig = await storedRates();
-      rig.write("spec/rate.yaml", `${RATE}sequence: ${kind}\n`);
-      rig.write("next", textOf(rates(`${day(3)}${kind === "none" ? "" : "#1"}`, "a|3")));
-      const answers: [string[], object[]][] = [
-        [["status"], [{ lastDate: day(2), late: false }]],
-        [["export", "RATE", "-o", "all.txt"], [{ date: day(2), count: 2 }]],
-        [["export", "RATE", "--changes", "-o", "out"], [{ date: day(2), count: 1 }]],
-        [["history", "RATE", "a"], [{ change: "inserted" }, { change: "updated", file: day(2) }]],
-        [["reconcile"], [{ status: "agrees", unchecked: [] }]],
-        [["check", "next"], [{ status: "valid" }]],
-      ];
-      for (const [args, json] of answers)
-        expect.soft(rig.gateway(...args), args.join(" ")).toMatchObject({ status: 0, stderr: "", json });
-      // None of them writes to the target, so each has met the old tables.
-      expect(await rig.rows("select version from ods.gateway_target")).toEqual([{ version: 2 }]);
-    });
+    test.skipIf(!hasReleased).each(["none", "daily"])(
+      "answers before its first load, with sequence: %s",
+      async (kind) => {
+        const rig = await storedRates();
+        rig.write("spec/rate.yaml", `${RATE}sequence: ${kind}\n`);
+        rig.write("next", textOf(rates(`${day(3)}${kind === "none" ? "" : "#1"}`, "a|3")));
+        const answers: [string[], object[]][] = [
+          [["status"], [{ lastDate: day(2), late: false }]],
+          [["export", "RATE", "-o", "all.txt"], [{ date: day(2), count: 2 }]],
+          [["export", "RATE", "--changes", "-o", "out"], [{ date: day(2), count: 1 }]],
+          [
+            ["history", "RATE", "a"],
+            [{ change: "inserted" }, { change: "updated", file: day(2) }],
+          ],
+          [["reconcile"], [{ status: "agrees", unchecked: [] }]],
+          [["check", "next"], [{ status: "valid" }]],
+        ];
+        for (const [args, json] of answers)
+          expect.soft(rig.gateway(...args), args.join(" ")).toMatchObject({ status: 0, stderr: "", json });
+        // None of them writes to the target, so each has met the old tables.
+        expect(await rig.rows("select version from ods.gateway_target")).toEqual([{ version: 2 }]);
+      },
+    );
 
     test.skipIf(!hasReleased)("goes on with a sequence, within a date that it has loaded and exported", async () => {
       const rig = await storedRates();
       const changes = () => {
         const [{ file }] = rig.gateway("export", "RATE", "--changes", "-o", "out").json;
-        return readFileSync(file, "utf8").replace(/\|\w+\n.*/, "").trim().split("\n");
+        return readFileSync(file, "utf8")
+          .replace(/\|\w+\n.*/, "")
+          .trim()
+          .split("\n");
       };
       rig.write("spec/rate.yaml", `${RATE}sequence: daily\n`);
       await rig.send(rates(`${day(2)}#1`, "a|2", "b|3"));

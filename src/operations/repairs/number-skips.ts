@@ -41,7 +41,9 @@ export function numberSkips(home: Home, named: string | null, range: NumberRange
       repairing(home, async (specs): Promise<Preview> => {
         const feeds = await withTarget(home, ({ db }) => planSkipNumbers({ home, specs, db }, feed, range));
         const isNew = feeds.length > 0;
-        const summary = isNew ? `This skips ${plural(range.last - range.first + 1, "file")}, ${what(feeds)}.` : skippedBefore;
+        const summary = isNew
+          ? `This skips ${plural(range.last - range.first + 1, "file")}, ${what(feeds)}.`
+          : skippedBefore;
         return { summary, isEmpty: !isNew, files: [], exports: [], notes: [], token: "" };
       }),
   };

@@ -18,7 +18,8 @@ describeTargets("the model of deliveries", (target) => {
     const [met, kills]: string[][] = [[], []];
     for (const story of ASKED ? range(ASKED[0], ASKED[1]) : usual) {
       const [dice, killDice] = [makeDice(story), makeDice(story + 1)];
-      const killer = () => (hasKills && (ASKED || killDice.oneIn(3)) ? 1 + killDice.below(killDice.oneOf([20, 60, 120])) : null);
+      const killer = () =>
+        hasKills && (ASKED || killDice.oneIn(3)) ? 1 + killDice.below(killDice.oneOf([20, 60, 120])) : null;
       const world = await makeWorld(target, server, setupAt(story, dice), killer);
       world.log.push(`story ${story}`);
       met.push(...(await tellStory(world, dice)));

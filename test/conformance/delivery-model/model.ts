@@ -112,7 +112,9 @@ function isSkipped({ setup, skippedNumbers }: Model, { day, number }: Slot): boo
 /** The number that the parent's feed waits for on a day, or null where any will do. */
 export function awaitedNumber(model: Model, day: number): number | null {
   const { sequence } = model.setup;
-  const before = loadedIn(model, "parent").findLast((each) => each.number && (sequence !== "daily" || each.day === day));
+  const before = loadedIn(model, "parent").findLast(
+    (each) => each.number && (sequence !== "daily" || each.day === day),
+  );
   if (sequence !== "daily" && !(sequence === "running" && before)) return null;
   let number = (before?.number ?? 0) + 1;
   while (isSkipped(model, { day, number })) number++;
@@ -165,7 +167,9 @@ export function verdict(model: Model, arrival: Arrival): Arrival["status"] {
 function isBehindRepair({ setup, arrivals }: Model, arrival: Arrival): boolean {
   const isBefore = (other: Arrival) =>
     arrival.feed === "parent" ? slotOf(other) < slotOf(arrival) : setup.parent.keyed && other.day <= arrival.day;
-  return setup.sequence !== "none" && arrivals.some((other) => other.again && other.feed === "parent" && isBefore(other));
+  return (
+    setup.sequence !== "none" && arrivals.some((other) => other.again && other.feed === "parent" && isBefore(other))
+  );
 }
 
 function nextByArrival({ arrivals }: Model, { feed, day }: Arrival): number {
@@ -199,7 +203,7 @@ function judge(model: Model, arrival: Arrival): void {
 /** One pass: these deliveries have become whole, and the held ones are tried for as long as any is decided. */
 export function pass(model: Model, deliveries: Delivery[] = []): void {
   for (const delivery of deliveries) model.arrivals.push({ ...delivery, status: "held", approved: [] });
-  for (let isMoving = true; isMoving; ) {
+  for (let isMoving = true; isMoving;) {
     const held = model.arrivals.filter(({ status }) => status === "held").sort(inLoadOrder);
     for (const arrival of held) judge(model, arrival);
     isMoving = held.some(({ status }) => status === "loaded");

@@ -50,14 +50,21 @@ export function makeReceiver(home: Home, model: Model, role: Role, name: string)
       const { arrival } = loads.at(-1)!;
       const repeated = taken.at(-1)?.arrival === arrival ? taken.pop() : undefined;
       const since = taken.length === 0 ? slotInWords({ day: 0, number: null }) : undefined;
-      const [{ file, loadId, date, sequence }] = await exportFeeds(home, { feed: name, changes: true, since, out: folder });
+      const [{ file, loadId, date, sequence }] = await exportFeeds(home, {
+        feed: name,
+        changes: true,
+        since,
+        out: folder,
+      });
       const sent = { loadId, arrival, slot: `${date}#${String(sequence).padStart(4, "0")}`, rows: rowsIn(file!) };
       if (repeated) expect(sent, "the same changes, exported again").toEqual(repeated);
       expect(sent.slot > (taken.at(-1)?.slot ?? ""), `${sent.slot} follows the export before it`).toBe(true);
 
       const before = loads.find((load) => load.arrival === taken.at(-1)?.arrival);
       const opened = inForce(loads.at(-1)).filter(({ from }) => from > (before?.file.day ?? 0));
-      expect(spell(sent.rows.filter((row) => !deletes(row))), `the changes of the ${role}`).toEqual(spellVersions(opened));
+      expect(spell(sent.rows.filter((row) => !deletes(row))), `the changes of the ${role}`).toEqual(
+        spellVersions(opened),
+      );
       taken.push(sent);
       expect(spell(rowsHeld()), `the ${role} at its receiver`).toEqual(spellVersions(inForce(loads.at(-1))));
     },

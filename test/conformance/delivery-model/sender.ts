@@ -12,7 +12,12 @@ export function makeDice(seed: number) {
   const draw = <T>(from: fc.Arbitrary<T>) =>
     fc.sample(fc.noBias(from), { seed: (seed = (seed * 48_271 + 1) % (2 ** 31 - 1)), numRuns: 1 })[0];
   const below = (count: number) => draw(fc.nat(count * 1000)) % count;
-  return { draw, below, oneIn: (odds: number) => below(odds) === 0, oneOf: <T>(from: readonly T[]) => from[below(from.length || 1)] };
+  return {
+    draw,
+    below,
+    oneIn: (odds: number) => below(odds) === 0,
+    oneOf: <T>(from: readonly T[]) => from[below(from.length || 1)],
+  };
 }
 
 const DAYS = 3;
@@ -65,9 +70,14 @@ export function makeSender(world: World, dice: Dice) {
   /** The files that may come in different passes. A marker comes after all the others. */
   function piecesOf(delivery: Delivery): Files[] {
     const parts = delivery.parts.map((part) => filesOfPart(setup, delivery, part));
-    const pieces = waitsForChecksums ? parts.flatMap(Object.entries).map(([name, content]) => ({ [name]: content })) : parts;
+    const pieces = waitsForChecksums
+      ? parts.flatMap(Object.entries).map(([name, content]) => ({ [name]: content }))
+      : parts;
     const marker = markerOf(setup, delivery);
-    return [...dice.draw(fc.shuffledSubarray(pieces, { minLength: pieces.length })), ...(Object.keys(marker).length ? [marker] : [])];
+    return [
+      ...dice.draw(fc.shuffledSubarray(pieces, { minLength: pieces.length })),
+      ...(Object.keys(marker).length ? [marker] : []),
+    ];
   }
 
   const unsent = placesOf(setup, dice)
@@ -82,7 +92,9 @@ export function makeSender(world: World, dice: Dice) {
   async function deliver(files: Files, whole: Delivery[], stall = waitsForChecksums ? "1h" : "0s"): Promise<void> {
     // A checksum alone says nothing of a delivery.
     const hasData = ({ come }: (typeof unsent)[0]) => Object.keys(come).some((name) => !name.endsWith(".md5"));
-    model.incomplete = begun().filter(hasData).map(({ delivery }) => delivery);
+    model.incomplete = begun()
+      .filter(hasData)
+      .map(({ delivery }) => delivery);
     world.setStall(stall);
     world.drop(files, Object.assign({}, ...begun().map(({ come }) => come)));
     sent.push(...whole);
@@ -125,7 +137,10 @@ export function makeSender(world: World, dice: Dice) {
       if (!place || setup.sequence === "arrival" || (waitsForChecksums && begun().length > 0)) return false;
       const { feed, day, number, parts } = standing.findLast((other) => isNamesake(other, place))!;
       const at = setup.packing === "folder" ? dice.below(4) : dice.oneOf(parts).number;
-      const part = { number: at, rows: { parent: rowsFor(place, "parent").slice(0, 2), child: rowsFor(place, "child").slice(0, 2) } };
+      const part = {
+        number: at,
+        rows: { parent: rowsFor(place, "parent").slice(0, 2), child: rowsFor(place, "child").slice(0, 2) },
+      };
       const joined = [...parts.filter((other) => other.number !== at), part].sort((a, b) => a.number - b.number);
       const delivery = { feed, day, number, parts: joined };
       if (hasTwinParts(setup, delivery)) return false;

@@ -11,7 +11,12 @@ export const slotInWords = ({ day, number }: Slot) =>
   `${day === 0 ? "2024-02-29" : dateOf(day)}${number === null ? "" : `#${number}`}`;
 
 const hasOwnNames = ({ parent }: Setup, role: Role) => role === "parent" || !parent.keyed;
-const columnsOf = (setup: Setup, role: Role) => ["CODE", ...(hasOwnNames(setup, role) ? ["NAME"] : []), "AMOUNT", "ACTION"];
+const columnsOf = (setup: Setup, role: Role) => [
+  "CODE",
+  ...(hasOwnNames(setup, role) ? ["NAME"] : []),
+  "AMOUNT",
+  "ACTION",
+];
 
 export const takesFullFiles = ({ parent, bundle, packing, sequence }: Setup) =>
   parent.mode === "delta" && bundle === "none" && packing === "single" && sequence !== "arrival";
@@ -32,7 +37,10 @@ function manifestOf(setup: Setup, feed: Role) {
 
 export function specOf(setup: Setup, names: Record<Role, string>, role: Role): string {
   const { mode, keyed, duplicates, maxRejects } = setup[role];
-  const types = { CODE: { type: "text", required: true }, AMOUNT: { type: "decimal", scale: 2 } } as Record<string, object>;
+  const types = { CODE: { type: "text", required: true }, AMOUNT: { type: "decimal", scale: 2 } } as Record<
+    string,
+    object
+  >;
   const columns = [...(setup.bundle === "lines" ? ["KIND"] : []), ...columnsOf(setup, role)];
   return JSON.stringify({
     entity: names[role],
@@ -66,7 +74,9 @@ function linesOf(setup: Setup, { rows }: Part, role: Role): string[] {
   return rows[role].map(({ code, name, amount, deletes, stamp = "" }) => {
     const AMOUNT = typeof amount === "number" ? amount / 100 : amount;
     const cells: Record<string, unknown> = { CODE: code, NAME: name, AMOUNT, ACTION: deletes ? "D" : `U${stamp}` };
-    return columnsOf(setup, role).map((column) => cells[column]).join("|");
+    return columnsOf(setup, role)
+      .map((column) => cells[column])
+      .join("|");
   });
 }
 
@@ -82,7 +92,9 @@ function contentOf(setup: Setup, feed: Role, part: Part): string | Uint8Array {
 /** A part's data file, and then its checksum if it has one. */
 export function filesOfPart(setup: Setup, delivery: Delivery, part: Part): Files {
   const [name, content] = [nameOf(setup, delivery, part), contentOf(setup, delivery.feed, part)];
-  const sum = createHash("md5").update(part.isSpoilt ? "other" : content).digest("hex");
+  const sum = createHash("md5")
+    .update(part.isSpoilt ? "other" : content)
+    .digest("hex");
   return { [name]: content, ...(setup.hasChecksum && { [`${name}.md5`]: `${sum}\n` }) };
 }
 

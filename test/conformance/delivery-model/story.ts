@@ -59,7 +59,9 @@ function movesOf(world: World, dice: Dice): Record<string, Move> {
       return give(deciding("discard", [anyIdOf(arrival)]));
     },
     async skip() {
-      const [waiting] = withStatus("held").filter(({ feed }) => feed === "parent").sort((a, b) => slotOf(a) - slotOf(b));
+      const [waiting] = withStatus("held")
+        .filter(({ feed }) => feed === "parent")
+        .sort((a, b) => slotOf(a) - slotOf(b));
       const number = waiting && awaitedNumber(model, waiting.day);
       if (!number || number >= waiting.number!) return false;
       // A running number is skipped for good, so it gets a date that no load can pass.

@@ -19,7 +19,12 @@ function expectedOf(model: Model, role: Role) {
     const { arrival } = loads.find(({ arrival }) => slotOf(arrival) === slot)!;
     return [slotInWords(arrival), placesOf(model.setup, arrival, role)[line - FIRST_LINE]];
   }
-  const cells = ({ row, line, from }: Placed & { from: number }) => [row.code, row.name, row.amount, ...origin(from, line)];
+  const cells = ({ row, line, from }: Placed & { from: number }) => [
+    row.code,
+    row.name,
+    row.amount,
+    ...origin(from, line),
+  ];
   const { versions = [], imported = [] } = loads.at(-1) ?? {};
   return {
     history: sorted(versions.map((each) => [...cells(each), dateOf(dayOf(each.from)), dateOf(dayOf(each.to))])),
@@ -100,7 +105,12 @@ function strayRows(config: TargetConfig, setup: Setup, names: Names): string {
 }
 
 /** Looks again and again while the work goes on, and once when it has ended. The tables must exist. */
-export async function withWatcher<Result>(config: TargetConfig, setup: Setup, names: Names, work: () => Promise<Result>) {
+export async function withWatcher<Result>(
+  config: TargetConfig,
+  setup: Setup,
+  names: Names,
+  work: () => Promise<Result>,
+) {
   const database = await connect(config, "read");
   const seen = new Set<number>();
   let isOver = false;

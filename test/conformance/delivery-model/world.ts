@@ -53,9 +53,13 @@ export async function makeWorld(target: Target, server: FreshTarget | undefined,
     const spelt = records.map(({ entity, date, sequence, status }) =>
       [entity?.toLowerCase(), `${date}${sequence === null ? "" : `#${sequence}`}`, status].join(" "),
     );
-    const shares = model.arrivals.flatMap((arrival) => sharesOf(setup, arrival.feed).map((role) => ({ arrival, role })));
+    const shares = model.arrivals.flatMap((arrival) =>
+      sharesOf(setup, arrival.feed).map((role) => ({ arrival, role })),
+    );
     const expected = shares.map(({ arrival, role }) => [names[role], slotInWords(arrival), arrival.status].join(" "));
-    const reasons = ["the records", ...records.flatMap(({ id, reason }) => (reason ? `${id}: ${reason}` : []))].join("\n");
+    const reasons = ["the records", ...records.flatMap(({ id, reason }) => (reason ? `${id}: ${reason}` : []))].join(
+      "\n",
+    );
     expect(spelt.toSorted(), reasons).toEqual(expected.toSorted());
 
     const known = new Set([...ids.values()].flatMap(Object.values));
@@ -71,7 +75,8 @@ export async function makeWorld(target: Target, server: FreshTarget | undefined,
   /** Each share's files lie once in the folder that its status gives, and nothing else lies there. */
   function checkFolders(): void {
     const spell = (content: string | Uint8Array) => Buffer.from(content).toString("latin1");
-    const kept = ({ status }: Arrival) => ({ held: "data/held", quarantined: "quarantine" })[status as string] ?? "archive";
+    const kept = ({ status }: Arrival) =>
+      ({ held: "data/held", quarantined: "quarantine" })[status as string] ?? "archive";
     for (const place of ["inbox", "data/held", "quarantine", "archive", "data/work"]) {
       const paths = folder.list(place).filter((path) => !path.endsWith(".report.txt"));
       const expected = model.arrivals
@@ -130,7 +135,10 @@ export async function makeWorld(target: Target, server: FreshTarget | undefined,
       const stale = receivers[role].rewindTo(await idsInForce(read, names[role]));
       // Only a dependant with files of its own loads again unasked.
       if (role === "parent" || setup.bundle !== "none")
-        expect(listed.map(({ loadId }) => loadId), "the stale exports").toEqual(expect.arrayContaining(stale));
+        expect(
+          listed.map(({ loadId }) => loadId),
+          "the stale exports",
+        ).toEqual(expect.arrayContaining(stale));
     }
   }
 
@@ -138,7 +146,8 @@ export async function makeWorld(target: Target, server: FreshTarget | undefined,
     ...{ model, names, receivers, log, kills, steps, give, setStall },
     home: () => home,
     /** Adds the story so far to a failure's message. */
-    explained: (error: any) => Object.assign(error, { message: [error.message, JSON.stringify(setup), ...log].join("\n") }),
+    explained: (error: any) =>
+      Object.assign(error, { message: [error.message, JSON.stringify(setup), ...log].join("\n") }),
     idOf: (arrival: Arrival, role: Role) => ids.get(arrival)![role]!,
     /** `waiting` is what the inbox should still hold after the next pass. */
     drop(files: Files, waiting: Files): void {
@@ -149,7 +158,9 @@ export async function makeWorld(target: Target, server: FreshTarget | undefined,
     async reconcile(): Promise<void> {
       log.push("gateway reconcile");
       for (const role of ROLES.filter((role) => loadedIn(model, setup.bundle === "none" ? role : "parent").length > 0))
-        await reconcile(home, names[role], (result) => expect(result).toMatchObject({ status: "agrees", unchecked: [] }));
+        await reconcile(home, names[role], (result) =>
+          expect(result).toMatchObject({ status: "agrees", unchecked: [] }),
+        );
     },
   };
 }
