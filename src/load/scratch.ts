@@ -2,8 +2,9 @@ import { rmSync } from "node:fs";
 import { raw } from "sql-template-tag";
 import type { Database } from "../db/database.js";
 import type { EntitySpec } from "../spec/entity-spec.js";
+import { versionsDefinition } from "../warehouse/layout.js";
 import { applyShape, lockShape } from "../warehouse/shape.js";
-import { inTransaction } from "../warehouse/statements.js";
+import { executeAll, inTransaction } from "../warehouse/statements.js";
 import { openArea } from "../warehouse/target.js";
 import type { Scratch } from "./writers/writer.js";
 
@@ -22,7 +23,14 @@ export async function withScratch<Result>(folder: string, use: (scratch: Scratch
   }
 }
 
-/** Makes an entity's history table in a scratch database, or alters it to follow this spec. */
-export async function shapeScratch(db: Database, spec: EntitySpec): Promise<void> {
-  await inTransaction(db, async () => applyShape(db, await lockShape(db, "ods", spec)));
+/**
+ * Makes an entity's history table in a scratch database, or alters it to follow this spec. Only lookups search its closed
+ * versions, and without their index a long history replays much faster.
+ */
+export async function shapeScratch(db: Database, spec: EntitySpec, { isLookedUp = false } = {}): Promise<void> {
+  const closed = versionsDefinition(db.dialect, spec).indexes.filter(({ whereNotNull }) => whereNotNull);
+  await inTransaction(db, async () => {
+    await applyShape(db, await lockShape(db, "ods", spec));
+    if (!isLookedUp) await executeAll(db, closed.map(db.dialect.dropIndex));
+  });
 }

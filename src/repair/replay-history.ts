@@ -53,12 +53,13 @@ export async function replayHistory(context: RepairContext, scratch: Database, p
   const premises = await readPremises(context, plan);
   const specs = new Map(replayedSpecs(context.specs, plan).map((spec) => [spec.entity, spec]));
   const cuts = new Map(plan.feeds.map((feed) => [feedName(feed), feed.from]));
-  for (const spec of specs.values()) await shapeScratch(scratch, spec);
+  const lookups = [...specs.values()].flatMap((spec) => spec.lookups);
+  for (const spec of specs.values())
+    await shapeScratch(scratch, spec, { isLookedUp: lookups.some(({ entity }) => entity === spec.entity) });
   await inTransaction(scratch, () => copyLedger(context, scratch, plan));
 
   /** The feeds whose current rows are all in the scratch database. */
   const complete = new Set<string>();
-  const lookups = [...specs.values()].flatMap((spec) => spec.lookups);
   for (const spec of specs.values()) {
     const reads = lookups.filter(({ entity }) => entity === spec.entity).map((lookup) => lookup.reads);
     if (reads.length === 0 || isRemade(plan, spec)) continue;
