@@ -2,13 +2,14 @@
 import { createHash } from "node:crypto";
 import type { NewAlert } from "../control/alerts.js";
 import { storedCredentials } from "../control/credentials.js";
-import { selectFiles, type FileRecord } from "../control/files.js";
-import { findingsOf } from "../control/findings.js";
+import { otherShares, selectFiles, type FileRecord } from "../control/files.js";
+import { findingsOf, IS_INNOCENT_SHARE } from "../control/findings.js";
 import type { Home } from "../home/home.js";
 import type { Specs } from "../spec/entity-spec.js";
 import type { IsoDate } from "../values/column-type.js";
 import { addDays } from "../values/dates.js";
 import { feedName } from "../values/feed.js";
+import { slotInWords } from "../values/slot.js";
 import { number, plural } from "../values/words.js";
 import { withoutValues } from "./without-values.js";
 
@@ -18,32 +19,37 @@ const HOLIDAY_WARNING_DAYS = 10;
 const unraised = (kind: NewAlert["kind"]) =>
   `NOT EXISTS (SELECT 1 FROM alerts WHERE kind = '${kind}' AND cause = files.key)`;
 
-export function fileAlerts(home: Home, specs: Specs, now: Date): NewAlert[] {
+/** `isToldOf` picks out the held files whose wait has an alert of its own. */
+export function fileAlerts(home: Home, specs: Specs, now: Date, isToldOf: (held: FileRecord) => boolean): NewAlert[] {
   const withFindings = (test: string) =>
     selectFiles(home, `WHERE id IN (SELECT fileId FROM file_findings) AND ${test} ORDER BY id`);
   const wasQuarantined = "EXISTS (SELECT 1 FROM file_history WHERE fileId = files.id AND status = 'quarantined')";
   // A corrected file may replace a bad one within the same pass.
   const quarantined = withFindings(
-    `+status IN ('quarantined', 'replaced') AND ${unraised("quarantined")} AND ${wasQuarantined}`,
+    `+status IN ('quarantined', 'replaced') AND ${unraised("quarantined")} AND ${wasQuarantined} AND NOT ${IS_INNOCENT_SHARE}`,
   );
   const flawed = withFindings(`+status = 'loaded' AND ${unraised("rejected")}`);
   const longAgo = new Date(now.getTime() - home.settings.alerts.heldFor).toISOString();
   const held = selectFiles(home, `WHERE status = 'held' AND changedAt <= ? AND ${unraised("held")}`, longAgo);
 
   function alertOf(kind: NewAlert["kind"], file: FileRecord, what: string): NewAlert {
-    const { id, key, name, entity, source, date, manifest } = file;
+    const { id, key, name, entity, source, manifest } = file;
     // In a file without a manifest, what was taken for an entity may be somebody's data.
     const isFeed = entity !== null && (specs.entities.has(entity) || manifest?.hash);
     const feed = isFeed ? feedName({ entity, source }) : "no known feed";
-    const about = [feed, isFeed && date, `file ${id}`].filter(Boolean).join(", ");
+    const about = [feed, isFeed && slotInWords(file), `file ${id}`].filter(Boolean).join(", ");
     const text = `${name} (${about}) ${what}${codesOf(home, file)}. See: gateway show ${id}`;
     return { kind, cause: key, subject: feed, text, fileId: id };
   }
+  const withShares = (file: FileRecord) => {
+    const others = otherShares(home, file).map(({ entity }) => entity);
+    return others.length > 0 ? `, with its share${others.length > 1 ? "s" : ""} for ${others.join(", ")}` : "";
+  };
   const flaws = ({ counts }: FileRecord) => (counts?.rejected ? plural(counts.rejected, "rejected row") : "warnings");
   return [
-    ...quarantined.map((file) => alertOf("quarantined", file, "was quarantined")),
+    ...quarantined.map((file) => alertOf("quarantined", file, `was quarantined${withShares(file)}`)),
     ...flawed.map((file) => alertOf("rejected", file, `loaded with ${flaws(file)}`)),
-    ...held.map((file) =>
+    ...held.filter((file) => !isToldOf(file)).map((file) =>
       alertOf("held", file, `has been held since ${file.changedAt.slice(0, 16).replace("T", " ")} UTC`),
     ),
   ];
@@ -56,7 +62,10 @@ function codesOf(home: Home, { id }: FileRecord): string {
   for (const { code, count } of [...ungrouped.map(({ code }) => ({ code, count: 1 })), ...groups]) {
     counts.set(code, (counts.get(code) ?? 0) + count);
   }
-  return counts.size > 0 ? `: ${[...counts].map(([code, count]) => `${code} (${number(count)})`).join(", ")}` : "";
+  const parts = [...new Set(problems.flatMap(({ file }) => file ?? []))];
+  const where = parts.length > 0 ? `, in ${parts[0]}${parts.length > 1 ? " and others" : ""}` : "";
+  const codes = [...counts].map(([code, count]) => `${code} (${number(count)})`);
+  return codes.length > 0 ? `: ${codes.join(", ")}${where}` : "";
 }
 
 /** Null while a credential's last day is far off, or it has none. */

@@ -4,8 +4,10 @@ import type { Area, Cell, Database, Dialect } from "../db/database.js";
 import { identifier } from "../db/identifiers.js";
 import { valueColumns, type EntitySpec, type NamedColumn } from "../spec/entity-spec.js";
 import { isWideDecimal } from "../values/column-type.js";
+import { placeOfLine } from "../values/part-lines.js";
 import { definitionIn } from "../warehouse/layout.js";
 import type { Load } from "../warehouse/loads.js";
+import { partsReader } from "../warehouse/parts.js";
 import { selectList, storedCells, validity } from "../warehouse/stored-rows.js";
 import type { Pairing } from "./pair-rows.js";
 import type { Difference, TableRole } from "./reconciliation.js";
@@ -62,6 +64,7 @@ export async function* rowsInOrder(db: Database, area: Area, shape: EntitySpec, 
 export function comparison(shape: EntitySpec, by: string[], loads: Load[]) {
   const loadOf = new Map(loads.map((load) => [String(load.id), load]));
   const found = { count: 0, listed: [] as Difference[] };
+  const inParts: [Difference, Load][] = [];
   const values = valueColumns(shape);
   const totals = { import: totalsOf(values, by), current: totalsOf(values, by), history: totalsOf(values, by) };
   const keyAt = shape.key.map((name) => values.findIndex((column) => column.sqlName === name));
@@ -91,6 +94,7 @@ export function comparison(shape: EntitySpec, by: string[], loads: Load[]) {
         source: row[sourceAt]!,
         key: Object.fromEntries(keyAt.map((at) => [columns[at]!.name, shown(at, row)])),
         date: load?.date ?? null,
+        ...(load?.sequence != null && { sequence: load.sequence }),
         file: load?.file ?? null,
         line: Number(row[lineAt]) || null,
         columns: columns.flatMap(({ name }, at) =>
@@ -99,6 +103,7 @@ export function comparison(shape: EntitySpec, by: string[], loads: Load[]) {
             : { column: name, archive: shown(at, expected), stored: shown(at, stored) },
         ),
       });
+      if (load?.parts) inParts.push([found.listed.at(-1)!, load]);
     }
 
     function isEqual(expected: Cell[], stored: Cell[]): boolean {
@@ -119,5 +124,12 @@ export function comparison(shape: EntitySpec, by: string[], loads: Load[]) {
     };
   }
 
-  return { pairing, found, totals };
+  /** Once no rows are being streamed, since this asks the same connection. */
+  async function placeInParts(db: Database): Promise<void> {
+    const partsIn = partsReader(db);
+    for (const [difference, load] of inParts)
+      if (difference.line !== null) Object.assign(difference, placeOfLine(await partsIn(load), difference.line));
+  }
+
+  return { pairing, found, totals, placeInParts };
 }

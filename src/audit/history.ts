@@ -18,7 +18,7 @@ import { closersOf } from "../warehouse/closings.js";
 import { joinKeys, type Key } from "../warehouse/keys.js";
 import { isCurrent, ofSource } from "../warehouse/layout.js";
 import { IN_ORDER, inForce, readLoads, type Load } from "../warehouse/loads.js";
-import { partsOf } from "../warehouse/parts.js";
+import { partsReader } from "../warehouse/parts.js";
 import { readPositions } from "../warehouse/positions.js";
 import { selectList, storedCells, validity } from "../warehouse/stored-rows.js";
 import { comparedColumns } from "./compare.js";
@@ -147,9 +147,11 @@ async function originsOf(
   const ids = versions.map(([, , loadId, line]): VersionId => [Number(loadId), Number(line)]);
   const closers = firstOfDate.size < loads.length ? await closersOf(db, loads, ids) : new Map<string, number>();
 
+  const partsIn = partsReader(db);
+
   async function originIn(load: Load | undefined, line: number | null): Promise<Origin> {
     if (!load) return { place: { file: null, fileId: null, line } };
-    const inPart = line === null ? { line } : placeOfLine(await partsOf(db, load), line);
+    const inPart = line === null ? { line } : placeOfLine(await partsIn(load), line);
     const fileId = fileByKey(home, load.fileKey)?.id ?? null;
     const place = { ...(load.sequence !== null && { sequence: load.sequence }), file: load.file, fileId, ...inPart };
     return { loadId: load.id, place };

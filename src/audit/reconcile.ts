@@ -9,6 +9,7 @@ import { readSettingsOf } from "../intake/reading.js";
 import { withScratch } from "../load/scratch.js";
 import type { Specs } from "../spec/entity-spec.js";
 import { feedName, type Feed } from "../values/feed.js";
+import { slotInWords } from "../values/slot.js";
 import { plural } from "../values/words.js";
 import { countImportRows } from "../warehouse/import-table.js";
 import { ofSource } from "../warehouse/layout.js";
@@ -88,10 +89,11 @@ async function compareAll(
   else if (shape.sources && asked.source === null)
     await compareImport([], sql`(_source is null or _source not in (${sqlJoin(sources)}))`);
   await compareVersions(replay, compared, asked, gaps);
+  await compared.placeInParts(db);
 
   findings.push(...(await ledgerFindings(db, snapshot, gaps)));
   for (const { load, why } of gaps.filter((gap) => gap.isWrong))
-    findings.push(`The file ${load.file} (${feedName(load)}, ${load.date}) ${why}. Restore it from a backup.`);
+    findings.push(`The file ${load.file} (${feedName(load)}, ${slotInWords(load)}) ${why}. Restore it from a backup.`);
   const roles: TableRole[] = shape.mode === "append" ? ["import", "current"] : ["import", "current", "history"];
   const tables = roles.map((table) => ({ table, measures: compared.totals[table].measures() }));
   for (const { table, measures } of shape.key.length > 0 ? tables.slice(0, 2) : []) {
@@ -141,8 +143,8 @@ function uncheckedIn(gaps: Gap[], loads: Load[]): string[] {
     const [{ load: first, why }, { load: last }] = [alike[0]!, alike.at(-1)!];
     const files =
       alike.length === 1
-        ? `The file for ${first.date}`
-        : `Each of ${alike.length} files for ${first.date}..${last.date}`;
+        ? `The file for ${slotInWords(first)}`
+        : `Each of ${alike.length} files for ${slotInWords(first)}..${slotInWords(last)}`;
     const isImported = loads.findLast((load) => load.source === last.source) === last;
     return (
       `${feedName(first)}: ${files} ${why}. The rows from there were counted, but their values were checked only ` +

@@ -24,6 +24,8 @@ export interface Difference {
   key: Record<string, Cell>;
   /** Where the row came from, or claims to. */
   date: IsoDate | null;
+  sequence?: number;
+  /** For a delivery in parts: the part, and the line there. */
   file: string | null;
   line: number | null;
   columns: { column: string; archive: Cell; stored: Cell }[];

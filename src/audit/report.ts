@@ -6,9 +6,12 @@ import { deliver, type Output } from "../format/output.js";
 import type { Home } from "../home/home.js";
 import { withReader } from "../intake/home-target.js";
 import { feedName } from "../values/feed.js";
-import { capital, datesInWords, instantInWords, keyInWords, number } from "../values/words.js";
+import { placeOfLine } from "../values/part-lines.js";
+import { compareSlots, slotInWords } from "../values/slot.js";
+import { capital, datesInWords, instantInWords, keyInWords, number, withOthers } from "../values/words.js";
 import { readLoads, type Load } from "../warehouse/loads.js";
 import { COUNT_COLUMNS, LOADS, REJECTS } from "../warehouse/own-tables.js";
+import { partsReader } from "../warehouse/parts.js";
 import { checkedFigures, verdictOf } from "./checked-figures.js";
 import { lastReconciliation, type Reconciliation } from "./reconciliation.js";
 import { sheetOf, type SheetCell } from "./sheet.js";
@@ -133,10 +136,7 @@ function summaryRow(entity: string, all: Load[], result: Reconciliation | undefi
   return [
     entity,
     exact(loads.length),
-    loads
-      .map((load) => load.date)
-      .sort()
-      .at(-1) ?? null,
+    loads.toSorted(compareSlots).map(slotInWords).at(-1) ?? null,
     exact(loads.reduce((sum, load) => sum + load.counts.rejected, 0)),
     result ? verdictOf(result) : "not run",
     result ? instantInWords(result.at) : null,
@@ -146,14 +146,14 @@ function summaryRow(entity: string, all: Load[], result: Reconciliation | undefi
 }
 
 function loadRow(load: Load): SheetCell[] {
-  const { id, from, date, file, status, counts, warned, waived, startedAt, finishedAt } = load;
+  const { id, from, date, sequence, file, parts, status, counts, warned, waived, startedAt, finishedAt } = load;
   const figures = [...COUNT_COLUMNS.map((name) => counts[name]), warned].map(exact);
-  const dates = datesInWords(from, date);
+  const dates = slotInWords({ date: datesInWords(from, date), sequence });
   return [
     id,
     feedName(load),
     dates,
-    file,
+    withOthers(file, parts ?? 1),
     status,
     ...figures,
     waived.join(", "),
@@ -179,7 +179,7 @@ function countRows(loads: Load[]): SheetCell[][] {
         [accepted, inserted + updated].includes(imported) &&
         before + inserted - deleted === currentRows;
       const figures = [received, rejected, duplicates, accepted, imported, before, inserted, deleted, currentRows];
-      return [load.id, feedName(load), load.date, ...figures.map(exact), addsUp ? "agrees" : "differs"];
+      return [load.id, feedName(load), slotInWords(load), ...figures.map(exact), addsUp ? "agrees" : "differs"];
     });
 }
 
@@ -193,34 +193,47 @@ function measureRows(result: Reconciliation): SheetCell[][] {
 }
 
 function differenceRows({ entity, differences }: Reconciliation): SheetCell[][] {
-  return differences.flatMap(({ source, table, key, kind, columns, date, file, line }) =>
+  return differences.flatMap(({ source, table, key, kind, columns, file, line, ...slot }) =>
     (columns.length > 0 ? columns : [{ column: null, archive: null, stored: null }]).map(
       ({ column, archive, stored }) => [
-        ...[feedName({ entity, source }), table, keyInWords(key), kind, column, archive, stored, date, file, line],
+        ...[feedName({ entity, source }), table, keyInWords(key), kind, column, archive, stored],
+        ...[slotInWords(slot) || null, file, line],
       ],
     ),
   );
 }
 
+/** Where a reject's file is in its row. Its line follows. */
+const FILE_CELL = 3;
+
 /** The problems of the loads in force, the newest load first. */
 async function rejectRows(db: Database, wanted: Sql, notes: string[]): Promise<SheetCell[][]> {
   const { dialect } = db;
-  const statement = sql`select l.id, l.entity, l.source, l."date", l."file", r."line", r."level", r.code, r.column_name, r.message, r.record
+  const statement = sql`select l.id, l.entity, l.source, l."date", l."sequence", l.parts, l."file", r."line", r."level", r.code, r.column_name, r.message, r.record
     from ${dialect.table(LOADS.table)} as l join ${dialect.table(REJECTS.table)} as r on r.load_id = l.id
     where ${wanted} and l.status = 'loaded' order by l.id desc, r."line" ${dialect.limit(MOST_ROWS + 1)}`;
   const rows: SheetCell[][] = [];
+  const inParts: { row: SheetCell[]; id: number; parts: number; line: number }[] = [];
   let characters = 0;
-  for await (const batch of db.stream(statement)) {
-    for (const [id, entity, source = null, date, file, line, ...texts] of batch.rows) {
+  reading: for await (const batch of db.stream(statement)) {
+    for (const [id, entity, source = null, date, sequence, parts, file, line, ...texts] of batch.rows) {
       if (rows.length === MOST_ROWS || characters > MOST_REJECT_CHARACTERS) {
         notes.push(
           `Only the newest ${number(rows.length)} problems of rows are listed. ods.gateway_rejects has them all.`,
         );
-        return rows;
+        break reading;
       }
       characters += texts.join("").length;
-      rows.push([Number(id), feedName({ entity: entity!, source }), date!, file!, Number(line), ...texts]);
+      const slot = slotInWords({ date: date!, sequence: sequence == null ? null : Number(sequence) });
+      const row = [Number(id), feedName({ entity: entity!, source }), slot, file!, Number(line), ...texts];
+      rows.push(row);
+      if (parts != null) inParts.push({ row, id: Number(id), parts: Number(parts), line: Number(line) });
     }
+  }
+  const partsIn = partsReader(db);
+  for (const { row, line, ...load } of inParts) {
+    const place = placeOfLine(await partsIn(load), line);
+    if (place.file) row.splice(FILE_CELL, 2, place.file, place.line);
   }
   return rows;
 }

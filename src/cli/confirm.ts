@@ -2,8 +2,9 @@
 import { createInterface } from "node:readline";
 import type { Preview } from "../operations/repairs/previewed.js";
 import { UsageError } from "../values/errors.js";
+import { slotInWords } from "../values/slot.js";
 import { visible } from "../values/visible.js";
-import { plural } from "../values/words.js";
+import { plural, withOthers } from "../values/words.js";
 import { print } from "./output.js";
 
 /** Beyond this many, a feed's files are counted and not listed. */
@@ -21,8 +22,8 @@ export async function showPreview({ summary, files, exports, notes }: Preview, j
   for (const feed of new Set(files.map((file) => file.feed))) {
     const ofFeed = files.filter((file) => file.feed === feed);
     const listed = ofFeed.map(
-      ({ id, file, date, rows, becomes }) =>
-        `    ${date ?? "no date"}  ${becomes.padEnd(12)}  ${file} (file ${id}${rows === null ? "" : `, ${plural(rows, "row")}`})`,
+      ({ id, file, files, date, sequence, rows, becomes }) =>
+        `    ${slotInWords({ date, sequence }) || "no date"}  ${becomes.padEnd(12)}  ${withOthers(file, files)} (file ${id}${rows === null ? "" : `, ${plural(rows, "row")}`})`,
     );
     const unlisted = listed.length - LISTED;
     if (unlisted > 1) listed.splice(LISTED - 1, unlisted, `    and ${plural(unlisted, "more file")}, up to`);

@@ -1,6 +1,7 @@
 import type { KeyEvent, Reconciliation } from "../operations/audit.js";
 import { checkedFigures, verdictOf } from "../operations/checked-figures.js";
 import { feedName } from "../values/feed.js";
+import { slotInWords } from "../values/slot.js";
 import { visible } from "../values/visible.js";
 import { keyInWords, number, plural } from "../values/words.js";
 import { paint, print } from "./output.js";
@@ -16,11 +17,11 @@ const say = (text: string) => print(visible(text));
 
 export function printHistory(events: KeyEvent[]): void {
   for (const [at, event] of events.entries()) {
-    const { key, change, validFrom, values, changed, file, fileId, line } = event;
+    const { key, change, validFrom, sequence, values, changed, file, fileId, line } = event;
     if (events[at - 1]?.source !== event.source)
       print(`${at > 0 ? "\n" : ""}${paint("bold", visible(`${feedName(event)}, ${keyInWords(key)}`))}`);
     say(
-      `${validFrom}  ${change.padEnd(8)}  ${file ?? "an unknown file"}${fileId ? ` (file ${fileId})` : ""}${line ? `, line ${line}` : ""}`,
+      `${slotInWords({ date: validFrom, sequence })}  ${change.padEnd(8)}  ${file ?? "an unknown file"}${fileId ? ` (file ${fileId})` : ""}${line ? `, line ${line}` : ""}`,
     );
     for (const { column, from, to } of changed) say(`    ${column}: ${shown(from)} -> ${shown(to)}`);
     if (change !== "inserted") continue;
@@ -36,14 +37,14 @@ export function printReconciliation(result: Reconciliation): void {
   print(`${paint(COLOURS[verdict], verdict.padEnd(8))} ${feedName(result)} (${read}${rows})`);
   if (loads + differingRows > 0) printMeasures(result);
 
-  for (const { table, kind, source, key, date, file, line, columns } of differences.slice(0, MOST_DIFFERENCES)) {
+  for (const { table, kind, source, key, date, sequence, file, line, columns } of differences.slice(0, MOST_DIFFERENCES)) {
     const row = [source, keyInWords(key)].filter(Boolean).join(", ") || "a row";
     const what = {
       changed: "changed",
       missing: "missing from the table",
       added: "in the table, but not in the archive",
     }[kind];
-    say(`  ${table}: ${row}: ${what}${file && kind !== "added" ? ` (${date}, ${file} line ${line})` : ""}`);
+    say(`  ${table}: ${row}: ${what}${file && kind !== "added" ? ` (${slotInWords({ date, sequence })}, ${file} line ${line})` : ""}`);
     for (const { column, archive, stored } of columns)
       say(`      ${column} is ${shown(stored)}, and should be ${shown(archive)}`);
   }

@@ -4,7 +4,7 @@ import type { Fault } from "../operations/run.js";
 import { feedName } from "../values/feed.js";
 import { slotInWords } from "../values/slot.js";
 import { visible } from "../values/visible.js";
-import { countsInWords, number, problemInWords } from "../values/words.js";
+import { countsInWords, number, problemInWords, withOthers } from "../values/words.js";
 import { EXIT, raiseExit } from "./exit-status.js";
 import { paint, print, printJson, warn, type Colour } from "./output.js";
 import { tablePrinter } from "./table.js";
@@ -30,7 +30,7 @@ export function printFile(file: FileView, json: boolean): void {
   if (json) return printJson(file);
   const { id, status, problems } = file;
   const about = [id !== null && `file ${id}`, feedOf(file), slotInWords(file)].filter(Boolean).join(", ");
-  const heading = `${paint(COLOURS[status], status.padEnd(11))}  ${visible(file.file)}`;
+  const heading = `${paint(COLOURS[status], status.padEnd(11))}  ${visible(nameOf(file))}`;
   print(about ? `${heading}  ${paint("dim", `(${visible(about)})`)}` : heading);
   const hasReport = id !== null && problems.length > 0 && status !== "held";
   const lines = [countsOf(file), id !== null && whyOf(file), hasReport && `For the report: gateway show ${id}`];
@@ -44,7 +44,7 @@ export function filesTable(): (files: FileView[]) => void {
       files.map((file) => [
         { text: String(file.id), right: true },
         { text: file.status, colour: COLOURS[file.status] },
-        ...[feedOf(file), slotInWords(file) || null, file.file, countsOf(file) ?? shortened(whyOf(file))],
+        ...[feedOf(file), slotInWords(file) || null, nameOf(file), countsOf(file) ?? shortened(whyOf(file))],
       ]),
     );
 }
@@ -60,6 +60,8 @@ export function reportFaults(faults: Fault[]): void {
 function shortened(note: string | null): string | null {
   return note && note.length > LONGEST_NOTE ? `${note.slice(0, LONGEST_NOTE - 1).trimEnd()}…` : note;
 }
+
+const nameOf = ({ file, files }: FileView) => withOthers(file, files?.length);
 
 function feedOf({ entity, source }: FileView): string | null {
   return entity === null ? null : feedName({ entity, source });

@@ -4,7 +4,7 @@ import { IS_UNFINISHED } from "./job-runs.js";
 const fileIs = (test: string) => `EXISTS (SELECT 1 FROM files WHERE id = alerts.fileId AND ${test})`;
 const credentialHas = (cause: string) => `EXISTS (SELECT 1 FROM credentials WHERE ${cause} = alerts.cause)`;
 
-// A late alert's subject is its feed, and its cause ends in the date.
+// The subject of a late or a gap alert is its feed, and its cause ends in the date, or the date and number.
 const AT = "instr(alerts.subject || '@', '@')";
 const OF_FEED = `entity = substr(alerts.subject, 1, ${AT} - 1) AND source IS nullif(substr(alerts.subject, ${AT} + 1), '')`;
 const DATE = "substr(alerts.cause, -10)";
@@ -16,6 +16,11 @@ const RUN_IS_UNFINISHED = `EXISTS (SELECT 1 FROM job_runs WHERE job = alerts.sub
 const LASTS_WHILE = {
   quarantined: fileIs("status = 'quarantined'"),
   held: fileIs("status = 'held'"),
+  // The cause is the key of the first file to have come.
+  incomplete: `EXISTS (SELECT 1 FROM files WHERE key = alerts.cause
+    AND (sighting ->> 'awaited' IS NOT NULL OR (status = 'held' AND contents IS NULL)))`,
+  gap: `EXISTS (SELECT 1 FROM files JOIN file_findings ON file_findings.fileId = files.id WHERE status = 'held'
+    AND ${OF_FEED} AND alerts.cause = alerts.subject || ' ' || (findings ->> '$.problems[0].awaited'))`,
   rejected: fileIs("status = 'loaded' AND EXISTS (SELECT 1 FROM file_findings WHERE fileId = files.id)"),
   late: `NOT EXISTS (SELECT 1 FROM files WHERE status = 'loaded' AND ${OF_FEED} AND date >= ${DATE})
     AND NOT EXISTS (SELECT 1 FROM skips WHERE ${OF_FEED} AND ${DATE} BETWEEN "from" AND "to")`,

@@ -10,6 +10,8 @@ export type AlertKind =
   | "rejected"
   | "late"
   | "held"
+  | "incomplete"
+  | "gap"
   | "stale"
   | "export-stale"
   | "changed-by-hand"

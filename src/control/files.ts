@@ -111,6 +111,9 @@ const files = tableOf<FileRecord>("files", [
 
 export const selectFiles = files.select;
 
+/** A date and number as one value in SQL, so that `min` can find a feed's first file. */
+export const PLACE_IN_FEED = "date || printf('%015d', sequence)";
+
 export function fileById(home: Home, id: number): FileRecord | undefined {
   return selectFiles(home, "WHERE id = ?", id)[0];
 }

@@ -20,6 +20,10 @@ export type Cause = ProblemGroup & { example: string | null };
 
 const MOST_CAUSES = 20;
 
+/** A test of a row of `files`: it was refused only for the sake of another entity's share. */
+export const IS_INNOCENT_SHARE = `(bundle IS NOT NULL AND EXISTS
+  (SELECT 1 FROM file_causes AS own WHERE own.fileId = files.id AND own.causes ->> '$[0].code' = 'other-share'))`;
+
 export function saveFindings(home: Home, fileId: number, findings: FileFindings): void {
   statement(home, "DELETE FROM file_findings WHERE fileId = ?").run(fileId);
   if (findings.problems.length === 0) return;

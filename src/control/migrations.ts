@@ -184,4 +184,6 @@ export const MIGRATIONS: string[] = [
      who TEXT NOT NULL,
      at TEXT NOT NULL
    );`,
+
+  "CREATE TABLE joined_files (id INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, deliveryId INTEGER NOT NULL);",
 ];

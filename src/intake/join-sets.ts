@@ -9,6 +9,7 @@ import {
   updateFile,
   type FileRecord,
 } from "../control/files.js";
+import { rememberJoined } from "../control/joined-files.js";
 import { deleteListed, listForDeletion } from "../control/journal.js";
 import { originalsIn } from "../format/convert/converted.js";
 import { companionRole } from "../format/delivery/companions.js";
@@ -105,6 +106,7 @@ async function joinSet(home: Home, set: FileSet<FileRecord>): Promise<void> {
   await placeFiles(files.map(({ name, path, put }) => ({ from: path, to: within(folder, name), put })));
   const place = isInParts(set) ? { ...set.feed, ...set.slot } : {};
   transaction(home, () => {
+    rememberJoined(home, first!, filesOf(set));
     absorb(home, others);
     listForDeletion(home, placesOf(first!));
     updateFile(home, first!, { ...place, path, contents, sidecar: null, size: sizeOfTree(folder), reason: null });

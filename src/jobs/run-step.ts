@@ -105,7 +105,8 @@ async function runPart(context: Attempt, part: Part, scratch: string): Promise<P
     fileFrom: job.window ? dates.from : run.date,
     async handIn(path, name) {
       // Unless an admin asks, the very bytes that were quarantined are not put there again.
-      const refused = !context.byHand && lastFile?.status === "quarantined" ? pathOf(home, lastFile) : null;
+      const stored = !context.byHand && lastFile?.status === "quarantined" ? pathOf(home, lastFile) : null;
+      const refused = stored && lastFile!.contents ? join(stored, name) : stored;
       if (refused && (await digestOfFile(refused).catch(() => null)) === (await digestOfFile(path))) return;
       await handIn(home, tried, { path, name, origin: `job ${job.job}` });
     },

@@ -3,15 +3,16 @@ import { randomUUID } from "node:crypto";
 import { renameSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { transaction } from "../control/control.js";
-import { addFile, fileByKey, type FileRecord } from "../control/files.js";
+import { addFile, type FileRecord } from "../control/files.js";
 import { findingsOf } from "../control/findings.js";
 import { updateTry, type StepTry } from "../control/job-runs.js";
+import { deliveryByKey } from "../control/joined-files.js";
 import type { Home } from "../home/home.js";
 import { heldPath } from "../intake/places.js";
 import { syncFile, syncFolder } from "../system/disk.js";
 
 export function fileOf(home: Home, { fileKey }: Pick<StepTry, "fileKey">): FileRecord | undefined {
-  return fileKey === null ? undefined : fileByKey(home, fileKey);
+  return fileKey === null ? undefined : deliveryByKey(home, fileKey);
 }
 
 /** The file and the step's note of it commit together, so a run that dies later finds it and fetches nothing twice. */

@@ -51,7 +51,7 @@ export function allOrNone(
   const other = `This file also holds ${feedName(shares[at]!.delivery)}`;
   const found =
     status === "held"
-      ? { ...cause, message: `${other}, and loads with it. ${cause.message}` }
+      ? { ...cause, awaited: undefined, message: `${other}, and loads with it. ${cause.message}` }
       : problem("other-share", `${other}, which cannot load (${cause.code}), so none of it has loaded.`, {
           value: feedName(shares[at]!.delivery),
         });

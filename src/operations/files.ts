@@ -1,9 +1,12 @@
-import { FILE_STATUSES, fileById, selectFiles, type FileRecord } from "../control/files.js";
+import { FILE_STATUSES, selectFiles, type FileRecord, type FileStatus } from "../control/files.js";
+import { deliveryById } from "../control/joined-files.js";
 import type { Home } from "../home/home.js";
 import { reportOf } from "../intake/report/report.js";
+import { readSpecs } from "../spec/read-specs.js";
 import { UsageError } from "../values/errors.js";
 import { parseFeed } from "../values/feed.js";
 import { fileView, type FileView } from "./file-view.js";
+import { byDelivery, laterIdsIn, waitingSets, withItsSet } from "./waiting-sets.js";
 
 export interface FileFilter {
   status?: string;
@@ -36,14 +39,25 @@ export function* listFiles(home: Home, { status, feed, last }: FileFilter = {}):
   }
 }
 
+/** The newest deliveries of each status, oldest first. */
+export function lastWaiting(home: Home, statuses: FileStatus[], count: number): FileView[] {
+  const sets = waitingSets(home, readSpecs(home.dir, home.settings));
+  const others = JSON.stringify(laterIdsIn(sets));
+  const clause = "WHERE status = ? AND id NOT IN (SELECT value FROM json_each(?)) ORDER BY id DESC LIMIT ?";
+  const records = statuses.flatMap((status) => selectFiles(home, clause, status, others, count).reverse());
+  return byDelivery(sets, records).map((record) => fileView(home, record));
+}
+
 /** The file with an id that an admin typed. */
 export function knownFile(home: Home, id: string | number): FileRecord {
-  const record = /^\d{1,15}$/.test(String(id)) ? fileById(home, Number(id)) : undefined;
+  const record = /^\d{1,15}$/.test(String(id)) ? deliveryById(home, Number(id)) : undefined;
   if (record) return record;
   throw new UsageError(`There is no file with the id "${id}". "gateway files" lists them.`);
 }
 
 export function showFile(home: Home, id: string | number): { view: FileView; report: string } {
-  const record = knownFile(home, id);
+  const known = knownFile(home, id);
+  const isWaiting = known.status === "arriving" || known.status === "held";
+  const record = isWaiting ? withItsSet(waitingSets(home, readSpecs(home.dir, home.settings)), known) : known;
   return { view: fileView(home, record), report: reportOf(home, record) };
 }

@@ -4,16 +4,20 @@ import type { Fault } from "../intake/fault.js";
 import type { PassOptions, Progress } from "../intake/load-held.js";
 import { loadCopies, runPass } from "../pass/pass.js";
 import { judgedAndHeld } from "../intake/neighbours.js";
+import type { Specs } from "../spec/entity-spec.js";
 import { readSpecs } from "../spec/read-specs.js";
 import { notify } from "./alerts/notify.js";
 import { fileView, type FileView } from "./file-view.js";
 import { namedFiles } from "./named-files.js";
+import { byDelivery, waitingSets } from "./waiting-sets.js";
 
 export type { Fault, Progress };
 
 export interface Listener {
   /** Once for each file that was dealt with. */
   onFile(file: FileView): void;
+  /** Whether the files of a delivery that is still coming are told of as one. */
+  groupsParts?: boolean;
   onProgress?(progress: Progress): void;
 }
 
@@ -22,7 +26,7 @@ export async function run(home: Home, listener: Listener): Promise<Fault[]> {
   const specs = readSpecs(home.dir, home.settings);
   const faults = await runPass(home, specs, passOptions(home, listener));
   const waiting = [...judgedAndHeld(home), ...filesWithStatus(home, "arriving")];
-  for (const record of waiting) listener.onFile(fileView(home, record));
+  tellOfWaiting(home, specs, waiting, listener);
   return [...faults, ...(await notify(home, specs, faults))];
 }
 
@@ -30,8 +34,14 @@ export async function run(home: Home, listener: Listener): Promise<Fault[]> {
 export async function load(home: Home, paths: string[], listener: Listener): Promise<Fault[]> {
   const specs = readSpecs(home.dir, home.settings);
   const { records, faults } = await loadCopies(home, specs, namedFiles(paths, specs), passOptions(home, listener));
-  for (const record of records) if (record.status === "held") listener.onFile(fileView(home, record));
+  const held = records.filter(({ status }) => status === "held");
+  tellOfWaiting(home, specs, held, listener);
   return [...faults, ...(await notify(home, specs, faults, { complete: false }))];
+}
+
+export function tellOfWaiting(home: Home, specs: Specs, records: FileRecord[], listener: Listener): void {
+  const shown = listener.groupsParts && records.length > 0 ? byDelivery(waitingSets(home, specs), records) : records;
+  for (const record of shown) listener.onFile(fileView(home, record));
 }
 
 export function passOptions(home: Home, { onFile, onProgress }: Listener): PassOptions {

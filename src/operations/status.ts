@@ -8,6 +8,8 @@ import type { Specs } from "../spec/entity-spec.js";
 import { readSpecs } from "../spec/read-specs.js";
 import type { IsoDate } from "../values/column-type.js";
 import { feedName } from "../values/feed.js";
+import { plural } from "../values/words.js";
+import { awaitedView, waitInWords, type AwaitedView } from "./awaited.js";
 import { lateAlerts } from "./late-feeds.js";
 import { ownPositions, standingAt, targetPositions, type Standing, type Waiting } from "./standing.js";
 
@@ -17,7 +19,11 @@ export interface FeedStatus extends Waiting {
   entity: string | null;
   source: string | null;
   lastDate: IsoDate | null;
+  /** The number of its last load, where it has several a date. */
+  lastSequence?: number;
   nextExpected: IsoDate | null;
+  /** The numbers, parts and markers that files of it wait for, if any do. */
+  awaited?: AwaitedView[];
   late: boolean;
   /** Whether its rows may lack what a late parent brought. `notes` then says what to do. */
   stale: boolean;
@@ -34,6 +40,8 @@ export interface Status {
   notes: string[];
   faults: Fault[];
 }
+
+const MOST_AWAITED = 3;
 
 const NO_FEED = {
   feed: null,
@@ -66,6 +74,12 @@ export async function status(home: Home, specs = readSpecs(home.dir, home.settin
   // A feed that expects no date in particular has no column that says why it is late.
   const silent = late.filter(({ subject }) => feeds.some(({ feed, next }) => feed === subject && next === null));
   const notes = [...feeds.flatMap(({ stale }) => stale ?? []), ...silent].map(({ text }) => text);
+  for (const { feed, awaited } of feeds) {
+    if (silent.some(({ subject }) => subject === feed)) continue;
+    notes.push(...awaited.slice(0, MOST_AWAITED).map((each) => `${feed} ${waitInWords(each)}`));
+    const more = awaited.length - MOST_AWAITED;
+    if (more > 0) notes.push(`${feed} waits for the files of ${plural(more, "more date")}. --json lists them.`);
+  }
   return { feeds: [...feeds.map(statusOf), ...brokenFeeds(home, specs), ...ofNoFeed], fromTarget, late, notes, faults };
 }
 
@@ -82,6 +96,10 @@ function brokenFeeds(home: Home, { entities, broken }: Specs): FeedStatus[] {
   });
 }
 
-function statusOf({ feed, entity, source, position, next, owed: _, stale, ...rest }: Standing): FeedStatus {
-  return { feed, entity, source, lastDate: position.last, nextExpected: next, ...rest, stale: stale !== null };
+function statusOf({ feed, entity, source, position, next, owed: _, stale, awaited, ...rest }: Standing): FeedStatus {
+  const { last, lastSequence } = position;
+  return {
+    ...{ feed, entity, source, lastDate: last, ...(lastSequence != null && { lastSequence }), nextExpected: next },
+    ...{ ...rest, stale: stale !== null, ...(awaited.length > 0 && { awaited: awaited.map(awaitedView) }) },
+  };
 }

@@ -1,6 +1,7 @@
 // A file's way through the gateway, from the top.
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileById, sharesOf, type FileRecord } from "../control/files.js";
+import { deliveryById } from "../control/joined-files.js";
 import { deleteListed, readJournal } from "../control/journal.js";
 import type { ExtractFile } from "../format/extract.js";
 import type { Home } from "../home/home.js";
@@ -38,13 +39,14 @@ export function loadCopies(
   return withLock(home, "load", async () => {
     const admitted = await admit(home, files);
     const faults = distinct([...specFaults(specs), ...(await processHeld(home, specs, options))]);
-    return { records: admitted.flatMap(({ id }) => recordsFrom(home, id)), faults };
+    const records = admitted.flatMap(({ id }) => recordsFrom(home, id));
+    return { records: [...new Map(records.map((record) => [record.id, record])).values()], faults };
   });
 }
 
 /** A file may have become a part of another's record, or have a record for each of several entities. */
 function recordsFrom(home: Home, id: number): FileRecord[] {
-  const record = fileById(home, id);
+  const record = deliveryById(home, id);
   return record ? sharesOf(home, record) : [];
 }
 

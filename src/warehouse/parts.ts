@@ -23,3 +23,9 @@ export async function partsOf(db: Database, { id, parts }: Pick<Load, "id" | "pa
   );
   return rows.map((row) => ({ file: row.file, linesBefore: Number(row.lines_before) }));
 }
+
+/** The same, asking once for each load. */
+export function partsReader(db: Database): (load: Pick<Load, "id" | "parts">) => Promise<PartLines[]> {
+  const known = new Map<number, Promise<PartLines[]>>();
+  return (load) => known.get(load.id) ?? known.set(load.id, partsOf(db, load)).get(load.id)!;
+}

@@ -4,6 +4,7 @@ import { number, plural } from "../values/words.js";
 import { feedUrl, text, url } from "./markup.js";
 
 export { chartOf } from "./chart.js";
+export { slotInWords } from "../values/slot.js";
 export { capital, countsInWords, datesInWords, number, plural } from "../values/words.js";
 
 export { feedUrl, text, url };
@@ -53,7 +54,7 @@ const LOOKS: [Tone, sign: string, states: string[]][] = [
   [
     "warn",
     "!",
-    ["late", "stale", "never-ready", "expiring", "unsent", "warning", "called off", "partly checked", "never sent"],
+    ["late", "stale", "never-ready", "expiring", "unsent", "warning", "called off", "partly checked", "never sent", "incomplete", "awaited"],
   ],
   ["warn", "↶", ["rewound"]],
   ["wait", "‖", ["held", "waiting", "not-ready", "preview"]],
@@ -74,10 +75,10 @@ export function badge(state: string, label = state): string {
 }
 
 /** A cell of the grid. */
-export function mark(state: string | null, about: string, { href = "", count = 0 } = {}): string {
+export function mark(state: string | null, about: string, { href = "", count = 0, detail = "" } = {}): string {
   if (state === null) return '<span class="mark"></span>';
   const [tone, sign] = lookOf(state);
-  const label = text(`${about}: ${count ? `${count} ` : ""}${state}`);
+  const label = text(`${about}: ${detail || `${count ? `${count} ` : ""}${state}`}`);
   const [tag, role] = href
     ? ["a", `href="${text(href)}"${tone === "good" ? ' tabindex="-1"' : ""}`]
     : ["span", 'role="img"'];
@@ -89,6 +90,12 @@ export function dot(state: string | null): string {
   if (state === null) return "<b></b>";
   const [tone, sign] = lookOf(state);
   return tone === "good" ? "<i></i>" : `<b class="${tone}">${sign}</b>`;
+}
+
+/** A delivery, by its first file. */
+export function fileLink({ id, name, files = 1 }: { id: number; name: string; files?: number }, look = ""): string {
+  const more = files > 1 ? ` <span class="muted date">and ${plural(files - 1, "more file")}</span>` : "";
+  return `<a ${look && `class="${look}" `}href="/files/${id}">${breakable(name)}</a>${more}`;
 }
 
 export function feedLink({ feed, claims }: { feed: string | null; claims?: string | null }): string {

@@ -5,19 +5,20 @@ type Link = [href: string, label: string];
 
 const NAME = String.raw`[\p{L}\p{N}_.@-]*[\p{L}\p{N}_]`;
 const DATE = String.raw`\d{4}-\d\d-\d\d`;
+const SLOT = String.raw`${DATE}(?:#\d+)?`;
 
 const COMMANDS: [pattern: string, link: (...words: string[]) => Link][] = [
   [String.raw`show (\d+)`, (id) => [`/files/${id}`, `file ${id}`]],
   [String.raw`(retry|approve|replace|discard) (\d+)`, (verb, id) => [`/files/${id}#mend`, `${verb} file ${id}`]],
   [`rebuild (?!ENTITY\\b)(${NAME})`, (entity) => [`${feedUrl(entity)}#repairs`, `rebuild ${entity}`]],
   [`reconcile (${NAME})`, (entity) => [`${feedUrl(entity)}#reconciliation`, `reconcile ${entity}`]],
-  [`skip (${NAME}) (${DATE}) --reason "…"`, (feed, date) => [`${feedUrl(feed)}#repairs`, `skip ${date}`]],
+  [`skip (${NAME}) (${SLOT}) --reason "…"`, (feed, date) => [`${feedUrl(feed)}#repairs`, `skip ${date}`]],
   [`jobs log (${NAME})`, (job) => [url("/runs", { job }), `the runs of ${job}`]],
   [
     `jobs run (${NAME}) --date (${DATE})(?: --from ${DATE} --to ${DATE})?(?: --restart)?`,
     (job, date) => [url("/runs", { job, date }), `the run for ${date}`],
   ],
-  [`rewind (${NAME}) (${DATE})`, (feed, date) => [`${feedUrl(feed)}#repairs`, `a rewind to ${date}`]],
+  [`rewind (${NAME}) (${SLOT})`, (feed, date) => [`${feedUrl(feed)}#repairs`, `a rewind to ${date}`]],
   ["status", () => ["/", "The overview"]],
   ["files(?! -)", () => ["/loads", "Loads"]],
 ];

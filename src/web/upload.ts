@@ -6,10 +6,11 @@ import { pipeline } from "node:stream/promises";
 import busboy from "busboy";
 import type { Request, RequestHandler, Response } from "express";
 import { scratchPath, type Upload } from "../operations/page/uploads.js";
+import { number } from "../values/words.js";
 import { bytes } from "./helpers.js";
 import { Refused } from "./page.js";
 
-const MOST_FILES = 100;
+const MOST_FILES = 1000;
 
 /** The files are the caller's to remove from then on. Otherwise they go when the request ends. */
 export function takeUploads(response: Response): Upload[] {
@@ -72,7 +73,7 @@ function receive(request: Request, uploads: Upload[], writes: Promise<unknown>[]
       }
     });
     form.on("filesLimit", () =>
-      fail(new Refused(413, `Upload at most ${MOST_FILES} files at once. Nothing was loaded.`)),
+      fail(new Refused(413, `Upload at most ${number(MOST_FILES)} files at once. Nothing was loaded.`)),
     );
     form.on("error", () => fail(unreadable)).on("finish", resolve);
     request.on("error", () => fail(unreadable)).pipe(form);

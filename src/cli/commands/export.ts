@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { slotInWords } from "../../values/slot.js";
 import { datesInWords, plural } from "../../values/words.js";
 import { examples, homeOf, wantsJson } from "../context.js";
 import { print, printJson, warn } from "../output.js";
@@ -15,9 +16,9 @@ export function addExportCommands(program: Command): void {
     .command("export")
     .description("write an onward extract, manifest included, which loads back to the same rows")
     .argument("<entity>", "ENTITY or ENTITY@SOURCE")
-    .option("--as-of <date>", "the rows as they were after this date (default: now)")
+    .option("--as-of <date>", "the rows as they were after this date, or DATE#NUMBER (default: now)")
     .option("--changes", "only what changed since the last changes written to this folder, or else in the last load")
-    .option("--since <date>", "only what changed after this date")
+    .option("--since <date>", "only what changed after this date, or DATE#NUMBER")
     .option(
       "-o, --out <file>",
       "a file or folder, or X.parquet or X.jsonl; whole or not at all (default: standard output)",
@@ -38,10 +39,10 @@ async function exportFeeds(feed: string, { out = "-", ...flags }: ExportFlags, c
   const { exportFeeds } = await import("../../operations/export.js");
   const request = { ...flags, feed, out: out === "-" ? process.stdout : out };
   for (const exported of await exportFeeds(await homeOf(command), request)) {
-    const { file, from, date, count, changes, notes } = exported;
+    const { file, from, date, sequence, count, changes, notes } = exported;
     notes.forEach((note) => warn(note));
     if (file === null) continue;
-    const dates = datesInWords(from, date);
+    const dates = slotInWords({ date: datesInWords(from, date), sequence });
     if (wantsJson(command)) printJson(exported);
     else
       print(`Wrote ${file}: ${changes ? `${plural(count, "change")} of` : `${plural(count, "row")} as of`} ${dates}.`);

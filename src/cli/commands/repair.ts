@@ -61,7 +61,7 @@ export function addRepairCommands(program: Command): void {
       .addHelpText("after", `\nIt lists what it will touch, and asks.\n${examples(example)}`);
   asking("rewind", "put a feed, and those that looked it up, back to after a date", "gateway rewind FX_RATE 2009-07-01")
     .argument("<feed>")
-    .argument("<date>", "the last date that stays loaded")
+    .argument("<date>", "the last date, or DATE#NUMBER, that stays loaded")
     .action((feed, date, _, command) => ask(command, { action: "rewind", feed, date }));
   asking("replace", "put a corrected or late file into its place in history", 'gateway replace 7 --reason "wrong rate"')
     .argument("<id>", "a file that was quarantined as date-passed")

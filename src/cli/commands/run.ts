@@ -32,6 +32,7 @@ async function showPass(command: Command, pass: (home: Home, listener: Listener)
   let files = 0;
   const faults = await pass(home, {
     onProgress,
+    groupsParts: !json,
     onFile(file) {
       clear();
       reportFile(file, json);

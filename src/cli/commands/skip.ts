@@ -13,7 +13,7 @@ const COMMANDS = {
     ],
   },
   unskip: {
-    does: "take a skip back, and wait for that date, or FROM..TO, again",
+    does: "take a skip back, and wait for that date, FROM..TO or DATE#NUMBER again",
     shown: ['gateway unskip SALES@DEL01 2009-07-04 --reason "the shop was open after all"'],
   },
 };

@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import type { Home } from "../../operations/home.js";
 import type { FeedStatus } from "../../operations/status.js";
+import { slotInWords } from "../../values/slot.js";
 import { visible } from "../../values/visible.js";
 import { number, plural } from "../../values/words.js";
 import { wholeNumber } from "../arguments.js";
@@ -62,9 +63,9 @@ async function status(_: unknown, command: Command) {
       feeds.some((feed) => feed[kind] > 0),
     );
     if (waiting.length > 0) {
-      const { listFiles } = await import("../../operations/files.js");
+      const { lastWaiting } = await import("../../operations/files.js");
       print();
-      filesTable()(waiting.flatMap((status) => [...listFiles(home, { status, last: LISTED })].flat()));
+      filesTable()(lastWaiting(home, waiting, LISTED));
       print(
         `\n"gateway show ID" says what to do about a file, and "gateway files --status ${waiting[0]}" lists them all.`,
       );
@@ -99,7 +100,9 @@ async function printJobsAndOutbox(home: Home, json: boolean): Promise<void> {
 function feedRow({
   feed,
   lastDate,
+  lastSequence,
   nextExpected,
+  awaited,
   late,
   stale,
   specBroken,
@@ -117,12 +120,14 @@ function feedRow({
     [late, "late", "red"],
     [stale, "stale", "red"],
     [quarantined > 0, "attention", "yellow"],
-    [held > 0, "waiting", "yellow"],
+    [held > 0 || awaited !== undefined, "waiting", "yellow"],
   ];
   const [, text, colour] = states.find(([applies]) => applies) ?? [true, "ok", "green"];
   const state: TableCell = { text, colour };
   const counts = [count(arriving, "yellow"), count(held, "yellow"), count(quarantined, "red")];
-  return [feed ?? "(no known feed)", lastDate ?? "-", nextExpected ?? "-", state, ...counts];
+  const last = slotInWords({ date: lastDate, sequence: lastSequence }) || "-";
+  const gap = awaited?.find(({ kind }) => kind === "number");
+  return [feed ?? "(no known feed)", last, gap ? slotInWords(gap) : (nextExpected ?? "-"), state, ...counts];
 }
 
 async function files(filter: { status?: string; feed?: string; last?: number }, command: Command) {

@@ -83,7 +83,10 @@ export function keptBack(home: Home, specs: Specs, arrivals: Arrival[], isSettle
     for (const member of lone) {
       // A copy may bring the marker first, and long before the rest.
       if (companionRole(member.name, specs)!.kind === "done")
-        waits.set(member, { reason: "It is a marker, and the files that it stands for have not come." });
+        waits.set(member, {
+          reason: "It is a marker, and the files that it stands for have not come.",
+          awaited: `the files that ${member.name} stands for`,
+        });
       else if (member.arrival && !isQuiet(member.arrival))
         waits.set(member, { reason: "It is a checksum file, and its data file has not come." });
     }

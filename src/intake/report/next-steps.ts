@@ -1,6 +1,6 @@
 // The commands that mend each kind of trouble, ready to paste.
-import type { FileRecord } from "../../control/files.js";
-import type { FileFindings } from "../../control/findings.js";
+import { otherShares, type FileRecord } from "../../control/files.js";
+import { findingsOf, type FileFindings } from "../../control/findings.js";
 import type { Home } from "../../home/home.js";
 import type { IsoDate } from "../../values/column-type.js";
 import { feedName } from "../../values/feed.js";
@@ -23,7 +23,7 @@ const WHY = '--reason "why"';
 const step = (when: string, command?: string, ...words: Step["words"]): Step => ({ when, command, words });
 
 export function nextSteps(home: Home, record: FileRecord, findings: FileFindings): string[] {
-  const steps = stepsFor(record, findings);
+  const steps = stepsFor(home, record, findings);
   const lines = steps.flatMap(({ when, command, words }) => [
     ...wrap(visible(when), "  "),
     ...(command ? [visible(["      gateway", command, ...words].join(" "))] : []),
@@ -32,7 +32,7 @@ export function nextSteps(home: Home, record: FileRecord, findings: FileFindings
   return hasCommands ? [...lines, `  Run commands in ${visible(home.dir)}, or name that folder with --home.`] : lines;
 }
 
-export function stepsFor(record: FileRecord, { problems, groups }: FileFindings): Step[] {
+export function stepsFor(home: Home, record: FileRecord, { problems, groups }: FileFindings): Step[] {
   const { id, status, sighting } = record;
   const faults = [...problems, ...groups].filter(({ level }) => level !== "warn");
   const codes = new Set(faults.map(({ code }) => code));
@@ -40,11 +40,8 @@ export function stepsFor(record: FileRecord, { problems, groups }: FileFindings)
 
   if (status === "quarantined" && faults.some(({ cause }) => cause === NAMELESS_DOCUMENT))
     return [step('Once a spec describes it, with its name under "manifest":', "retry", id), discard];
-  if (status === "quarantined" && codes.has("other-share"))
-    return [
-      step("What is done about that share is done for all of them. To find it:", "files", "--status", "quarantined"),
-      discard,
-    ];
+  const other = shareAtFault(home, record);
+  if (other) return [step(`The cause is in its share for ${other.entity}. Mending that frees this one too:`, "show", other.id), discard];
   if (status === "quarantined") return [...mendingSteps(id, codes, faults.every(isWaivable)), discard];
   if (status === "rewound") return [step("To load it again:", "retry", id)];
   if (status === "arriving" && sighting?.awaited)
@@ -60,8 +57,20 @@ export function stepsFor(record: FileRecord, { problems, groups }: FileFindings)
   if (status === "loaded" && codes.has("no-parent")) {
     return [step("Once the missing parents have loaded, give the rejected rows another chance:", "retry", id)];
   }
+  if (status === "held" && record.reason?.startsWith("It waits for "))
+    return [step("Have the rest sent, or hand it in yourself:", "load", "FILE…"), discard];
   const freeing = status === "held" && freeingStep(record, problems[0]);
   return freeing ? [freeing, discard] : [];
+}
+
+/** For a share that was refused, or is held, only for the sake of another entity's: that one. */
+export function shareAtFault(home: Home, record: FileRecord): FileRecord | undefined {
+  const isInnocent = ({ id }: FileRecord) => {
+    const [first] = findingsOf(home, id).problems;
+    return first?.code === "other-share" || (first?.code === "date-gap" && !first.awaited);
+  };
+  const others = otherShares(home, record);
+  return others.length > 0 && isInnocent(record) ? others.find((other) => !isInnocent(other)) : undefined;
 }
 
 function freeingStep({ id, entity, source, crashes, reason }: FileRecord, hold: Problem | undefined): Step | null {

@@ -34,9 +34,12 @@ export function whatHappened(record: FileRecord, findings: FileFindings): string
     case "quarantined":
       return `This file was not loaded, because ${summary}. No table was changed.`;
     case "held":
+      if (findings.problems[0]?.awaited?.includes("#"))
+        return `This file is waiting, because ${findings.problems[0].awaited} has not been loaded. It will load by itself when it can.`;
       if (summary) return `This file is waiting, because ${summary}. It will load by itself when it can.`;
       return `This file is safe in the home, and waits to be loaded. ${why}`;
     case "arriving":
+      if (record.sighting?.awaited) return `This file stays in its inbox until its delivery is complete. ${why}`;
       return `This file may still be being written, so it has not been taken. ${why}`;
     case "loaded":
       return summary ? `This file was loaded, although ${summary}.` : "This file was loaded.";

@@ -4,13 +4,17 @@ import { sendOutbox } from "../../alerts/send.js";
 import { wallClock, type WallClock } from "../../calendar/clock.js";
 import { endCauses, isRaised, raiseAlerts, type NewAlert } from "../../control/alerts.js";
 import { statement } from "../../control/control.js";
+import type { FileRecord } from "../../control/files.js";
 import { nowIn } from "../../home/clock.js";
 import type { Home } from "../../home/home.js";
 import { faultOf, type Fault } from "../../intake/fault.js";
 import type { Specs } from "../../spec/entity-spec.js";
 import { DAY_MS } from "../../values/dates.js";
+import { feedName } from "../../values/feed.js";
 import { plural } from "../../values/words.js";
+import { awaitedAlerts, awaitedByFeeds, awaitedInWords } from "../awaited.js";
 import { status, type Status } from "../status.js";
+import { idsIn, waitingSets } from "../waiting-sets.js";
 
 /** What a pass has looked at, and so can tell to be mended. */
 export type Scope = "files" | "jobs";
@@ -33,7 +37,18 @@ export function raiseFaults(home: Home, scope: Scope, faults: Fault[], { complet
 export function raiseFromRecords(home: Home, specs: Specs): void {
   const now = new Date();
   const today = wallClock(now, home.settings.timezone).date;
-  raiseAlerts(home, [...fileAlerts(home, specs, now), ...credentialAlerts(home, today), ...holidayAlerts(home, today)]);
+  raiseAlerts(home, [...deliveryAlerts(home, specs, now), ...credentialAlerts(home, today), ...holidayAlerts(home, today)]);
+}
+
+/** The files that wait for one part or one number share an alert. */
+function deliveryAlerts(home: Home, specs: Specs, now: Date): NewAlert[] {
+  const sets = waitingSets(home, specs);
+  const awaited = awaitedByFeeds(home, specs, sets);
+  const incomplete = new Set(idsIn(sets.filter(({ lack }) => lack)));
+  const gaps = new Set(awaited.filter(({ kind, comeAs }) => kind === "number" && !comeAs).map(feedName));
+  const isToldOf = ({ id, entity, source }: FileRecord) =>
+    incomplete.has(id) || (entity !== null && gaps.has(feedName({ entity, source })));
+  return [...fileAlerts(home, specs, now, isToldOf), ...awaitedAlerts(awaited)];
 }
 
 /** While the target is away, another home may have loaded or skipped a date, so nothing is called late. */
@@ -55,12 +70,13 @@ function summaryOf(home: Home, feeds: Status["feeds"], { date }: WallClock): New
       wanted,
       since,
     )!.n;
-  const troubled = feeds.flatMap(({ feed, late, stale, held, quarantined }) => {
+  const troubled = feeds.flatMap(({ feed, late, stale, held, quarantined, awaited = [] }) => {
     const troubles = [
       late && "late",
       stale && "stale",
       held && `${held} held`,
       quarantined && `${quarantined} quarantined`,
+      awaited[0] && `waits for ${awaitedInWords(awaited[0])}`,
     ].filter(Boolean);
     return troubles.length > 0 ? [`  ${feed ?? "No known feed"}: ${troubles.join(", ")}`] : [];
   });

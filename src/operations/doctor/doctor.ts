@@ -21,6 +21,7 @@ import { inspectOwnTables, inspectTables } from "../../warehouse/inspect.js";
 import { jobFaults, jobsOf } from "../jobs/find.js";
 import { status } from "../status.js";
 import { calendarWarnings } from "./calendars.js";
+import { deliveryWarnings } from "./deliveries.js";
 import { loginsOf, type Login } from "./logins.js";
 
 export interface Finding {
@@ -65,6 +66,7 @@ export async function doctor(home: Home, { sendTest = false } = {}): Promise<Fin
     ...okUnless("jobs", jobFaults(found), `${plural(found.jobs.size, "job")} can be read.`),
     ...holidayAlerts(home, today).map(({ text }) => warning("calendars", text)),
     ...calendarWarnings(specs, found.jobs.values(), today).map((text) => warning("calendars", text)),
+    ...deliveryWarnings(specs, home.settings.inboxes, today).map((text) => warning("names", text)),
     ...(await checkFolders(home)),
     ...(await checkConverters(home, specs)),
     ...(await checkTarget(home, specs)),

@@ -9,7 +9,7 @@ import { lastLoad, specOfLoad } from "../../warehouse/loads.js";
 import { readPositions } from "../../warehouse/positions.js";
 import { planShape, readShape } from "../../warehouse/shape.js";
 import type { Configuration } from "../serve/service.js";
-import { ownPositions, targetPositions, type Positions } from "../standing.js";
+import { isFurther, ownPositions, targetPositions, type Positions } from "../standing.js";
 
 export interface FromTarget {
   /** A feed's `last` is set only where another home has taken it further than this one. */
@@ -30,9 +30,9 @@ export async function askTarget({ home, specs }: Configuration): Promise<FromTar
     const before = ownPositions(home, specs);
     const positions = await targetPositions(home, specs, found.faults);
     const after = ownPositions(home, specs);
-    for (const [feed, { last, skips }] of positions) {
-      const isAhead = [before, after].every((own) => (last ?? "") > (own.get(feed)?.last ?? ""));
-      found.positions.set(feed, { last: isAhead ? last : null, skips });
+    for (const [feed, position] of positions) {
+      const isAhead = [before, after].every((own) => isFurther(position, own.get(feed)));
+      found.positions.set(feed, isAhead ? position : { last: null, skips: position.skips });
     }
     await withReader(home, async (db) => {
       if (db) Object.assign(found, { toRebuild: await toRebuild(db, specs), lastSpecs: await lastSpecs(db, specs) });

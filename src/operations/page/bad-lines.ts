@@ -60,8 +60,8 @@ function rulesOf({ key }: EntitySpec, column: ColumnSpec): string {
 /** The first problems of one group. Those that have a record's fields make a grid. */
 export function badLines(listed: Problem[], names: string[] | null, columns: ColumnRow[] = []) {
   const inGrid = names ? listed.filter(({ fields }) => fields).slice(0, MOST_LINES) : [];
-  const messages = listed.slice(0, inGrid.length > 0 ? 1 : MOST_MESSAGES).map(({ line, message, fields, record }) => {
-    return { line, message, record: names && fields ? null : (record ?? null) };
+  const messages = listed.slice(0, inGrid.length > 0 ? 1 : MOST_MESSAGES).map(({ file, line, message, fields, record }) => {
+    return { file, line, message, record: names && fields ? null : (record ?? null) };
   });
   if (!names || inGrid.length === 0) return { messages, shown: messages.length, grid: null };
 
@@ -74,7 +74,8 @@ export function badLines(listed: Problem[], names: string[] | null, columns: Col
   const grid = {
     isCut: width > WIDEST,
     names: places.map((at) => ({ text: names[at] ?? null, isBad: at === bad })),
-    rows: inGrid.map(({ line, message, fields }) => ({
+    rows: inGrid.map(({ file, line, message, fields }) => ({
+      file,
       line,
       message,
       cells: places.map((at) => ({

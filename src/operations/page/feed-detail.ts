@@ -5,7 +5,10 @@ import { statement } from "../../control/control.js";
 import type { IsoDate } from "../../values/column-type.js";
 import { addDays } from "../../values/dates.js";
 import type { Counts } from "../../values/feed.js";
+import { datesInWords } from "../../values/words.js";
+import { folderPatternOf } from "./delivery-files.js";
 import { keyNames } from "./key-history.js";
+import { numberSkipsToCome } from "./numbered-files.js";
 import { reconciliationOf } from "./reconciliations.js";
 import { rewoundGroups } from "./rewound.js";
 import { valuesOnly, type ViewerContext } from "./viewer.js";
@@ -32,7 +35,9 @@ export function feedDetail(viewer: ViewerContext, feeds: Standing[]) {
     days: daysOf(viewer, feeds),
     reconciliation: reconciliationOf(viewer, entity),
     rewound: rewoundGroups(viewer, feeds),
-    skips: feeds.flatMap(skipsToCome),
+    skips: feeds.flatMap((feed) => [...skipsToCome(feed), ...numberSkipsToCome(viewer, feed)]),
+    sequence: spec.sequence,
+    folders: folderPatternOf(spec),
     isSpecBroken: viewer.specErrors.has(entity),
     specError: valuesOnly(viewer, viewer.specErrors.get(entity)),
     toRebuild: viewer.target.toRebuild.flatMap((each) =>
@@ -44,7 +49,7 @@ export function feedDetail(viewer: ViewerContext, feeds: Standing[]) {
 /** As much of each skip as the feed has not passed. */
 function skipsToCome({ feed, position: { last, skips } }: Standing) {
   const first = last === null ? "" : addDays(last, 1);
-  return skips.flatMap(({ from, to }) => (to < first ? [] : { feed, from: from < first ? first : from, to }));
+  return skips.flatMap(({ from, to }) => (to < first ? [] : { feed, dates: datesInWords(from < first ? first : from, to) }));
 }
 
 function daysOf({ home, specs }: ViewerContext, feeds: Standing[]): DayCounts[] {

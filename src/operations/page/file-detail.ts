@@ -1,40 +1,50 @@
 // All that is known of one file. It comes from the home's records, so the file's size does not matter.
-import { fileById, selectFiles, type FileRecord } from "../../control/files.js";
+import { posix } from "node:path";
+import { selectFiles, type FileRecord } from "../../control/files.js";
 import { findingsOf, type FileFindings } from "../../control/findings.js";
-import type { Home } from "../../home/home.js";
-import { pathOf } from "../../intake/places.js";
+import { deliveryById } from "../../control/joined-files.js";
 import { eventsOf, whatHappened } from "../../intake/report/report.js";
 import { groupsOf } from "../../values/problem-groups.js";
+import { slotInWords } from "../../values/slot.js";
 import { datesInWords } from "../../values/words.js";
+import { laterIdsIn, setOf, withItsSet } from "../waiting-sets.js";
 import { badLines, columnsAgainstSpec } from "./bad-lines.js";
+import { folderPatternOf, membersOf, sharesBeside } from "./delivery-files.js";
 import { remediesFor } from "./file-remedies.js";
 import { rowOf, shownCause } from "./file-rows.js";
-import { valuesOnly, type ViewerContext } from "./viewer.js";
+import { setsOf, valuesOnly, type ViewerContext } from "./viewer.js";
 
 const MOST_GROUPS = 30;
 const MOST_NEIGHBOURS = 8;
 
-export function fileDetail(viewer: ViewerContext, id: number) {
+export function fileDetail(viewer: ViewerContext, asked: number) {
   const { home, specs, seesValues } = viewer;
-  const record = fileById(home, id);
+  const record = deliveryById(home, asked);
   if (!record) return null;
+  const { id } = record;
   const findings = findingsOf(home, id);
   const row = rowOf(viewer, record);
   const spec = specs.entities.get(record.entity ?? "");
   const groups = groupsOf(findings);
   const columns = spec && columnsAgainstSpec(spec, record.date, valuesOnly(viewer, findings.columns), groups);
-  const neighbours = row.feed === null ? [] : neighboursOf(home, record);
+  const neighbours = row.feed === null ? [] : neighboursOf(viewer, withItsSet(setsOf(viewer), record));
   return {
     ...row,
     headline: whatHappened({ ...record, reason: row.reason }, findings),
     manifest: row.feed !== null || seesValues ? manifestBesideFound(viewer, record, findings) : [],
     groups: groups.slice(0, MOST_GROUPS).map(({ listed, ...group }) => ({
       ...shownCause(viewer, record, { ...group, example: null }),
-      lines: listed.slice(0, 12).flatMap(({ line }) => line ?? []),
+      lines: listed.slice(0, 12).flatMap(({ line, file }) => (line === null ? [] : file ? `${line} of ${file}` : line)),
       bad: seesValues ? badLines(listed, findings.columns, columns) : null,
     })),
     moreGroups: Math.max(0, groups.length - MOST_GROUPS),
     columns,
+    members: membersOf(viewer, record, findings.problems),
+    shares: sharesBeside(viewer, record),
+    isFolder: record.contents !== null,
+    /** Where its sender puts it, below the inbox. */
+    folder: record.name.includes("/") ? posix.dirname(record.name) : null,
+    folders: spec && folderPatternOf(spec),
     specFile: spec?.file ?? null,
     remedies: seesValues ? remediesFor(viewer, record, findings) : null,
     neighbours: neighbours.slice(0, MOST_NEIGHBOURS).map((other) => rowOf(viewer, other)),
@@ -48,7 +58,7 @@ export function fileDetail(viewer: ViewerContext, id: number) {
 
 /** `agrees` is null where the gateway did not get as far as comparing. */
 function manifestBesideFound(viewer: ViewerContext, record: FileRecord, { problems, records }: FileFindings) {
-  const { manifest, date, counts, sound } = record;
+  const { manifest, date, sequence, counts, sound } = record;
   if (manifest === null) return [];
   const { feed, claims } = rowOf(viewer, record);
   const has = (code: string) => problems.some((problem) => problem.code === code);
@@ -59,7 +69,7 @@ function manifestBesideFound(viewer: ViewerContext, record: FileRecord, { proble
     { label: "Feed", stated: feed ?? claims, found: feed ? "has a spec" : "no such feed", agrees: feed !== null },
     {
       label: "Date",
-      stated: date && datesInWords(manifest.from, date),
+      stated: date && slotInWords({ date: datesInWords(manifest.from, date), sequence }),
       found: dateProblem ?? (record.status === "loaded" ? "in order" : null),
       agrees: dateProblem ? false : record.status === "loaded" || null,
     },
@@ -79,16 +89,14 @@ function manifestBesideFound(viewer: ViewerContext, record: FileRecord, { proble
   ];
 }
 
-/** The feed's other files that wait, and those for the same date. */
-function neighboursOf(home: Home, { id, entity, source, date }: FileRecord): FileRecord[] {
+/** The feed's other files that wait, and those for the same date and number. */
+function neighboursOf(viewer: ViewerContext, record: FileRecord): FileRecord[] {
+  const { id, entity, source, date, sequence } = record;
+  const sets = setsOf(viewer);
+  const leftOut = JSON.stringify([id, setOf(sets, record)?.first.id ?? id, ...laterIdsIn(sets)]);
   const others = (test: string) => `SELECT id FROM files WHERE entity = :entity AND source IS :source AND ${test}`;
-  const wanted = `${others("status IN ('quarantined', 'held')")} UNION ${others("date = :date")}`;
-  const clause = `WHERE id IN (${wanted}) AND id <> :id ORDER BY date, id LIMIT ${MOST_NEIGHBOURS + 1}`;
-  return selectFiles(home, clause, { id, entity, source, date });
-}
-
-/** Where a file that has been taken lies now. Null while it is arriving, and once it has been pruned. */
-export function storedFile(home: Home, id: number): { name: string; path: string | null } | null {
-  const record = fileById(home, id);
-  return record ? { name: record.name, path: record.status === "arriving" ? null : pathOf(home, record) } : null;
+  const wanted = `${others("status IN ('quarantined', 'held')")} UNION ${others("date = :date AND coalesce(sequence = :sequence, true)")}`;
+  const clause = `WHERE id IN (${wanted}) AND id NOT IN (SELECT value FROM json_each(:leftOut))
+    ORDER BY date, sequence, id LIMIT ${MOST_NEIGHBOURS + 1}`;
+  return selectFiles(viewer.home, clause, { leftOut, entity, source, date, sequence });
 }

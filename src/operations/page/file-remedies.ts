@@ -4,37 +4,50 @@ import { historyOf, type FileRecord } from "../../control/files.js";
 import type { FileFindings } from "../../control/findings.js";
 import { stepsFor } from "../../intake/report/next-steps.js";
 import { includesDate } from "../../values/date-range.js";
+import { slotInWords, type Slot } from "../../values/slot.js";
 import { choicesFor } from "../repairs/decisions.js";
+import { isFurther } from "../standing.js";
+import { setOf } from "../waiting-sets.js";
 import { rewoundGroups } from "./rewound.js";
 import { standingOf, type Standing } from "./standing.js";
-import { knownFeed, type ViewerContext } from "./viewer.js";
+import { knownFeed, setsOf, type ViewerContext } from "./viewer.js";
 
 export function remediesFor(viewer: ViewerContext, record: FileRecord, findings: FileFindings) {
-  const { status, entity, date } = record;
+  const { status, entity, date, sequence } = record;
   const feed = knownFeed(viewer.specs, record);
+  const lack = status === "arriving" || status === "held" ? setOf(setsOf(viewer), record)?.lack : null;
   const standing = feed === null ? undefined : standingOf(viewer).find((each) => each.feed === feed);
-  const steps = stepsFor(record, findings);
+  const steps = stepsFor(viewer.home, record, findings);
   const [hold] = status === "held" ? findings.problems : [];
-  const isAfterGap = hold?.code === "date-gap" && hold.awaited;
-  const missingDate = !isAfterGap
-    ? null
-    : standing?.next
-      ? standing.next < date!
-        ? standing.next
-        : null
-      : hold.awaited;
   return {
     steps,
     choices: choicesOn(viewer, record),
-    /** The date that a held file waits for. */
-    missingDate,
+    /** The date, or date and number, that a held file waits for. */
+    missingDate: hold?.code === "date-gap" ? missingBefore(record, hold.awaited, standing) : null,
+    /** The parts, marker or checksum that its delivery lacks. */
+    lacks: lack?.what ?? null,
+    hasParts: findings.problems.some(({ file }) => file !== undefined),
     /** The feed that a held file waits for. */
     parentFeed: hold?.code === "parent-behind" ? hold.value : null,
-    maySkip: status === "quarantined" && !!standing && date !== null && waitsFor(viewer, standing, date),
+    /** Its own date, or date and number, where the feed can do without that. */
+    skippable: status === "quarantined" && standing && date !== null ? skippable(viewer, standing, { date, sequence }) : null,
     needsRebuild: status === "held" && viewer.target.toRebuild.some((each) => each.entity === entity),
     rewound: standing && (status === "held" || status === "rewound") ? rewoundGroups(viewer, [standing]) : [],
     entity,
   };
+}
+
+function missingBefore({ date }: FileRecord, awaited: string | undefined, standing: Standing | undefined) {
+  const number = standing?.awaited.find(({ kind }) => kind === "number");
+  if (number) return slotInWords(number);
+  if (!awaited || awaited.includes("#") || !standing?.next) return awaited ?? null;
+  return standing.next < date! ? standing.next : null;
+}
+
+function skippable(viewer: ViewerContext, standing: Standing, slot: Slot): string | null {
+  const { sequence } = viewer.specs.entities.get(standing.entity)!;
+  if (slot.sequence == null || sequence === "any") return waitsFor(viewer, standing, slot.date) ? slot.date : null;
+  return isFurther({ last: slot.date, lastSequence: slot.sequence }, standing.position) ? slotInWords(slot) : null;
 }
 
 /** A file that never loaded, and that a good one has replaced, is done with. One that did load can be put back. */

@@ -1,22 +1,29 @@
 // Lists of files. They read a file's causes and never its findings, which can be long.
-import { fileById, selectFiles, type FileRecord, type FileStatus } from "../../control/files.js";
+import { selectFiles, type FileRecord, type FileStatus } from "../../control/files.js";
 import { causesOf, type Cause } from "../../control/findings.js";
+import { deliveryById } from "../../control/joined-files.js";
 import { BECAUSE } from "../../intake/report/problems.js";
 import { feedName, parseFeed } from "../../values/feed.js";
 import { feedsOf } from "../standing.js";
+import { byDelivery, idsIn, laterIdsIn, setOf } from "../waiting-sets.js";
 import { PAGE } from "./paging.js";
-import { knownFeed, valuesOnly, type ViewerContext } from "./viewer.js";
+import { knownFeed, setsOf, valuesOnly, type ViewerContext } from "./viewer.js";
 
 export const WAITING: FileStatus[] = ["quarantined", "held", "arriving"];
 export const DECIDED: FileStatus[] = ["loaded", "duplicate", "replaced", "rewound", "discarded"];
 
 export function rowOf(viewer: ViewerContext, record: FileRecord) {
-  const { id, name, status, entity, source, date, counts, size, changedAt, reason } = record;
-  const feed = knownFeed(viewer.specs, record);
+  const set = record.status === "arriving" || record.status === "held" ? setOf(setsOf(viewer), record) : undefined;
+  const { id, name, status, counts, size, changedAt, contents } = record;
+  const { entity, source, date, sequence } = set?.first ?? record;
+  const feed = knownFeed(viewer.specs, { entity, source });
+  const reason = set?.lack ? set.first.reason : valuesOnly(viewer, record.reason);
   return {
     id,
     name,
     status,
+    /** How many its delivery has. */
+    files: set?.files.length ?? contents?.length ?? 1,
     counts,
     size,
     changedAt,
@@ -24,8 +31,9 @@ export function rowOf(viewer: ViewerContext, record: FileRecord) {
     /** What a file of no known feed calls itself. */
     claims: feed === null && entity !== null ? valuesOnly(viewer, feedName({ entity, source })) : null,
     date: feed === null ? valuesOnly(viewer, date) : date,
+    sequence: feed === null ? valuesOnly(viewer, sequence) : sequence,
     causes: causesOf(viewer.home, id).map((cause) => shownCause(viewer, record, cause)),
-    reason: valuesOnly(viewer, reason),
+    reason,
   };
 }
 
@@ -65,8 +73,13 @@ export function searchFiles(viewer: ViewerContext, { statuses, feed, text, befor
   // Decided files are many, so the plus keeps SQLite walking by id, unless a feed narrows them down.
   const tests = [`${isDecided && !entity ? "+" : ""}status IN (SELECT value FROM json_each(:statuses))`];
   if (before) tests.push(after);
-  if (entity) tests.push("entity = :entity");
-  if (source) tests.push("source = :source");
+  const sets = isDecided ? [] : setsOf(viewer);
+  // A file that was handed in has no feed on record until its delivery is whole.
+  const ofFeed = sets.filter(({ first }) => first.entity === entity && (source === null || first.source === source));
+  const isOfFeed = source ? "entity = :entity AND source = :source" : "entity = :entity";
+  if (entity) tests.push(ofFeed.length > 0 ? `(${isOfFeed} OR id IN (SELECT value FROM json_each(:ofFeed)))` : isOfFeed);
+  // A search finds a part by its own name.
+  if (!text && sets.length > 0) tests.push("id NOT IN (SELECT value FROM json_each(:later))");
   if (entity && !viewer.seesValues && !isSpecified(viewer, entity, source)) return { files: [], older: null };
   if (text) tests.push(textTest(viewer));
 
@@ -77,12 +90,14 @@ export function searchFiles(viewer: ViewerContext, { statuses, feed, text, befor
     count: count + 1,
     statuses: JSON.stringify(statuses),
     before,
+    ofFeed: JSON.stringify(idsIn(ofFeed)),
+    later: JSON.stringify(laterIdsIn(sets)),
     like: `%${text?.replace(/[\\%_]/g, "\\$&")}%`,
     number: numberIn(text),
     feeds: JSON.stringify(text && !viewer.seesValues ? feedsOf(viewer.specs).map(feedName) : []),
   });
-  const files = records.slice(0, count).map((record) => rowOf(viewer, record));
-  return { files, older: records.length > count ? files.at(-1)!.id : null };
+  const files = byDelivery(sets, records.slice(0, count)).map((record) => rowOf(viewer, record));
+  return { files, older: records.length > count ? records[count - 1]!.id : null };
 }
 
 function isSpecified({ specs }: ViewerContext, entity: string, source: string | null): boolean {
@@ -97,9 +112,9 @@ function textTest({ seesValues }: ViewerContext): string {
     WHERE ${fields.map((field) => `value ->> '${field}' ${like}`).join(" OR ")}`;
   const feed = "entity || coalesce('@' || source, '')";
   const place = seesValues
-    ? `${feed} ${like} OR date ${like}`
+    ? `${feed} ${like} OR date || coalesce('#' || sequence, '') ${like}`
     : `${feed} IN (SELECT value FROM json_each(:feeds) WHERE value ${like})`;
-  return `(id = :number OR name ${like} OR ${place} OR id IN (${causes}))`;
+  return `(id = :number OR name ${like} OR contents ${like} OR ${place} OR id IN (${causes}))`;
 }
 
 /** Of a search for `7`, `#7` or `file 7`. */
@@ -108,7 +123,14 @@ export function numberIn(text = ""): number | null {
   return digits ? Number(digits) : null;
 }
 
-/** In the order given. */
+/** In the order given, and each delivery once. */
 export function rowsOf(viewer: ViewerContext, ids: number[]) {
-  return ids.flatMap((id) => fileById(viewer.home, id) ?? []).map((record) => rowOf(viewer, record));
+  const records = new Map(ids.flatMap((id) => deliveryById(viewer.home, id) ?? []).map((each) => [each.id, each]));
+  return byDelivery(setsOf(viewer), [...records.values()]).map((record) => rowOf(viewer, record));
+}
+
+/** A row stands for every file of its delivery that has been taken, so what is decided about it is for all of them. */
+export function withOtherParts(viewer: ViewerContext, ids: number[]): number[] {
+  const taken = (id: number) => setOf(setsOf(viewer), { id })?.files.filter(({ status }) => status === "held") ?? [];
+  return [...new Set([...ids, ...ids.flatMap(taken).map(({ id }) => id)])];
 }

@@ -5,11 +5,13 @@ import { statement } from "../../control/control.js";
 import { nowIn } from "../../home/clock.js";
 import type { IsoDate } from "../../values/column-type.js";
 import { includesDate } from "../../values/date-range.js";
-import { feedName, type Feed } from "../../values/feed.js";
-import type { Configuration } from "../serve/service.js";
+import { feedName, parseFeed, type Feed } from "../../values/feed.js";
+import { awaitedInWords } from "../awaited.js";
+import { idsIn } from "../waiting-sets.js";
 import { gridDates, NARROW_COLUMNS } from "./grid-dates.js";
 import { rewoundFiles } from "./rewound.js";
 import { byEntity, type Standing } from "./standing.js";
+import { setsOf, type ViewerContext } from "./viewer.js";
 
 /** The most pressing first. A date with several files or sources shows the first of their states. */
 const STATES = ["quarantined", "rewound", "late", "held", "arriving", "expected", "loaded", "skipped"] as const;
@@ -18,27 +20,38 @@ type State = (typeof STATES)[number];
 interface Cell {
   state: State | null;
   fileId?: number;
+  /** Where the feed has several files a date: how many are in each state, the most pressing first. */
+  counts?: Partial<Record<State, number>>;
 }
 
-type DatedCell = Cell & { feed: string; date: IsoDate };
+type DatedCell = Cell & { feed: string; date: IsoDate; count?: number };
 
 const rank = (state: string | null) => (state === null ? STATES.length : STATES.indexOf(state as State));
 
-export function gridOf(configuration: Configuration, feeds: Standing[], to?: IsoDate) {
-  const { home, specs } = configuration;
+export function gridOf(viewer: ViewerContext, feeds: Standing[], to?: IsoDate) {
+  const { home, specs } = viewer;
   const now = nowIn(home);
-  const { dates, links } = gridDates(configuration, feeds, now.date, to);
+  const { dates, links } = gridDates(viewer, feeds, now.date, to);
 
   const filesWhere = (rest: string, ...values: string[]) =>
-    statement<Feed & { fileId: number; date: IsoDate; state: State }>(
+    statement<Feed & { fileId: number; date: IsoDate; state: State; count: number }>(
       home,
-      `SELECT id AS fileId, entity, source, date, status AS state FROM files ${rest}`,
+      `SELECT min(id) AS fileId, entity, source, date, status AS state, count(*) AS count FROM files ${rest}
+        GROUP BY date, entity, source, status`,
     )
       .all(...values)
       .map((row): DatedCell => ({ ...row, feed: feedName(row) }));
+  const sets = setsOf(viewer);
   const waiting = [
-    ...filesWhere("WHERE status IN ('quarantined', 'held', 'arriving') AND date IS NOT NULL"),
-    ...rewoundFiles(configuration, feeds).map(({ id, feed, date }): DatedCell => ({
+    ...filesWhere(
+      `INDEXED BY files_by_status WHERE status IN ('quarantined', 'held', 'arriving') AND date IS NOT NULL
+        AND id NOT IN (SELECT value FROM json_each(?))`,
+      JSON.stringify(idsIn(sets)),
+    ),
+    ...sets.flatMap(({ first: { id, date, status, ...feed } }): DatedCell[] =>
+      date === null ? [] : [{ state: status as State, fileId: id, feed: feedName(feed), date }],
+    ),
+    ...rewoundFiles(viewer, feeds).map(({ id, feed, date }): DatedCell => ({
       state: "rewound",
       fileId: id,
       feed,
@@ -50,9 +63,13 @@ export function gridOf(configuration: Configuration, feeds: Standing[], to?: Iso
     JSON.stringify(dates),
   );
   const files = new Map<string, Cell>();
-  for (const file of [...waiting, ...loaded]) {
-    const key = `${file.feed} ${file.date}`;
-    if (rank(file.state) < rank(files.get(key)?.state ?? null)) files.set(key, file);
+  const worstFirst = [...waiting, ...loaded].sort((a, b) => rank(a.state) - rank(b.state));
+  for (const { feed, date, state, fileId, count = 1 } of worstFirst) {
+    const key = `${feed} ${date}`;
+    const isNumbered = specs.entities.get(parseFeed(feed).entity)?.sequence !== undefined;
+    if (!files.has(key)) files.set(key, { state, fileId, ...(isNumbered && { counts: {} }) });
+    const { counts } = files.get(key)!;
+    if (counts) counts[state!] = (counts[state!] ?? 0) + count;
   }
   const firstLoad = statement<{ first: IsoDate | null }>(
     home,
@@ -88,7 +105,8 @@ export function gridOf(configuration: Configuration, feeds: Standing[], to?: Iso
       return {
         ...feed,
         cells,
-        isTroubled: feed.neverSent || troubled.has(feed.feed) || feed.quarantined + feed.held > 0,
+        isTroubled: feed.neverSent || troubled.has(feed.feed) || feed.quarantined + feed.held > 0 || feed.awaited.some(({ isStalled }) => isStalled),
+        awaits: feed.awaited.map((each) => ({ words: awaitedInWords(each), fileId: each.comeAs?.id ?? each.fileId })),
       };
     });
     return {

@@ -18,7 +18,7 @@ export type Previewed = Repair | { action: "skip"; feed: string | null; dates: s
 export type Work =
   | { kind: "decide"; verdict: Verdict; selection: Selection }
   | { kind: "unskip"; feed: string; dates: string }
-  | { kind: "upload"; uploads: Upload[] }
+  | { kind: "upload"; uploads: Upload[]; folder?: string }
   | { kind: "preview"; repair: Previewed }
   | { kind: "repair"; repair: Previewed; token: string }
   | { kind: "reconcile"; entity?: string }
@@ -42,7 +42,7 @@ async function perform(home: Home, work: Work, by: Decider): Promise<Outcome> {
     case "unskip":
       return changing(home, (told) => unskip(home, work.feed, work.dates, by, told));
     case "upload":
-      return changing(home, (told) => loadUploads(home, work.uploads, by, told));
+      return changing(home, (told) => loadUploads(home, work, by, told));
     case "preview": {
       const asked = work.repair;
       return {

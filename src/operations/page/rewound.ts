@@ -3,10 +3,12 @@ import { filesWithStatus, type FileRecord } from "../../control/files.js";
 import { stillWanted } from "../../repair/decide.js";
 import { includesDate } from "../../values/date-range.js";
 import { feedName } from "../../values/feed.js";
+import { compareSlots, slotInWords, type Slot } from "../../values/slot.js";
 import type { Configuration } from "../serve/service.js";
+import { isFurther } from "../standing.js";
 import type { Standing } from "./standing.js";
 
-const placeOf = ({ entity, source, date }: FileRecord) => `${entity} ${source} ${date}`;
+const placeOf = (file: FileRecord) => `${file.entity} ${file.source} ${slotInWords(file)}`;
 
 /** Of these feeds, oldest first. One whose date has a held file is left out: that is its correction. */
 export function rewoundFiles({ home }: Configuration, feeds: Standing[]): (FileRecord & { feed: string })[] {
@@ -16,11 +18,11 @@ export function rewoundFiles({ home }: Configuration, feeds: Standing[]): (FileR
   return rewound
     .filter((file) => !held.has(placeOf(file)))
     .map((file) => ({ ...file, feed: feedName({ entity: file.entity!, source: file.source }) }))
-    .filter(({ feed, date }) => {
+    .filter(({ feed, date, sequence }) => {
       const position = positions.get(feed);
-      return position && (position.last ?? "") < date! && !includesDate(position.skips, date!);
+      return position && isFurther({ last: date, lastSequence: sequence }, position) && !includesDate(position.skips, date!);
     })
-    .sort((a, b) => a.date!.localeCompare(b.date!));
+    .sort((a, b) => compareSlots(a as Slot, b as Slot));
 }
 
 /** One for each entity. `name` is the feed's, or the entity's where several of its sources were rewound. */
@@ -29,7 +31,7 @@ export function rewoundGroups(configuration: Configuration, feeds: Standing[]) {
   return [...new Set(all.map(({ entity }) => entity!))].map((entity) => {
     const files = all.filter((file) => file.entity === entity);
     const names = [...new Set(files.map(({ feed }) => feed))];
-    const [from, to] = [files[0]!.date!, files.at(-1)!.date!];
+    const [from, to] = [slotInWords(files[0]!), slotInWords(files.at(-1)!)];
     return { name: names.length === 1 ? names[0]! : entity, feeds: names, count: files.length, from, to };
   });
 }

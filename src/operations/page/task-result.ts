@@ -1,5 +1,5 @@
 // How a task has turned out, in the word or two that head its page.
-import { fileById } from "../../control/files.js";
+import { deliveryById } from "../../control/joined-files.js";
 import type { Home } from "../../home/home.js";
 import type { Task } from "./tasks.js";
 
@@ -8,7 +8,7 @@ export function resultOf(home: Home, { outcome, files, confirmedAs }: Pick<Task,
   if (outcome.ended) return outcome.ended;
   if (outcome.preview) return confirmedAs ? "confirmed" : outcome.preview.isEmpty ? "nothing to do" : "preview";
   // A file that was left held goes on by itself, so its status of today counts.
-  const statuses = [...files].map(([id, status]) => (status === "held" ? fileById(home, id)?.status : status));
+  const statuses = [...files].map(([id, status]) => (status === "held" ? deliveryById(home, id)?.status : status));
   if (statuses.includes("quarantined")) return "ended in quarantine";
   return statuses.includes("held") ? "held" : "done";
 }

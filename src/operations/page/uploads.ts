@@ -2,12 +2,15 @@
 import { randomUUID } from "node:crypto";
 import { mkdirSync } from "node:fs";
 import { rm } from "node:fs/promises";
-import { join } from "node:path";
+import { join, posix } from "node:path";
 import { recordDecision } from "../../control/decisions.js";
+import { nameMatcher } from "../../format/name-pattern.js";
 import type { Home } from "../../home/home.js";
 import type { Fault } from "../../intake/fault.js";
+import { isAskedFor } from "../../intake/inbox/subfolders.js";
 import { loadCopies } from "../../pass/pass.js";
 import { pairSidecars } from "../../intake/sidecars.js";
+import type { Specs } from "../../spec/entity-spec.js";
 import { readSpecs } from "../../spec/read-specs.js";
 import { UsageError } from "../../values/errors.js";
 import { fileView } from "../file-view.js";
@@ -33,9 +36,28 @@ export function clearScratch(home: Home): Promise<void> {
   return rm(folderOf(home), { recursive: true, force: true });
 }
 
-export async function loadUploads(home: Home, uploads: Upload[], by: Decider, listener: Listener): Promise<Fault[]> {
+/** A browser gives no folders, so the form names the one in which a sender would have put these files. */
+function nameIn(folder: string | undefined, name: string, specs: Specs): string {
+  const steps = folder?.split(/[\\/]/).filter(Boolean) ?? [];
+  if (steps.some((step) => step === "." || step === ".."))
+    throw new UsageError(`"${folder}" is not the name of a folder within an inbox. Nothing was loaded.`);
+  const inFolder = [...steps, name].join("/");
+  if (isAskedFor(inFolder, specs)) return inFolder;
+  const patterns = isAskedFor(name, specs) ? [] : [...specs.entities.values()].map(({ manifest }) => manifest?.name);
+  // Only a part is refused here. Any other file may bring a manifest of its own, whatever it is called.
+  const needsFolder = patterns.find(
+    (pattern) => pattern?.includes("/") && pattern.includes("{part") && nameMatcher(posix.basename(pattern), { ending: ".*" })(name),
+  );
+  if (needsFolder === undefined) return name;
+  throw new UsageError(
+    `${name} is a part that comes in a folder, as in ${needsFolder}, and ${steps.length > 0 ? `"${folder}" is not such a folder` : "an upload brings none"}. ` +
+      "Upload it on its delivery's page, or give the folder on its feed's page. Nothing was loaded.",
+  );
+}
+
+export async function loadUploads(home: Home, { uploads, folder }: { uploads: Upload[]; folder?: string }, by: Decider, listener: Listener): Promise<Fault[]> {
   const specs = readSpecs(home.dir, home.settings);
-  const paths = new Map(uploads.map(({ name, path }) => [name, path]));
+  const paths = new Map(uploads.map(({ name, path }) => [nameIn(folder, name, specs), path]));
   if (paths.size < uploads.length) throw new UsageError("Two of the files have one name. Upload them one at a time.");
   const files = pairSidecars([...paths.keys()], specs).map(({ name, sidecar }) => {
     return { name, path: paths.get(name)!, ...(sidecar !== null && { sidecarPath: paths.get(sidecar)! }) };

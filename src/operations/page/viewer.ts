@@ -4,6 +4,7 @@ import type { Home } from "../../home/home.js";
 import type { Specs } from "../../spec/entity-spec.js";
 import { feedName } from "../../values/feed.js";
 import type { Configuration } from "../serve/service.js";
+import { waitingSets, type WaitingSet } from "../waiting-sets.js";
 import type { FromTarget } from "./ask-target.js";
 import type { ShownSpecs } from "./sound-specs.js";
 
@@ -17,6 +18,14 @@ export interface PageConfiguration extends Configuration, ShownSpecs {
 export interface ViewerContext extends PageConfiguration {
   /** False for a viewer. Free text from a file, a database or an admin counts as values, since it may quote them. */
   seesValues: boolean;
+}
+
+const waiting = new WeakMap<ViewerContext, WaitingSet[]>();
+
+/** Read once for each request, which has a context of its own. */
+export function setsOf(viewer: ViewerContext): WaitingSet[] {
+  if (!waiting.has(viewer)) waiting.set(viewer, waitingSets(viewer.home, viewer.specs));
+  return waiting.get(viewer)!;
 }
 
 export function valuesOnly<T>({ seesValues }: ViewerContext, value: T): T | null {

@@ -16,6 +16,8 @@ import { openedBy } from "../../warehouse/loads.js";
 interface TouchedFile {
   id: number;
   file: string;
+  /** How many files it has, if several. */
+  files?: number;
   feed: string | null;
   date: IsoDate | null;
   sequence?: number;
@@ -38,10 +40,11 @@ export interface Preview {
 }
 
 function touched(home: Home, record: FileRecord, becomes: TouchedFile["becomes"]): TouchedFile {
-  const { id, name, entity, source, date, sequence, counts, manifest } = record;
+  const { id, name, entity, source, date, sequence, contents, counts, manifest } = record;
   const rows = counts?.received ?? findingsOf(home, id).records ?? manifest?.count ?? null;
   const feed = entity === null ? null : feedName({ entity, source });
-  return { id, file: name, feed, date, ...(sequence !== null && { sequence }), rows, becomes };
+  const where = { feed, date, ...(sequence !== null && { sequence }) };
+  return { id, file: name, ...(contents && { files: contents.length }), ...where, rows, becomes };
 }
 
 export function previewOfPlan(home: Home, plan: Plan, droppedTables: string[] = []): Preview {
@@ -57,10 +60,10 @@ export function previewOfPlan(home: Home, plan: Plan, droppedTables: string[] = 
   const notes = feeds.filter(({ loads }) => loads.length > 0).map((feed) => rowsInWords(plan, feed));
   for (const table of droppedTables)
     notes.push(`${table} is dropped, with any column, index or trigger of yours, since it does not fit its spec.`);
-  for (const { name, date } of action === "rewind" ? records.filter((record) => !isAtHand(home, record)) : [])
-    notes.push(`${name}, for ${date}, is no longer in the archive. Its rows come back only if it is sent again.`);
+  for (const gone of action === "rewind" ? records.filter((record) => !isAtHand(home, record)) : [])
+    notes.push(`${gone.name}, for ${slotInWords(gone)}, is no longer in the archive. Its rows come back only if it is sent again.`);
   for (const kept of importedLoads(plan).filter((load) => !copyOf(home, load)))
-    notes.push(`Another home keeps the file for ${kept.date}, so ${feedName(kept)} is left with no import rows.`);
+    notes.push(`Another home keeps the file for ${slotInWords(kept)}, so ${feedName(kept)} is left with no import rows.`);
   const isEmpty = feeds.length + remade.length === 0;
   return {
     summary: isEmpty ? "There is nothing to undo." : summaryOf(plan, again.size),
@@ -100,8 +103,8 @@ export function previewOfPrune(
 ): Preview {
   const bytes = files.reduce((sum, file) => sum + file.size, 0);
   const isEmpty = files.length === 0;
-  const notes = kept.map(({ name, date, status }) => {
-    return `${name}, for ${date}, is kept: ${status === "loaded" ? "it is its feed's last file" : "it may load again"}.`;
+  const notes = kept.map(({ name, status, ...slot }) => {
+    return `${name}, for ${slotInWords(slot)}, is kept: ${status === "loaded" ? "it is its feed's last file" : "it may load again"}.`;
   });
   if (!isEmpty) notes.push("The tables keep every row. But a repair that needs one of these files will be refused.");
   return {
@@ -116,7 +119,8 @@ export function previewOfPrune(
   };
 }
 
-export function exportInWords({ entity, source, from, date, changes, file, at }: ExportRecord): string {
-  const what = changes ? `the changes of ${datesInWords(from, date)}` : `the rows of ${date}`;
+export function exportInWords({ entity, source, from, date, sequence, changes, file, at }: ExportRecord): string {
+  const dates = slotInWords({ date: changes ? datesInWords(from, date) : date, sequence });
+  const what = `the ${changes ? "changes" : "rows"} of ${dates}`;
   return `${file ?? "an export to standard output"} (${feedName({ entity, source })}, ${what}, made ${at.slice(0, 10)})`;
 }

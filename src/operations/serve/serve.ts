@@ -53,11 +53,13 @@ export async function serve(home: Home, stopped: Promise<unknown>, options: Serv
   }
 }
 
+const MOST_PARTS_LOGGED = 10;
+
 /** For a log, which is shipped elsewhere. What was read as the manifest of an unknown entity may be somebody's data. */
 function withoutData(specs: Specs, file: FileView): FileView {
   return {
     ...file,
-    ...(!specs.entities.has(file.entity ?? "") && { entity: null, source: null, date: null }),
+    ...(!specs.entities.has(file.entity ?? "") && { entity: null, source: null, date: null, sequence: undefined }),
     problems: file.problems.map((problem) => ({
       ...problem,
       message: BECAUSE[problem.code],
@@ -68,11 +70,14 @@ function withoutData(specs: Specs, file: FileView): FileView {
   };
 }
 
-function logFile(log: Logger, { id, file, entity, source, date, status, counts, problems }: FileView): void {
+function logFile(log: Logger, view: FileView): void {
+  const { id, file, files, entity, source, date, sequence, status, counts, problems } = view;
   const feed = entity === null ? null : feedName({ entity, source });
   const codes = [...new Set(problems.map(({ code }) => code))];
+  const parts = [...new Set(problems.flatMap((problem) => problem.file ?? []))];
+  const badParts = parts.length > 0 ? parts.slice(0, MOST_PARTS_LOGGED) : undefined;
   log[status === "quarantined" ? "warn" : "info"](
-    { id, file, feed, date, status, counts, codes },
+    { id, file, files: files?.length, feed, date, sequence, status, counts, codes, badParts },
     `${file}: ${status}`,
   );
 }

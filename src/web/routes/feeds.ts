@@ -4,6 +4,7 @@ import { feedDetail } from "../../operations/page/feed-detail.js";
 import { DECIDED, searchFiles, WAITING } from "../../operations/page/file-rows.js";
 import { gridOf } from "../../operations/page/grid.js";
 import { historyPage, keyNames } from "../../operations/page/key-history.js";
+import { filesOfDate } from "../../operations/page/numbered-files.js";
 import { fileCounts, standingOf } from "../../operations/page/standing.js";
 import { valuesOnly } from "../../operations/page/viewer.js";
 import { parseFeed } from "../../values/feed.js";
@@ -39,6 +40,7 @@ export function addFeedRoutes(app: Express, { serving, reader, tasks }: Page): v
       feeds,
       ...feedDetail(viewer, feeds),
       grid: gridOf(viewer, feeds, dateOf(query.to)),
+      ofDate: name === feeds[0]!.feed ? filesOfDate(viewer, feeds[0]!, dateOf(query.on), numberOf(query.from)) : null,
       waiting: searchFiles(viewer, { statuses: WAITING, feed: name, count: 10 }),
       loads: searchFiles(viewer, { statuses: DECIDED, feed: name, count: 10 }),
     });

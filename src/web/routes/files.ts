@@ -1,7 +1,8 @@
 import { rm } from "node:fs/promises";
 import type { Express, Request, Response } from "express";
 import { showFile } from "../../operations/files.js";
-import { fileDetail, storedFile } from "../../operations/page/file-detail.js";
+import { storedFile } from "../../operations/page/delivery-files.js";
+import { fileDetail } from "../../operations/page/file-detail.js";
 import { DECIDED, numberIn, rowsOf, searchFiles, WAITING, type FileSearch } from "../../operations/page/file-rows.js";
 import { reconciliationOf } from "../../operations/page/reconciliations.js";
 import { fileCounts } from "../../operations/page/standing.js";
@@ -31,9 +32,10 @@ export function addFileRoutes(app: Express, { serving, tasks }: Page): void {
   });
 
   app.get("/files/:id/download", adminOnly, (request, response) => {
-    const { name, path } = found(storedFile(request.viewer.home, idOf(request)), "file");
+    const member = typeof request.query.member === "string" ? request.query.member : undefined;
+    const { id, name, path, isFolder } = found(storedFile(request.viewer.home, idOf(request), member), "file");
     if (path === null) throw new Refused(404, "This file is still in its inbox, or has been pruned.");
-    return send(response, path, name);
+    return isFolder ? response.redirect(`/files/${id}#files`) : send(response, path, name);
   });
 
   app.get("/files/:id/report", adminOnly, (request, response) => {
@@ -42,8 +44,7 @@ export function addFileRoutes(app: Express, { serving, tasks }: Page): void {
   });
 
   app.get("/files/:id/rejects", adminOnly, (request, response) => {
-    const id = idOf(request);
-    const { name } = found(storedFile(request.viewer.home, id), "file");
+    const { id, name } = found(storedFile(request.viewer.home, idOf(request)), "file");
     // A spreadsheet would take some of a text file's values for numbers or formulas.
     const [format, ending] = request.query.as === "text" ? (["text", "txt"] as const) : (["xlsx", "xlsx"] as const);
     return makeAndSend(request, response, `${name}.rejects.${ending}`, (out) => ({ kind: "rejects", id, out, format }));

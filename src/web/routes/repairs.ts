@@ -1,7 +1,7 @@
 // Each repair becomes a task, and its form leads to the task's page.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Express, Request, Response } from "express";
-import { rowsOf } from "../../operations/page/file-rows.js";
+import { rowsOf, withOtherParts } from "../../operations/page/file-rows.js";
 import { rewoundFiles, rewoundGroups } from "../../operations/page/rewound.js";
 import { standingOf } from "../../operations/page/standing.js";
 import { resultOf } from "../../operations/page/task-result.js";
@@ -39,7 +39,8 @@ export function addRepairRoutes(app: Express, { serving, tasks, forms }: Page): 
       `/files/:id/${verdict}`,
       starts((request) => {
         const id = idOf(request);
-        return [`${capital(verdict)} file ${id}`, { kind: "decide", verdict, selection: { ids: [id] } }];
+        const ids = withOtherParts(request.viewer, [id]);
+        return [`${capital(verdict)} file ${id}`, { kind: "decide", verdict, selection: { ids } }];
       }),
     );
   }
@@ -52,7 +53,7 @@ export function addRepairRoutes(app: Express, { serving, tasks, forms }: Page): 
         VERDICTS.find((each) => each === body.verdict),
         "repair",
       );
-      const ids = numbersOf(body.id);
+      const ids = withOtherParts(viewer, numbersOf(body.id));
       if (ids.length === 0) throw new Refused(400, "Tick the files first. Nothing was done.");
       // A held file is a good one that only waits, and Tick all takes it along.
       if (verdict === "discard" && !body.asked && rowsOf(viewer, ids).some(({ status }) => status === "held"))
@@ -96,12 +97,12 @@ export function addRepairRoutes(app: Express, { serving, tasks, forms }: Page): 
 
   app.post(
     "/uploads",
-    starts((_request, response) => {
+    starts(({ body }, response) => {
       const uploads = takeUploads(response);
       if (uploads.length === 0) throw new Refused(400, "Choose a file to upload.");
       return [
         `Upload ${uploads.length === 1 ? uploads[0]!.name : plural(uploads.length, "file")}`,
-        { kind: "upload", uploads },
+        { kind: "upload", uploads, folder: textOf(body.folder) },
       ];
     }),
   );
