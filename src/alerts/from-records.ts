@@ -49,9 +49,9 @@ export function fileAlerts(home: Home, specs: Specs, now: Date, isToldOf: (held:
   return [
     ...quarantined.map((file) => alertOf("quarantined", file, `was quarantined${withShares(file)}`)),
     ...flawed.map((file) => alertOf("rejected", file, `loaded with ${flaws(file)}`)),
-    ...held.filter((file) => !isToldOf(file)).map((file) =>
-      alertOf("held", file, `has been held since ${file.changedAt.slice(0, 16).replace("T", " ")} UTC`),
-    ),
+    ...held
+      .filter((file) => !isToldOf(file))
+      .map((file) => alertOf("held", file, `has been held since ${file.changedAt.slice(0, 16).replace("T", " ")} UTC`)),
   ];
 }
 

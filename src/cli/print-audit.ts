@@ -37,14 +37,19 @@ export function printReconciliation(result: Reconciliation): void {
   print(`${paint(COLOURS[verdict], verdict.padEnd(8))} ${feedName(result)} (${read}${rows})`);
   if (loads + differingRows > 0) printMeasures(result);
 
-  for (const { table, kind, source, key, date, sequence, file, line, columns } of differences.slice(0, MOST_DIFFERENCES)) {
+  for (const { table, kind, source, key, date, sequence, file, line, columns } of differences.slice(
+    0,
+    MOST_DIFFERENCES,
+  )) {
     const row = [source, keyInWords(key)].filter(Boolean).join(", ") || "a row";
     const what = {
       changed: "changed",
       missing: "missing from the table",
       added: "in the table, but not in the archive",
     }[kind];
-    say(`  ${table}: ${row}: ${what}${file && kind !== "added" ? ` (${slotInWords({ date, sequence })}, ${file} line ${line})` : ""}`);
+    say(
+      `  ${table}: ${row}: ${what}${file && kind !== "added" ? ` (${slotInWords({ date, sequence })}, ${file} line ${line})` : ""}`,
+    );
     for (const { column, archive, stored } of columns)
       say(`      ${column} is ${shown(stored)}, and should be ${shown(archive)}`);
   }

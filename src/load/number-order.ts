@@ -68,7 +68,7 @@ export function numberGap(request: LoadRequest, numbering: Numbering, position: 
     "date-gap",
     `${feed} is waiting for number ${next}, ${awaited}. This file loads by itself after that one. ` +
       `If it will not come: gateway skip ${feed} ${awaited} --reason "…"`,
-    { ...at, awaited },
+    { ...at, awaited, cause: "an earlier number has not been loaded" },
   );
 }
 

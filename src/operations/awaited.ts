@@ -92,7 +92,8 @@ export function awaitedView(awaited: Awaited): AwaitedView {
 
 /** `number 2 of 2026-12-01`, `part 2 of 3 for 2026-12-01`. */
 export function awaitedInWords({ kind, what, date, sequence }: AwaitedView): string {
-  if (date === null) return what;
+  // A marker's name may give the date already.
+  if (date === null || (sequence === null && what.includes(date))) return what;
   return kind === "number" ? `${what} of ${date}` : `${what} for ${slotInWords({ date, sequence })}`;
 }
 
@@ -112,7 +113,16 @@ export function awaitedAlerts(all: Awaited[]): NewAlert[] {
   return all
     .filter(({ isStalled, comeAs }) => isStalled && !comeAs)
     .map((awaited) => {
-      const [subject, kind] = [feedName(awaited), awaited.kind === "number" ? ("gap" as const) : ("incomplete" as const)];
-      return { kind, subject, cause: awaited.cause, text: `${subject} ${waitInWords(awaited)}`, fileId: awaited.fileId };
+      const [subject, kind] = [
+        feedName(awaited),
+        awaited.kind === "number" ? ("gap" as const) : ("incomplete" as const),
+      ];
+      return {
+        kind,
+        subject,
+        cause: awaited.cause,
+        text: `${subject} ${waitInWords(awaited)}`,
+        fileId: awaited.fileId,
+      };
     });
 }

@@ -39,7 +39,8 @@ export function keyInWords(key: Record<string, string | null>): string {
 }
 
 /** A delivery by its first file, and how many it has in all: `a.csv and 2 more`. */
-export const withOthers = (name: string, files = 1): string => (files > 1 ? `${name} and ${number(files - 1)} more` : name);
+export const withOthers = (name: string, files = 1): string =>
+  files > 1 ? `${name} and ${number(files - 1)} more` : name;
 
 /** One date, or `FROM..TO`. */
 export function datesInWords(from: IsoDate | null | undefined, to: IsoDate): string {

@@ -29,8 +29,11 @@ describeTargets("what a feed waits for", (target) => {
 
     home.ok("skip", "EV", "2026-12-01#2", "--reason", "lost", "--yes");
     expect(alertsOf(home)).toEqual(["gap over"]);
+    home.setStall("0s");
     const [bad] = home.send({ "ev-20261201-3.csv": rows("x,a") });
-    expect(said(home, "status")).toContain(`number 3 of 2026-12-01, which has come and is quarantined. See: gateway show ${bad.id}`);
+    expect(said(home, "status")).toContain(
+      `number 3 of 2026-12-01, which has come and is quarantined. See: gateway show ${bad.id}`,
+    );
     home.send(ev(3));
     expect(alertsOf(home)).toEqual(["gap over", "quarantined over"]);
     expect(home.ok("status")[0]).not.toHaveProperty("awaited");
@@ -75,7 +78,7 @@ describeTargets("what a feed waits for", (target) => {
     const home = await deliveryHome(target, { item: spec });
     home.send({ "dt=2020-12-01/part-0.csv": rows("1,a") });
     expect(home.ok("alerts").find(({ kind }) => kind === "late").text).toContain(
-      "has not loaded. It waits for the marker dt=2020-12-01/_SUCCESS for 2020-12-01.",
+      "has not loaded. It waits for the marker dt=2020-12-01/_SUCCESS.",
     );
     rmSync(home.path("inbox/dt=2020-12-01/part-0.csv"));
     home.send({ "dt=2020-12-01/_SUCCESS": "" });
@@ -95,14 +98,19 @@ describeTargets("what a feed waits for", (target) => {
     const home = await deliveryHome(target, { ev: EVENTS });
     home.send({ ...ev(1), ...ev(2), ...ev(3) });
     expect(said(home, "history", "EV", "1")).toContain("2026-12-01#2  updated");
-    expect(said(home, "export", "EV", "-o", "out.txt")).toContain("as of 2026-12-01#3.");
-    expect(said(home, "rewind", "EV", "2026-12-01#2")).toMatch(/2026-12-01#3 +rewound[^]*the rows of 2026-12-01#3/);
+    expect(said(home, "export", "EV", "-o", "out.txt")).toContain("as of 2026-12-01, as number 1.");
+    expect(said(home, "rewind", "EV", "2026-12-01#2")).toMatch(
+      /2026-12-01#3 +rewound[^]*the rows of 2026-12-01 as number 1/,
+    );
   });
 
   test("differences and rejected rows are placed in their parts", async () => {
-    const home = await deliveryHome(target, { item: `${PARTS}maxRejects: 1` });
-    home.send({ ...part(1, 2), "item-20261201-2of2.csv": rows("2,b", "x,c") });
-    await runScript(home.config, "update ods.item_history set v = 'z' where id = 2");
+    const home = await deliveryHome(target, { item: `${PARTS}maxRejects: 1\nchecks: { ok: { assert: "V <> 'no'" } }` });
+    home.send({ ...part(1, 2), "item-20261201-2of2.csv": rows("2,b", "3,no") });
+    await runScript(
+      home.config,
+      `update ${target.name === "sqlite" ? "" : "ods."}item_history set v = 'z' where id = 2`,
+    );
     expect(home.ok("reconcile", "ITEM")[0].differences).toMatchObject([{ file: "item-20261201-2of2.csv", line: 2 }]);
     home.ok("report", "-o", home.path("audit.xlsx"));
     const book = unzipSync(readFileSync(home.path("audit.xlsx")));

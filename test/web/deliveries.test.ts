@@ -25,17 +25,14 @@ it.skipIf(!hasChromium).each([DESK, PHONE])("an admin skips a number and rewinds
   await reaches("1 thing needs attention");
   expect(await text()).toContain("Waits for number 2 of 2026-12-01");
   await page.goto(`${page.url()}?to=2026-12-02`);
-  //SHOT overview
   await page.getByTitle("2026-12-01: 2 held, 1 loaded").click();
   await reaches("EV");
   expect(await page.locator("#files tbody .badge").allInnerTexts()).toEqual(
     ["loaded", "awaited", "held", "held"].map((state) => expect.stringContaining(state)),
   );
-  //SHOT feed
   await follow("ev-20261201-3.csv");
   await reaches("ev-20261201-3.csv");
   expect(await page.getByLabel("Date to skip").inputValue()).toBe("2026-12-01#2");
-  //SHOT held
   await page.getByLabel("Reason to skip").fill("lost");
   await press("Skip…");
   await press("Yes, skip");
@@ -53,14 +50,15 @@ it.skipIf(!hasChromium).each([DESK, PHONE])("an admin skips a number and rewinds
 });
 
 it.skipIf(!hasChromium).each([DESK, PHONE])("an admin completes and mends a folder of parts, $how", async (screen) => {
-  const parts = Array.from({ length: 30 }, (_, n) => [`dt=2026-12-01/part-${n}.csv`, rows(n === 17 ? "x,a" : `${n},a`)]);
+  const parts = Array.from({ length: 30 }, (_, n) => [
+    `dt=2026-12-01/part-${n}.csv`,
+    rows(n === 17 ? "x,a" : `${n},a`),
+  ]);
   const home = homeWith({ item: FOLDERS }, Object.fromEntries(parts));
   const { page, complaints, press, follow, reaches, text } = await openPage(home, screen);
   await reaches("1 thing needs attention");
   expect(await text()).toMatch(/1 arriving[^]*and 29 more files[^]*It waits for the marker/);
-  //SHOT overview2
   await follow("part-0.csv");
-  //SHOT arriving
   await page.getByLabel("Upload the marker").setInputFiles(upload({ _SUCCESS: "" }));
   await press("Upload");
   await reaches("Upload _SUCCESS ended in quarantine");
@@ -68,9 +66,11 @@ it.skipIf(!hasChromium).each([DESK, PHONE])("an admin completes and mends a fold
   await follow("part-0.csv");
   await reaches("part-0.csv");
   expect(await page.locator(".lines tbody th").allInnerTexts()).toEqual(["part-17.csv", "2"]);
-  //SHOT bad
   const [download] = await Promise.all([page.waitForEvent("download"), follow("part-17.csv")]);
-  expect([download.suggestedFilename(), readFileSync(await download.path(), "utf8")]).toEqual(["part-17.csv", rows("x,a")]);
+  expect([download.suggestedFilename(), readFileSync(await download.path(), "utf8")]).toEqual([
+    "part-17.csv",
+    rows("x,a"),
+  ]);
   await page.getByLabel("Upload each corrected part").setInputFiles(upload({ "part-17.csv": rows("17,a") }));
   await press("Upload");
   await reaches("Upload part-17.csv done");
@@ -81,11 +81,9 @@ it.skipIf(!hasChromium).each([DESK, PHONE])("an admin completes and mends a fold
 it.skipIf(!hasChromium)("an innocent share leads to the one at fault", async () => {
   const home = homeWith(BUNDLE, { "net-20261201.zip": zipOf(net("x,1")) });
   const { page, url, follow, reaches, text } = await openPage(home, DESK);
-  const screen = DESK;
   await reaches("1 thing needs attention");
   await page.goto(`${url}/feeds/STOP`);
   await follow("net-20261201.zip");
-  //SHOT share
   await follow("See the share for CALL");
   await page.locator(".lines mark").waitFor();
   expect(await text()).toMatch(/It also holds[^]*STOP other-share/);
@@ -101,7 +99,9 @@ async function served(...given: Parameters<typeof homeWith>) {
 it("takes parts in several uploads, a file with its checksum, and no part without its folder", async () => {
   const { admin } = await served({ item: PARTS, rate: SUMMED, spark: FOLDERS.replace("ITEM", "SPARK") });
   const sent = async (files: Record<string, string>) => (await admin.outcome(admin.upload(files))).text;
-  expect(wordsOf(await sent({ ...part(2, 3), ...part(3, 3) }))).toMatch(/and 1 more file .* ITEM 2026-12-01 It waits for part 1 of 3/);
+  expect(wordsOf(await sent({ ...part(2, 3), ...part(3, 3) }))).toMatch(
+    /and 1 more file .* ITEM 2026-12-01 It waits for part 1 of 3/,
+  );
   expect(wordsOf((await admin.get("/feeds/ITEM")).text)).toContain("Waiting File Status");
   expect(headingOf(await sent(part(1, 3)))).toContain("done");
   // The id that the first upload gave now leads to the whole delivery.
@@ -135,5 +135,7 @@ it("tells monitors and viewers what is awaited", async () => {
   addUser(home, "eye", "--role", "viewer");
   const pages = await crawl(await signedIn(url, "eye"), ["/"]);
   expect(wordsOf(pages.get("/")!.text)).toContain("Waits for parts 2, 3 of 3 for 2026-12-01");
-  expect([...pages].flatMap(([path, { status, text }]) => (status >= 400 || text.includes("SECRET") ? path : []))).toEqual([]);
+  expect(
+    [...pages].flatMap(([path, { status, text }]) => (status >= 400 || text.includes("SECRET") ? path : [])),
+  ).toEqual([]);
 });

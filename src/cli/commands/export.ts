@@ -1,5 +1,4 @@
 import type { Command } from "commander";
-import { slotInWords } from "../../values/slot.js";
 import { datesInWords, plural } from "../../values/words.js";
 import { examples, homeOf, wantsJson } from "../context.js";
 import { print, printJson, warn } from "../output.js";
@@ -42,7 +41,7 @@ async function exportFeeds(feed: string, { out = "-", ...flags }: ExportFlags, c
     const { file, from, date, sequence, count, changes, notes } = exported;
     notes.forEach((note) => warn(note));
     if (file === null) continue;
-    const dates = slotInWords({ date: datesInWords(from, date), sequence });
+    const dates = datesInWords(from, date) + (sequence === null ? "" : `, as number ${sequence}`);
     if (wantsJson(command)) printJson(exported);
     else
       print(`Wrote ${file}: ${changes ? `${plural(count, "change")} of` : `${plural(count, "row")} as of`} ${dates}.`);

@@ -41,7 +41,11 @@ export function stepsFor(home: Home, record: FileRecord, { problems, groups }: F
   if (status === "quarantined" && faults.some(({ cause }) => cause === NAMELESS_DOCUMENT))
     return [step('Once a spec describes it, with its name under "manifest":', "retry", id), discard];
   const other = shareAtFault(home, record);
-  if (other) return [step(`The cause is in its share for ${other.entity}. Mending that frees this one too:`, "show", other.id), discard];
+  if (other)
+    return [
+      step(`The cause is in its share for ${other.entity}. Mending that frees this one too:`, "show", other.id),
+      discard,
+    ];
   if (status === "quarantined") return [...mendingSteps(id, codes, faults.every(isWaivable)), discard];
   if (status === "rewound") return [step("To load it again:", "retry", id)];
   if (status === "arriving" && sighting?.awaited)

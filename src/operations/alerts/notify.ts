@@ -37,7 +37,11 @@ export function raiseFaults(home: Home, scope: Scope, faults: Fault[], { complet
 export function raiseFromRecords(home: Home, specs: Specs): void {
   const now = new Date();
   const today = wallClock(now, home.settings.timezone).date;
-  raiseAlerts(home, [...deliveryAlerts(home, specs, now), ...credentialAlerts(home, today), ...holidayAlerts(home, today)]);
+  raiseAlerts(home, [
+    ...deliveryAlerts(home, specs, now),
+    ...credentialAlerts(home, today),
+    ...holidayAlerts(home, today),
+  ]);
 }
 
 /** The files that wait for one part or one number share an alert. */

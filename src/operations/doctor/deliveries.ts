@@ -34,7 +34,9 @@ function exampleOf(pattern: string, { sources }: EntitySpec, today: IsoDate): st
     const { kind, argument } = readPlaceholder(piece);
     if (kind === "date") return formatDate(`${today} 09:30:00`, argument ?? DEFAULT_DATE_FORMAT);
     if (kind === "source") return sources?.[0] ?? "x";
-    return kind === "*" || kind === "any" ? "x".repeat(Number(argument ?? 1)) : "1".padStart(Number(argument ?? 1), "0");
+    return kind === "*" || kind === "any"
+      ? "x".repeat(Number(argument ?? 1))
+      : "1".padStart(Number(argument ?? 1), "0");
   });
   return pieces.join("");
 }

@@ -60,9 +60,11 @@ function rulesOf({ key }: EntitySpec, column: ColumnSpec): string {
 /** The first problems of one group. Those that have a record's fields make a grid. */
 export function badLines(listed: Problem[], names: string[] | null, columns: ColumnRow[] = []) {
   const inGrid = names ? listed.filter(({ fields }) => fields).slice(0, MOST_LINES) : [];
-  const messages = listed.slice(0, inGrid.length > 0 ? 1 : MOST_MESSAGES).map(({ file, line, message, fields, record }) => {
-    return { file, line, message, record: names && fields ? null : (record ?? null) };
-  });
+  const messages = listed
+    .slice(0, inGrid.length > 0 ? 1 : MOST_MESSAGES)
+    .map(({ file, line, message, fields, record }) => {
+      return { file, line, message, record: names && fields ? null : (record ?? null) };
+    });
   if (!names || inGrid.length === 0) return { messages, shown: messages.length, grid: null };
 
   const bad = columns.find(({ name }) => name !== null && name === listed[0]!.column)?.inFile?.at ?? -1;

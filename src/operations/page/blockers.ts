@@ -38,7 +38,8 @@ export function blockersOf(viewer: ViewerContext, feeds: Standing[], loading: { 
   for (const feed of rewound.flatMap((group) => group.feeds)) told.add(feed);
   for (const awaited of lacking) told.add(feedName(awaited));
   const firstHeld = firstHeldFiles(viewer);
-  const hasCome = ({ feed, next }: Standing) => firstHeld.has(feed) && (next === null || firstHeld.get(feed)!.date! <= next);
+  const hasCome = ({ feed, next }: Standing) =>
+    firstHeld.has(feed) && (next === null || firstHeld.get(feed)!.date! <= next);
   const late = feeds.filter((each) => each.late && !told.has(each.feed) && !hasCome(each));
   for (const { feed } of late) told.add(feed);
   for (const { feed, entity } of feeds)
@@ -108,7 +109,15 @@ function quarantinedGroups({ home, specs }: ViewerContext, byName: Map<string, S
     const awaited = feed === null ? undefined : files.find((file) => waitsFor(byName.get(feed)!, file));
     const dates = feed === null ? [] : files.flatMap((file) => slotInWords(file) || []);
     const { id, isInnocent } = awaited ?? files[0]!;
-    return { feed, id, isInnocent, count: files.length, from: dates[0], to: dates.at(-1), isAwaited: awaited !== undefined };
+    return {
+      feed,
+      id,
+      isInnocent,
+      count: files.length,
+      from: dates[0],
+      to: dates.at(-1),
+      isAwaited: awaited !== undefined,
+    };
   });
 }
 

@@ -40,11 +40,14 @@ export function membersOf(viewer: ViewerContext, record: FileRecord, problems: P
       isAtHand: stored !== null,
       problems: counts.get(name) ?? 0,
     }))
-    .sort((a, b) => Math.sign(b.problems) - Math.sign(a.problems) || a.name.localeCompare(b.name, "en", { numeric: true }));
+    .sort(
+      (a, b) => Math.sign(b.problems) - Math.sign(a.problems) || a.name.localeCompare(b.name, "en", { numeric: true }),
+    );
 }
 
 /** The pattern of the folders that a spec's files come in, if they do. */
-export const folderPatternOf = (spec: EntitySpec): string | undefined => foldersOf(spec).find((folder) => folder !== ".");
+export const folderPatternOf = (spec: EntitySpec): string | undefined =>
+  foldersOf(spec).find((folder) => folder !== ".");
 
 export function sharesBeside(viewer: ViewerContext, record: FileRecord) {
   const atFault = shareAtFault(viewer.home, record);

@@ -49,7 +49,9 @@ export function feedDetail(viewer: ViewerContext, feeds: Standing[]) {
 /** As much of each skip as the feed has not passed. */
 function skipsToCome({ feed, position: { last, skips } }: Standing) {
   const first = last === null ? "" : addDays(last, 1);
-  return skips.flatMap(({ from, to }) => (to < first ? [] : { feed, dates: datesInWords(from < first ? first : from, to) }));
+  return skips.flatMap(({ from, to }) =>
+    to < first ? [] : { feed, dates: datesInWords(from < first ? first : from, to) },
+  );
 }
 
 function daysOf({ home, specs }: ViewerContext, feeds: Standing[]): DayCounts[] {

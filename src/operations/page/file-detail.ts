@@ -30,6 +30,7 @@ export function fileDetail(viewer: ViewerContext, asked: number) {
   const neighbours = row.feed === null ? [] : neighboursOf(viewer, withItsSet(setsOf(viewer), record));
   return {
     ...row,
+    size: setOf(setsOf(viewer), record)?.first.size ?? row.size,
     headline: whatHappened({ ...record, reason: row.reason }, findings),
     manifest: row.feed !== null || seesValues ? manifestBesideFound(viewer, record, findings) : [],
     groups: groups.slice(0, MOST_GROUPS).map(({ listed, ...group }) => ({

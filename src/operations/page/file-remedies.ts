@@ -30,7 +30,8 @@ export function remediesFor(viewer: ViewerContext, record: FileRecord, findings:
     /** The feed that a held file waits for. */
     parentFeed: hold?.code === "parent-behind" ? hold.value : null,
     /** Its own date, or date and number, where the feed can do without that. */
-    skippable: status === "quarantined" && standing && date !== null ? skippable(viewer, standing, { date, sequence }) : null,
+    skippable:
+      status === "quarantined" && standing && date !== null ? skippable(viewer, standing, { date, sequence }) : null,
     needsRebuild: status === "held" && viewer.target.toRebuild.some((each) => each.entity === entity),
     rewound: standing && (status === "held" || status === "rewound") ? rewoundGroups(viewer, [standing]) : [],
     entity,

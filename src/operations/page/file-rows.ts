@@ -77,7 +77,8 @@ export function searchFiles(viewer: ViewerContext, { statuses, feed, text, befor
   // A file that was handed in has no feed on record until its delivery is whole.
   const ofFeed = sets.filter(({ first }) => first.entity === entity && (source === null || first.source === source));
   const isOfFeed = source ? "entity = :entity AND source = :source" : "entity = :entity";
-  if (entity) tests.push(ofFeed.length > 0 ? `(${isOfFeed} OR id IN (SELECT value FROM json_each(:ofFeed)))` : isOfFeed);
+  if (entity)
+    tests.push(ofFeed.length > 0 ? `(${isOfFeed} OR id IN (SELECT value FROM json_each(:ofFeed)))` : isOfFeed);
   // A search finds a part by its own name.
   if (!text && sets.length > 0) tests.push("id NOT IN (SELECT value FROM json_each(:later))");
   if (entity && !viewer.seesValues && !isSpecified(viewer, entity, source)) return { files: [], older: null };

@@ -105,7 +105,11 @@ export function gridOf(viewer: ViewerContext, feeds: Standing[], to?: IsoDate) {
       return {
         ...feed,
         cells,
-        isTroubled: feed.neverSent || troubled.has(feed.feed) || feed.quarantined + feed.held > 0 || feed.awaited.some(({ isStalled }) => isStalled),
+        isTroubled:
+          feed.neverSent ||
+          troubled.has(feed.feed) ||
+          feed.quarantined + feed.held > 0 ||
+          feed.awaited.some(({ isStalled }) => isStalled),
         awaits: feed.awaited.map((each) => ({ words: awaitedInWords(each), fileId: each.comeAs?.id ?? each.fileId })),
       };
     });

@@ -20,7 +20,9 @@ export function rewoundFiles({ home }: Configuration, feeds: Standing[]): (FileR
     .map((file) => ({ ...file, feed: feedName({ entity: file.entity!, source: file.source }) }))
     .filter(({ feed, date, sequence }) => {
       const position = positions.get(feed);
-      return position && isFurther({ last: date, lastSequence: sequence }, position) && !includesDate(position.skips, date!);
+      return (
+        position && isFurther({ last: date, lastSequence: sequence }, position) && !includesDate(position.skips, date!)
+      );
     })
     .sort((a, b) => compareSlots(a as Slot, b as Slot));
 }

@@ -46,7 +46,10 @@ function nameIn(folder: string | undefined, name: string, specs: Specs): string 
   const patterns = isAskedFor(name, specs) ? [] : [...specs.entities.values()].map(({ manifest }) => manifest?.name);
   // Only a part is refused here. Any other file may bring a manifest of its own, whatever it is called.
   const needsFolder = patterns.find(
-    (pattern) => pattern?.includes("/") && pattern.includes("{part") && nameMatcher(posix.basename(pattern), { ending: ".*" })(name),
+    (pattern) =>
+      pattern?.includes("/") &&
+      pattern.includes("{part") &&
+      nameMatcher(posix.basename(pattern), { ending: ".*" })(name),
   );
   if (needsFolder === undefined) return name;
   throw new UsageError(
@@ -55,7 +58,12 @@ function nameIn(folder: string | undefined, name: string, specs: Specs): string 
   );
 }
 
-export async function loadUploads(home: Home, { uploads, folder }: { uploads: Upload[]; folder?: string }, by: Decider, listener: Listener): Promise<Fault[]> {
+export async function loadUploads(
+  home: Home,
+  { uploads, folder }: { uploads: Upload[]; folder?: string },
+  by: Decider,
+  listener: Listener,
+): Promise<Fault[]> {
   const specs = readSpecs(home.dir, home.settings);
   const paths = new Map(uploads.map(({ name, path }) => [nameIn(folder, name, specs), path]));
   if (paths.size < uploads.length) throw new UsageError("Two of the files have one name. Upload them one at a time.");

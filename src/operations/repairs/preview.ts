@@ -61,9 +61,13 @@ export function previewOfPlan(home: Home, plan: Plan, droppedTables: string[] = 
   for (const table of droppedTables)
     notes.push(`${table} is dropped, with any column, index or trigger of yours, since it does not fit its spec.`);
   for (const gone of action === "rewind" ? records.filter((record) => !isAtHand(home, record)) : [])
-    notes.push(`${gone.name}, for ${slotInWords(gone)}, is no longer in the archive. Its rows come back only if it is sent again.`);
+    notes.push(
+      `${gone.name}, for ${slotInWords(gone)}, is no longer in the archive. Its rows come back only if it is sent again.`,
+    );
   for (const kept of importedLoads(plan).filter((load) => !copyOf(home, load)))
-    notes.push(`Another home keeps the file for ${slotInWords(kept)}, so ${feedName(kept)} is left with no import rows.`);
+    notes.push(
+      `Another home keeps the file for ${slotInWords(kept)}, so ${feedName(kept)} is left with no import rows.`,
+    );
   const isEmpty = feeds.length + remade.length === 0;
   return {
     summary: isEmpty ? "There is nothing to undo." : summaryOf(plan, again.size),
@@ -120,7 +124,7 @@ export function previewOfPrune(
 }
 
 export function exportInWords({ entity, source, from, date, sequence, changes, file, at }: ExportRecord): string {
-  const dates = slotInWords({ date: changes ? datesInWords(from, date) : date, sequence });
-  const what = `the ${changes ? "changes" : "rows"} of ${dates}`;
+  const held = changes ? `the changes of ${datesInWords(from, date)}` : `the rows of ${date}`;
+  const what = sequence === null ? held : `${held} as number ${sequence}`;
   return `${file ?? "an export to standard output"} (${feedName({ entity, source })}, ${what}, made ${at.slice(0, 10)})`;
 }

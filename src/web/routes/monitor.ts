@@ -62,7 +62,8 @@ export function addMonitorRoutes(app: Express, { serving, reader }: Page): void 
         waiting.set({ feed, status }, standing[status]);
       if (position.last !== null) last.set({ feed }, Date.parse(position.last) / 1000);
       if (position.lastSequence != null) lastNumber.set({ feed }, position.lastSequence);
-      for (const labels of standing.awaited.slice(0, MOST_AWAITED).flatMap(labelsOf)) awaited.set({ feed, ...labels }, 1);
+      for (const labels of standing.awaited.slice(0, MOST_AWAITED).flatMap(labelsOf))
+        awaited.set({ feed, ...labels }, 1);
     }
 
     gauge("loads_running", "Files that are being loaded now.").set(serving.progress.size);
