@@ -92,7 +92,7 @@ export const statedParts = ({ data }: FileSet<Named>): number | undefined =>
   data[0]!.parts === undefined ? undefined : Math.max(...data.map(({ parts }) => parts!));
 
 /** The numbers that `{parts}` promises and no file has. They count from 0 if any file's does. */
-function missingParts(set: FileSet<Named>): number[] {
+export function missingParts(set: FileSet<Named>): number[] {
   const count = statedParts(set) ?? 0;
   const numbers = new Set(set.data.map(({ part }) => part));
   const first = numbers.has(0) ? 0 : 1;
