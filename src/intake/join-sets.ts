@@ -1,5 +1,6 @@
 // The files of one delivery are taken one by one. Here they become one record, and one folder that holds them all.
-import { isAbsolute, join, posix, relative } from "node:path";
+import { rmdirSync } from "node:fs";
+import { dirname, isAbsolute, join, posix, relative } from "node:path";
 import { transaction } from "../control/control.js";
 import {
   filesWithStatus,
@@ -24,6 +25,9 @@ import { linkOrCopy, placeFiles, removeTree, sizeOfTree } from "../system/file-t
 import { extractFileOf, heldPath, isAtHand, pathOf, SIDECAR } from "./places.js";
 import { mayComeThrough } from "./recognise.js";
 import { recordWait } from "./record-outcome.js";
+
+/** The list of what is left to delete is written whole for each set, so it is kept short. */
+const SETS_LISTED = 100;
 
 /** Whether a held file may yet become one of several in a delivery. */
 export const isLoose = (home: Home, record: FileRecord): boolean =>
@@ -54,16 +58,17 @@ export async function joinSets(home: Home, specs: Specs, held: FileRecord[]): Pr
     const { sets } = fileSets([...files, ...arriving.filter(({ name }) => !names.has(nameKey(name)))], specs);
     const waits = new Map(sets.map((set) => [set, awaitedBy(home, set)]));
     const stillWanted = new Set(sets.flatMap((set) => (waits.get(set) ? set.companions : [])));
-    const absorbed = new Set<FileRecord>();
-    for (const [set, awaited] of waits) {
+    // One marker may stand for several deliveries. It goes in the same commit as the last of them, so no crash strands it.
+    const lastSetOf = new Map(sets.flatMap((set) => set.companions.map((file) => [file, set])));
+    for (const [at, set] of sets.entries()) {
+      const awaited = waits.get(set);
+      const spent = set.companions.filter((file) => lastSetOf.get(file) === set && !stillWanted.has(file));
       const members = filesOf(set).filter(({ status }) => status === "held");
       if (awaited) for (const file of members) recordWait(home, file, `It waits for ${awaited}.`);
-      else await joinSet(home, set);
+      else await joinSet(home, specs, set, spent);
       for (const file of members) if (file.contents === null) leftOut.add(file);
-      for (const file of awaited ? [] : set.companions) if (!stillWanted.has(file)) absorbed.add(file);
+      if ((at + 1) % SETS_LISTED === 0) deleteListed(home);
     }
-    // Last, since one marker may stand for several deliveries.
-    if (absorbed.size > 0) transaction(home, () => absorb(home, [...absorbed]));
     deleteListed(home);
   }
   return held.filter((file) => !leftOut.has(file));
@@ -87,7 +92,8 @@ function awaitedBy(home: Home, set: FileSet<FileRecord>): string | null {
   return lacks ?? (arriving.length > 0 ? `${listed(arriving.map(({ name }) => name))}, still in the inbox` : null);
 }
 
-async function joinSet(home: Home, set: FileSet<FileRecord>): Promise<void> {
+/** `spent` are the checksums and markers that no other delivery needs. */
+async function joinSet(home: Home, specs: Specs, set: FileSet<FileRecord>, spent: FileRecord[]): Promise<void> {
   const own = filesOf(set).flatMap((file) => [
     { name: file.name, path: pathOf(home, file)! },
     ...(file.sidecar
@@ -104,13 +110,23 @@ async function joinSet(home: Home, set: FileSet<FileRecord>): Promise<void> {
   const folder = join(home.dir, path);
   removeTree(folder);
   await placeFiles(files.map(({ name, path, put }) => ({ from: path, to: within(folder, name), put })));
+  for (const file of spent) removeFinishedFolder(specs, file);
   const place = isInParts(set) ? { ...set.feed, ...set.slot } : {};
   transaction(home, () => {
     rememberJoined(home, first!, filesOf(set));
-    absorb(home, others);
+    absorb(home, [...others, ...spent]);
     listForDeletion(home, placesOf(first!));
     updateFile(home, first!, { ...place, path, contents, sidecar: null, size: sizeOfTree(folder), reason: null });
   });
+}
+
+/** A folder whose marker has been taken is finished with. Left in its inbox, it would be listed for ever. */
+function removeFinishedFolder(specs: Specs, { name, origin }: FileRecord): void {
+  try {
+    if (name.includes("/") && companionRole(name, specs)?.kind === "done") rmdirSync(dirname(origin));
+  } catch {
+    // It holds other files, or the share is read-only.
+  }
 }
 
 function within(folder: string, name: string): string {

@@ -1,7 +1,8 @@
 import { createHash } from "node:crypto";
-import { readFileSync, rmSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
+import { killing } from "../support/home.js";
 import { describeTargets } from "../support/targets.js";
 import { deliveryHome, fates, text } from "./deliveries.js";
 
@@ -119,6 +120,16 @@ describeTargets("deliveries of several files", (target) => {
       home.setStall("0s");
       expect(home.send()).toMatchObject([{ status: "loaded", date: "2026-12-01", counts: { received: 2 } }]);
       expect(home.list("inbox")).toEqual([]);
+    });
+
+    test("a kill just after the parts are joined leaves no marker and no folder behind", async () => {
+      const home = await deliveryHome(target, { item: SPARK });
+      const later = { "dt=2026-12-02/part-0.csv": rows("1,b"), "dt=2026-12-02/_SUCCESS": "" };
+      for (const [name, content] of Object.entries({ ...spark(0, "1,a"), ...SUCCESS, ...later }))
+        home.write(`inbox/${name}`, content);
+      expect(home.exec(["run"], { env: killing({ KILL_AT: "part-0.csv.files" }) }).status).toBeNull();
+      expect(fates(home.send())).toEqual(["loaded", "loaded"]);
+      expect([readdirSync(home.path("inbox")), home.list("data/held")]).toEqual([[], []]);
     });
 
     test("a marker that comes first waits for its parts", async () => {

@@ -13,7 +13,7 @@ import { assess } from "./assess.js";
 import { claim, resumeClaim, type RecordedArrival } from "./claim.js";
 import { isReady } from "./clock-steps.js";
 import { byArrival, findIn, type Arrival } from "./find.js";
-import { findCompanions, keptBack, removeFinishedFolders } from "./gate.js";
+import { findCompanions, keptBack } from "./gate.js";
 
 export interface Collected {
   taken: number;
@@ -57,7 +57,6 @@ export function collect(home: Home, specs: Specs, { watching = false } = {}): Pr
       .filter(({ record: { sighting }, inbox }) => sighting!.state !== "short" || inbox.stall <= inbox.settle)
       .reduce((latest, { record }) => Math.max(latest, record.sighting!.readyAt), 0);
     const taken = ready.filter(({ record }) => record.status === "held");
-    removeFinishedFolders(specs, taken);
     return { taken: taken.length, lookAgainAt: lookAgainAt || null, faults };
   });
 }

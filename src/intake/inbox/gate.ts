@@ -1,6 +1,4 @@
 // The files of one delivery stay in their inbox until all of them have come, and are then taken together.
-import { rmdirSync } from "node:fs";
-import { dirname } from "node:path";
 import { quickTransaction } from "../../control/control.js";
 import { filesWithStatus, updateFile, type FileRecord } from "../../control/files.js";
 import { companionName, companionRole, COMPANIONS } from "../../format/delivery/companions.js";
@@ -131,15 +129,4 @@ function recordWaits(
   });
   if (changed.length > 0)
     quickTransaction(home, () => changed.forEach(({ record, changes }) => updateFile(home, record, changes)));
-}
-
-/** A folder whose marker has been taken is finished with. Left there, it would be listed for ever. */
-export function removeFinishedFolders(specs: Specs, taken: Arrival[]): void {
-  for (const { name, origin } of taken) {
-    try {
-      if (name.includes("/") && companionRole(name, specs)?.kind === "done") rmdirSync(dirname(origin));
-    } catch {
-      // It holds other files, or the share is read-only.
-    }
-  }
 }

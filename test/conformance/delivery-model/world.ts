@@ -1,5 +1,6 @@
 // A home beside its model. Every step is made in both, and the home is then held to the model.
 import { readdirSync, readFileSync, statSync } from "node:fs";
+import { posix } from "node:path";
 import { expect } from "vitest";
 import { statement } from "../../../src/control/control.js";
 import { selectFiles } from "../../../src/control/files.js";
@@ -47,6 +48,8 @@ export async function makeWorld(target: Target, server: FreshTarget | undefined,
   const steps: string[][] = [];
   let inInbox: Files = {};
   let hasTables = false;
+  /** Until a part comes without a marker, no folder is left in the inbox. */
+  let isMarked = true;
 
   function checkRecords(): void {
     const records = selectFiles(home, "WHERE status <> 'arriving' ORDER BY id");
@@ -86,7 +89,7 @@ export async function makeWorld(target: Target, server: FreshTarget | undefined,
         (place === "inbox" ? Object.values(inInbox) : expected).map(spell).sort(),
       );
     }
-    for (const place of ["data/held", "quarantine"]) {
+    for (const place of ["data/held", "quarantine", ...(isMarked ? ["inbox"] : [])]) {
       const isEmpty = (path: string) => statSync(folder.path(path)).isDirectory() && folder.list(path).length === 0;
       expect(readdirSync(folder.path(place)).filter((name) => isEmpty(`${place}/${name}`))).toEqual([]);
     }
@@ -154,6 +157,7 @@ export async function makeWorld(target: Target, server: FreshTarget | undefined,
       log.push(`drop ${Object.keys(files).join(" ")}`);
       for (const [name, content] of Object.entries(files)) folder.write(`inbox/${name}`, content);
       inInbox = waiting;
+      isMarked &&= Object.keys(files).every((name) => name in waiting || posix.join(name, "../_SUCCESS") in files);
     },
     async reconcile(): Promise<void> {
       log.push("gateway reconcile");
