@@ -31,6 +31,16 @@ export function recordExport(home: Home, record: ExportRecord): void {
   });
 }
 
+/** For a load that a repair has made again, just as it was. An export for a later date spoke for more than that load. */
+export function renumberExports(
+  home: Home,
+  load: Pick<ExportRecord, keyof Feed | "date" | "loadId"> & { newId: number },
+) {
+  const sql = `UPDATE exports SET loadId = :newId
+    WHERE entity = :entity AND source IS :source AND date = :date AND loadId = :loadId`;
+  statement(home, sql).run(load);
+}
+
 function selectExports(home: Home, { entity, source }: Feed, clause: string, ...parameters: unknown[]): ExportRecord[] {
   return statement<ExportRecord>(home, `SELECT ${COLUMNS} FROM exports WHERE entity = ? AND source IS ? AND ${clause}`)
     .all(entity, source, ...parameters)

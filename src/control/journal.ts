@@ -33,6 +33,8 @@ export interface JournalledRepair {
   files: FileChange[];
   /** The files that take the place of any others that wait for their dates. */
   replacementIds?: number[];
+  /** The loads that have come out the same under new ids, so that their exports stand. */
+  renumbered?: (Feed & { date: IsoDate; loadId: number; newId: number })[];
   decision?: Omit<Decision, "at">;
   alerts?: NewAlert[];
 }

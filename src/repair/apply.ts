@@ -55,7 +55,8 @@ export async function applyRepair(
 }
 
 function journalEntry(plan: Plan, { loaded, leftOver }: Replay, { by, alertsFor }: RepairOptions): JournalledRepair {
-  const { action, subject, feeds, remade, newcomers } = plan;
+  const { action, subject, feeds, remade, newcomers, unchanged = [] } = plan;
+  const newIds = new Map(loaded.map(({ key, loadId }) => [key, loadId]));
   const [newcomer] = newcomers;
   const replayed = new Set([...loaded, ...leftOver].map(({ id }) => id));
   const undone = feeds.flatMap(({ files }) => files).filter(({ id }) => !replayed.has(id));
@@ -74,6 +75,9 @@ function journalEntry(plan: Plan, { loaded, leftOver }: Replay, { by, alertsFor 
       ...leftOver.map(({ id }, place) => ({ id, status: "held" as const, replay: place + 1 })),
     ],
     replacementIds: action === "replace" ? newcomers.map(({ record }) => record.id) : undefined,
+    renumbered: unchanged.flatMap(({ entity, source, date, id, fileKey }) =>
+      newIds.has(fileKey) ? { entity, source, date, loadId: id, newId: newIds.get(fileKey)! } : [],
+    ),
     decision: { ...by, action, subject: newcomer?.record.name ?? subject, fileId: newcomer?.record.id ?? null },
     alerts: alertsFor?.(plan),
   };

@@ -3,6 +3,7 @@
 import { raiseAlerts } from "../control/alerts.js";
 import { statement, transaction } from "../control/control.js";
 import { recordDecision } from "../control/decisions.js";
+import { renumberExports } from "../control/exports.js";
 import { fileById } from "../control/files.js";
 import { saveFindings } from "../control/findings.js";
 import {
@@ -61,7 +62,8 @@ export async function writeImports(
 }
 
 /** Records what a committed repair did to the home's files, and ends it. `finishMoves` then moves them. */
-export function fileAway(home: Home, { files, replacementIds = [], decision, alerts = [] }: JournalledRepair): void {
+export function fileAway(home: Home, repair: JournalledRepair): void {
+  const { files, replacementIds = [], renumbered = [], decision, alerts = [] } = repair;
   transaction(home, () => {
     // Files that still wait from an earlier repair come after these.
     statement(home, "UPDATE files SET replay = replay + ? WHERE replay IS NOT NULL").run(files.length + 1);
@@ -71,6 +73,7 @@ export function fileAway(home: Home, { files, replacementIds = [], decision, ale
       setStatus(home, fileById(home, id)!, status, { counts: null, reason: null, crashes: 0, ...changes });
     }
     for (const id of replacementIds) supersedeOthers(home, fileById(home, id)!);
+    for (const load of renumbered) renumberExports(home, load);
     raiseAlerts(home, alerts);
     clearPendingFindings(home);
     writeJournal(home, { undoing: undefined });

@@ -7,6 +7,7 @@ import { compareSlots, isSameSlot, slotInWords } from "../values/slot.js";
 import { lastLoad, type Load } from "../warehouse/loads.js";
 import { readPositions } from "../warehouse/positions.js";
 import { checkTables, planFeeds, specOf, type Plan, type RepairContext } from "./plan.js";
+import { unchangedLoads } from "./unchanged-loads.js";
 
 type Placed = FileRecord & { entity: string; date: string };
 
@@ -46,8 +47,12 @@ export async function planReplace(context: RepairContext, named: FileRecord): Pr
     await checkNextCanFollow(context, record, loads);
     newcomers.push({ record, replaces: loads.filter((load) => isReplacedBy(context, record, load)) });
   }
-  return { action: "replace", subject: String(id), feeds, remade: [], newcomers };
+  const unchanged = await unchangedLoads(context, feeds, isBeforeAny(files));
+  return { action: "replace", subject: String(id), feeds, remade: [], newcomers, unchanged };
 }
+
+const isBeforeAny = (files: Placed[]) => (load: Load) =>
+  files.some((file) => feedName(file) === feedName(load) && file.date === load.date && compareSlots(load, file) < 0);
 
 /** A file with a number takes no other number's place. */
 function isReplacedBy({ specs }: RepairContext, record: Placed, load: Load): boolean {
@@ -90,5 +95,7 @@ function overlap({ name }: FileRecord, { file, from, date }: Load): UsageError {
 export async function planSecondChance(context: RepairContext, record: FileRecord): Promise<Plan> {
   const feeds = await planFeeds(context, [{ entity: record.entity!, source: record.source, from: record.date! }]);
   await checkTables(context, feeds);
-  return { action: "retry", subject: String(record.id), feeds, remade: [], newcomers: [{ record, replaces: [] }] };
+  const unchanged = await unchangedLoads(context, feeds, isBeforeAny([record as Placed]));
+  const newcomers = [{ record, replaces: [] }];
+  return { action: "retry", subject: String(record.id), feeds, remade: [], newcomers, unchanged };
 }

@@ -4,9 +4,10 @@ import { feedName, type Feed } from "../values/feed.js";
 import { compareSlots, slotInWords, type Slot } from "../values/slot.js";
 import { lastLoad, loadInSlot } from "../warehouse/loads.js";
 import { readPositions } from "../warehouse/positions.js";
-import type { Change } from "./dependants.js";
 import { checkFeed } from "./named.js";
-import { checkTables, planFeeds, type FeedPlan, type Plan, type RepairContext } from "./plan.js";
+import { checkTables, planFeeds, type Plan, type RepairContext } from "./plan.js";
+import { unchangedLoads } from "./unchanged-loads.js";
+import { withOtherShares } from "./whole-bundles.js";
 
 /** Back to how the feed was after a date, or after one file of that date. */
 export async function planRewind(context: RepairContext, feed: Feed, slot: Slot): Promise<Plan> {
@@ -24,28 +25,14 @@ export async function planRewind(context: RepairContext, feed: Feed, slot: Slot)
 
   const endOfDate = await loadInSlot(context.db, feed, { date: slot.date });
   const isMidDate = endOfDate !== null && compareSlots(endOfDate, upTo) > 0;
-  const feeds = await withOtherShares(context, { ...feed, from: isMidDate ? slot.date : addDays(slot.date, 1) });
+  const from = isMidDate ? slot.date : addDays(slot.date, 1);
+  const feeds = await withOtherShares(context, await planFeeds(context, [{ ...feed, from }]));
   const own = feeds.find((planned) => feedName(planned) === feedName(feed))!.files;
   const reloaded = own
     .filter(({ date, sequence }) => compareSlots({ date: date!, sequence }, upTo) <= 0 && date === slot.date)
     .flatMap((file) => [file, ...otherShares(context.home, file)]);
   await checkTables(context, reloaded as (FileRecord & Feed)[]);
-  return { ...plan, feeds, reloaded };
-}
-
-/** A file that several entities share leaves all of them together. */
-async function withOtherShares(context: RepairContext, root: Change): Promise<FeedPlan[]> {
-  const roots = new Map([[feedName(root), root]]);
-  for (;;) {
-    const feeds = await planFeeds(context, [...roots.values()]);
-    const undone = new Set(feeds.flatMap(({ files }) => files.map(({ id }) => id)));
-    const left = feeds
-      .flatMap(({ files }) => files.flatMap((file) => otherShares(context.home, file)))
-      .filter(({ id, status }) => status === "loaded" && !undone.has(id));
-    if (left.length === 0) return feeds;
-    for (const { entity, source, date } of left) {
-      const change = { entity: entity!, source, from: date! };
-      if (change.from < (roots.get(feedName(change))?.from ?? "~")) roots.set(feedName(change), change);
-    }
-  }
+  const keys = new Set(reloaded.map(({ key }) => key));
+  const unchanged = await unchangedLoads(context, feeds, ({ fileKey }) => keys.has(fileKey));
+  return { ...plan, feeds, reloaded, unchanged };
 }

@@ -52,6 +52,8 @@ export interface Plan {
   newcomers: Newcomer[];
   /** For a rewind to the middle of a date, which undoes all of the date: its files that load again. */
   reloaded?: FileRecord[];
+  /** Loads that are undone only because a later file of their date is, and will come out the same. */
+  unchanged?: Load[];
 }
 
 export interface Newcomer {

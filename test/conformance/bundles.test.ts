@@ -110,6 +110,16 @@ describeTargets("one file for several entities", (target) => {
     expect(home.ok("files", "--status", "quarantined")).toMatchObject(Array(2).fill({ date: "2026-12-02" }));
   });
 
+  test("so does a forced rebuild of one of its entities", async () => {
+    const home = await deliveryHome(target, SPECS);
+    home.send({ ...net(1, ["1,Quay"], ["7,1"]), ...net(2, ["1,Mill"], ["7,1", "80,1"]) });
+    home.write("spec/call.yaml", SPECS.call.replace("ID: integer", "ID: { type: integer, max: 9 }"));
+    home.ok("rebuild", "CALL", "--yes", "--force");
+    expect(await home.cells(STOPS)).toEqual(["1 Quay"]);
+    home.write("spec/call.yaml", SPECS.call);
+    expect(byEntity(home.ok("retry", "--all"))).toEqual(LOADED);
+  });
+
   describe("with several files a date", () => {
     const numbered = (sequence: string, name: string) =>
       Object.fromEntries(

@@ -106,6 +106,21 @@ describeTargets("numbered files", (target) => {
       expect(bodyOf(file).slice(2)).toEqual(["1|a", "4|c"]);
     });
 
+    test("a repair within a date sends no row from before it again", async () => {
+      const home = await deliveryHome(target, { ev: spec("daily", NAMED, "append") });
+      home.write("out/.keep", "");
+      const changes = () => bodyOf(home.ok("export", "EV", "--changes", "-o", home.path("out"))[0].file);
+      home.send(ev(1, 1, "1,a"));
+      changes();
+      home.send({ ...ev(1, 2, "2,wrong"), ...ev(1, 3, "3,c") });
+      const [corrected] = home.send(ev(1, 2, "2,b"));
+      home.ok("replace", String(corrected.id), "--yes");
+      home.ok("rewind", "EV", "20261201#2", "--yes");
+      expect(changes()).toEqual(["EV|20261201#2|1", "ID|V", "2|b"]);
+      const { stdout, stderr } = home.exec(["rewind", "EV", "20261201#1", "--yes"]);
+      expect((stdout + stderr).match(/EV-\d+-\d/g)).toEqual(["EV-20261201-2"]);
+    });
+
     test("a key's history names each file of a date", async () => {
       const home = await deliveryHome(target, { ev: spec("daily", NAMED) });
       home.send({ ...ev(1, 1, "1,a"), ...ev(1, 2, "1,b"), ...ev(1, 3, "1,gone"), ...ev(1, 4, "1,d") });

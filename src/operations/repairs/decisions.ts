@@ -9,6 +9,7 @@ import { allFor, decideFiles, whyNot, type Verdict } from "../../repair/decide.j
 import type { Decider } from "../../repair/named.js";
 import { specOf } from "../../repair/plan.js";
 import { planSecondChance } from "../../repair/plan-replace.js";
+import { forcible } from "../../repair/whole-bundles.js";
 import { UsageError } from "../../values/errors.js";
 import { parseFeed } from "../../values/feed.js";
 import { knownFile } from "../files.js";
@@ -51,9 +52,8 @@ export function decide(
     for (const { id } of loaded) {
       const record = fileById(home, id)!;
       if (record.status !== "loaded") continue;
-      faults.push(
-        ...(await makeRepair(home, specs, (context) => planSecondChance(context, record), by, listener, { id, force })),
-      );
+      const planner = forcible((context) => planSecondChance(context, record), force);
+      faults.push(...(await makeRepair(home, specs, planner, by, listener, { id, force })));
     }
     for (const { id } of verdict === "approve" ? others : [])
       if (fileById(home, id) && choicesFor(home, id).includes("replace"))

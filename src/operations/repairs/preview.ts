@@ -49,6 +49,7 @@ function touched(home: Home, record: FileRecord, becomes: TouchedFile["becomes"]
 
 export function previewOfPlan(home: Home, plan: Plan, droppedTables: string[] = []): Preview {
   const { action, feeds, remade, newcomers } = plan;
+  const unchanged = new Map(plan.unchanged?.map(({ id, date }) => [id, date]));
   const again = new Set(replayedFiles(plan).map(({ id }) => id));
   const records = feeds
     .flatMap(({ files }) => files)
@@ -73,7 +74,9 @@ export function previewOfPlan(home: Home, plan: Plan, droppedTables: string[] = 
     summary: isEmpty ? "There is nothing to undo." : summaryOf(plan, again.size),
     isEmpty,
     files,
-    exports: feeds.flatMap((feed) => staleExports(home, feed, addDays(feed.from, -1))),
+    exports: feeds
+      .flatMap((feed) => staleExports(home, feed, addDays(feed.from, -1)))
+      .filter(({ loadId, date }) => unchanged.get(loadId) !== date),
     notes,
     token: tokenOf(plan),
   };

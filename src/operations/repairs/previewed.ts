@@ -13,6 +13,7 @@ import { planRewind } from "../../repair/plan-rewind.js";
 import { planPrune, pruneFiles } from "../../repair/prune.js";
 import { recoverRecords } from "../../repair/recover-records.js";
 import { CalledOff } from "../../repair/newcomer.js";
+import { forcible } from "../../repair/whole-bundles.js";
 import type { Specs } from "../../spec/entity-spec.js";
 import { UsageError } from "../../values/errors.js";
 import { feedName, parseFeed } from "../../values/feed.js";
@@ -74,12 +75,13 @@ export function repair(home: Home, request: Repair, by: Decider, listener: Repai
 const openerFor = ({ action }: Repair) => (action === "rebuild" ? openTargetToRebuild : openHomeTarget);
 
 function plannerOf(home: Home, request: Exclude<Repair, { action: "prune" }>): Planner {
-  if (request.action === "replace") return (context) => planReplace(context, knownFile(home, request.id));
+  if (request.action === "replace")
+    return forcible((context) => planReplace(context, knownFile(home, request.id)), request.force);
   if (request.action === "rewind")
     return (context) => planRewind(context, parseFeed(request.feed), namedSlot(request.date));
   const { entity, source } = parseFeed(request.entity);
   if (source !== null) throw new UsageError(`All sources share their tables, so name the entity alone: ${entity}`);
-  return (context) => recoverRecords(context).then(() => planRebuild(context, entity));
+  return forcible((context) => recoverRecords(context).then(() => planRebuild(context, entity)), request.force);
 }
 
 /** Needs the `load` lock. `id` is the file that the repair is about. */

@@ -2,6 +2,7 @@
 import { mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
+import type { ExportRecord } from "../../../src/control/exports.js";
 import { exportFeeds } from "../../../src/operations/export.js";
 import type { Home } from "../../../src/operations/home.js";
 import type { Load } from "../model.js";
@@ -28,7 +29,7 @@ const deletes = (row: Sent) => row.ACTION === "D" || row.CHANGE_TYPE === "D";
 export function makeReceiver(home: Home, model: Model, role: Role, name: string) {
   const folder = join(home.dir, `../to-${role}`);
   mkdirSync(folder);
-  let taken: { loadId: number; arrival: Arrival; slot: string; rows: Sent[] }[] = [];
+  let taken: { record: ExportRecord; arrival: Arrival; slot: string; rows: Sent[] }[] = [];
 
   function rowsHeld(): Sent[] {
     const all = taken.flatMap(({ rows }) => rows);
@@ -37,11 +38,11 @@ export function makeReceiver(home: Home, model: Model, role: Role, name: string)
   }
 
   return {
-    /** Forgets the exports whose loads a repair has undone, and returns the ids of those loads. */
-    rewindTo(ids: number[]): number[] {
-      const stale = taken.filter(({ loadId }) => !ids.includes(loadId));
+    /** Forgets the exports that a repair has made stale, and returns the last delivery in each. */
+    forget(isStale: (record: ExportRecord) => boolean): Arrival[] {
+      const stale = taken.filter(({ record }) => isStale(record));
       taken = taken.filter((each) => !stale.includes(each));
-      return stale.map(({ loadId }) => loadId);
+      return stale.map(({ arrival }) => arrival);
     },
 
     async takeChanges(): Promise<void> {
@@ -50,14 +51,15 @@ export function makeReceiver(home: Home, model: Model, role: Role, name: string)
       const { arrival } = loads.at(-1)!;
       const repeated = taken.at(-1)?.arrival === arrival ? taken.pop() : undefined;
       const since = taken.length === 0 ? slotInWords({ day: 0, number: null }) : undefined;
-      const [{ file, loadId, date, sequence }] = await exportFeeds(home, {
+      const [record] = await exportFeeds(home, {
         feed: name,
         changes: true,
         since,
         out: folder,
       });
-      const sent = { loadId, arrival, slot: `${date}#${String(sequence).padStart(4, "0")}`, rows: rowsIn(file!) };
-      if (repeated) expect(sent, "the same changes, exported again").toEqual(repeated);
+      const { file, date, sequence } = record;
+      const sent = { record, arrival, slot: `${date}#${String(sequence).padStart(4, "0")}`, rows: rowsIn(file!) };
+      if (repeated) expect({ ...sent, record: repeated.record }, "the same changes, exported again").toEqual(repeated);
       expect(sent.slot > (taken.at(-1)?.slot ?? ""), `${sent.slot} follows the export before it`).toBe(true);
 
       const before = loads.find((load) => load.arrival === taken.at(-1)?.arrival);

@@ -25,7 +25,9 @@ function movesOf(world: World, dice: Dice): Record<string, Move> {
       const { day, number } = dice.oneOf([{ day: 0, number: null }, ...loaded.slice(0, -1)].slice(-3));
       const slot = { day, number: day < loaded.at(-1)!.day && dice.oneIn(3) ? null : number };
       rewind(model, feedOf(setup, role), slot);
-      return give(repairing({ action: "rewind", feed: names[role], date: slotInWords(slot) }));
+      return give(repairing({ action: "rewind", feed: names[role], date: slotInWords(slot) }), {
+        changesFrom: slotOf(slot) + 1,
+      });
     },
     async replace() {
       const isPassed = (each: Arrival) => loadedIn(model, each.feed).some((other) => slotOf(other) >= slotOf(each));
@@ -33,7 +35,10 @@ function movesOf(world: World, dice: Dice): Record<string, Move> {
       if (!arrival) return false;
       const force = dice.oneIn(2);
       const met = replace(model, arrival, force);
-      await give(repairing({ action: "replace", id: anyIdOf(arrival), force }), { isRefused: met === "refused" });
+      await give(repairing({ action: "replace", id: anyIdOf(arrival), force }), {
+        isRefused: met === "refused",
+        changesFrom: met === "called off" ? Infinity : slotOf(arrival),
+      });
       return met;
     },
     async retry() {

@@ -3,6 +3,7 @@ import { readdirSync, readFileSync, statSync } from "node:fs";
 import { posix } from "node:path";
 import { expect } from "vitest";
 import { statement } from "../../../src/control/control.js";
+import type { ExportRecord } from "../../../src/control/exports.js";
 import { selectFiles } from "../../../src/control/files.js";
 import { reconcile } from "../../../src/operations/audit.js";
 import { openHome } from "../../../src/operations/home.js";
@@ -13,7 +14,7 @@ import type { FreshTarget, Target } from "../../support/targets.js";
 import { dateOf } from "../scenarios.js";
 import { holdSnapshot, select, type Select } from "../support.js";
 import { type Command, RUN } from "./commands.js";
-import { type Arrival, loadedIn, type Model, type Role, ROLES, type Setup, sharesOf } from "./model.js";
+import { type Arrival, loadedIn, type Model, type Role, ROLES, type Setup, sharesOf, slotOf } from "./model.js";
 import { makeReceiver } from "./receiver.js";
 import { type Files, filesOf, slotInWords, specOf } from "./spelling.js";
 import { actualTables, expectedTables, idsInForce, withWatcher } from "./tables.js";
@@ -48,6 +49,7 @@ export async function makeWorld(target: Target, server: FreshTarget | undefined,
   const steps: string[][] = [];
   let inInbox: Files = {};
   let hasTables = false;
+  let before = expectedTables(model);
   /** Until a part comes without a marker, no folder is left in the inbox. */
   let isMarked = true;
 
@@ -117,11 +119,14 @@ export async function makeWorld(target: Target, server: FreshTarget | undefined,
       await command.call(home).catch((error) => command.words[0] === "skip" || Promise.reject(error));
   }
 
-  /** Gives a command for which the model has been changed already. `before` is the tables until then. */
-  let before = expectedTables(model);
-  async function give(command: Command, { isRefused = false } = {}): Promise<void> {
+  /**
+   * Gives a command for which the model has been changed already. `changesFrom` is the first slot that a repair touches,
+   * and no export from before that may go stale.
+   */
+  async function give(command: Command, { isRefused = false, changesFrom = 0 } = {}): Promise<void> {
     log.push(`gateway ${command.words.join(" ")}${isRefused ? ", to be refused" : ""}`);
-    const listed = command.repair && !isRefused ? (await preview(home, command.repair)).exports : [];
+    const listed =
+      command.repair && !isRefused && changesFrom < Infinity ? (await preview(home, command.repair)).exports : [];
     const earlier = hasTables ? await holdSnapshot(config, (read) => actualTables(read, setup, names)) : null;
     const watched = <T>(work: () => Promise<T>) => (hasTables ? withWatcher(config, setup, names, work) : work());
     const point = isRefused ? null : (killer?.(command) ?? null);
@@ -135,13 +140,17 @@ export async function makeWorld(target: Target, server: FreshTarget | undefined,
     checkFolders();
     hasTables ||= ROLES.every((role) => before[role].loads.length > 0);
     for (const role of ROLES) {
-      const stale = receivers[role].rewindTo(await idsInForce(read, names[role]));
+      const idsAfter = await idsInForce(read, names[role]);
+      const isListed = ({ entity, at }: ExportRecord) =>
+        listed.some((each) => each.entity === entity && each.at === at);
       // Only a dependant with files of its own loads again unasked.
-      if (role === "parent" || setup.bundle !== "none")
+      const isUnasked = role === "child" && setup.bundle === "none";
+      const stale = receivers[role].forget((each) => (isUnasked ? !idsAfter.includes(each.loadId) : isListed(each)));
+      if (!isUnasked)
         expect(
-          listed.map(({ loadId }) => loadId),
-          "the stale exports",
-        ).toEqual(expect.arrayContaining(stale));
+          stale.filter((each) => slotOf(each) < changesFrom),
+          "exports that stand",
+        ).toEqual([]);
     }
   }
 
