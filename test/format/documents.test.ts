@@ -128,3 +128,15 @@ manifest: { name: "{date:yyyyMMdd}.xml" }\ncolumns: { IBAN: { type: text, path: 
     home.query(`select iban || amt as a from ods.${table} order by 1`).map(({ a }) => a);
   expect([amounts("bal"), amounts("ntry")]).toEqual([["GB15"], ["GB12", "GB13"]]);
 });
+
+test("an export as JSON Lines loads back under a spec with paths", () => {
+  const { settings, write } = FORMS.JSON;
+  const spec = `entity: PET\nmode: delta\nkey: [ID]\n${settings}\nextraColumns: ignore\nid: PET_ID
+manifest: { name: "pets*.jsonl", sidecar: "{name}.ctl" }
+columns: { ID: integer, NAME: text, WEIGHT: { type: decimal, scale: 2, path: size.weight } }\n`;
+  const [home, other] = [makeHome({ "spec/pet.yaml": spec }), makeHome({ "spec/pet.yaml": spec })];
+  home.gateway("load", home.write("sent", `PET|20261201|2\n${write([REX, BO])}`));
+  home.gateway("export", "PET", "-o", other.path("inbox/pets.jsonl"));
+  other.gateway("run");
+  expect(rowsOf(other.query(CURRENT))).toEqual([row(REX), row(BO)]);
+});

@@ -1,4 +1,5 @@
 // Some of a document's records, in a form that can be mended and loaded under the same spec.
+import type { EntitySpec } from "../../spec/entity-spec.js";
 import type { Content } from "../bytes/content.js";
 import type { CopyRequest, RecordCopies } from "../record-format.js";
 import { rowWriter } from "../row-text.js";
@@ -18,9 +19,9 @@ async function* linesOf(source: Source, isWanted: CopyRequest["isWanted"]): Asyn
   }
 }
 
-async function* fieldsOf(source: Source, { extract, isWanted }: CopyRequest): AsyncGenerator<Buffer[]> {
+async function* fieldsOf(source: Source, spec: EntitySpec, isWanted: CopyRequest["isWanted"]): AsyncGenerator<Buffer[]> {
   const lineOf = rowWriter(",");
-  for await (const rows of readRows(source, extract.spec).pieces) {
+  for await (const rows of readRows(source, spec).pieces) {
     for (const { line, values, flaw } of rows) {
       if (!isWanted(line)) continue;
       const fields = flaw?.record === undefined ? values.map((value) => value ?? null) : [flaw.record];
@@ -32,9 +33,9 @@ async function* fieldsOf(source: Source, { extract, isWanted }: CopyRequest): As
 /** A line of JSON Lines stands alone. Any other record needs its document, so its values are given in its place. */
 export async function copyRecords(syntax: Syntax, content: Content, request: CopyRequest): Promise<RecordCopies> {
   const { extract, opening, limits, needsFields, isWanted } = request;
-  const { spec } = extract;
-  const source = await openSource(syntax, content, opening, { limits, encodingAdvice: encodingAdvice(spec) });
+  const source = await openSource(syntax, content, opening, { limits, encodingAdvice: encodingAdvice(extract.spec) });
+  const spec = syntax.specFor?.(source.top, extract) ?? extract.spec;
   const isLines = spec.records?.path === undefined && syntax.hasRecordPerLine?.(source.top);
   if (isLines && !needsFields) return { names: null, records: linesOf(source, isWanted) };
-  return { names: spec.columns.map(({ name }) => name), records: fieldsOf(source, request) };
+  return { names: spec.columns.map(({ name }) => name), records: fieldsOf(source, spec, isWanted) };
 }

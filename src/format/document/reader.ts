@@ -33,9 +33,11 @@ function checkKind({ top, firstLine: line }: Source, spec: EntitySpec): void {
 
 export async function openDocument(syntax: Syntax, content: Content, request: ReadRequest): Promise<RecordReader> {
   const { extract, opening, limits, described, observed, onBytes } = request;
-  const { spec, manifest } = extract;
+  const { manifest } = extract;
   const unread = content.from(opening.start);
   const problems: Problem[] = [];
+  const names = extract.spec.columns.map(({ name }) => name);
+  const header = { names, line: null, delimiter: ",", fieldOf: [...names.keys()] };
 
   async function* pieces(): AsyncGenerator<Iterable<RecordBatch>> {
     let utf8: Utf8Watch | null = null;
@@ -46,9 +48,10 @@ export async function openDocument(syntax: Syntax, content: Content, request: Re
         yield chunk;
       }
     }
-    const options = { limits, encodingAdvice: encodingAdvice(spec), body: body() };
+    const options = { limits, encodingAdvice: encodingAdvice(extract.spec), body: body() };
     const source = await openSource(syntax, content, opening, options);
     const { encoding, badBytes, firstLine } = source;
+    const spec = syntax.specFor?.(source.top, extract) ?? extract.spec;
     // JSON Lines with no records is no bytes at all, which only a count can vouch for.
     if (manifest.count !== 0 || spec.records?.path !== undefined) checkKind(source, spec);
     const isDoubted = !extract.hasLoadedBefore && !extract.waived?.includes("encoding");
@@ -61,12 +64,14 @@ export async function openDocument(syntax: Syntax, content: Content, request: Re
     }
     observed.isClosed = rows.isClosed();
     const garbled = utf8?.found();
-    problems.push(...(garbled ? [wronglyDeclared(garbled, encoding)] : []), ...surveyProblems(rows.survey));
+    const mismatches = surveyProblems(rows.survey);
+    problems.push(...(garbled ? [wronglyDeclared(garbled, encoding)] : []), ...mismatches);
+    // The page shows a file's names beside its spec's, and only now are they known.
+    if (mismatches.length > 0) header.names = [...(rows.survey.isNamed ? names : []), ...rows.survey.extras.keys()];
   }
 
-  const names = spec.columns.map(({ name }) => name);
   return {
-    header: { names, line: null, delimiter: ",", fieldOf: [...names.keys()] },
+    header,
     problems,
     wideTitles: [],
     summed: [],

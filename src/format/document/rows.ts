@@ -12,6 +12,8 @@ import { type Row, Walker } from "./walker.js";
 const PIECE_BYTES = 2 ** 16;
 /** A record may take three bytes and have a value for every column, so a wide spec is given shorter pieces. */
 const MOST_CELLS = 2 ** 20;
+/** What a row takes besides its values, with a flaw and its message. */
+const CELLS_A_ROW = 64;
 
 /** A share may give a file its full size at once, and fill it in later. */
 function unwritten(text: string, line: number): Unreadable {
@@ -60,7 +62,7 @@ export function readRows(source: Source, spec: DocumentSpec) {
         return yield walker.rows;
       }
       walker.checkLength();
-      if ((size += step.value) < CHUNK_BYTES && walker.rows.length * width < MOST_CELLS) continue;
+      if ((size += step.value) < CHUNK_BYTES && walker.rows.length * (width + CELLS_A_ROW) < MOST_CELLS) continue;
       if (walker.survey.records > MOST_LINES) throw tooManyLines();
       yield walker.rows;
       [walker.rows, size] = [[], 0];

@@ -4,6 +4,7 @@ import type { EntitySpec } from "../../spec/entity-spec.js";
 import type { Limits } from "../../spec/limits.js";
 import type { Problem } from "../../values/problem.js";
 import type { Encoding } from "../bytes/encoding.js";
+import type { Extract } from "../extract.js";
 import type { Glance } from "../record-format.js";
 
 /** Why a record is no row. `record` is the text of one that has no fields. */
@@ -62,6 +63,8 @@ export interface Syntax {
   declaredEncoding?(head: Buffer): string | undefined;
   /** Whether a file that starts so has each record on a line of its own. */
   hasRecordPerLine?(top: string): boolean;
+  /** The spec by which to find the values of a file that starts so, where that may differ from its own. */
+  specFor?(top: string, extract: Extract): EntitySpec;
   glance(source: Source, spec: Pick<EntitySpec, "records">): Promise<Glance | null>;
   loadParser(): Promise<(listener: Listener, options: ParserOptions) => Parser>;
 }

@@ -45,7 +45,7 @@ const EXPECTED = [
 ];
 /** By the library's `ScanError`. */
 const BAD_TOKENS = [
-  ...["", "is a comment that is not closed", "has no closing quote", "is not a number"],
+  ...["", "", "has no closing quote", "is not a number"],
   ...[
     "has a \\u without four hex digits",
     "has a backslash that starts no escape",
@@ -119,7 +119,9 @@ export function jsonParser(listener: Listener, options: ParserOptions): Parser {
     if (badBytesIn(found) >= 0) return options.badBytes.message;
     const place = `${quoted(found)}, at character ${before + scanned.getTokenOffset() - lineStart + 1} of the line,`;
     const wanted = isLines && expected === TOP ? "an object" : EXPECTED[expected];
-    const fault = BAD_TOKENS[scanned.getTokenError()] || `stands where ${wanted} should`;
+    const isAfterComma = /^[\]}]/.test(found) && (expected === KEY || (expected === VALUE && open.at(-1)));
+    const misplaced = isAfterComma ? "follows a comma that has nothing after it" : `stands where ${wanted} should`;
+    const fault = /^\/[/*]/.test(found) ? "is a comment, and JSON has none" : BAD_TOKENS[scanned.getTokenError()] || misplaced;
     return `This is not valid JSON: ${place} ${fault}. Have the sender correct it.`;
   }
 
