@@ -136,7 +136,8 @@ function checkPlain(
   { entity }: ManifestHeading,
   spec: EntitySpec | undefined,
 ): void {
-  const foreign = foreignKind(head, spec);
+  // With no row of names, lines of JSON may be meant as plain text.
+  const foreign = foreignKind(head, spec?.header ? spec : undefined);
   if (foreign) throw new StampRefusal(foreign);
   const markup = !spec && markupOf(head);
   if (markup) {

@@ -35,6 +35,8 @@ export interface Survey {
 }
 
 const MOST_NAMES_SHOWN = 10;
+/** Some servers put an error within the usual root element. */
+const ERROR_NAME = /^(error|fault|exception)$/i;
 
 /** Empty for a record that its line number leads to. */
 export function originOf({ number, startLine, line }: Numbered, { records }: DocumentSpec): string {
@@ -108,6 +110,14 @@ function hasLookalike(others: Branch[], name: string, { columns }: DocumentSpec)
   return !!closest(name, names) || (others.length === 1 && others[0]!.repeats) || others.some(holdsColumns);
 }
 
+/** `reached` is the last element of the path that the document has, and `missing` are the names that should follow. */
+function isEmptyXml(reached: Branch, others: Branch[], missing: string[], spec: DocumentSpec): boolean {
+  if (!reached.parent || reached.filled > 0 || others.some(({ name }) => ERROR_NAME.test(name))) return false;
+  return (
+    missing.length === 0 || others.length === 0 || (missing.length === 1 && !hasLookalike(others, missing[0]!, spec))
+  );
+}
+
 /** A document may have no records. It must then have the place for them, or a wrong path would empty a snapshot. */
 function missingPath(survey: Survey): Problem[] {
   const { format, spec } = survey;
@@ -116,16 +126,13 @@ function missingPath(survey: Survey): Problem[] {
   while (missing.length > 0 && reached.children.has(missing[0]!)) reached = reached.children.get(missing.shift()!)!;
   const others = [...reached.children.values()].filter(({ name }) => format === "json" || !name.startsWith("@"));
   const isEmpty =
-    format === "json"
-      ? reached.repeats && reached.count === 0
-      : reached.parent !== null &&
-        (missing.length === 0 ||
-          (others.length === 0 && reached.filled === 0) ||
-          (missing.length === 1 && !hasLookalike(others, missing[0]!, spec)));
+    format === "json" ? reached.repeats && reached.count === 0 : isEmptyXml(reached, others, missing, spec);
   if (isEmpty || spec.records?.path === undefined) return [];
   const where = reached.parent ? excerpt(pathText(format, namesTo(reached))) : "Its top";
   const found =
-    others.length > 0 ? `${where} has ${listed(others.map(({ name }) => name))}.` : `${where} holds no list.`;
+    others.length > 0
+      ? `${where} has ${listed(others.map(({ name }) => name))}.`
+      : `${where} holds no ${format === "json" ? "list" : "elements"}.`;
   const advice = pathAdvice(survey) || ` Ask for the file again, or correct records.path in ${spec.file}.`;
   const message = `The document has no records at ${spec.records.path}. ${found}${advice}`;
   return [problem("columns-mismatch", message, { cause: "no records at the path" })];

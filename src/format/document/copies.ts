@@ -19,7 +19,11 @@ async function* linesOf(source: Source, isWanted: CopyRequest["isWanted"]): Asyn
   }
 }
 
-async function* fieldsOf(source: Source, spec: EntitySpec, isWanted: CopyRequest["isWanted"]): AsyncGenerator<Buffer[]> {
+async function* fieldsOf(
+  source: Source,
+  spec: EntitySpec,
+  isWanted: CopyRequest["isWanted"],
+): AsyncGenerator<Buffer[]> {
   const lineOf = rowWriter(",");
   for await (const rows of readRows(source, spec).pieces) {
     for (const { line, values, flaw } of rows) {

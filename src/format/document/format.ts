@@ -21,6 +21,7 @@ async function isDelimitedCopy(
   const top = head.subarray(opening.start, opening.start + LONGEST_NAME_ROW);
   const text = (await encodingOf(top, opening.encoding.name)).decodeLoosely(top).trimStart();
   const [line = ""] = text.split(/[\r\n]/, 1);
+  if (opening.start > 0 && /^[^[{<]/.test(line)) return true;
   const spell = syntax.opener.test(line) ? String : looseName;
   return DELIMITERS.some((delimiter) => {
     const names = new Set(splitLine(line, delimiter).map((name) => spell(name)));

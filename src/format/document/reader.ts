@@ -60,7 +60,7 @@ export async function openDocument(syntax: Syntax, content: Content, request: Re
     const batchesOf = createBatcher({ spec, badBytes, described });
     for await (const piece of rows.pieces) {
       observed.records += piece.length;
-      yield spec.extraColumns === "refuse" && rows.survey.extras.size > 0 ? [] : batchesOf(piece);
+      yield batchesOf(piece);
     }
     observed.isClosed = rows.isClosed();
     const garbled = utf8?.found();

@@ -121,7 +121,9 @@ export function jsonParser(listener: Listener, options: ParserOptions): Parser {
     const wanted = isLines && expected === TOP ? "an object" : EXPECTED[expected];
     const isAfterComma = /^[\]}]/.test(found) && (expected === KEY || (expected === VALUE && open.at(-1)));
     const misplaced = isAfterComma ? "follows a comma that has nothing after it" : `stands where ${wanted} should`;
-    const fault = /^\/[/*]/.test(found) ? "is a comment, and JSON has none" : BAD_TOKENS[scanned.getTokenError()] || misplaced;
+    const fault = /^\/[/*]/.test(found)
+      ? "is a comment, and JSON has none"
+      : BAD_TOKENS[scanned.getTokenError()] || misplaced;
     return `This is not valid JSON: ${place} ${fault}. Have the sender correct it.`;
   }
 
@@ -131,7 +133,9 @@ export function jsonParser(listener: Listener, options: ParserOptions): Parser {
     const end = from + text.slice(from).search(/[\r\n]|$/);
     const whole = text.slice(lineStart - before, end);
     listener.broken(message, whole);
-    isCut = end === text.length || (whole.trimStart().startsWith("{") && !whole.trimEnd().endsWith("}"));
+    // A line that was cut after an object within it ends in a brace too, but has no fault before its end.
+    const failsAtEnd = scanner.getPosition() >= end && scanner.getToken() > COLON;
+    isCut = open.length > 0 && (failsAtEnd || !whole.trimEnd().endsWith("}"));
     [open.length, key, expected] = [0, null, TOP];
     scanner.setPosition(end);
   }

@@ -103,12 +103,13 @@ export function xmlParser(listener: Listener, { firstLine, limits, badBytes }: P
     const bad = badBytesIn(piece);
     const sound = bad < 0 ? piece : piece.slice(0, bad);
     for (const part of sound.includes("&") || entity() ? sound.split(/(?=;)/) : [sound]) {
+      written += part.length;
       saxes.write(part);
       checkAmpersand();
     }
     if (bad >= 0) throw ofFile(badBytes, line());
     // The library holds on to a text, a comment or a tag until it ends.
-    if ((written += piece.length) - lastTagAt > limits.recordBytes) throw tooLong("A text or a tag", limits, line());
+    if (written - lastTagAt > limits.recordBytes) throw tooLong("A text or a tag", limits, line());
   }
 
   return {
@@ -119,6 +120,7 @@ export function xmlParser(listener: Listener, { firstLine, limits, badBytes }: P
       return true;
     },
     line,
-    position: () => Math.min(saxes.position, written + 2 ** 16),
+    // Between pieces, the library counts the last one twice.
+    position: () => Math.min(saxes.position, written),
   };
 }

@@ -26,11 +26,10 @@ export function withHints(
       (other) => other !== column && takes(column, valuesOf(other)) && takes(other, valuesOf(column)),
     );
     const order = header.line === null ? "the spec lists" : `line ${header.line} names`;
+    const question = spec.format ? "Are their names and paths right?" : `Are the columns in the order that ${order}?`;
     if (swaps.length === 1)
-      return `${column.name} and ${swaps[0]!.name} look swapped: each holds values that fit the other. Are the columns in the order that ${order}?`;
-    return swaps.length > 1
-      ? `Other columns hold values that would fit ${column.name}. Are the columns in the order that ${order}?`
-      : undefined;
+      return `${column.name} and ${swaps[0]!.name} look swapped: each holds values that fit the other. ${question}`;
+    return swaps.length > 1 ? `Other columns hold values that would fit ${column.name}. ${question}` : undefined;
   }
 
   return groups.map((group) => {

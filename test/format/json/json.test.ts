@@ -103,6 +103,10 @@ describe("values", () => {
     expect(malformed).toMatchObject([{ code, line: 2, message: expect.stringContaining(words) }]);
   });
 
+  test.each(['{"ID":NaN}', '{"ID":2},', "total"])("a last line of %s is broken, and not cut", async (line) => {
+    expect(await readJson(`${REX}\n${line}`)).toMatchObject({ malformed: [{ line: 2 }], problems: [] });
+  });
+
   test("a record that shares its line is named by its number and path", async () => {
     const { malformed } = await readJson(`{"data":{"items":[${REX},${TOM},null]}}`, NESTED);
     expect(malformed).toMatchObject([
@@ -145,7 +149,7 @@ describe("a file that does not load", () => {
   });
 
   test("wherever it is cut, it may still be arriving", async () => {
-    const line = '{"ID":-1.5e3,"NAME":"é\\u00e9😀"}';
+    const line = '{"ID":-1.5e3,"x":{"a":"}"},"NAME":"é\\u00e9😀"}';
     for (const [whole, from] of [
       [`[${line},\n{"ID":true}]`, 0],
       [`${REX}\n${line}`, REX.length + 2],

@@ -70,6 +70,12 @@ describe("values", () => {
   });
 });
 
+test("short records pass a low limit, wherever a piece ends within one", async () => {
+  const text = pets('<pet id="1"><name>Rex</name></pet>'.repeat(10_000));
+  const { rows, problems } = await readXml(text, "pets/pet", undefined, { limits: { recordBytes: 100 } });
+  expect({ rows: rows.length, problems }).toEqual({ rows: 10_000, problems: [] });
+});
+
 describe("encodings", () => {
   const declaring = (name: string) => `<?xml version="1.0" encoding="${name}"?>${pets('<pet name="Müller"/>')}`;
 
@@ -101,6 +107,8 @@ describe("a file that does not load", () => {
     [pets('<cat id="1"/><cat id="2"/>'), "columns-mismatch", 'path: "pets/cat"'],
     [pets('<head/><cat id="1" name="Tom"/>'), "columns-mismatch", 'pets has "head", "cat"'],
     ["<Error><Code>Denied</Code></Error>", "columns-mismatch", 'Its top has "Error"'],
+    [pets("Error in parameters"), "columns-mismatch", "no records at pets/pet"],
+    [pets("<error>Wrong date</error>"), "columns-mismatch", 'pets has "error"'],
     [pets("<a>".repeat(300)), "limit", "256 levels"],
     [pets(`<!--${"x".repeat(2 ** 21)}-->`), "limit", "limits.recordBytes"],
     [pets(`<pet>${"<a/>".repeat(2 ** 19)}</pet>`), "limit", "The record is longer"],
