@@ -1,15 +1,15 @@
 // What a sample's name says: its date, the pattern that later names will follow, and a name for the entity.
-import { basename } from "node:path";
 import { sqlName } from "../spec/sql-name.js";
 import type { IsoDate } from "../values/column-type.js";
 import { datePatternSource } from "../values/date-format.js";
 import { valueParser } from "../values/parse.js";
 
-export interface DatedName {
+/** A text, cut at its date. */
+interface Split {
   before: string;
-  format: string;
+  spelt: string;
+  date: IsoDate;
   after: string;
-  dates: IsoDate[];
 }
 
 const joinedByEach = (...tokens: string[]) => ["-", "_", ".", ""].map((between) => tokens.join(between));
@@ -23,17 +23,18 @@ const FORMAT_GROUPS = [
 export const LINE_DATE_FORMATS = [...FORMAT_GROUPS.flat(), "yyyy/MM/dd", "dd/MM/yyyy", "MM/dd/yyyy", "yyMMdd"];
 const LONGEST_ENTITY = 40;
 
-const nameOf = (path: string): string => basename(path).replace(/\.(gz|zip)$/i, "");
+/** A time of day may follow a date without a break. In a name, so may an hour or a short number. */
+const AFTER_DATE = { line: "\\d{4}|\\d{6}", name: "\\d{2,4}|\\d{6}" };
+
+/** A spec's pattern need not say that a file is packed. */
+export const withoutPacking = (name: string): string => name.replace(/\.(gz|zip)$/i, "");
 
 /** Null unless every name holds a date, and all in one form. */
-export function datedName(paths: string[]): DatedName | null {
-  for (const formats of FORMAT_GROUPS) {
+export function datedName(names: string[]): { format: string; splits: Split[] } | null {
+  for (const formats of [...FORMAT_GROUPS, ["yyyy/MM/dd"]]) {
     const fitting = formats.flatMap((format) => {
-      const parts = paths.map((path) => splitAtDate(nameOf(path), format));
-      if (!parts.every((part) => part !== null)) return [];
-      const before = sharedPattern(parts.map((part) => part.before));
-      const after = sharedPattern(parts.map((part) => part.after));
-      return { before, format, after, dates: parts.map((part) => part.date) };
+      const splits = names.map((name) => splitAtDate(withoutPacking(name), format, AFTER_DATE.name));
+      return splits.every((split) => split !== null) ? { format, splits } : [];
     });
     if (fitting.length === 1) return fitting[0]!;
   }
@@ -43,28 +44,26 @@ export function datedName(paths: string[]): DatedName | null {
 /** A line's first date, in a form that can be read in only one way. */
 export function dateInLine(text: string): { format: string; spelt: string; date: IsoDate } | null {
   for (const format of FORMAT_GROUPS.slice(0, 2).flat()) {
-    const found = splitAtDate(text, format);
-    if (found)
-      return { format, spelt: text.slice(found.before.length, text.length - found.after.length), date: found.date };
+    const found = splitAtDate(text, format, AFTER_DATE.line);
+    if (found) return { format, spelt: found.spelt, date: found.date };
   }
   return null;
 }
 
-function splitAtDate(name: string, format: string): { before: string; date: IsoDate; after: string } | null {
+function splitAtDate(name: string, format: string, mayFollow: string): Split | null {
   const parse = valueParser({ type: "date", format });
-  // A time of day may follow the date without a break.
   for (const match of name.matchAll(
-    new RegExp(`(?<!\\d)${datePatternSource(format)}(?=(\\d{4}|\\d{6})?(?!\\d))`, "g"),
+    new RegExp(`(?<!\\d)${datePatternSource(format)}(?=(${mayFollow})?(?!\\d))`, "g"),
   )) {
     const date = parse(match[0]);
     if (typeof date !== "string" || !/^(19|20)/.test(date)) continue;
-    return { before: name.slice(0, match.index), date, after: name.slice(match.index + match[0].length) };
+    return { before: name.slice(0, match.index), spelt: match[0], date, after: name.slice(match.index + match[0].length) };
   }
   return null;
 }
 
 /** What the texts share at each end, with `*` for what differs and for times and serial numbers. */
-function sharedPattern(texts: string[]): string {
+export function sharedPattern(texts: string[]): string {
   const [first = "", ...others] = texts.map((text) => text.replace(/[{}]|\d{4,}|\d\d([-_.:]\d\d)+/g, "*"));
   if (others.every((other) => other === first)) return first;
   let start = 0;
@@ -75,8 +74,8 @@ function sharedPattern(texts: string[]): string {
   return `${first.slice(0, start)}*${first.slice(first.length - end)}`.replace(/\d*\*+\d*/g, "*");
 }
 
-export function entityFromName(path: string, dated: DatedName | null): string {
-  const name = dated ? `${dated.before}_${dated.after}` : nameOf(path).replace(/\d{6,}[a-z]?/gi, "_");
+export function entityFromName(given: string): string {
+  const name = withoutPacking(given).replace(/\d{6,}[a-z]?/gi, "_");
   const entity = shortened(
     sqlName(name.replace(/(\.(snappy|zstd|gz))?\.parquet$|\.[a-z]\w{0,3}$/i, "")),
     LONGEST_ENTITY,

@@ -2,6 +2,7 @@
 import { basename } from "node:path";
 import { quoted } from "../values/text.js";
 import { plural } from "../values/words.js";
+import { arrivalRemarks } from "./delivery/lines.js";
 import { documentRemarks } from "./document-lines.js";
 import { allTypes } from "./line-types.js";
 import { shellWord } from "./members.js";
@@ -9,7 +10,9 @@ import type { Survey } from "./survey.js";
 
 type File = Survey["files"][number];
 
-export function headingOf({ files, name, document }: Survey, entity: string): string[] {
+const MOST_REMARKS = 10;
+
+export function headingOf({ files, naming, document }: Survey, entity: string): string[] {
   const rows = files.reduce((sum, { hashes }) => sum + hashes.rows, 0);
   const from = files.length === 1 ? basename(files[0]!.path) : `${files.length} files`;
   const heading = [`Inferred from ${plural(rows, "row")} of ${from}. Settle each comment before you rely on it.`];
@@ -30,9 +33,11 @@ export function headingOf({ files, name, document }: Survey, entity: string): st
       if (first) heading.push(`${basename(file.path)} will be quarantined: ${first}`, ...rest);
   }
   if (document) heading.push(...documentRemarks(document));
-  if (!name && !files[0]!.manifest && !files[0]!.header[0]?.includes("{date")) {
+  heading.push(...[...naming.remarks, ...naming.unproved].slice(0, MOST_REMARKS));
+  if (!naming.isDated && !files[0]!.manifest && !files[0]!.header[0]?.includes("{date")) {
     heading.push(
       `No date was found in the name, so give each file a manifest: gateway stamp FILE --entity ${entity} --date D`,
+      ...arrivalRemarks(naming),
     );
   }
   return heading;

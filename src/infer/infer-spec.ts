@@ -4,6 +4,9 @@ import { sqlName } from "../spec/sql-name.js";
 import { quoted } from "../values/text.js";
 import { calendarLine } from "./calendar.js";
 import { chooseType, habitsOf, type Choice } from "./choose-type.js";
+import { hashesByDelivery, nameLines, sequenceLines, usesName } from "./delivery/lines.js";
+import { namingOf } from "./delivery/naming.js";
+import { sampleNames } from "./delivery/sample-files.js";
 import { documentLines } from "./document-lines.js";
 import { dateInLine, entityFromName, shortened } from "./file-name.js";
 import { formOf } from "./fixed/form.js";
@@ -27,11 +30,13 @@ type Chosen = Column & Choice;
 /** Leaves room for a number and for `_exact` within a table's 63 bytes. */
 const LONGEST_NAME = 52;
 
-export async function inferSpec(paths: string[], given: InferOptions): Promise<{ entity: string; text: string }> {
+export async function inferSpec(named: string[], given: InferOptions): Promise<{ entity: string; text: string }> {
+  const samples = sampleNames(named);
+  const paths = samples.map(({ path }) => path);
   const options = { ...given, ...(await formOf(paths[0]!, given)) };
-  const found = await survey(paths, options);
+  const found = await survey(paths, await namingOf(samples), options);
   const { shape, manifest } = found.files.at(-1)!;
-  const entity = (options.entity ?? manifest?.entity ?? entityOf(paths[0]!, found, options)).toUpperCase();
+  const entity = (options.entity ?? manifest?.entity ?? entityOf(found, options)).toUpperCase();
   const habits = habitsOf(
     found.columns.map(({ profile }) => profile),
     shape.delimiter,
@@ -51,6 +56,7 @@ export async function inferSpec(paths: string[], given: InferOptions): Promise<{
     { name: "entity", value: entity },
     ...keyLines(found, columns),
     calendarLine(found.files.flatMap(({ date }) => date ?? [])),
+    ...sequenceLines(found),
     { name: "sources", value: sources.length > 0 ? sources : undefined, note: "add the other senders" },
     ...formatLines(found, options),
     { name: "nulls", value: nulls.length > 0 ? nulls : undefined, note: "a date of zeros is taken for no date" },
@@ -68,8 +74,8 @@ export async function inferSpec(paths: string[], given: InferOptions): Promise<{
 }
 
 /** The entities that share a file need a name each. */
-function entityOf(path: string, { name, filter }: Survey, { member }: InferOptions): string {
-  const entity = member === undefined ? entityFromName(path, name) : entityOfMember(member);
+function entityOf({ naming, filter }: Survey, { member }: InferOptions): string {
+  const entity = member === undefined ? entityFromName(naming.stem) : entityOfMember(member);
   return [entity, sqlName(filter.take?.[0] ?? "").replace(/^_/, "")].filter(Boolean).join("_");
 }
 
@@ -98,8 +104,8 @@ function columnLine(column: Chosen, index: number, sharesMark: boolean): Line {
   return { name, value: isBare ? settings.type : settings, note };
 }
 
-function keyLines({ files }: Survey, columns: Chosen[]): Line[] {
-  const hashes = files.map((file) => file.hashes);
+function keyLines(found: Survey, columns: Chosen[]): Line[] {
+  const hashes = hashesByDelivery(found);
   // A word for "no value" would leave a key empty.
   const candidates = columns
     .filter(({ settings }) => !settings.map)
@@ -196,21 +202,20 @@ function recordsLines({ filter: { take, skip } }: Survey): Line[] {
   return (take ?? skip) ? [{ name: "records", children }] : [];
 }
 
-function manifestLines({ files, name, document }: Survey): Line[] {
-  const { manifest, trailer: lastTrailer, lineTypes, shape } = files.at(-1)!;
-  const pattern = name && !manifest ? `${name.before}{date:${name.format}}${name.after}` : undefined;
+function manifestLines(found: Survey): Line[] {
+  const { files, document } = found;
+  const { trailer: lastTrailer, lineTypes, shape } = files.at(-1)!;
   const header = lineTypes.header
     ? sharedPatterns(files.map((file) => file.header).filter(({ length }) => length > 0))
     : [];
   const trailer =
     lastTrailer.length > 0 ? sharedPatterns(files.flatMap((file) => (file.whole ? [file.trailer] : []))) : [];
-  if (pattern === undefined && header.length + trailer.length === 0) return [];
+  if (!usesName(found) && header.length + trailer.length === 0) return [];
   const isCounted = shape.typed || document?.isClosed || [...header, ...trailer].some((line) => line.includes("{count"));
-  const note = isCounted ? undefined : "nothing gives a count, so a dropped file waits for `stall` before it loads";
   const isUnchecked = !header[0]?.includes("{date") && dateInLine(lineTypes.header?.text ?? "") !== null;
   const unchecked = isUnchecked ? "; its date is not the file's, so it is not checked" : "";
   const children = [
-    { name: "name", value: pattern, note },
+    ...nameLines(found, !!isCounted || !!files.at(-1)!.manifest),
     {
       name: "header",
       value: oneOrList(header.map(upToBytes)),

@@ -33,6 +33,19 @@ export function keyFields(names: string[]): number[] {
   return fields.slice(0, MOST_COLUMNS);
 }
 
+/** Those of several files, as of one. A column that any of them lacks is left out. */
+export function joinedHashes(files: Hashes[]): Hashes {
+  const rows = files.reduce((sum, file) => sum + file.rows, 0);
+  const joined = (of: (file: Hashes) => Float64Array) => {
+    const all = new Float64Array(rows);
+    files.reduce((at, file) => (all.set(of(file).subarray(0, file.rows), at), at + file.rows), 0);
+    return all;
+  };
+  const names = [...files[0]!.columns.keys()].filter((name) => files.every(({ columns }) => columns.has(name)));
+  const columns = new Map(names.map((name) => [name, joined((file) => file.columns.get(name)!)]));
+  return { rows, whole: joined(({ whole }) => whole), columns };
+}
+
 export function combined(a: number, b: number): number {
   const low = Math.imul((a >>> 0) ^ (a >>> 15), 0x9e3779b1) + (b >>> 0);
   const high = Math.imul(a / 2 ** 32, 0x85ebca6b) + b / 2 ** 32;

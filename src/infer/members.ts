@@ -11,7 +11,7 @@ const MOST_LISTED = 40;
 export const shellWord = (text: string): string =>
   /^[\w./:@+-]+$/.test(text) ? text : `'${visible(text).replaceAll("'", String.raw`'\''`)}'`;
 
-export const entityOfMember = (member: string): string => entityFromName(posix.basename(member), null);
+export const entityOfMember = (member: string): string => entityFromName(posix.basename(member));
 
 /** A date in a member's name changes with each file, and so may the folder that holds it. */
 function patternOf(member: string, all: string[]): string {

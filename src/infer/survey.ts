@@ -2,9 +2,11 @@
 import { stat } from "node:fs/promises";
 import type { Manifest } from "../format/extract.js";
 import { UsageError } from "../values/errors.js";
+import { compareSlots } from "../values/slot.js";
+import type { Naming } from "./delivery/naming.js";
 import type { DocumentLayout } from "./documents.js";
 import type { Escapes } from "./escapes.js";
-import { datedName, dateInLine, type DatedName } from "./file-name.js";
+import { dateInLine } from "./file-name.js";
 import type { FixedLayout } from "./fixed/layout.js";
 import { type Filter, filterFor, type LineTypes } from "./line-types.js";
 import { matchColumns } from "./match-columns.js";
@@ -16,6 +18,7 @@ import type { Shape } from "./shape.js";
 interface SampleFile {
   path: string;
   date?: string;
+  sequence?: number | null;
   manifest: Partial<Manifest> | null;
   shape: Shape;
   lineTypes: LineTypes;
@@ -28,20 +31,27 @@ export interface Survey {
   escapes?: Escapes;
   fixed?: FixedLayout;
   document?: DocumentLayout;
-  name: DatedName | null;
+  naming: Naming;
   filter: Filter;
 }
 
-const byDate = (a: { date?: string }, b: { date?: string }): number => (a.date ?? "").localeCompare(b.date ?? "");
+type Placed = Pick<SampleFile, "date" | "sequence">;
+
+const byDate = (a: Placed, b: Placed): number => compareSlots({ ...a, date: a.date ?? "" }, { ...b, date: b.date ?? "" });
+
+function placeOf(path: string, manifest: SampleFile["manifest"], { places }: Naming): Placed {
+  const { date, sequence } = places.get(path)!;
+  return { date: manifest?.date ?? date, sequence: manifest?.sequence ?? sequence };
+}
 
 /** Null where the samples are not JSON or XML. */
-async function asDocuments(paths: string[], options: SampleOptions, name: DatedName | null): Promise<Survey | null> {
+async function asDocuments(paths: string[], options: SampleOptions, naming: Naming): Promise<Survey | null> {
   const files = [];
-  for (const [index, path] of paths.entries()) {
+  for (const path of paths) {
     if (!(await stat(path).catch(() => null))?.isFile()) throw new UsageError(`There is no file ${path}.`);
     if (options.member === undefined) await checkOneMember(path);
     const { format, manifest = null } = (await documentSample(path, options)) ?? {};
-    files.push({ path, date: manifest?.date ?? name?.dates[index], manifest, format });
+    files.push({ path, ...placeOf(path, manifest, naming), manifest, format });
   }
   const { format, path } = files[0]!;
   const other = files.find((file) => file.format !== format);
@@ -51,24 +61,22 @@ async function asDocuments(paths: string[], options: SampleOptions, name: DatedN
   const { surveyDocuments } = await import("./documents.js");
   const inOrder = files.sort(byDate).map((file) => file.path);
   const { scans, ...found } = await surveyDocuments(inOrder, format, options);
-  return { ...found, files: files.map((file, at) => ({ ...file, ...scans[at]! })), quote: '"', name, filter: {} };
+  return { ...found, files: files.map((file, at) => ({ ...file, ...scans[at]! })), quote: '"', naming, filter: {} };
 }
 
-export async function survey(paths: string[], options: SampleOptions): Promise<Survey> {
-  const name = datedName(paths);
-  const documents = await asDocuments(paths, options, name);
+export async function survey(paths: string[], naming: Naming, options: SampleOptions): Promise<Survey> {
+  const documents = await asDocuments(paths, options, naming);
   if (documents) return documents;
   const files: SampleFile[] = [];
   let findFixed: Sample["findFixed"] | undefined;
-  for (const [index, path] of paths.entries()) {
+  for (const path of paths) {
     const sample = await withSample(path, options, async (sample) => sample);
     const { manifest, shape, lineTypes, findEscapes } = sample;
     findFixed ??= sample.findFixed;
     const escapes = options.escapes ? null : findEscapes();
-    if (escapes) return survey(paths, { ...options, escapes });
-    files.push({
-      path,
-      date: manifest?.date ?? name?.dates[index] ?? dateInLine(lineTypes.header?.text ?? "")?.date,
+    if (escapes) return survey(paths, naming, { ...options, escapes });
+    const { date = dateInLine(lineTypes.header?.text ?? "")?.date, sequence } = placeOf(path, manifest, naming);
+    files.push({ path, date, sequence,
       manifest,
       shape,
       lineTypes,
@@ -82,37 +90,37 @@ export async function survey(paths: string[], options: SampleOptions): Promise<S
     );
   if (!options.filter) {
     // A comment or a record type that one sample has shown may be in any of them.
-    if (filter.skip ?? filter.take) return survey(paths, { ...options, filter });
+    if (filter.skip ?? filter.take) return survey(paths, naming, { ...options, filter });
     options = { ...options, filter };
   }
   files.sort(byDate);
   const { escapes, fixed } = options;
-  if (fixed) return { ...(await scanAll(files, options, '"')), fixed, name };
+  if (fixed) return { ...(await scanAll(files, options, '"')), fixed, naming };
   const places = escapes ? null : findFixed!();
-  if (places) return survey(paths, { ...options, fixed: places });
-  if (escapes) return { ...(await scanAll(files, options, escapes.quote)), escapes, name };
+  if (places) return survey(paths, naming, { ...options, fixed: places });
+  if (escapes) return { ...(await scanAll(files, options, escapes.quote)), escapes, naming };
 
   const withQuotes = await scanAll(files, options, '"').catch((error: unknown) => {
     if (error instanceof UsageError && /quote: none|escape: /.test(error.message)) return null;
     throw error;
   });
-  if (withQuotes?.files.every(({ malformed }) => malformed.strayQuotes === 0)) return { ...withQuotes, name };
+  if (withQuotes?.files.every(({ malformed }) => malformed.strayQuotes === 0)) return { ...withQuotes, naming };
   const without = await scanAll(files, options, null);
-  if (!withQuotes) return { ...without, name };
+  if (!withQuotes) return { ...without, naming };
   const total = ({ files }: typeof without, count: (file: Scan) => number) =>
     files.reduce((sum, file) => sum + count(file), 0);
   const faults = (scanned: typeof without) => total(scanned, ({ malformed }) => malformed.count);
   // Where values are rightly quoted, they would all load with their quotes for the sake of a few bad lines.
   const keepsQuotes =
     total(without, ({ inQuotes }) => inQuotes.count) >= total(withQuotes, ({ malformed }) => malformed.strayQuotes);
-  return { ...(keepsQuotes || faults(withQuotes) <= faults(without) ? withQuotes : without), name };
+  return { ...(keepsQuotes || faults(withQuotes) <= faults(without) ? withQuotes : without), naming };
 }
 
 async function scanAll(
   files: SampleFile[],
   options: SampleOptions,
   quote: string | null,
-): Promise<Omit<Survey, "name">> {
+): Promise<Omit<Survey, "naming">> {
   const columns: Column[] = [];
   const scanned: Survey["files"] = [];
   for (const file of files) {

@@ -9,7 +9,7 @@ export function addSpecCommands(program: Command): void {
     .description("write a spec from sample files")
     .command("infer")
     .description("print a spec that fits these files; what they cannot prove is a comment")
-    .argument("<file...>", "one or more files of one entity")
+    .argument("<file...>", "one or more files of one entity, or folders of them")
     .option("--entity <name>", "the entity's name (default: from the manifest or the file's name)")
     .option("--encoding <name>", "the files' encoding, such as windows-1252 (default: utf-8)")
     .option("--member <name>", "the file to read in a zip that holds several; it may have * and ?")

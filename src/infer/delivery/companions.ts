@@ -1,0 +1,82 @@
+// The checksum and marker files that lie beside every sample.
+import { readdirSync, statSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { checksumProblem } from "../../format/delivery/checksum.js";
+import type { Companion } from "../../format/delivery/companions.js";
+import { DEFAULT_LIMITS } from "../../spec/limits.js";
+
+const NAMES: Record<Companion, RegExp> = {
+  checksum: /\.(md5|sha1|sha256)(sum)?$|\.(sum|checksum|hash)$|^(md5|sha1|sha256)sums?(\.txt)?$/i,
+  done: /\.(done|ok|ready|rdy|trg|trigger|complete|flag)$|^_?(success|done|ready)$/i,
+};
+/** Room for the sums of 10,000 parts. A larger file is data, whatever it is called. */
+const MOST_BYTES = 2 * 2 ** 20;
+
+export function companionKind(path: string): Companion | undefined {
+  const kind = (["checksum", "done"] as const).find((each) => NAMES[each].test(basename(path)));
+  return kind && (statSync(path, { throwIfNoEntry: false })?.size ?? Infinity) <= MOST_BYTES ? kind : undefined;
+}
+
+/** A sample, and what each placeholder of its name stands for. */
+export interface Spelt {
+  path: string;
+  placeholders: [text: string, placeholder: string][];
+}
+
+export interface Companions extends Partial<Record<Companion, string>> {
+  /** The samples that do not match their checksums. */
+  unproved: string[];
+}
+
+export async function companionsOf(samples: Spelt[]): Promise<Companions> {
+  const listings = new Map<string, string[]>();
+  const beside = (path: string) => {
+    const folder = dirname(path);
+    if (!listings.has(folder)) listings.set(folder, companionsIn(folder));
+    return listings.get(folder)!;
+  };
+  /** A pattern that gives a file beside each sample, and those files. */
+  const shared = (kind: Companion) => {
+    const found = samples.map((sample) => {
+      const names = beside(sample.path).filter((name) => NAMES[kind].test(name));
+      return new Map(names.map((name) => [patternOf(name, sample), name]));
+    });
+    const pattern = [...found[0]!.keys()].find((each) => each !== null && found.every((own) => own.has(each)));
+    return pattern ? { pattern, names: found.map((own) => own.get(pattern)!) } : undefined;
+  };
+
+  const [checksum, done] = [shared("checksum"), shared("done")?.pattern];
+  const unproved: string[] = [];
+  for (const [at, name] of checksum?.names.entries() ?? []) {
+    const { path } = samples[at]!;
+    const stated = { name, path: join(dirname(path), name) };
+    const problem = await checksumProblem({ name: basename(path), path }, stated, DEFAULT_LIMITS);
+    // It is some other kind of sum, such as a CRC.
+    if (problem && problem.code !== "hash-mismatch") return { done, unproved: [] };
+    if (problem) unproved.push(`${basename(path)} will be quarantined: it does not match ${name}.`);
+  }
+  return { checksum: checksum?.pattern, done, unproved };
+}
+
+/** A folder that can be entered may still not be listed. */
+function companionsIn(folder: string): string[] {
+  try {
+    return readdirSync(folder).filter((name) => !name.startsWith(".") && companionKind(join(folder, name)));
+  } catch {
+    return [];
+  }
+}
+
+/** Null for a file that goes with some other sample, or some other feed. */
+function patternOf(name: string, { path, placeholders }: Spelt): string | null {
+  const own = basename(path);
+  if (name.startsWith(`${own}.`)) return `{name}${name.slice(own.length)}`;
+  // A fixed name can stand for a delivery only where each has a folder of its own.
+  if (!/\.(?!txt$)/i.test(name)) return placeholders.some(([text]) => text === "/") ? name : null;
+  const stem = name.slice(0, name.lastIndexOf("."));
+  if (!own.includes(stem) || /[{}*]/.test(stem)) return null;
+  let pattern = stem;
+  for (const [text, placeholder] of placeholders)
+    pattern = pattern.replace(new RegExp(`(?<!\\d)${text.replaceAll(".", "\\.")}(?!\\d)`), placeholder);
+  return pattern === stem ? null : pattern + name.slice(stem.length);
+}
