@@ -1,5 +1,5 @@
 // The checksum and marker files that lie beside every sample.
-import { readdirSync, statSync } from "node:fs";
+import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { checksumProblem } from "../../format/delivery/checksum.js";
 import type { Companion } from "../../format/delivery/companions.js";
@@ -18,8 +18,10 @@ export function companionKind(path: string): Companion | undefined {
 }
 
 /** A sample, and what each placeholder of its name stands for. */
-export interface Spelt {
+interface Spelt {
   path: string;
+  /** Whether its name in an inbox holds a folder. */
+  isInFolder: boolean;
   placeholders: [text: string, placeholder: string][];
 }
 
@@ -29,21 +31,13 @@ export interface Companions extends Partial<Record<Companion, string>> {
 }
 
 export async function companionsOf(samples: Spelt[]): Promise<Companions> {
-  const listings = new Map<string, string[]>();
-  const beside = (path: string) => {
-    const folder = dirname(path);
-    if (!listings.has(folder)) listings.set(folder, companionsIn(folder));
-    return listings.get(folder)!;
-  };
+  const candidates = companionsIn(dirname(samples[0]!.path));
   /** A pattern that gives a file beside each sample, and those files. */
-  const shared = (kind: Companion) => {
-    const found = samples.map((sample) => {
-      const names = beside(sample.path).filter((name) => NAMES[kind].test(name));
-      return new Map(names.map((name) => [patternOf(name, sample), name]));
-    });
-    const pattern = [...found[0]!.keys()].find((each) => each !== null && found.every((own) => own.has(each)));
-    return pattern ? { pattern, names: found.map((own) => own.get(pattern)!) } : undefined;
-  };
+  const shared = (kind: Companion) =>
+    candidates
+      .flatMap((name) => (NAMES[kind].test(name) && patternOf(name, samples[0]!)) || [])
+      .map((pattern) => ({ pattern, names: samples.map((sample) => filled(pattern, sample)) }))
+      .find(({ names }) => names.every((name, at) => existsSync(join(dirname(samples[at]!.path), name))));
 
   const [checksum, done] = [shared("checksum"), shared("done")?.pattern];
   const unproved: string[] = [];
@@ -68,15 +62,20 @@ function companionsIn(folder: string): string[] {
 }
 
 /** Null for a file that goes with some other sample, or some other feed. */
-function patternOf(name: string, { path, placeholders }: Spelt): string | null {
+function patternOf(name: string, { path, isInFolder, placeholders }: Spelt): string | null {
   const own = basename(path);
   if (name.startsWith(`${own}.`)) return `{name}${name.slice(own.length)}`;
   // A fixed name can stand for a delivery only where each has a folder of its own.
-  if (!/\.(?!txt$)/i.test(name)) return placeholders.some(([text]) => text === "/") ? name : null;
+  if (!/\.(?!txt$)/i.test(name)) return isInFolder ? name : null;
   const stem = name.slice(0, name.lastIndexOf("."));
   if (!own.includes(stem) || /[{}*]/.test(stem)) return null;
   let pattern = stem;
   for (const [text, placeholder] of placeholders)
     pattern = pattern.replace(new RegExp(`(?<!\\d)${text.replaceAll(".", "\\.")}(?!\\d)`), placeholder);
   return pattern === stem ? null : pattern + name.slice(stem.length);
+}
+
+function filled(pattern: string, { path, placeholders }: Spelt): string {
+  const all: Spelt["placeholders"] = [...placeholders, [basename(path), "{name}"]];
+  return all.reduce((name, [text, placeholder]) => name.replace(placeholder, () => text), pattern);
 }

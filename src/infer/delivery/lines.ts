@@ -54,7 +54,7 @@ export function hashesByDelivery({ files, naming }: Survey): Hashes[] {
   const deliveries = new Map<string, File[]>();
   for (const file of files) {
     const key = `${file.date} ${file.sequence}`;
-    deliveries.set(key, [...(deliveries.get(key) ?? []), file]);
+    (deliveries.get(key) ?? deliveries.set(key, []).get(key)!).push(file);
   }
   return [...deliveries.values()].map((parts) => joinedHashes(parts.map(({ hashes }) => hashes)));
 }

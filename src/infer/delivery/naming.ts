@@ -7,7 +7,7 @@ import { companionsOf, type Companions } from "./companions.js";
 import { sequenceLine, sequenceOf, type Numbered } from "./numbers.js";
 import type { SampleName } from "./sample-files.js";
 
-export interface Place {
+interface Place {
   date?: IsoDate;
   sequence?: number;
   part?: number;
@@ -48,45 +48,57 @@ const TIME = new RegExp(`${MARKS.date}([-_T .]?)([01]\\d|2[0-3])(?:([-_.:]?)([0-
 
 export async function namingOf(samples: SampleName[]): Promise<Naming> {
   const dated = datedName(samples.map(({ name }) => name));
-  let format = dated?.format;
-  let files = samples.map(({ path, name }, at): Marked => {
+  const named = samples.map(({ path, name }, at): Marked => {
     const { before = withoutPacking(name), spelt, date, after = "" } = dated?.splits[at] ?? {};
     const text = (before + (date ? MARKS.date : "") + after).replace(RUN_ID, "*");
     return { path, text, date, spelt: { date: spelt } };
   });
-  const companionsFor = () => companionsOf(files.map((file) => ({ ...file, placeholders: placeholdersOf(file, format) })));
-
-  const isInFolders = files.every(({ text }) => text.includes("/"));
-  files = withParts(files, isInFolders) ?? files;
-  let sequence: Line | undefined;
-  let note: string | undefined;
-  if (dated) {
-    const [numbered, timed] = [withNumbers(files), withTimes(files)];
-    const isSeveral = hasSeveralADate(files);
-    const counts = numbered && sequenceOf(numbered);
-    const countsOn = counts === "running" && new Set(files.map(({ date }) => date)).size > 1;
-    // 00:01 and 00:02 are numbers. 00 and 01, or 09 and 10, are hours.
-    const isTime = timed && !countsOn && (counts !== "daily" || timed.files.some((file) => file.sequence === 0));
-    if (isTime && isSeveral) {
-      [files, format] = [timed.files, format + timed.format];
-      sequence = { name: "sequence", value: "any", note: "a date's files load in the order of their times" };
-    } else if (numbered && (isSeveral || countsOn)) {
-      [files, sequence] = [numbered, sequenceLine(numbered)];
-      if (isSeveral && files[0]!.part === undefined) note = "if a date's files are pieces of one table, put {part} for {seq}, and take out sequence";
-    } else if (isSeveral && files[0]!.part === undefined) {
-      const why = "a date has several files, which load as they arrive; if each has its own sender, use sources and {source} instead";
-      sequence = { name: "sequence", value: "any", note: why };
-    } else if (timed && timed.format.includes("mm")) {
-      note = `for several files a date, write the time as {date:${format}${timed.format}}, and add sequence: any`;
-    }
-  }
-
+  const isInFolder = samples.every(({ name }) => name.includes("/"));
+  const cut = withParts(named, isInFolder) ?? named;
+  const { files, format, ...order }: Ordered = dated ? withOrder(cut, dated.format) : { files: cut };
   const pattern = patternOf(files, format);
+  const spelt = files.map((file) => ({ path: file.path, isInFolder, placeholders: placeholdersOf(file, format) }));
   return {
-    ...{ pattern, isDated: dated !== null, sequence, note, stem: stemOf(pattern, samples[0]!), remarks: partsLacking(files) },
+    ...order,
+    pattern,
+    isDated: dated !== null,
+    stem: stemOf(pattern, samples[0]!),
+    remarks: partsLacking(files),
     places: new Map(files.map(({ path, date, sequence, part }) => [path, { date, sequence, part }])),
-    ...(await companionsFor()),
+    ...(await companionsOf(spelt)),
   };
+}
+
+interface Ordered extends Pick<Naming, "sequence" | "note"> {
+  files: Marked[];
+  /** Of the date, with any time. */
+  format?: string;
+}
+
+/** What puts a date's deliveries in order: a time, a number, or only their arrival. */
+function withOrder(files: Marked[], format: string): Ordered {
+  const [numbered, timed] = [withNumbers(files), withTimes(files)];
+  const [isSeveral, isWhole] = [hasSeveralADate(files), files[0]!.part === undefined];
+  const counts = numbered && sequenceOf(numbered);
+  const countsOn = counts === "running" && new Set(files.map(({ date }) => date)).size > 1;
+  const anyOrder = (note: string) => ({ name: "sequence", value: "any", note });
+
+  // 0001 and 0002 are numbers. 00 and 01, or 09 and 10, are hours.
+  if (isSeveral && timed && !countsOn && (counts !== "daily" || timed.files.some(({ sequence }) => sequence === 0))) {
+    const sequence = anyOrder("a date's files load in the order of their times");
+    return { files: timed.files, format: format + timed.format, sequence };
+  }
+  if (numbered && (isSeveral || countsOn)) {
+    const note = isSeveral && isWhole ? "for pieces of one table, use {part} and no sequence" : undefined;
+    return { files: numbered, format, sequence: sequenceLine(numbered), note };
+  }
+  if (isSeveral && isWhole) {
+    const note = "a date's files load as they arrive; if each has its own sender, use sources and {source} instead";
+    return { files, format, sequence: anyOrder(note) };
+  }
+  if (!timed?.format.includes("mm")) return { files, format };
+  const note = `for several files a date, write the time as {date:${format}${timed.format}}, and add sequence: any`;
+  return { files, format, note };
 }
 
 /** The parts of one delivery count once, and so do samples of one name. */
@@ -153,11 +165,10 @@ function withTimes(files: Marked[]): { files: Marked[]; format: string } | null 
 
 const placeholderOf = (mark: Mark, format?: string) => (mark === "date" ? `{date:${format}}` : `{${mark}}`);
 
-function placeholdersOf({ spelt, text }: Marked, format?: string): [string, string][] {
-  const known = (["date", "seq"] as const).flatMap((mark): [string, string][] =>
+function placeholdersOf({ spelt }: Marked, format?: string): [string, string][] {
+  return (["date", "seq"] as const).flatMap((mark): [string, string][] =>
     spelt[mark] === undefined ? [] : [[spelt[mark], placeholderOf(mark, format)]],
   );
-  return text.includes("/") ? [...known, ["/", "/"]] : known;
 }
 
 function patternOf(files: Marked[], format?: string): string {
@@ -187,7 +198,7 @@ function partsLacking(files: Marked[]): string[] {
   const deliveries = new Map<string, Marked[]>();
   for (const file of files.filter(({ part }) => part !== undefined)) {
     const key = `${file.date} ${file.sequence}`;
-    deliveries.set(key, [...(deliveries.get(key) ?? []), file]);
+    (deliveries.get(key) ?? deliveries.set(key, []).get(key)!).push(file);
   }
   return [...deliveries.values()].flatMap((own) => {
     const [{ path, parts = 0 }, count] = [own[0]!, new Set(own.map(({ part }) => part)).size];

@@ -2,7 +2,7 @@
 import { compareSlots, type Slot } from "../../values/slot.js";
 import type { Line } from "../yaml-text.js";
 
-export type Sequence = "daily" | "running" | "any";
+type Sequence = "daily" | "running" | "any";
 export type Numbered = Slot & { sequence: number };
 
 const distinct = (slots: Numbered[]) =>
