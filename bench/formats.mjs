@@ -4,8 +4,10 @@ import { closeSync, copyFileSync, openSync, rmSync, statSync, writeFileSync } fr
 import { join } from "node:path";
 import { fileWriter, ParquetWriter } from "hyparquet-writer";
 import { randomOf } from "./extracts.mjs";
+import { fixedWidth, mainframe } from "./fixed-width.mjs";
 import { inMegabytes, inScratch, inSeconds, makeHome, median, table, times } from "./measure.mjs";
 import { PLAIN, specOf } from "./shapes.mjs";
+import { asWorkbook } from "./workbook.mjs";
 
 const ROWS_A_WRITE = 10_000;
 const ROWS_A_GROUP = 100_000;
@@ -65,6 +67,13 @@ function asParquet(path, batches) {
 /** `settings` go into the spec, and `write(path, batches)` makes the file. The others are measured against the first. */
 const FORMATS = {
   delimited: { write: asText((row) => row.join("|"), { start: `${NAMES.join("|")}\n` }) },
+  "escapes and ~|~": {
+    settings: { delimiter: "~|~", escape: "\\", quote: "none", header: false },
+    write: asText((row) => row.map((text) => text || "\\N").join("~|~")),
+  },
+  "fixed width": fixedWidth(PLAIN.columns),
+  "EBCDIC, packed": mainframe(PLAIN.columns),
+  workbook: { write: asWorkbook(PLAIN.columns) },
   "JSON Lines": { settings: { format: "json" }, write: asText(object) },
   "JSON, on one line": {
     settings: { format: "json", records: { path: "data.items" } },

@@ -67,6 +67,8 @@ function jsonObject(each: Row): string {
 interface Format {
   settings?: object;
   column?: object;
+  /** For single columns, in place of `column`. */
+  columns?: Partial<Record<keyof Row, object>>;
   write(rows: Row[]): string | Uint8Array;
 }
 
@@ -93,6 +95,16 @@ const FORMATS: Record<string, Format> = {
     settings: { encoding: "cp037", recordLength: WIDTH * NAMES.length },
     column: { width: WIDTH },
     write: (rows) => inEbcdic(rows.map(padded).join("")),
+  },
+  PACKED: {
+    settings: { encoding: "cp037", recordLength: 8 + 13 + 5 + WIDTH * (NAMES.length - 3) },
+    column: { width: WIDTH },
+    columns: {
+      ID: { stored: "binary", width: 8 },
+      AMOUNT: { stored: "packed", width: 13 },
+      DAY: { stored: "packed", width: 5 },
+    },
+    write: (rows) => Buffer.concat(rows.flatMap((each) => NAMES.map((name) => storedField(name, each[name])))),
   },
   WORKBOOK: {
     write: (rows) => book([NAMES, ...rows.map((each) => valuesOf(each).map((value) => value && xmlText(value)))]),
@@ -159,9 +171,16 @@ function inEbcdic(text: string): Buffer {
   return Buffer.from([...text].map((character) => bytes[characters.indexOf(character)]!));
 }
 
+function storedField(name: keyof Row, value: string | null): Buffer {
+  if (name === "ID") return Buffer.from(BigInt.asUintN(64, BigInt(value!)).toString(16).padStart(16, "0"), "hex");
+  if (name !== "AMOUNT" && name !== "DAY") return inEbcdic((value ?? "").padEnd(WIDTH));
+  const halves = value === null ? "" : value.replace(/\D/g, "") + (value.startsWith("-") ? "d" : "c");
+  return Buffer.from(halves.padStart(name === "DAY" ? 10 : 26, "0"), "hex");
+}
+
 /** JSON is YAML too. */
-function specOf(entity: string, { settings, column }: Format): string {
-  const columns = Object.fromEntries(NAMES.map((name) => [name, { ...COLUMNS[name], ...column }]));
+function specOf(entity: string, { settings, column, columns: own }: Format): string {
+  const columns = Object.fromEntries(NAMES.map((name) => [name, { ...COLUMNS[name], ...(own?.[name] ?? column) }]));
   const manifest = { name: `${entity}-{date:yyyyMMdd}` };
   return JSON.stringify({
     entity,

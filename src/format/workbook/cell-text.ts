@@ -15,6 +15,8 @@ import type { SavedCell } from "./sheet-rows.js";
 /** `moment` is a date, a time or a duration. */
 export type Cell = string | { digits: string } | { moment: string } | null;
 
+const MIDNIGHT = " 00:00:00";
+
 export function cellReader(
   strings: SharedStrings,
   kinds: NumberKind[],
@@ -76,8 +78,9 @@ export function cellWriter(column?: ColumnSpec): (cell: Cell) => string | null {
   const format = column && formatted(column);
   return (cell) => {
     if (cell === null || typeof cell === "string") return cell;
-    if ("digits" in cell) return digitsOf(cell.digits).replace(".", mark);
-    const text = column?.type === "timestamp" ? cell.moment : cell.moment.replace(/ 00:00:00$/, "");
+    if ("digits" in cell) return mark === "." ? digitsOf(cell.digits) : digitsOf(cell.digits).replace(".", mark);
+    const isDay = column?.type !== "timestamp" && cell.moment.endsWith(MIDNIGHT);
+    const text = isDay ? cell.moment.slice(0, -MIDNIGHT.length) : cell.moment;
     return format ? format(text) : text;
   };
 }

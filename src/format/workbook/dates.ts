@@ -33,6 +33,10 @@ function momentText(ms: number): string {
   if (ms >= DAY_ZERO && ms < DAY_ZERO + DAY_MS) return durationText(ms - DAY_ZERO);
   const date = new Date(ms);
   if (Number.isNaN(date.getTime())) return "#DATE!";
+  // Most are whole days, and `toISOString` is slow.
+  const year = date.getUTCFullYear();
+  if (ms % DAY_MS === 0 && year >= 1000 && year <= 9999)
+    return `${year}-${twoDigits(date.getUTCMonth() + 1)}-${twoDigits(date.getUTCDate())} 00:00:00`;
   return date
     .toISOString()
     .replace("T", " ")

@@ -6,6 +6,9 @@ import { MOST_TEXT, type Part, type XmlListener, decodeEscapes, parseInSteps } f
 const TEXT_MEMORY_BYTES = 32 * 2 ** 20;
 const OFFSET_MEMORY_BYTES = 8 * 2 ** 20;
 const OFFSET_BYTES = 6;
+/** Texts are numbered as they first appear, so those that most cells share have low numbers. */
+const MOST_REMEMBERED = 2 ** 18;
+const LONGEST_REMEMBERED = 40;
 
 export interface SharedStrings {
   /** Reads on until the table has this many, or ends. */
@@ -17,7 +20,7 @@ export interface SharedStrings {
 }
 
 /** Gathers a text from its runs, shared or within a cell, less its phonetic guide. */
-export function richText(): Required<XmlListener> & { take(): string } {
+export function richText(): Required<Omit<XmlListener, "shortcut">> & { take(): string } {
   let gathered = "";
   let inText = false;
   let inGuide = false;
@@ -47,6 +50,7 @@ export function openSharedStrings(part: Part | undefined): SharedStrings {
   offsets.append(Buffer.alloc(OFFSET_BYTES));
   let count = 0;
   let size = 0;
+  const remembered = new Array<string | undefined>(MOST_REMEMBERED);
 
   const parsed: string[] = [];
   const rich = richText();
@@ -83,7 +87,13 @@ export function openSharedStrings(part: Part | undefined): SharedStrings {
       const [start, end] = boundsOf(index);
       return start === end;
     },
-    get: (index) => texts.read(...boundsOf(index)).toString(),
+    get(index) {
+      const known = index < remembered.length ? remembered[index] : undefined;
+      if (known !== undefined) return known;
+      const text = texts.read(...boundsOf(index)).toString();
+      if (index < remembered.length && text.length <= LONGEST_REMEMBERED) remembered[index] = text;
+      return text;
+    },
     async close() {
       texts.close();
       offsets.close();
