@@ -199,7 +199,7 @@ async function* fromFile(
   read: ReadSettings,
   format: RejectsFormat,
 ): Rejects {
-  const { spec, file, manifest } = extract;
+  const { spec, file } = extract;
   const { limits } = read;
   const content = await openContent(file.path, limits, spec);
   try {

@@ -57,7 +57,12 @@ function splitAtDate(name: string, format: string, mayFollow: string): Split | n
   )) {
     const date = parse(match[0]);
     if (typeof date !== "string" || !/^(19|20)/.test(date)) continue;
-    return { before: name.slice(0, match.index), spelt: match[0], date, after: name.slice(match.index + match[0].length) };
+    return {
+      before: name.slice(0, match.index),
+      spelt: match[0],
+      date,
+      after: name.slice(match.index + match[0].length),
+    };
   }
   return null;
 }

@@ -211,7 +211,8 @@ function manifestLines(found: Survey): Line[] {
   const trailer =
     lastTrailer.length > 0 ? sharedPatterns(files.flatMap((file) => (file.whole ? [file.trailer] : []))) : [];
   if (!usesName(found) && header.length + trailer.length === 0) return [];
-  const isCounted = shape.typed || document?.isClosed || [...header, ...trailer].some((line) => line.includes("{count"));
+  const isCounted =
+    shape.typed || document?.isClosed || [...header, ...trailer].some((line) => line.includes("{count"));
   const isUnchecked = !header[0]?.includes("{date") && dateInLine(lineTypes.header?.text ?? "") !== null;
   const unchecked = isUnchecked ? "; its date is not the file's, so it is not checked" : "";
   const children = [

@@ -37,7 +37,8 @@ export interface Survey {
 
 type Placed = Pick<SampleFile, "date" | "sequence">;
 
-const byDate = (a: Placed, b: Placed): number => compareSlots({ ...a, date: a.date ?? "" }, { ...b, date: b.date ?? "" });
+const byDate = (a: Placed, b: Placed): number =>
+  compareSlots({ ...a, date: a.date ?? "" }, { ...b, date: b.date ?? "" });
 
 function placeOf(path: string, manifest: SampleFile["manifest"], { places }: Naming): Placed {
   const { date, sequence } = places.get(path)!;
@@ -76,11 +77,7 @@ export async function survey(paths: string[], naming: Naming, options: SampleOpt
     const escapes = options.escapes ? null : findEscapes();
     if (escapes) return survey(paths, naming, { ...options, escapes });
     const { date = dateInLine(lineTypes.header?.text ?? "")?.date, sequence } = placeOf(path, manifest, naming);
-    files.push({ path, date, sequence,
-      manifest,
-      shape,
-      lineTypes,
-    });
+    files.push({ path, date, sequence, manifest, shape, lineTypes });
   }
   const filter =
     options.filter ??

@@ -26,7 +26,7 @@ export function numberInvalid({ sequence, date, extract }: Delivery): Problem | 
 }
 
 /** The number that a feed waits for on a date, or null where any later one will do. */
-export function nextNumber(sequence: string | undefined, { last, lastNumber, skipped }: Numbering, date: string) {
+function nextNumber(sequence: string | undefined, { last, lastNumber, skipped }: Numbering, date: string) {
   let next: number;
   if (sequence === "daily") next = (last?.date === date ? (last.sequence ?? 0) : 0) + 1;
   else if (sequence === "running" && lastNumber !== null) next = lastNumber + 1;

@@ -39,7 +39,7 @@ export async function load(home: Home, paths: string[], listener: Listener): Pro
   return [...faults, ...(await notify(home, specs, faults, { complete: false }))];
 }
 
-export function tellOfWaiting(home: Home, specs: Specs, records: FileRecord[], listener: Listener): void {
+function tellOfWaiting(home: Home, specs: Specs, records: FileRecord[], listener: Listener): void {
   const shown = listener.groupsParts && records.length > 0 ? byDelivery(waitingSets(home, specs), records) : records;
   for (const record of shown) listener.onFile(fileView(home, record));
 }

@@ -18,13 +18,22 @@ const data = (...names: string[]): Files =>
 const summed = (files: Files, nameOf: (name: string) => string, kind = "md5"): Files => ({
   ...files,
   ...Object.fromEntries(
-    Object.entries(files).map(([name, body]) => [nameOf(name), `${createHash(kind).update(body).digest("hex")}  ${name}\n`]),
+    Object.entries(files).map(([name, body]) => [
+      nameOf(name),
+      `${createHash(kind).update(body).digest("hex")}  ${name}\n`,
+    ]),
   ),
 });
 
 async function proposed(files: Files, given = Object.keys(files)) {
-  const folder = join(homeWith(Object.fromEntries(Object.entries(files).map(([name, body]) => [`sales/${name}`, body]))), "sales");
-  const { spec: text } = await infer(given.map((name) => join(folder, name)), {});
+  const folder = join(
+    homeWith(Object.fromEntries(Object.entries(files).map(([name, body]) => [`sales/${name}`, body]))),
+    "sales",
+  );
+  const { spec: text } = await infer(
+    given.map((name) => join(folder, name)),
+    {},
+  );
   return { ...specOf(text), text };
 }
 
@@ -45,29 +54,153 @@ const spark = (day: number, run: string): Files => ({
 const D = "{date:yyyyMMdd}";
 
 const CASES: [title: string, Files, deliveries: number, name: string | undefined, more: object, given?: string[]][] = [
-  ["daily numbers", data("ev-20261201-1.csv", "ev-20261201-2.csv", "ev-20261202-1.csv"), 3, `ev-${D}-{seq}.csv`, { sequence: "daily", entity: "EV" }],
-  ["padded numbers", data("ev_v2_20261201_0002.csv", "ev_v2_20261201_0001.csv"), 2, `ev_v2_${D}_{seq}.csv`, { sequence: "daily" }],
-  ["numbers against the date", data("EV20261201001.csv", "EV20261201002.csv"), 2, `EV${D}{seq}.csv`, { sequence: "daily" }],
-  ["running numbers", data("0099-ev-20261201.csv", "0100-ev-20261201.csv", "0101-ev-20261202.csv"), 3, `{seq}-ev-${D}.csv`, { sequence: "running" }],
-  ["one running number a date", data("ev-20261201-14.csv", "ev-20261202-15.csv"), 2, `ev-${D}-{seq}.csv`, { sequence: "running" }],
+  [
+    "daily numbers",
+    data("ev-20261201-1.csv", "ev-20261201-2.csv", "ev-20261202-1.csv"),
+    3,
+    `ev-${D}-{seq}.csv`,
+    { sequence: "daily", entity: "EV" },
+  ],
+  [
+    "padded numbers",
+    data("ev_v2_20261201_0002.csv", "ev_v2_20261201_0001.csv"),
+    2,
+    `ev_v2_${D}_{seq}.csv`,
+    { sequence: "daily" },
+  ],
+  [
+    "numbers against the date",
+    data("EV20261201001.csv", "EV20261201002.csv"),
+    2,
+    `EV${D}{seq}.csv`,
+    { sequence: "daily" },
+  ],
+  [
+    "running numbers",
+    data("0099-ev-20261201.csv", "0100-ev-20261201.csv", "0101-ev-20261202.csv"),
+    3,
+    `{seq}-ev-${D}.csv`,
+    { sequence: "running" },
+  ],
+  [
+    "one running number a date",
+    data("ev-20261201-14.csv", "ev-20261202-15.csv"),
+    2,
+    `ev-${D}-{seq}.csv`,
+    { sequence: "running" },
+  ],
   ["numbers with gaps", data("ev-20261201-7.csv", "ev-20261201-112.csv"), 2, `ev-${D}-{seq}.csv`, { sequence: "any" }],
   ["times", data("ev-202612010930.csv", "ev-202612011400.csv"), 2, "ev-{date:yyyyMMddHHmm}.csv", { sequence: "any" }],
   ["hours", data("ev-2026120100.csv", "ev-2026120101.csv"), 2, "ev-{date:yyyyMMddHH}.csv", { sequence: "any" }],
-  ["ISO times", data("ev_2026-12-01T09-30-00.csv", "ev_2026-12-01T09-30-01.csv"), 2, "ev_{date:yyyy-MM-dd'T'HH-mm-ss}.csv", { sequence: "any" }],
-  ["one time a date", data("ev-202612010930.csv", "ev-202612020931.csv"), 2, `ev-${D}*.csv`, { text: expect.stringContaining("{date:yyyyMMddHHmm}, and add sequence: any") }],
-  ["several a date, with no number", data("ev-20261201-east.csv", "ev-20261201-north.csv"), 2, `ev-${D}-*.csv`, { sequence: "any" }],
-  ["numbers in manifest lines", { a: stamped("EV", "20261201#1", ["ID|V", "1|a"]), b: stamped("EV", "20261201#2", ["ID|V", "2|a"]) }, 2, undefined, { sequence: "daily" }],
-  ["counted parts", data("item-20261201-1of2.csv", "item-20261201-2of2.csv"), 1, `item-${D}-{part}of{parts}.csv`, { entity: "ITEM", mode: "snapshot" }],
-  ["parts of numbered files", data("i-20261201-1-1of2.csv", "i-20261201-1-2of2.csv", "i-20261201-2-1of1.csv"), 2, `i-${D}-{seq}-{part}of{parts}.csv`, { sequence: "daily" }],
-  ["parts with a marker", { ...data("item_20261201_part1.csv", "item_20261201_part2.csv"), "item_20261201.done": "" }, 1, `item_${D}_part{part}.csv`, { entity: "ITEM", manifest: { done: `item_${D}.done` } }],
-  ["a folder of parts", spark(1, RUN), 1, "dt={date:yyyy-MM-dd}/part-{part}*.csv", { entity: "SALES", manifest: { done: "_SUCCESS" } }, ["dt=2026-12-01"]],
-  ["a folder of such folders", { ...spark(1, RUN), ...spark(2, RUN.replace("5c", "e7")) }, 2, "dt={date:yyyy-MM-dd}/part-{part}*.csv", { mode: "snapshot" }, ["."]],
-  ["a folder's files, by a wildcard", spark(1, RUN), 1, "dt={date:yyyy-MM-dd}/part-{part}*.csv", { manifest: { done: "_SUCCESS" } }],
-  ["folders by year, month and day", data("2026/12/01/0.csv", "2026/12/01/1.csv"), 1, "{date:yyyy/MM/dd}/{part}.csv", { entity: "SALES" }, ["."]],
-  ["one name in dated folders", data("20261201/stock.csv", "20261202/stock.csv"), 2, `${D}/stock.csv`, { entity: "STOCK" }],
-  ["checksums", summed(data("r-20261201.csv", "r-20261202.csv"), (name) => `${name}.md5`), 2, `r-${D}.csv`, { manifest: { checksum: "{name}.md5" } }],
-  ["checksums in place of the ending", summed(data("r-20261201-1.csv", "r-20261201-2.csv"), (name) => name.replace("csv", "sha256"), "sha256"), 2, `r-${D}-{seq}.csv`, { manifest: { checksum: `r-${D}-{seq}.sha256` } }],
-  ["a marker that was not named", { ...data("r-20261201.csv"), "r-20261201.csv.ok": "" }, 1, `r-${D}.csv`, { manifest: { done: "{name}.ok" } }, ["r-20261201.csv"]],
+  [
+    "ISO times",
+    data("ev_2026-12-01T09-30-00.csv", "ev_2026-12-01T09-30-01.csv"),
+    2,
+    "ev_{date:yyyy-MM-dd'T'HH-mm-ss}.csv",
+    { sequence: "any" },
+  ],
+  [
+    "one time a date",
+    data("ev-202612010930.csv", "ev-202612020931.csv"),
+    2,
+    `ev-${D}*.csv`,
+    { text: expect.stringContaining("{date:yyyyMMddHHmm}, and add sequence: any") },
+  ],
+  [
+    "several a date, with no number",
+    data("ev-20261201-east.csv", "ev-20261201-north.csv"),
+    2,
+    `ev-${D}-*.csv`,
+    { sequence: "any" },
+  ],
+  [
+    "numbers in manifest lines",
+    { a: stamped("EV", "20261201#1", ["ID|V", "1|a"]), b: stamped("EV", "20261201#2", ["ID|V", "2|a"]) },
+    2,
+    undefined,
+    { sequence: "daily" },
+  ],
+  [
+    "counted parts",
+    data("item-20261201-1of2.csv", "item-20261201-2of2.csv"),
+    1,
+    `item-${D}-{part}of{parts}.csv`,
+    { entity: "ITEM", mode: "snapshot" },
+  ],
+  [
+    "parts of numbered files",
+    data("i-20261201-1-1of2.csv", "i-20261201-1-2of2.csv", "i-20261201-2-1of1.csv"),
+    2,
+    `i-${D}-{seq}-{part}of{parts}.csv`,
+    { sequence: "daily" },
+  ],
+  [
+    "parts with a marker",
+    { ...data("item_20261201_part1.csv", "item_20261201_part2.csv"), "item_20261201.done": "" },
+    1,
+    `item_${D}_part{part}.csv`,
+    { entity: "ITEM", manifest: { done: `item_${D}.done` } },
+  ],
+  [
+    "a folder of parts",
+    spark(1, RUN),
+    1,
+    "dt={date:yyyy-MM-dd}/part-{part}*.csv",
+    { entity: "SALES", manifest: { done: "_SUCCESS" } },
+    ["dt=2026-12-01"],
+  ],
+  [
+    "a folder of such folders",
+    { ...spark(1, RUN), ...spark(2, RUN.replace("5c", "e7")) },
+    2,
+    "dt={date:yyyy-MM-dd}/part-{part}*.csv",
+    { mode: "snapshot" },
+    ["."],
+  ],
+  [
+    "a folder's files, by a wildcard",
+    spark(1, RUN),
+    1,
+    "dt={date:yyyy-MM-dd}/part-{part}*.csv",
+    { manifest: { done: "_SUCCESS" } },
+  ],
+  [
+    "folders by year, month and day",
+    data("2026/12/01/0.csv", "2026/12/01/1.csv"),
+    1,
+    "{date:yyyy/MM/dd}/{part}.csv",
+    { entity: "SALES" },
+    ["."],
+  ],
+  [
+    "one name in dated folders",
+    data("20261201/stock.csv", "20261202/stock.csv"),
+    2,
+    `${D}/stock.csv`,
+    { entity: "STOCK" },
+  ],
+  [
+    "checksums",
+    summed(data("r-20261201.csv", "r-20261202.csv"), (name) => `${name}.md5`),
+    2,
+    `r-${D}.csv`,
+    { manifest: { checksum: "{name}.md5" } },
+  ],
+  [
+    "checksums in place of the ending",
+    summed(data("r-20261201-1.csv", "r-20261201-2.csv"), (name) => name.replace("csv", "sha256"), "sha256"),
+    2,
+    `r-${D}-{seq}.csv`,
+    { manifest: { checksum: `r-${D}-{seq}.sha256` } },
+  ],
+  [
+    "a marker that was not named",
+    { ...data("r-20261201.csv"), "r-20261201.csv.ok": "" },
+    1,
+    `r-${D}.csv`,
+    { manifest: { done: "{name}.ok" } },
+    ["r-20261201.csv"],
+  ],
 ];
 
 test.each(CASES)("%s", async (_, files, deliveries, name, more, given) => {

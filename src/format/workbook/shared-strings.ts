@@ -20,7 +20,7 @@ export interface SharedStrings {
 }
 
 /** Gathers a text from its runs, shared or within a cell, less its phonetic guide. */
-export function richText(): Required<Omit<XmlListener, "shortcut">> & { take(): string } {
+export function richText(): Required<XmlListener> & { take(): string } {
   let gathered = "";
   let inText = false;
   let inGuide = false;

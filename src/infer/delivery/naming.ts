@@ -125,7 +125,8 @@ function withParts(files: Marked[], isInFolders: boolean): Marked[] | null {
     part: Number(form.exec(file.text)![2]),
   }));
   // One file a date may be of part number 7, and no piece of anything.
-  const isCut = new Set(parts.map(({ date, part }) => `${date} ${part}`)).size > new Set(parts.map(({ date }) => date)).size;
+  const isCut =
+    new Set(parts.map(({ date, part }) => `${date} ${part}`)).size > new Set(parts.map(({ date }) => date)).size;
   return isCut || (isInFolders && form === PART) ? parts : null;
 }
 
@@ -202,7 +203,10 @@ function partsLacking(files: Marked[]): string[] {
   }
   return [...deliveries.values()].flatMap((own) => {
     const [{ path, parts = 0 }, count] = [own[0]!, new Set(own.map(({ part }) => part)).size];
-    if (count < own.length) return `${basename(path)} will be quarantined: two files of its delivery have one part number.`;
-    return count < parts ? `${basename(path)} is one of ${parts} parts, and will wait for those that were not given.` : [];
+    if (count < own.length)
+      return `${basename(path)} will be quarantined: two files of its delivery have one part number.`;
+    return count < parts
+      ? `${basename(path)} is one of ${parts} parts, and will wait for those that were not given.`
+      : [];
   });
 }

@@ -22,7 +22,13 @@ export function sampleNames(given: string[]): SampleName[] {
   const all = [...new Set(given.flatMap((path) => (isFolder(path) ? dataBelow(path) : path)))];
   const data = all.filter((path) => !companionKind(path));
   const paths = data.length > 0 ? data : all;
-  const withFolders = (count: number) => paths.map((path) => resolve(path).split(sep).slice(-count - 1).join("/"));
+  const withFolders = (count: number) =>
+    paths.map((path) =>
+      resolve(path)
+        .split(sep)
+        .slice(-count - 1)
+        .join("/"),
+    );
 
   const own = withFolders(0);
   // A lone file that merely lies in a dated folder will not come in one.

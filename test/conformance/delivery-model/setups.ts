@@ -2,7 +2,7 @@ import { entities } from "../scenarios.js";
 import type { Setup } from "./model.js";
 import type { Dice } from "./sender.js";
 
-export const SEQUENCES = ["none", "daily", "running", "any", "arrival"] as const;
+const SEQUENCES = ["none", "daily", "running", "any", "arrival"] as const;
 const PACKINGS = ["single", "counted", "folder"] as const;
 const BUNDLES = ["none", "zip", "lines"] as const;
 

@@ -64,7 +64,7 @@ export function specOf(setup: Setup, names: Record<Role, string>, role: Role): s
   });
 }
 
-export function nameOf(setup: Setup, { feed, day, number, isFull, parts }: Delivery, part: Part): string {
+function nameOf(setup: Setup, { feed, day, number, isFull, parts }: Delivery, part: Part): string {
   const { name, full } = manifestOf(setup, feed) as { name: string; full?: string };
   const values = { date: dateOf(day)!.replaceAll("-", ""), seq: number, part: part.number, parts: parts.length };
   return (isFull ? full! : name).replace(/\{(\w+)\}/g, (_, key: keyof typeof values) => String(values[key]));

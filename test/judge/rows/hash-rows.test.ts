@@ -27,7 +27,9 @@ test("digests are those that targets have stored", () => {
     `"57ce979635b77ebee70ac4885ecb92664c97a29af41658fd"`,
   );
   const measured = { k: { type: "time" }, level: { type: "float" }, huge: { type: "float" } };
-  expect(digest(measured, ["13:45:00.500000", 0.1, 1e300])).toMatchInlineSnapshot(`"1aa0ef707f180311a37bd1106f6258219947a26a4271ce49"`);
+  expect(digest(measured, ["13:45:00.500000", 0.1, 1e300])).toMatchInlineSnapshot(
+    `"1aa0ef707f180311a37bd1106f6258219947a26a4271ce49"`,
+  );
 });
 
 test("a new NULL column, moved columns and wider types change no digest", () => {
