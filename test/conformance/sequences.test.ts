@@ -107,7 +107,9 @@ describeTargets("numbered files", (target) => {
     });
 
     test("a repair within a date sends no row from before it again", async () => {
-      const home = await deliveryHome(target, { ev: spec("daily", NAMED, "append") });
+      const home = await deliveryHome(target, {
+        ev: spec("daily", 'manifest: { name: "ev-{date}-{seq}.csv" }', "append"),
+      });
       home.write("out/.keep", "");
       const changes = () => bodyOf(home.ok("export", "EV", "--changes", "-o", home.path("out"))[0].file);
       home.send(ev(1, 1, "1,a"));
