@@ -88,11 +88,14 @@ export function resendOf(home: Home, { id, entity, source, date, sequence }: Fil
   return selectFiles(home, clause, entity, source, date, sequence, id)[0];
 }
 
-/** The files that wait for an admin, and need not now that this one has loaded in their place. */
-export function supersededBy(home: Home, { entity, source, date, sequence }: FileRecord): FileRecord[] {
+/**
+ * The files that wait for an admin, and need not now that this one has loaded in their place. A later delivery of
+ * several files goes on waiting, since it may hold a late or corrected part that this one lacks.
+ */
+export function supersededBy(home: Home, { id, entity, source, date, sequence }: FileRecord): FileRecord[] {
   const clause = `WHERE status IN ('quarantined', 'held') AND ${OF_FEED} AND date = ? AND sequence IS ?
-    AND (status = 'quarantined' OR crashes >= ${MOST_CRASHES})`;
-  return selectFiles(home, clause, entity, source, date, sequence);
+    AND (status = 'quarantined' OR crashes >= ${MOST_CRASHES}) AND (contents IS NULL OR id < ?)`;
+  return selectFiles(home, clause, entity, source, date, sequence, id);
 }
 
 /** The file's own feed, and those that it looks up. */

@@ -151,6 +151,17 @@ describeTargets("deliveries of several files", (target) => {
       expect(await home.cells(CURRENT)).toEqual(["1 a", "2 b", "3 c"]);
     });
 
+    test("replacing one late part leaves a still later one waiting", async () => {
+      const home = await deliveryHome(target, { item: SPARK });
+      home.send({ ...spark(0, "1,a"), ...SUCCESS });
+      const [late] = home.send(spark(1, "2,b"));
+      const [later] = home.send(spark(2, "3,c"));
+      home.ok("replace", String(late.id), "--yes");
+      expect(home.ok("files", "--status", "quarantined")).toMatchObject([{ id: later.id }]);
+      home.ok("replace", String(later.id), "--yes");
+      expect(await home.cells(CURRENT)).toEqual(["1 a", "2 b", "3 c"]);
+    });
+
     test("a whole new set, in fewer parts, keeps none of the old ones", async () => {
       const home = await deliveryHome(target, { item: SPARK });
       home.send({ ...spark(0, "x,a"), ...spark(1, "2,b"), ...spark(2, "9,old"), ...SUCCESS });
