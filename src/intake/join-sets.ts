@@ -37,9 +37,13 @@ export const isLoose = (home: Home, record: FileRecord): boolean =>
 export function earlierDelivery(home: Home, set: FileSet<Named>): FileRecord | undefined {
   if (!isInParts(set)) return undefined;
   const clause = `WHERE status IN ('loaded', 'quarantined', 'held') AND entity = ? AND source IS ? AND date = ?
-    AND sequence IS ? AND contents IS NOT NULL ORDER BY id DESC LIMIT 1`;
-  const [found] = selectFiles(home, clause, set.feed.entity, set.feed.source, set.slot.date, set.slot.sequence);
-  const isCutAlike = found && matchName(found.name, set.match.spec)?.parts === statedParts(set);
+    AND sequence IS ? AND contents IS NOT NULL ORDER BY id DESC`;
+  const { feed, slot, match } = set;
+  // The parts of a full file and those of a delta never make one delivery.
+  const found = selectFiles(home, clause, feed.entity, feed.source, slot.date, slot.sequence).find(
+    ({ name }) => (matchName(name, match.spec) ?? match).isFull === match.isFull,
+  );
+  const isCutAlike = found && matchName(found.name, match.spec)?.parts === statedParts(set);
   return isCutAlike && isAtHand(home, found) ? found : undefined;
 }
 

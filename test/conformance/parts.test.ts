@@ -162,6 +162,16 @@ describeTargets("deliveries of several files", (target) => {
       expect(await home.cells(CURRENT)).toEqual(["1 a", "2 b", "3 c"]);
     });
 
+    test("a part of a full file takes neither the parts nor the marker of that date's delta", async () => {
+      const names = 'name: "delta-{date}-{part}.csv", full: "full-{date}-{part}.csv", done: "{date}.ok"';
+      const home = await deliveryHome(target, { item: spec(names).replace("snapshot", "delta") });
+      const marker = { "20261201.ok": "" };
+      home.send({ "delta-20261201-1.csv": rows("x,a"), "delta-20261201-2.csv": rows("9,z"), ...marker });
+      expect(fates(home.send({ "full-20261201-1.csv": rows("1,a") }))).toEqual(["arriving"]);
+      expect(fates(home.send({ "full-20261201-2.csv": rows("2,b"), ...marker }))).toEqual(["loaded"]);
+      expect(await home.cells(CURRENT)).toEqual(["1 a", "2 b"]);
+    });
+
     test("a whole new set, in fewer parts, keeps none of the old ones", async () => {
       const home = await deliveryHome(target, { item: SPARK });
       home.send({ ...spark(0, "x,a"), ...spark(1, "2,b"), ...spark(2, "9,old"), ...SUCCESS });
