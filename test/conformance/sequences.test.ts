@@ -57,7 +57,8 @@ describeTargets("numbered files", (target) => {
       await home.expectSound("EV", VERSIONS);
       const [late] = home.send(ev(1, 2, "1,b", "2,b"));
       expect(fates([late])).toEqual(["quarantined date-passed"]);
-      home.ok("replace", String(late.id), "--yes");
+      const { stdout } = home.exec(["replace", String(late.id), "--yes"]);
+      expect(stdout).toMatch(/#1 +loaded again.*\n.*#2 +loaded .*\n.*#3 +loaded again/);
       expect(await home.cells(CURRENT)).toEqual(["1 c", "2 b", "3 c"]);
       expect(home.ok("files").map(({ status }) => status)).toEqual(["loaded", "loaded", "loaded"]);
     });

@@ -57,7 +57,13 @@ export function previewOfPlan(home: Home, plan: Plan, droppedTables: string[] = 
   const files = records.map((record) =>
     touched(home, record, again.has(record.id) ? "loaded again" : newcomers.length > 0 ? "replaced" : "rewound"),
   );
-  files.unshift(...newcomers.map(({ record }) => touched(home, record, "loaded")));
+  // A numbered file is listed in its place among the others of its date.
+  for (const { record } of newcomers.toReversed()) {
+    const file = touched(home, record, "loaded");
+    const isBefore = ({ feed, date, sequence = Infinity }: TouchedFile) =>
+      feed === file.feed && date === file.date && sequence < (file.sequence ?? 0);
+    files.splice(files.findLastIndex(isBefore) + 1, 0, file);
+  }
   const notes = feeds.filter(({ loads }) => loads.length > 0).map((feed) => rowsInWords(plan, feed));
   for (const table of droppedTables)
     notes.push(`${table} is dropped, with any column, index or trigger of yours, since it does not fit its spec.`);
