@@ -133,6 +133,8 @@ export interface Ending {
 export interface Records {
   /** Null where no column-name row could be read. */
   header: Header | null;
+  /** The member of a zip that the spec picked, since a line number means nothing without it. */
+  member?: string;
   /** Empty where the columns do not match the spec. */
   batches: AsyncIterable<RecordBatch>;
   /** Reads whatever `batches` has not, and closes the file. */

@@ -1,5 +1,6 @@
 // Reads an identified file once, in whichever format it has, and holds it to its hash, counts and totals.
 import { dateColumnOf } from "../spec/line-pattern.js";
+import { inMember } from "../values/part-lines.js";
 import type { Problem } from "../values/problem.js";
 import { type Content, openContent, withContent } from "./bytes/content.js";
 import {
@@ -154,22 +155,26 @@ async function readRecords(
     return { problems, cutShort: whyIncomplete(observed, file) };
   }
 
+  const member = spec.member === undefined ? undefined : (content.innerName ?? undefined);
   async function finish(): Promise<Ending> {
     wanted = false;
     while (!(await batches.next()).done);
     if (digests.stated && observed.records <= mostRecords) await reader.skipRest();
+    const { problems, cutShort } = await ending();
     return {
       records: observed.records,
       bodyDigest: digests.body.hex(),
       fileDigest: digests.file?.hex() ?? null,
       endsInLineBreak: reader.endsInLineBreak(),
-      ...(await ending()),
+      problems: problems.map((each) => inMember(member, each)),
+      cutShort,
     };
   }
 
   let finished: Promise<Ending> | undefined;
   return {
     header: reader.header,
+    member,
     // Without `return`, leaving a loop early leaves the rest for `finish`.
     batches: { [Symbol.asyncIterator]: () => ({ next: () => batches.next() }) },
     finish: () => (finished ??= finish().finally(content.close)),

@@ -2,7 +2,7 @@
 import { bytesOf, openDelivery, type DeliveryRecords } from "../format/delivery/records.js";
 import { type Extract, type Header, type ReadSettings, type Records, specUnder } from "../format/extract.js";
 import { Intent, INTENT_WORD, LINE_WORD, WORDS } from "../values/fingerprint.js";
-import { inItsPart, type PartLines } from "../values/part-lines.js";
+import { inItsPart, inMember, type PartLines } from "../values/part-lines.js";
 import type { RowFormat } from "../values/packed-rows.js";
 import type { Problem, ProblemCode } from "../values/problem.js";
 import { thresholds } from "../values/thresholds.js";
@@ -117,7 +117,7 @@ export async function judgeFile(given: Extract, judging: Judging): Promise<Judge
   try {
     records = await openDelivery(extract, judging.read);
     await readRows(extract, judging, records, work);
-    const { header, parts } = records;
+    const { header, parts, member } = records;
     const ending = await records.finish();
     const whole = fileFindings(ending.problems, header, ending);
     if (ending.problems.length > 0 || !header) return { findings: whole, changes: null, close };
@@ -127,7 +127,7 @@ export async function judgeFile(given: Extract, judging: Judging): Promise<Judge
     if (diff.contradicted + diff.rewriting > 0) await logKeyProblems(extract, judging.read, parts, diff, log);
 
     const { mayLoad, ...ofRows } = verdictOn(extract, judging, header, ending.records, work);
-    const problems = ofRows.problems.map((each) => inItsPart(parts, each));
+    const problems = ofRows.problems.map((each) => inMember(member, inItsPart(parts, each)));
     return { findings: { ...whole, ...ofRows, problems }, changes: mayLoad ? changesOf(work, parts) : null, close };
   } catch (error) {
     close();

@@ -18,3 +18,8 @@ export function placeOfLine(parts: PartLines[], line: number): { file?: string; 
 export function inItsPart(parts: PartLines[], problem: Problem): Problem {
   return problem.line === null ? problem : { ...problem, ...placeOfLine(parts, problem.line) };
 }
+
+/** The same problem, naming the member of a zip that has it. */
+export function inMember(member: string | undefined, problem: Problem): Problem {
+  return member === undefined ? problem : { ...problem, file: member };
+}

@@ -55,7 +55,7 @@ export interface Problem {
   code: ProblemCode;
   /** What was found, what was expected and what to do. It may quote data, and leaves out the line and column. */
   message: string;
-  /** In a delivery of several parts: the one that has it. */
+  /** The part of a delivery, or the member of a zip, that has it. */
   file?: string;
   /** Where the record starts, as an editor shows it. */
   line: number | null;

@@ -53,6 +53,14 @@ describeTargets("one file for several entities", (target) => {
     expect(home.list("quarantine")).toEqual([]);
   });
 
+  test("the report names the member that has a bad row or no row of names", async () => {
+    const home = await deliveryHome(target, SPECS);
+    const reportOf = (files: any[]) => home.exec(["show", idOf(files, "CALL")]).stdout;
+    expect(reportOf(home.send(net(1, ["1,Quay"], ["x,1"])))).toContain("calls.txt, line 2, ID: ");
+    const empty = zipOf({ "stops.txt": text("ID,NAME", "1,Quay"), "calls.txt": "" });
+    expect(reportOf(home.send({ "net-20261201.zip": empty }))).toContain("calls.txt: The file ");
+  });
+
   test("the shares are held, approved and discarded together", async () => {
     const home = await deliveryHome(target, SPECS);
     home.send(net(1, ["1,Quay"], ["7,1"]));
