@@ -142,7 +142,8 @@ function within(folder: string, name: string): string {
 
 const placesOf = ({ path, sidecar }: FileRecord) => (sidecar === null ? [path!] : [path!, path + SIDECAR]);
 
-function absorb(home: Home, files: FileRecord[]): void {
+/** Forgets files whose bytes another record now holds. In the caller's transaction. */
+export function absorb(home: Home, files: FileRecord[]): void {
   for (const file of files) forgetFile(home, file);
   listForDeletion(home, files.flatMap(placesOf));
 }

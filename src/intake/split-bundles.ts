@@ -4,12 +4,15 @@ import { createHash } from "node:crypto";
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { transaction } from "../control/control.js";
-import { addFile, sharesOf, updateFile, type FileRecord } from "../control/files.js";
-import { sharersOf, takesShare } from "../format/delivery/shares.js";
+import { addFile, hasEverLoaded, sharesOf, updateFile, type FileRecord } from "../control/files.js";
+import { rememberJoined } from "../control/joined-files.js";
+import { deleteListed } from "../control/journal.js";
+import { sharersOf, startedSharersOf, takesShare } from "../format/delivery/shares.js";
 import type { Home } from "../home/home.js";
 import type { EntitySpec, Specs } from "../spec/entity-spec.js";
 import { copyTree, linkOrCopy, pathsIn } from "../system/file-tree.js";
 import { UsageError } from "../values/errors.js";
+import { absorb } from "./join-sets.js";
 import { heldPath, isAtHand, pathOf, SIDECAR } from "./places.js";
 
 /** Returns each held delivery as the records of its shares, parents first. */
@@ -21,11 +24,12 @@ export async function splitBundles(home: Home, specs: Specs, held: FileRecord[])
 
   const ranks = [...specs.entities.keys()];
   for (const shares of deliveries.values()) {
-    const sharers = sharersOf(shares[0]!.name, specs);
+    const sharers = startedSharersOf(shares[0]!.name, specs, shares.find(({ date }) => date !== null)?.date);
     if (sharers.length === 0) continue;
     if (shares.every((share) => share.loadId === null && isAtHand(home, share))) {
       await followEdits(home, shares);
       shares.push(...(await addShares(home, shares[0]!, sharers)));
+      dropUnstarted(home, specs, shares, sharers);
     }
     shares.sort((a, b) => ranks.indexOf(a.entity!) - ranks.indexOf(b.entity!));
   }
@@ -42,7 +46,7 @@ async function addShares(home: Home, record: FileRecord, sharers: EntitySpec[]):
     .filter(({ entity }) => !known.includes(entity))
     .map(({ entity }) => ({ entity, key: keyOfShare(bundle, entity), name, contents }))
     .map((share) => ({ ...share, path: heldPath(share) }));
-  if (added.length === 0) return [];
+  if (added.length === 0 && record.bundle !== null) return [];
   for (const { path } of added) await copyShare(home, record, join(home.dir, path));
   return transaction(home, () => {
     updateFile(home, record, { bundle, entity: own });
@@ -50,6 +54,22 @@ async function addShares(home: Home, record: FileRecord, sharers: EntitySpec[]):
       addFile(home, { ...share, status: "held", origin, size, sidecar, entities, arrivedAt, bundle }),
     );
   });
+}
+
+/** For a file that is retried after one of its specs was given a later `start`. Takes that share out of `shares`. */
+function dropUnstarted(home: Home, specs: Specs, shares: FileRecord[], started: EntitySpec[]): void {
+  const unstarted = sharersOf(shares[0]!.name, specs).filter((spec) => !started.includes(spec));
+  const dropped = shares.filter(
+    (share) => unstarted.some(({ entity }) => entity === share.entity) && !hasEverLoaded(home, share),
+  );
+  const kept = shares.filter((share) => !dropped.includes(share));
+  if (dropped.length === 0 || kept.length === 0) return;
+  transaction(home, () => {
+    rememberJoined(home, kept[0]!, dropped);
+    absorb(home, dropped);
+  });
+  deleteListed(home);
+  shares.splice(0, shares.length, ...kept);
 }
 
 /** The same each time, so that what a crash left is written over. */

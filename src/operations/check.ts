@@ -8,7 +8,7 @@ import { convertDelivery } from "../format/convert/convert.js";
 import { statedByName } from "../format/convert/converted.js";
 import { identifyDelivery } from "../format/delivery/identify.js";
 import { fileSets, filesOf } from "../format/delivery/sets.js";
-import { sharersOf } from "../format/delivery/shares.js";
+import { startedSharersOf } from "../format/delivery/shares.js";
 import type { Extract, ExtractFile, ReadSettings } from "../format/extract.js";
 import type { Home } from "../home/home.js";
 import { withLock } from "../home/locks.js";
@@ -83,7 +83,7 @@ function asDeliveries(files: ExtractFile[], specs: Specs): ExtractFile[] {
 
 /** A file that several entities share is checked for each. */
 function sharesIn(file: ExtractFile, specs: Specs, date: string): ExtractFile[] {
-  const entities = sharersOf(file.name, specs).map(({ entity }) => entity);
+  const entities = startedSharersOf(file.name, specs).map(({ entity }) => entity);
   return (entities.length > 0 ? entities : [null]).map((entity) => ({ ...file, recorded: { entity, date } }));
 }
 

@@ -61,6 +61,20 @@ describeTargets("one file for several entities", (target) => {
     expect(reportOf(home.send({ "net-20261201.zip": empty }))).toContain("calls.txt: The file ");
   });
 
+  test("a spec has no share in a file from before its start", async () => {
+    const home = await deliveryHome(target, SPECS);
+    const refused = home.send(net(1, ["1,Quay"], null));
+    home.write("spec/call.yaml", `${SPECS.call}\nstart: 2026-12-02`);
+    expect(byEntity(home.ok("retry", idOf(refused, "CALL")))).toEqual({ STOP: "loaded" });
+    expect(byEntity(home.send(net(2, ["1,Quay"], ["7,1"])))).toEqual(LOADED);
+    const corrected = home.send(net(1, ["1,Mill"], null));
+    expect(byEntity(corrected)).toEqual({ STOP: "quarantined date-passed" });
+    home.ok("replace", idOf(corrected, "STOP"), "--yes");
+    expect(await home.cells("select name from ods.stop_history order by _valid_from")).toEqual(["Mill", "Quay"]);
+    expect([home.list("quarantine"), home.list("data/held")]).toEqual([[], []]);
+    await home.expectSound("CALL", "select id, stop from ods.call");
+  });
+
   test("the shares are held, approved and discarded together", async () => {
     const home = await deliveryHome(target, SPECS);
     home.send(net(1, ["1,Quay"], ["7,1"]));

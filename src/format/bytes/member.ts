@@ -31,11 +31,12 @@ export function memberEntry(files: Entry[], { member, file }: Wanted): Entry {
   const found = files.filter((entry) => namesOf(entry).some(fits));
   if (found.length === 1) return found[0]!;
   const listed = (entries: Entry[]) => excerpt(entries.map(({ fileName }) => fileName).join(", "));
+  const later = file === undefined ? "" : ' If only later files have it, give that spec their first date as "start".';
   const [cause, message] =
     found.length === 0
       ? [
           "missing member",
-          `The zip file has no member ${member}. It holds ${listed(files) || "nothing"}. Ask for it again, or correct ${setting}.`,
+          `The zip file has no member ${member}. It holds ${listed(files) || "nothing"}. Ask for it again, or correct ${setting}.${later}`,
         ]
       : [
           "doubled member",
