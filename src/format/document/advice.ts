@@ -63,6 +63,10 @@ export function flawWriter(format: DocumentFormat, { columns, file }: DocumentSp
       return { ...flaw(column, "not one value", message), code: "bad-value" };
     },
     twice(column: number, [first, second]: string[]): Flaw {
+      if (format === "xml" && first === second && first?.startsWith("@")) {
+        const message = `It has more than one attribute ${quoted(first)}. If their elements are repeated, put [1] after that element in the column's path in ${file}. If they differ only by a prefix, have one renamed.`;
+        return flaw(column, "more than one value", message);
+      }
       const message =
         first !== second
           ? `Both ${quoted(first!)} and ${quoted(second!)} name this column. Choose one with "path" in ${file}.`

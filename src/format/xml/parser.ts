@@ -26,7 +26,8 @@ function dataAttributes(attributes: Attributes): Attributes | undefined {
     if (NOT_DATA.test(name)) continue;
     kept ??= Object.create(null) as Attributes;
     // Of two that differ only by a prefix, the one without has the name.
-    kept[localName(name) in attributes ? name : localName(name)] = attributes[name]!;
+    const local = localName(name);
+    kept[local in attributes || local in kept ? name : local] = attributes[name]!;
   }
   return kept;
 }
@@ -59,7 +60,11 @@ export function xmlParser(listener: Listener, { firstLine, limits, badBytes }: P
     lastTagAt = saxes.position;
     isInTag = true;
     listener.open(localName(name), false, data);
-    if (data) for (const key in data) listener.value(`@${key}`, data[key]!, false);
+    for (const key in data) {
+      // Where each has a prefix, neither is the right one, so a column that asks gets both and refuses them.
+      const isRival = key.includes(":") && !(localName(key) in attributes);
+      listener.value(`@${isRival ? localName(key) : key}`, data[key]!, false);
+    }
     isInTag = false;
   });
   saxes.on("text", (more) => {

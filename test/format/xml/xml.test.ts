@@ -32,6 +32,12 @@ describe("values", () => {
     });
   });
 
+  test("are refused where two attributes differ only by their prefixes, unless one has none", async () => {
+    const { rows, malformed } = await readXml(pets('<pet a:id="1" b:id="2"/>\n<pet id="3" b:id="4"/>'));
+    expect(rows).toEqual([["3", ""]]);
+    expect(malformed).toMatchObject([{ line: 1, column: "ID", message: expect.stringContaining("by a prefix") }]);
+  });
+
   test("come from above a record, and never from an earlier parent", async () => {
     const text = `<g:Envelope><g:subject>Rates</g:subject><Cube>
       <Cube time="2026-12-01"><Cube currency="USD" rate="1.1"/><Cube currency="JPY" rate="160"/></Cube>
