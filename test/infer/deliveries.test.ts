@@ -191,7 +191,7 @@ const CASES: [title: string, Files, deliveries: number, name: string | undefined
     summed(data("r-20261201-1.csv", "r-20261201-2.csv"), (name) => name.replace("csv", "sha256"), "sha256"),
     2,
     `r-${D}-{seq}.csv`,
-    { manifest: { checksum: `r-${D}-{seq}.sha256` } },
+    { sequence: "daily", manifest: { checksum: `r-${D}-{seq}.sha256` } },
   ],
   [
     "a marker that was not named",

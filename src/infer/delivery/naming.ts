@@ -77,10 +77,14 @@ interface Ordered extends Pick<Naming, "sequence" | "note"> {
 
 /** What puts a date's deliveries in order: a time, a number, or only their arrival. */
 function withOrder(files: Marked[], format: string): Ordered {
-  const [numbered, timed] = [withNumbers(files), withTimes(files)];
+  const timed = withTimes(files);
+  // The seconds of 09-30-01 are no number, even where they count up.
+  const numbered = timed && /HH.mm/.test(timed.format) ? null : withNumbers(files);
   const [isSeveral, isWhole] = [hasSeveralADate(files), files[0]!.part === undefined];
   const counts = numbered && sequenceOf(numbered);
-  const countsOn = counts === "running" && new Set(files.map(({ date }) => date)).size > 1;
+  // A file that is written at much the same time each day may be a minute later than the last.
+  const isStamp = timed?.format.startsWith("HHmm");
+  const countsOn = counts === "running" && !isStamp && new Set(files.map(({ date }) => date)).size > 1;
   const anyOrder = (note: string) => ({ name: "sequence", value: "any", note });
 
   // 0001 and 0002 are numbers. 00 and 01, or 09 and 10, are hours.
