@@ -177,8 +177,10 @@ function nextByArrival({ arrivals }: Model, { feed, day }: Arrival): number {
   return Math.max(0, ...given.map((other) => (other.feed === feed && other.day === day && other.number) || 0)) + 1;
 }
 
-export function supersede({ arrivals }: Model, loaded: Arrival): void {
-  for (const other of arrivals) {
+/** A later delivery of several files goes on waiting, since it may hold a part that this one lacks. */
+export function supersede({ setup, arrivals }: Model, loaded: Arrival): void {
+  const hasSeveralFiles = setup.hasChecksum || (loaded.feed === "parent" && setup.packing !== "single");
+  for (const other of hasSeveralFiles ? arrivals.slice(0, arrivals.indexOf(loaded)) : arrivals) {
     if (other.status === "quarantined" && other.feed === loaded.feed && slotOf(other) === slotOf(loaded))
       Object.assign(other, { status: "replaced", again: false });
   }
