@@ -80,12 +80,11 @@ async function parentHold(db: Database, delivery: Delivery, specs: Specs): Promi
 export async function repeatedBody(
   db: Database,
   { extract, waived }: Delivery,
-  { bodyDigest, records }: Findings,
+  { bodyDigest }: Findings,
 ): Promise<Problem | null> {
-  if (extract.spec.key.length > 0 || bodyDigest === null || records === 0 || waived.includes("repeat-body"))
-    return null;
+  if (extract.spec.key.length > 0 || bodyDigest === null || waived.includes("repeat-body")) return null;
   const earlier = await loadOfBody(db, extract.manifest, bodyDigest);
-  if (!earlier) return null;
+  if (!earlier || earlier.counts.received === 0) return null;
   const same = `These rows are byte for byte those of ${earlier.file}, loaded for ${slotInWords(earlier)}`;
   return problem(
     "repeat-body",

@@ -124,6 +124,14 @@ describeTargets("numbered files", (target) => {
       expect((stdout + stderr).match(/EV-\d+-\d/g)).toEqual(["EV-20261201-2"]);
     });
 
+    test("a file with no rows and no count repeats nothing, however long it is held", async () => {
+      const unkeyed = spec("daily", 'manifest: { name: "ev-{date}-{seq}.csv" }', "append").replace("key: [ID]", "");
+      const home = await deliveryHome(target, { ev: unkeyed });
+      expect(fates(home.send({ ...ev(1, 1), ...ev(1, 4) }))).toEqual(["loaded", "held date-gap"]);
+      home.send(ev(1, 2, "2,b"));
+      expect(fates(home.send(ev(1, 3, "3,c")))).toEqual(["loaded", "loaded"]);
+    });
+
     test("a key's history names each file of a date", async () => {
       const home = await deliveryHome(target, { ev: spec("daily", NAMED) });
       home.send({ ...ev(1, 1, "1,a"), ...ev(1, 2, "1,b"), ...ev(1, 3, "1,gone"), ...ev(1, 4, "1,d") });
