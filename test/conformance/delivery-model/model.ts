@@ -165,8 +165,10 @@ export function verdict(model: Model, arrival: Arrival): Arrival["status"] {
 
 /** Where no calendar would, a file that a repair has yet to load again holds up the later ones and their dependants. */
 function isBehindRepair({ setup, arrivals }: Model, arrival: Arrival): boolean {
+  // One that has yet to be given its number comes last.
+  const slot = slotOf({ ...arrival, number: arrival.number ?? (setup.sequence === "arrival" ? 99 : 0) });
   const isBefore = (other: Arrival) =>
-    arrival.feed === "parent" ? slotOf(other) < slotOf(arrival) : setup.parent.keyed && other.day <= arrival.day;
+    arrival.feed === "parent" ? slotOf(other) < slot : setup.parent.keyed && other.day <= arrival.day;
   return (
     setup.sequence !== "none" && arrivals.some((other) => other.again && other.feed === "parent" && isBefore(other))
   );
