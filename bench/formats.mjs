@@ -67,7 +67,7 @@ function asParquet(path, batches) {
 /** `settings` go into the spec, and `write(path, batches)` makes the file. The others are measured against the first. */
 const FORMATS = {
   delimited: { write: asText((row) => row.join("|"), { start: `${NAMES.join("|")}\n` }) },
-  "escapes and ~|~": {
+  "escapes, long separator": {
     settings: { delimiter: "~|~", escape: "\\", quote: "none", header: false },
     write: asText((row) => row.map((text) => text || "\\N").join("~|~")),
   },

@@ -1,8 +1,9 @@
 // Reads an identified file once, in whichever format it has, and holds it to its hash, counts and totals.
+import { statSync } from "node:fs";
 import { dateColumnOf } from "../spec/line-pattern.js";
 import { inMember } from "../values/part-lines.js";
 import type { Problem } from "../values/problem.js";
-import { type Content, openContent, withContent } from "./bytes/content.js";
+import { type Content, openContent, openHead, withContent } from "./bytes/content.js";
 import {
   type Ending,
   type Extract,
@@ -39,6 +40,8 @@ export { matchesByteHash } from "./proof/byte-hash.js";
 
 /** Reading stops this far past a manifest's count. A smaller surplus is counted in full, since it may show the cause. */
 const MOST_SURPLUS = 10_000;
+/** Up to this size, a file is soon read in full. */
+const GLANCE_BYTES = 2 ** 20;
 
 /** As many as a report lists or a rejects table may take. */
 function problemsWorthDescribing({ manifest, spec: { maxRejects } }: Extract, settings: ReadSettings): number {
@@ -198,8 +201,8 @@ export async function whyUnfinished(extract: Extract, settings: ReadSettings): P
   const { file, spec } = extract;
   const { limits } = settings;
   const glance =
-    spec.format &&
-    (await withContent(openContent(file.path, limits, spec, true), async (content) => {
+    statSync(file.path).size > GLANCE_BYTES &&
+    (await withContent(openHead(file.path, limits, spec), async (content) => {
       if (content.whole) return null;
       const opening = await openingOf(content, extract, settings);
       const seen = await formatOf(content, spec).glance?.(content, { extract, opening, limits });

@@ -29,4 +29,5 @@ export const workbook: RecordFormat = {
     endsInLineBreak: () => null,
     endsInOpenValue: () => false,
   }),
+  glance: async (_, { extract, limits }) => (await import("../workbook/glance.js")).glanceAtWorkbook(extract, limits),
 };
