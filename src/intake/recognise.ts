@@ -1,13 +1,16 @@
 // What a file that has been taken is, as far as that can be told without the target.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { hasEverLoaded, type FileRecord } from "../control/files.js";
 import { statedByName } from "../format/convert/converted.js";
 import { companionRole } from "../format/delivery/companions.js";
 import { identifyDelivery } from "../format/delivery/identify.js";
 import { fileSets } from "../format/delivery/sets.js";
+import { takesShare } from "../format/delivery/shares.js";
 import type { Extract } from "../format/extract.js";
 import type { Identified } from "../format/identify.js";
 import type { Home } from "../home/home.js";
-import type { Specs } from "../spec/entity-spec.js";
+import type { EntitySpec, Specs } from "../spec/entity-spec.js";
 import { UsageError } from "../values/errors.js";
 import { problem, type Problem } from "../values/problem.js";
 import { lacksConversion } from "./convert-held.js";
@@ -15,7 +18,6 @@ import { lastEndedInLineBreak } from "./neighbours.js";
 import { extractFileOf, inboxOf } from "./places.js";
 import { readSettingsOf, statedBy } from "./reading.js";
 import { isSidecar } from "./sidecars.js";
-import { checkSharersAreSound } from "./split-bundles.js";
 
 export type Recognised = { stated: ReturnType<typeof statedBy> } & (
   { extract: Extract } | { extract: null; problems: Problem[] }
@@ -92,4 +94,11 @@ function allowedFrom(home: Home, record: FileRecord): string[] | null {
   if (entities === null) return null;
   const inbox = home.settings.inboxes.find(({ path }) => path === inboxOf(record));
   return inbox ? inbox.entities : entities;
+}
+
+/** A spec that cannot be read may have a share in the same file, which must then not load without it. */
+function checkSharersAreSound(home: Home, spec: EntitySpec, { broken }: Specs): void {
+  if (!takesShare(spec) || spec.manifest?.name === undefined) return;
+  const sharer = broken.find(({ file }) => readFileSync(join(home.dir, file), "utf8").includes(spec.manifest!.name!));
+  if (sharer) throw new UsageError(sharer.message);
 }

@@ -1,7 +1,7 @@
 // A file that several entities share gets a record for each, so that every feed has its own files, archive and history.
 // Their copies are links to the same bytes.
 import { createHash } from "node:crypto";
-import { readFileSync, statSync } from "node:fs";
+import { statSync } from "node:fs";
 import { join } from "node:path";
 import { transaction } from "../control/control.js";
 import { addFile, hasEverLoaded, sharesOf, updateFile, type FileRecord } from "../control/files.js";
@@ -11,7 +11,6 @@ import { sharersOf, startedSharersOf, takesShare } from "../format/delivery/shar
 import type { Home } from "../home/home.js";
 import type { EntitySpec, Specs } from "../spec/entity-spec.js";
 import { copyTree, linkOrCopy, pathsIn } from "../system/file-tree.js";
-import { UsageError } from "../values/errors.js";
 import { absorb } from "./join-sets.js";
 import { heldPath, isAtHand, pathOf, SIDECAR } from "./places.js";
 
@@ -95,11 +94,4 @@ async function followEdits(home: Home, shares: FileRecord[]): Promise<void> {
   const newest = copies.reduce((a, b) => (b.changedAt > a.changedAt ? b : a));
   for (const { path } of copies.filter(({ files }) => files !== newest.files))
     await copyShare(home, newest.share, path);
-}
-
-/** A spec that cannot be read may have a share in the same file, which must then not load without it. */
-export function checkSharersAreSound(home: Home, spec: EntitySpec, { broken }: Specs): void {
-  if (!takesShare(spec) || spec.manifest?.name === undefined) return;
-  const sharer = broken.find(({ file }) => readFileSync(join(home.dir, file), "utf8").includes(spec.manifest!.name!));
-  if (sharer) throw new UsageError(sharer.message);
 }
