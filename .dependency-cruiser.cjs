@@ -1,22 +1,23 @@
 // Each folder of src/ and the folders that it may import besides system/. docs/architecture.md gives the reasons.
-const reading = ["values", "expr", "calendar", "spec", "format"];
+const reading = ["values", "pgp", "expr", "calendar", "spec", "format"];
 const storing = ["db", "warehouse"];
 const keeping = ["home", "control", "creds", "http", "alerts"];
 const working = [...reading, "judge", ...storing, ...keeping, "load"];
 const mayUse = {
   values: [],
   system: [],
+  pgp: ["values"],
   expr: ["values"],
   calendar: ["values"],
   spec: ["values", "expr", "calendar"],
-  format: ["values", "spec"],
+  format: ["values", "spec", "pgp"],
   infer: reading,
   judge: reading,
   db: ["values"],
   warehouse: ["values", "calendar", "spec", "db"],
   home: ["values", "calendar", "spec"],
   control: ["values", "spec", "home"],
-  creds: ["values", "home", "control"],
+  creds: ["values", "pgp", "home", "control"],
   http: ["values", "home", "creds"],
   alerts: ["values", "spec", "home", "control", "creds", "http"],
   load: [...reading, "judge", ...storing],

@@ -75,16 +75,19 @@ export function expiryOf(expires: IsoDate | null, today: IsoDate): "expiring" | 
 }
 
 export function credentialAlerts(home: Home, today: IsoDate): NewAlert[] {
-  return storedCredentials(home).flatMap(({ name, setAt, expires, refusedAt }) => {
+  return storedCredentials(home).flatMap(({ name, kind, setAt, expires, refusedAt }) => {
     const alerts: NewAlert[] = [];
-    const mend = `Give its new password with: gateway creds set ${name}`;
+    const set = `gateway creds set ${name}`;
+    const mend = kind === "secret" ? `Give its new password with: ${set}` : `Give its new key with: ${set} --file KEY`;
     if (refusedAt !== null) {
       const text = `The credential "${name}" was refused, and is not being tried again. ${mend}`;
       alerts.push({ kind: "credential-refused", subject: name, cause: `${name} ${setAt} ${refusedAt}`, text });
     }
     const expiry = expiryOf(expires, today);
     if (expiry !== null) {
-      const text = `The credential "${name}" ${expiry === "expired" ? "expired" : "expires"} on ${expires}. ${mend} --expires DATE`;
+      // A PGP key holds its own date.
+      const option = kind.startsWith("pgp") ? "" : " --expires DATE";
+      const text = `The credential "${name}" ${expiry === "expired" ? "expired" : "expires"} on ${expires}. ${mend}${option}`;
       alerts.push({ kind: "credential-expires", subject: name, cause: `${name} ${expires}`, text });
     }
     return alerts;

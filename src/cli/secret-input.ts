@@ -19,10 +19,22 @@ export async function ask(question: string, { hidden = false } = {}): Promise<st
   }
 }
 
+async function readHidden(what: string): Promise<string> {
+  if (process.stdin.isTTY) return ask(`${what}: `, { hidden: true });
+  return (await text(process.stdin)).replace(/[\r\n]+$/, "");
+}
+
+/** It is asked for once, since the key itself tells whether it is right. */
+export async function readPassphrase(file: string): Promise<string> {
+  const passphrase = await readHidden("Passphrase");
+  if (passphrase !== "") return passphrase;
+  throw new UsageError(`${file} has a passphrase. Type it at the prompt, or send it to standard input.`);
+}
+
 /** `what` is what the prompt calls it: `Password`. Spaces are kept; only the line break that ends it is not. */
 export async function readSecret(what: string): Promise<string> {
   const { isTTY } = process.stdin;
-  const secret = isTTY ? await ask(`${what}: `, { hidden: true }) : (await text(process.stdin)).replace(/[\r\n]+$/, "");
+  const secret = await readHidden(what);
   if (secret === "") throw new UsageError("Nothing was given. Type it at the prompt, or send it to standard input.");
   if (/[\r\n\0\uFFFD]/.test(secret)) throw new UsageError("Standard input must be one line of UTF-8 text.");
   if (isTTY && (await ask("Once more: ", { hidden: true })) !== secret) {

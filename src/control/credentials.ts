@@ -2,8 +2,14 @@ import type { Home } from "../home/home.js";
 import type { IsoDate } from "../values/column-type.js";
 import { statement } from "./control.js";
 
+/** A `secret` is a password, a token or a shared signing key. */
+export type CredentialKind = "secret" | "ssh-key" | "pgp-private" | "pgp-public";
+
 export interface StoredCredential {
   name: string;
+  kind: CredentialKind;
+  /** Those of its keys, with a space between. */
+  fingerprints: string;
   user: string;
   /** The secret, encrypted. */
   sealed: string;
@@ -25,8 +31,8 @@ export function storedCredential(home: Home, name: string): StoredCredential | u
 export function storeCredential(home: Home, credential: StoredCredential): void {
   statement(
     home,
-    `INSERT OR REPLACE INTO credentials (name, user, sealed, setAt, expires, refusedAt, refusal)
-     VALUES (:name, :user, :sealed, :setAt, :expires, :refusedAt, :refusal)`,
+    `INSERT OR REPLACE INTO credentials (name, kind, fingerprints, user, sealed, setAt, expires, refusedAt, refusal)
+     VALUES (:name, :kind, :fingerprints, :user, :sealed, :setAt, :expires, :refusedAt, :refusal)`,
   ).run(credential);
 }
 

@@ -186,4 +186,7 @@ export const MIGRATIONS: string[] = [
    );`,
 
   "CREATE TABLE joined_files (id INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, deliveryId INTEGER NOT NULL);",
+
+  `ALTER TABLE credentials ADD COLUMN kind TEXT NOT NULL DEFAULT 'secret';
+   ALTER TABLE credentials ADD COLUMN fingerprints TEXT NOT NULL DEFAULT '';`,
 ];

@@ -1,6 +1,7 @@
 // Credentials are read afresh at each use, so a new password needs no restart.
 import { unescape } from "node:querystring";
-import { recordRefusal, storeCredential, storedCredential, type StoredCredential } from "../control/credentials.js";
+import { recordRefusal, storeCredential, storedCredential } from "../control/credentials.js";
+import type { CredentialKind, StoredCredential } from "../control/credentials.js";
 import type { Home } from "../home/home.js";
 import { withLock } from "../home/locks.js";
 import type { IsoDate } from "../values/column-type.js";
@@ -11,8 +12,23 @@ import { hideSecret, safeMessage } from "./redact.js";
 export interface Credential {
   /** Empty for a signing key or a token. */
   user: string;
+  /** Empty for an SSH key. */
   secret: string;
+  /** Only a login that says `takesSshKey` is given one. */
+  sshKey?: SshKey;
 }
+
+export interface SshKey {
+  privateKey: string;
+  passphrase?: string;
+}
+
+export const KIND_IN_WORDS: Record<CredentialKind, string> = {
+  secret: "a password or other secret",
+  "ssh-key": "an SSH key",
+  "pgp-private": "a private PGP key",
+  "pgp-public": "a public PGP key",
+};
 
 /** The credential was refused, now or before, and will not be sent again until an admin acts. */
 export class CredentialRefused extends Error {
@@ -33,10 +49,41 @@ export function knownCredential(home: Home, name: string): StoredCredential {
   throw new UsageError(`There is no credential "${name}". Add it with: gateway creds set ${name} --user USER`);
 }
 
-function opened({ name, user, sealed }: StoredCredential): Credential {
+/** A key must never be sent to a server in a password's place. */
+function checkKind({ name, kind }: StoredCredential, wanted: CredentialKind[]): void {
+  if (wanted.includes(kind)) return;
+  const needed = wanted.map((each) => KIND_IN_WORDS[each]).join(", or ");
+  const mend = `gateway creds set ${name}${wanted[0] === "secret" ? "" : " --file KEY"}`;
+  throw new UsageError(
+    `The credential "${name}" is ${KIND_IN_WORDS[kind]}, and ${needed} is needed. Name another, or run: ${mend}`,
+  );
+}
+
+function opened(stored: StoredCredential, takesSshKey = false): Credential {
+  checkKind(stored, takesSshKey ? ["secret", "ssh-key"] : ["secret"]);
+  const { name, user, sealed, kind } = stored;
   const secret = unseal(name, sealed);
-  hideSecret(secret, user);
-  return { user, secret };
+  if (kind === "secret") {
+    hideSecret(secret, user);
+    return { user, secret };
+  }
+  const sshKey = JSON.parse(secret) as SshKey;
+  hideSecret(sshKey.passphrase ?? "");
+  return { user, secret: "", sshKey };
+}
+
+/** Throws unless the credential is there and can be decrypted, whatever its kind. */
+export function checkReadable(home: Home, name: string): void {
+  const stored = knownCredential(home, name);
+  unseal(stored.name, stored.sealed);
+}
+
+/** The armoured keys of a credential. A private key holds its public one, so it serves for that too. */
+export function pgpKeysOf(home: Home, name: string, kind: "pgp-private" | "pgp-public"): string {
+  const stored = storedCredential(home, name);
+  if (!stored) throw new UsageError(`There is no PGP key "${name}". Add it with: gateway creds set ${name} --file KEY`);
+  if (stored.kind !== "pgp-private") checkKind(stored, [kind]);
+  return unseal(stored.name, stored.sealed);
 }
 
 /** The login that is written into a URL, if one is. */
@@ -52,12 +99,21 @@ export function credentialOf(home: Home, name: string): Credential {
   return opened(knownCredential(home, name));
 }
 
+export interface CredentialDetails {
+  user?: string;
+  expires?: IsoDate;
+  kind?: CredentialKind;
+  fingerprints?: string[];
+}
+
 /** Without a `user`, the credential keeps the one it has. */
-export function setCredential(home: Home, name: string, secret: string, details: { user?: string; expires?: IsoDate }) {
+export function setCredential(home: Home, name: string, secret: string, details: CredentialDetails) {
   const before = storedCredential(home, name);
   const spelling = before?.name ?? name;
   storeCredential(home, {
     name: spelling,
+    kind: details.kind ?? "secret",
+    fingerprints: details.fingerprints?.join(" ") ?? "",
     user: details.user ?? before?.user ?? "",
     sealed: seal(spelling, secret),
     setAt: new Date().toISOString(),
@@ -76,13 +132,13 @@ export function withCredential<T>(
   home: Home,
   name: string,
   use: (credential: Credential) => Promise<T>,
-  { again = false } = {},
+  { again = false, takesSshKey = false } = {},
 ): Promise<T> {
   return withLock(home, `login-${name.toLowerCase()}`, async () => {
     const stored = knownCredential(home, name);
     if (stored.refusal !== null && !again) throw new CredentialRefused(stored.name, stored.refusal);
     try {
-      const result = await use(opened(stored));
+      const result = await use(opened(stored, takesSshKey));
       if (stored.refusal !== null) recordRefusal(home, stored, null);
       return result;
     } catch (error) {

@@ -1,9 +1,12 @@
 // What an admin can do with credentials. No secret ever comes back out.
 import { expiryOf } from "../alerts/from-records.js";
-import { deleteCredential, recordRefusal, storedCredentials } from "../control/credentials.js";
+import { wallClock } from "../calendar/clock.js";
+import { deleteCredential, recordRefusal, storedCredentials, type CredentialKind } from "../control/credentials.js";
 import { recordDecision } from "../control/decisions.js";
+import { readKeyFile, type AskPassphrase } from "../creds/key-file.js";
 import { safeMessage } from "../creds/redact.js";
-import { credentialOf, CredentialRefused, knownCredential, setCredential } from "../creds/store.js";
+import { checkReadable, CredentialRefused, KIND_IN_WORDS, knownCredential, setCredential } from "../creds/store.js";
+import type { CredentialDetails } from "../creds/store.js";
 import { todayIn } from "../home/clock.js";
 import type { Home } from "../home/home.js";
 import { isSafeName, SAFE_NAME } from "../spec/safe-name.js";
@@ -13,6 +16,8 @@ import { UsageError } from "../values/errors.js";
 
 export interface CredentialView {
   name: string;
+  kind: CredentialKind;
+  fingerprints: string[];
   user: string | null;
   status: "ok" | "expiring" | "expired" | "refused";
   setAt: string;
@@ -23,10 +28,11 @@ export interface CredentialView {
 
 export function listCredentials(home: Home): CredentialView[] {
   const today = todayIn(home);
-  return storedCredentials(home).map(({ name, user, setAt, expires, refusedAt }) => {
+  return storedCredentials(home).map(({ name, kind, fingerprints: all, user, setAt, expires, refusedAt }) => {
     const status = refusedAt ? "refused" : (expiryOf(expires, today) ?? "ok");
     const ageDays = Math.floor((Date.now() - Date.parse(setAt)) / DAY_MS);
-    return { name, user: user || null, status, setAt, ageDays, expires, refusedAt };
+    const fingerprints = all.split(" ").filter(Boolean);
+    return { name, kind, fingerprints, user: user || null, status, setAt, ageDays, expires, refusedAt };
   });
 }
 
@@ -34,18 +40,28 @@ export function findCredential(home: Home, name: string): CredentialView | undef
   return listCredentials(home).find((each) => each.name.toLowerCase() === name.toLowerCase());
 }
 
-export function saveCredential(
-  home: Home,
-  name: string,
-  secret: string,
-  details: { user?: string; expires?: IsoDate },
-  who: string,
-) {
+export function saveCredential(home: Home, name: string, secret: string, details: CredentialDetails, who: string) {
   if (!isSafeName(name)) throw new UsageError(`A credential needs ${SAFE_NAME}.`);
   setCredential(home, name, secret, details);
   recordDecision(home, { who, action: "creds set", subject: name, fileId: null, reason: null });
   return findCredential(home, name)!;
 }
+
+/** A PGP key says itself when it expires. */
+export async function saveKey(
+  home: Home,
+  name: string,
+  { file, user, expires }: { file: string } & Pick<CredentialDetails, "user" | "expires">,
+  askPassphrase: AskPassphrase,
+  who: string,
+) {
+  const { secret, expiresAt, kind, fingerprints } = await readKeyFile(file, askPassphrase);
+  const ownExpiry = expiresAt ? wallClock(expiresAt, home.settings.timezone).date : undefined;
+  const first = [expires, ownExpiry].sort()[0];
+  return saveCredential(home, name, secret, { kind, fingerprints, user, expires: first }, who);
+}
+
+export const kindInWords = ({ kind }: CredentialView): string => KIND_IN_WORDS[kind];
 
 export function removeCredential(home: Home, name: string, who: string): void {
   deleteCredential(home, knownCredential(home, name).name);
@@ -63,7 +79,7 @@ export interface CredentialTest {
 export async function testCredential(home: Home, typed: string): Promise<CredentialTest> {
   const stored = knownCredential(home, typed);
   const { name } = stored;
-  credentialOf(home, name);
+  checkReadable(home, name);
   const [{ loginsOf }, { jobsOf }] = await Promise.all([import("./doctor/logins.js"), import("./jobs/find.js")]);
   let unreachable: string | undefined;
   for (const login of loginsOf(home, jobsOf(home)).filter(({ creds }) => creds?.toLowerCase() === name.toLowerCase())) {

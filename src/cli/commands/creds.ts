@@ -8,20 +8,32 @@ import { printTable } from "../table.js";
 
 const operations = () => import("../../operations/credentials.js");
 
+interface SetOptions {
+  user?: string;
+  expires?: string;
+}
+
 export function addCredsCommands(program: Command): void {
-  const creds = program.command("creds").description("keep the passwords of the proxy, databases and mail, encrypted");
+  const creds = program.command("creds").description("keep passwords, SSH keys and PGP keys, encrypted");
 
   creds
     .command("set")
     .description("store a secret, from a hidden prompt or standard input; it takes effect at once")
     .argument("[name]", "as gateway.yaml, a job or a spec names it", "proxy")
+    .option("--file <key>", "store this SSH or PGP key; the secret is then its passphrase, if it has one")
     .option("--user <user>", "default: the user that it has")
     .option("--expires <date>", "an alert goes out 14 days before", dateArgument)
     .addHelpText(
       "after",
-      examples("gateway creds set --user svc_gateway", "gateway creds set core --user etl < password.txt"),
+      examples(
+        "gateway creds set --user svc_gateway",
+        "gateway creds set core --user etl < password.txt",
+        "gateway creds set our-key --file private.asc < passphrase.txt",
+      ),
     )
-    .action(set);
+    .action((name: string, { file, ...options }: SetOptions & { file?: string }, command: Command) =>
+      file === undefined ? set(name, options, command) : setKey(name, { file, ...options }, command),
+    );
 
   creds.command("list").description("show each credential's user, age and expiry").action(list);
 
@@ -48,7 +60,7 @@ export function addCredsCommands(program: Command): void {
     });
 }
 
-async function set(name: string, options: { user?: string; expires?: string }, command: Command) {
+async function set(name: string, options: SetOptions, command: Command) {
   const [{ findCredential, saveCredential }, { ask, readSecret }] = await Promise.all([
     operations(),
     import("../secret-input.js"),
@@ -62,6 +74,21 @@ async function set(name: string, options: { user?: string; expires?: string }, c
   print(`To try it: gateway creds test ${saved.name}`);
 }
 
+async function setKey(name: string, options: SetOptions & { file: string }, command: Command) {
+  const [{ kindInWords, saveKey }, { readPassphrase }] = await Promise.all([
+    operations(),
+    import("../secret-input.js"),
+  ]);
+  const askPassphrase = () => readPassphrase(options.file);
+  const saved = await saveKey(await homeOf(command), name, options, askPassphrase, whoIsAsking());
+  if (wantsJson(command)) return printJson(saved);
+  const { user, expires, fingerprints } = saved;
+  print(`The credential "${saved.name}" is set to ${kindInWords(saved)}${user ? `, for the user ${user}` : ""}.`);
+  for (const fingerprint of fingerprints) print(`Fingerprint: ${fingerprint}`);
+  if (expires) print(`It ${saved.status === "expired" ? "expired" : "expires"} on ${expires}.`);
+  if (saved.kind === "ssh-key" && !user) warn("It has no user to sign in as. Set it again with --user USER.");
+}
+
 async function list(_: unknown, command: Command) {
   const credentials = (await operations()).listCredentials(await homeOf(command));
   if (wantsJson(command)) return credentials.forEach(printJson);
@@ -69,9 +96,10 @@ async function list(_: unknown, command: Command) {
   const colourOf = ({ status }: CredentialView) =>
     status === "ok" ? "green" : status === "expiring" ? "yellow" : "red";
   printTable(
-    ["NAME", "USER", "STATUS", "DAYS OLD", "EXPIRES"],
+    ["NAME", "KIND", "USER", "STATUS", "DAYS OLD", "EXPIRES"],
     credentials.map((each) => [
       each.name,
+      each.kind,
       each.user,
       { text: each.status, colour: colourOf(each) },
       each.ageDays,

@@ -8,7 +8,7 @@ import { sendOn } from "../../alerts/send.js";
 import { channelsOf, outboxOf } from "../../control/alerts.js";
 import { storedCredentials } from "../../control/credentials.js";
 import { keyFile } from "../../creds/cipher.js";
-import { credentialOf } from "../../creds/store.js";
+import { checkReadable } from "../../creds/store.js";
 import { converterOf } from "../../format/convert/convert.js";
 import { todayIn } from "../../home/clock.js";
 import type { Home } from "../../home/home.js";
@@ -147,7 +147,7 @@ async function checkCredentials(home: Home, specs: Specs, today: string): Promis
   const findings: Finding[] = [];
   for (const name of new Set([...stored, ...signing])) {
     const check = `credential ${name}`;
-    const readable = await tried(check, () => credentialOf(home, name), "It can be read.");
+    const readable = await tried(check, () => checkReadable(home, name), "It can be read.");
     const own = alerts.filter(({ subject }) => subject === name);
     if (readable.status !== "ok" || own.length === 0) findings.push(readable);
     for (const { kind, text: message } of own) {
