@@ -4,12 +4,10 @@ import { plural } from "../values/words.js";
 import { calendarOf, nextDate, workdaysOf, type Calendar } from "./calendar.js";
 import type { WallClock } from "./clock.js";
 import { dayAfter, hasPassed, parseDeadline } from "./deadline.js";
-import { nextExpected, type Position } from "./position.js";
+import { isAfterEnd, nextAwaited, type Position, type Span } from "./position.js";
 
 /** What a spec says of when its files come. */
-interface Expectation {
-  calendar: Calendar;
-  start?: IsoDate;
+interface Expectation extends Span {
   due: string | null;
 }
 
@@ -39,18 +37,20 @@ export function isLate(calendar: Calendar, due: string | null, date: IsoDate, no
 }
 
 /** Null where the feed cannot be late. */
-export function nextOwed({ calendar, start, due }: Expectation, position: Position): Owed | null {
+export function nextOwed(expectation: Expectation, position: Position): Owed | null {
+  const { calendar, due } = expectation;
   if (due === null) return null;
   if (calendar.days !== "any") {
-    const date = nextExpected(calendar, start, position);
+    const date = nextAwaited(expectation, position);
     return date === null ? null : { date, by: dueAt(calendar, due, date)! };
   }
   const { after, time } = parseDeadline(due)!;
   // Only a skip that follows on from the last date counts, so that `skip --all` for one holiday hides no silent feed.
-  const date = nextExpected(calendarOf("daily"), start, position);
+  const date = nextAwaited({ ...expectation, calendar: calendarOf("daily") }, position);
   if (after === null || date === null) return null;
   // A file cannot be owed before its own date.
-  return { date, by: { date: dayAfter(calendar, addDays(date, -1), { ...after, count: after.count || 1 }), time } };
+  const lastDay = dayAfter(calendar, addDays(date, -1), { ...after, count: after.count || 1 });
+  return isAfterEnd(expectation, lastDay) ? null : { date, by: { date: lastDay, time } };
 }
 
 /** `due 08:00, 3 working days after its date`, or null where no file is ever late. */

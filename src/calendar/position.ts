@@ -10,7 +10,22 @@ export interface Position {
   skips: { from: IsoDate; to: IsoDate }[];
 }
 
-/** The date that a feed waits for, or null where no date in particular is expected. */
+/** What a spec says of the dates that its files have. */
+export interface Span {
+  calendar: Calendar;
+  start?: IsoDate;
+  end?: IsoDate;
+}
+
+export const isAfterEnd = ({ end }: Pick<Span, "end">, date: IsoDate): boolean => end !== undefined && date > end;
+
+/** The date that a feed waits for. Null where it expects no date in particular, or none any more. */
+export function nextAwaited(span: Span, position: Position): IsoDate | null {
+  const date = nextExpected(span.calendar, span.start, position);
+  return date === null || isAfterEnd(span, date) ? null : date;
+}
+
+/** The next date that is neither loaded nor skipped, or null where no date in particular is expected. */
 export function nextExpected(calendar: Calendar, start: IsoDate | undefined, position: Position): IsoDate | null {
   if (calendar.days === "any") return null;
   let date: IsoDate;

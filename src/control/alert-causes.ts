@@ -22,7 +22,8 @@ const LASTS_WHILE = {
   gap: `EXISTS (SELECT 1 FROM files JOIN file_findings ON file_findings.fileId = files.id WHERE status = 'held'
     AND ${OF_FEED} AND alerts.cause = alerts.subject || ' ' || (findings ->> '$.problems[0].awaited'))`,
   rejected: fileIs("status = 'loaded' AND EXISTS (SELECT 1 FROM file_findings WHERE fileId = files.id)"),
-  late: `NOT EXISTS (SELECT 1 FROM files WHERE status = 'loaded' AND ${OF_FEED} AND date >= ${DATE})
+  late: `alerts.cause IS NOT NULL
+    AND NOT EXISTS (SELECT 1 FROM files WHERE status = 'loaded' AND ${OF_FEED} AND date >= ${DATE})
     AND NOT EXISTS (SELECT 1 FROM skips WHERE ${OF_FEED} AND ${DATE} BETWEEN "from" AND "to")`,
   "job-failed": RUN_IS_UNFINISHED,
   "job-missed": RUN_IS_UNFINISHED,

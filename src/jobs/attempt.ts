@@ -1,11 +1,12 @@
 // One try at a run: the gate if it has not started, then each step that is not done. Needs the job's lock.
+import { isAfterEnd } from "../calendar/position.js";
 import { raiseAlerts } from "../control/alerts.js";
 import { transaction } from "../control/control.js";
 import { storedCredential } from "../control/credentials.js";
 import { lastDone, latestTries, openRuns, updateRun, updateTry, type Run } from "../control/job-runs.js";
 import { safeMessage } from "../creds/redact.js";
 import type { Home } from "../home/home.js";
-import { stepName, type JobSpec } from "../spec/jobs/job-spec.js";
+import { endOf, stepName, type JobSpec } from "../spec/jobs/job-spec.js";
 import { plural } from "../values/words.js";
 import { minuteNow, type Clock, type JobContext } from "./context.js";
 import { DIED } from "./job-lock.js";
@@ -44,6 +45,7 @@ export async function attempt(
 
   updateRun(home, run, { status: "running", from, startedAt: run.startedAt ?? now(), finishedAt: null, reason: null });
   for (let number = 1; number <= job.steps.length; number++) {
+    if (isAfterEnd({ end: endOf(context.specs, job.steps[number - 1]!) }, run.date)) continue;
     const results = await runStep({ ...context, job, run, byHand }, number);
     const failed = results.filter(({ tried }) => tried.status === "failed");
     const waiting = results.filter(({ tried }) => tried.status === "waiting");
@@ -129,9 +131,11 @@ function fail({ home, now }: Clock, run: Run, message: string, brief: string, re
   });
 }
 
-function finish({ home, now }: JobContext, job: JobSpec, run: Run): void {
+function finish({ home, specs, now }: JobContext, job: JobSpec, run: Run): void {
+  // A step that this run passed over has covered no earlier date.
+  const ends = job.steps.flatMap((step) => endOf(specs, step) ?? []).filter((end) => end < run.date);
   const isCovered = ({ date, kind, status }: Run) =>
-    kind !== "range" && status !== "waiting" && run.from! <= date && date < run.date;
+    kind !== "range" && status !== "waiting" && run.from! <= date && date < run.date && ends.every((end) => end < date);
   transaction(home, () => {
     updateRun(home, run, { status: "done", finishedAt: now().toISOString() });
     if (!job.window || run.kind === "range") return;

@@ -1,4 +1,5 @@
 // The two ways in which a run starts: the clock, and an admin.
+import { isAfterEnd } from "../calendar/position.js";
 import { transaction } from "../control/control.js";
 import { addRun, openRuns, updateRun, type Run } from "../control/job-runs.js";
 import type { JobSpec } from "../spec/jobs/job-spec.js";
@@ -94,6 +95,8 @@ function checkRequest(job: JobSpec, { range, init }: RunRequest, date: IsoDate, 
   if (range && range.from > range.to) throw new UsageError(`--from ${range.from} is after --to ${range.to}.`);
   if (range && range.to > date) throw new UsageError(`--to ${range.to} is after the run's date, ${date}.`);
   if (init && !job.window) throw new UsageError(`--init needs a window, and ${job.file} has none.`);
+  if (isAfterEnd(job, date))
+    throw new UsageError(`${date} is after ${job.end}, the end of this job's feeds. Give an earlier --date.`);
   if (!job.window && date > today)
     throw new UsageError(`${date} is in the future: today's data would load under that date, in place of its own.`);
   if (!job.window || range) return;

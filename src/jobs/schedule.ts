@@ -3,11 +3,12 @@
 import { isOnCalendar, nextDate, previousDate } from "../calendar/calendar.js";
 import type { WallClock } from "../calendar/clock.js";
 import { dayAfter, parseDeadline } from "../calendar/deadline.js";
+import { isAfterEnd } from "../calendar/position.js";
 import type { JobSpec, Schedule } from "../spec/jobs/job-spec.js";
 import type { IsoDate } from "../values/column-type.js";
 import { addDays } from "../values/dates.js";
 
-export type Timing = Pick<JobSpec, "calendar" | "date">;
+export type Timing = Pick<JobSpec, "calendar" | "date" | "end">;
 
 /** The first and last minutes in which a date's run is tried, each as `YYYY-MM-DD HH:mm`. */
 export interface Hours {
@@ -43,7 +44,8 @@ export function onOrAfter({ calendar }: Timing, date: IsoDate): IsoDate {
 /** The business dates from `first` on whose hours have opened by this minute. */
 export function* datesOpened(job: Timing, schedule: Schedule, first: IsoDate, minute: string): Generator<IsoDate> {
   let date = onOrAfter(job, first);
-  for (; hoursOf(job, schedule, date).opens <= minute; date = nextDate(job.calendar, date)) yield date;
+  for (; !isAfterEnd(job, date) && hoursOf(job, schedule, date).opens <= minute; date = nextDate(job.calendar, date))
+    yield date;
 }
 
 /** Counts from the start of a try's minute, so that tries do not drift later and later. */

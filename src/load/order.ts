@@ -1,6 +1,6 @@
 // Whether a delivery is the next that its feed may load. Pure.
 import { isOnCalendar, nextDate, previousDate, type Calendar } from "../calendar/calendar.js";
-import { nextExpected, type Position } from "../calendar/position.js";
+import { isAfterEnd, nextAwaited, nextExpected, type Position } from "../calendar/position.js";
 import type { EntitySpec } from "../spec/entity-spec.js";
 import type { IsoDate } from "../values/column-type.js";
 import { addDays } from "../values/dates.js";
@@ -54,15 +54,17 @@ export function dateProblem({ delivery, today }: LoadRequest, lastLoad: Slot | n
 
 /** A date that the feed never expects, wherever it stands. */
 export function dateUnexpected(delivery: Delivery, today: IsoDate): Problem | null {
-  const why = whyUnexpected(delivery.extract.spec, delivery.date, today);
+  const why = whyUnexpected(delivery, today);
   if (why === null || delivery.waived.includes("date-unexpected")) return null;
   const at = placeOf(delivery);
   return problem("date-unexpected", `${delivery.date} is ${why}. If the date is right, approve the file.`, at);
 }
 
-function whyUnexpected({ calendar, start }: EntitySpec, date: IsoDate, today: IsoDate): string | null {
+function whyUnexpected({ date, extract: { spec, hasLoadedBefore } }: Delivery, today: IsoDate): string | null {
+  const { calendar, start, end } = spec;
   if (date > addDays(today, 1)) return `in the future: today is ${today}`;
   if (start !== undefined && date < start) return `before the spec's start, ${start}`;
+  if (isAfterEnd(spec, date) && !hasLoadedBefore) return `after the spec's end, ${end}`;
   if (isOnCalendar(calendar, date)) return null;
   return `not on the ${calendar.name} calendar, which goes from ${previousDate(calendar, date)} to ${nextDate(calendar, date)}`;
 }
@@ -76,7 +78,7 @@ export function dateGap({ delivery, earlierFile }: LoadRequest, position: Positi
   const isRange = delivery.from < delivery.date && position.last !== null;
   const calendar: Calendar =
     spec.calendar.days === "any" && isRange ? { ...spec.calendar, days: "daily" } : spec.calendar;
-  const expected = nextExpected(calendar, spec.start, position);
+  const expected = nextAwaited({ ...spec, calendar }, position);
   if (expected !== null && expected < delivery.from) {
     const skip = `gateway skip ${feed} ${expected} --reason "…"`;
     return problem(
@@ -108,10 +110,12 @@ export function parentBehind(
   parent: EntitySpec,
   positions: (Feed & Position)[],
 ): Problem | null {
-  const { calendar, start } = parent;
+  const { calendar, start, end } = parent;
+  // A parent that has ended need only have come to its end.
+  const date = isAfterEnd(parent, delivery.date) ? end! : delivery.date;
   for (const source of sourcesSeen(parent, delivery.source) ?? [null]) {
     const position = positions.find((feed) => feed.source === source) ?? { last: null, skips: [] };
-    const needed = isOnCalendar(calendar, delivery.date) ? delivery.date : previousDate(calendar, delivery.date);
+    const needed = isOnCalendar(calendar, date) ? date : previousDate(calendar, date);
     const expected = nextExpected(calendar, start, position);
     const hasCome = expected === null ? position.last !== null : expected > needed;
     if (hasCome || (position.last === null && isSkipped(position, needed))) continue;

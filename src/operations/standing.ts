@@ -1,7 +1,7 @@
 // Where every feed stands, given how far each has come. `status` and the page differ only in how they learn that.
 import { hasPassed } from "../calendar/deadline.js";
 import { nextOwed, type Owed } from "../calendar/lateness.js";
-import { nextExpected, type Position } from "../calendar/position.js";
+import { isAfterEnd, nextAwaited, type Position } from "../calendar/position.js";
 import { statement } from "../control/control.js";
 import type { FileStatus } from "../control/files.js";
 import { skipsOf } from "../control/skips.js";
@@ -34,6 +34,8 @@ export interface Standing extends Feed, Waiting {
   /** Null where the feed cannot be late. */
   owed: Owed | null;
   late: boolean;
+  /** Its spec's `end` has come, and it owes nothing. */
+  ended: boolean;
   /** Set where a parent's file came late, and the feed could not load again. */
   stale: StaleFeed | null;
   /** Oldest first. */
@@ -53,11 +55,13 @@ export function standingAt(home: Home, specs: Specs, positions: Positions, sets 
     const feed = feedName(each);
     const spec = specs.entities.get(each.entity)!;
     const position = positions.get(feed) ?? { last: null, skips: [] };
-    const next = nextExpected(spec.calendar, spec.start, position);
+    const next = nextAwaited(spec, position);
     const owed = nextOwed(spec, position);
     const late = owed !== null && hasPassed(owed.by, now);
+    const isOver = isAfterEnd(spec, now.date) || (spec.end !== undefined && (position.last ?? "") >= spec.end);
+    const ended = isOver && next === null && owed === null;
     const stale = staleFeed(home, each) ?? null;
-    feeds.set(feed, { ...each, feed, position, next, owed, late, stale, awaited: [], ...NO_FILES });
+    feeds.set(feed, { ...each, feed, position, next, owed, late, ended, stale, awaited: [], ...NO_FILES });
   }
   const strays = { ...NO_FILES };
   const sql = `SELECT status, entity, source, count(*) AS count FROM files

@@ -25,6 +25,8 @@ export interface FeedStatus extends Waiting {
   /** The numbers, parts and markers that files of it wait for, if any do. */
   awaited?: AwaitedView[];
   late: boolean;
+  /** Set once its spec's `end` has come, and it owes nothing. */
+  ended?: true;
   /** Whether its rows may lack what a late parent brought. `notes` then says what to do. */
   stale: boolean;
   /** Set where its spec cannot be read, so that nothing is known of what comes next. */
@@ -96,10 +98,12 @@ function brokenFeeds(home: Home, { entities, broken }: Specs): FeedStatus[] {
   });
 }
 
-function statusOf({ feed, entity, source, position, next, owed: _, stale, awaited, ...rest }: Standing): FeedStatus {
+function statusOf(standing: Standing): FeedStatus {
+  const { feed, entity, source, position, next, owed: _, ended, stale, awaited, ...rest } = standing;
   const { last, lastSequence } = position;
   return {
     ...{ feed, entity, source, lastDate: last, ...(lastSequence != null && { lastSequence }), nextExpected: next },
     ...{ ...rest, stale: stale !== null, ...(awaited.length > 0 && { awaited: awaited.map(awaitedView) }) },
+    ...(ended && { ended }),
   };
 }

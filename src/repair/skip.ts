@@ -1,6 +1,6 @@
 // Declares that dates will not come.
 import { nextOwed, type Owed } from "../calendar/lateness.js";
-import { nextExpected, type Position } from "../calendar/position.js";
+import { isAfterEnd, nextAwaited, nextExpected, type Position } from "../calendar/position.js";
 import { transaction } from "../control/control.js";
 import { recordDecision } from "../control/decisions.js";
 import { selectFiles } from "../control/files.js";
@@ -51,7 +51,7 @@ export async function planSkip(context: RepairContext, feed: Feed | null, range:
     else if (candidate === feed) throw new UsageError(whyNotAwaited(spec, feed, last, range));
     const dates = datesAwaited(spec, { ...position, last }, range);
     const after = { ...position, skips: [...position.skips, range] };
-    const next = nextExpected(spec.calendar, spec.start, after);
+    const next = nextAwaited(spec, after);
     if (dates.length > 0) planned.push({ ...candidate, dates, next, owed: nextOwed(spec, after) });
   }
   if (!isWanted) throw new UsageError(`No feed waits for ${datesInWords(range.from, range.to)}.`);
@@ -66,7 +66,8 @@ async function makesRoom({ home, db }: RepairContext, feed: Feed, { last }: Posi
   );
 }
 
-function datesAwaited({ calendar, start }: EntitySpec, { last, skips }: Position, { from, to }: DateRange): IsoDate[] {
+function datesAwaited(spec: EntitySpec, { last, skips }: Position, { from, to }: DateRange): IsoDate[] {
+  const { calendar, start } = spec;
   // `any` expects no date, but a file that covers a range waits for each day before it.
   const days = calendar.days === "any" ? { ...calendar, days: "daily" as const } : calendar;
   const dates: IsoDate[] = [];
@@ -75,19 +76,19 @@ function datesAwaited({ calendar, start }: EntitySpec, { last, skips }: Position
   while (dates.length < MOST_DATES_COUNTED) {
     const date = nextExpected(days, first, { last: before, skips })!;
     // Dates stop at the year 9999, so the last of them comes up again and again.
-    if (date > to || date === before || includesDate(skips, date)) break;
+    if (date > to || isAfterEnd(spec, date) || date === before || includesDate(skips, date)) break;
     dates.push((before = date));
   }
   return dates;
 }
 
-function whyNotAwaited({ calendar, start }: EntitySpec, feed: Feed, last: IsoDate | null, { from, to }: DateRange) {
+function whyNotAwaited(spec: EntitySpec, feed: Feed, last: IsoDate | null, { from, to }: DateRange) {
+  const { calendar, start, end } = spec;
   const why =
-    last !== null && last >= to
-      ? `has loaded up to ${last}`
-      : start !== undefined && start > to
-        ? `starts on ${start}`
-        : `follows the ${calendar.name} calendar`;
+    (last !== null && last >= to && `has loaded up to ${last}`) ||
+    (start !== undefined && start > to && `starts on ${start}`) ||
+    (isAfterEnd(spec, from) && `ends on ${end}`) ||
+    `follows the ${calendar.name} calendar`;
   return `${feedName(feed)} ${why}, so it does not wait for ${datesInWords(from, to)}. Nothing was skipped.`;
 }
 

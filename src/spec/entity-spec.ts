@@ -33,6 +33,7 @@ export interface ColumnSpec extends NamedColumn, SpeltColumn {
   values?: string[];
   pattern?: string;
   since?: IsoDate;
+  until?: IsoDate;
   /** The field to take, counted from 1, whatever the file calls it. */
   field?: number;
   /** Fixed-width records: the first character, counted from 1, and how many. */
@@ -41,6 +42,15 @@ export interface ColumnSpec extends NamedColumn, SpeltColumn {
   group?: { name: string; field?: number };
   /** JSON and XML: where the value lies, from its record. */
   path?: string;
+}
+
+/** What says where a file has a column, whether or not a table keeps it. */
+export type FileColumn = Pick<ColumnSpec, "name" | "aliases" | "since" | "until" | "field" | "position">;
+
+/** A column that files may bring, and that is never read. */
+export interface IgnoredColumn extends FileColumn {
+  /** How many of a row's own columns the spec lists before it. */
+  after: number;
 }
 
 export interface DerivedSpec extends NamedColumn {
@@ -81,6 +91,7 @@ export interface EntitySpec {
   mode: "snapshot" | "delta" | "append";
   key: string[];
   columns: ColumnSpec[];
+  ignored?: IgnoredColumn[];
   /** In the order written; each may use those before it. */
   derive: DerivedSpec[];
   /** A column's `references` is here too, as a lookup that reads nothing. */
@@ -94,6 +105,7 @@ export interface EntitySpec {
   /** Set where a date may have several files. */
   sequence?: "daily" | "running" | "any";
   start?: IsoDate;
+  end?: IsoDate;
   /** `HH:mm`, with `+3d` or `+3wd` before it where the spec counts days; or null for `never`. */
   due: string | null;
 
@@ -156,6 +168,12 @@ export function specsOfOne(spec: EntitySpec): Specs {
 /** The columns that hold a row's values, in table order. */
 export function valueColumns(spec: EntitySpec): NamedColumn[] {
   return [...spec.columns, ...spec.derive];
+}
+
+/** The columns in the order that the spec lists them, the ignored ones too. */
+export function withIgnored<Column>(columns: Column[], ignored: IgnoredColumn[] = []): (Column | IgnoredColumn)[] {
+  const after = (count: number) => ignored.filter((column) => column.after === count);
+  return [...after(0), ...columns.flatMap((column, at) => [column, ...after(at + 1)])];
 }
 
 export function keyColumns(spec: EntitySpec): ColumnSpec[] {

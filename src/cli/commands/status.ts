@@ -104,6 +104,7 @@ function feedRow({
   nextExpected,
   awaited,
   late,
+  ended,
   stale,
   specBroken,
   arriving,
@@ -121,6 +122,7 @@ function feedRow({
     [stale, "stale", "red"],
     [quarantined > 0, "attention", "yellow"],
     [held > 0 || awaited !== undefined, "waiting", "yellow"],
+    [ended, "ended", "dim"],
   ];
   const [, text, colour] = states.find(([applies]) => applies) ?? [true, "ok", "green"];
   const state: TableCell = { text, colour };

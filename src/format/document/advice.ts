@@ -159,7 +159,7 @@ export function surveyProblems(survey: Survey): Problem[] {
     const finding = `The spec has no column for the ${format === "json" ? "key" : name.startsWith("@") ? "attribute" : "element"} "${name}".`;
     const advice = near
       ? `Did you mean ${near}? Then add it to that column's "aliases" in ${spec.file}. Otherwise add a column there, or "extraColumns: ignore".`
-      : `Add one to ${spec.file}, or put "extraColumns: ignore" there.`;
+      : `Add one to ${spec.file}, with the type "ignore" if no table is to keep it, or put "extraColumns: ignore" there.`;
     return problem("columns-mismatch", `${originOf(row, spec)}${finding} ${advice}`, {
       line,
       value: name,

@@ -5,7 +5,10 @@ import { looseName } from "../../spec/sql-name.js";
 import type { Attributes } from "./syntax.js";
 
 /** The part of a spec that says where a document's values lie. */
-export type DocumentSpec = Pick<EntitySpec, "file" | "records" | "extraColumns" | "columns" | "derive" | "id">;
+export type DocumentSpec = Pick<
+  EntitySpec,
+  "file" | "records" | "extraColumns" | "columns" | "ignored" | "derive" | "id"
+>;
 
 export interface Place {
   name: string;
@@ -73,15 +76,17 @@ function recordKeys(format: DocumentFormat, record: Place, spec: DocumentSpec): 
   const loose = new Map(spellings.map(([name, index]) => [looseName(name), index]));
   // The entity's own export brings its id and derived columns too. They are worked out again, not read.
   const computed = new Set([...spec.derive, ...(spec.id ? [spec.id] : [])].map(({ name }) => name));
+  const ignored = spec.ignored?.flatMap(({ name, aliases }) => [name, ...aliases]) ?? [];
   const remembered = new Map<string, Key>();
 
   function find(name: string): Place {
     const bare = (format === "xml" ? name.replace(/^@/, "") : name).normalize("NFC");
     const onPaths = record.children.get(name);
     const exactly = exact.get(name) ?? exact.get(bare);
-    const column = exactly ?? loose.get(looseName(bare));
+    const column = exactly ?? (ignored.includes(bare) ? undefined : loose.get(looseName(bare)));
+    const isKnown = computed.has(name) || ignored.some((each) => looseName(each) === looseName(bare));
     const place = onPaths ?? newPlace(name);
-    if (column === undefined) return { ...place, isExtra: !onPaths && !computed.has(name) };
+    if (column === undefined) return { ...place, isExtra: !onPaths && !isKnown };
     return { ...place, columns: [...place.columns, column], loose: exactly === undefined ? column : -1 };
   }
 

@@ -1,5 +1,5 @@
 // Matches the names of a column-name row to a spec's columns.
-import type { ColumnSpec, EntitySpec } from "../../spec/entity-spec.js";
+import type { ColumnSpec, EntitySpec, FileColumn } from "../../spec/entity-spec.js";
 import { looseName, sqlName } from "../../spec/sql-name.js";
 import type { IsoDate } from "../../values/column-type.js";
 import { type Problem, problem } from "../../values/problem.js";
@@ -15,13 +15,16 @@ export interface ColumnMatch {
   missing: ColumnSpec[];
   /** Fields that are no column of the spec. */
   extra: number[];
+  /** Fields that the spec lists as ignored. */
+  ignored: number[];
   /** Pairs of fields that are one column. */
   twice: [number, number][];
   fits: boolean;
 }
 
-export function mayLack(column: ColumnSpec, date: IsoDate): boolean {
-  return column.since !== undefined && date < column.since;
+/** An empty date asks whether a file of any date may. */
+export function mayLack({ since, until }: FileColumn, date: IsoDate): boolean {
+  return (since !== undefined && date < since) || (until !== undefined && (date > until || date === ""));
 }
 
 /** The spec with every column found by its name, for a row of names that the gateway wrote or that positions overrule. */
@@ -40,6 +43,12 @@ export function matchColumns(names: string[], spec: EntitySpec, date: IsoDate, d
   const unmatched = new Set([...names.keys()].filter((field) => !fieldOf.includes(field)));
   const named = [...spec.columns.entries()].filter(([, column]) => column.field === undefined);
   const twice: [number, number][] = [];
+  const ignored: number[] = [];
+  const ignore = (isIt: (column: FileColumn, field: number) => boolean) => {
+    const fields = [...unmatched].filter((field) => spec.ignored?.some((column) => isIt(column, field)));
+    for (const field of fields) unmatched.delete(field);
+    ignored.push(...fields);
+  };
   for (const spell of dropsSigns ? [exactName, looseName, sqlName] : [exactName, looseName]) {
     const open = named.filter(([index]) => fieldOf[index] === -1);
     const columnOf = new Map(
@@ -52,7 +61,10 @@ export function matchColumns(names: string[], spec: EntitySpec, date: IsoDate, d
       if (fieldOf[column] === -1) fieldOf[column] = field;
       else twice.push([fieldOf[column]!, field]);
     }
+    ignore(({ name, aliases }, field) => [name, ...aliases].some((each) => spell(each) === spell(names[field]!)));
   }
+  // Last, because the entity's own export lacks the ignored columns, and so has others in their places.
+  ignore((column, field) => column.field === field + 1);
 
   // The entity's own export brings its id and derived columns too. They are worked out again, not read.
   const computed = [...spec.derive, ...(spec.id ? [spec.id] : [])].map((column) => column.sqlName);
@@ -65,7 +77,7 @@ export function matchColumns(names: string[], spec: EntitySpec, date: IsoDate, d
       ? fieldOf.filter((field) => field >= 0).length
       : named.filter(([index]) => fieldOf[index]! >= 0).length;
   const fits = found > 0 && missing.length + twice.length + (spec.extraColumns === "refuse" ? extra.length : 0) === 0;
-  return { fieldOf, found, missing, extra, twice, fits };
+  return { fieldOf, found, missing, extra, ignored, twice, fits };
 }
 
 export function columnProblems(names: string[], match: ColumnMatch, spec: EntitySpec, line: number | null): Problem[] {
@@ -74,7 +86,7 @@ export function columnProblems(names: string[], match: ColumnMatch, spec: Entity
     problem("columns-mismatch", message, { line, ...details });
   const unexplained = new Map(match.extra.map((field) => [field, sqlName(shown(field))]));
 
-  const missing = match.missing.map(({ name, sqlName: wanted, since, field: place }) => {
+  const missing = match.missing.map(({ name, sqlName: wanted, since, until, field: place }) => {
     if (place !== undefined) {
       const message = `${name} has "field: ${place}" in ${spec.file}, but the file names only ${plural(names.length, "column")}. Have the column sent, or correct the setting.`;
       return mismatch(message, { column: name, cause: "missing column" });
@@ -83,9 +95,11 @@ export function columnProblems(names: string[], match: ColumnMatch, spec: Entity
     const onlyOther = match.missing.length === 1 && match.extra.length === 1 && spec.extraColumns === "refuse";
     const [field] = [...unexplained].find(([, other]) => other !== "" && (other === near || onlyOther)) ?? [];
     if (field === undefined) {
-      const message = since
-        ? `The file has no column ${name}, which files have since ${since}. Have it sent, or move its "since" in ${spec.file}.`
-        : `The file has no column ${name}. Have it sent, or if older files lack it, give it "since: DATE" in ${spec.file}.`;
+      const limits = Object.entries({ since, until }).filter(([, date]) => date);
+      const message =
+        limits.length > 0
+          ? `The file has no column ${name}, which files have ${limits.flat().join(" ")}. Have it sent, or set its "since" or "until" in ${spec.file} to fit.`
+          : `The file has no column ${name}. Have it sent, or in ${spec.file} give it "since: DATE" if older files lack it, or "until: DATE" if it has ended.`;
       return mismatch(message, { column: name, cause: "missing column" });
     }
     unexplained.delete(field);
@@ -99,7 +113,7 @@ export function columnProblems(names: string[], match: ColumnMatch, spec: Entity
     const name = sqlName(names[field]!);
     const needsPlace = name === "" || spec.columns.some((column) => column.sqlName === name);
     const how = needsPlace ? ` under a name of its own with "field: ${field + 1}"` : "";
-    const message = `${finding}. Add it to ${spec.file}${how}, or put "extraColumns: ignore" there.`;
+    const message = `${finding}. Add it to ${spec.file}${how}, with the type "ignore" if no table is to keep it, or put "extraColumns: ignore" there.`;
     return mismatch(message, { value: shown(field), cause: "extra column" });
   });
 

@@ -17,8 +17,8 @@ export function isFixedWidth(spec: EntitySpec): boolean {
 }
 
 /** Where the last column ends. */
-export function recordLength(spec: EntitySpec): number {
-  return Math.max(...spec.columns.map(({ position }) => position!.start - 1 + position!.width));
+export function recordLength({ columns, ignored = [] }: EntitySpec): number {
+  return Math.max(...[...columns, ...ignored].map(({ position }) => position!.start - 1 + position!.width));
 }
 
 export function cutLine(text: string, columns: Pick<ColumnSpec, "position">[]): string[] {

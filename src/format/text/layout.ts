@@ -1,8 +1,8 @@
 // Works out, from the top of a body, its separator, its columns and where its records start.
-import type { ColumnSpec, EntitySpec } from "../../spec/entity-spec.js";
+import { withIgnored, type EntitySpec, type FileColumn } from "../../spec/entity-spec.js";
 import type { Limits } from "../../spec/limits.js";
 import type { IsoDate } from "../../values/column-type.js";
-import { problem } from "../../values/problem.js";
+import { problem, type Problem } from "../../values/problem.js";
 import type { Header } from "../extract.js";
 import type { SplitLine } from "../record-format.js";
 import { foreignKind } from "../unreadable.js";
@@ -15,7 +15,7 @@ import { type Layout, type Top, below, fromTop, rowsOf, splitLineOf } from "./to
 const MOST_PLAIN_TITLES = 5;
 
 /** Each column lies at its `field`, else just after the column before it. A field that no column takes has no name. */
-function placesOf(columns: ColumnSpec[], spec: EntitySpec): Pick<Header, "names" | "fieldOf"> {
+function placesOf(columns: FileColumn[], spec: EntitySpec): Pick<Header, "names" | "fieldOf"> {
   let last = 0;
   const fields = new Map(columns.map((column) => [column, (last = column.field ?? last + 1) - 1]));
   const names = Array<string>(Math.max(-1, ...fields.values()) + 1).fill("");
@@ -27,20 +27,30 @@ function placesOf(columns: ColumnSpec[], spec: EntitySpec): Pick<Header, "names"
 function unnamedLayout(top: Top, spec: EntitySpec, date: IsoDate, limits: Limits): Layout {
   const delimiters = spec.delimiter === undefined ? DELIMITERS : [spec.delimiter];
   const [rows = []] = rowsOf(top, delimiters, spec.quote, limits);
-  const older = placesOf(
-    spec.columns.filter((column) => !mayLack(column, date)),
+  const listed = withIgnored(spec.columns, spec.ignored);
+  const fewest = placesOf(
+    listed.filter((column) => !mayLack(column, date)),
     spec,
   );
-  const all = placesOf(spec.columns, spec);
+  const all = placesOf(listed, spec);
   const full = all.names.length;
   const row =
-    rows.find(({ fields }) => fields.length === full || fields.length === older.names.length) ??
+    rows.find(({ fields }) => fields.length === full || fields.length === fewest.names.length) ??
     rows.find(({ fields }) => fields.length > 1);
   const delimiter = row?.delimiter ?? delimiters[0]!;
   const width = row?.fields.length ?? full;
-  const header = { ...(width === older.names.length && width < full ? older : all), line: null, delimiter };
+  const header = { ...(width === fewest.names.length && width < full ? fewest : all), line: null, delimiter };
+  const isUnclear = top.workbook && !top.hasLoadedBefore && row && row.names.length <= fewest.names.length;
+  const moved = isUnclear && spec.columns.find((_, at) => ![-1, all.fieldOf[at]].includes(fewest.fieldOf[at]));
+  if (moved) return fromTop(top, row.dialect, null, 1, [unclearPlace(moved, spec)]);
   const padded = width > full && (spec.extraColumns === "ignore" || row!.names.length <= full);
   return fromTop(top, dialectOf(delimiter, spec.quote, top.escaping), header, padded ? width : header.names.length);
+}
+
+/** A sheet does not say how many cells a row has, so a lacking column looks the same as an empty last one. */
+function unclearPlace({ name }: FileColumn, spec: EntitySpec): Problem {
+  const message = `With no row of names, the sheet does not show whether a column before ${name} is lacking, or its last one is empty. Have it sent with a row of names, or give ${name} its "field" in ${spec.file}.`;
+  return problem("columns-mismatch", message, { column: name, cause: "missing column" });
 }
 
 /** A line of names is held to the spec's, in their places or in their order, so that no record is skipped as one. */
@@ -55,9 +65,10 @@ function fixedLayout(top: Top, spec: EntitySpec, date: IsoDate, limits: Limits):
     const text = tokenText(row!.tokens, 0);
     const isNamed = [cutLine(text, spec.columns), text.trim().split(/\s+/, limits.columns)].some((found) => {
       // The places say which column is which, so a sign in a name cannot mislead.
-      const { fieldOf } = matchColumns(found, withoutFields(spec), date, true);
-      return spec.columns.every(
-        (column, index) => fieldOf[index] === index || (fieldOf[index]! < 0 && mayLack(column, date)),
+      const { fieldOf, ignored } = matchColumns(found, withoutFields(spec), date, true);
+      const placeOf = (field: number) => field - ignored.filter((other) => other < field).length;
+      return spec.columns.every((column, index) =>
+        fieldOf[index]! < 0 ? mayLack(column, date) : placeOf(fieldOf[index]!) === index,
       );
     });
     if (isNamed) {

@@ -1,5 +1,5 @@
 // A sheet's rows as delimited text. A load's digest is of this text, so what is read rightly must never be respelt.
-import type { ColumnSpec, EntitySpec } from "../../spec/entity-spec.js";
+import { withIgnored, type ColumnSpec, type EntitySpec } from "../../spec/entity-spec.js";
 import type { Limits } from "../../spec/limits.js";
 import { SEARCHED_LINES } from "../manifest.js";
 import { rowWriter } from "../row-text.js";
@@ -19,8 +19,14 @@ function sheetColumns({ used }: Outline, spec: EntitySpec | undefined): number[]
   if (spec?.header !== false) return columns;
   // Without names to go by, an empty column may be one of the spec's. It is a margin if they all fit to its right.
   const end = (columns.at(-1) ?? -1) + 1;
-  const start = end - (columns[0] ?? 0) >= spec.columns.length ? columns[0]! : 0;
-  return Array.from({ length: Math.max(end - start, spec.columns.length) }, (_, field) => start + field);
+  const width = unnamedColumns(spec).length;
+  const start = end - (columns[0] ?? 0) >= width ? columns[0]! : 0;
+  return Array.from({ length: Math.max(end - start, width) }, (_, field) => start + field);
+}
+
+/** The spec's column for each field, where no row names them. */
+function unnamedColumns({ columns, ignored }: EntitySpec): (ColumnSpec | undefined)[] {
+  return withIgnored(columns, ignored).map((column) => ("type" in column ? column : undefined));
 }
 
 /** The spec's column for each field, if these cells are the column-name row. */
@@ -43,7 +49,7 @@ export function sheetWriter(
   const coversOf = mergeTracker(outline.merges, columns);
   const lineOf = rowWriter(sheetDelimiter(spec));
 
-  let specColumns: (ColumnSpec | undefined)[] = spec?.header === false ? spec.columns : [];
+  let specColumns: (ColumnSpec | undefined)[] = spec?.header === false ? unnamedColumns(spec) : [];
   let writers = columns.map((_, field) => cellWriter(specColumns[field]));
   let firstRecordLine = spec?.header ? Infinity : 1;
   let searched = 0;

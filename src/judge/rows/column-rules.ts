@@ -46,7 +46,8 @@ export function columnRules(
   const needed = `${spec.key.includes(column.sqlName) ? "a key column" : "this column"} needs a value.`;
   const fallback = fromCanonical(column, column.default ?? null);
   // In JSON and XML, a column that a file lacks is empty in each record.
-  const mayBeAbsent = spec.format !== undefined && mayLack(column, fileDate);
+  // A column that has ended may also still be sent, empty.
+  const mayBeAbsent = (spec.format !== undefined && mayLack(column, fileDate)) || fileDate > (column.until ?? fileDate);
   const empty = new Refusal("empty", `It is empty, and ${needed}`);
   const whenEmpty = (field: string) => {
     if (fallback !== null || !column.required || mayBeAbsent) return fallback;

@@ -59,6 +59,7 @@ function deliveryAlerts(home: Home, specs: Specs, now: Date): NewAlert[] {
 export function raiseFromStatus(home: Home, { feeds, fromTarget, late: seemingly }: Status): void {
   const late = fromTarget ? seemingly : [];
   const now = nowIn(home);
+  for (const { feed, ended } of feeds) if (ended) endCauses(home, "late", feed!, []);
   raiseAlerts(home, isSummaryDue(home, now) ? [...late, summaryOf(home, feeds, now)] : late);
 }
 

@@ -1,5 +1,6 @@
 // What an admin can ask about jobs. Nothing here changes anything.
 import { nextDate } from "../../calendar/calendar.js";
+import { isAfterEnd } from "../../calendar/position.js";
 import { lastDone, openRuns, selectRuns, siteCovered } from "../../control/job-runs.js";
 import type { Home } from "../../home/home.js";
 import type { Fault } from "../../intake/fault.js";
@@ -71,7 +72,7 @@ function nextStart(home: Home, job: JobSpec): string | null {
   if (!job.schedule) return null;
   let date = onOrAfter(job, progressOf(clockOf(home), job, job.schedule).next);
   while (runFor(home, job.job, date)) date = nextDate(job.calendar, date);
-  return hoursOf(job, job.schedule, date).opens;
+  return isAfterEnd(job, date) ? null : hoursOf(job, job.schedule, date).opens;
 }
 
 function sitesOf(home: Home, { job, steps }: JobSpec): SiteView[] {

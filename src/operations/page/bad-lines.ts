@@ -46,15 +46,16 @@ export function columnsAgainstSpec(
       };
     }),
     ...(match?.extra ?? []).map((at) => stranger(at, isRefused(at) ? "not in the spec" : null)),
+    ...(match?.ignored ?? []).map((at) => stranger(at, null)),
     ...(match?.twice ?? []).map(([, at]) => stranger(at, "named twice")),
   ];
 }
 
 function rulesOf({ key }: EntitySpec, column: ColumnSpec): string {
-  const { type, length, precision, scale, format, required, since } = column;
+  const { type, length, precision, scale, format, required, since, until } = column;
   const size = type === "decimal" ? `(${precision}, ${scale})` : length ? `(${length})` : "";
   const need = key.includes(column.sqlName) ? "key" : required && "required";
-  return [type + size, format, need, since && `since ${since}`].filter(Boolean).join(", ");
+  return [type + size, format, need, since && `since ${since}`, until && `until ${until}`].filter(Boolean).join(", ");
 }
 
 /** The first problems of one group. Those that have a record's fields make a grid. */

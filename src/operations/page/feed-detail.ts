@@ -30,6 +30,7 @@ export function feedDetail(viewer: ViewerContext, feeds: Standing[]) {
     mode,
     calendar: calendar.name,
     due: dueInWords(spec),
+    end: spec.end,
     file,
     key: keyNames(viewer, entity),
     days: daysOf(viewer, feeds),

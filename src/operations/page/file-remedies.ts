@@ -60,8 +60,7 @@ function choicesOn({ home }: ViewerContext, { id, status }: FileRecord) {
 }
 
 function waitsFor({ specs }: ViewerContext, { entity, position }: Standing, date: string): boolean {
-  const { calendar, start = date } = specs.entities.get(entity)!;
-  return (
-    isOnCalendar(calendar, date) && date >= start && date > (position.last ?? "") && !includesDate(position.skips, date)
-  );
+  const { calendar, start = date, end = date } = specs.entities.get(entity)!;
+  const isExpected = isOnCalendar(calendar, date) && start <= date && date <= end;
+  return isExpected && date > (position.last ?? "") && !includesDate(position.skips, date);
 }

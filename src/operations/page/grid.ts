@@ -1,6 +1,7 @@
 // Feeds by date.
 import { isOnCalendar } from "../../calendar/calendar.js";
 import { isLate } from "../../calendar/lateness.js";
+import { isAfterEnd } from "../../calendar/position.js";
 import { statement } from "../../control/control.js";
 import { nowIn } from "../../home/clock.js";
 import type { IsoDate } from "../../values/column-type.js";
@@ -77,7 +78,7 @@ export function gridOf(viewer: ViewerContext, feeds: Standing[], to?: IsoDate) {
   );
 
   const entities = byEntity(feeds).map(({ entity, feeds: own }) => {
-    const { calendar, due, sources } = specs.entities.get(entity)!;
+    const { calendar, due, end, sources } = specs.entities.get(entity)!;
     const unmet = dates.map((date): State | null => {
       if (calendar.days === "any" || !isOnCalendar(calendar, date)) return null;
       return isLate(calendar, due, date, now) ? "late" : "expected";
@@ -97,6 +98,7 @@ export function gridOf(viewer: ViewerContext, feeds: Standing[], to?: IsoDate) {
       const cells = dates.map((date, at): Cell => {
         const file = files.get(`${feed.feed} ${date}`);
         if (file || !unmet[at]) return file ?? { state: date === lateDate(feed) ? "late" : null };
+        if (isAfterEnd({ end }, date)) return { state: null };
         if (includesDate(skips, date)) return { state: "skipped" };
         // Feeds load in order, so a date that has been passed came in a range, or through another home.
         if (last !== null && date <= last) return { state: first! <= date ? "loaded" : null };

@@ -25,7 +25,8 @@ export function standingOf(viewer: ViewerContext): Standing[] {
   return feeds.map((feed) => {
     const { last, skips } = feed.position;
     const others = furthest.get(feed.entity);
-    return { ...feed, neverSent: !last && !feed.next && others !== undefined && !includesDate(skips, others) };
+    const isSilent = !last && !feed.next && !feed.ended;
+    return { ...feed, neverSent: isSilent && others !== undefined && !includesDate(skips, others) };
   });
 }
 

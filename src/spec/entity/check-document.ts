@@ -1,6 +1,6 @@
 // The settings of a spec whose files are JSON or XML.
 import { type DocumentFormat, parsePath, type PathStep, recordSteps } from "../document-path.js";
-import type { ColumnSpec } from "../entity-spec.js";
+import type { FileColumn } from "../entity-spec.js";
 import type { YamlPath } from "../yaml/messages.js";
 import type { SpecFile } from "./spec-file.js";
 
@@ -9,7 +9,7 @@ const EXAMPLES = {
   xml: { records: "Document/Stmt/Ntry", column: "Amt/@Ccy, Note[1] or ../@time" },
 };
 
-export function checkDocument(file: SpecFile, columns: ColumnSpec[]): void {
+export function checkDocument(file: SpecFile, columns: (FileColumn & { path?: string })[]): void {
   const { format, records } = file.value;
   if (format === undefined) {
     const column = columns.find(({ path }) => path !== undefined);
@@ -39,7 +39,7 @@ export function checkDocument(file: SpecFile, columns: ColumnSpec[]): void {
   }
 }
 
-function checkNoTextSettings(file: SpecFile, format: DocumentFormat, columns: ColumnSpec[]): void {
+function checkNoTextSettings(file: SpecFile, format: DocumentFormat, columns: FileColumn[]): void {
   const { header, quote, manifest, records } = file.value;
   const placed = columns.find(({ field, position }) => field !== undefined || position !== undefined);
   const unfit: (YamlPath | false | undefined)[] = [

@@ -1,9 +1,17 @@
 // A spec's columns: their types, rules and names.
 import { DOUBLE_DIGITS, type TypeName } from "../../values/column-type.js";
-import type { ColumnSpec, DerivedSpec, NamedColumn } from "../entity-spec.js";
+import {
+  withIgnored,
+  type ColumnSpec,
+  type DerivedSpec,
+  type EntitySpec,
+  type FileColumn,
+  type IgnoredColumn,
+  type NamedColumn,
+} from "../entity-spec.js";
 import { looseName, sqlName } from "../sql-name.js";
 import { checkRules } from "./check-rules.js";
-import type { WrittenColumn } from "./schema.js";
+import type { ListedColumn, WrittenColumn } from "./schema.js";
 import type { SpecFile } from "./spec-file.js";
 
 const ORDERED: TypeName[] = ["integer", "decimal", "float", "date", "time", "timestamp"];
@@ -24,18 +32,29 @@ const TYPES_WITH: Partial<Record<keyof WrittenColumn, TypeName[]>> = {
   extraDigits: ["decimal", "time", "timestamp"],
 };
 
-export function writtenColumns(file: SpecFile): [name: string, WrittenColumn][] {
+/** An ignored column has only the settings that say where a file has it. */
+const OF_IGNORED = ["aliases", "field", "position", "width", "since", "until"];
+
+function listedColumns(file: SpecFile): [name: string, ListedColumn][] {
   return [...file.value.columns].map(([name, column]) => [
     name,
     typeof column === "string" ? { type: column } : column,
   ]);
 }
 
-export function readColumns(file: SpecFile): ColumnSpec[] {
-  const written = writtenColumns(file);
-  if (written.length === 0) throw file.errorAt(["columns"], "columns is empty. List each as NAME: type.");
-  const positions = positionsOf(file, written);
-  const columns = written.map(([name, settings], index): ColumnSpec => {
+export function writtenColumns(file: SpecFile): [name: string, WrittenColumn][] {
+  return listedColumns(file).filter((column): column is [string, WrittenColumn] => column[1].type !== "ignore");
+}
+
+export function readColumns(file: SpecFile): Pick<EntitySpec, "columns" | "ignored"> {
+  const [listed, written] = [listedColumns(file), writtenColumns(file)];
+  if (listed.length === 0) throw file.errorAt(["columns"], "columns is empty. List each as NAME: type.");
+  if (written.length === 0) throw file.errorAt(["columns"], "every column is ignored. Give at least one a type.");
+  for (const [name, { since, until }] of listed)
+    if (since && until && until < since)
+      throw file.errorAt(["columns", name, "until"], `${name}'s until is before its since. Correct one of them.`);
+  const positions = positionsOf(file, listed);
+  const columns = written.map(([name, settings]): ColumnSpec => {
     const { strip, min, max, values, pattern, format, zone, pivot, impliedDecimals, extraDigits, since } = settings;
     const isNumber = TYPES_WITH.decimalMark!.includes(settings.type);
     return checkRules(file, {
@@ -56,16 +75,36 @@ export function readColumns(file: SpecFile): ColumnSpec[] {
       stored: settings.stored,
       extraDigits,
       since,
+      until: settings.until,
       decimalMark: isNumber ? (settings.decimalMark ?? file.value.decimalMark) : undefined,
       field: settings.group === undefined ? settings.field : undefined,
       group: settings.group === undefined ? undefined : { name: settings.group, field: settings.field },
       path: settings.path,
-      position: positions?.[index],
+      position: positions?.get(name),
     });
   });
-  checkAliases(file, columns);
-  checkFields(file, columns);
-  return columns;
+  const ignored = readIgnored(file, listed).map((column) => ({ ...column, position: positions?.get(column.name) }));
+  const ofRow = columns.filter(({ group }) => !group);
+  checkAliases(file, [...ignored, ...columns]);
+  checkFields(file, withIgnored(ofRow, ignored));
+  return { columns, ignored: ignored.length > 0 ? ignored : undefined };
+}
+
+function readIgnored(file: SpecFile, listed: [string, ListedColumn][]): IgnoredColumn[] {
+  let after = 0;
+  return listed.flatMap(([name, { type, ...settings }]) => {
+    if (type !== "ignore") {
+      if (settings.group === undefined) after++;
+      return [];
+    }
+    const unfit = Object.keys(settings).find((setting) => !OF_IGNORED.includes(setting));
+    if (unfit) {
+      const message = `${name} is ignored, so its ${unfit} would have no effect. Remove that, or give the column a type.`;
+      throw file.errorAt(["columns", name, unfit], message);
+    }
+    const { aliases = [], since, until, field } = settings;
+    return { name, aliases, since, until, field, after };
+  });
 }
 
 export function readDerived(file: SpecFile): DerivedSpec[] {
@@ -93,25 +132,27 @@ function namedColumn(file: SpecFile, section: string, name: string, settings: Wr
   return { ...column, precision, scale };
 }
 
-function positionsOf(file: SpecFile, written: [string, WrittenColumn][]): ColumnSpec["position"][] | null {
+/** By the columns' names. */
+function positionsOf(file: SpecFile, written: [string, ListedColumn][]): Map<string, ColumnSpec["position"]> | null {
   if (!written.some(([, column]) => column.position ?? column.width)) return null;
   // Each kind of line has its own places.
   const next = new Map<string | undefined, number>();
-  return written.map(([name, { position, width, group }]) => {
+  const places = written.map(([name, { position, width, group }]) => {
     if ((position === undefined) === (width === undefined)) {
       const message = `in fixed-width records, ${name} needs either position: { start, width } or width.`;
       throw file.errorAt(["columns", name], message);
     }
     const place = { start: position?.start ?? next.get(group) ?? 1, width: position?.width ?? width! };
     next.set(group, place.start + place.width);
-    return place;
+    return [name, place] as const;
   });
+  return new Map(places);
 }
 
-function checkFields(file: SpecFile, columns: ColumnSpec[]): void {
+function checkFields(file: SpecFile, columns: FileColumn[]): void {
   const owners = new Map<number, string>();
   let last = 0;
-  for (const { name, field, position } of columns.filter(({ group }) => !group)) {
+  for (const { name, field, position } of columns) {
     const refuse = (message: string) => file.errorAt(["columns", name, "field"], message);
     if (field !== undefined && position) {
       throw refuse(
@@ -130,7 +171,7 @@ function checkFields(file: SpecFile, columns: ColumnSpec[]): void {
   }
 }
 
-function checkAliases(file: SpecFile, columns: ColumnSpec[]): void {
+function checkAliases(file: SpecFile, columns: FileColumn[]): void {
   const owners = new Map(columns.map(({ name }) => [looseName(name), name]));
   for (const { name, aliases } of columns) {
     for (const alias of aliases) {

@@ -33,7 +33,7 @@ export function readEntity(path: string, label: string, settings?: Settings): Dr
   const file: SpecFile = readYamlText(text, label, entitySchema);
   const { entity, mode, deleteWhen, due, maxRejects, maxDeleted, duplicates, extraColumns } = file.value;
   const id = unlessNone(file.value.id);
-  const columns = readColumns(file);
+  const { columns, ignored } = readColumns(file);
   const key = readKey(file, columns);
   const spec: EntitySpec = {
     entity: entity.toUpperCase(),
@@ -42,6 +42,7 @@ export function readEntity(path: string, label: string, settings?: Settings): Dr
     mode,
     key,
     columns: columns.map((column) => (key.includes(column.sqlName) ? { ...column, required: true } : column)),
+    ignored,
     derive: readDerived(file),
     lookups: [],
     checks: [...(file.value.checks ?? [])].map(([name, check]) => ({ name, ...check })),
@@ -51,6 +52,7 @@ export function readEntity(path: string, label: string, settings?: Settings): Dr
     calendar: readCalendar(file, settings),
     sequence: file.value.sequence === "none" ? undefined : file.value.sequence,
     start: unlessNone(file.value.start),
+    end: unlessNone(file.value.end),
     due: due === "never" ? null : due,
     maxRejects,
     maxDeleted,
@@ -63,13 +65,15 @@ export function readEntity(path: string, label: string, settings?: Settings): Dr
     ...readLayout(file, columns),
   };
   Object.assign(spec, readEscape(file, spec), readRecordLength(file, spec));
-  checkDocument(file, columns);
+  checkDocument(file, [...columns, ...(ignored ?? [])]);
   checkNames(file, spec, settings?.target.engine ?? "sqlite");
   checkStatedLines(file, spec);
   spec.reconcile.by = file.value.reconcile.by.map(
     (name, index) => columnNamed(file, ["reconcile", "by", index], valueColumns(spec), name).sqlName,
   );
   if (deleteWhen && mode !== "delta") throw file.errorAt(["deleteWhen"], "deleteWhen is only for mode: delta.");
+  if (spec.start && spec.end && spec.end < spec.start)
+    throw file.errorAt(["end"], `end is before start, ${spec.start}. Correct one of them.`);
   if (id && key.length === 0) throw file.errorAt(["id"], "an id is minted for each key, so the spec needs a key.");
   if (settings && columns.length > settings.limits.columns) {
     const message = `there are over ${settings.limits.columns} columns. Raise limits.columns in gateway.yaml.`;
@@ -102,9 +106,10 @@ function readKey(file: SpecFile, columns: ColumnSpec[]): string[] {
       const message = `${column.name} is a float, which is too inexact for a key. Make it a decimal, or leave it out of the key.`;
       throw file.errorAt(["key", index], message);
     }
-    if (column.since && column.default === undefined) {
-      const message = `${column.name} is in the key, so no file may lack it. Remove since, or give it a default.`;
-      throw file.errorAt(["columns", column.name, "since"], message);
+    const limit = (["since", "until"] as const).find((setting) => column[setting]);
+    if (limit && column.default === undefined) {
+      const message = `${column.name} is in the key, so no file may lack it. Remove ${limit}, or give it a default.`;
+      throw file.errorAt(["columns", column.name, limit], message);
     }
     return column.sqlName;
   });

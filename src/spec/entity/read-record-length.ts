@@ -1,7 +1,7 @@
 // Records with no line ends, and the columns that only such records can hold.
 import { iconv, isUtf8Name } from "../encodings.js";
 import { isEbcdic } from "../ebcdic.js";
-import type { EntitySpec } from "../entity-spec.js";
+import type { ColumnSpec, EntitySpec, FileColumn } from "../entity-spec.js";
 import { placeholdersIn } from "../line-pattern.js";
 import type { SpecFile } from "./spec-file.js";
 
@@ -9,9 +9,10 @@ const WIDEST = { zoned: Infinity, packed: 20, binary: 8 };
 
 /** `layout` is the rest of the spec. */
 export function readRecordLength(file: SpecFile, layout: EntitySpec): Partial<EntitySpec> {
-  const { columns, encoding } = layout;
+  const { columns, ignored = [], encoding } = layout;
   const { recordLength } = file.value;
-  for (const { name, stored, position } of columns) {
+  const placed: (FileColumn & Pick<ColumnSpec, "stored">)[] = [...columns, ...ignored];
+  for (const { name, stored, position } of placed) {
     const refuse = (message: string) => file.errorAt(["columns", name], message);
     if (stored && stored !== "zoned" && recordLength === undefined)
       throw refuse(`${name} is ${stored}, so any of its bytes could pass for a line end. Add the file's recordLength.`);

@@ -9,8 +9,11 @@ import { characters, DATE_EXAMPLE, filledText, isIsoDate, isoDate, textThat } fr
 const safeName = textThat(isSafeName, SAFE_NAME);
 const names = z.array(filledText);
 const expression = filledText;
+const dateOrNone = textThat((text) => text === "none" || isIsoDate(text), DATE_EXAMPLE);
 const decimalMark = z.enum([".", ","]).optional().describe("Needed where 1,234 or 1.000 could be read either way.");
 const type = z.enum(["text", "integer", "decimal", "float", "date", "time", "timestamp", "boolean"]);
+
+const typeOrIgnore = z.enum([...type.options, "ignore"]);
 
 const allowance = textThat(
   (text) => /^\d{1,15}$/.test(text) || (/^\d+(\.\d+)? ?%$/.test(text) && parseFloat(text) <= 100),
@@ -26,6 +29,7 @@ const typeSettings = {
 
 const column = z.strictObject({
   ...typeSettings,
+  type: typeOrIgnore.describe("ignore: files may bring the column, and no table keeps it."),
   required: z.boolean().optional(),
   aliases: names.optional().describe("Other names that a file may give this column."),
   strip: characters.optional().describe("Characters to remove."),
@@ -57,6 +61,7 @@ const column = z.strictObject({
     .describe("Decimal, time or timestamp: what to do with more decimals than it keeps. Left out: refuse them."),
   references: safeName.optional().describe("An entity that must have this value as its key."),
   since: isoDate.optional().describe("Files dated before this may lack the column."),
+  until: isoDate.optional().describe("Files dated after this may lack the column."),
   field: z.int().min(1).optional().describe("The field to take, counted from 1, whatever the file calls it."),
   path: filledText.optional().describe("JSON and XML: where the value lies, from its record: address.city, Amt/@Ccy."),
   position: z
@@ -112,7 +117,7 @@ export const entitySchema = z.strictObject({
     .enum(["snapshot", "delta", "append"])
     .describe("snapshot: the whole set, so an absent key is deleted. delta: changes by key. append: rows are added."),
   key: names.default([]).describe("The columns that tell one row from another."),
-  columns: z.map(z.string(), z.union([type, column])),
+  columns: z.map(z.string(), z.union([typeOrIgnore, column])),
   lookups: z.map(z.string(), lookup).optional(),
   derive: z.map(z.string(), z.strictObject({ ...typeSettings, from: expression })).optional(),
   checks: z.map(z.string(), check).optional(),
@@ -132,9 +137,8 @@ export const entitySchema = z.strictObject({
     .describe(
       "Several files a date. daily: numbered from 1 each date. running: numbered on. any: in any rising order.",
     ),
-  start: textThat((text) => text === "none" || isIsoDate(text), DATE_EXAMPLE)
-    .optional()
-    .describe("The first date expected."),
+  start: dateOrNone.optional().describe("The first date expected."),
+  end: dateOrNone.optional().describe("The last date expected. The tables stay."),
   due: deadlineSetting("never")
     .prefault(DEFAULT_DUE)
     .describe(
@@ -179,4 +183,6 @@ export const entitySchema = z.strictObject({
 });
 
 export type WrittenSpec = z.output<typeof entitySchema>;
-export type WrittenColumn = z.output<typeof column>;
+export type ListedColumn = z.output<typeof column>;
+/** One that a table keeps. */
+export type WrittenColumn = ListedColumn & { type: z.output<typeof type> };

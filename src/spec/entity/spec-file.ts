@@ -28,6 +28,9 @@ export function columnNamed<Column extends NamedColumn>(
   if (column) return column;
   const names = columns.map((other) => other.name);
   const setting = path.filter((part) => typeof part === "string").join(".");
+  const listed = file.value.columns.get(name);
+  if ((typeof listed === "object" ? listed.type : listed) === "ignore")
+    throw file.errorAt(path, `${setting} names ${name}, which is ignored, and so is never read. Give it a type.`);
   const hint = didYouMean(name, names) || ` They are: ${names.slice(0, 30).join(", ")}.`;
   throw file.errorAt(path, `${setting} names ${name}, which is not one of the columns.${hint}`);
 }

@@ -2,6 +2,7 @@
 import type { Calendar } from "../../calendar/calendar.js";
 import type { IsoDate } from "../../values/column-type.js";
 import { feedName, type Feed } from "../../values/feed.js";
+import type { Specs } from "../entity-spec.js";
 import type { Site } from "../sites.js";
 import type { Engine } from "./sql-text.js";
 
@@ -78,6 +79,8 @@ export interface JobSpec {
   calendar: Calendar;
   date: "previous" | "today";
   schedule: Schedule | null;
+  /** Set where every step is for a feed with an `end`: the last of those. No run is planned after it. */
+  end?: IsoDate;
   retryEvery: number;
   retries: number;
   ready: { query: { connection: Connection; sql: string } | null; loaded: Feed[] };
@@ -97,6 +100,11 @@ export function connectionsOf(step: Step): Connection[] {
 
 export function hasSites(step: Step): boolean {
   return connectionsOf(step).some((connection) => connection.site);
+}
+
+/** The `end` of the feed that a step fetches or exports. A run for a later date passes the step over. */
+export function endOf({ entities }: Specs, step: Step): IsoDate | undefined {
+  return step.kind === "sql" || !step.feed ? undefined : entities.get(step.feed.entity)?.end;
 }
 
 /** What logs and alerts call a step: `extract ACCOUNT`. */

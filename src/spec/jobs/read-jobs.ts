@@ -9,7 +9,7 @@ import { calendarAdvice, findCalendar } from "../read-calendar.js";
 import { isSpecName } from "../read-specs.js";
 import type { Settings } from "../settings.js";
 import { nameIn, readYamlFile } from "../yaml/file.js";
-import type { Jobs, JobSpec, Step } from "./job-spec.js";
+import { endOf, type Jobs, type JobSpec, type Step } from "./job-spec.js";
 import { checkParameters, connectionNamed, feedNamed, readStep, type JobReading } from "./read-steps.js";
 import { jobSchema } from "./schema.js";
 
@@ -64,12 +64,14 @@ function readJob(reading: JobReading, file: string): JobSpec {
   }
   const { query, loaded } = readReady(reading);
   const steps = value.steps.map((step, index) => readStep(reading, step, ["steps", index]));
+  const ends = steps.map((step) => endOf(reading.specs, step));
   return {
     job: value.job.toUpperCase(),
     file,
     calendar,
     date: value.date ?? schedule?.date ?? "previous",
     schedule: schedule?.at ? { at: schedule.at, until: schedule.until ?? "23:59", start: schedule.start } : null,
+    end: ends.includes(undefined) ? undefined : ends.sort().at(-1),
     retryEvery: schedule?.retryEvery ?? DEFAULT_RETRY_EVERY_MS,
     retries: value.retries ?? schedule?.retries ?? DEFAULT_RETRIES,
     ready: { query, loaded: [...loaded, ...exportedFromElsewhere(steps)] },
