@@ -1,4 +1,5 @@
 // Bundles src/ into dist/ and compiles it, so that a command starts by reading a few files and not hundreds.
+import { createHash } from "node:crypto";
 import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -10,8 +11,14 @@ import { compiledName, programName, scriptOf } from "./program.mjs";
 const root = join(import.meta.dirname, "..");
 const dist = join(root, "dist");
 
+const sources = readdirSync(join(root, "src"), { recursive: true }).filter((path) => path.endsWith(".ts"));
+
+// Other code may read a record differently, so it must not trust the record digests that this build stores.
+const sourceDigest = createHash("sha256").update(readFileSync(join(root, "package.json")));
+for (const path of sources.toSorted()) sourceDigest.update(readFileSync(join(root, "src", path)));
+
 // Threads and child processes are started by file name, so each `*-worker.ts` is an entry point of its own.
-const workers = readdirSync(join(root, "src"), { recursive: true }).filter((path) => path.endsWith("-worker.ts"));
+const workers = sources.filter((path) => path.endsWith("-worker.ts"));
 const entries = [["gateway", "cli/main.ts"], ...workers.map((path) => [basename(path, ".ts"), path])];
 
 // Nearly every command needs these, and loading them file by file takes a tenth of a second.
@@ -43,7 +50,7 @@ const { metafile } = await build({
   outfile: join(dist, programName),
   format: "cjs",
   supported: { "dynamic-import": false },
-  define: { "import.meta.url": "entryUrl" },
+  define: { "import.meta.url": "entryUrl", SOURCE_DIGEST: JSON.stringify(sourceDigest.digest("hex")) },
   banner: { js: '(function (entry, require, entryUrl) { "use strict";' },
   footer: { js: "})" },
   metafile: true,

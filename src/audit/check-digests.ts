@@ -12,9 +12,10 @@ import { feedName } from "../values/feed.js";
 import { FINGERPRINT_BYTES, VALUES_WORD, WORDS } from "../values/fingerprint.js";
 import { bufferOf } from "../values/packed-rows.js";
 import { plural } from "../values/words.js";
-import { hasPack, readPack } from "../warehouse/baseline.js";
+import { hasPack } from "../warehouse/baseline.js";
 import { isCurrent, ofSource, versionsTable } from "../warehouse/layout.js";
 import { lastLoad, type Load } from "../warehouse/loads.js";
+import { readPack } from "../warehouse/pack-pages.js";
 import { readPositions } from "../warehouse/positions.js";
 import { lockFeed } from "../warehouse/shape.js";
 import { selectList, storedCells } from "../warehouse/stored-rows.js";
@@ -72,7 +73,7 @@ async function checkFeed(db: Database, shape: EntitySpec, load: Load): Promise<s
   // A version keeps no digest of its key, but a packed baseline does.
   if (!(await hasPack(db, load))) return null;
   let packedSum = 0;
-  await readPack(db, load, (page) => (packedSum = addKeys(packedSum, page)));
+  await readPack(db, load, ({ fingerprints }) => (packedSum = addKeys(packedSum, fingerprints)));
   return packedSum === found.keySum ? null : "a current row no longer has the key that it was loaded with";
 }
 

@@ -87,7 +87,7 @@ async function replayLoad(replay: Replay, found: Extract, load: Load, isLast: bo
   const { outcome, accepted, close } = await judgeLoad(
     history,
     { delivery },
-    { loadId: load.id, asSeenBy: load },
+    { loadId: load.id, asSeenBy: load, needsEveryRow: isLast },
     context,
   );
   try {

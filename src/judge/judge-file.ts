@@ -1,11 +1,26 @@
 // A file's bytes to a verdict and a change list. The judge knows no database: the baseline and lookups are passed in.
 import { bytesOf, openDelivery, type DeliveryRecords } from "../format/delivery/records.js";
-import { type Extract, type Header, type ReadSettings, type Records, specUnder } from "../format/extract.js";
-import { Intent, INTENT_WORD, LINE_WORD, WORDS } from "../values/fingerprint.js";
+import {
+  type Extract,
+  type Header,
+  type ReadSettings,
+  type RecordBatch,
+  type Records,
+  specUnder,
+} from "../format/extract.js";
+import {
+  type BaselinePage,
+  type BaselineUpdate,
+  Intent,
+  INTENT_WORD,
+  LINE_WORD,
+  WORDS,
+} from "../values/fingerprint.js";
 import { inItsPart, inMember, type PartLines } from "../values/part-lines.js";
 import type { RowFormat } from "../values/packed-rows.js";
 import type { Problem, ProblemCode } from "../values/problem.js";
 import { thresholds } from "../values/thresholds.js";
+import { openCache, type CacheUse } from "./cache/record-cache.js";
 import { diffPartitions, emptyDiff, openEveryRow } from "./diff/diff.js";
 import { Partitions, partitionsFor } from "./diff/partitions.js";
 import { VersionCollector, type VersionList } from "./diff/version-list.js";
@@ -30,7 +45,7 @@ interface Baseline {
   /** Gives `take` their fingerprints, or what those are made from: all of them, or those with these keys. */
   read(
     keys: string[][] | null,
-    take: { packed(page: Int32Array): void; stored(rows: StoredRow[]): void },
+    take: { packed(page: BaselinePage): void; stored(rows: StoredRow[]): void },
   ): Promise<void>;
 }
 
@@ -49,6 +64,8 @@ export interface Judging extends Lookups {
   /** `record`, unless the rows are for a target that takes another. */
   rowFormat?: RowFormat;
   baseline: Baseline | null;
+  /** Off unless it is given. */
+  cache?: CacheUse;
   waived: ProblemCode[];
   onProgress?(share: number): void;
   /** For a file that has loaded: the lines that its load rejected, which are left out whatever they look like now. */
@@ -57,6 +74,7 @@ export interface Judging extends Lookups {
 
 /** All that is needed to load a file. */
 export interface Changes {
+  /** Those of known records are not among them. */
   rows: JudgedRows;
   parts: PartLines[];
   accepted: number;
@@ -65,8 +83,7 @@ export interface Changes {
   closed: VersionList;
   /** The versions that stay current, although the file's row for their key is rejected. */
   withheld: VersionList;
-  /** The baseline, if it was read whole. */
-  baseline: Iterable<Int32Array> | null;
+  baseline: BaselineUpdate;
   problems: Iterable<Problem>;
 }
 
@@ -85,7 +102,7 @@ const BYTES_A_RECORD_GUESS = 20;
 export const modeOf = ({ spec, manifest }: Extract) => (manifest.isFull ? "snapshot" : spec.mode);
 
 /** What the judge gathers while it reads a file. */
-function startWork(extract: Extract, { read, workFolder, baseline }: Judging) {
+function startWork(extract: Extract, { read, workFolder, baseline, cache: use = "off" }: Judging) {
   const { spec, manifest } = extract;
   const fileBytes = bytesOf(extract);
   const expectedRows = manifest.count ?? fileBytes / BYTES_A_RECORD_GUESS;
@@ -102,13 +119,14 @@ function startWork(extract: Extract, { read, workFolder, baseline }: Judging) {
       rejectsAllowed(spec, log, manifest.count ?? Number.MAX_SAFE_INTEGER),
     ),
   };
-  const close = () => Object.values(spools).forEach((spool) => spool.close());
-  return { ...spools, diff: emptyDiff(), fileBytes, scansBaseline, close };
+  const cache = openCache(use, { ...spools, storedRows: baseline?.rows ?? 0, workFolder });
+  const close = () => [...Object.values(spools), cache].forEach((spool) => spool.close());
+  return { ...spools, cache, diff: emptyDiff(), fileBytes, scansBaseline, close };
 }
 
 type Work = ReturnType<typeof startWork>;
 
-/** Reads the file once, and writes nothing but scratch files. The caller must close the result. */
+/** Reads the file, and writes nothing but scratch files. The caller must close the result. */
 export async function judgeFile(given: Extract, judging: Judging): Promise<Judgement> {
   const extract = { ...given, spec: { ...given.spec, mode: modeOf(given) } };
   const work = startWork(extract, judging);
@@ -122,7 +140,12 @@ export async function judgeFile(given: Extract, judging: Judging): Promise<Judge
     const whole = fileFindings(ending.problems, header, ending);
     if (ending.problems.length > 0 || !header) return { findings: whole, changes: null, close };
 
+    const isVouchedFor = work.cache.settle(diff);
     diffPartitions(extract.spec, work.file, work.stored, diff, work);
+    if (!isVouchedFor || diff.disputed > 0) {
+      close();
+      return await judgeFile(given, { ...judging, cache: "fill" });
+    }
     work.file.close();
     if (diff.contradicted + diff.rewriting > 0) await logKeyProblems(extract, judging.read, parts, diff, log);
 
@@ -141,11 +164,11 @@ export async function judgeFile(given: Extract, judging: Judging): Promise<Judge
 async function readRows(extract: Extract, judging: Judging, records: Records, work: Work): Promise<void> {
   if (!records.header) return;
   const { spec, manifest } = extract;
-  const { rows, file, stored, log, diff, scansBaseline, fileBytes } = work;
+  const { rows, file, stored, cache, log, diff, scansBaseline, fileBytes } = work;
   const baseline = spec.key.length > 0 ? judging.baseline : null;
   const fingerprintsOf = storedFingerprints(spec);
   const takeStored = {
-    packed: (page: Int32Array) => stored.add(page),
+    packed: cache.addStored,
     stored: (found: StoredRow[]) => stored.add(fingerprintsOf(found)),
   };
   const setup = {
@@ -162,26 +185,36 @@ async function readRows(extract: Extract, judging: Judging, records: Records, wo
   const rejectMergedKeys = mergedKeysRejecter();
 
   async function readFile(): Promise<void> {
-    const batches = shareBatches(records.batches, fileBytes, setup, judging.fetchVersions, () => log.wanted());
+    const unknown = cache.unknown(withProgress(records, judging), setup);
+    const batches = shareBatches(unknown, fileBytes, setup, judging.fetchVersions, () => log.wanted());
     for await (const judged of batches) {
       rejectMergedKeys(judged);
       log.add(judged);
       if (judging.wasRejected) markRejected(judged.fingerprints, judging.wasRejected);
       if (judged.rows) spoolRows(rows, judged.rows, judged.fingerprints);
+      cache.addJudged(judged);
       if (spec.key.length > 0) file.add(judged.fingerprints);
       else openEveryRow(diff, judged.fingerprints);
       if (judged.keys.length > 0) {
         await baseline!.fetch?.(judged.keys);
         await baseline!.read(judged.keys, takeStored);
       }
-      judging.onProgress?.(records.progress());
     }
   }
 
   if (scansBaseline) await baseline?.fetch?.(null);
+  const baselineRead = scansBaseline && baseline?.read(null, takeStored);
+  if (cache.needsBaseline) await baselineRead;
   // Both must have ended before a failure of either closes what the other is using.
-  for (const result of await Promise.allSettled([readFile(), scansBaseline && baseline?.read(null, takeStored)])) {
+  for (const result of await Promise.allSettled([readFile(), baselineRead])) {
     if (result.status === "rejected") throw result.reason;
+  }
+}
+
+async function* withProgress({ batches, progress }: Records, { onProgress }: Judging): AsyncGenerator<RecordBatch> {
+  for await (const batch of batches) {
+    yield batch;
+    onProgress?.(progress());
   }
 }
 
@@ -211,16 +244,18 @@ function verdictOn(extract: Extract, judging: Judging, header: Header, received:
   return { mayLoad: rowsPass && !refusal, counts, problems, groups };
 }
 
-function changesOf({ rows, stored, closed, withheld, log, diff, scansBaseline }: Work, parts: PartLines[]): Changes {
+function changesOf(work: Work, parts: PartLines[]): Changes {
+  const { cache, closed, withheld, log, diff, scansBaseline } = work;
+  const rows = { spooled: work.rows.contents, fates: diff.fates };
   return {
     parts,
-    rows: { spooled: rows.contents, fates: diff.fates },
+    rows,
     accepted: diff.accepted,
     opened: diff.inserted + diff.updated,
     warned: log.warned,
     closed: closed.finish(),
     withheld: withheld.finish(),
-    baseline: scansBaseline ? stored.pages() : null,
+    baseline: { ...cache.baselineUpdate(rows, diff), ...(!scansBaseline && { before: null }) },
     problems: log.all(),
   };
 }

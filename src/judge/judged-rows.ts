@@ -3,6 +3,7 @@ import { wordsOf } from "../values/arena.js";
 import { WORDS, type FingerprintedBlock } from "../values/fingerprint.js";
 import { copyBytes, viewOf, type RowBlock } from "../values/packed-rows.js";
 import { Fate, fateOf, type Fates } from "./diff/fates.js";
+import { pickWords } from "./pick.js";
 import { piecesOf, spoolReader, type Spool, type Spooled } from "./spool.js";
 
 /** Plain data, so that another thread can read the rows. */
@@ -46,7 +47,7 @@ export function* selectRows({ spooled, fates }: JudgedRows, selection: Selection
   }
 }
 
-function withFate(lines: Int32Array, fates: Fates, least: number): number[] {
+export function withFate(lines: Int32Array, fates: Fates, least: number): number[] {
   const picked: number[] = [];
   for (let row = 0; row < lines.length; row++) {
     const fate = fateOf(fates, lines[row]!);
@@ -66,23 +67,17 @@ function pickRows(block: FingerprintedBlock, picked: number[]): FingerprintedBlo
     copyBytes(from, block.offsets[row]!, block.offsets[row + 1]!, to, offsets[i]!);
     lines[i] = block.lines[row]!;
   });
-  return { bytes, offsets, lines, fingerprints: pickFingerprints(block, picked) };
-}
-
-function pickFingerprints({ lines, fingerprints }: FingerprintedBlock, picked: number[]): Int32Array {
-  if (picked.length === lines.length) return fingerprints;
-  const kept = new Int32Array(picked.length * WORDS);
-  picked.forEach((row, i) => {
-    for (let word = 0; word < WORDS; word++) kept[i * WORDS + word] = fingerprints[row * WORDS + word]!;
-  });
-  return kept;
+  return { bytes, offsets, lines, fingerprints: pickWords(block.fingerprints, WORDS, picked) };
 }
 
 /** The rows' own bytes come last in a piece, and are left unread. */
-export function* openedFingerprints({ spooled, fates }: JudgedRows): Generator<Int32Array> {
+export function* spooledFingerprints(spooled: Spooled): Generator<Pick<FingerprintedBlock, "lines" | "fingerprints">> {
   const read = spoolReader(spooled);
-  for (let piece = 0; piece < spooled.ends.length; piece++) {
-    const block = blockOf(read(piece, 0, 4 * bytesAt(wordsOf(read(piece, 0, 4))[0]!)));
-    yield pickFingerprints(block, withFate(block.lines, fates, Fate.opened));
-  }
+  for (let piece = 0; piece < spooled.ends.length; piece++)
+    yield blockOf(read(piece, 0, 4 * bytesAt(wordsOf(read(piece, 0, 4))[0]!)));
+}
+
+export function* openedFingerprints({ spooled, fates }: JudgedRows): Generator<Int32Array> {
+  for (const { lines, fingerprints } of spooledFingerprints(spooled))
+    yield pickWords(fingerprints, WORDS, withFate(lines, fates, Fate.opened));
 }

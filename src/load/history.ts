@@ -2,7 +2,7 @@
 import type { Database, Dialect } from "../db/database.js";
 import type { Changes } from "../judge/judge-file.js";
 import { versionBatches } from "../judge/diff/version-list.js";
-import { openedFingerprints, selectRows } from "../judge/judged-rows.js";
+import { selectRows } from "../judge/judged-rows.js";
 import type { EntitySpec } from "../spec/entity-spec.js";
 import type { Feed } from "../values/feed.js";
 import { thresholds } from "../values/thresholds.js";
@@ -54,7 +54,7 @@ export async function writeHistory({ db, earlierIds }: History, accepted: Accept
     blocks: selectRows(rows, "opened"),
     earlierIds,
   });
-  await baseline.update({ load, before: changes.baseline, opened: openedFingerprints(rows), closed: closed() });
+  await baseline.update({ ...changes.baseline, load, closed: closed() });
   await recordRejects(db, load.id, changes.problems);
   await recordParts(db, load.id, changes.parts);
   await recordLoad(db, spec, load);

@@ -1,4 +1,5 @@
 // Judges a delivery against the history before it. It writes nothing.
+import { cacheUseFor } from "../judge/cache/cache-applies.js";
 import { fileFindings } from "../judge/findings.js";
 import { judgeFile, type Judgement } from "../judge/judge-file.js";
 import { openBaseline } from "../warehouse/baseline.js";
@@ -24,12 +25,14 @@ export interface JudgeOptions {
   loadId: number | null;
   /** For a load that is only being checked: its lookups find what they found then. */
   asSeenBy?: Load;
+  /** Has every record judged, for a caller that needs the rows that are unchanged too. */
+  needsEveryRow?: boolean;
 }
 
 export async function judgeLoad(
   history: History,
   { delivery, onProgress }: Pick<LoadRequest, "delivery" | "onProgress">,
-  { loadId, asSeenBy }: JudgeOptions,
+  { loadId, asSeenBy, needsEveryRow }: JudgeOptions,
   context: LoadContext,
 ): Promise<JudgedLoad> {
   const { db } = history;
@@ -51,6 +54,7 @@ export async function judgeLoad(
       waived,
       rowFormat: db.dialect.rowFormat,
       baseline: baseline.rows > 0 ? { ...baseline, fetch } : null,
+      cache: needsEveryRow ? "off" : cacheUseFor(spec, previous),
       onProgress: (share) => onProgress?.("reading", share),
     }),
   );

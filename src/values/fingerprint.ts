@@ -21,5 +21,29 @@ export interface FingerprintedBlock extends RowBlock {
   fingerprints: Int32Array;
 }
 
+/** The digest of a record's bytes, by which it is known in a later file. All zeros stand for none. */
+export const DIGEST_WORDS = 4;
+
+/** Stored versions, with the digests of the records that gave them where those are kept. */
+export interface BaselinePage {
+  fingerprints: Int32Array;
+  digests: Int32Array | null;
+}
+
+/** A page with digests, as it is stored: every fingerprint, then every digest. */
+export function pageOf(words: Int32Array): BaselinePage {
+  const split = (words.length / (WORDS + DIGEST_WORDS)) * WORDS;
+  return { fingerprints: words.subarray(0, split), digests: words.subarray(split) };
+}
+
+/** What a judged file gives the packed baseline. Each page is good until the next is asked for. */
+export interface BaselineUpdate {
+  /** The whole baseline before the load, if that was read. */
+  before: Iterable<BaselinePage> | null;
+  opened: Iterable<BaselinePage>;
+  /** Whether so many unchanged rows had no digest, or another, that the baseline is worth packing again. */
+  isStale: boolean;
+}
+
 /** What names a stored version. */
 export type VersionId = [loadId: number, line: number];

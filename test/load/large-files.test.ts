@@ -82,7 +82,7 @@ describeTargets("large files", (target) => {
     const { load, packPages } = await feed("snapshot");
     load(snapshot(0, 30));
     load(snapshot(1, 30));
-    expect(packPages()).toBe(3);
+    expect(packPages()).toBe(4);
 
     const rows = snapshot(2, 30);
     for (const id of [500, 9000]) rows.delete(id);
@@ -97,7 +97,7 @@ describeTargets("large files", (target) => {
     load(snapshot(3, 1));
     load(new Map([...snapshot(3, 1)].slice(10)));
     // The baseline before that load, and the versions that it closed.
-    expect(packPages()).toBe(2);
+    expect(packPages()).toBe(3);
     load(snapshot(3, 1));
   });
 
@@ -130,7 +130,7 @@ describeTargets("large files", (target) => {
     };
     await expect(baseline.read(null, { packed: fail, stored: () => {} })).rejects.toBe(full);
     let words = 0;
-    await baseline.read(null, { packed: (page) => (words += page.length), stored: fail });
+    await baseline.read(null, { packed: (page) => (words += page.fingerprints.length), stored: fail });
     expect(words).toBe(ROWS * WORDS);
     await db.close();
   });
@@ -208,7 +208,7 @@ describeTargets("large files", (target) => {
     const { load, rewind, packPages, home } = await feed("snapshot", "short");
     for (const day of [0, 1, 2]) load(snapshot(day, 30));
     rewind(1);
-    expect(packPages()).toBe(3);
+    expect(packPages()).toBe(4);
     load(snapshot(3, 1));
     load(snapshot(4, 30));
     rewind(2);

@@ -15,6 +15,7 @@ export function emptyDiff(): Diff {
     contradicted: 0,
     rewriting: 0,
     accepted: 0,
+    disputed: 0,
   };
   return { ...counts, fates: { halves: new Uint8Array(0) }, otherLines: new Map() };
 }

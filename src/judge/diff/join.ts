@@ -15,6 +15,8 @@ export interface Diff {
   rewriting: number;
   /** Rows that go to the import table. */
   accepted: number;
+  /** Keys of known records that judged rows contradict. Only judging every record can tell what becomes of those. */
+  disputed: number;
   fates: Fates;
   /** For some of the contradicted lines, a line that contradicts it. */
   otherLines: Map<number, number>;
@@ -106,12 +108,26 @@ export const joinerFor = withFixedArrays(2 ** 16, (room) => {
     }
   }
 
+  /** Judged rows have the key of a record that the cache has counted as unchanged. If they agree, it is one more repeat. */
+  function repeatKnown(key: number, at: number, diff: Diff): void {
+    const { rows, contradictedAt, stored } = arrays;
+    const isSame = rows[key * WORDS + INTENT_WORD] === Intent.keep && hasValues(key, at);
+    if (!isSame || contradictedAt[key] !== 0) diff.disputed++;
+    stored[key] = Stored.same;
+    diff.unchanged--;
+    diff.accepted--;
+    diff.duplicates++;
+  }
+
   function matchBaseline(length: number, { mode, diff, closed, withheld }: Join): void {
     const { page, rows, slots, contradictedAt, stored } = arrays;
     for (let at = 0; at < length; at += WORDS) {
       const key = slots[slotOf(at)]! - 1;
-      let closes: boolean;
-      if (key < 0) {
+      const isKnown = page[at + LOAD_WORD]! < 0;
+      let closes = false;
+      if (isKnown) {
+        if (key >= 0) repeatKnown(key, at, diff);
+      } else if (key < 0) {
         closes = mode === "snapshot";
         if (closes) diff.deleted++;
       } else {

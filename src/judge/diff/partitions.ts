@@ -56,6 +56,8 @@ const sorterFor = withFixedArrays(RUN_WORDS, (room) => {
 /** Fingerprints, split by their key so that the diff can take a part at a time. */
 export class Partitions {
   readonly count: number;
+  /** How many fingerprints there are in all. */
+  size = 0;
   readonly #spool: Spool;
   readonly #open: Int32Array;
   #filled = 0;
@@ -69,6 +71,7 @@ export class Partitions {
   }
 
   add(fingerprints: Int32Array): void {
+    this.size += fingerprints.length / WORDS;
     for (let from = 0; from < fingerprints.length;) {
       const part = fingerprints.subarray(from, (from += this.#open.length - this.#filled));
       bufferOf(part).copy(bufferOf(this.#open), 4 * this.#filled);
