@@ -13,6 +13,7 @@ import { addRunCommands } from "./commands/run.js";
 import { addServeCommand } from "./commands/serve.js";
 import { addSpecCommands } from "./commands/spec.js";
 import { addStatusCommands } from "./commands/status.js";
+import { addTokensCommands } from "./commands/tokens.js";
 import { addUsersCommands } from "./commands/users.js";
 
 /** In the order of `--help`. Each imports its operation only when it runs, so that every command starts quickly. */
@@ -31,6 +32,7 @@ const COMMAND_GROUPS: ((program: Command) => void)[] = [
   addAlertsCommands,
   addCredsCommands,
   addUsersCommands,
+  addTokensCommands,
   addDoctorCommand,
 ];
 

@@ -7,6 +7,7 @@ import { fileById, fileByKey, selectFiles, type FileRecord } from "./files.js";
 export function rememberJoined(home: Home, delivery: FileRecord, files: FileRecord[]): void {
   for (const { id, key } of files.filter((file) => file.id !== delivery.id)) {
     statement(home, "INSERT OR REPLACE INTO joined_files VALUES (?, ?, ?)").run(id, key, delivery.id);
+    statement(home, "UPDATE joined_files SET deliveryId = ? WHERE deliveryId = ?").run(delivery.id, id);
     statement(home, "UPDATE decisions SET fileId = ? WHERE fileId = ?").run(delivery.id, id);
   }
 }

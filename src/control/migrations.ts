@@ -189,4 +189,15 @@ export const MIGRATIONS: string[] = [
 
   `ALTER TABLE credentials ADD COLUMN kind TEXT NOT NULL DEFAULT 'secret';
    ALTER TABLE credentials ADD COLUMN fingerprints TEXT NOT NULL DEFAULT '';`,
+
+  `CREATE TABLE tokens (
+     id INTEGER PRIMARY KEY,
+     name TEXT NOT NULL UNIQUE COLLATE NOCASE,
+     role TEXT NOT NULL,
+     entities TEXT,
+     hash TEXT NOT NULL UNIQUE,
+     addedAt TEXT NOT NULL,
+     expires TEXT,
+     lastUsed TEXT
+   );`,
 ];

@@ -10,13 +10,15 @@ import { copyDurably, syncFolder } from "../system/disk.js";
 import { finishMoves, heldPath, SIDECAR } from "./places.js";
 import { loadFolderOf, emptyLoadFolder } from "./work-folder.js";
 
+/** A file may say where it came from, what its sender may send, and the key that its record is to have. */
+export type HandedIn = ExtractFile & Partial<Pick<FileRecord, "key" | "origin" | "entities">>;
+
 /** Needs the `load` lock. Either all of the files are recorded as held, or none is. */
-export async function admit(home: Home, files: ExtractFile[]): Promise<FileRecord[]> {
+export async function admit(home: Home, files: HandedIn[]): Promise<FileRecord[]> {
   await finishMoves(home);
   emptyLoadFolder(home);
   const copies: Parameters<typeof addFile>[1][] = [];
-  for (const { path, name, sidecarPath } of files) {
-    const key = randomUUID();
+  for (const { path, name, sidecarPath, key = randomUUID(), origin = resolve(path), entities = null } of files) {
     const copy = join(loadFolderOf(home), key);
     if (sidecarPath) await copyDurably(sidecarPath, copy + SIDECAR);
     // A file past the limit will be refused unread, so it is not worth the time and room of a copy.
@@ -24,7 +26,8 @@ export async function admit(home: Home, files: ExtractFile[]): Promise<FileRecor
     copies.push({
       key,
       name,
-      origin: resolve(path),
+      origin,
+      entities,
       status: "held",
       size: statSync(copy).size,
       sidecar: sidecarPath ? basename(sidecarPath) : null,

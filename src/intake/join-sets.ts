@@ -22,6 +22,7 @@ import type { Home } from "../home/home.js";
 import { specsOfOne, type Specs } from "../spec/entity-spec.js";
 import { copyDurably } from "../system/disk.js";
 import { linkOrCopy, placeFiles, removeTree, sizeOfTree } from "../system/file-tree.js";
+import { OF_FEED } from "./neighbours.js";
 import { extractFileOf, heldPath, isAtHand, pathOf, SIDECAR } from "./places.js";
 import { mayComeThrough } from "./recognise.js";
 import { recordWait } from "./record-outcome.js";
@@ -36,7 +37,7 @@ export const isLoose = (home: Home, record: FileRecord): boolean =>
 /** The last delivery for the same place, whose other parts a late or corrected part may join. */
 export function earlierDelivery(home: Home, set: FileSet<Named>): FileRecord | undefined {
   if (!isInParts(set)) return undefined;
-  const clause = `WHERE status IN ('loaded', 'quarantined', 'held') AND entity = ? AND source IS ? AND date = ?
+  const clause = `WHERE status IN ('loaded', 'quarantined', 'held') AND ${OF_FEED} AND date = ?
     AND sequence IS ? AND contents IS NOT NULL ORDER BY id DESC`;
   const { feed, slot, match } = set;
   // The parts of a full file and those of a delta never make one delivery.

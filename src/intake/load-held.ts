@@ -18,6 +18,7 @@ import { feedKey, inLoadOrder, parentEntities, scheduleLoads } from "./queue.js"
 import { digestOf } from "./reading.js";
 import { mayBeConverted, recognise, type Recognised } from "./recognise.js";
 import { recordWait, refusal } from "./record-outcome.js";
+import { holdIncomplete } from "./sent/hold.js";
 import { joinHeldSidecars } from "./sidecars.js";
 import { splitBundles } from "./split-bundles.js";
 import type { TargetPool } from "./target-pool.js";
@@ -76,7 +77,8 @@ export async function loadHeld(home: Home, specs: Specs, targets: TargetPool, op
   await pass.filing.move();
   emptyLoadFolder(home);
   try {
-    const held = await joinHeldSidecars(home, specs, filesWithStatus(home, "held"));
+    const paired = await joinHeldSidecars(home, specs, filesWithStatus(home, "held"));
+    const held = await holdIncomplete(home, specs, paired);
     const deliveries = await splitBundles(home, specs, await joinSets(home, specs, held));
     // A target that is down is a fault even where no file needs it.
     const isParallel = await targets

@@ -15,7 +15,7 @@ export const MOST_CRASHES = 3;
 const SETTLING_GRACE_MS = 10_000;
 
 /** A file that its inbox may not send is no part of the feed that it names. */
-const OF_FEED = "entity = ? AND source IS ? AND (entities IS NULL OR instr(entities, json_quote(entity)))";
+export const OF_FEED = "entity = ? AND source IS ? AND (entities IS NULL OR instr(entities, json_quote(entity)))";
 
 /** A file with no number stands for its whole date. */
 const IN_SLOT = "date = ? AND coalesce(sequence = ?, true)";

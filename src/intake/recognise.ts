@@ -17,6 +17,7 @@ import { lacksConversion } from "./convert-held.js";
 import { lastEndedInLineBreak } from "./neighbours.js";
 import { extractFileOf, inboxOf } from "./places.js";
 import { readSettingsOf, statedBy } from "./reading.js";
+import { foreignEntity } from "./sent/foreign.js";
 import { isSidecar } from "./sidecars.js";
 
 export type Recognised = { stated: ReturnType<typeof statedBy> } & (
@@ -44,8 +45,12 @@ export async function recognise(
   }
 
   const identity = await identifyDelivery(extractFileOf(home, record), specs, readSettingsOf(home));
+  const named = statedBy(identity.extract ? identity.extract.manifest : identity.manifest);
+  const foreign = foreignEntity(record, named.entity);
+  // The shares of one file are told apart by their entities.
+  if (foreign) return { stated: record.bundle === null ? statedBy(null) : named, extract: null, problems: [foreign] };
   checkSpecIsSound(identity, specs);
-  if (!identity.extract) return { stated: statedBy(identity.manifest), extract: null, problems: identity.problems };
+  if (!identity.extract) return { stated: named, extract: null, problems: identity.problems };
 
   checkSharersAreSound(home, identity.extract.spec, specs);
   const extract = {

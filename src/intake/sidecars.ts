@@ -1,13 +1,16 @@
 // A control file belongs to its data file, and the two travel as one.
 import { existsSync, rmSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { dirname } from "node:path";
 import { transaction } from "../control/control.js";
 import { forgetFile, updateFile, type FileRecord } from "../control/files.js";
+import { rememberJoined } from "../control/joined-files.js";
+import { nameKey } from "../format/delivery/sets.js";
 import { sidecarRole } from "../format/names.js";
 import type { Home } from "../home/home.js";
 import type { Specs } from "../spec/entity-spec.js";
 import { copyDurably, syncFolder } from "../system/disk.js";
 import { pathOf, SIDECAR } from "./places.js";
+import { isSent } from "./sent/origin.js";
 
 export function isSidecar(name: string, specs: Specs): boolean {
   return "dataFile" in (sidecarRole(name, specs) ?? {});
@@ -32,24 +35,33 @@ export function pairSidecars(names: string[], specs: Specs) {
   return [...pairs, ...[...sidecars].map((name) => ({ name, sidecar: null, isLoneSidecar: true }))];
 }
 
-/** Pairs those that were taken apart while their spec was broken. Returns the files that are still on record. */
+/** One of the two waits at the API, and an admin has handed in the other. */
+const isMadeUpFor = (files: FileRecord[]) =>
+  files.some(isSent) && files.some((file) => !isSent(file) && file.entities === null);
+
+/**
+ * Pairs those that were sent one at a time, or taken apart while their spec was broken. Returns the files that are still
+ * on record.
+ */
 export async function joinHeldSidecars(home: Home, specs: Specs, held: FileRecord[]): Promise<FileRecord[]> {
-  const placeOf = ({ origin }: FileRecord, name: string) => join(dirname(origin), basename(name)).toLowerCase();
+  const folderOf = ({ origin }: FileRecord) => dirname(origin).toLowerCase();
   const lone = new Map<string, FileRecord[]>();
-  for (const file of held.filter(({ name }) => isSidecar(name, specs))) {
-    lone.set(placeOf(file, file.name), [...(lone.get(placeOf(file, file.name)) ?? []), file]);
-  }
+  for (const file of held.filter(({ name }) => isSidecar(name, specs)))
+    lone.set(nameKey(file.name), [...(lone.get(nameKey(file.name)) ?? []), file]);
   if (lone.size === 0) return held;
 
   const joined = new Set<FileRecord>();
   for (const file of held.filter(({ sidecar }) => sidecar === null)) {
-    const sidecar = lone.get(placeOf(file, sidecarOf(file.name, specs) ?? ""))?.shift();
+    const sidecar = lone
+      .get(nameKey(sidecarOf(file.name, specs) ?? ""))
+      ?.find((each) => !joined.has(each) && (folderOf(each) === folderOf(file) || isMadeUpFor([file, each])));
     const from = sidecar && pathOf(home, sidecar);
     if (!from || !existsSync(from)) continue;
     await copyDurably(from, pathOf(home, file) + SIDECAR);
     await syncFolder(home.folders.held);
     transaction(home, () => {
-      updateFile(home, file, { sidecar: sidecar.name, date: null });
+      updateFile(home, file, { sidecar: sidecar.name, date: null, entities: file.entities ?? sidecar.entities });
+      rememberJoined(home, file, [sidecar]);
       forgetFile(home, sidecar);
     });
     rmSync(from);

@@ -98,7 +98,7 @@ function brokenFeeds(home: Home, { entities, broken }: Specs): FeedStatus[] {
   });
 }
 
-function statusOf(standing: Standing): FeedStatus {
+export function statusOf(standing: Standing): FeedStatus {
   const { feed, entity, source, position, next, owed: _, ended, stale, awaited, ...rest } = standing;
   const { last, lastSequence } = position;
   return {

@@ -3,10 +3,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { fileById, sharesOf, type FileRecord } from "../control/files.js";
 import { deliveryById } from "../control/joined-files.js";
 import { deleteListed, readJournal } from "../control/journal.js";
-import type { ExtractFile } from "../format/extract.js";
 import type { Home } from "../home/home.js";
 import { withLock } from "../home/locks.js";
-import { admit } from "../intake/admit.js";
+import { admit, type HandedIn } from "../intake/admit.js";
 import { distinct, faultOf, specFaults, type Fault } from "../intake/fault.js";
 import { collect } from "../intake/inbox/collect.js";
 import { loadHeld, type PassOptions } from "../intake/load-held.js";
@@ -33,7 +32,7 @@ export async function runPass(home: Home, specs: Specs, options: PassOptions = {
 export function loadCopies(
   home: Home,
   specs: Specs,
-  files: ExtractFile[],
+  files: HandedIn[],
   options: PassOptions = {},
 ): Promise<{ records: FileRecord[]; faults: Fault[] }> {
   return withLock(home, "load", async () => {

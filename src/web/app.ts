@@ -1,5 +1,6 @@
 // A request's way, from the top. A route is as closed as the guards above it.
 import express, { type Express } from "express";
+import { addApiRoutes } from "./api/routes.js";
 import { adminOnlyToChange, ownHostOnly, ownOriginOnly, privateOnly, securityHeaders } from "./guards.js";
 import { Refused, type Page } from "./page.js";
 import { addAssets, showError, useViews } from "./render.js";
@@ -20,6 +21,7 @@ export function createApp(page: Page): Express {
   app.use(securityHeaders, ownHostOnly(page));
   addAssets(app);
   addMonitorRoutes(app, page);
+  addApiRoutes(app, page);
 
   app.use(privateOnly, ownOriginOnly, express.urlencoded({ limit: "64kb" }), sessions(page));
   addSignInRoutes(app, page);

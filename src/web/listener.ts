@@ -48,7 +48,12 @@ export function createServerFor({ tls }: Listener, app: RequestListener): Server
   // An upload may take hours, so it is silence that ends a request, and not its length.
   // An idle connection outlasts a proxy's usual minute, so that the proxy never sends into a closing one.
   const options = { requestTimeout: 0, headersTimeout: 60_000, keepAliveTimeout: 75_000 };
-  return (tls ? createSecureServer({ ...options, ...tls }, app) : createServer(options, app)).setTimeout(SILENCE_MS);
+  const server: Server = tls ? createSecureServer({ ...options, ...tls }, app) : createServer(options, app);
+  // The API asks for a file's body only once it has checked the token, the name and the size.
+  return server.setTimeout(SILENCE_MS).on("checkContinue", (request, response) => {
+    if (request.method !== "PUT") response.writeContinue();
+    app(request, response);
+  });
 }
 
 export function addressOf({ host, tls }: Listener, port: number): string {

@@ -3,7 +3,7 @@ import { STATUS_CODES } from "node:http";
 import { basename } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Eta } from "eta";
-import type { ErrorRequestHandler, Express, Request } from "express";
+import type { ErrorRequestHandler, Express, Request, Response } from "express";
 import { openAlertCount } from "../operations/page/alerts.js";
 import { localTime } from "../operations/page/viewer.js";
 import { fileCounts } from "../operations/page/standing.js";
@@ -67,15 +67,20 @@ const TITLES: Record<number, string> = {
   409: "That cannot be done now",
 };
 
-export function showError({ serving }: Page): ErrorRequestHandler {
+/** The status of a request that has failed, and what its caller may be told. */
+export function failureOf({ serving }: Page, error: unknown, request: Request, response: Response) {
+  const status = error instanceof UsageError ? 400 : ((error as { status?: number }).status ?? 500);
+  if (status >= 500) serving.log.error(`The page could not answer a request: ${messageOf(error)}`);
+  // The rest of an upload that has been refused is not worth waiting for.
+  if (status === 413) response.set("Connection", "close");
+  const mayTell = status < 500 || request.viewer?.seesValues;
+  return { status, message: mayTell ? messageOf(error) : "The gateway could not answer. Its log says why." };
+}
+
+export function showError(page: Page): ErrorRequestHandler {
   return (error, request, response, next) => {
     if (response.headersSent) return next(error);
-    const status: number = error instanceof UsageError ? 400 : (error.status ?? 500);
-    if (status >= 500) serving.log.error(`The page could not answer a request: ${messageOf(error)}`);
-    const mayTell = status < 500 || request.viewer?.seesValues;
-    const message = mayTell ? messageOf(error) : "The gateway could not answer. Its log says why.";
-    // The rest of an upload that has been refused is not worth waiting for.
-    if (status === 413) response.set("Connection", "close");
+    const { status, message } = failureOf(page, error, request, response);
     response.removeHeader("Content-Disposition");
     const title = TITLES[status] ?? STATUS_CODES[status];
     response

@@ -10,7 +10,16 @@ import { number } from "../values/words.js";
 import { bytes } from "./helpers.js";
 import { Refused } from "./page.js";
 
-const MOST_FILES = 1000;
+export const MOST_FILES = 1000;
+
+export const cutShort = () =>
+  new Refused(400, "The upload did not arrive whole, so nothing was loaded. Send it again.");
+
+export const tooLarge = (name: string, most: number) =>
+  new Refused(
+    413,
+    `${name} is larger than ${bytes(most)}, which is limits.fileBytes in gateway.yaml. Nothing was loaded.`,
+  );
 
 /** The files are the caller's to remove from then on. Otherwise they go when the request ends. */
 export function takeUploads(response: Response): Upload[] {
@@ -34,7 +43,7 @@ export const receiveUploads: RequestHandler = async (request, response, next) =>
 function receive(request: Request, uploads: Upload[], writes: Promise<unknown>[]): Promise<void> {
   const { home } = request.viewer;
   const most = home.settings.limits.fileBytes;
-  const unreadable = new Refused(400, "The upload did not arrive whole, so nothing was loaded. Send it again.");
+  const unreadable = cutShort();
   request.body = {};
   return new Promise((resolve, reject) => {
     const limits = { fileSize: most + 1, files: MOST_FILES, fields: 10, fieldSize: 10_000 };
@@ -58,8 +67,7 @@ function receive(request: Request, uploads: Upload[], writes: Promise<unknown>[]
     form.on("file", (_field, file, { filename }) => {
       file.on("error", () => fail(unreadable));
       if (!filename) return void file.resume();
-      const tooLarge = `${filename} is larger than ${bytes(most)}, which is limits.fileBytes in gateway.yaml. Nothing was loaded.`;
-      file.on("limit", () => fail(new Refused(413, tooLarge)));
+      file.on("limit", () => fail(tooLarge(filename, most)));
       try {
         const path = scratchPath(home);
         uploads.push({ name: filename, path });

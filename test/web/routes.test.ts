@@ -81,7 +81,9 @@ it("shows markup as text, gives a stranger nothing, and lets a viewer see no val
 
   const ids = [...Array.from({ length: 11 }, (_, at) => `${at + 1}`), task.path.split("/")[2]!];
   const values: Record<string, string[]> = { id: ids, feed: ["CUSTOMER", "SALES", "SALES@A"], job: ["PULL"] };
-  const all = routes().flatMap(({ method, path }) => {
+  // The API has tokens in place of sessions, and api.test.ts holds its routes to the same rules.
+  const ofPage = routes().filter(({ path }) => !path.startsWith("/api/"));
+  const all = ofPage.flatMap(({ method, path }) => {
     const [, name] = /:(\w+)/.exec(path) ?? [];
     // A parameter that has no values here fails the test, so that no route is passed by way of a 404.
     const paths = name ? values[name]!.map((value) => path.replace(`:${name}`, value)) : [path];

@@ -3,6 +3,7 @@ import type { Home } from "../../home/home.js";
 import { faultOf, type Fault } from "../../intake/fault.js";
 import { WouldNotLoadAgain } from "../../repair/needed-files.js";
 import { readSpecs } from "../../spec/read-specs.js";
+import { loadSent, type Sent } from "../api/load-sent.js";
 import { history, reconcile, rejects, report } from "../audit.js";
 import { verdictOf } from "../checked-figures.js";
 import { decide, type Decider, type Selection, type Verdict } from "../repairs/decisions.js";
@@ -19,6 +20,7 @@ export type Work =
   | { kind: "decide"; verdict: Verdict; selection: Selection }
   | { kind: "unskip"; feed: string; dates: string }
   | { kind: "upload"; uploads: Upload[]; folder?: string }
+  | { kind: "send"; sent: Sent }
   | { kind: "preview"; repair: Previewed }
   | { kind: "repair"; repair: Previewed; token: string }
   | { kind: "reconcile"; entity?: string }
@@ -43,6 +45,8 @@ async function perform(home: Home, work: Work, by: Decider): Promise<Outcome> {
       return changing(home, (told) => unskip(home, work.feed, work.dates, by, told));
     case "upload":
       return changing(home, (told) => loadUploads(home, work, by, told));
+    case "send":
+      return changing(home, (told) => loadSent(home, work.sent, told));
     case "preview": {
       const asked = work.repair;
       return {

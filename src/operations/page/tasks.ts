@@ -82,6 +82,8 @@ export function startTasks(serving: Serving, onEnd: () => void) {
       return task;
     },
     find: (id: string) => tasks.get(id),
+    /** For a task whose result nobody will come back for. */
+    forget: ({ id }: Task) => void tasks.delete(id),
     running,
     async stop(): Promise<void> {
       limited.clearQueue();

@@ -36,6 +36,17 @@ export function clearScratch(home: Home): Promise<void> {
   return rm(folderOf(home), { recursive: true, force: true });
 }
 
+/** The pattern of a part of this name that comes in a folder. Any other file may bring a manifest of its own. */
+export function folderNeededBy(name: string, specs: Specs): string | undefined {
+  const patterns = isAskedFor(name, specs) ? [] : [...specs.entities.values()].map(({ manifest }) => manifest?.name);
+  return patterns.find(
+    (pattern) =>
+      pattern?.includes("/") &&
+      pattern.includes("{part") &&
+      nameMatcher(posix.basename(pattern), { ending: ".*" })(name),
+  );
+}
+
 /** A browser gives no folders, so the form names the one in which a sender would have put these files. */
 function nameIn(folder: string | undefined, name: string, specs: Specs): string {
   const steps = folder?.split(/[\\/]/).filter(Boolean) ?? [];
@@ -43,14 +54,7 @@ function nameIn(folder: string | undefined, name: string, specs: Specs): string 
     throw new UsageError(`"${folder}" is not the name of a folder within an inbox. Nothing was loaded.`);
   const inFolder = [...steps, name].join("/");
   if (isAskedFor(inFolder, specs)) return inFolder;
-  const patterns = isAskedFor(name, specs) ? [] : [...specs.entities.values()].map(({ manifest }) => manifest?.name);
-  // Only a part is refused here. Any other file may bring a manifest of its own, whatever it is called.
-  const needsFolder = patterns.find(
-    (pattern) =>
-      pattern?.includes("/") &&
-      pattern.includes("{part") &&
-      nameMatcher(posix.basename(pattern), { ending: ".*" })(name),
-  );
+  const needsFolder = folderNeededBy(name, specs);
   if (needsFolder === undefined) return name;
   throw new UsageError(
     `${name} is a part that comes in a folder, as in ${needsFolder}, and ${steps.length > 0 ? `"${folder}" is not such a folder` : "an upload brings none"}. ` +
