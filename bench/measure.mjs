@@ -6,9 +6,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 
 export const GATEWAY = join(import.meta.dirname, "../dist/gateway.js");
-const REPORT_MEMORY =
+const REPORT_USAGE =
   'data:text/javascript,import {isMainThread} from "node:worker_threads"; import {writeSync} from "node:fs";' +
-  'if (isMainThread) process.on("exit", () => writeSync(3, String(process.resourceUsage().maxRSS)))';
+  'if (isMainThread) process.on("exit", () => writeSync(3, JSON.stringify(process.resourceUsage())))';
 
 export function timed(command, args, { input, status = 0, ...options } = {}) {
   // So that one process does not pay for what another left unwritten.
@@ -23,7 +23,9 @@ export function timed(command, args, { input, status = 0, ...options } = {}) {
   });
   const seconds = (performance.now() - start) / 1000;
   assert.equal(result.status, status, `${command} ${args.join(" ")}: ${result.error ?? result.stderr}`);
-  return { seconds, stdout: result.stdout, megabytes: Number(result.output[3]) / 1024 };
+  const { maxRSS, userCPUTime, systemCPUTime } = JSON.parse(result.output[3] || "{}");
+  const processorSeconds = (userCPUTime + systemCPUTime) / 1e6;
+  return { seconds, processorSeconds, stdout: result.stdout, megabytes: maxRSS / 1024 };
 }
 
 export const isInstalled = (command) => !spawnSync(command, ["--version"]).error;
@@ -46,7 +48,7 @@ export function makeHome(dir, specs, targetUrl) {
   specs.forEach((spec, i) => writeFileSync(join(dir, "spec", `${i}.yaml`), spec));
   if (targetUrl) writeFileSync(join(dir, "gateway.yaml"), `target: { url: "${targetUrl}" }\n`);
   const call = (args, options) =>
-    timed(process.execPath, ["--import", REPORT_MEMORY, GATEWAY, "--home", dir, ...args], options);
+    timed(process.execPath, ["--import", REPORT_USAGE, GATEWAY, "--home", dir, ...args], options);
   return {
     dir,
     call,

@@ -7,11 +7,13 @@ import { downloads } from "./downloads.mjs";
 import { formats } from "./formats.mjs";
 import { postgres, shapes, sqlite } from "./races.mjs";
 import { delta, history, lookups, scale } from "./sizes.mjs";
+import { values } from "./values.mjs";
 
 const PARTS = {
   sqlite,
   shapes,
   formats,
+  values,
   postgres,
   check,
   lookups,
@@ -25,7 +27,7 @@ const PARTS = {
 };
 
 const text = (fallback) => ({ type: "string", default: fallback });
-const { values, positionals } = parseArgs({
+const { values: given, positionals } = parseArgs({
   allowPositionals: true,
   options: { rows: text("1000000"), runs: text("3"), postgres: text(), only: text("") },
 });
@@ -33,5 +35,5 @@ const unknown = positionals.find((name) => !(name in PARTS));
 if (unknown) throw new Error(`There is no benchmark "${unknown}". There are: ${Object.keys(PARTS).join(", ")}.`);
 
 console.log(`Node ${process.versions.node} on ${availableParallelism()} cores of ${cpus()[0].model}`);
-const options = { ...values, rows: Number(values.rows), runs: Number(values.runs) };
+const options = { ...given, rows: Number(given.rows), runs: Number(given.runs) };
 for (const name of positionals.length > 0 ? positionals : Object.keys(PARTS)) await PARTS[name](options);
