@@ -37,7 +37,7 @@ export const KINDS = {
   "accented text near its `length`": [{ type: "text", length: 12 }, (random) => `Żółć ${random % 1e7}`],
   "text from a list of `values`": [{ type: "text", values: STATES }, pick(STATES)],
   "text with a `pattern`": [{ type: "text", pattern: "[A-Z]{2}\\d+" }, (random) => `GB${random}`],
-  "`nulls` in half the fields": [{ type: "integer", nulls: ["NULL"] }, (random) => (random % 2 ? random : "NULL")],
+  "`nulls` in half the fields": [{ type: "integer" }, (random) => (random % 2 ? random : "NULL"), { nulls: ["NULL"] }],
   "`true` and `false`": [{ type: "boolean" }, pick(["true", "false"])],
   "dates, `31-JAN-2020`": [
     { type: "date" },

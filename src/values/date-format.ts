@@ -147,6 +147,25 @@ function checkReadable(format: string, pieces: (Token | string)[], kind: "date" 
   }
 }
 
+/** Spreadsheets drop the leading zeros of days, months and hours. Between separators that changes no meaning. */
+function sourceAmong(pieces: (Token | string)[], at: number): string {
+  const isDigits = (piece: Token | string | undefined) => /^(?:\d|\\d)/.test((piece as Token)?.source ?? piece ?? "");
+  const { field, source } = pieces[at] as Token;
+  const mayBeShort = ["day", "month", "hour"].includes(field) && source === TWO;
+  return mayBeShort && !isDigits(pieces[at - 1]) && !isDigits(pieces[at + 1]) ? ONE_OR_TWO : source;
+}
+
+/** Literal text, or a field with the digits that it is read from, if it is a number. */
+export type FormatPart = string | { field: Token["field"]; digits: { least: number; most: number } | null };
+
+export function formatParts(format: string): FormatPart[] {
+  return piecesOf(format).map((piece, at, pieces) => {
+    if (typeof piece === "string") return piece;
+    const [, least, most = least] = /^\\d\{(\d),?(\d)?\}$/.exec(sourceAmong(pieces, at)) ?? [];
+    return { field: piece.field, digits: least ? { least: Number(least), most: Number(most) } : null };
+  });
+}
+
 /** The source of a regular expression that reads this format, and the field of each of its groups. */
 export function readingPattern(
   format: string,
@@ -154,15 +173,12 @@ export function readingPattern(
 ): { source: string; fields: DateField[] } {
   const pieces = piecesOf(format);
   checkReadable(format, pieces, kind);
-  const isDigits = (piece: Token | string | undefined) => /^(?:\d|\\d)/.test((piece as Token)?.source ?? piece ?? "");
   const sources = pieces.map((piece, at) => {
     // An offset may be left out, and the space before it too.
     if (piece === " " && (pieces[at + 1] as Token | undefined)?.field === "offset") return String.raw`\s{0,2}`;
     if (typeof piece === "string") return piece === " " ? String.raw`\s{1,2}` : escapeRegExp(piece);
     if (piece.field === "weekday") return piece.source;
-    // Spreadsheets drop the leading zeros of days, months and hours. Between separators that changes no meaning.
-    const mayBeShort = ["day", "month", "hour"].includes(piece.field) && piece.source === TWO;
-    return `(${mayBeShort && !isDigits(pieces[at - 1]) && !isDigits(pieces[at + 1]) ? ONE_OR_TWO : piece.source})`;
+    return `(${sourceAmong(pieces, at)})`;
   });
   return { source: sources.join(""), fields: fieldsOf(pieces).filter((field) => field !== "weekday") };
 }

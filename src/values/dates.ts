@@ -22,7 +22,7 @@ export function timeText(seconds: number, fraction = ""): string {
   return Number(micros) > 0 ? `${whole}.${micros.padEnd(6, "0")}` : whole;
 }
 
-function daysInMonth(year: number, month: number): number {
+export function daysInMonth(year: number, month: number): number {
   if (month === 2) return year % 4 === 0 && (year % 100 !== 0 || year % 400 === 0) ? 29 : 28;
   return month === 4 || month === 6 || month === 9 || month === 11 ? 30 : 31;
 }

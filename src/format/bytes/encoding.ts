@@ -3,6 +3,7 @@ import { isEbcdic } from "../../spec/ebcdic.js";
 import { isUtf8Name } from "../../spec/encodings.js";
 import { ebcdicEncoding } from "../mainframe/ebcdic.js";
 import { CR, LF } from "../text/tokenizer.js";
+import { singleByteToUtf8 } from "./single-byte.js";
 
 export interface Encoding {
   name: string;
@@ -53,6 +54,9 @@ function utf16Decoder(bigEndian: boolean): { write(chunk: Buffer): string; end()
   };
 }
 
+/** For each encoding, what each byte gives by itself: nothing, if it only starts a character. */
+const byteCharacters = new Map<string, string[]>();
+
 /** The encoding of a file that starts with `head`: its byte-order mark's, else the stated one. */
 export async function encodingOf(head: Buffer, stated: string): Promise<Encoding> {
   const marked = MARKS.find(({ mark }) => head.subarray(0, mark.length).equals(mark));
@@ -86,7 +90,23 @@ export async function encodingOf(head: Buffer, stated: string): Promise<Encoding
     yield utf8Of(halfPair + (decoder.end() ?? ""));
     if (size % lf.length !== 0) yield NOT_UTF8;
   }
-  return { name, mark, lf, cr: encode("\r"), encode, decodeLoosely: (bytes) => iconv.decode(bytes, name), toUtf8 };
+  if (!byteCharacters.has(name)) {
+    const decodeAlone = (byte: number) => iconv.getDecoder(name, { stripBOM: false }).write(Buffer.of(byte));
+    byteCharacters.set(
+      name,
+      Array.from({ length: 256 }, (_, byte) => decodeAlone(byte)),
+    );
+  }
+  const characters = byteCharacters.get(name)!;
+  return {
+    name,
+    mark,
+    lf,
+    cr: encode("\r"),
+    encode,
+    decodeLoosely: (bytes) => iconv.decode(bytes, name),
+    toUtf8: characters.every(({ length }) => length === 1) ? singleByteToUtf8(characters) : toUtf8,
+  };
 }
 
 export interface RawLine {

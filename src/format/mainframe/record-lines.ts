@@ -4,7 +4,7 @@ import { ebcdicCharacters, isEbcdic } from "../../spec/ebcdic.js";
 import { iconv, isUtf8Name } from "../../spec/encodings.js";
 import type { Encoding } from "../bytes/encoding.js";
 import { LF } from "../text/tokenizer.js";
-import { putUtf8, utf8Table } from "./ebcdic.js";
+import { putUtf8, utf8Table } from "../bytes/single-byte.js";
 
 export interface CodePage {
   isEbcdic: boolean;

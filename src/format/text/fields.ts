@@ -20,10 +20,8 @@ export function textBetween(bytes: Buffer, start: number, end: number, quote: nu
   if (end - start < 2 || bytes[start] !== quote || bytes[end - 1] !== quote)
     return decode?.(start, end) ?? bytes.toString("utf8", start, end);
   const mark = String.fromCharCode(quote);
-  return (decode?.(start + 1, end - 1) ?? bytes.toString("utf8", start + 1, end - 1)).replaceAll(
-    mark + mark,
-    () => mark,
-  );
+  const inner = decode?.(start + 1, end - 1) ?? bytes.toString("utf8", start + 1, end - 1);
+  return inner.includes(mark) ? inner.replaceAll(mark + mark, () => mark) : inner;
 }
 
 /** Trimmed if it is unquoted, unquoted if it is quoted. */

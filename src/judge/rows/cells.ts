@@ -92,15 +92,38 @@ export class Cells {
   put(vector: Vector, row: number, value: Value): void {
     const number = numberOf(vector.type, value);
     if (number !== IN_BYTES) vector.numbers[row] = number;
-    else this.putText(vector, row, typeof value === "bigint" ? shortestDigits(vector.type, value) : String(value));
+    else this.#putText(vector, row, typeof value === "bigint" ? shortestDigits(vector.type, value) : String(value));
   }
 
-  putText(vector: Vector, row: number, text: string): void {
-    const room = (this.#used + 3 * text.length) / BYTES_A_CELL;
-    if (room > this.#flat.room) this.inFixedArrays(room);
+  #putText(vector: Vector, row: number, text: string): void {
+    this.#makeRoom(3 * text.length);
     vector.numbers[row] = IN_BYTES;
     vector.starts[row] = this.#used;
     vector.ends[row] = this.#used += this.#bytes.write(text, this.#used);
+  }
+
+  putBytes(vector: Vector, row: number, from: Uint8Array, start: number, end: number): void {
+    this.#makeRoom(end - start);
+    const { bytes } = this.#flat;
+    let at = (vector.starts[row] = this.#used);
+    while (start < end) bytes[at++] = from[start++]!;
+    vector.numbers[row] = IN_BYTES;
+    vector.ends[row] = this.#used = at;
+  }
+
+  /** Lets a hot loop add up to `most` bytes. It is told where to start, and returns where it stopped. */
+  append(most: number, write: (flat: FlatCells, at: number) => number): void {
+    this.#used = write(this.inFixedArrays((this.#used + most) / BYTES_A_CELL), this.#used);
+  }
+
+  #makeRoom(bytes: number): void {
+    const room = (this.#used + bytes) / BYTES_A_CELL;
+    if (room > this.#flat.room) this.inFixedArrays(room);
+  }
+
+  /** What the vectors' `starts` and `ends` point into. */
+  get bytes(): Uint8Array {
+    return this.#flat.bytes;
   }
 
   fill(vector: Vector, value: Value): void {

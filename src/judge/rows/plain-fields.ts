@@ -7,12 +7,15 @@ import { OVERPUNCHED } from "../../values/parsers/stored.js";
 import type { DoubtChecks } from "../../values/reading.js";
 import { IN_BYTES } from "./cells.js";
 
-const MINUS = 0x2d;
-const POINT = 0x2e;
-const COMMA = 0x2c;
+export const PLUS = 0x2b;
+export const COMMA = 0x2c;
+export const MINUS = 0x2d;
+export const POINT = 0x2e;
+export const ZERO = 0x30;
+export const COLON = 0x3a;
 
 /** Ten or more if the byte is no digit. */
-const digitAt = (bytes: Uint8Array, at: number) => bytes[at]! ^ 0x30;
+const digitAt = (bytes: Uint8Array, at: number) => bytes[at]! ^ ZERO;
 
 export interface NumberForm {
   scale: number;
@@ -26,9 +29,6 @@ export interface NumberForm {
 export function numberForm(column: ColumnSpec, checks: DoubtChecks): NumberForm {
   const scale = column.scale ?? 0;
   const mark = column.decimalMark === "," ? COMMA : POINT;
-  // Up to 15 digits divided by a power of ten give the nearest double.
-  if (column.type === "float")
-    return { scale: DOUBLE_DIGITS, wholeDigits: DOUBLE_DIGITS, mark, otherMark: mark, implied: 0 };
   // A comma with one or two digits after it cannot be grouping thousands.
   const otherMark = column.decimalMark === undefined && scale < 3 ? COMMA : mark;
   const implied = column.impliedDecimals ? scale : checks.refusesZeroPadded ? -1 : 0;
@@ -38,6 +38,7 @@ export function numberForm(column: ColumnSpec, checks: DoubtChecks): NumberForm 
 export function plainNumber(bytes: Uint8Array, start: number, end: number, form: NumberForm): number {
   const negative = bytes[start] === MINUS;
   if (negative) start++;
+  if (end - start > DOUBLE_DIGITS + 1) return NaN;
   let units = 0;
   let markAt = -1;
   for (let at = start; at < end; at++) {
@@ -76,17 +77,6 @@ export function plainZoned(bytes: Uint8Array, start: number, end: number, form: 
   return last < 0 && units !== 0 ? -number : number;
 }
 
-const LONGEST_PLAIN_FLOAT = 40;
-
-/** A float with a point may have more digits than `plainNumber` adds up exactly. Those need a string, but no rules. */
-export function plainFloat(bytes: Buffer, start: number, end: number, form: NumberForm): number {
-  if (end - start <= DOUBLE_DIGITS || form.mark !== POINT) return plainNumber(bytes, start, end, form);
-  if (end - start > LONGEST_PLAIN_FLOAT) return NaN;
-  for (let at = bytes[start] === MINUS ? start + 1 : start; at < end; at++)
-    if (digitAt(bytes, at) > 9 && bytes[at] !== POINT) return NaN;
-  return Number(bytes.toString("latin1", start, end)) + 0;
-}
-
 /** A date of fixed width: where its parts start, and the bytes between them. */
 export interface DateForm {
   length: number;
@@ -109,7 +99,7 @@ export function dateForm(format: string): DateForm | null {
 }
 
 /** Far below zero unless both are digits. */
-function twoDigits(bytes: Uint8Array, at: number): number {
+export function twoDigitsAt(bytes: Uint8Array, at: number): number {
   const tens = digitAt(bytes, at);
   const ones = digitAt(bytes, at + 1);
   return tens > 9 || ones > 9 ? -10000 : tens * 10 + ones;
@@ -120,9 +110,9 @@ export function plainDate(bytes: Uint8Array, start: number, end: number, form: D
   const { separators } = form;
   if (end - start !== form.length) return 0;
   for (let i = 0; i < separators.length; i += 2) if (bytes[start + separators[i]!] !== separators[i + 1]) return 0;
-  const year = twoDigits(bytes, start + form.year) * 100 + twoDigits(bytes, start + form.year + 2);
-  const month = twoDigits(bytes, start + form.month);
-  const day = twoDigits(bytes, start + form.day);
+  const year = twoDigitsAt(bytes, start + form.year) * 100 + twoDigitsAt(bytes, start + form.year + 2);
+  const month = twoDigitsAt(bytes, start + form.month);
+  const day = twoDigitsAt(bytes, start + form.day);
   const isInEveryMonth = year > 0 && month > 0 && month <= 12 && day > 0 && day <= 28;
   return isInEveryMonth || isRealDate(year, month, day) ? year * 10000 + month * 100 + day : 0;
 }
@@ -133,13 +123,13 @@ export const COMPACT_DATE = dateForm("yyyyMMdd")!;
 /** A time that is canonical text already stays in its bytes. */
 export function plainTime(bytes: Uint8Array, start: number, end: number): number {
   if (end - start === 15) {
-    const fraction = twoDigits(bytes, start + 9) + twoDigits(bytes, start + 11) + twoDigits(bytes, start + 13);
+    const fraction = twoDigitsAt(bytes, start + 9) + twoDigitsAt(bytes, start + 11) + twoDigitsAt(bytes, start + 13);
     if (fraction <= 0 || bytes[start + 8] !== POINT) return NaN;
   } else if (end - start !== 8) return NaN;
-  if (bytes[start + 2] !== 0x3a || bytes[start + 5] !== 0x3a) return NaN;
-  const hour = twoDigits(bytes, start);
-  const minute = twoDigits(bytes, start + 3);
-  const second = twoDigits(bytes, start + 6);
+  if (bytes[start + 2] !== COLON || bytes[start + 5] !== COLON) return NaN;
+  const hour = twoDigitsAt(bytes, start);
+  const minute = twoDigitsAt(bytes, start + 3);
+  const second = twoDigitsAt(bytes, start + 6);
   return (hour | minute | second) >= 0 && hour < 24 && minute < 60 && second < 60 ? IN_BYTES : NaN;
 }
 

@@ -1,5 +1,5 @@
 import type { RecordBatch } from "../../format/extract.js";
-import { fieldText } from "../../format/text/fields.js";
+import { textBetween } from "../../format/text/fields.js";
 import type { ColumnSpec, EntitySpec } from "../../spec/entity-spec.js";
 import { fromCanonical } from "../../values/canonical.js";
 import type { IsoDate, TypeName } from "../../values/column-type.js";
@@ -8,6 +8,8 @@ import { Refusal } from "../../values/problem.js";
 import type { DoubtChecks, Occurrence } from "../../values/reading.js";
 import { IN_BYTES, NULL, numberOf, type Cells } from "./cells.js";
 import { boundOf, columnRules, doubtChecks } from "./column-rules.js";
+import { knownFields } from "./known-fields.js";
+import { longNumbers } from "./long-numbers.js";
 import {
   COMPACT_DATE,
   dateForm,
@@ -17,12 +19,17 @@ import {
   plainTime,
   plainTimestamp,
 } from "./plain-fields.js";
+import { quotedTexts } from "./quoted-texts.js";
 import type { RepeatedTime } from "./repeated-times.js";
+import { respell, type Respeller } from "./respell.js";
+import { speltMoments } from "./spelt-moments.js";
 import { fieldTyperFor, UNDECIDED, type FieldTyper, type Plainness } from "./type-fields.js";
 
 /** Tells that a field passes every rule of its column, without making a string of it. */
 interface Shortcut extends Plainness {
   type(typer: FieldTyper, first: number, stop: number): number;
+  /** A second, slower loop for the cells that `type` leaves undecided. */
+  respeller(quote: number): Respeller | null;
 }
 
 type Refuse = (row: number, column: ColumnSpec, refusal: Refusal, text: string) => void;
@@ -39,6 +46,7 @@ export function columnsReader(
   hasLoadedBefore = false,
 ) {
   const heard: Occurrence[] = [];
+  const knownOf = knownFields(cells);
   const columns = spec.columns.map((column, i) => {
     const onRepeatedTime = spec.key.includes(column.sqlName)
       ? (occurrence: Occurrence) => heard.push(occurrence)
@@ -69,17 +77,26 @@ export function columnsReader(
   return (batch: RecordBatch, refuse: Refuse): RepeatedTime[] => {
     const repeated: RepeatedTime[] = [];
     const undecided = typePlainFields(batch);
-    columns.forEach(({ column, field, vector, rules }, i) => {
+    const { bounds, lines, width, quote } = batch;
+    const bytes = bufferOf(batch.bytes);
+    columns.forEach(({ column, field, vector, rules, shortcut }, i) => {
       if (field < 0) return cells.fill(vector, fromCanonical(column, column.default ?? null));
-      for (let row = 0, left = undecided[i]!; left > 0; row++) {
+      if (undecided[i] === 0) return;
+      const respeller = shortcut.respeller(quote);
+      if (respeller) respell(cells, vector, respeller);
+      const known = knownOf(i, quote);
+      for (let row = 0, at = field; row < lines.length; row++, at += width + 1) {
         if (vector.numbers[row] !== UNDECIDED) continue;
-        left--;
-        const text = fieldText(batch, row, field);
+        const start = bounds[at]! + 1;
+        const end = bounds[at + 1]!;
+        if (known.recall(row, bytes, start, end)) continue;
+        const text = textBetween(bytes, start, end, quote);
         const value = rules(text);
         const occurrence = heard.pop();
+        cells.put(vector, row, value instanceof Refusal ? null : value);
         if (value instanceof Refusal) refuse(row, column, value, text);
         else if (occurrence) repeated.push({ row, column, text, occurrence });
-        cells.put(vector, row, value instanceof Refusal ? null : value);
+        else known.remember(row, bytes, start, end);
       }
     });
     return repeated;
@@ -106,11 +123,18 @@ function shortcutOf(spec: EntitySpec, column: ColumnSpec, fileDate: IsoDate, che
     timestamp: (typer, first, stop) => typer.typeOthers(first, stop, plainTimestamp),
     boolean: (typer, first, stop) => typer.typeOthers(first, stop, plainBoolean),
   };
-  return {
+  const plainness = {
     empty: column.required || column.default !== undefined || column.map ? UNDECIDED : NULL,
     length: needsText || !date ? 0 : Math.min(column.length ?? Infinity, 2 ** 30 - 1),
-    isKey: spec.key.includes(column.sqlName),
+    trimsQuoted: column.type !== "text" || spec.key.includes(column.sqlName),
     nulls: (column.nulls ?? spec.nulls).map((text) => Buffer.from(text)),
-    type: types[column.type],
+  };
+  const { type, stored } = column;
+  const long = (type === "integer" || type === "decimal") && !stored ? longNumbers(column, number, min, max) : null;
+  const others = type === "time" || type === "timestamp" ? speltMoments(column, checks) : long;
+  return {
+    ...plainness,
+    type: types[type],
+    respeller: (quote) => (needsText ? null : type === "text" ? quotedTexts(quote, plainness) : others),
   };
 }

@@ -1,17 +1,16 @@
 // The hot loops of typing. There is one for each kind, so that each is small enough to be compiled whole.
 // Each takes one column's cells, and returns how many it leaves undecided.
-import { bufferOf } from "../../values/packed-rows.js";
 import { IN_BYTES } from "./cells.js";
 import { loopsOver } from "./flat-cells.js";
 import {
   plainDate,
-  plainFloat,
   plainNumber,
   plainZoned,
   type DateForm,
   type NumberForm,
   type plainBoolean,
 } from "./plain-fields.js";
+import { plainFloat } from "./plain-float.js";
 
 /** In `numbers`, while it is being filled: the column's rules must decide. */
 export const UNDECIDED = -1e300;
@@ -22,19 +21,20 @@ export interface Plainness {
   empty: number;
   /** The most bytes of a field that may be plain. */
   length: number;
-  isKey: boolean;
+  /** Whether the rules trim the spaces inside quotes too. */
+  trimsQuoted: boolean;
   nulls: Uint8Array[];
 }
 
 export type FieldTyper = ReturnType<typeof fieldTyperFor>;
 
 export const fieldTyperFor = loopsOver((flat) => {
-  const arrays = { ...flat, buffer: bufferOf(flat.bytes), bounds: new Int32Array(flat.room) };
+  const arrays = { ...flat, bounds: new Int32Array(flat.room) };
 
-  /** Trims and unquotes a field of each record. */
+  /** Trims and unquotes a field of each record. An undecided cell has no bytes if only the rules can read it. */
   function locate(first: number, stop: number, field: number, stride: number, quote: number, plainness: Plainness) {
     const { bytes, bounds, numbers, starts, ends } = arrays;
-    const { empty, isKey, length, nulls } = plainness;
+    const { empty, trimsQuoted, length, nulls } = plainness;
     const anyNulls = nulls.length > 0;
     let undecided = 0;
     for (let cell = first, at = field; cell < stop; cell++, at += stride) {
@@ -46,10 +46,18 @@ export const fieldTyperFor = loopsOver((flat) => {
       if (quote >= 0 && start < end && bytes[start] === quote) {
         start++;
         end--;
-        isPlain = !holds(bytes, start, end, quote) && !(isKey && (isSpace(bytes[start]!) || isSpace(bytes[end - 1]!)));
+        isPlain = !holds(bytes, start, end, quote);
+        if (trimsQuoted && (isSpace(bytes[start]!) || isSpace(bytes[end - 1]!))) {
+          isPlain = false;
+          end = start;
+        }
+      } else if (end - start > length && length > 0 && holds(bytes, start, end, quote)) {
+        // Its quotes are not doubled ones.
+        isPlain = false;
+        end = start;
       }
-      if (anyNulls && isListed(bytes, start, end, nulls)) isPlain = false;
-      const number = start === end ? empty : isPlain && end - start <= length ? IN_BYTES : UNDECIDED;
+      if (anyNulls && isPlain && isListed(bytes, start, end, nulls)) end = start;
+      const number = !isPlain ? UNDECIDED : start === end ? empty : end - start <= length ? IN_BYTES : UNDECIDED;
       if (number === UNDECIDED) undecided++;
       numbers[cell] = number;
       starts[cell] = start;
@@ -82,11 +90,11 @@ export const fieldTyperFor = loopsOver((flat) => {
   }
 
   function typeFloats(first: number, stop: number, form: NumberForm, min: number, max: number): number {
-    const { buffer, numbers, starts, ends } = arrays;
+    const { bytes, numbers, starts, ends } = arrays;
     let undecided = 0;
     for (let cell = first; cell < stop; cell++) {
       if (numbers[cell] !== IN_BYTES) continue;
-      const number = plainFloat(buffer, starts[cell]!, ends[cell]!, form);
+      const number = plainFloat(bytes, starts[cell]!, ends[cell]!, form.mark);
       numbers[cell] = number >= min && number <= max ? number : (undecided++, UNDECIDED);
     }
     return undecided;
@@ -126,7 +134,7 @@ function holds(bytes: Uint8Array, start: number, end: number, byte: number): boo
   return start < end;
 }
 
-function isListed(bytes: Uint8Array, start: number, end: number, list: Uint8Array[]): boolean {
+export function isListed(bytes: Uint8Array, start: number, end: number, list: Uint8Array[]): boolean {
   for (const listed of list) {
     if (listed.length !== end - start) continue;
     let same = 0;

@@ -33,7 +33,7 @@ export function zoneOffsets(zone: string): OffsetAt {
   // Intl takes microseconds a call, so it is asked for each row only on the days when the clocks change.
   const steadyDays = new Map<number, number | null>();
   return (instant) => {
-    const day = Math.floor(instant / DAY_MS);
+    const day = Math.floor(instant / DAY_MS) | 0;
     let offset = steadyDays.get(day);
     if (offset === undefined) {
       if (steadyDays.size >= CACHED_DAYS) steadyDays.clear();
