@@ -18,6 +18,24 @@ export interface ExtractFile {
   contents?: ExtractFile[];
   /** What its home has on record: the entity whose share this is, and the date and number that its arrival gave it. */
   recorded?: { entity?: string | null; date: IsoDate; sequence?: number | null };
+  /** What an admin has corrected in it. */
+  mend?: Mend;
+}
+
+export interface Mend {
+  /** Read in the file's place. `isRejects` says that it holds only rows, as `gateway rejects` wrote them. */
+  copy?: { path: string; heading: Heading; isRejects: boolean };
+  /** Oldest first. */
+  cells: TypedCell[];
+  /** The lines of records that do not count, since their mended versions come in another file. */
+  leftOut: number[];
+}
+
+export interface TypedCell {
+  line: number;
+  column: string;
+  was: string;
+  value: string;
 }
 
 export interface ReadSettings {
@@ -46,6 +64,9 @@ export interface Manifest extends Feed {
   /** Null where it is not in the file itself. */
   line: number | null;
 }
+
+/** Which delivery a file is. */
+export type Heading = Pick<Manifest, "entity" | "source" | "from" | "date" | "sequence">;
 
 /** A file whose manifest has been read and whose spec is known. Plain JSON. */
 export interface Extract {

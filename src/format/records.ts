@@ -15,6 +15,7 @@ import {
 } from "./extract.js";
 import { columnDisagreement, withLabels } from "./proof/agreement.js";
 import { formatOf } from "./formats.js";
+import { mendedTotal } from "./mend/records.js";
 import { type Opening, hashFormProblem, hashMismatch, openingOf, statedHex } from "./proof/byte-hash.js";
 import { codePageProblem, watchForUtf8 } from "./proof/code-page.js";
 import { farPastCount } from "./proof/counts.js";
@@ -98,9 +99,9 @@ async function readRecords(
   const reader = await format.open(content, { extract, opening, limits, described, observed, onBytes });
   const header = !opening.fault && reader.problems.length === 0 ? reader.header : null;
   const summed = [...observed.totals.map(({ column }) => column), ...reader.summed];
-  const totals = new Map(
-    header ? summed.map((column) => [column, createTotal(column, specUnder(header, spec), header)]) : [],
-  );
+  const totalOf = (column: string, header: Header) =>
+    mendedTotal(() => createTotal(column, specUnder(header, spec), header), extract, header);
+  const totals = new Map(header ? summed.map((column) => [column, totalOf(column, header)]) : []);
   // An export's date is that of its state, which no column need hold.
   const dates =
     header && isNew && manifest.line === null && dateColumnOf(spec)
@@ -138,6 +139,8 @@ async function readRecords(
 
     // A file that has loaded is proved by its bytes, whatever a corrected reader now renders from them.
     if (!isNew && format.isRendered) [observed.counts, observed.totals] = [[], []];
+    // An admin's copy may keep the original's header and trailer, or lack them.
+    if (extract.file.mend?.copy) [observed.counts, observed.totals, observed.noTrailer] = [[], [], null];
     for (const stated of observed.counts)
       if (isCountOf(observed, stated.count, extract)) stated.count = observed.records;
     const complete = !lacksRecords(observed);

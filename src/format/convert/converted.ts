@@ -6,6 +6,7 @@ import { encodingOf } from "../bytes/encoding.js";
 import { companionRole } from "../delivery/companions.js";
 import type { ExtractFile, Manifest } from "../extract.js";
 import { findManifest, parseManifest } from "../manifest.js";
+import { isOfMend } from "../mend/log.js";
 import { dateInName, sequenceInName, specsByName } from "../names.js";
 
 /** Within a delivery's folder. Each converted file has its original's name there. */
@@ -15,7 +16,7 @@ export const isConverted = ({ name }: { name: string }): boolean => name.startsW
 
 /** The files that came. */
 export const originalsIn = (file: ExtractFile): ExtractFile[] =>
-  file.contents?.filter((each) => !isConverted(each)) ?? [file];
+  file.contents?.filter((each) => !isConverted(each) && !isOfMend(each)) ?? [file];
 
 /** The spec whose converter a file needs. The entity's own export, which starts with a manifest line, needs none. */
 export async function convertingSpec(file: ExtractFile, specs: Specs, limits: Limits): Promise<EntitySpec | null> {

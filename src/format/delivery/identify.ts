@@ -6,6 +6,8 @@ import { START_OF_DATE } from "../../values/slot.js";
 import { readingConverted } from "../convert/converted.js";
 import type { Extract, ExtractFile, Manifest, ReadSettings } from "../extract.js";
 import { identify, type Identified } from "../identify.js";
+import { identifyCopy, withAdded } from "../mend/copy.js";
+import { readingMended } from "../mend/log.js";
 import { matchName, sequenceInName, sidecarRole, specsByName } from "../names.js";
 import { companionName } from "./companions.js";
 import { partsProblems, wholeManifest } from "./parts.js";
@@ -20,7 +22,8 @@ const refused = (manifest: Partial<Manifest> | null, problems: Problem[]): Ident
 });
 
 /** A file that several entities share is identified as the share that is on record, or else as the first. */
-export async function identifyDelivery(file: ExtractFile, specs: Specs, settings: ReadSettings): Promise<Identified> {
+export async function identifyDelivery(stored: ExtractFile, specs: Specs, settings: ReadSettings): Promise<Identified> {
+  const { delivery: file, added } = readingMended(stored);
   const sharers = sharersOf(file.name, specs);
   const own = sharers.find(({ entity }) => entity === file.recorded?.entity) ?? sharers[0];
   const among = own ? specsOfOne(own) : specs;
@@ -30,12 +33,16 @@ export async function identifyDelivery(file: ExtractFile, specs: Specs, settings
   if (!identity.extract)
     return own ? { ...identity, manifest: { ...identity.manifest, entity: own.entity } } : identity;
   const takenByOthers = sharers.flatMap((spec) => (spec === own ? [] : (spec.records?.take ?? [])));
-  return { extract: { ...withArrivalOrder(identity.extract, file), ...(own && { takenByOthers }) } };
+  const extract = await withAdded(identity.extract, added, stored, settings);
+  return { extract: { ...withArrivalOrder(extract, file), ...(own && { takenByOthers }) } };
 }
 
 /** A name may give the number that a manifest line lacks, and says whether the file is a full one. */
 async function identifyOne(file: ExtractFile, specs: Specs, settings: ReadSettings): Promise<Identified> {
-  const identity = await identify(file, specs, settings);
+  const copied = specs.entities.get(file.mend?.copy?.heading.entity ?? "");
+  const identity: Identified = copied
+    ? { extract: await identifyCopy(file, copied, settings) }
+    : await identify(file, specs, settings);
   const match = identity.extract && matchName(file.name, identity.extract.spec);
   if (!match) return identity;
   const { manifest } = identity.extract;
@@ -49,12 +56,14 @@ async function identifyOne(file: ExtractFile, specs: Specs, settings: ReadSettin
   return { extract: { ...identity.extract, manifest: { ...manifest, ...more } } };
 }
 
+/** Whether a spec's files state their own numbers, where it has any. */
+export const isNumbered = (spec: EntitySpec): boolean =>
+  spec.sequence !== "any" || isStatedInside(spec, "seq") || /\{(seq|date:[^}]*[Hh])/.test(spec.manifest?.name ?? "");
+
 function withArrivalOrder(extract: Extract, { recorded }: ExtractFile): Extract {
   const { spec, manifest } = extract;
   if (spec.sequence === undefined || manifest.sequence != null) return extract;
-  const isNumbered =
-    spec.sequence !== "any" || isStatedInside(spec, "seq") || /\{(seq|date:[^}]*[Hh])/.test(spec.manifest?.name ?? "");
-  const given = isNumbered
+  const given = isNumbered(spec)
     ? { sequence: manifest.isFull ? START_OF_DATE : null }
     : { sequence: recorded?.sequence ?? null, isByArrival: true };
   return { ...extract, manifest: { ...manifest, ...given } };
@@ -93,15 +102,19 @@ async function identifySet(folder: ExtractFile, specs: Specs, all: Specs, settin
   if (problems.length > 0) return refused({ ...parts[0]!.manifest, count: null, hash: null }, problems);
   if (!isInParts(set)) return { extract: parts[0]! };
   const spec: EntitySpec = parts[0]!.spec;
-  return { extract: { file: folder, spec, manifest: await wholeManifest(set, parts, all, settings), parts } };
+  const manifest = await wholeManifest(set, parts, all, settings);
+  // A marker's count is of the parts as they came.
+  if (parts.some(({ file: { mend } }) => mend?.copy)) manifest.count = null;
+  return { extract: { file: folder, spec, manifest, parts } };
 }
 
 function statedByNames({ feed, slot: { date, sequence } }: FileSet<ExtractFile>): Partial<Manifest> {
   return { source: feed.source, ...(date !== null && { from: date, date, sequence }), count: null, hash: null };
 }
 
-/** A single file that an admin hands in needs no marker. */
+/** A single file that an admin hands in needs no marker, and a corrected copy of one no checksum. */
 function lacking(set: FileSet<ExtractFile>): Problem[] {
+  if (!isInParts(set) && set.data[0]!.file.mend?.copy) return [];
   const awaited = awaitedIn(set, isInParts(set) ? ["checksum", "done"] : ["checksum"]);
   if (awaited === null) return [];
   const message = `This delivery lacks ${awaited}. Have its files sent again.`;

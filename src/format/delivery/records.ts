@@ -6,6 +6,7 @@ import type { PartLines } from "../../values/part-lines.js";
 import { problem, type Problem } from "../../values/problem.js";
 import { number } from "../../values/words.js";
 import type { Ending, Extract, Header, ReadSettings, RecordBatch, Records } from "../extract.js";
+import { mendedRecords } from "../mend/records.js";
 import { openRecords } from "../records.js";
 import { checksumProblem } from "./checksum.js";
 import { inOrderOf } from "./field-order.js";
@@ -34,11 +35,16 @@ export async function surveyDelivery(extract: Extract, settings: ReadSettings) {
 }
 
 async function openFile(extract: Extract, settings: ReadSettings): Promise<Records> {
+  return mendedRecords(await openProved(extract, settings), extract);
+}
+
+async function openProved(extract: Extract, settings: ReadSettings): Promise<Records> {
   const { file, checksum, spec } = extract;
-  if (!checksum) return openRecords(extract, settings);
-  // The checksum is the hash that a spec may require, and shows any cut.
+  if (!checksum && !file.mend?.copy) return openRecords(extract, settings);
+  // A checksum, or the admin who made a copy, stands for the hash that a spec may require, and for a sign of any cut.
   const proved = { ...extract, spec: { ...spec, hash: "optional" as const }, lastEndedInLineBreak: false };
   const records = await openRecords(proved, settings);
+  if (file.mend?.copy) return records;
   async function finish(): Promise<Ending> {
     const ending = await records.finish();
     const found = await checksumProblem(file, checksum!, settings.limits);

@@ -53,7 +53,9 @@ export async function openingOf(
   const found = asStated ?? (mayBeAscii ? findManifest(head, await encodingOf(head, "utf-8"), isKnown) : null);
   const now = found && parseManifest(found.fields, manifest.line === null ? null : found.line).manifest;
   const parts = ["entity", "source", "from", "date", "count", "hash", "line"] as const;
-  if (found && parts.every((part) => JSON.stringify(now![part]) === JSON.stringify(manifest[part]))) {
+  const isSame = (part: (typeof parts)[number]) => JSON.stringify(now![part]) === JSON.stringify(manifest[part]);
+  // The manifest in an admin's copy is stale, and is only passed over.
+  if (found && (file.mend?.copy || parts.every(isSame))) {
     const place = manifest.line === null ? {} : { start: found.bodyStart, firstLine: found.line + 1 };
     return { ...whole, ...place, fields: found.fields };
   }

@@ -32,6 +32,7 @@ export interface BodyOptions {
   limits: Limits;
   /** Lets column names match as loosely as they did when the file loaded. */
   hasLoadedBefore?: boolean;
+  isCopy?: boolean;
   takenByOthers?: string[];
   /** Asked where the top of the body does not show whether `records` applies to it. */
   isExport?(): Promise<boolean>;
@@ -106,7 +107,7 @@ export async function openBody(content: Content, options: BodyOptions): Promise<
       ? { ...options.spec, delimiter: sheetDelimiter(options.spec), quote: '"', escape: undefined }
       : options.spec;
   const { top: decoded, chunks, unread, tail } = await openTop(content, options);
-  const whole = { ...decoded, escaping: spec && escapingOf(spec, decoded.bytes) };
+  const whole = { ...decoded, isCopy: options.isCopy, escaping: spec && escapingOf(spec, decoded.bytes) };
   const exported = spec ? await ifExported(whole, spec, options) : null;
   const headerLines = spec?.manifest?.header && !exported ? readHeaderLines(whole, spec) : null;
   const header = headerLines && "below" in headerLines ? headerLines : null;

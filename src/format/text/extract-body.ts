@@ -29,6 +29,8 @@ export function openExtractBody(
   { limits, onBytes }: { limits: Limits; onBytes?: BodyOptions["onBytes"] },
 ): Promise<Body> {
   const { spec, manifest, hasLoadedBefore, takenByOthers } = extract;
-  const options = { ...opening, spec, date: manifest.date, limits, hasLoadedBefore, takenByOthers };
-  return openBody(content, { ...options, onBytes, isExport: () => countsEveryLine(extract, options) });
+  const copy = extract.file.mend?.copy;
+  const options = { ...opening, spec, date: manifest.date, limits, hasLoadedBefore, takenByOthers, isCopy: !!copy };
+  const isExport = async () => copy?.isRejects ?? countsEveryLine(extract, options);
+  return openBody(content, { ...options, onBytes, isExport });
 }

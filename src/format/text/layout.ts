@@ -96,7 +96,7 @@ function asExported(spec: EntitySpec): EntitySpec {
 
 /** Whatever its sender's form, an entity's own export has a manifest line, and then a row of names. */
 export function exportLayout(top: Top, spec: EntitySpec, date: IsoDate, limits: Limits): Layout | null {
-  const named = top.firstLine > 1 && namedLayout(top, asExported(spec), date, limits);
+  const named = (top.firstLine > 1 || top.isCopy) && namedLayout(top, asExported(spec), date, limits);
   const header = named && named.problems.length === 0 && named.header!;
   return header && header.line === top.firstLine && header.names.length > 1 ? named : null;
 }

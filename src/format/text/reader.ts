@@ -85,7 +85,7 @@ export async function openTextReader(
   const { header } = layout;
   const problems = [...layout.problems];
   if (headerLines && !("code" in headerLines)) observe(observed, headerLines);
-  else if (headerLines && extract.manifest.line === null) problems.unshift(headerLines);
+  else if (headerLines && extract.manifest.line === null && !extract.file.mend?.copy) problems.unshift(headerLines);
   const batchesOf = header && createBatcher({ spec, layout, header, encoding: opening.encoding.name, described });
   observed.titles = layout.titles ?? 0;
   observed.nameRows = body.nameRows;

@@ -42,6 +42,8 @@ export interface Top {
   /** In a workbook, a line break within a value leaves the line number as it is. */
   workbook: boolean;
   hasLoadedBefore: boolean;
+  /** An admin's copy may be laid out as an export is, with no manifest line above it. */
+  isCopy?: boolean;
   escaping?: Escaping;
   byteRecords?: boolean;
 }
