@@ -5,7 +5,7 @@ import type { EntitySpec } from "../spec/entity-spec.js";
 import type { IsoDate } from "../values/column-type.js";
 import { addDays } from "../values/dates.js";
 import { feedName, type Feed } from "../values/feed.js";
-import { problem, type Problem } from "../values/problem.js";
+import { BEFORE_START, problem, type Problem } from "../values/problem.js";
 import { compareSlots, isSameSlot, slotInWords, type Slot } from "../values/slot.js";
 import { datesInWords } from "../values/words.js";
 import type { Delivery, LoadRequest } from "./delivery.js";
@@ -25,7 +25,9 @@ function datePassed(delivery: Delivery, last: Slot): Problem {
     ? "If a part is late or corrected, replace loads it with the others."
     : spec.sequence
       ? "If it is late or a correction, replace puts it in its place, and the date's other files stay."
-      : "If it is a correction, replace puts it in its place.";
+      : isSame
+        ? "If it is a correction, replace puts it in its place."
+        : "If it is late or a correction, replace puts it in its place, and replace --all every such file.";
   const several =
     isSame && !spec.sequence && !parts
       ? ` If the sender sends several files a date, add "sequence" to ${spec.file} instead, and retry.`
@@ -56,7 +58,8 @@ export function dateProblem({ delivery, today }: LoadRequest, lastLoad: Slot | n
 export function dateUnexpected(delivery: Delivery, today: IsoDate): Problem | null {
   const why = whyUnexpected(delivery, today);
   if (why === null || delivery.waived.includes("date-unexpected")) return null;
-  const at = placeOf(delivery);
+  const { start = delivery.date } = delivery.extract.spec;
+  const at = { ...placeOf(delivery), ...(delivery.date < start && { cause: BEFORE_START }) };
   return problem("date-unexpected", `${delivery.date} is ${why}. If the date is right, approve the file.`, at);
 }
 

@@ -68,6 +68,9 @@ export function fileAway(home: Home, repair: JournalledRepair): void {
     // Files that still wait from an earlier repair come after these.
     statement(home, "UPDATE files SET replay = replay + ? WHERE replay IS NOT NULL").run(files.length + 1);
     if (decision) recordDecision(home, decision);
+    for (const fileId of replacementIds)
+      if (decision && fileId !== decision.fileId)
+        recordDecision(home, { ...decision, subject: fileById(home, fileId)!.name, fileId });
     for (const { id, status, ...changes } of files) {
       saveFindings(home, id, pendingFindings(home, id));
       setStatus(home, fileById(home, id)!, status, { counts: null, reason: null, crashes: 0, ...changes });

@@ -16,19 +16,26 @@ import { checkUnchanged } from "./needed-files.js";
 import type { Newcomer, Plan, RepairContext } from "./plan.js";
 
 /** The repair would do no good. The message is a note for the admin, and not an error. */
-export class CalledOff extends Error {}
+export class CalledOff extends Error {
+  readonly fileId: number;
+
+  constructor(fileId: number, message: string) {
+    super(message);
+    this.fileId = fileId;
+  }
+}
 
 /** Judges a file in its place under these approvals and, unless this is a dry run, loads it. */
 export type TryFile = (waived: ProblemCode[], options?: { isDryRun: boolean }) => Promise<Outcome>;
 
-/** Throws unless the newcomer loads. `stated` is the feed and date that it names under today's specs. */
+/** Throws unless the newcomer loads, or is held and so may yet. `stated` is the feed and date that it names under today's specs. */
 export async function loadNewcomer(
   { home, specs }: RepairContext,
   plan: Plan,
   newcomer: Newcomer,
   stated: Pick<FileRecord, "source" | "date" | "sequence">,
   tryFile: TryFile,
-): Promise<void> {
+): Promise<Outcome> {
   const { record } = newcomer;
   if (plan.action === "retry") await checkUnchanged(home, specs, record);
   if (stated.date !== record.date || stated.source !== record.source || stated.sequence !== record.sequence)
@@ -38,14 +45,20 @@ export async function loadNewcomer(
     ...new Set([...record.waived, ...(await inheritedApprovals(plan, newcomer, tryFile))]),
   ]);
   if (outcome.status === "quarantined" && plan.action === "replace") refuse(home, plan, record, outcome);
-  if (outcome.status !== "loaded") {
-    const first = outcome.problems.find(({ level }) => level !== "warn")!;
-    throw new UsageError(
-      `${record.name} would not load in its place, so nothing was changed. ${problemInWords(first)}`,
-    );
-  }
+  if (outcome.status === "held") return outcome;
+  if (outcome.status !== "loaded") throw wouldNotLoad(record, outcome);
   if (plan.action === "retry" && !isBetter(home, record, outcome))
-    throw new CalledOff(`The rows of ${record.name} have the same problems as before, so nothing was changed.`);
+    throw new CalledOff(
+      record.id,
+      `The rows of ${record.name} have the same problems as before, so nothing was changed.`,
+    );
+  return outcome;
+}
+
+export function wouldNotLoad({ name }: FileRecord, { problems }: Outcome): UsageError {
+  const first = problems.find(({ level }) => level !== "warn");
+  const why = first ? ` ${problemInWords(first)}` : "";
+  return new UsageError(`${name} would not load in its place, so nothing was changed.${why}`);
 }
 
 /** An approval of these was of the file's own bytes. */
@@ -77,7 +90,9 @@ function refuse(home: Home, { newcomers }: Plan, record: FileRecord, outcome: Ou
     "date-passed",
     `Its feed has passed ${slotInWords(record)}, so only replace can put it in its place.`,
   );
-  const shares = newcomers.map(({ record }) => record);
+  const shares = newcomers
+    .map((newcomer) => newcomer.record)
+    .filter((other) => other === record || (record.bundle !== null && other.bundle === record.bundle));
   const outcomes = allOrNone(
     shares.map(({ entity, source }) => ({ delivery: { entity: entity!, source } })),
     shares.map((share) => (share === record ? outcome : null)),
@@ -91,5 +106,6 @@ function refuse(home: Home, { newcomers }: Plan, record: FileRecord, outcome: Ou
   });
   const canApprove = outcome.problems.every((each) => each.level === "warn" || isWaivable(each));
   const next = canApprove ? ` If it is right as it is, run "gateway approve ${id}" and then replace again.` : "";
-  throw new CalledOff(`${name} would not load in its place, so nothing was changed.${next}`);
+  const others = shares.length < newcomers.length ? " The other files go in once it is mended or discarded." : "";
+  throw new CalledOff(id, `${name} would not load in its place, so nothing was changed.${next}${others}`);
 }

@@ -48,12 +48,14 @@ export interface Plan {
   feeds: FeedPlan[];
   /** Entities whose tables start again, empty. */
   remade: EntitySpec[];
-  /** What `replace` or `retry` is about: the file that was named, and then any other shares of it. */
+  /** What `replace` or `retry` is about: each file, and then any other shares of it. */
   newcomers: Newcomer[];
   /** For a rewind to the middle of a date, which undoes all of the date: its files that load again. */
   reloaded?: FileRecord[];
   /** Loads that are undone only because a later file of their date is, and will come out the same. */
   unchanged?: Load[];
+  /** For the preview: what the planner has chosen, or left out. */
+  notes?: string[];
 }
 
 export interface Newcomer {
@@ -135,10 +137,10 @@ export function specOf({ entities, broken }: Specs, entity: string): EntitySpec 
 }
 
 /** Differs whenever the plan would touch other loads or files. */
-export function tokenOf({ feeds, remade }: Plan): string {
+export function tokenOf({ feeds, remade, newcomers }: Plan): string {
   const ids = (list: { id: number }[]) => list.map(({ id }) => id);
   const touched = feeds.map((feed) => [feedName(feed), feed.from, ids(feed.loads), ids(feed.files)]);
-  return digest([touched, remade.map(({ entity }) => entity)]);
+  return digest([touched, remade.map(({ entity }) => entity), newcomers.map(({ record }) => record.id)]);
 }
 
 export const digest = (value: unknown) => createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 16);

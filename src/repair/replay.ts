@@ -16,7 +16,7 @@ import { nextLoadId } from "../warehouse/loads.js";
 import { inTransaction } from "../warehouse/statements.js";
 import type { Progress } from "../intake/load-held.js";
 import { checkReplayedFile, replayedFiles, wouldNotLoadAgain } from "./needed-files.js";
-import { loadNewcomer, type TryFile } from "./newcomer.js";
+import { loadNewcomer, wouldNotLoad, type TryFile } from "./newcomer.js";
 import type { Plan, RepairContext } from "./plan.js";
 import { replayHistory, type Premises } from "./replay-history.js";
 import { inReplayOrder } from "./replay-order.js";
@@ -96,11 +96,13 @@ export async function replayPlan(
   for (const record of replayedFiles(plan)) files.push(await place(record));
 
   const outcomes = new Map<Placed, Outcome>();
+  const newcomers = new Map(plan.newcomers.map((newcomer) => [newcomer.record, newcomer]));
   const leftOver = await loadInRounds(context, inReplayOrder(specs, files), async (file) => {
-    const newcomer = plan.newcomers.find(({ record }) => record === file.record);
+    const newcomer = newcomers.get(file.record);
     if (newcomer) {
-      await loadNewcomer(context, plan, newcomer, file, (...settings) => tryFile(file, ...settings));
-      return "loaded";
+      const outcome = await loadNewcomer(context, plan, newcomer, file, (...settings) => tryFile(file, ...settings));
+      if (outcome.status !== "loaded") outcomes.set(file, outcome);
+      return outcome.status;
     }
     if (heldBack.has(file.bundle)) return "held";
     const outcome = await tryFile(file, file.waived);
@@ -110,10 +112,13 @@ export async function replayPlan(
     return outcome.status;
   });
   const [first] = leftOver;
-  // Force leaves files for later, but the file that the repair is about must load.
-  const lacksNewcomer = leftOver.some((file) => plan.newcomers.some(({ record }) => record === file.record));
-  if (first && (!force || lacksNewcomer))
-    throw wouldNotLoadAgain(context, first.record, outcomes.get(first) ?? refusal([]));
+  // Force leaves files for later, but those that the repair is about must load.
+  if (first && (!force || leftOver.some(({ record }) => newcomers.has(record)))) {
+    const outcome = outcomes.get(first) ?? refusal([]);
+    throw newcomers.has(first.record)
+      ? wouldNotLoad(first.record, outcome)
+      : wouldNotLoadAgain(context, first.record, outcome);
+  }
   const left = new Set(leftOver);
   const loadedBundles = new Set(files.flatMap((file) => (left.has(file) ? [] : (file.bundle ?? []))));
   const split = leftOver.flatMap(({ bundle }) => (bundle !== null && loadedBundles.has(bundle) ? bundle : []));

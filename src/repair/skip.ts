@@ -46,10 +46,11 @@ export async function planSkip(context: RepairContext, feed: Feed | null, range:
   for (const candidate of named ?? [...specs.entities.values()].flatMap(feedsOfSpec)) {
     const spec = specs.entities.get(candidate.entity)!;
     const position = positions.get(feedName(candidate)) ?? { last: null, skips: [] };
-    const last = feed && (await makesRoom(context, candidate, position, range)) ? null : position.last;
-    if (datesAwaited(spec, { last, skips: [] }, range).length > 0) isWanted = true;
-    else if (candidate === feed) throw new UsageError(whyNotAwaited(spec, feed, last, range));
-    const dates = datesAwaited(spec, { ...position, last }, range);
+    const isRoom = feed !== null && (await makesRoom(context, candidate, position, range));
+    const [last, span] = isRoom ? [null, { ...spec, start: undefined }] : [position.last, spec];
+    if (datesAwaited(span, { last, skips: [] }, range).length > 0) isWanted = true;
+    else if (candidate === feed) throw new UsageError(whyNotAwaited(span, feed, last, range));
+    const dates = datesAwaited(span, { ...position, last }, range);
     const after = { ...position, skips: [...position.skips, range] };
     const next = nextAwaited(spec, after);
     if (dates.length > 0) planned.push({ ...candidate, dates, next, owed: nextOwed(spec, after) });

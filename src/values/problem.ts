@@ -45,6 +45,9 @@ export const MAYBE_IMPLIED = "decimals may be implied";
 /** The cause of the `manifest-missing` of a JSON or XML file, which is known by its name as a rule. */
 export const NAMELESS_DOCUMENT = "a document that no spec names";
 
+/** The cause of a `date-unexpected` that `replace --all` answers. Stored with a file's findings, and searched for. */
+export const BEFORE_START = "before the start";
+
 /** Whether `gateway approve` waives this problem, or this group of them. */
 export function isWaivable({ code, cause }: Pick<Problem | ProblemGroup, "code" | "cause">): boolean {
   return code === "encoding" ? cause === UTF8_UNDER_CODE_PAGE : WAIVABLE_CODES.includes(code);

@@ -26,12 +26,15 @@ const COLUMNS = "symbol, security, gics_sector, gics_sub_industry, headquarters_
 
 const sorted = (rows: unknown[][]) => rows.map((row) => row.join("|")).sort();
 
+const readSnapshots = () =>
+  readdirSync(join(REAL, "sp500"))
+    .sort()
+    .map((name) => ({ date: name.slice(-14, -4), text: readFileSync(join(REAL, "sp500", name), "utf8") }));
+
 describeTargets("sixty real snapshots", (target) => {
   test.runIf(existsSync(REAL))("give the expected counts, and a history that equals each date's file", async () => {
     const home = await homeOn(target, { "spec/sp500.yaml": SPEC });
-    const snapshots = readdirSync(join(REAL, "sp500"))
-      .sort()
-      .map((name) => ({ date: name.slice(-14, -4), text: readFileSync(join(REAL, "sp500", name), "utf8") }));
+    const snapshots = readSnapshots();
     for (const [i, { date, text }] of snapshots.entries())
       home.write(`inbox/${(i * 37) % 60}.csv`, stamped("SP500", date, text.trimEnd().split("\n")));
 
@@ -55,5 +58,27 @@ describeTargets("sixty real snapshots", (target) => {
     expect(tables.map(sorted)).toEqual([...files, files.at(-1), files.at(-1)]);
     const opened = expected.reduce((sum, [, , inserted, changed]) => sum + Number(inserted) + Number(changed), 0);
     expect(await home.rows("SELECT count(*) AS n FROM ods.sp500_history")).toEqual([[String(opened)]]);
+  });
+
+  test.runIf(existsSync(REAL))("give the same history where the older half is filled in afterwards", async () => {
+    const snapshots = readSnapshots();
+    async function historyAfter(...batches: (typeof snapshots)[]) {
+      const home = await homeOn(target, { "spec/sp500.yaml": SPEC });
+      for (const batch of batches) {
+        for (const { date, text } of batch) home.drop(`${date}.csv`, "SP500", date, text.trimEnd().split("\n"));
+        home.gateway("run");
+      }
+      const filledIn = statusesOf(home.gateway("replace", "--all", "--yes"), 0);
+      expect(filledIn).toEqual(Array(batches.length > 1 ? 60 : 0).fill("loaded"));
+      expect(home.gateway("reconcile").status).toBe(0);
+      const tables = await select(
+        home.config,
+        `SELECT ${COLUMNS}, _valid_from, _valid_to, _line FROM ods.sp500_history`,
+        `SELECT ${COLUMNS}, _line FROM imp.sp500`,
+        `SELECT "date", inserted, updated, deleted FROM ods.gateway_loads WHERE status = 'loaded'`,
+      );
+      return tables.map(sorted);
+    }
+    expect(await historyAfter(snapshots.slice(30), snapshots.slice(0, 30))).toEqual(await historyAfter(snapshots));
   });
 });

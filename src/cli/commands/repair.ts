@@ -52,21 +52,32 @@ export function addRepairCommands(program: Command): void {
 
   addSkipCommands(program);
 
-  const asking = (name: string, does: string, example: string) =>
+  const asking = (name: string, does: string, ...shown: string[]) =>
     program
       .command(name)
       .description(does)
       .option(...REASON)
       .option(...YES)
-      .addHelpText("after", `\nIt lists what it will touch, and asks.\n${examples(example)}`);
+      .addHelpText("after", `\nIt lists what it will touch, and asks.\n${examples(...shown)}`);
   asking("rewind", "put a feed, and those that looked it up, back to after a date", "gateway rewind FX_RATE 2009-07-01")
     .argument("<feed>")
     .argument("<date>", "the last date, or DATE#NUMBER, that stays loaded")
     .action((feed, date, _, command) => ask(command, { action: "rewind", feed, date }));
-  asking("replace", "put a corrected or late file into its place in history", 'gateway replace 7 --reason "wrong rate"')
-    .argument("<id>", "a file that was quarantined as date-passed")
+  asking(
+    "replace",
+    "put a corrected or late file into its place in history",
+    'gateway replace 7 --reason "wrong rate"',
+    'gateway replace --all --feed FX_RATE --reason "2008 arrived"',
+  )
+    .argument("[id]", "a file that was quarantined as date-passed")
+    .option("--all", "every such file, in one replay; this is how to fill in the past")
+    .option("--feed <feed>", "with --all: only this feed's, or this entity's")
     .option(...FORCE)
-    .action((id, { force }, command) => ask(command, { action: "replace", id, force }));
+    .action((id: string | undefined, { all, feed, force }: { all?: true; feed?: string; force?: true }, command) => {
+      if (all ? id !== undefined : id === undefined || feed !== undefined)
+        throw new UsageError("Give either the id of a file, or --all, which --feed may narrow.");
+      return ask(command, all ? { action: "replace", all, feed, force } : { action: "replace", id: id!, force });
+    });
   asking("rebuild", "load an entity's archive again under today's spec", "gateway rebuild CUSTOMER")
     .argument("<entity>")
     .option(...FORCE)

@@ -1,10 +1,18 @@
 // The commands that mend each kind of trouble, ready to paste.
 import { otherShares, type FileRecord } from "../../control/files.js";
 import { findingsOf, type FileFindings } from "../../control/findings.js";
+import { isBeforeFirstLoad, isPassed, passedFiles } from "../../control/passed-files.js";
 import type { Home } from "../../home/home.js";
 import type { IsoDate } from "../../values/column-type.js";
 import { feedName } from "../../values/feed.js";
-import { isWaivable, NAMELESS_DOCUMENT, type Problem, type ProblemCode } from "../../values/problem.js";
+import {
+  BEFORE_START,
+  isWaivable,
+  NAMELESS_DOCUMENT,
+  type Problem,
+  type ProblemCode,
+  type ProblemGroup,
+} from "../../values/problem.js";
 import { visible } from "../../values/visible.js";
 import { instantInWords } from "../../values/words.js";
 import { MOST_CRASHES } from "../neighbours.js";
@@ -46,6 +54,7 @@ export function stepsFor(home: Home, record: FileRecord, { problems, groups }: F
       step(`The cause is in its share for ${other.entity}. Mending that frees this one too:`, "show", other.id),
       discard,
     ];
+  if (isPassed(home, record)) return [...placingSteps(home, record, faults), discard];
   if (status === "quarantined") return [...mendingSteps(id, codes, faults.every(isWaivable)), discard];
   if (status === "rewound") return [step("To load it again:", "retry", id)];
   if (status === "arriving" && sighting?.awaited)
@@ -88,6 +97,27 @@ function freeingStep({ id, entity, source, crashes, reason }: FileRecord, hold: 
   return reason ? step("Put the cause right. Unless gateway serve is running, then:", "run") : null;
 }
 
+/** What follows `replace` for a file that its feed has passed. Alone, one of several could leave a gap behind it. */
+export function replaceWords(home: Home, record: FileRecord): Step["words"] {
+  const feed = { entity: record.entity!, source: record.source };
+  const isAlone = passedFiles(home, feed, 2).length === 1 && !isBeforeFirstLoad(home, record);
+  return isAlone ? [record.id] : ["--all", "--feed", feedName(feed)];
+}
+
+/** `faults` has more than the date once `replace` has tried the file in its place. */
+function placingSteps(home: Home, record: FileRecord, faults: (Problem | ProblemGroup)[]): Step[] {
+  const { id } = record;
+  const words = replaceWords(home, record);
+  const others = faults.filter(({ code, cause }) => code !== "date-passed" && cause !== BEFORE_START);
+  const mending = others.every(isWaivable)
+    ? step("If the file is right as it is, first:", "approve", id, WHY)
+    : step("First have a corrected file sent or, if the file is right, change the spec.");
+  const one = step("If it is late, or corrects what was loaded, put it into its place in history:", "replace", id, WHY);
+  const all = step("To fill in the past with every such file of its feed, in one go:", "replace", ...words, WHY);
+  const placing = words[0] === id ? [one] : isBeforeFirstLoad(home, record) ? [all] : [one, all];
+  return others.length > 0 ? [mending, ...placing] : placing;
+}
+
 function mendingSteps(id: number, codes: Set<ProblemCode>, mayApprove: boolean): Step[] {
   const retry = (when: string) => step(`${when}, then:`, "retry", id);
   const resend = step("If the file is wrong, have a corrected one sent. It takes this one's place by itself.");
@@ -96,9 +126,6 @@ function mendingSteps(id: number, codes: Set<ProblemCode>, mayApprove: boolean):
     // Under the wrong encoding, a right file loads garbled letters.
     if (!codes.has("encoding")) return [step("If the file is right as it is:", "approve", id, WHY), resend];
     return [resend, changeSpec, step("If the letters are right as the spec reads them:", "approve", id, WHY)];
-  }
-  if (codes.has("date-passed")) {
-    return [step("If it is late, or corrects what was loaded, put it into its place in history:", "replace", id, WHY)];
   }
   if (codes.has("date-overlap")) return [step("Have the sender send only the dates that are not loaded yet.")];
   if (codes.has("hash-mismatch") || codes.has("count-mismatch")) {

@@ -2,8 +2,10 @@
 import { isOnCalendar } from "../../calendar/calendar.js";
 import { historyOf, type FileRecord } from "../../control/files.js";
 import type { FileFindings } from "../../control/findings.js";
+import { passedFiles } from "../../control/passed-files.js";
 import { stepsFor } from "../../intake/report/next-steps.js";
 import { includesDate } from "../../values/date-range.js";
+import { parseFeed } from "../../values/feed.js";
 import { slotInWords, type Slot } from "../../values/slot.js";
 import { choicesFor } from "../repairs/decisions.js";
 import { isFurther } from "../standing.js";
@@ -22,6 +24,8 @@ export function remediesFor(viewer: ViewerContext, record: FileRecord, findings:
   return {
     steps,
     choices: choicesOn(viewer, record),
+    /** The step that puts this file in its place together with others. */
+    backFill: steps.find(({ command, words }) => command === "replace" && words[0] === "--all"),
     /** The date, or date and number, that a held file waits for. */
     missingDate: hold?.code === "date-gap" ? missingBefore(record, hold.awaited, standing) : null,
     /** The parts, marker or checksum that its delivery lacks. */
@@ -36,6 +40,11 @@ export function remediesFor(viewer: ViewerContext, record: FileRecord, findings:
     rewound: standing && (status === "held" || status === "rewound") ? rewoundGroups(viewer, [standing]) : [],
     entity,
   };
+}
+
+/** Whether `replace --all` has anything to do, for a feed, an entity, or else the whole home. */
+export function hasPassedFiles({ home }: ViewerContext, feed: string | undefined): boolean {
+  return passedFiles(home, feed === undefined ? null : parseFeed(feed), 1).length > 0;
 }
 
 function missingBefore({ date }: FileRecord, awaited: string | undefined, standing: Standing | undefined) {

@@ -1,9 +1,11 @@
 // The repairs that need no asking: retry, approve, discard and backup.
 import { fileById, type FileRecord } from "../../control/files.js";
 import { findingsOf } from "../../control/findings.js";
+import { isPassed } from "../../control/passed-files.js";
 import type { Home } from "../../home/home.js";
 import { withLock } from "../../home/locks.js";
 import { distinct, type Fault } from "../../intake/fault.js";
+import { replaceWords } from "../../intake/report/next-steps.js";
 import { backUp } from "../../repair/backup.js";
 import { allFor, decideFiles, whyNot, type Verdict } from "../../repair/decide.js";
 import type { Decider } from "../../repair/named.js";
@@ -25,9 +27,9 @@ export type Selection = { ids: (string | number)[] } | { all: true; feed?: strin
 export function choicesFor(home: Home, id: string | number): (Verdict | "replace")[] {
   const record = knownFile(home, id);
   const verdicts = (["approve", "retry", "discard"] as const).filter((verdict) => !whyNot(home, verdict, record));
-  const isPassed = findingsOf(home, record.id).problems.some(({ code }) => code === "date-passed");
+  const wasPassed = findingsOf(home, record.id).problems.some(({ code }) => code === "date-passed");
   if (record.path === null) return verdicts.filter((verdict) => verdict === "discard");
-  return isPassed || record.status === "replaced" ? ["replace", ...verdicts] : verdicts;
+  return wasPassed || record.status === "replaced" ? ["replace", ...verdicts] : verdicts;
 }
 
 /** Retries, approves or discards files, and loads whatever can then load. If one cannot be so decided, none is. */
@@ -53,11 +55,12 @@ export function decide(
       const record = fileById(home, id)!;
       if (record.status !== "loaded") continue;
       const planner = forcible((context) => planSecondChance(context, record), force);
-      faults.push(...(await makeRepair(home, specs, planner, by, listener, { id, force })));
+      faults.push(...(await makeRepair(home, specs, planner, by, listener, { force })));
     }
-    for (const { id } of verdict === "approve" ? others : [])
-      if (fileById(home, id) && choicesFor(home, id).includes("replace"))
-        listener.onNote(`It is approved. Now run: gateway replace ${id}`);
+    const approved = verdict === "approve" ? others.flatMap(({ id }) => fileById(home, id) ?? []) : [];
+    const toReplace = approved.filter((record) => isPassed(home, record));
+    for (const words of new Set(toReplace.map((record) => replaceWords(home, record).join(" "))))
+      listener.onNote(`It is approved. Now run: gateway replace ${words}`);
     return distinct(faults);
   });
 }

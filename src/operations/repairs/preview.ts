@@ -5,11 +5,11 @@ import { findingsOf } from "../../control/findings.js";
 import type { Home } from "../../home/home.js";
 import { isAtHand } from "../../intake/places.js";
 import { copyOf, importedLoads, replayedFiles } from "../../repair/needed-files.js";
-import { digest, tokenOf, type FeedPlan, type Plan } from "../../repair/plan.js";
+import { digest, tokenOf, type FeedPlan, type Newcomer, type Plan } from "../../repair/plan.js";
 import type { IsoDate } from "../../values/column-type.js";
 import { addDays } from "../../values/dates.js";
 import { feedName } from "../../values/feed.js";
-import { slotInWords } from "../../values/slot.js";
+import { compareSlots, slotInWords, type Slot } from "../../values/slot.js";
 import { datesInWords, plural } from "../../values/words.js";
 import { openedBy } from "../../warehouse/loads.js";
 
@@ -51,20 +51,18 @@ export function previewOfPlan(home: Home, plan: Plan, droppedTables: string[] = 
   const { action, feeds, remade, newcomers } = plan;
   const unchanged = new Map(plan.unchanged?.map(({ id, date }) => [id, date]));
   const again = new Set(replayedFiles(plan).map(({ id }) => id));
-  const records = feeds
-    .flatMap(({ files }) => files)
-    .filter(({ id }) => !newcomers.some(({ record }) => record.id === id));
-  const files = records.map((record) =>
-    touched(home, record, again.has(record.id) ? "loaded again" : newcomers.length > 0 ? "replaced" : "rewound"),
-  );
-  // A numbered file is listed in its place among the others of its date.
-  for (const { record } of newcomers.toReversed()) {
-    const file = touched(home, record, "loaded");
-    const isBefore = ({ feed, date, sequence = Infinity }: TouchedFile) =>
-      feed === file.feed && date === file.date && sequence < (file.sequence ?? 0);
-    files.splice(files.findLastIndex(isBefore) + 1, 0, file);
-  }
-  const notes = feeds.filter(({ loads }) => loads.length > 0).map((feed) => rowsInWords(plan, feed));
+  const newIds = new Set(newcomers.map(({ record }) => record.id));
+  const records = feeds.flatMap(({ files }) => files).filter(({ id }) => !newIds.has(id));
+  const ranks = new Map<string | null, number>(feeds.map((feed, rank) => [feedName(feed), rank]));
+  // A new file is listed in its place, just before any that it replaces.
+  const files = [
+    ...newcomers.map(({ record }) => touched(home, record, "loaded")),
+    ...records.map((record) =>
+      touched(home, record, again.has(record.id) ? "loaded again" : newcomers.length > 0 ? "replaced" : "rewound"),
+    ),
+  ].sort((a, b) => ranks.get(a.feed)! - ranks.get(b.feed)! || compareSlots(a as Slot, b as Slot));
+  const loaded = feeds.filter(({ loads }) => loads.length > 0);
+  const notes = [...(plan.notes ?? []), ...loaded.map((feed) => rowsInWords(plan, feed))];
   for (const table of droppedTables)
     notes.push(`${table} is dropped, with any column, index or trigger of yours, since it does not fit its spec.`);
   for (const gone of action === "rewind" ? records.filter((record) => !isAtHand(home, record)) : [])
@@ -76,8 +74,10 @@ export function previewOfPlan(home: Home, plan: Plan, droppedTables: string[] = 
       `Another home keeps the file for ${slotInWords(kept)}, so ${feedName(kept)} is left with no import rows.`,
     );
   const isEmpty = feeds.length + remade.length === 0;
+  const nothing =
+    action === "replace" ? "There is no date-passed file to put in its place." : "There is nothing to undo.";
   return {
-    summary: isEmpty ? "There is nothing to undo." : summaryOf(plan, again.size),
+    summary: isEmpty ? nothing : summaryOf(plan, again.size),
     isEmpty,
     files,
     exports: feeds
@@ -99,14 +99,23 @@ function rowsInWords({ action, reloaded }: Plan, { loads, kept, ...feed }: FeedP
     : `${now} This removes ${versions}, and writes those that the files then give.`;
 }
 
-function summaryOf({ action, feeds, newcomers: [newcomer] }: Plan, replays: number): string {
+function summaryOf({ action, feeds, newcomers }: Plan, replays: number): string {
   const count = feeds.reduce((sum, { loads }) => sum + loads.length, 0);
   const names = feeds.length > 5 ? plural(feeds.length, "feed") : feeds.map(feedName).join(", ");
   const undoes = `This undoes ${plural(count, "load")}${names && ` of ${names}`}`;
   const again = replays > 0 ? `, and loads the first ${plural(replays, "file")} of the date again` : "";
   if (action === "rewind") return `${undoes}${again}. Their files are kept, and load again by retry.`;
-  const first = newcomer ? `, loads ${newcomer.record.name} for ${slotInWords(newcomer.record)},` : ",";
+  const first = newcomers.length > 0 ? `, loads ${newcomersInWords(newcomers)},` : ",";
   return `${undoes}${first} and loads ${plural(replays, "file")} again from the archive.`;
+}
+
+function newcomersInWords(newcomers: Newcomer[]): string {
+  const count = new Set(newcomers.map(({ record }) => record.bundle ?? record.id)).size;
+  const [first, last] = [newcomers[0]!.record, newcomers.at(-1)!.record];
+  if (count === 1) return `${first.name} for ${slotInWords(first)}`;
+  const replaced = new Set(newcomers.flatMap(({ replaces }) => replaces)).size;
+  const instead = replaced > 0 ? ` in place of ${plural(replaced, "loaded one")}` : "";
+  return `${plural(count, "new file")} for ${datesInWords(first.date, last.date!)}${instead}`;
 }
 
 export function previewOfPrune(

@@ -9,6 +9,7 @@ import { checkAllAtHand } from "../../repair/needed-files.js";
 import { OutOfDate, type Planner } from "../../repair/plan.js";
 import { planRebuild } from "../../repair/plan-rebuild.js";
 import { planReplace } from "../../repair/plan-replace.js";
+import { planReplaceAll } from "../../repair/plan-replace-all.js";
 import { planRewind } from "../../repair/plan-rewind.js";
 import { planPrune, pruneFiles } from "../../repair/prune.js";
 import { recoverRecords } from "../../repair/recover-records.js";
@@ -31,6 +32,7 @@ export type { Preview };
 export type Repair =
   | { action: "rewind"; feed: string; date: string }
   | { action: "replace"; id: string | number; force?: boolean }
+  | { action: "replace"; all: true; feed?: string; force?: boolean }
   | { action: "rebuild"; entity: string; force?: boolean }
   | { action: "prune"; before: string };
 
@@ -58,8 +60,7 @@ export function preview(home: Home, request: Repair): Promise<Preview> {
 export function repair(home: Home, request: Repair, by: Decider, listener: RepairListener, token?: string) {
   return repairing(home, async (specs): Promise<Fault[]> => {
     if (request.action !== "prune") {
-      const id = request.action === "replace" ? knownFile(home, request.id).id : undefined;
-      const options = { id, token, open: openerFor(request), force: "force" in request && request.force };
+      const options = { token, open: openerFor(request), force: "force" in request && request.force };
       return makeRepair(home, specs, plannerOf(home, request), by, listener, options);
     }
     const before = namedDate(request.before);
@@ -75,6 +76,10 @@ export function repair(home: Home, request: Repair, by: Decider, listener: Repai
 const openerFor = ({ action }: Repair) => (action === "rebuild" ? openTargetToRebuild : openHomeTarget);
 
 function plannerOf(home: Home, request: Exclude<Repair, { action: "prune" }>): Planner {
+  if ("all" in request) {
+    const feed = request.feed === undefined ? null : parseFeed(request.feed);
+    return forcible((context) => planReplaceAll(context, feed), request.force);
+  }
   if (request.action === "replace")
     return forcible((context) => planReplace(context, knownFile(home, request.id)), request.force);
   if (request.action === "rewind")
@@ -84,21 +89,26 @@ function plannerOf(home: Home, request: Exclude<Repair, { action: "prune" }>): P
   return forcible((context) => recoverRecords(context).then(() => planRebuild(context, entity)), request.force);
 }
 
-/** Needs the `load` lock. `id` is the file that the repair is about. */
+/** Needs the `load` lock. */
 export async function makeRepair(
   home: Home,
   specs: Specs,
   planner: Planner,
   by: Decider,
   listener: RepairListener & { onCalledOff?(note: string): void },
-  { id, token, force, open }: { id?: number; token?: string; force?: boolean; open?: typeof openHomeTarget },
+  { token, force, open }: { token?: string; force?: boolean; open?: typeof openHomeTarget },
 ): Promise<Fault[]> {
   const applied = await withTarget(
     home,
     (target) => applyRepair({ home, specs, target }, planner, { by, token, force, onProgress: listener.onProgress }),
     open,
   ).catch((error: unknown) => (error instanceof CalledOff ? error : Promise.reject(error)));
-  const faults = await loadFreed(home, specs, applied instanceof CalledOff ? [id!] : applied.fileIds, listener);
+  const faults = await loadFreed(
+    home,
+    specs,
+    applied instanceof CalledOff ? [applied.fileId] : applied.fileIds,
+    listener,
+  );
   if (applied instanceof CalledOff) (listener.onCalledOff ?? listener.onNote)(applied.message);
   else {
     noteLeftOver(home, applied.fileIds, listener);

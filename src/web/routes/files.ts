@@ -3,6 +3,7 @@ import type { Express, Request, Response } from "express";
 import { showFile } from "../../operations/files.js";
 import { storedFile } from "../../operations/page/delivery-files.js";
 import { fileDetail } from "../../operations/page/file-detail.js";
+import { hasPassedFiles } from "../../operations/page/file-remedies.js";
 import { DECIDED, numberIn, rowsOf, searchFiles, WAITING, type FileSearch } from "../../operations/page/file-rows.js";
 import { reconciliationOf } from "../../operations/page/reconciliations.js";
 import { fileCounts } from "../../operations/page/standing.js";
@@ -17,7 +18,9 @@ export function addFileRoutes(app: Express, { serving, tasks }: Page): void {
   app.get("/quarantine", (request, response) => {
     const { viewer } = request;
     const feeds = feedsOf(viewer.specs).map(feedName);
-    response.render("quarantine", { ...listOf(request, WAITING), feeds, counts: fileCounts(viewer, WAITING) });
+    const list = listOf(request, WAITING);
+    const hasPassed = hasPassedFiles(viewer, textOf(request.query.feed));
+    response.render("quarantine", { ...list, feeds, hasPassed, counts: fileCounts(viewer, WAITING) });
   });
 
   app.get("/loads", (request, response) => {

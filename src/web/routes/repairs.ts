@@ -142,6 +142,14 @@ export function addRepairRoutes(app: Express, { serving, tasks, forms }: Page): 
   );
 
   app.post(
+    "/files/replace-all",
+    previews(({ body }) => {
+      const feed = textOf(body.feed);
+      return [`Replace with all passed files${feed ? ` of ${feed}` : ""}`, { action: "replace", all: true, feed }];
+    }),
+  );
+
+  app.post(
     "/rewind",
     previews(({ body }) => {
       const [feed, date] = [needed(body.feed, "Name a feed."), needed(body.date, "Give the date.")];
