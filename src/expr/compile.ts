@@ -9,7 +9,7 @@ import { expectKind } from "./convert.js";
 import { ExpressionError } from "./expression-error.js";
 import { fractionOf } from "./fraction.js";
 import { literalTerm } from "./literals.js";
-import { parseExpression, type Node } from "./syntax.js";
+import { AGGREGATES, parseExpression, type Node } from "./syntax.js";
 import { term, unary, type Evaluate, type Term } from "./term.js";
 import { FUNCTIONS, OPERATORS } from "./vocabulary.js";
 
@@ -22,13 +22,15 @@ interface Compiled {
 
 export interface Scope {
   /** Takes names as written: `fx.RATE` is `resolve("RATE", "fx")`. */
-  resolve(name: string, lookup: string | null): Compiled | undefined;
+  resolve(name: string, lookup: string | null, offset?: number): Compiled | undefined;
+  /** Set where an expression is of many rows. */
+  aggregate?(call: Node & { name: string; operands: Node[] }): Term;
   /** To suggest for a misspelt one. A lookup's columns are given as `fx.RATE`. */
   names: string[];
 }
 
 function columnTerm({ name, lookup, inQuotes, offset }: Node & { kind: "column" }, scope: Scope): Term {
-  const column = scope.resolve(name, lookup);
+  const column = scope.resolve(name, lookup, offset);
   if (column) {
     const { type, scale } = column.type;
     if (type === "float")
@@ -55,10 +57,16 @@ function functionNamed(name: string, operandCount: number, offset: number) {
   throw new ExpressionError(`Wrong number of arguments. Write ${name}(${known.usage}).`, offset);
 }
 
-function termOf(node: Node, scope: Scope): Term {
+export function termOf(node: Node, scope: Scope): Term {
   if (node.kind === "literal") return literalTerm(node);
   if (node.kind === "column") return columnTerm(node, scope);
   const { name, offset } = node;
+  if (node.kind === "function" && AGGREGATES.includes(name)) {
+    if (scope.aggregate) return scope.aggregate(node);
+    const where =
+      "It may stand only in a check whose assert is of the whole file, and not within another such function";
+    throw new ExpressionError(`${name}(…) is of all the rows. ${where}.`, offset);
+  }
   const build = node.kind === "operator" ? OPERATORS[name]! : functionNamed(name, node.operands.length, offset);
   const operands = node.operands.map((operand) => termOf(operand, scope));
   return build(operands, offset);

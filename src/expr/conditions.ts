@@ -6,7 +6,7 @@ import { binary, term, unary, type Builder, type Kind, type Result, type Term } 
 
 type Compare<T> = (a: Result, b: Result) => T;
 
-function orderFor(kind: Kind): Compare<number> {
+export function orderFor(kind: Kind): Compare<number> {
   return (kind === "fraction" ? compareFractions : compareValues) as Compare<number>;
 }
 

@@ -9,6 +9,9 @@ export type Node = { offset: number } & (
   | { kind: "operator" | "function"; name: string; operands: Node[]; depth: number }
 );
 
+/** The functions of many rows. */
+export const AGGREGATES = ["count", "sum", "min", "max"];
+
 interface Cursor {
   tokens: Token[];
   at: number;
@@ -106,6 +109,11 @@ function parseWord(cursor: Cursor, token: Token): Node {
     return { kind: "literal", type: word, text: next(cursor).text, offset };
   }
   if (keywordOf(peek(cursor)) !== "(") return parseColumn(cursor, token);
+  if (word === "count" && keywordOf(cursor.tokens[cursor.at + 1]!) === "*") {
+    cursor.at += 2;
+    expect(cursor, ")");
+    return apply(word, offset, [{ kind: "literal", type: "boolean", text: "true", offset }], "function");
+  }
   if (keywordOf(cursor.tokens[cursor.at + 1]!) !== ")") return apply(word, offset, parseList(cursor), "function");
   cursor.at += 2;
   return apply(word, offset, [], "function");

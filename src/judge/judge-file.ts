@@ -16,6 +16,7 @@ import {
   LINE_WORD,
   WORDS,
 } from "../values/fingerprint.js";
+import { fileChecksOf } from "../spec/file-checks.js";
 import { inItsPart, inMember, type PartLines } from "../values/part-lines.js";
 import type { RowFormat } from "../values/packed-rows.js";
 import type { Problem, ProblemCode } from "../values/problem.js";
@@ -24,6 +25,7 @@ import { openCache, type CacheUse } from "./cache/record-cache.js";
 import { diffPartitions, emptyDiff, openEveryRow } from "./diff/diff.js";
 import { Partitions, partitionsFor } from "./diff/partitions.js";
 import { VersionCollector, type VersionList } from "./diff/version-list.js";
+import { failedFileChecks } from "./file-checks.js";
 import { fileFindings, type Findings } from "./findings.js";
 import { spoolRows, type JudgedRows } from "./judged-rows.js";
 import { groupOf } from "./problems/batch-problems.js";
@@ -177,7 +179,8 @@ async function readRows(extract: Extract, judging: Judging, records: Records, wo
     date: manifest.date,
     hasLoadedBefore: extract.hasLoadedBefore ?? false,
     source: manifest.source,
-    loadId: judging.loadId,
+    // The checks of the whole file read the packed rows.
+    loadId: judging.loadId ?? (fileChecksOf(spec).length > 0 ? 0 : null),
     rowFormat: judging.rowFormat,
     listsKeys: baseline !== null && !scansBaseline,
     listsRepeatedRows: spec.mode === "snapshot",
@@ -226,7 +229,8 @@ function markRejected(fingerprints: Int32Array, wasRejected: (line: number) => b
 }
 
 /** Whether a sound file's rows may load, with their counts and problems. */
-function verdictOn(extract: Extract, judging: Judging, header: Header, received: number, { diff, log }: Work) {
+function verdictOn(extract: Extract, judging: Judging, header: Header, received: number, work: Work) {
+  const { diff, log } = work;
   const { spec } = extract;
   const { inserted, updated, unchanged, duplicates, deleted } = diff;
   const counts = { received, inserted, updated, unchanged, duplicates, rejected: log.rejected, deleted };
@@ -235,13 +239,15 @@ function verdictOn(extract: Extract, judging: Judging, header: Header, received:
     ? null
     : massDelete(spec, deleted, judging.baseline?.rows ?? 0);
   const refusal = rowsPass && (judging.refusal ?? deletesTooMany);
-  const problems = [...(refusal ? [refusal] : []), ...log.listed()];
+  const rows = { spooled: work.rows.contents, fates: diff.fates };
+  const ofFile = [...(refusal ? [refusal] : []), ...(rowsPass ? failedFileChecks(spec, rows, judging.rowFormat) : [])];
+  const problems = [...ofFile, ...log.listed()];
   const hinted = withHints(extract, header, received, log.groups(), problems);
   const groups = [
-    ...(refusal ? [groupOf(refusal)] : []),
+    ...ofFile.map(groupOf),
     ...(rowsPass ? hinted : withRefusalHint(spec, hinted, log.rejected, received)),
   ];
-  return { mayLoad: rowsPass && !refusal, counts, problems, groups };
+  return { mayLoad: rowsPass && ofFile.every(({ level }) => level === "warn"), counts, problems, groups };
 }
 
 function changesOf(work: Work, parts: PartLines[]): Changes {

@@ -12,6 +12,7 @@ import { recordClosings } from "../warehouse/closings.js";
 import type { Key } from "../warehouse/keys.js";
 import { recordLoad, type Load, type NewLoad } from "../warehouse/loads.js";
 import { recordParts } from "../warehouse/parts.js";
+import { recordProfile, type RecordedProfile } from "../warehouse/profiles.js";
 
 export interface History {
   /** Holds the versions and the ledger. */
@@ -24,6 +25,8 @@ export interface History {
   earlierIds?: Database;
   /** The database in which to look up an entity's rows. */
   holderOf(entity: string): Database;
+  /** For a replay: the target, and the feed's last load there that the repair keeps. */
+  keptOf?(feed: Feed): { db: Database; load: Load } | null;
   /** For a database that fetches its rows on demand: brings in the feed's current rows with these keys, or all. */
   fetchCurrent?(feed: Feed, keys: Key[] | null): Promise<void>;
 }
@@ -39,9 +42,10 @@ export interface AcceptedLoad {
   previous: Load | null;
   changes: Changes;
   baseline: StoredBaseline;
+  profile?: RecordedProfile;
 }
 
-/** Writes the versions, the baseline, the rejects and the ledger row, in the caller's transaction. */
+/** Writes the versions, the baseline, the rejects, the profile and the ledger row, in the caller's transaction. */
 export async function writeHistory({ db, earlierIds }: History, accepted: AcceptedLoad) {
   const { spec, load, previous, changes, baseline } = accepted;
   const { rows } = changes;
@@ -57,5 +61,6 @@ export async function writeHistory({ db, earlierIds }: History, accepted: Accept
   await baseline.update({ ...changes.baseline, load, closed: closed() });
   await recordRejects(db, load.id, changes.problems);
   await recordParts(db, load.id, changes.parts);
+  if (accepted.profile) await recordProfile(db, load.id, accepted.profile);
   await recordLoad(db, spec, load);
 }

@@ -1,4 +1,4 @@
-// One delivery, in one transaction: lock; then for each entity, parents first: order, judge, write; then commit.
+// One delivery, in one transaction: lock; then for each entity, parents first: order, judge, review, write; then commit.
 import type { Database } from "../db/database.js";
 import { bytesOf } from "../format/delivery/records.js";
 import { feedName } from "../values/feed.js";
@@ -7,6 +7,7 @@ import { explainDbError } from "../warehouse/error-advice.js";
 import { recordedProblems } from "../warehouse/lines.js";
 import { loadOfFile, nextLoadId, type Load } from "../warehouse/loads.js";
 import { partsOf } from "../warehouse/parts.js";
+import { recordedWarnings } from "../warehouse/profiles.js";
 import { lockFeed, lockShape, makeTables, planShape, readShape, type ShapePlan } from "../warehouse/shape.js";
 import type { Target } from "../warehouse/target.js";
 import { checkOrder } from "./check-order.js";
@@ -17,6 +18,7 @@ import { judgeLoad, type JudgedLoad } from "./judge-load.js";
 import { lockParents } from "./lookups.js";
 import { catchUpImport } from "./restore-import.js";
 import { allOrNone, asNew, orderOfShares, stopsOthers } from "./shares.js";
+import { reviewLoad, withProblems } from "./unusual/review.js";
 import { writerFor } from "./writers/writer-for.js";
 
 /** Where an accepted load goes. */
@@ -38,12 +40,21 @@ export async function applyDelivery(
   const outOfOrder = await checkOrder(history.db, request, context);
   if (outOfOrder) return { outcome: outOfOrder, close() {} };
 
-  const loadId = destination && (await destination.nextLoadId());
+  // A dry run needs the rows too, to tell what is unusual about them.
+  const loadId = destination ? await destination.nextLoadId() : 0;
   const judged = await judgeLoad(history, request, { loadId }, context);
-  if (!judged.accepted) return judged;
-  request.onProgress?.("writing", 0);
-  await destination!.write(judged.accepted).catch((error: unknown) => (judged.close(), Promise.reject(error)));
-  return judged;
+  try {
+    const { outcome, accepted, close } = await reviewLoad(history, request.delivery, judged, context);
+    if (!destination) return { outcome: { ...outcome, loadId: null }, close };
+    if (accepted) {
+      request.onProgress?.("writing", 0);
+      await destination.write(accepted);
+    }
+    return { outcome, close };
+  } catch (error) {
+    judged.close();
+    throw error;
+  }
 }
 
 /**
@@ -129,5 +140,13 @@ async function outcomeOf(db: Database, load: Load, { read }: LoadContext): Promi
   const { problems, groups } = await recordedProblems(db, id, read.limits.problems);
   const parts = await partsOf(db, load);
   const findings = { problems: problems.map((each) => inItsPart(parts, each)), groups, counts, bodyDigest };
-  return { ...findings, header: null, records: counts.received, status: "loaded", loadId: id, sequence };
+  const outcome: Outcome = {
+    ...findings,
+    header: null,
+    records: counts.received,
+    status: "loaded",
+    loadId: id,
+    sequence,
+  };
+  return withProblems(outcome, await recordedWarnings(db, id));
 }

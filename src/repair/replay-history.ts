@@ -84,12 +84,14 @@ export async function replayHistory(context: RepairContext, scratch: Database, p
   }
 
   const holderOf = (entity: string) => (specs.has(entity) ? scratch : db);
+  const kept = new Map(plan.feeds.map((feed) => [feedName(feed), feed.kept && { db, load: feed.kept }]));
   const history: History = {
     db: scratch,
     isScratch: true,
     targetDialect: db.dialect,
     earlierIds: db,
     holderOf,
+    keptOf: (feed) => kept.get(feedName(feed)) ?? null,
     fetchCurrent,
   };
   return { history, premises };

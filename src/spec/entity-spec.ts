@@ -75,6 +75,8 @@ export interface CheckSpec {
   when?: string;
   assert: string;
   level: "reject" | "warn";
+  /** Set where it is of the whole file, and not of each row. */
+  ofFile?: true;
 }
 
 /** A count of rows, or a share of them. */
@@ -111,6 +113,8 @@ export interface EntitySpec {
 
   maxRejects: Allowance;
   maxDeleted: Allowance;
+  /** Left out, known damage to a column quarantines a file. */
+  unusual?: "warn" | "ignore";
   duplicates: "refuse" | "last";
   extraColumns: "refuse" | "ignore";
   import: "all" | "changes";

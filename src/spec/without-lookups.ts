@@ -1,6 +1,7 @@
 // For where there is nothing to look up in: a spec read on its own, or a check without the target.
-import { compileCondition, compileValue, type Scope } from "../expr/compile.js";
+import { compileValue, type Scope } from "../expr/compile.js";
 import type { EntitySpec } from "./entity-spec.js";
+import { compileCheckPart } from "./file-checks.js";
 import { usesOf } from "./scope.js";
 import { sqlName } from "./sql-name.js";
 
@@ -33,8 +34,10 @@ export function withoutLookups(spec: EntitySpec, names: string[]): { spec: Entit
     leftOut.push(`derived column ${column.name}`);
     return false;
   });
-  const checks = spec.checks.filter(({ name, when, assert }) => {
-    if (![when, assert].some((text) => text && needsLookup((scope) => compileCondition(text, scope)))) return true;
+  const checks = spec.checks.filter((check) => {
+    const { name, when, assert } = check;
+    if (![when, assert].some((text) => text && needsLookup((scope) => compileCheckPart(check, text, scope))))
+      return true;
     leftOut.push(`check ${name}`);
     return false;
   });

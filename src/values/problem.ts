@@ -18,6 +18,7 @@ export type ProblemCode =
   | "date-overlap"
   | "date-passed"
   | "mass-delete"
+  | "unusual"
   | "repeat-body"
   | "date-unexpected"
   | "date-gap"
@@ -27,6 +28,7 @@ export type ProblemCode =
 /** The codes that an approval may name. Of `encoding`, it covers one cause only: see `isWaivable`. */
 export const WAIVABLE_CODES: readonly ProblemCode[] = [
   "mass-delete",
+  "unusual",
   "repeat-body",
   "date-unexpected",
   "maybe-cut",

@@ -86,6 +86,10 @@ function addDeliveries(dialect: Dialect): Sql[] {
   ].flat();
 }
 
+function addProfiles(dialect: Dialect): Sql[] {
+  return creator(dialect, "ods")("gateway_profiles", { load_id: integer, profile: text, warnings: text }, ["load_id"]);
+}
+
 function createImp(dialect: Dialect): Sql[] {
   const create = creator(dialect, "imp");
   return [
@@ -96,6 +100,6 @@ function createImp(dialect: Dialect): Sql[] {
 }
 
 export const MIGRATIONS: Record<Area, Migration[]> = {
-  ods: [createOds, discardPacks, addDeliveries],
+  ods: [createOds, discardPacks, addDeliveries, addProfiles],
   imp: [createImp],
 };

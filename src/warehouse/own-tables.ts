@@ -77,6 +77,14 @@ export const CLOSINGS = own("ods", "gateway_closings", ["load_id", "version_load
   "load_id",
 ]);
 
+/** What each load's file was like, as JSON that holds no data value. */
+export const PROFILES = own(
+  "ods",
+  "gateway_profiles",
+  [integer("load_id"), text("profile"), text("warnings")],
+  ["load_id"],
+);
+
 export const REJECTS = own(
   "ods",
   "gateway_rejects",
@@ -158,7 +166,7 @@ export const SHAPES = { ods: shapes("ods"), imp: shapes("imp") };
 export const VERSIONS = { ods: TARGET, imp: own("imp", "gateway_target", TARGET.columns) };
 
 /** Their rows belong to one load each, by `load_id`, and come and go with it. */
-export const OF_A_LOAD = [REJECTS, PARTS, CLOSINGS];
+export const OF_A_LOAD = [REJECTS, PARTS, CLOSINGS, PROFILES];
 
 export const WRITTEN_TABLES = [
   LOADS,

@@ -14,6 +14,7 @@ export function cacheApplies(spec: EntitySpec): boolean {
     spec.mode === "snapshot" &&
     // A parent's rows may have changed.
     spec.lookups.length === 0 &&
+    !spec.checks.some(({ ofFile }) => ofFile) &&
     !spec.columns.some(hasRelativeBound) &&
     // A key in a repeated hour is held against the file's other keys.
     !spec.columns.some(({ sqlName, zone }) => zone !== undefined && spec.key.includes(sqlName))

@@ -143,7 +143,7 @@ export function rowLogic(spec: EntitySpec, fileDate: IsoDate, cells: Cells, fetc
     ...spec.lookups.map(lookingUp),
     settle,
     ...spec.derive.filter((derived) => !early.includes(derived)).map(derivation),
-    ...spec.checks.map(checking),
+    ...spec.checks.filter(({ ofFile }) => !ofFile).map(checking),
     settle,
   ];
 

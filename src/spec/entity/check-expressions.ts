@@ -2,6 +2,7 @@
 // A row goes: columns, deleteWhen, derived columns that need no lookup, lookups, other derived columns, checks.
 import { compileCondition, compileValue } from "../../expr/compile.js";
 import type { EntitySpec, LookupSpec, NamedColumn } from "../entity-spec.js";
+import { compileCheckPart } from "../file-checks.js";
 import { derivedBeforeLookups, usesOf, type Uses } from "../scope.js";
 import type { YamlPath } from "../yaml/messages.js";
 import { checkAt, type SpecFile } from "./spec-file.js";
@@ -30,9 +31,18 @@ export function checkExpressions(file: SpecFile, spec: EntitySpec): EntitySpec {
     if (later)
       throw file.errorAt(path, `${column.name} uses ${later.name}, but may use only what is derived above it.`);
   });
-  for (const { name, when, assert } of spec.checks) {
-    if (when !== undefined) compiled(["checks", name, "when"], when);
-    compiled(["checks", name, "assert"], assert);
+  for (const check of spec.checks) {
+    for (const part of ["when", "assert"] as const) {
+      const [path, text] = [["checks", check.name, part], check[part]];
+      if (text === undefined) continue;
+      const { lookups } = checkAt(file, path, () => usesOf(spec, (scope) => compileCheckPart(check, text, scope)));
+      read.push(...lookups);
+      if (check.ofFile && lookups.length > 0)
+        throw file.errorAt(
+          path,
+          "a check of the whole file cannot read a lookup. Derive a column from it, and use that.",
+        );
+    }
   }
 
   const early = new Set([...spec.columns, ...derivedBeforeLookups(spec)].map((column) => column.sqlName));

@@ -2,6 +2,7 @@
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { builtInCalendars, type Calendar } from "../../calendar/calendar.js";
+import { usesAggregates } from "../../expr/aggregates.js";
 import { UsageError } from "../../values/errors.js";
 import { valueColumns, type ColumnSpec, type EntitySpec } from "../entity-spec.js";
 import { calendarAdvice, findCalendar } from "../read-calendar.js";
@@ -45,7 +46,11 @@ export function readEntity(path: string, label: string, settings?: Settings): Dr
     ignored,
     derive: readDerived(file),
     lookups: [],
-    checks: [...(file.value.checks ?? [])].map(([name, check]) => ({ name, ...check })),
+    checks: [...(file.value.checks ?? [])].map(([name, check]) => ({
+      name,
+      ...check,
+      ...(usesAggregates(check.assert) && { ofFile: true }),
+    })),
     deleteWhen,
     id: id === undefined ? undefined : { name: id, sqlName: sqlName(id), type: "integer" },
     sources: readSources(file, dirname(path)),
@@ -56,6 +61,7 @@ export function readEntity(path: string, label: string, settings?: Settings): Dr
     due: due === "never" ? null : due,
     maxRejects,
     maxDeleted,
+    unusual: file.value.unusual === "quarantine" ? undefined : file.value.unusual,
     duplicates,
     extraColumns,
     import: file.value.import,

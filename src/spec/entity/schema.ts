@@ -82,7 +82,7 @@ const lookup = z.strictObject({
 
 const check = z.strictObject({
   when: expression.optional(),
-  assert: expression,
+  assert: expression.describe("Of each row or, with count, sum, min or max, of the whole file."),
   level: z.enum(["reject", "warn"]).default("reject"),
 });
 
@@ -148,6 +148,10 @@ export const entitySchema = z.strictObject({
 
   maxRejects: allowance.prefault("0").describe("How many bad rows a file may have and still load."),
   maxDeleted: allowance.prefault("20%").describe("How many rows a snapshot may delete without approval."),
+  unusual: z
+    .enum(["quarantine", "warn", "ignore"])
+    .default("quarantine")
+    .describe("What becomes of a valid file with a column that looks damaged. ignore also gives no warnings."),
   duplicates: z.enum(["refuse", "last"]).default("refuse").describe("Rows with one key and different values."),
   extraColumns: z.enum(["refuse", "ignore"]).default("refuse"),
   import: z.enum(["all", "changes"]).default("all").describe("Which of the last file's rows the import table holds."),

@@ -1,0 +1,97 @@
+// Some of a file's new and changed rows, and what happened to each column in them.
+import type { ColumnSpec, EntitySpec } from "../../spec/entity-spec.js";
+import { isNumeric, type IsoDate } from "../../values/column-type.js";
+import type { Counts } from "../../values/feed.js";
+import type { ColumnChanges, Damage, Profile } from "../../values/profile.js";
+import { damageOf } from "./damage.js";
+import { traitsOf } from "./traits.js";
+
+/** The canonical text of each of the spec's own columns. */
+export type Row = (string | null)[];
+
+export interface SampledRow {
+  now: Row;
+  /** Null for a new key. */
+  was: Row | null;
+}
+
+export interface Sample {
+  spec: EntitySpec;
+  date: IsoDate;
+  counts: Counts;
+  rows: SampledRow[];
+}
+
+/** One column's change in one row. */
+export interface Change {
+  row: SampledRow;
+  damage: Damage | null;
+  /** For a swap, the other column's place. */
+  other?: number;
+}
+
+export interface Measured extends Sample {
+  /** For each column. */
+  changes: Change[][];
+  /** How many of the sampled rows are changed ones. */
+  compared: number;
+  profile: Profile;
+}
+
+/** Fewer values than this say little about a column. */
+export const FEWEST_ROWS = 20;
+
+export const rowsIn = ({ inserted, updated, unchanged }: Counts): number => inserted + updated + unchanged;
+
+/** Whether the new and changed rows may stand for the file. A snapshot's few new customers do not. */
+export function showsTraits(counts: Counts): boolean {
+  const opened = counts.inserted + counts.updated;
+  return opened >= FEWEST_ROWS && 4 * opened >= rowsIn(counts);
+}
+
+export function measure(sample: Sample): Measured {
+  const { spec, date, counts, rows } = sample;
+  const changed = rows.filter(({ was }) => was !== null);
+  const changes = spec.columns.map((): Change[] => []);
+  for (const row of changed) addChanges(spec.columns, row, changes);
+
+  const byName = <Value>(valueOf: (column: ColumnSpec, at: number) => Value | null) =>
+    Object.fromEntries(
+      spec.columns.map((column, at) => [column.sqlName, valueOf(column, at)] as const).filter(([, value]) => value),
+    ) as Record<string, Value>;
+  const valuesOf = (at: number) => rows.map(({ now }) => now[at]!);
+  const profile: Profile = {
+    matched: counts.updated + counts.unchanged,
+    changes: byName((_, at) => countChanges(changes[at]!, counts.updated / changed.length)),
+    ...(showsTraits(counts) && { traits: byName((column, at) => traitsOf(column, valuesOf(at), date)) }),
+  };
+  return { ...sample, changes, compared: changed.length, profile };
+}
+
+/** So that 5 in an integer column equals 5.00 in a decimal one. */
+const comparable = ({ type }: ColumnSpec, value: string | null) =>
+  value !== null && isNumeric(type) ? String(Number(value)) : value;
+
+function addChanges(columns: ColumnSpec[], row: SampledRow, changes: Change[][]): void {
+  const { now } = row;
+  const was = row.was!;
+  const changed = [...columns.keys()].filter((at) => now[at] !== was[at]);
+  const moveOf = (at: number, from: Row, to: Row) =>
+    `${comparable(columns[at]!, from[at]!)}\0${comparable(columns[at]!, to[at]!)}`;
+  const byMove = new Map(changed.length > 1 ? changed.map((at) => [moveOf(at, was, now), at]) : []);
+  for (const at of changed) {
+    const other = byMove.size > 0 ? byMove.get(moveOf(at, now, was)) : undefined;
+    const isSwap = other !== undefined && other !== at;
+    changes[at]!.push(
+      isSwap ? { row, damage: "swapped", other } : { row, damage: damageOf(columns[at]!, was[at]!, now[at]!) },
+    );
+  }
+}
+
+/** Each sampled row stands for `weight` rows of the file. */
+function countChanges(changes: Change[], weight: number): ColumnChanges | null {
+  if (changes.length === 0) return null;
+  const found: Record<string, number> = { changed: changes.length };
+  for (const { damage } of changes) if (damage) found[damage] = (found[damage] ?? 0) + 1;
+  return Object.fromEntries(Object.entries(found).map(([kind, count]) => [kind, Math.round(count * weight)]));
+}
