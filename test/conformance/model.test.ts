@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { listFiles } from "../../src/operations/files.js";
 import { openHome } from "../../src/operations/home.js";
 import { load } from "../../src/operations/run.js";
+import { thresholds } from "../../src/values/thresholds.js";
 import { makeHome } from "../support/home.js";
 import { propertyRuns } from "../support/property.js";
 import { describeTargets } from "../support/targets.js";
@@ -142,8 +143,9 @@ describeTargets("the model", (target) => {
     expect(await holdsFor(mendedScenarios, [15, 6])).toEqual(expect.arrayContaining(repairs));
   });
 
-  test("and so they do when every file is treated as a large one", async () => {
+  test.each(["on", "off"])("and so they do when every file is a large one, with the record cache %s", async (cache) => {
     lowerThresholds();
+    if (cache === "off") thresholds.cachedRows = -1;
     expect(await holdsFor(mendedScenarios, [15, 6])).toEqual(expect.arrayContaining(repairs));
   });
 
