@@ -5,6 +5,7 @@ import type { IsoDate } from "../values/column-type.js";
 import type { Counts } from "../values/feed.js";
 import type { ProblemCode } from "../values/problem.js";
 import { statement, transaction } from "./control.js";
+import { queueDecided } from "./decided-outbox.js";
 import { tableOf } from "./table.js";
 
 export const FILE_STATUSES = [
@@ -18,6 +19,8 @@ export const FILE_STATUSES = [
   "rewound",
 ] as const;
 export type FileStatus = (typeof FILE_STATUSES)[number];
+
+export const isDecided = (status: FileStatus): boolean => status !== "arriving" && status !== "held";
 
 /** The manifest as the sender stated it. */
 interface StatedManifest {
@@ -162,6 +165,7 @@ export function updateFile(home: Home, record: FileRecord, changes: Partial<Omit
   transaction(home, () => {
     if (isNewStatus) addHistory(home, record.id, fields.status!, fields.changedAt!);
     files.update(home, record, fields);
+    if (isNewStatus && isDecided(record.status)) queueDecided(home, record);
   });
 }
 

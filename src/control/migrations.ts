@@ -200,4 +200,21 @@ export const MIGRATIONS: string[] = [
      expires TEXT,
      lastUsed TEXT
    );`,
+
+  `CREATE TABLE remote_files (
+     inbox TEXT NOT NULL,
+     name TEXT NOT NULL,
+     version TEXT NOT NULL,
+     copy TEXT,
+     isTaken INTEGER NOT NULL,
+     PRIMARY KEY (inbox, name)
+   ) WITHOUT ROWID;
+
+   CREATE TABLE decided_outbox (
+     id INTEGER PRIMARY KEY AUTOINCREMENT,
+     channel TEXT NOT NULL,
+     fileId INTEGER NOT NULL REFERENCES files ON DELETE CASCADE,
+     UNIQUE (fileId, channel)
+   );
+   CREATE INDEX files_by_origin ON files (origin);`,
 ];

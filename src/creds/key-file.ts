@@ -39,6 +39,10 @@ function contentOf(path: string): Buffer {
 
 const wrongPassphrase = (path: string) => new UsageError(`The passphrase does not open ${path}. Nothing was changed.`);
 
+/** As `ssh-keygen -l` prints it. */
+export const sshFingerprint = (publicKey: Buffer): string =>
+  `SHA256:${createHash("sha256").update(publicKey).digest("base64").replace(/=+$/, "")}`;
+
 async function readSshKey(path: string, privateKey: string, askPassphrase: AskPassphrase): Promise<KeyToStore> {
   const { utils } = (await import("ssh2")).default;
   const key: SshKey = { privateKey };
@@ -52,8 +56,8 @@ async function readSshKey(path: string, privateKey: string, askPassphrase: AskPa
     const advice = `Put it into OpenSSH's own format with "ssh-keygen -p -f FILE", or with PuTTYgen's export.`;
     throw new UsageError(`The SSH key in ${path} cannot be read: ${parsed.message}. ${advice}`);
   }
-  const digest = createHash("sha256").update(parsed.getPublicSSH()).digest("base64").replace(/=+$/, "");
-  return { kind: "ssh-key", secret: JSON.stringify(key), fingerprints: [`SHA256:${digest}`], expiresAt: null };
+  const fingerprints = [sshFingerprint(parsed.getPublicSSH())];
+  return { kind: "ssh-key", secret: JSON.stringify(key), fingerprints, expiresAt: null };
 }
 
 async function readPgpKey(path: string, content: Buffer, askPassphrase: AskPassphrase): Promise<KeyToStore> {

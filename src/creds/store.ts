@@ -49,6 +49,11 @@ export function knownCredential(home: Home, name: string): StoredCredential {
   throw new UsageError(`There is no credential "${name}". Add it with: gateway creds set ${name} --user USER`);
 }
 
+export function checkNotRefused(home: Home, name: string): void {
+  const stored = knownCredential(home, name);
+  if (stored.refusal !== null) throw new CredentialRefused(stored.name, stored.refusal);
+}
+
 /** A key must never be sent to a server in a password's place. */
 function checkKind({ name, kind }: StoredCredential, wanted: CredentialKind[]): void {
   if (wanted.includes(kind)) return;
@@ -135,8 +140,8 @@ export function withCredential<T>(
   { again = false, takesSshKey = false } = {},
 ): Promise<T> {
   return withLock(home, `login-${name.toLowerCase()}`, async () => {
+    if (!again) checkNotRefused(home, name);
     const stored = knownCredential(home, name);
-    if (stored.refusal !== null && !again) throw new CredentialRefused(stored.name, stored.refusal);
     try {
       const result = await use(opened(stored, takesSshKey));
       if (stored.refusal !== null) recordRefusal(home, stored, null);

@@ -8,9 +8,9 @@ import { bypassesProxy } from "./no-proxy.js";
 
 export interface Sending {
   url: URL;
-  method: "GET" | "HEAD" | "POST";
+  method: "GET" | "HEAD" | "POST" | "PUT" | "DELETE";
   headers?: Record<string, string>;
-  body?: string;
+  body?: string | Buffer;
   /** The credential that the server itself asks for. */
   creds?: string;
   /** Overrules `noProxy`. */
@@ -59,15 +59,18 @@ export async function withAnswer<T>(home: Home, sending: Sending, read: (answer:
       // The proxy's refusal is thrown out here, so that it is never blamed on the server's credential.
       const answer = await (isSame(proxyCreds, sending.creds) ? ask(proxyLogin) : signedIn(sending.creds, ask));
       if (answer !== PROXY_REFUSED) return answer;
-      const advice = proxyLogin
-        ? ""
-        : ' Store one with "gateway creds set", and add creds: proxy to the proxy setting.';
-      throw new LoginRefused(`The proxy ${proxy!.host} asks for a valid user and password.${advice}`);
+      throw proxyRefusal(proxy!, proxyLogin);
     });
     return await read(answer);
   } finally {
     await dispatcher?.destroy();
   }
+}
+
+/** `stored` is the credential that it was sent, if any. */
+export function proxyRefusal(proxy: URL, stored: Credential | null): LoginRefused {
+  const advice = stored ? "" : ' Store one with "gateway creds set", and add creds: proxy to the proxy setting.';
+  return new LoginRefused(`The proxy ${proxy.host} asks for a valid user and password.${advice}`);
 }
 
 const PROXY_REFUSED = Symbol("the proxy refused the login");
@@ -118,7 +121,7 @@ function dispatcherFor(home: Home, proxy: URL | null, login: Credential | null, 
   });
 }
 
-function basic({ user, secret }: Credential): string {
+export function basic({ user, secret }: Credential): string {
   return `Basic ${Buffer.from(`${user}:${secret}`).toString("base64")}`;
 }
 

@@ -5,11 +5,13 @@ import { statement } from "../control/control.js";
 import type { Home } from "../home/home.js";
 import { faultOf, inboxError, specFaults, type Fault } from "../intake/fault.js";
 import type { Specs } from "../spec/entity-spec.js";
+import { localInboxes } from "../spec/inbox-settings.js";
 import { readSpecs } from "../spec/read-specs.js";
 import type { IsoDate } from "../values/column-type.js";
 import { feedName } from "../values/feed.js";
 import { plural } from "../values/words.js";
 import { awaitedView, waitInWords, type AwaitedView } from "./awaited.js";
+import { inboxViews } from "./inboxes.js";
 import { lateAlerts } from "./late-feeds.js";
 import { ownPositions, standingAt, targetPositions, type Standing, type Waiting } from "./standing.js";
 
@@ -63,12 +65,13 @@ export async function status(home: Home, specs = readSpecs(home.dir, home.settin
     faults.push(faultOf(error));
     return ownPositions(home, specs);
   });
-  for (const { path } of home.settings.inboxes) {
+  for (const { path } of localInboxes(home.settings.inboxes)) {
     await opendir(path).then(
       (folder) => folder.close(),
       (error) => faults.push(faultOf(inboxError(path, error))),
     );
   }
+  faults.push(...inboxViews(home).flatMap((inbox) => inbox.faults));
 
   const { feeds, strays } = standingAt(home, specs, positions);
   const ofNoFeed = Object.values(strays).some(Boolean) ? [{ ...NO_FEED, ...strays }] : [];

@@ -3,6 +3,7 @@ import { join, relative, sep } from "node:path";
 import type { Home } from "../home/home.js";
 import { foldersInUse, isAskedFor, LEFT_ALONE } from "../intake/inbox/subfolders.js";
 import type { Specs } from "../spec/entity-spec.js";
+import { localInboxes } from "../spec/inbox-settings.js";
 import { readSpecs } from "../spec/read-specs.js";
 import { visible } from "../values/visible.js";
 
@@ -11,7 +12,7 @@ const MOST_FOLDERS_LISTED = 200;
 
 /** A sentence for each inbox that has files in a subfolder, where no pass will find them. */
 export async function unreadSubfolders(home: Home): Promise<string[]> {
-  const inboxes = home.settings.inboxes.map(({ path }) => path);
+  const inboxes = localInboxes(home.settings.inboxes).map(({ path }) => path);
   let specs: Specs | undefined;
   const isRead = (name: string) => isAskedFor(name, (specs ??= readSpecs(home.dir, home.settings)));
   const files = await Promise.all(inboxes.map((inbox) => firstFileBelow(inbox, foldersInUse(home), isRead)));

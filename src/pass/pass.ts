@@ -9,23 +9,29 @@ import { admit, type HandedIn } from "../intake/admit.js";
 import { distinct, faultOf, specFaults, type Fault } from "../intake/fault.js";
 import { collect } from "../intake/inbox/collect.js";
 import { loadHeld, type PassOptions } from "../intake/load-held.js";
+import { collectRemote } from "../intake/remote/collect-remote.js";
 import { targetPool } from "../intake/target-pool.js";
 import { parentsOf } from "../load/lookups.js";
 import { recoverRepair } from "../repair/finish.js";
 import { reloadDependants } from "../repair/reload-dependants.js";
 import type { Specs } from "../spec/entity-spec.js";
+import { remoteInboxes } from "../spec/inbox-settings.js";
 import type { Target } from "../warehouse/target.js";
 
 /** One pass over the inboxes and the held files. Takes the locks that it needs. */
 export async function runPass(home: Home, specs: Specs, options: PassOptions = {}): Promise<Fault[]> {
-  let collected = await collect(home, specs);
-  // Once only: a file that is still changing after `settle` is left for the next pass.
-  if (collected.lookAgainAt !== null) {
-    await sleep(Math.max(0, collected.lookAgainAt - Date.now()) + 2);
-    collected = await collect(home, specs);
-  }
+  const remote = remoteInboxes(home.settings.inboxes).map((inbox) => collectRemote(home, specs, inbox));
+  const ofInboxes = await Promise.all([collectLocal(home, specs), ...remote]);
   const faults = await withLock(home, "load", () => processHeld(home, specs, options));
-  return distinct([...specFaults(specs), ...collected.faults, ...faults]);
+  return distinct([...specFaults(specs), ...ofInboxes.flat(), ...faults]);
+}
+
+async function collectLocal(home: Home, specs: Specs): Promise<Fault[]> {
+  const { lookAgainAt, faults } = await collect(home, specs);
+  if (lookAgainAt === null) return faults;
+  // Once only: a file that is still changing after `settle` is left for the next pass.
+  await sleep(Math.max(0, lookAgainAt - Date.now()) + 2);
+  return (await collect(home, specs)).faults;
 }
 
 /** The same for copies of these files. Returns their records as the pass left them. */

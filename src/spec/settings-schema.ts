@@ -1,8 +1,10 @@
 // What gateway.yaml may say. The descriptions are what an editor shows.
 import * as z from "zod";
 import { isTimezone } from "../calendar/clock.js";
+import { inboxSetting } from "./inbox-settings.js";
 import { DEFAULT_LIMITS } from "./limits.js";
 import { daysSetting } from "./read-calendar.js";
+import { STORE_KINDS, storeOptions } from "./store-settings.js";
 import { characters, duration, filledText, isoDate, size, textThat, timeOfDay, urlOf } from "./yaml/setting-types.js";
 
 const count = z.int().min(1);
@@ -17,13 +19,6 @@ const target = z.strictObject({
   schemas: z.strictObject({ imp: schemaName.default("imp"), ods: schemaName.default("ods") }).prefault({}),
   distributed: z.boolean().default(false).describe("Spread the tables over a Citus cluster."),
   parallel: count.default(4).describe("How many feeds may load into a server at once."),
-});
-
-const inbox = z.strictObject({
-  path: filledText,
-  entities: z.array(filledText).min(1).optional().describe("The only entities that this inbox may send."),
-  settle: duration.optional(),
-  stall: duration.optional(),
 });
 
 const calendar = z.strictObject({
@@ -60,7 +55,11 @@ const proxy = z.strictObject({
   ca: filledText.optional().describe("A PEM file of further certificate authorities to trust."),
 });
 
-const connection = z.strictObject({ url: urlOf("oracle", "mssql", "postgres", "postgresql", "sqlite"), creds });
+const connection = z.strictObject({
+  url: urlOf("oracle", "mssql", "postgres", "postgresql", "sqlite", ...STORE_KINDS),
+  creds,
+  ...storeOptions,
+});
 
 const alerts = z.strictObject({
   email: z
@@ -79,17 +78,20 @@ const alerts = z.strictObject({
 export const settingsSchema = z.strictObject({
   target: target.prefault({}).describe("The database that holds the import and ODS tables."),
   inboxes: z
-    .array(z.union([filledText, inbox]))
+    .array(z.union([filledText, inboxSetting]))
     .default(["inbox"])
-    .describe("The folders into which files are dropped."),
+    .describe("The folders into which files are dropped, here or on a connection."),
   settle: duration.prefault("2s").describe("How long a file must be unchanged before it is taken."),
   stall: duration.prefault("5m").describe("How long a file that may be cut short is waited for."),
   timezone: textThat(isTimezone, "a time zone such as Europe/Warsaw or UTC").optional(),
   calendars: z.map(z.string(), calendar).optional(),
   limits: limits.prefault({}),
   web: web.prefault({}),
-  proxy: proxy.optional().describe("How downloads reach the internet."),
-  connections: z.map(z.string(), connection).optional().describe("The databases that jobs read."),
+  proxy: proxy.optional().describe("How downloads, SFTP and S3 reach the internet."),
+  connections: z
+    .map(z.string(), connection)
+    .optional()
+    .describe("The databases that jobs read, and the SFTP servers, buckets and shares that hold files."),
   converters: z
     .map(z.string(), z.array(characters).min(1))
     .optional()

@@ -1,21 +1,17 @@
 import { existsSync } from "node:fs";
-import { join, relative, resolve, sep } from "node:path";
+import { join, resolve } from "node:path";
 import type * as z from "zod";
 import { builtInCalendars, type Calendar } from "../calendar/calendar.js";
 import { UsageError } from "../values/errors.js";
+import { readInboxes, type Inbox } from "./inbox-settings.js";
 import { readDays } from "./read-calendar.js";
 import { settingsSchema } from "./settings-schema.js";
+import { readStoreConnection, type StoreConnection } from "./store-settings.js";
 import { readYamlFile, readYamlText, type YamlFile } from "./yaml/file.js";
 
 type Written = z.output<typeof settingsSchema>;
 
-export interface Inbox {
-  path: string;
-  /** In upper case. Null lets it send any. */
-  entities: string[] | null;
-  settle: number;
-  stall: number;
-}
+export type { Inbox };
 
 /** gateway.yaml with its defaults filled in. Paths are absolute, and lengths of time are in milliseconds. */
 export interface Settings extends Omit<Written, "target" | "inboxes" | "calendars" | "connections"> {
@@ -24,7 +20,10 @@ export interface Settings extends Omit<Written, "target" | "inboxes" | "calendar
   inboxes: Inbox[];
   /** The built-in ones too. */
   calendars: Map<string, Calendar>;
-  connections: NonNullable<Written["connections"]>;
+  /** Those to databases. */
+  connections: Map<string, { url: string; creds?: string }>;
+  /** Those to places that hold files. */
+  stores: Map<string, StoreConnection>;
 }
 
 const FILE = "gateway.yaml";
@@ -34,16 +33,15 @@ const RESERVED_CALENDARS = ["daily", "workdays", "month-end", "any"];
 export function readSettings(homeDir: string): Settings {
   const home = resolve(homeDir);
   const file = settingsFile(home);
-  const { web, proxy, connections = new Map() } = file.value;
-  if (connections.has("target")) {
-    throw file.errorAt(["connections", "target"], "the connection named target is built in. Choose another name.");
-  }
+  const { web, proxy } = file.value;
+  const { connections, stores } = connectionsOf(file);
   return {
     ...file.value,
     target: targetOf(file),
-    inboxes: inboxesOf(file, home),
+    inboxes: readInboxes(file, home, stores),
     calendars: calendarsOf(file),
     connections,
+    stores,
     web: { ...web, tls: web.tls && { cert: resolve(home, web.tls.cert), key: resolve(home, web.tls.key) } },
     proxy: proxy && { ...proxy, ca: proxy.ca && resolve(home, proxy.ca) },
   };
@@ -69,19 +67,18 @@ function targetOf({ value: { target }, errorAt }: YamlFile<Written>): Settings["
   return { ...target, engine };
 }
 
-function inboxesOf({ value, errorAt }: YamlFile<Written>, home: string): Inbox[] {
-  const paths = new Set<string>();
-  return value.inboxes.map((written, index) => {
-    const inbox = typeof written === "string" ? { path: written } : written;
-    const path = resolve(home, inbox.path);
-    if (["", "spec", "archive", "quarantine", "data"].includes(relative(home, path).split(sep)[0]!.toLowerCase())) {
-      throw errorAt(["inboxes", index], `${inbox.path} holds the gateway's own files, so it cannot be an inbox.`);
-    }
-    if (paths.has(path)) throw errorAt(["inboxes", index], `the inbox ${inbox.path} is listed twice. Remove one.`);
-    paths.add(path);
-    const entities = inbox.entities?.map((entity) => entity.toUpperCase()) ?? null;
-    return { path, entities, settle: inbox.settle ?? value.settle, stall: inbox.stall ?? value.stall };
-  });
+function connectionsOf(file: YamlFile<Written>): Pick<Settings, "connections" | "stores"> {
+  const [connections, stores] = [new Map(), new Map()];
+  for (const [name, written] of file.value.connections ?? []) {
+    const refuse = (message: string) => file.errorAt(["connections", name], message);
+    if (name === "target") throw refuse("the connection named target is built in. Choose another name.");
+    const store = readStoreConnection(file, name, written);
+    if (store?.kind === "s3" && store.creds && store.creds.toLowerCase() === file.value.proxy?.creds?.toLowerCase())
+      throw refuse(`${store.creds} is the proxy's credential. Store the bucket's access key under a name of its own.`);
+    if (store) stores.set(name, store);
+    else connections.set(name, written);
+  }
+  return { connections, stores };
 }
 
 function calendarsOf(file: YamlFile<Written>): Map<string, Calendar> {

@@ -71,8 +71,26 @@ async function status(_: unknown, command: Command) {
       );
     }
   }
+  await printInboxes(home, wantsJson(command));
   await printJobsAndOutbox(home, wantsJson(command));
   reportFaults(faults);
+}
+
+/** In JSON, only those that need a look. */
+async function printInboxes(home: Home, json: boolean): Promise<void> {
+  const inboxes = (await import("../../operations/inboxes.js")).inboxViews(home);
+  if (json) return inboxes.forEach((inbox) => inbox.faults.length > 0 && printJson({ inbox }));
+  if (inboxes.length === 0) return;
+  print();
+  printTable(
+    ["INBOX", "LAST LISTED", "STATE", "UNSENT RECEIPTS"],
+    inboxes.map(({ name, listedAt, unsentReceipts, faults }) => [
+      name,
+      listedAt ? `${listedAt.slice(0, 19).replace("T", " ")} UTC` : listedAt === null ? "never" : "-",
+      faults.length > 0 ? { text: "fault", colour: "red" } : listedAt === null ? "-" : { text: "ok", colour: "green" },
+      unsentReceipts,
+    ]),
+  );
 }
 
 /** Only what needs a look, so that in JSON a quiet home has nothing but its feeds. */

@@ -28,11 +28,13 @@ export async function assess(
   arrival: Arrival,
   watching: boolean,
 ): Promise<Assessment | null> {
-  const { file, record } = arrival;
+  const { file, record, remote } = arrival;
   const before = record?.sighting;
   const signature = signatureOf(arrival);
   const isSame = !!before && (await isUnchanged(arrival, before));
-  const now = Date.now();
+  if (isSame && remote?.waits)
+    return record!.reason === remote.waits ? null : { reason: remote.waits, sighting: before };
+  const now = remote?.listedAt ?? Date.now();
   const timing = isSame ? acrossClockSteps(before) : { since: now, clockOffset: clockOffset() };
   const { since } = timing;
 
@@ -48,7 +50,7 @@ export async function assess(
 
   const base = { signature, ...timing, specs: readUnder, sample: null };
   const restedAt = readyTime(arrival, "unread", since);
-  if (watching && before && file.size > ALWAYS_READ_BYTES && now < restedAt) {
+  if (watching && !remote && before && file.size > ALWAYS_READ_BYTES && now < restedAt) {
     const sighting: Sighting = { ...base, state: "unread", readyAt: restedAt };
     return { size: file.size, reason: "It is still growing.", sighting };
   }
@@ -60,7 +62,9 @@ export async function assess(
     ...statedBy(manifest),
     size: file.size,
     sidecar: arrival.sidecar?.name ?? null,
-    reason: cutShort ? `It may be cut short: ${cutShort}.` : "It is taken once it has stayed unchanged for a moment.",
+    reason:
+      remote?.waits ??
+      (cutShort ? `It may be cut short: ${cutShort}.` : "It is taken once it has stayed unchanged for a moment."),
     sighting: {
       ...base,
       state,

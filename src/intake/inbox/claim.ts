@@ -6,11 +6,12 @@
 import { existsSync, renameSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { quickTransaction, transaction } from "../../control/control.js";
-import { updateFile, type FileRecord } from "../../control/files.js";
+import { filesWithStatus, updateFile, type FileRecord } from "../../control/files.js";
 import { rememberTaken } from "../../control/left-in-inbox.js";
+import { rememberCopyTaken } from "../../control/remote-files.js";
 import type { Home } from "../../home/home.js";
 import { copyDurably, digestOfFile, hasCode, syncFolder } from "../../system/disk.js";
-import { heldPath, SIDECAR } from "../places.js";
+import { heldPath, inboxOf, SIDECAR } from "../places.js";
 import { signatureOf, type Arrival } from "./find.js";
 import { statFile, withoutRenames, type FileStat } from "./signature.js";
 
@@ -56,6 +57,16 @@ export function resumeClaim(home: Home, record: FileRecord): Pick<Arrival, "file
   return { file, sidecar: sidecar && { ...sidecar, name: record.sidecar } };
 }
 
+/** The names, in one inbox, of the files that a claim has begun to move. */
+export function namesBeingTaken(home: Home, inbox: string): Set<string> {
+  const hasMoved = (record: FileRecord) =>
+    [join(home.dir, record.path!), ...asidePaths(home, record, "")].some(existsSync);
+  const records = filesWithStatus(home, "arriving").filter(
+    (record) => record.path !== null && inboxOf(record) === inbox && hasMoved(record),
+  );
+  return new Set(records.flatMap(({ name, sidecar }) => (sidecar === null ? [name] : [name, sidecar])));
+}
+
 const sidecarOrigin = ({ origin, sidecar }: FileRecord) => join(dirname(origin), basename(sidecar!));
 
 /** In the home, or where that is on another device, hidden in the inbox. */
@@ -79,7 +90,8 @@ async function bringHome(home: Home, arrival: RecordedArrival): Promise<void> {
 
   const isProven = record.sighting!.state === "complete" && deliveryBytes > COPIED_UP_TO_BYTES && !file.linked;
   const isPastLimit = file.size > home.settings.limits.fileBytes;
-  if (isHome(file) && (isProven || isPastLimit)) return renameSync(file.path, path);
+  // Nobody else writes to what was fetched from a connection.
+  if (isHome(file) && (isProven || isPastLimit || arrival.remote)) return renameSync(file.path, path);
   await copy(file, path).catch((error) => {
     // On a disk with no room for a copy, the file is still better held than left half taken.
     if (!isHome(file) || !hasCode(error, "ENOSPC", "EDQUOT", "EFBIG")) throw error;
@@ -118,6 +130,8 @@ function finishClaim(home: Home, record: FileRecord): void {
   origins.forEach((origin, index) => {
     for (const aside of asidePaths(home, record, index === 0 ? "" : SIDECAR)) if (existsSync(aside)) rmSync(aside);
     if (statFile(origin)?.signature === signatures[index]) rememberTaken(home, origin, signatures[index]!);
+    const name = index === 0 ? record.name : record.sidecar!;
+    rememberCopyTaken(home, { folder: inboxOf(record), name }, withoutRenames(signatures[index]!));
   });
   updateFile(home, record, { status: "held", sighting: null, reason: null });
 }

@@ -31,6 +31,7 @@ export function acrossClockSteps(timing: Timing): Timing {
   return { since, clockOffset: clockOffset(), stepsForward: (timing.stepsForward ?? 0) + (step > 0 ? 1 : 0) };
 }
 
-export function isReady(sighting: TimedSighting): boolean {
-  return sighting.readyAt + stepSince(sighting) <= Date.now();
+/** `seenAt` is the last time at which the file is known to have been unchanged. */
+export function isReady(sighting: TimedSighting, seenAt = Date.now()): boolean {
+  return sighting.readyAt + stepSince(sighting) <= seenAt;
 }

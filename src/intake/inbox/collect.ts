@@ -1,10 +1,11 @@
-// One look at every inbox: records what is arriving, and takes what is ready.
+// One look at the inboxes: records what is arriving, and takes what is ready.
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import { quickTransaction } from "../../control/control.js";
 import { addFile, filesWithStatus, forgetFile, updateFile, type FileRecord } from "../../control/files.js";
 import type { Home } from "../../home/home.js";
 import { withLock } from "../../home/locks.js";
 import type { Specs } from "../../spec/entity-spec.js";
+import { localInboxes, remoteInboxes } from "../../spec/inbox-settings.js";
 import { hasCode } from "../../system/disk.js";
 import { compareText } from "../../values/compare.js";
 import { faultOf, type Fault } from "../fault.js";
@@ -12,7 +13,7 @@ import { inboxOf } from "../places.js";
 import { assess } from "./assess.js";
 import { claim, resumeClaim, type RecordedArrival } from "./claim.js";
 import { isReady } from "./clock-steps.js";
-import { byArrival, findIn, type Arrival } from "./find.js";
+import { byArrival, findIn, type Arrival, type RemoteListing } from "./find.js";
 import { findCompanions, keptBack } from "./gate.js";
 
 export interface Collected {
@@ -25,19 +26,23 @@ export interface Collected {
 /** Files share commits, and their waits for the disk overlap, this many at a time. */
 const BATCH = 32;
 
-/** `watching` is for a caller that will soon look again. */
-export function collect(home: Home, specs: Specs, { watching = false } = {}): Promise<Collected> {
+interface Collecting {
+  /** For a caller that will soon look again. */
+  watching?: boolean;
+  /** To look at the copies from one inbox on a connection, and not at the folders here. */
+  remote?: RemoteListing;
+}
+
+export function collect(home: Home, specs: Specs, { watching = false, remote }: Collecting = {}): Promise<Collected> {
   return withLock(home, "collect", async () => {
     const faults: Fault[] = [];
-    const arrivals = await findArrivals(home, specs, faults);
+    const arrivals = await findArrivals(home, specs, remote, faults);
     findCompanions(home, specs, arrivals);
 
     // Every file is on record before any is taken, and they are taken in date order: a load may be running.
     const seen: RecordedArrival[] = [];
     for (const batch of batchesOf(arrivals)) seen.push(...(await lookAt(home, specs, batch, watching, faults)));
-    const settled = new Set<Arrival>(
-      seen.filter(({ record: { sighting } }) => sighting!.state !== "unread" && isReady(sighting!)),
-    );
+    const settled = new Set<Arrival>(seen.filter(isSettled));
     const kept = keptBack(home, specs, arrivals, (arrival) => settled.has(arrival));
     const ready = seen
       .filter((arrival) => settled.has(arrival) && !kept.has(arrival))
@@ -55,18 +60,27 @@ export function collect(home: Home, specs: Specs, { watching = false } = {}): Pr
     const waiting = seen.filter((arrival) => arrival.record.status === "arriving" && !failed.has(arrival));
     const lookAgainAt = waiting
       .filter(({ record: { sighting }, inbox }) => sighting!.state !== "short" || inbox.stall <= inbox.settle)
+      .filter((arrival) => !arrival.remote || !(arrival.remote.waits || settled.has(arrival)))
       .reduce((latest, { record }) => Math.max(latest, record.sighting!.readyAt), 0);
     const taken = ready.filter(({ record }) => record.status === "held");
     return { taken: taken.length, lookAgainAt: lookAgainAt || null, faults };
   });
 }
 
+function isSettled({ record: { sighting }, remote }: RecordedArrival): boolean {
+  return sighting!.state !== "unread" && !remote?.waits && isReady(sighting!, remote?.listedAt);
+}
+
 /** The files in the inboxes, and those whose taking was cut short, each with its record if it has one. */
-async function findArrivals(home: Home, specs: Specs, faults: Fault[]): Promise<Arrival[]> {
-  const { inboxes, settle, stall } = home.settings;
+async function findArrivals(home: Home, specs: Specs, remote: RemoteListing | undefined, faults: Fault[]) {
+  const { settle, stall } = home.settings;
+  const inboxes = remote ? [remote.inbox] : localInboxes(home.settings.inboxes);
+  const copies = remoteInboxes(home.settings.inboxes).map(({ path }) => path);
+  const isOwn = (record: FileRecord) =>
+    remote ? inboxOf(record) === remote.inbox.path : !copies.includes(inboxOf(record));
   const arrivals: Arrival[] = [];
   const unmatched = new Map<string, FileRecord>();
-  for (const record of filesWithStatus(home, "arriving")) {
+  for (const record of filesWithStatus(home, "arriving").filter(isOwn)) {
     const aside = record.path === null ? null : resumeClaim(home, record);
     const { name, origin, entities } = record;
     if (aside) {
@@ -79,7 +93,7 @@ async function findArrivals(home: Home, specs: Specs, faults: Fault[]): Promise<
   const unreadable = new Set<string>();
   for (const inbox of inboxes) {
     try {
-      for (const arrival of await findIn(home, inbox, specs)) {
+      for (const arrival of await findIn(home, inbox, specs, remote)) {
         if (!paired.has(arrival.origin)) arrivals.push({ ...arrival, record: unmatched.get(arrival.origin) });
         unmatched.delete(arrival.origin);
       }

@@ -29,21 +29,35 @@ export interface Arrival {
   companions?: Partial<Record<Companion, { name: string; file: FileStat | null }>>;
   /** For one of several files: the size of them all. */
   deliveryBytes?: number;
+  /** For a copy of a file on a connection: when that was listed, and why the copy may not be taken, if it may not. */
+  remote?: { listedAt: number; waits: string | null };
   record?: FileRecord;
 }
 
+/** What a listing of an inbox on a connection has just shown. `waits` is set unless the file's copy is whole and current. */
+export interface RemoteListing {
+  inbox: Inbox;
+  listedAt: number;
+  files: Map<string, { modifiedAt: number; waits: string | null }>;
+}
+
 /** In order of arrival. */
-export async function findIn(home: Home, inbox: Inbox, specs: Specs): Promise<Arrival[]> {
+export async function findIn(home: Home, inbox: Inbox, specs: Specs, listing?: RemoteListing): Promise<Arrival[]> {
   const files = new Map<string, FileStat>();
   for (const name of [...(await namesIn(inbox.path)), ...(await namesBelow(home, inbox, specs))]) {
     const file = statFile(join(inbox.path, name));
+    // A copy's own times tell only when it was fetched.
+    const modifiedAt = listing?.files.get(name)?.modifiedAt;
+    if (file && modifiedAt !== undefined) file.changedNs = BigInt(modifiedAt) * 1_000_000n;
     if (file && !wasTaken(home, file.path, file.signature)) files.set(name, file);
   }
   return pairSidecars([...files.keys()], specs)
     .map(({ name, sidecar, isLoneSidecar }) => {
       const file = files.get(name)!;
       const control = sidecar === null ? null : { ...files.get(sidecar)!, name: sidecar };
-      return { name, origin: file.path, inbox, file, sidecar: control, isLoneSidecar };
+      const waits = [name, sidecar ?? name].map((each) => listing?.files.get(each)?.waits).find(Boolean) ?? null;
+      const remote = listing && { listedAt: listing.listedAt, waits };
+      return { name, origin: file.path, inbox, file, sidecar: control, isLoneSidecar, remote };
     })
     .sort(byArrival);
 }

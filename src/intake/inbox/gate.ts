@@ -94,8 +94,9 @@ export function keptBack(home: Home, specs: Specs, arrivals: Arrival[], isSettle
   return new Set(kept.map(({ arrival }) => arrival));
 }
 
-function isQuiet({ record, inbox }: Arrival): boolean {
-  return !!record?.sighting && isReady({ ...record.sighting, readyAt: record.sighting.since + inbox.stall });
+function isQuiet({ record, inbox, remote }: Arrival): boolean {
+  const sighting = record?.sighting;
+  return !!sighting && isReady({ ...sighting, readyAt: sighting.since + inbox.stall }, remote?.listedAt);
 }
 
 function waitOf(home: Home, set: FileSet<Member>, isSettled: (arrival: Arrival) => boolean): Wait | null {

@@ -8,6 +8,7 @@ import { feedName } from "../../values/feed.js";
 import type { FileView } from "../file-view.js";
 import { alerter } from "./alerter.js";
 import { followConfiguration } from "./configuration.js";
+import { receiptWriter } from "./receipt-writer.js";
 import { rowChecker } from "./row-checker.js";
 import { scheduler } from "./scheduler.js";
 import type { Service, Serving } from "./service.js";
@@ -15,7 +16,7 @@ import { stuckLoads } from "./stuck-loads.js";
 import { watcher } from "./watcher.js";
 
 /** Started in this order, and stopped together. */
-const SERVICES: Service[] = [watcher, scheduler, alerter, stuckLoads, rowChecker];
+const SERVICES: Service[] = [watcher, receiptWriter, scheduler, alerter, stuckLoads, rowChecker];
 
 export interface ServeOptions {
   log: Logger;

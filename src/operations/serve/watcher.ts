@@ -3,7 +3,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { watch, type FSWatcher } from "chokidar";
 import { faultOf } from "../../intake/fault.js";
 import { collect } from "../../intake/inbox/collect.js";
+import { inboxName, localInboxes } from "../../spec/inbox-settings.js";
 import { startLoader } from "./loader.js";
+import { startPoller } from "./poller.js";
 import { repeat } from "./repeat.js";
 import { noteFaults, type Configuration, type Service } from "./service.js";
 
@@ -16,12 +18,13 @@ const LONGEST_PAUSE_MS = 10_000;
 
 export const watcher: Service = async (serving) => {
   const loader = startLoader(serving);
+  const stopPoller = startPoller(serving, loader.wake);
   let known: Configuration | undefined;
   let events: { watched: string; watcher: FSWatcher } | undefined;
 
   /** A share that has been away needs a new watch, so a change of faults makes one too. */
   async function watchInboxes({ home }: Configuration): Promise<void> {
-    const paths = home.settings.inboxes.map(({ path }) => path);
+    const paths = localInboxes(home.settings.inboxes).map(({ path }) => path);
     const watched = JSON.stringify([paths, serving.faults.get("inboxes") ?? []]);
     if (events?.watched === watched) return;
     await events?.watcher.close();
@@ -52,10 +55,10 @@ export const watcher: Service = async (serving) => {
     return Math.min(Math.max(LIST_EVERY_MS, (Date.now() - startedAt) * PAUSE_PER_LISTING), LONGEST_PAUSE_MS);
   });
 
-  const inboxes = serving.current().home.settings.inboxes.map(({ path }) => path);
+  const inboxes = serving.current().home.settings.inboxes.map(inboxName);
   serving.log.info(`Watching ${inboxes.join(", ")}`);
   return async () => {
-    await Promise.all([looking.stop(), loader.stop()]);
+    await Promise.all([looking.stop(), stopPoller(), loader.stop()]);
     await events?.watcher.close();
   };
 };

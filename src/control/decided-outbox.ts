@@ -1,0 +1,33 @@
+// The decided files that somebody has yet to be told of. An entry commits with the decision, so a crash loses none.
+import { join } from "node:path";
+import type { Home } from "../home/home.js";
+import { inboxName, type Inbox } from "../spec/inbox-settings.js";
+import { statement } from "./control.js";
+
+export interface Untold {
+  id: number;
+  fileId: number;
+}
+
+type Decided = { id: number; name: string; origin: string };
+
+export const receiptsChannel = (inbox: Inbox): string => `receipts ${inboxName(inbox)}`;
+
+function channelsFor({ settings }: Home, { name, origin }: Decided): string[] {
+  return settings.inboxes.filter(({ path, receipts }) => receipts && join(path, name) === origin).map(receiptsChannel);
+}
+
+/** In the caller's transaction. A file that is decided anew goes to the end of each queue. */
+export function queueDecided(home: Home, file: Decided): void {
+  for (const channel of channelsFor(home, file))
+    statement(home, "INSERT OR REPLACE INTO decided_outbox (channel, fileId) VALUES (?, ?)").run(channel, file.id);
+}
+
+/** In the order of their decisions. */
+export function untold(home: Home, channel: string): Untold[] {
+  return statement<Untold>(home, "SELECT id, fileId FROM decided_outbox WHERE channel = ? ORDER BY id").all(channel);
+}
+
+export function markTold(home: Home, { id }: Untold): void {
+  statement(home, "DELETE FROM decided_outbox WHERE id = ?").run(id);
+}

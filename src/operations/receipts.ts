@@ -1,0 +1,93 @@
+// Tells each sender what became of its files, in a folder that it can read.
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { join, posix } from "node:path";
+import pLimit from "p-limit";
+import { quickTransaction } from "../control/control.js";
+import { markTold, receiptsChannel, untold, type Untold } from "../control/decided-outbox.js";
+import { readFact, writeFact } from "../control/facts.js";
+import { fileById, isDecided, selectFiles, sharesOf } from "../control/files.js";
+import type { Home } from "../home/home.js";
+import { withLock } from "../home/locks.js";
+import { pathPart } from "../home/path-part.js";
+import { faultOf, type Fault } from "../intake/fault.js";
+import type { Inbox } from "../spec/inbox-settings.js";
+import { placeName } from "../spec/store-settings.js";
+import { withStore } from "../stores/open.js";
+import { PathRefused, type Store } from "../stores/store.js";
+import { removeTree } from "../system/file-tree.js";
+import { fileView, type FileView } from "./file-view.js";
+
+const ENDING = ".receipt.json";
+const LONGEST_NAME_BYTES = 255;
+
+/** How many of an inbox's receipts wait, and why the last try failed. */
+export function unsentReceipts(home: Home, inbox: Inbox): { count: number; faults: Fault[] } {
+  const count = inbox.receipts ? untold(home, receiptsChannel(inbox)).length : 0;
+  return { count, faults: (count > 0 && readFact<Fault[]>(home, receiptsChannel(inbox))) || [] };
+}
+
+/** Those that cannot be written are kept for the next time. */
+export async function sendReceipts(home: Home, inbox: Inbox, signal?: AbortSignal): Promise<Fault[]> {
+  if (unsentReceipts(home, inbox).count === 0) return [];
+  const channel = receiptsChannel(inbox);
+  const { connection } = inbox.receipts!;
+  return withLock(home, channel, async () => {
+    const faults = await withStore(home, connection, (store) => writeAll(home, inbox, store), { signal }).then(
+      () => [],
+      (error) => [
+        faultOf(error, `Receipts cannot be written to ${placeName(inbox.receipts!)}, and are kept for later`),
+      ],
+    );
+    if (!signal?.aborted) quickTransaction(home, () => writeFact(home, channel, faults));
+    return faults;
+  });
+}
+
+async function writeAll(home: Home, inbox: Inbox, store: Store): Promise<void> {
+  const folder = join(home.folders.work, pathPart(receiptsChannel(inbox)));
+  // The shares of one file have one receipt between them.
+  const byName = new Map<string, Untold[]>();
+  for (const entry of untold(home, receiptsChannel(inbox))) {
+    const name = fileById(home, entry.fileId)?.name;
+    if (name !== undefined) byName.set(name, [...(byName.get(name) ?? []), entry]);
+  }
+
+  const errors: unknown[] = [];
+  let isLost = false;
+  async function write([name, entries]: [string, Untold[]], at: number): Promise<void> {
+    const receipt = receiptOf(home, join(inbox.path, name));
+    if (receipt && Buffer.byteLength(posix.basename(name) + ENDING) <= LONGEST_NAME_BYTES) {
+      const draft = join(folder, `${at}`);
+      writeFileSync(draft, `${JSON.stringify(receipt)}\n`);
+      await store.put(draft, posix.join(inbox.receipts!.path, name + ENDING));
+      rmSync(draft);
+    }
+    quickTransaction(home, () => entries.forEach((entry) => markTold(home, entry)));
+  }
+
+  mkdirSync(folder, { recursive: true });
+  await pLimit(store.parallel).map(byName, async (each, at) => {
+    if (isLost) return;
+    await write(each, at).catch((error) => {
+      isLost ||= !(error instanceof PathRefused);
+      errors[at] = error;
+    });
+  });
+  removeTree(folder);
+  if (errors.length > 0) throw errors.find(Boolean);
+}
+
+/** A name has one receipt, so that is of the newest decided file of that name. */
+function receiptOf(home: Home, origin: string): (FileView & { shares?: FileView[] }) | null {
+  const clause = "WHERE origin = ? AND status NOT IN ('arriving', 'held') ORDER BY id DESC LIMIT 1";
+  const [last] = selectFiles(home, clause, origin);
+  if (!last) return null;
+  const shares = sharesOf(home, last)
+    .filter(({ status }) => isDecided(status))
+    .map((share) => fileView(home, share));
+  if (last.bundle === null) return shares[0]!;
+  const toBlame = shares.find(
+    ({ status, problems }) => status === "quarantined" && problems[0]?.code !== "other-share",
+  );
+  return { ...(toBlame ?? shares[0]!), shares };
+}
