@@ -30,6 +30,7 @@ const LASTS_WHILE = {
   "job-never-ready": RUN_IS_UNFINISHED,
   "credential-refused": credentialHas("name || ' ' || setAt || ' ' || refusedAt"),
   "credential-expires": credentialHas("name || ' ' || expires"),
+  "token-expires": "EXISTS (SELECT 1 FROM tokens WHERE name || ' ' || expires = alerts.cause)",
   stale: "alerts.cause IS NOT NULL",
   "changed-by-hand": "alerts.cause IS NOT NULL",
   fault: "alerts.cause IS NOT NULL",

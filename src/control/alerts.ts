@@ -21,6 +21,7 @@ export type AlertKind =
   | "holidays"
   | "credential-refused"
   | "credential-expires"
+  | "token-expires"
   | "recipient-refused"
   | "fault"
   | "summary";

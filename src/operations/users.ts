@@ -17,6 +17,9 @@ const withoutHash = ({ name, role, setAt }: StoredUser): User => ({ name, role, 
 
 export const listUsers = (home: Home): User[] => storedUsers(home).map(withoutHash);
 
+/** Whether the one-time link is the only way in. */
+export const hasNoUsers = (home: Home): boolean => !home.settings.web.oidc && storedUsers(home).length === 0;
+
 export function findUser(home: Home, name: string): User | undefined {
   const user = storedUser(home, name.normalize());
   return user && withoutHash(user);

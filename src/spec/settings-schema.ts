@@ -3,6 +3,7 @@ import * as z from "zod";
 import { isTimezone } from "../calendar/clock.js";
 import { inboxSetting } from "./inbox-settings.js";
 import { DEFAULT_LIMITS } from "./limits.js";
+import { oidcSchema } from "./oidc-schema.js";
 import { daysSetting } from "./read-calendar.js";
 import { STORE_KINDS, storeOptions } from "./store-settings.js";
 import { characters, duration, filledText, isoDate, size, textThat, timeOfDay, urlOf } from "./yaml/setting-types.js";
@@ -46,6 +47,7 @@ const web = z.strictObject({
     .default(false)
     .describe("Behind a reverse proxy: true, the number of proxies, or their addresses."),
   hosts: list.default([]).describe("Other host names by which the page is reached."),
+  oidc: oidcSchema.optional().describe("Single sign-on to the page, by OpenID Connect."),
 });
 
 const proxy = z.strictObject({

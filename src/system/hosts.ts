@@ -16,3 +16,7 @@ export function isInSubnet(host: string, subnet: string): boolean {
 export function isLoopback(host = ""): boolean {
   return host.toLowerCase() === "localhost" || isInSubnet(host, "127.0.0.0/8") || isInSubnet(host, "::1/128");
 }
+
+/** Whether what is sent there stays unread on the way: it goes by HTTPS, or does not leave this machine. */
+export const isPrivate = (url: URL): boolean =>
+  url.protocol === "https:" || (url.protocol === "http:" && isLoopback(hostOf(url)));

@@ -9,6 +9,7 @@ import { addFeedRoutes } from "./routes/feeds.js";
 import { addFileRoutes } from "./routes/files.js";
 import { addJobRoutes } from "./routes/jobs.js";
 import { addMonitorRoutes } from "./routes/monitor.js";
+import { addOidcRoutes } from "./routes/oidc.js";
 import { addRepairRoutes } from "./routes/repairs.js";
 import { addSignInRoutes } from "./routes/sign-in.js";
 import { formToken, sessions, signedInOnly, signedOutAlready, signOut } from "./sessions.js";
@@ -25,6 +26,7 @@ export function createApp(page: Page): Express {
 
   app.use(privateOnly, ownOriginOnly, express.urlencoded({ limit: "64kb" }), sessions(page));
   addSignInRoutes(app, page);
+  addOidcRoutes(app, page);
   app.post("/sign-out", signedOutAlready, formToken, signOut(page));
 
   app.use(signedInOnly(page));

@@ -8,7 +8,7 @@ import { startTasks } from "../operations/page/tasks.js";
 import { clearScratch } from "../operations/page/uploads.js";
 import { repeat } from "../operations/serve/repeat.js";
 import { noteFaults, type Service } from "../operations/serve/service.js";
-import { listUsers } from "../operations/users.js";
+import { hasNoUsers } from "../operations/users.js";
 import { messageOf } from "../values/errors.js";
 import { createApp } from "./app.js";
 import { addressOf, createServerFor, listenerOf, type Listener } from "./listener.js";
@@ -43,7 +43,7 @@ export function pageService(first: Home, announce: (text: string) => void): Serv
 
       const address = addressOf(listener, (server.address() as AddressInfo).port);
       serving.log.info(`The page is at ${address}/`);
-      if (listUsers(serving.current().home).length === 0) {
+      if (hasNoUsers(serving.current().home)) {
         page.linkToken = newLinkToken();
         announce(
           `There are no users yet, so this link signs an admin in, once:\n  ${address}/sign-in/link?token=${page.linkToken}`,

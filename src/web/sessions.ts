@@ -4,7 +4,8 @@ import { promisify } from "node:util";
 import { csrfSync } from "csrf-sync";
 import type { Request, RequestHandler } from "express";
 import session from "express-session";
-import { findUser, listUsers, type User } from "../operations/users.js";
+import { userFrom, type Identity } from "../operations/oidc/identity.js";
+import { findUser, hasNoUsers, type User } from "../operations/users.js";
 import { isReading } from "./guards.js";
 import { url } from "./markup.js";
 import { Refused, type Page } from "./page.js";
@@ -15,7 +16,7 @@ const SESSION_MS = 12 * 3_600_000;
 declare module "express-session" {
   interface SessionData {
     /** Null for whoever came by the one-time link. */
-    user: User | null;
+    user: User | Identity | null;
     endsAt: number;
   }
 }
@@ -32,11 +33,12 @@ export const formToken: RequestHandler = csrfSynchronisedProtection;
 export const WHY_SIGNED_OUT = new Map<string | undefined, string>([
   ["ended", "Your session has ended. That happens when the gateway restarts, and after 12 hours."],
   ["changed", "Your password has been changed, or your user removed."],
+  ["groups", "The settings for single sign-on have changed, and no longer let you in."],
   ["users", "This gateway now has users, so the first link no longer counts. Sign in as one of them."],
 ]);
 
 /** Browsers share cookies between the ports of a host, and each gateway there needs its own. */
-function cookieName({ serving }: Page): string {
+export function cookieName({ serving }: Page): string {
   return `gateway-${createHash("sha256").update(serving.current().home.dir).digest("hex").slice(0, 8)}`;
 }
 
@@ -71,7 +73,7 @@ class SessionStore extends session.Store {
   }
 }
 
-export async function startSession(request: Request, user: User | null): Promise<void> {
+export async function startSession(request: Request, user: User | Identity | null): Promise<void> {
   await promisify(request.session.regenerate).call(request.session);
   Object.assign(request.session, { user, endsAt: Date.now() + SESSION_MS });
   generateToken(request);
@@ -90,8 +92,11 @@ export function signOut(page: Page): RequestHandler {
 function userOf(page: Page, { session: { user }, headers }: Request): { user?: Request["user"]; why?: string } {
   const { home } = page.serving.current();
   if (user === undefined) return headers.cookie?.includes(`${cookieName(page)}=s`) ? { why: "ended" } : {};
-  if (user === null)
-    return listUsers(home).length > 0 ? { why: "users" } : { user: { name: "sign-in link", role: "admin" } };
+  if (user === null) return hasNoUsers(home) ? { user: { name: "sign-in link", role: "admin" } } : { why: "users" };
+  if ("issuer" in user) {
+    const member = userFrom(home, user);
+    return member ? { user: member } : { why: "groups" };
+  }
   const current = findUser(home, user.name);
   return current?.setAt === user.setAt ? { user: current } : { why: "changed" };
 }

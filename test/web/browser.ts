@@ -20,13 +20,16 @@ const QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networki
 export const DESK = { how: "at a desk", javaScriptEnabled: true, width: 1280 };
 export const PHONE = { how: "on a phone, without scripts", javaScriptEnabled: false, width: 375 };
 
+/** Call it inside a test. */
+export async function launchBrowser() {
+  const browser = await chromium.launch({ executablePath, args: QUIET });
+  onTestFinished(() => browser.close());
+  return browser;
+}
+
 export async function openPage(home: TestHome, { javaScriptEnabled, width }: typeof DESK) {
   addUser(home, "ops");
-  const [{ url, child }, browser] = await Promise.all([
-    servePage(home),
-    chromium.launch({ executablePath, args: QUIET }),
-  ]);
-  onTestFinished(() => browser.close());
+  const [{ url, child }, browser] = await Promise.all([servePage(home), launchBrowser()]);
   const page = await browser.newPage({ javaScriptEnabled, viewport: { width, height: 800 } });
   // Sooner than the test gives up, so that a failure names its step.
   page.setDefaultTimeout(60_000);

@@ -6,7 +6,7 @@ import { addUser, crawl, routes, servePage, SETTINGS, signedIn, visitor, type An
 
 vi.setConfig({ testTimeout: 240_000 });
 
-const OPEN_TO_ALL = /^\/(assets\/[\w.]+|healthz|metrics|sign-in(\/link)?)$/;
+const OPEN_TO_ALL = /^\/(assets\/[\w.]+|healthz|metrics|sign-in(\/[\w/]+)?)$/;
 /** Every record value holds one of these. */
 const VALUE = /SECRET|7654321/i;
 const DATABASE_ERROR = /JSON path|no such table/;
@@ -101,7 +101,7 @@ it("shows markup as text, gives a stranger nothing, and lets a viewer see no val
 
   // What an admin sees shows that the values are there to be leaked.
   for (const route of new Set(
-    gets.map(({ route }) => route).filter((route) => !["/sign-in/link", "/runs"].includes(route)),
+    gets.map(({ route }) => route).filter((route) => route !== "/runs" && !route.startsWith("/sign-in/")),
   )) {
     expect(
       gets.some((get) => get.route === route && asAdmin.get(get.path)?.status === 200),

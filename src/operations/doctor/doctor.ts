@@ -23,6 +23,7 @@ import { status } from "../status.js";
 import { calendarWarnings } from "./calendars.js";
 import { deliveryWarnings } from "./deliveries.js";
 import { loginsOf, type Login } from "./logins.js";
+import { inspectTokens } from "./tokens.js";
 
 export interface Finding {
   check: string;
@@ -71,6 +72,7 @@ export async function doctor(home: Home, { sendTest = false } = {}): Promise<Fin
     ...(await checkConverters(home, specs)),
     ...(await checkTarget(home, specs)),
     ...(await checkCredentials(home, specs, today)),
+    ...checkTokens(home, specs, today),
     ...(await pLimit(LOGINS_AT_ONCE).map(logins, checkLogin)),
     ...(await checkAlerts(home, sendTest)),
   ];
@@ -166,6 +168,12 @@ async function checkCredentials(home: Home, specs: Specs, today: string): Promis
     );
   }
   return findings;
+}
+
+function checkTokens(home: Home, specs: Specs, today: string): Finding[] {
+  return inspectTokens(home, specs, today).flatMap(({ name, purpose, warnings }) =>
+    warnings.length > 0 ? warnings.map((text) => warning(`token ${name}`, text)) : ok(`token ${name}`, purpose),
+  );
 }
 
 function checkLogin({ name, check }: Login): Promise<Finding> {

@@ -20,7 +20,7 @@ export interface Login {
 const TIMEOUT_MS = 15_000;
 
 export function loginsOf(home: Home, { jobs }: Jobs): Login[] {
-  const { target, connections, proxy, alerts } = home.settings;
+  const { target, connections, proxy, alerts, web } = home.settings;
   const database = (name: string, connection: Connection): Login => ({
     name,
     creds: connection.creds,
@@ -51,6 +51,10 @@ export function loginsOf(home: Home, { jobs }: Jobs): Login[] {
   if (alerts.email) {
     const check = async (again: boolean) => (await import("../../alerts/email.js")).checkMailServer(home, { again });
     logins.push({ name: "mail", creds: alerts.email.creds, check });
+  }
+  if (web.oidc) {
+    const check = async (again: boolean) => (await import("../oidc/provider.js")).checkProvider(home, again);
+    logins.push({ name: "sign-on provider", creds: web.oidc.creds, check });
   }
   return logins;
 }

@@ -4,6 +4,7 @@ import { listCredentials } from "../../operations/credentials.js";
 import { decisionsPage } from "../../operations/page/activity.js";
 import { acknowledgeUpTo, alertsPage } from "../../operations/page/alerts.js";
 import { valuesOnly } from "../../operations/page/viewer.js";
+import { listTokens } from "../../operations/tokens.js";
 import { listUsers } from "../../operations/users.js";
 import { idOf, numberOf, type Page } from "../page.js";
 
@@ -36,6 +37,11 @@ export function addActivityRoutes(app: Express, { forms }: Page): void {
 
   app.get("/access", ({ viewer }, response) => {
     const credentials = listCredentials(viewer.home).map((each) => ({ ...each, user: valuesOnly(viewer, each.user) }));
-    response.render("access", { credentials, users: valuesOnly(viewer, listUsers(viewer.home)) });
+    response.render("access", {
+      credentials,
+      users: valuesOnly(viewer, listUsers(viewer.home)),
+      oidc: valuesOnly(viewer, viewer.home.settings.web.oidc),
+      tokens: valuesOnly(viewer, listTokens(viewer.home)),
+    });
   });
 }

@@ -1,7 +1,7 @@
 import { createHash, randomBytes, timingSafeEqual } from "node:crypto";
 import type { Express, Response } from "express";
 import pLimit from "p-limit";
-import { listUsers, userWithPassword } from "../../operations/users.js";
+import { hasNoUsers, listUsers, userWithPassword } from "../../operations/users.js";
 import { plural } from "../../values/words.js";
 import { ownPath, textOf, type Page } from "../page.js";
 import { startSession, WHY_SIGNED_OUT } from "../sessions.js";
@@ -11,16 +11,20 @@ export const newLinkToken = (): string => randomBytes(24).toString("hex");
 
 const digest = (token: string) => createHash("sha256").update(token).digest();
 
-const nextOf = (field: unknown) => ownPath(field) ?? "/";
+export const nextOf = (field: unknown): string => ownPath(field) ?? "/";
+
+export function showSignIn({ serving }: Page, response: Response, next: unknown, message?: string): void {
+  const { home } = serving.current();
+  const ways = { hasUsers: listUsers(home).length > 0, hasOidc: home.settings.web.oidc !== undefined };
+  response.render("sign-in", { next: nextOf(next), message, ...ways });
+}
 
 export function addSignInRoutes(app: Express, page: Page): void {
   const { serving } = page;
   const throttle = createThrottle();
   // Hashing shares its few threads with the reading of files.
   const inTurn = pLimit(1);
-  const hasUsers = () => listUsers(serving.current().home).length > 0;
-  const showForm = (response: Response, next: unknown, message?: string) =>
-    response.render("sign-in", { next: nextOf(next), message, hasUsers: hasUsers() });
+  const showForm = (response: Response, next: unknown, message?: string) => showSignIn(page, response, next, message);
 
   app.get("/sign-in", ({ query }, response) => showForm(response, query.next, WHY_SIGNED_OUT.get(textOf(query.why))));
 
@@ -55,7 +59,10 @@ export function addSignInRoutes(app: Express, page: Page): void {
 
   app.get("/sign-in/link", async (request, response) => {
     const token = textOf(request.query.token) ?? "";
-    const isLive = page.linkToken !== null && timingSafeEqual(digest(token), digest(page.linkToken)) && !hasUsers();
+    const isLive =
+      page.linkToken !== null &&
+      timingSafeEqual(digest(token), digest(page.linkToken)) &&
+      hasNoUsers(serving.current().home);
     if (!isLive) return showForm(response.status(401), "/", "This link has been used, or is no longer valid.");
     if (request.method === "HEAD") return void response.end();
     page.linkToken = null;
