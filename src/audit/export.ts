@@ -13,14 +13,12 @@ import { checkUpToDate } from "../intake/home-target.js";
 import { readSettingsOf } from "../intake/reading.js";
 import type { EntitySpec, Specs } from "../spec/entity-spec.js";
 import { compareSpecs } from "../spec/spec-change.js";
-import type { IsoDate } from "../values/column-type.js";
 import { addDays } from "../values/dates.js";
 import { UsageError } from "../values/errors.js";
 import { feedName, type Feed } from "../values/feed.js";
 import { slotInWords, type Slot } from "../values/slot.js";
-import { endedLaterThatDay } from "../warehouse/closings.js";
 import { IN_ORDER, inForce, readLoads, type Load } from "../warehouse/loads.js";
-import type { Moment } from "../warehouse/stored-rows.js";
+import { momentAfter } from "../warehouse/stored-rows.js";
 import { numberOfExport, owedSince, sentUpTo } from "./changes.js";
 import { exportRows } from "./export-rows.js";
 import { namedFeed, nothingLoaded, withEntity } from "./reader.js";
@@ -119,11 +117,6 @@ async function exportFeed(home: Home, db: Database, feed: FeedToExport, request:
   const record = { ...manifest, changes, loadId: last.id, count, file, receiver, at: new Date().toISOString() };
   recordExport(home, record);
   return { ...record, notes };
-}
-
-async function momentAfter(db: Database, loads: Load[], load: Load | undefined, date: IsoDate): Promise<Moment> {
-  const isMidDate = load !== undefined && loads[loads.indexOf(load) + 1]?.date === load.date;
-  return { loadId: load?.id ?? 0, date, ...(isMidDate && { endedLater: await endedLaterThatDay(db, load) }) };
 }
 
 function pathFor(out: string, feed: Feed, { date, sequence }: Slot, isOneOfMany: boolean): string {

@@ -61,7 +61,7 @@ export function writeRejects(
   record: FileRecord,
   out: Output,
   format: RejectsFormat,
-): Promise<{ count: number; mode: EntitySpec["mode"]; hasTrailer: boolean }> {
+): Promise<{ count: number; mode: EntitySpec["mode"] }> {
   return withReader(home, async (db) => {
     const load = db && (await loadOfFile(db, record.key));
     if (!db || !load) {
@@ -79,7 +79,7 @@ export function writeRejects(
         ? fromTable(db, load, spec, findingsOf(home, record.id).columns)
         : fromArchive(db, load, found, read, format);
     await deliver(out, format === "xlsx" ? asWorkbook(rejects, spec, record) : asText(rejects, spec));
-    return { count: load.counts.rejected, mode: spec.mode, hasTrailer: !!spec.manifest?.trailer.length };
+    return { count: load.counts.rejected, mode: spec.mode };
   });
 }
 

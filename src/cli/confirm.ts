@@ -6,6 +6,7 @@ import { slotInWords } from "../values/slot.js";
 import { visible } from "../values/visible.js";
 import { plural, withOthers } from "../values/words.js";
 import { print } from "./output.js";
+import { changeLines } from "./print-changes.js";
 
 /** Beyond this many, a feed's files are counted and not listed. */
 const LISTED = 12;
@@ -16,7 +17,10 @@ export function note(text: string, json: boolean): void {
   else print(visible(text));
 }
 
-export async function showPreview({ summary, files, exports, notes }: Preview, json: boolean): Promise<void> {
+export async function showPreview(
+  { summary, files, exports, notes, changes = [] }: Preview,
+  json: boolean,
+): Promise<void> {
   const { exportInWords } = await import("../operations/repairs/preview.js");
   const lines = [summary];
   for (const feed of new Set(files.map((file) => file.feed))) {
@@ -30,7 +34,8 @@ export async function showPreview({ summary, files, exports, notes }: Preview, j
     lines.push(`  ${feed ?? "No known feed"}`, ...listed);
   }
   if (exports.length > 0) lines.push("These exports become stale. Send them again afterwards:");
-  for (const line of [...lines, ...exports.map((stale) => `    ${exportInWords(stale)}`), ...notes]) note(line, json);
+  lines.push(...exports.map((stale) => `    ${exportInWords(stale)}`), ...changes.flatMap(changeLines), ...notes);
+  for (const line of lines) note(line, json);
 }
 
 /** Throws unless the admin agrees. Without a terminal there is nobody to ask, so it never waits. */

@@ -10,6 +10,10 @@ import { progressBar } from "./progress-bar.js";
 
 export const REASON = ["--reason <text>", "why; it is recorded with your name and the time"] as const;
 export const YES = ["-y, --yes", "go ahead without asking"] as const;
+export const FORCE = [
+  "--force",
+  "go ahead even if a later file would not load again; its feed then stops at that file",
+] as const;
 
 export function deciderOf(command: Command): Decider {
   return { who: whoIsAsking(), reason: command.opts<{ reason?: string }>().reason ?? null };

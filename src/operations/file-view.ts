@@ -1,5 +1,6 @@
 import type { FileRecord, FileStatus } from "../control/files.js";
 import { findingsOf } from "../control/findings.js";
+import { sentNames } from "../format/mend/log.js";
 import type { Home } from "../home/home.js";
 import type { Counts } from "../values/feed.js";
 import type { Problem } from "../values/problem.js";
@@ -30,7 +31,8 @@ export interface FileView {
 }
 
 export function fileView(home: Home, record: FileRecord): FileView {
-  const { id, name, entity, source, date, sequence, contents, status, counts, reason } = record;
+  const { id, name, entity, source, date, sequence, status, counts, reason } = record;
+  const contents = sentNames(record.contents);
   const findings = findingsOf(home, id);
   return {
     id,

@@ -1,5 +1,6 @@
 // Plans that put files into the middle of a feed's history.
 import { otherShares, type FileRecord, type FileStatus } from "../control/files.js";
+import type { Specs } from "../spec/entity-spec.js";
 import { UsageError } from "../values/errors.js";
 import { feedName } from "../values/feed.js";
 import { compareSlots, isSameSlot, slotInWords } from "../values/slot.js";
@@ -39,9 +40,9 @@ export async function planReplace(context: RepairContext, named: FileRecord): Pr
 /** Puts each of these files in its place. No two may be for the same one. */
 export async function planPlacing(context: RepairContext, files: Placed[]): Promise<Omit<Plan, "subject">> {
   const changes = new Map<string, Change>();
-  for (const { entity, source, date, manifest } of files) {
-    // Without a key a range cannot overlap other loads, so it takes the place of all that it covers.
-    const from = specOf(context.specs, entity).key.length === 0 ? (manifest?.from ?? date) : date;
+  for (const file of files) {
+    const { entity, source } = file;
+    const from = firstDateUndone(context.specs, file);
     const name = feedName({ entity, source });
     if (from < (changes.get(name)?.from ?? "~")) changes.set(name, { entity, source, from });
   }
@@ -59,6 +60,10 @@ export async function planPlacing(context: RepairContext, files: Placed[]): Prom
   return { action: "replace", feeds, remade: [], newcomers, unchanged };
 }
 
+/** Without a key a range cannot overlap other loads, so it takes the place of all that it covers. */
+export const firstDateUndone = (specs: Specs, { entity, date, manifest }: Placed): string =>
+  specOf(specs, entity).key.length === 0 ? (manifest?.from ?? date) : date;
+
 /** Whether a load is of the date of its feed's first new file, and comes before that. */
 const isBeforeAll = (files: Placed[]) => (load: Load) => {
   const own = files.filter((file) => feedName(file) === feedName(load));
@@ -66,7 +71,7 @@ const isBeforeAll = (files: Placed[]) => (load: Load) => {
 };
 
 /** A file with a number takes no other number's place. */
-function isReplacedBy({ specs }: RepairContext, record: Placed, load: Load): boolean {
+export function isReplacedBy({ specs }: RepairContext, record: Placed, load: Load): boolean {
   if (load.date === record.date) return isSameSlot(load, record);
   return (
     load.date < record.date &&

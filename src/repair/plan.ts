@@ -108,7 +108,7 @@ export function loadedFiles(home: Home, { entity, source }: Feed, from: IsoDate)
 
 export const fileOfLoad = (home: Home, { fileKey }: Load) => fileByKey(home, fileKey);
 
-function ownFileOf(home: Home, load: Load): FileRecord {
+export function ownFileOf(home: Home, load: Load): FileRecord {
   const record = fileOfLoad(home, load);
   if (record) return record;
   const feed = feedName(load);

@@ -6,8 +6,9 @@ import { identifier } from "../db/identifiers.js";
 import { valueColumns, type EntitySpec, type NamedColumn } from "../spec/entity-spec.js";
 import type { IsoDate } from "../values/column-type.js";
 import type { Feed } from "../values/feed.js";
-import type { VersionTest } from "./closings.js";
+import { endedLaterThatDay, type VersionTest } from "./closings.js";
 import { dateValue, exactKey, isCurrent, ofSource, tableColumn, validFrom, versionsTable } from "./layout.js";
+import type { Load } from "./loads.js";
 
 /** These columns of `t`, a table in the shape of `shape`, with every digit. One that the table lacks is NULL. */
 export function storedCells(dialect: Dialect, shape: EntitySpec, columns: NamedColumn[]): Sql[] {
@@ -45,6 +46,12 @@ export interface Moment {
   date: IsoDate;
   /** Set where its date has had more loads since. */
   endedLater?: VersionTest;
+}
+
+/** `loads` are the feed's in force, oldest first. */
+export async function momentAfter(db: Database, loads: Load[], load: Load | undefined, date: IsoDate): Promise<Moment> {
+  const isMidDate = load !== undefined && loads[loads.indexOf(load) + 1]?.date === load.date;
+  return { loadId: load?.id ?? 0, date, ...(isMidDate && { endedLater: await endedLaterThatDay(db, load) }) };
 }
 
 export interface RowsWanted {

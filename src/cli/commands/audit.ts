@@ -1,6 +1,5 @@
 import type { Command } from "commander";
 import { UsageError } from "../../values/errors.js";
-import { feedName } from "../../values/feed.js";
 import { plural } from "../../values/words.js";
 import { examples, homeOf, wantsJson } from "../context.js";
 import { EXIT, raiseExit } from "../exit-status.js";
@@ -22,7 +21,7 @@ export function addAuditCommands(program: Command): void {
 
   program
     .command("rejects")
-    .description("write a loaded file's rejected rows as a file to mend and send again")
+    .description("write a loaded file's rejected rows as a file to correct and give to mend")
     .argument("<id>", "the file's id")
     .option("-o, --out <file>", "where to write it, as a workbook if it ends in .xlsx (default: standard output)")
     .addHelpText("after", examples("gateway rejects 7 -o mend.txt", "gateway rejects 7 -o mend.xlsx"))
@@ -54,18 +53,14 @@ async function history(feed: string, key: string[], _: unknown, command: Command
 
 async function rejects(id: string, { out = "-" }: { out?: string }, command: Command) {
   const format = isWorkbookName(out) ? "xlsx" : "text";
-  const { hasTrailer, ...written } = await (
+  const written = await (
     await operations()
   ).rejects(await homeOf(command), id, out === "-" ? process.stdout : out, format);
   if (out === "-") return;
   if (wantsJson(command)) return printJson({ ...written, out });
   print(`Wrote ${out}, with ${plural(written.count, "rejected row")}.`);
-  if (written.count === 0) return;
-  print(
-    written.mode === "snapshot"
-      ? "A snapshot is the whole set, so do not send these alone: have them mended in the next file, or in a corrected one."
-      : `Mend them, and have them sent in the next file, or alone: gateway stamp ${out} --entity ${feedName(written)} --date NEXT_DATE${hasTrailer ? " --no-trailer" : ""}`,
-  );
+  if (written.count > 0)
+    print(`Mend them, and then join them to the rows that loaded: gateway mend ${written.id} ${out} --reason "why"`);
 }
 
 async function reconcile(feed: string | undefined, _: unknown, command: Command) {

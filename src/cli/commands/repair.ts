@@ -6,13 +6,9 @@ import { plural } from "../../values/words.js";
 import { confirm, showPreview } from "../confirm.js";
 import { examples, homeOf, wantsJson } from "../context.js";
 import { print, printJson } from "../output.js";
-import { deciderOf, REASON, runRepair, YES } from "../run-repair.js";
+import { deciderOf, FORCE, REASON, runRepair, YES } from "../run-repair.js";
+import { addMendCommands } from "./mend.js";
 import { addSkipCommands } from "./skip.js";
-
-const FORCE = [
-  "--force",
-  "go ahead even if a later file would not load again; its feed then stops at that file",
-] as const;
 
 const VERDICTS: Record<Verdict, [does: string, all: string]> = {
   retry: ["judge a file again, or give a loaded file's rejected rows another chance", "quarantined or rewound"],
@@ -40,16 +36,19 @@ export function addRepairCommands(program: Command): void {
         async (ids: string[], { all, feed, force }: { all?: true; feed?: string; force?: true }, command: Command) => {
           if (all ? ids.length > 0 : ids.length === 0 || feed !== undefined)
             throw new UsageError(`Give either the ids of files, or --all, which --feed may narrow.`);
-          const { decide } = await decisions();
+          const { decide, previewApproval } = await decisions();
           const selection = all ? { all, feed } : { ids };
-          await runRepair(command, (home, by, listener) =>
-            decide(home, verdict as Verdict, selection, by, listener, { force }),
-          );
+          await runRepair(command, async (home, by, listener) => {
+            const shown = verdict === "approve" ? await previewApproval(home, selection) : null;
+            if (shown && !shown.isEmpty) await showPreview(shown, wantsJson(command));
+            return decide(home, verdict as Verdict, selection, by, listener, { force });
+          });
         },
       );
     if (verdict === "retry") decision.option(...FORCE);
   }
 
+  addMendCommands(program);
   addSkipCommands(program);
 
   const asking = (name: string, does: string, ...shown: string[]) =>

@@ -10,7 +10,7 @@ export const MEND_LOG = `${MENDED}log.json`;
 /** `file` is the data file that is corrected. `copy` and `rows` name files of the folder. */
 export type Correction =
   | { kind: "cells"; file: string; cells: TypedCell[] }
-  | { kind: "copy"; file: string; copy: string; records: number | null }
+  | { kind: "copy"; file: string; copy: string; records: number }
   | { kind: "rejects"; rows: string; records: number; leftOut: Record<string, number[]> };
 
 /** `entities` are the shares of the delivery that it is for. */
@@ -26,6 +26,13 @@ export interface MendLog {
 }
 
 export const isOfMend = ({ name }: { name: string }): boolean => name.startsWith(MENDED);
+
+/** Of a folder's files, those that its sender made. Null where a mend has made the folder of a single file. */
+export function sentNames(contents: string[] | null): string[] | null {
+  if (!contents?.includes(MEND_LOG)) return contents;
+  const sent = contents.filter((name) => !isOfMend({ name }));
+  return sent.length > 1 ? sent : null;
+}
 
 export function mendLogOf({ contents }: ExtractFile): MendLog | null {
   const log = contents?.find(({ name }) => name === MEND_LOG);

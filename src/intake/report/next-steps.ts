@@ -3,7 +3,6 @@ import { otherShares, type FileRecord } from "../../control/files.js";
 import { findingsOf, type FileFindings } from "../../control/findings.js";
 import { isBeforeFirstLoad, isPassed, passedFiles } from "../../control/passed-files.js";
 import type { Home } from "../../home/home.js";
-import type { IsoDate } from "../../values/column-type.js";
 import { feedName } from "../../values/feed.js";
 import {
   BEFORE_START,
@@ -16,19 +15,9 @@ import {
 import { visible } from "../../values/visible.js";
 import { instantInWords } from "../../values/words.js";
 import { MOST_CRASHES } from "../neighbours.js";
+import { correctingSteps, joiningSteps, rejectedRowSteps } from "./mend-steps.js";
 import { wrap } from "./problems.js";
-
-interface Step {
-  when: string;
-  /** The command that it takes, if any, and what follows that command's name. */
-  command?: string;
-  words: (string | number)[];
-  /** For `skip`. */
-  date?: IsoDate;
-}
-
-const WHY = '--reason "why"';
-const step = (when: string, command?: string, ...words: Step["words"]): Step => ({ when, command, words });
+import { step, WHY, type Step } from "./step.js";
 
 export function nextSteps(home: Home, record: FileRecord, findings: FileFindings): string[] {
   const steps = stepsFor(home, record, findings);
@@ -54,8 +43,10 @@ export function stepsFor(home: Home, record: FileRecord, { problems, groups }: F
       step(`The cause is in its share for ${other.entity}. Mending that frees this one too:`, "show", other.id),
       discard,
     ];
-  if (isPassed(home, record)) return [...placingSteps(home, record, faults), discard];
-  if (status === "quarantined") return [...mendingSteps(id, codes, faults.every(isWaivable)), discard];
+  const correcting = correctingSteps(record, problems);
+  if (isPassed(home, record))
+    return [...joiningSteps(home, record), ...placingSteps(home, record, faults, correcting), discard];
+  if (status === "quarantined") return [...mendingSteps(id, codes, faults.every(isWaivable), correcting), discard];
   if (status === "rewound") return [step("To load it again:", "retry", id)];
   if (status === "arriving" && sighting?.awaited)
     return [
@@ -67,8 +58,9 @@ export function stepsFor(home: Home, record: FileRecord, { problems, groups }: F
       step(`Let the sender finish it, or have it sent again. If it does not change, it is judged as it is at ${when}.`),
     ];
   }
-  if (status === "loaded" && codes.has("no-parent")) {
-    return [step("Once the missing parents have loaded, give the rejected rows another chance:", "retry", id)];
+  if (status === "loaded") {
+    const retry = step("Once the missing parents have loaded, give the rejected rows another chance:", "retry", id);
+    return [...(codes.has("no-parent") ? [retry] : []), ...rejectedRowSteps(record, problems)];
   }
   if (status === "held" && record.reason?.startsWith("It waits for "))
     return [step("Have the rest sent, or hand it in yourself:", "load", "FILE…"), discard];
@@ -105,32 +97,35 @@ export function replaceWords(home: Home, record: FileRecord): Step["words"] {
 }
 
 /** `faults` has more than the date once `replace` has tried the file in its place. */
-function placingSteps(home: Home, record: FileRecord, faults: (Problem | ProblemGroup)[]): Step[] {
+function placingSteps(home: Home, record: FileRecord, faults: (Problem | ProblemGroup)[], correcting: Step[]): Step[] {
   const { id } = record;
   const words = replaceWords(home, record);
   const others = faults.filter(({ code, cause }) => code !== "date-passed" && cause !== BEFORE_START);
   const mending = others.every(isWaivable)
-    ? step("If the file is right as it is, first:", "approve", id, WHY)
-    : step("First have a corrected file sent or, if the file is right, change the spec.");
+    ? [step("If the file is right as it is, first:", "approve", id, WHY)]
+    : [step("First have a corrected file sent or, if the file is right, change the spec."), ...correcting];
   const one = step("If it is late, or corrects what was loaded, put it into its place in history:", "replace", id, WHY);
   const all = step("To fill in the past with every such file of its feed, in one go:", "replace", ...words, WHY);
   const placing = words[0] === id ? [one] : isBeforeFirstLoad(home, record) ? [all] : [one, all];
-  return others.length > 0 ? [mending, ...placing] : placing;
+  return others.length > 0 ? [...mending, ...placing] : placing;
 }
 
-function mendingSteps(id: number, codes: Set<ProblemCode>, mayApprove: boolean): Step[] {
+function mendingSteps(id: number, codes: Set<ProblemCode>, mayApprove: boolean, correcting: Step[]): Step[] {
   const retry = (when: string) => step(`${when}, then:`, "retry", id);
   const resend = step("If the file is wrong, have a corrected one sent. It takes this one's place by itself.");
   const changeSpec = retry("If the file is right and the spec is not, change the spec");
   if (mayApprove) {
+    const look = step("To see what it would change:", "changes", id);
     // Under the wrong encoding, a right file loads garbled letters.
-    if (!codes.has("encoding")) return [step("If the file is right as it is:", "approve", id, WHY), resend];
+    if (!codes.has("encoding"))
+      return [look, step("If the file is right as it is:", "approve", id, WHY), resend, ...correcting];
     return [resend, changeSpec, step("If the letters are right as the spec reads them:", "approve", id, WHY)];
   }
   if (codes.has("date-overlap")) return [step("Have the sender send only the dates that are not loaded yet.")];
   if (codes.has("hash-mismatch") || codes.has("count-mismatch")) {
     return [
       step("It was cut short or changed on its way, or its manifest is wrong. Have it sent again, in binary mode."),
+      ...correcting,
     ];
   }
   if (codes.has("manifest-missing") || codes.has("manifest-invalid")) {
@@ -143,6 +138,6 @@ function mendingSteps(id: number, codes: Set<ProblemCode>, mayApprove: boolean):
   if (codes.has("unknown-entity")) return [retry("If the entity is new, add a spec for it to the spec folder")];
   if (codes.has("convert-failed")) return [resend, retry("If the file is right, mend its converter")];
   if (codes.has("limit")) return [resend, retry("If it really is this large, raise the limit in gateway.yaml")];
-  if (codes.has("no-parent")) return [resend, retry("If the rows are right, load what they refer to")];
-  return [resend, changeSpec];
+  if (codes.has("no-parent")) return [resend, retry("If the rows are right, load what they refer to"), ...correcting];
+  return [resend, ...correcting, changeSpec];
 }

@@ -3,6 +3,7 @@ import { decisionsAbout } from "../../control/decisions.js";
 import { historyOf, sharesOf, type FileRecord } from "../../control/files.js";
 import { findingsOf, type FileFindings } from "../../control/findings.js";
 import { listed } from "../../format/delivery/sets.js";
+import { sentNames } from "../../format/mend/log.js";
 import type { Home } from "../../home/home.js";
 import { compareText } from "../../values/compare.js";
 import { feedName } from "../../values/feed.js";
@@ -10,6 +11,7 @@ import { FAR_PAST_COUNT } from "../../values/problem.js";
 import { slotInWords } from "../../values/slot.js";
 import { visible } from "../../values/visible.js";
 import { countsInWords, datesInWords, instantInWords, number, plural } from "../../values/words.js";
+import { correctionsOf } from "./corrections.js";
 import { nextSteps } from "./next-steps.js";
 import { problemsSection, summaryOf, wrap } from "./problems.js";
 
@@ -21,6 +23,7 @@ export function reportOf(home: Home, record: FileRecord): string {
     facts(home, record, findings),
     ...problemsSection(findings),
     titled("WHAT TO DO", nextSteps(home, record, findings)),
+    titled("CORRECTIONS", corrections(home, record)),
     titled("HISTORY", history(home, record)),
   ];
   const written = sections.filter((lines) => lines.length > 0);
@@ -64,7 +67,7 @@ function facts(home: Home, record: FileRecord, { records, problems }: FileFindin
   const rows: [string, string | null | false][] = [
     ["Feed", entity && feedName({ entity, source })],
     ["Date", date && slotInWords({ date: datesInWords(manifest?.from, date), sequence })],
-    ["Files", record.contents && listed(record.contents)],
+    ["Files", listed(sentNames(record.contents) ?? [])],
     ["Also holds", others.map((other) => `${other.entity} (file ${other.id})`).join(", ")],
     [
       "Records",
@@ -99,6 +102,13 @@ function history(home: Home, { id }: FileRecord): string[] {
   return eventsOf(home, id).map(
     ({ at, what, reason }) => `  ${instantInWords(at)} UTC  ${visible(reason ? `${what}: ${reason}` : what)}`,
   );
+}
+
+function corrections(home: Home, record: FileRecord): string[] {
+  return correctionsOf(home, record).flatMap(({ at, who, reason, changes }) => [
+    `  ${instantInWords(at)} UTC  ${visible(`by ${who}: ${reason}`)}`,
+    ...changes.map((change) => `    ${visible(change)}`),
+  ]);
 }
 
 function titled(title: string, lines: string[]): string[] {

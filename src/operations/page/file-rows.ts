@@ -2,6 +2,7 @@
 import { selectFiles, type FileRecord, type FileStatus } from "../../control/files.js";
 import { causesOf, type Cause } from "../../control/findings.js";
 import { deliveryById } from "../../control/joined-files.js";
+import { sentNames } from "../../format/mend/log.js";
 import { BECAUSE } from "../../intake/report/problems.js";
 import { feedName, parseFeed } from "../../values/feed.js";
 import { feedsOf } from "../standing.js";
@@ -23,7 +24,7 @@ export function rowOf(viewer: ViewerContext, record: FileRecord) {
     name,
     status,
     /** How many its delivery has. */
-    files: set?.files.length ?? contents?.length ?? 1,
+    files: set?.files.length ?? sentNames(contents)?.length ?? 1,
     counts,
     size,
     changedAt,

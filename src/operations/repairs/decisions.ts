@@ -12,9 +12,13 @@ import type { Decider } from "../../repair/named.js";
 import { specOf } from "../../repair/plan.js";
 import { planSecondChance } from "../../repair/plan-replace.js";
 import { forcible } from "../../repair/whole-bundles.js";
+import { readSpecs } from "../../spec/read-specs.js";
 import { UsageError } from "../../values/errors.js";
 import { parseFeed } from "../../values/feed.js";
+import { plural } from "../../values/words.js";
+import { changesBeforeDeciding, withShares } from "../changes/before-deciding.js";
 import { knownFile } from "../files.js";
+import type { Preview } from "./preview.js";
 import { makeRepair } from "./previewed.js";
 import { loadFreed, repairing, type RepairListener } from "./repairing.js";
 
@@ -42,8 +46,7 @@ export function decide(
   { force = false } = {},
 ): Promise<Fault[]> {
   return repairing(home, async (specs) => {
-    const feed = "all" in selection && selection.feed !== undefined ? parseFeed(selection.feed) : null;
-    const records = "all" in selection ? allFor(home, verdict, feed) : named(home, verdict, selection.ids);
+    const [feed, records] = [feedOf(selection), selected(home, verdict, selection)];
     if (records.length === 0 && feed) specOf(specs, feed.entity);
     if (records.length === 0) listener.onNote(`There is no file to ${verdict}.`);
 
@@ -64,6 +67,20 @@ export function decide(
     return distinct(faults);
   });
 }
+
+/** What the files that `decide` would approve would change. */
+export async function previewApproval(home: Home, selection: Selection): Promise<Preview> {
+  const records = withShares(home, selected(home, "approve", selection));
+  const shown = await changesBeforeDeciding(home, readSpecs(home.dir, home.settings), records);
+  const summary = `This approves ${plural(records.length, "file")}.`;
+  return { summary, isEmpty: records.length === 0, files: [], exports: [], ...shown, token: "" };
+}
+
+const feedOf = (selection: Selection) =>
+  "all" in selection && selection.feed !== undefined ? parseFeed(selection.feed) : null;
+
+const selected = (home: Home, verdict: Verdict, selection: Selection): FileRecord[] =>
+  "all" in selection ? allFor(home, verdict, feedOf(selection)) : named(home, verdict, selection.ids);
 
 function named(home: Home, verdict: Verdict, ids: (string | number)[]): FileRecord[] {
   const records = new Map(ids.map((id) => knownFile(home, id)).map((record) => [record.id, record]));

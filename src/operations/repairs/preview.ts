@@ -2,6 +2,7 @@
 import { staleExports, type ExportRecord } from "../../control/exports.js";
 import type { FileRecord } from "../../control/files.js";
 import { findingsOf } from "../../control/findings.js";
+import { sentNames } from "../../format/mend/log.js";
 import type { Home } from "../../home/home.js";
 import { isAtHand } from "../../intake/places.js";
 import { copyOf, importedLoads, replayedFiles } from "../../repair/needed-files.js";
@@ -12,6 +13,7 @@ import { feedName } from "../../values/feed.js";
 import { compareSlots, slotInWords, type Slot } from "../../values/slot.js";
 import { datesInWords, plural } from "../../values/words.js";
 import { openedBy } from "../../warehouse/loads.js";
+import type { FileChanges } from "../changes/changes.js";
 
 interface TouchedFile {
   id: number;
@@ -23,7 +25,7 @@ interface TouchedFile {
   sequence?: number;
   /** How many records it holds, where that is known. */
   rows: number | null;
-  becomes: "loaded" | "loaded again" | "replaced" | "rewound" | "deleted";
+  becomes: "loaded" | "loaded again" | "mended" | "replaced" | "rewound" | "deleted";
 }
 
 export interface Preview {
@@ -35,12 +37,15 @@ export interface Preview {
   /** Exports already sent, which will no longer agree with the tables. */
   exports: ExportRecord[];
   notes: string[];
+  /** What the new files would change. */
+  changes?: FileChanges[];
   /** Give it to `repair`, which then touches exactly this or nothing. */
   token: string;
 }
 
 function touched(home: Home, record: FileRecord, becomes: TouchedFile["becomes"]): TouchedFile {
-  const { id, name, entity, source, date, sequence, contents, counts, manifest } = record;
+  const { id, name, entity, source, date, sequence, counts, manifest } = record;
+  const contents = sentNames(record.contents);
   const rows = counts?.received ?? findingsOf(home, id).records ?? manifest?.count ?? null;
   const feed = entity === null ? null : feedName({ entity, source });
   const where = { feed, date, ...(sequence !== null && { sequence }) };

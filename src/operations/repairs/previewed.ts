@@ -21,6 +21,7 @@ import { feedName, parseFeed } from "../../values/feed.js";
 import { plural } from "../../values/words.js";
 import type { Target } from "../../warehouse/target.js";
 import { tablesToDrop } from "../../warehouse/undo.js";
+import { changesBeforeDeciding } from "../changes/before-deciding.js";
 import { fileView } from "../file-view.js";
 import { knownFile } from "../files.js";
 import { exportInWords, previewOfPlan, previewOfPrune, type Preview } from "./preview.js";
@@ -51,7 +52,14 @@ export function preview(home: Home, request: Repair): Promise<Preview> {
       listed.notes.unshift(
         "This is forced: if a file would not load again, its feed stops there, and later files are held.",
       );
-    return listed;
+    // A back-fill's files take no other's place, so they can remove nothing.
+    const shown = plan.newcomers.filter(({ replaces }) => !("all" in request) || replaces.length > 0);
+    const { changes, notes } = await changesBeforeDeciding(
+      home,
+      specs,
+      shown.map(({ record }) => record),
+    );
+    return { ...listed, changes, notes: [...listed.notes, ...notes] };
   }
   return repairing(home, (specs) => withTarget(home, (target) => look(specs, target), openerFor(request)));
 }

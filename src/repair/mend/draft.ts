@@ -2,11 +2,13 @@
 import { writeFileSync } from "node:fs";
 import { join, posix, relative, sep } from "node:path";
 import type { FileRecord } from "../../control/files.js";
+import { companionRole } from "../../format/delivery/companions.js";
 import type { ExtractFile, Heading } from "../../format/extract.js";
 import { MEND_LOG, MENDED, mendLogOf, type MendLog, type MendStep } from "../../format/mend/log.js";
 import type { Home } from "../../home/home.js";
 import { pathPart } from "../../home/path-part.js";
 import { extractFileOf, SIDECAR } from "../../intake/places.js";
+import { isSidecar } from "../../intake/sidecars.js";
 import { loadFolderOf } from "../../intake/work-folder.js";
 import type { Specs } from "../../spec/entity-spec.js";
 import { copyDurably } from "../../system/disk.js";
@@ -60,9 +62,13 @@ export async function draftMend(home: Home, specs: Specs, record: FileRecord, as
 async function draftFiles(
   subject: Subject,
   heading: Heading,
-  { files, whole }: { files: GivenFile[]; whole?: boolean },
+  { files: all, whole }: { files: GivenFile[]; whole?: boolean },
   stepsBefore: number,
 ): Promise<Drafted[]> {
+  const { specs } = subject;
+  // A copy is held to no control file, so one that comes along is passed over.
+  const files = all.filter(({ name }) => !isSidecar(name, specs) && !companionRole(name, specs));
+  if (files.length === 0) throw refused("Give the corrected data file. It needs no control file, checksum or marker.");
   const areRejects = subject.record.status === "loaded" && !whole;
   if (areRejects && files.length > 1) throw refused("Give the mended rejected rows as one file.");
   const drafts: Drafted[] = [];
@@ -72,7 +78,7 @@ async function draftFiles(
   }
   const originals = drafts.map(({ correction }) => correction.kind === "copy" && correction.file);
   if (new Set(originals).size < originals.length)
-    throw refused("Two of these would take the place of one file. Give only the corrected data, with no control file.");
+    throw refused("Two of these would take the place of one file. Give only the corrected one.");
   return drafts;
 }
 
