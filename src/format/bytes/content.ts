@@ -40,21 +40,23 @@ export interface Content {
   close(): Promise<void>;
 }
 
+/** From files that have been closed. Fresh memory for each file of a backlog would keep the garbage collector busy. */
+const spareReads: Buffer[] = [];
+
 /** The system reads ahead by itself, and doing so here too only takes a core from the judge. */
 async function* chunksOf(
   handle: OpenFile,
-  { reuses, firstRead }: { reuses: boolean; firstRead: number },
+  { used, firstRead }: { used: Buffer[] | null; firstRead: number },
   onRead: (position: number) => void,
 ): AsyncGenerator<Buffer> {
   const { size } = handle;
-  const used: Buffer[] = [];
   for (let position = 0; ;) {
-    const buffer =
-      used.length > READS_KEPT
-        ? used.shift()!
-        : Buffer.allocUnsafeSlow(Math.min(position === 0 ? firstRead : READ_BYTES, Math.max(size - position, 4096)));
+    const wanted = Math.min(position === 0 ? firstRead : READ_BYTES, Math.max(size - position, 4096));
     // The first read is the head, which is kept.
-    if (reuses && position > 0) used.push(buffer);
+    const isReused = used !== null && position > 0 && wanted === READ_BYTES;
+    const spare = isReused ? (used.length > READS_KEPT ? used.shift() : spareReads.pop()) : undefined;
+    const buffer = spare ?? Buffer.allocUnsafeSlow(wanted);
+    if (isReused) used.push(buffer);
     const read = await handle.read(buffer, position);
     if (read.length === 0) return;
     position += read.length;
@@ -122,6 +124,7 @@ async function open(
   { spec, member, reuses, topOnly, headBytes = HEAD_BYTES }: Opening,
 ): Promise<Content> {
   const handle = openFile(path);
+  const used: Buffer[] | null = reuses ? [] : null;
   let progress = 0;
   let [isZip, workbook] = [false, false];
   let innerName: string | null = null;
@@ -154,7 +157,7 @@ async function open(
     const magic = (await handle.read(Buffer.alloc(4), 0)).toString("hex");
     const packed = chunksOf(
       handle,
-      { reuses, firstRead: headBytes },
+      { used, firstRead: headBytes },
       (position) => (progress = position / Math.max(size, position)),
     );
     if (magic.startsWith("1f8b")) yield* gathered(gunzipped(packed));
@@ -189,6 +192,7 @@ async function open(
     for (const release of releases.splice(0)) release();
     await chunks.return(null);
     await handle.close();
+    if (used) spareReads.push(...used.splice(0).slice(0, READS_KEPT + 1 - spareReads.length));
   };
   try {
     const { head, whole } = await readHead(chunks, headBytes);

@@ -17,7 +17,7 @@ const C1 = 0x239b961b;
 const C2 = 0xab0e9789 | 0;
 const C3 = 0x38b34ae5;
 const C4 = 0xa1e38b93 | 0;
-const SPACE = 0x20;
+const SPACES = [0x09, 0x20];
 
 /**
  * All that decides a record's values and problems, besides its bytes. It seeds the digests, so none that was made under
@@ -55,6 +55,8 @@ const digesterFor = withFixedArrays(2 ** 19, (room) => {
     view: new DataView(buffer),
     bounds: new Int32Array(room),
     digests: new Int32Array(room),
+    seeds: new Int32Array(2 * DIGEST_WORDS),
+    mayOpenQuote: new Uint8Array(256),
     /** For each length of a last block, the bits of its four words that belong to it. */
     masks: Int32Array.from({ length: BLOCK_BYTES * DIGEST_WORDS }, (_, at) => {
       const bytes = (at >> 2) - 4 * (at & 3);
@@ -62,21 +64,21 @@ const digesterFor = withFixedArrays(2 ** 19, (room) => {
     }),
   };
 
-  /** Takes in where a run's fields end, and the quote if any of them may start with it. */
-  function addLayout(rows: number, stride: number, first: number, stop: number, quote: number): void {
-    const { bytes, bounds, digests } = arrays;
-    for (let row = 0, at = 0; row < rows; row++, at += stride) {
-      const start = bounds[at + first]!;
-      let layout = 0;
-      for (let bound = at + first + 1; bound <= at + stop; bound++)
-        layout = (Math.imul(layout, C1) + bounds[bound]! - start) | 0;
-      digests[row * DIGEST_WORDS] = digests[row * DIGEST_WORDS]! ^ avalanche(layout);
-      for (let bound = at + first; quote >= 0 && bound < at + stop; bound++) {
-        const byte = bytes[bounds[bound]! + 1]!;
-        if (bounds[bound]! + 1 === bounds[bound + 1] || (byte !== quote && byte > SPACE)) continue;
-        digests[row * DIGEST_WORDS + 1] = digests[row * DIGEST_WORDS + 1]! ^ avalanche(quote);
-        break;
+  /**
+   * Starts each digest, from the second seed if a field may open with the quote. Each separator becomes a NUL, which no
+   * field holds, so that the bytes alone show where the fields end.
+   */
+  function start(rows: number, stride: number): void {
+    const { bytes, bounds, digests, seeds, mayOpenQuote } = arrays;
+    for (let row = 0, first = 0; row < rows; row++, first += stride) {
+      let seed = mayOpenQuote[bytes[bounds[first]! + 1]!]!;
+      for (let bound = first + stride - 2; bound > first; bound--) {
+        const at = bounds[bound]!;
+        seed |= mayOpenQuote[bytes[at + 1]!]!;
+        bytes[at] = 0;
       }
+      for (let word = 0; word < DIGEST_WORDS; word++)
+        digests[row * DIGEST_WORDS + word] = seeds[seed * DIGEST_WORDS + word]!;
     }
   }
 
@@ -123,12 +125,7 @@ const digesterFor = withFixedArrays(2 ** 19, (room) => {
     }
   }
 
-  function start(rows: number, seed: Int32Array): void {
-    const { digests } = arrays;
-    for (let at = 0; at < rows * DIGEST_WORDS; at++) digests[at] = seed[at & 3]!;
-  }
-
-  return { ...arrays, start, addLayout, addBytes };
+  return { ...arrays, start, addBytes };
 });
 
 /** Fields that the spec does not read are left out. Each result is good until the next. */
@@ -140,11 +137,12 @@ export function recordDigester(setup: BatchSetup): (batch: RecordBatch) => Int32
     const digester = digesterFor(Math.max(bytes.length, bounds.length, rows * DIGEST_WORDS));
     bufferOf(bytes).copy(digester.bytes);
     bufferOf(bounds).copy(bufferOf(digester.bounds));
-    digester.start(rows, seed);
-    for (let run = 0; run < runs.length; run += 2) {
-      digester.addLayout(rows, width + 1, runs[run]!, runs[run + 1]!, quote);
-      digester.addBytes(rows, width + 1, runs[run]!, runs[run + 1]!);
-    }
+    digester.seeds.set(seed);
+    digester.seeds[DIGEST_WORDS]! ^= quote;
+    digester.mayOpenQuote.fill(0);
+    for (const byte of quote < 0 ? [] : [quote, ...SPACES]) digester.mayOpenQuote[byte] = 1;
+    digester.start(rows, width + 1);
+    for (let run = 0; run < runs.length; run += 2) digester.addBytes(rows, width + 1, runs[run]!, runs[run + 1]!);
     return digester.digests.subarray(0, rows * DIGEST_WORDS);
   };
 }
