@@ -4,6 +4,7 @@ import type { NewAlert } from "../control/alerts.js";
 import { storedCredentials } from "../control/credentials.js";
 import { otherShares, selectFiles, type FileRecord } from "../control/files.js";
 import { findingsOf, IS_INNOCENT_SHARE } from "../control/findings.js";
+import { IS_FLAWED } from "../control/unusual-files.js";
 import type { Home } from "../home/home.js";
 import type { Specs } from "../spec/entity-spec.js";
 import type { IsoDate } from "../values/column-type.js";
@@ -28,7 +29,7 @@ export function fileAlerts(home: Home, specs: Specs, now: Date, isToldOf: (held:
   const quarantined = withFindings(
     `+status IN ('quarantined', 'replaced') AND ${unraised("quarantined")} AND ${wasQuarantined} AND NOT ${IS_INNOCENT_SHARE}`,
   );
-  const flawed = withFindings(`+status = 'loaded' AND ${unraised("rejected")}`);
+  const flawed = withFindings(`+status = 'loaded' AND ${unraised("rejected")} AND ${IS_FLAWED}`);
   const longAgo = new Date(now.getTime() - home.settings.alerts.heldFor).toISOString();
   const held = selectFiles(home, `WHERE status = 'held' AND changedAt <= ? AND ${unraised("held")}`, longAgo);
 

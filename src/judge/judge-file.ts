@@ -83,6 +83,8 @@ export interface Changes {
   opened: number;
   warned: number;
   closed: VersionList;
+  /** Those of `closed` whose keys go. */
+  deleted: VersionList;
   /** The versions that stay current, although the file's row for their key is rejected. */
   withheld: VersionList;
   baseline: BaselineUpdate;
@@ -116,6 +118,7 @@ function startWork(extract: Extract, { read, workFolder, baseline, cache: use = 
     file: new Partitions(partitions, workFolder),
     stored: new Partitions(partitions, workFolder),
     closed: new VersionCollector(workFolder),
+    deleted: new VersionCollector(workFolder),
     withheld: new VersionCollector(workFolder),
     log: new ProblemLog(workFolder, read.limits.problems, (log) =>
       rejectsAllowed(spec, log, manifest.count ?? Number.MAX_SAFE_INTEGER),
@@ -260,6 +263,7 @@ function changesOf(work: Work, parts: PartLines[]): Changes {
     opened: diff.inserted + diff.updated,
     warned: log.warned,
     closed: closed.finish(),
+    deleted: work.deleted.finish(),
     withheld: withheld.finish(),
     baseline: { ...cache.baselineUpdate(rows, diff), ...(!scansBaseline && { before: null }) },
     problems: log.all(),

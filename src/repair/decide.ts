@@ -36,7 +36,7 @@ export function whyNot(home: Home, verdict: Verdict, record: FileRecord): string
     return `has no problem that approve waives (${WAIVABLE_CODES.join(", ")}). "gateway show ${id}" says what to do`;
   }
   if (verdict === "retry") {
-    const isWhole = status === "loaded" && findingsOf(home, id).problems.length === 0;
+    const isWhole = status === "loaded" && findingsOf(home, id).problems.every(({ code }) => code === "unusual");
     return isWhole ? "has loaded with no rejected rows, so there is nothing to try again" : null;
   }
   if (status === "loaded") return "has loaded. To take it out again, rewind its feed";

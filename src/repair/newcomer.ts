@@ -62,7 +62,7 @@ export function wouldNotLoad({ name }: FileRecord, { problems }: Outcome): Usage
 }
 
 /** An approval of these was of the file's own bytes. */
-const OF_ONE_FILE: ProblemCode[] = ["repeat-body", "maybe-cut", "encoding"];
+const OF_ONE_FILE: ProblemCode[] = ["unusual", "repeat-body", "maybe-cut", "encoding"];
 
 /** The approval of a date stands for its correction, and that of a mass deletion for one that deletes no more. */
 async function inheritedApprovals(
@@ -79,7 +79,8 @@ async function inheritedApprovals(
 }
 
 function isBetter(home: Home, record: FileRecord, outcome: Outcome): boolean {
-  const total = ({ groups }: Pick<Outcome, "groups">) => groups.reduce((sum, { count }) => sum + count, 0);
+  const total = ({ groups }: Pick<Outcome, "groups">) =>
+    groups.reduce((sum, { code, count }) => sum + (code === "unusual" ? 0 : count), 0);
   return outcome.counts!.rejected < record.counts!.rejected || total(outcome) < total(findingsOf(home, record.id));
 }
 

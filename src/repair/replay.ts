@@ -1,5 +1,6 @@
 // Loads a repair's files into a scratch database, through the same steps as any load. The target is only read.
 import type { FileRecord } from "../control/files.js";
+import { findingsOf } from "../control/findings.js";
 import { setPendingFindings, type FileChange } from "../control/journal.js";
 import { todayIn } from "../home/clock.js";
 import { loadContextOf } from "../intake/load-record.js";
@@ -9,6 +10,7 @@ import { findingsToKeep, recordChanges, refusal } from "../intake/record-outcome
 import { deliveryOf, type Outcome } from "../load/delivery.js";
 import { writeHistory, type AcceptedLoad } from "../load/history.js";
 import { applyDelivery } from "../load/load-delivery.js";
+import { withProblems } from "../load/unusual/review.js";
 import type { Scratch } from "../load/writers/writer.js";
 import { feedName, type Feed } from "../values/feed.js";
 import { problem } from "../values/problem.js";
@@ -77,7 +79,9 @@ export async function replayPlan(
     );
     close();
     if (to && outcome.status === "loaded") {
-      setPendingFindings(home, id, findingsToKeep(outcome));
+      // A file that has loaded is not asked again what is unusual about it, so the first answer stays.
+      const unusual = findingsOf(home, id).problems.filter(({ code }) => extract.hasLoadedBefore && code === "unusual");
+      setPendingFindings(home, id, findingsToKeep(withProblems(outcome, unusual)));
       const changes = { ...stated, ...recordChanges(outcome, extract.spec), waived };
       loaded.push({ ...changes, id, key, status: "loaded", loadId: outcome.loadId! });
       feeds.push({ entity: extract.manifest.entity, source: extract.manifest.source });

@@ -1,14 +1,13 @@
 // The history statements, written once for every engine. The diff has decided all that they do.
 import sql from "sql-template-tag";
 import type { Database } from "../db/database.js";
-import { identifier } from "../db/identifiers.js";
 import type { EntitySpec } from "../spec/entity-spec.js";
 import type { IsoDate } from "../values/column-type.js";
 import type { FingerprintedBlock, VersionId } from "../values/fingerprint.js";
 import type { Problem } from "../values/problem.js";
 import { thresholds } from "../values/thresholds.js";
 import { dateValue, LINE, LOAD_ID, versionsDefinition, versionsTable } from "./layout.js";
-import { rowIdIn } from "./lines.js";
+import { sameVersion } from "./lines.js";
 import { REJECTS } from "./own-tables.js";
 import { restrictionsOn } from "./shape.js";
 import { executeAll, expectRows, insertRows } from "./statements.js";
@@ -21,15 +20,12 @@ export async function closeVersions(db: Database, spec: EntitySpec, date: IsoDat
   const { dialect } = db;
   const table = versionsTable(spec);
   const set = sql`_valid_to = ${dateValue(dialect, date)}`;
-  const matches = dialect.rowIdColumn
-    ? sql`t.${identifier(dialect.rowIdColumn)} = ${rowIdIn("s")}`
-    : sql`t._load_id = s._load_id and t._line = s._line`;
   for (const versions of batches) {
     const statement = dialect.updateFrom(
       table,
       set,
       dialect.rows([LOAD_ID, LINE], versions),
-      sql`${matches} and t._valid_to is null`,
+      sql`${sameVersion(dialect)} and t._valid_to is null`,
     );
     expectRows(db, await db.execute(statement), versions.length, table, "closed");
   }

@@ -15,6 +15,13 @@ export function rowIdIn(table?: string): Sql {
   return sql`${prefix}_load_id * ${LINES_PER_LOAD} + ${prefix}_line`;
 }
 
+/** The condition that the stored version `t` has the load and line of `s`. */
+export function sameVersion({ rowIdColumn }: Dialect): Sql {
+  return rowIdColumn
+    ? sql`t.${identifier(rowIdColumn)} = ${rowIdIn("s")}`
+    : sql`t._load_id = s._load_id and t._line = s._line`;
+}
+
 export const firstRowIdOf = (loadId: number) => sql`${loadId} * ${LINES_PER_LOAD}`;
 
 /**

@@ -35,12 +35,21 @@ export function diffPartitions(
   file: Partitions,
   baseline: Partitions,
   diff: Diff,
-  { closed, withheld }: AffectedVersions,
+  { closed, deleted, withheld }: AffectedVersions,
 ): void {
   const rules = { mode: spec.mode, lastWins: spec.duplicates === "last" };
   for (let partition = 0; partition < file.count; partition++) {
     const rows = file.sizeOf(partition);
     const pagesOf = (side: Partitions) => () => side.pagesOf(partition);
-    joinerFor(rows)({ ...rules, rows, file: pagesOf(file), baseline: pagesOf(baseline), diff, closed, withheld });
+    joinerFor(rows)({
+      ...rules,
+      rows,
+      file: pagesOf(file),
+      baseline: pagesOf(baseline),
+      diff,
+      closed,
+      deleted,
+      withheld,
+    });
   }
 }

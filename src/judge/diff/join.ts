@@ -25,6 +25,8 @@ export interface Diff {
 /** The stored versions that the file ends, and those that stay current although their row in it is rejected. */
 export interface AffectedVersions {
   closed: VersionCollector;
+  /** Those of `closed` that no new version follows. */
+  deleted: VersionCollector;
   withheld: VersionCollector;
 }
 
@@ -119,7 +121,7 @@ export const joinerFor = withFixedArrays(2 ** 16, (room) => {
     diff.duplicates++;
   }
 
-  function matchBaseline(length: number, { mode, diff, closed, withheld }: Join): void {
+  function matchBaseline(length: number, { mode, diff, closed, deleted, withheld }: Join): void {
     const { page, rows, slots, contradictedAt, stored } = arrays;
     for (let at = 0; at < length; at += WORDS) {
       const key = slots[slotOf(at)]! - 1;
@@ -140,7 +142,10 @@ export const joinerFor = withFixedArrays(2 ** 16, (room) => {
         if (isRejected) withheld.add(page[at + LOAD_WORD]!, page[at + LINE_WORD]!);
         closes = !isSame && !isRejected && mode !== "append";
       }
-      if (closes) closed.add(page[at + LOAD_WORD]!, page[at + LINE_WORD]!);
+      if (!closes) continue;
+      closed.add(page[at + LOAD_WORD]!, page[at + LINE_WORD]!);
+      if (key < 0 || rows[key * WORDS + INTENT_WORD] === Intent.delete)
+        deleted.add(page[at + LOAD_WORD]!, page[at + LINE_WORD]!);
     }
   }
 

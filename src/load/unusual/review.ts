@@ -3,15 +3,17 @@ import { fileFindings } from "../../judge/findings.js";
 import { modeOf } from "../../judge/judge-file.js";
 import { sampleOpenedRows } from "../../judge/sample-rows.js";
 import { mayBeUnusual, unusualColumns } from "../../judge/unusual/columns.js";
-import { LOADS_TO_STOP, problemOf, type Finding } from "../../judge/unusual/finding.js";
+import { LOADS_TO_STOP, LOADS_TO_WARN, problemOf, type Finding } from "../../judge/unusual/finding.js";
 import { FEWEST_ROWS, measure, showsTraits, type Measured } from "../../judge/unusual/sample.js";
 import { replacedKeys, unchangedFile, unusualRowCount, type Counted } from "../../judge/unusual/whole-file.js";
 import type { Problem } from "../../values/problem.js";
+import type { Profile } from "../../values/profile.js";
 import type { LoadContext } from "../context.js";
 import type { Delivery, Outcome } from "../delivery.js";
 import type { AcceptedLoad, History } from "../history.js";
 import type { JudgedLoad } from "../judge-load.js";
 import { feedPast, type FeedPast } from "./feed-past.js";
+import { orphanFindings } from "./orphans.js";
 
 /** The most rows and cells of a sample. Every load takes the first. The others are taken only to confirm a finding. */
 const SAMPLES = {
@@ -40,16 +42,20 @@ export async function reviewLoad(
   const measured = await measureSample(subject, SAMPLES.profile);
   // An approval, or having loaded once, answers every such question for good.
   const isAsked = accepted.previous && !delivery.extract.hasLoadedBefore && !delivery.waived.includes("unusual");
-  const findings = isAsked
-    ? [...(await columnFindings(subject, measured)), ...(await countFindings(subject, delivery))]
-    : [];
+  // A repair's file has its place in the past, where today's rows of other entities have no bearing on it.
+  const orphans = isAsked && !history.isScratch ? await orphanFindings(history.db, accepted, context.specs) : [];
+  const profile: Profile = { ...measured.profile, ...(orphans.length > 0 && { leftOrphans: true }) };
+  const findings = [
+    ...(isAsked ? [...(await columnFindings(subject, measured)), ...(await countFindings(subject, delivery))] : []),
+    ...(orphans.length > 0 && (await oftenLeavesOrphans(subject)) ? [] : orphans),
+  ];
 
   const stops = findings.some(({ isDamage }) => isDamage) && (await mayStop(subject));
   const problems = findings.map((finding) => problemOf(finding, stops && finding.isDamage));
   const outcome = withProblems(judged.outcome, problems);
   if (stops) return { ...judged, outcome: { ...outcome, status: "quarantined", loadId: null }, accepted: null };
   const warnings = findings.map((finding) => problemOf({ ...finding, examples: [] }, false));
-  return { ...judged, outcome, accepted: { ...accepted, profile: { profile: measured.profile, warnings } } };
+  return { ...judged, outcome, accepted: { ...accepted, profile: { profile, warnings } } };
 }
 
 /** Problems of the whole file come before those of rows. */
@@ -60,6 +66,11 @@ export function withProblems(outcome: Outcome, problems: Problem[]): Outcome {
 
 async function mayStop({ spec, past }: Subject): Promise<boolean> {
   return spec.unusual !== "warn" && (await past.lastProfiles()).length >= LOADS_TO_STOP;
+}
+
+/** A parent loads before its dependants, so where both drop a key on one day it is always left for a moment. */
+async function oftenLeavesOrphans({ past }: Subject): Promise<boolean> {
+  return (await past.lastProfiles()).filter(({ leftOrphans }) => leftOrphans).length >= LOADS_TO_WARN;
 }
 
 function sizeOf({ spec }: Subject, { rows, cells }: typeof SAMPLES.profile): number {

@@ -11,6 +11,7 @@ import { keyNames } from "./key-history.js";
 import { numberSkipsToCome } from "./numbered-files.js";
 import { reconciliationOf } from "./reconciliations.js";
 import { rewoundGroups } from "./rewound.js";
+import { DATES_FOR_USUAL, withUsualRows } from "./usual-rows.js";
 import { valuesOnly, type ViewerContext } from "./viewer.js";
 import type { Standing } from "./standing.js";
 
@@ -33,7 +34,7 @@ export function feedDetail(viewer: ViewerContext, feeds: Standing[]) {
     end: spec.end,
     file,
     key: keyNames(viewer, entity),
-    days: daysOf(viewer, feeds),
+    days: withUsualRows(daysOf(viewer, feeds), MOST_LOADS),
     reconciliation: reconciliationOf(viewer, entity),
     rewound: rewoundGroups(viewer, feeds),
     skips: feeds.flatMap((feed) => [...skipsToCome(feed), ...numberSkipsToCome(viewer, feed)]),
@@ -68,6 +69,6 @@ function daysOf({ home, specs }: ViewerContext, feeds: Standing[]): DayCounts[] 
   const [index, test, value] =
     feeds.length === 1 ? ["files_by_status", "source IS ?", source] : ["files_by_date", "date > ?", before];
   const sql = `SELECT date, ${CHARTED.map((name) => `total(counts ->> '${name}') AS ${name}`)} FROM files INDEXED BY ${index}
-    WHERE status = 'loaded' AND entity = ? AND ${test} GROUP BY date ORDER BY date DESC LIMIT ${MOST_LOADS}`;
+    WHERE status = 'loaded' AND entity = ? AND ${test} GROUP BY date ORDER BY date DESC LIMIT ${MOST_LOADS + DATES_FOR_USUAL}`;
   return statement<DayCounts>(home, sql).all(entity, value).reverse();
 }

@@ -1,5 +1,6 @@
 import type { Express } from "express";
 import { attentionOf } from "../../operations/page/attention.js";
+import { unusualLoads } from "../../operations/page/unusual-loads.js";
 import { feedDetail } from "../../operations/page/feed-detail.js";
 import { DECIDED, searchFiles, WAITING } from "../../operations/page/file-rows.js";
 import { gridOf } from "../../operations/page/grid.js";
@@ -18,6 +19,7 @@ export function addFeedRoutes(app: Express, { serving, reader, tasks }: Page): v
       feeds,
       counts: fileCounts(viewer, WAITING),
       attention: attentionOf(viewer, serving, feeds),
+      unusual: unusualLoads(viewer),
       grid: gridOf(viewer, feeds, dateOf(query.to)),
       loading: [...serving.progress.values()],
       tasks: viewer.seesValues ? tasks.running() : [],
