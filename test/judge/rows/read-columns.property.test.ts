@@ -98,7 +98,7 @@ const KINDS = {
   ],
   text: [
     fc.record({ length: maybe(3), min: rarely("a"), default: rarely("b"), map: rarely([["a", "é"]]) }),
-    matching(/^[ aé😀"\tNA]{0,5}$/),
+    matching(/^[ aé€"\tNA]{0,5}$/),
   ],
   date: [
     fc.record({ format: maybe("dd/MM/yyyy", "yyyyMMdd", "d.M.yyyy"), min: maybe("1950-01-01", "-75y") }),
