@@ -27,7 +27,7 @@ export const INT64_TAG = 6;
 export const DOUBLE_TAG = 7;
 export const binaryTag = (length: number): number => 12 + 2 * length;
 export const textTag = (length: number): number => 13 + 2 * length;
-const sizeOfTag = (tag: number): number => (tag >= 12 ? (tag - 12) >> 1 : tag >= INT64_TAG ? 8 : tag);
+export const sizeOfTag = (tag: number): number => (tag >= 12 ? (tag - 12) >> 1 : tag >= INT64_TAG ? 8 : tag);
 
 export function varintSize(value: number): number {
   return value < 0x80 ? 1 : value < 0x4000 ? 2 : value < 0x200000 ? 3 : value < 0x10000000 ? 4 : 5;
@@ -66,7 +66,7 @@ export function copyWords(from: DataView, start: number, size: number, to: DataV
 }
 
 /** Fills in each cell's tag and where its bytes start. */
-function locateCells(block: RowBlock, row: number, tags: Int32Array, starts: Int32Array): void {
+export function locateCells(block: RowBlock, row: number, tags: Int32Array, starts: Int32Array): void {
   const { bytes } = block;
   let at = block.offsets[row]! + 2;
   const tagsEnd = at + (bytes[at - 2]! | (bytes[at - 1]! << 8));
@@ -80,6 +80,12 @@ function locateCells(block: RowBlock, row: number, tags: Int32Array, starts: Int
   }
 }
 
+/** A cell that is an integer or a double, as text that `fromCanonical` reads. */
+export function numberText(bytes: Buffer, tag: number, start: number): string {
+  if (tag === DOUBLE_TAG) return doubleText(bytes.readDoubleBE(start));
+  return String(tag === INT64_TAG ? bytes.readBigInt64BE(start) : bytes.readIntBE(start, tag));
+}
+
 /** The first `width` cells of each record as text that `fromCanonical` reads. Binary is in hex. */
 export function unpackRows(block: RowBlock, width: number): (string | null)[][] {
   const bytes = bufferOf(block.bytes);
@@ -88,9 +94,7 @@ export function unpackRows(block: RowBlock, width: number): (string | null)[][] 
   const starts = new Int32Array(width);
   const textOf = (tag: number, start: number): string | null => {
     if (tag === NULL_TAG) return null;
-    if (tag < INT64_TAG) return String(bytes.readIntBE(start, tag));
-    if (tag === INT64_TAG) return String(bytes.readBigInt64BE(start));
-    if (tag === DOUBLE_TAG) return doubleText(bytes.readDoubleBE(start));
+    if (tag <= DOUBLE_TAG) return numberText(bytes, tag, start);
     const end = start + sizeOfTag(tag);
     return tag & 1 ? sliceText(start, end) : bytes.toString("hex", start, end);
   };

@@ -2,37 +2,32 @@
 import sql, { join, raw, type Sql } from "sql-template-tag";
 import type { Connection } from "tedious";
 import type { Mutex } from "../../system/mutex.js";
-import { unpackRows } from "../../values/packed-rows.js";
-import type { BulkInsert, Cell, TableColumn } from "../database.js";
+import { copyOfBytes, newArena } from "../../values/arena.js";
+import type { BulkInsert } from "../database.js";
 import { identifiers } from "../identifiers.js";
 import { fromText } from "./dialect.js";
 import { execute } from "./requests.js";
-import { stageColumns, stageRows } from "./stage-rows.js";
+import { encodeRows, stageColumns, stageRows, type StagedColumn } from "./stage-rows.js";
 
 const STAGE = "#gateway_rows";
 const BATCH_ROWS = 20_000;
 const BATCH_BYTES = 4 << 20;
 /** A row holds 8,060 bytes, and a text can take 26 of them even after it has been moved off the row. */
 const MOST_STAGED_COLUMNS = 300;
-const ROW_NUMBER: TableColumn = { name: "n", type: "integer" };
+const ROW_NUMBER: StagedColumn = { name: "n", type: "integer", from: "number" };
 
 interface Stage {
   name: string;
-  columns: TableColumn[];
-  rowsOf(batch: Cell[][]): Cell[][];
+  columns: StagedColumn[];
 }
 
 /** Columns too many for one table are spread over several, which are joined by the row's number in its batch. */
-function stagesFor(columns: TableColumn[]): Stage[] {
-  if (columns.length <= MOST_STAGED_COLUMNS) return [{ name: STAGE, columns, rowsOf: (batch) => batch }];
-  return Array.from({ length: Math.ceil(columns.length / MOST_STAGED_COLUMNS) }, (_, index) => {
-    const share = <T>(all: T[]) => all.slice(index * MOST_STAGED_COLUMNS, (index + 1) * MOST_STAGED_COLUMNS);
-    return {
-      name: `${STAGE}_${index}`,
-      columns: [ROW_NUMBER, ...share(columns)],
-      rowsOf: (batch) => batch.map((row, number) => [String(number), ...share(row)]),
-    };
-  });
+function stagesFor(columns: StagedColumn[]): Stage[] {
+  if (columns.length <= MOST_STAGED_COLUMNS) return [{ name: STAGE, columns }];
+  return Array.from({ length: Math.ceil(columns.length / MOST_STAGED_COLUMNS) }, (_, index) => ({
+    name: `${STAGE}_${index}`,
+    columns: [ROW_NUMBER, ...columns.slice(index * MOST_STAGED_COLUMNS, (index + 1) * MOST_STAGED_COLUMNS)],
+  }));
 }
 
 function joined(stages: Stage[]): string {
@@ -50,21 +45,23 @@ export async function bulkInsert(
   table: Sql,
   { columns, blocks }: BulkInsert,
 ): Promise<number> {
-  const staged = columns.map((column, i) => ({ ...column, name: `c${i}` }));
+  const staged = columns.map((column, i) => ({ ...column, name: `c${i}`, from: i }));
   const stages = stagesFor(staged);
   const cells = staged.map((column) => fromText(column, raw(column.name)));
   const names = identifiers(columns.map(({ name }) => name));
   const insert = sql`INSERT INTO ${table} (${names}) SELECT ${join(cells, ", ")} FROM ${raw(joined(stages))}`;
   const send = (statement: Sql) => run(() => execute(connection, statement));
-  const floats = columns.flatMap(({ type }, at) => (type === "float" ? at : []));
-  let batch: Cell[][] = [];
+  const encoded = stages.map((): Buffer[] => []);
+  const arena = newArena();
+  let count = 0;
   let bytes = 0;
   let added = 0;
 
   async function flush(): Promise<void> {
-    if (batch.length === 0) return;
-    for (const stage of stages) await run(() => stageRows(connection, stage.name, stage.columns, stage.rowsOf(batch)));
-    [batch, bytes] = [[], 0];
+    if (count === 0) return;
+    for (const [i, { name, columns }] of stages.entries())
+      await run(() => stageRows(connection, name, columns, encoded[i]!.splice(0)));
+    count = bytes = arena.used = 0;
     added += await send(insert);
     for (const { name } of stages) await send(raw(`TRUNCATE TABLE ${name}`));
   }
@@ -72,13 +69,13 @@ export async function bulkInsert(
   // After a failure, the rollback removes them.
   for (const stage of stages) await send(raw(`CREATE TABLE ${stage.name} (${stageColumns(stage.columns)})`));
   for await (const block of blocks) {
-    for (const row of unpackRows(block, columns.length)) {
-      // Written out, a float may have hundreds of zeros.
-      for (const at of floats) row[at] &&= String(Number(row[at]));
-      batch.push(row);
-    }
+    if (block.lines.length === 0) continue;
+    stages.forEach((stage, i) =>
+      encoded[i]!.push(copyOfBytes(arena, encodeRows(stage.columns, block, columns.length, count))),
+    );
+    count += block.lines.length;
     bytes += block.offsets[block.lines.length]! - block.offsets[0]!;
-    if (batch.length >= BATCH_ROWS || bytes >= BATCH_BYTES) await flush();
+    if (count >= BATCH_ROWS || bytes >= BATCH_BYTES) await flush();
   }
   await flush();
   for (const { name } of stages) await send(raw(`DROP TABLE ${name}`));

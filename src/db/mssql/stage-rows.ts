@@ -1,11 +1,15 @@
 // One bulk load of rows, as text, into a temporary table.
+import { PassThrough } from "node:stream";
 import { type Connection, TYPES } from "tedious";
-import type { Cell, TableColumn } from "../database.js";
+import type { RowBlock } from "../../values/packed-rows.js";
+import type { TableColumn } from "../database.js";
 import { carrierLength, carrierType } from "./dialect.js";
 import { requestFailure } from "./requests.js";
+import { type Field, rowTokens, shortText } from "./row-tokens.js";
 
 const PACKET_HEADER_BYTES = 8;
 const DONE_TOKEN_BYTES = 13;
+const NULL_BYTES = 2;
 /** Long enough to push a DONE token wholly into the next packet. */
 const PADDING = " ".repeat((DONE_TOKEN_BYTES - 1) / 2);
 
@@ -19,29 +23,32 @@ export function stageColumns(columns: TableColumn[]): string {
   return [...own, `padding nvarchar(${PADDING.length}) NULL`].join(", ");
 }
 
-/** A `max` value travels as its length, one chunk with a length of its own unless it is empty, and a terminator. */
-function bytesOnWire(column: TableColumn, cell: Cell): number {
-  if (isBinary(column)) return 2 + (cell?.length ?? 0) / 2;
-  if (carrierLength(column) !== Infinity) return 2 + 2 * (cell?.length ?? 0);
-  return cell === null ? 8 : 8 + (cell === "" ? 0 : 4 + 2 * cell.length) + 4;
+/** A staged column, and where in a packed row its values come from. */
+export type StagedColumn = TableColumn & Pick<Field, "from">;
+
+/** Good until the next call. Each row ends in a NULL, as its padding. */
+export function encodeRows(columns: StagedColumn[], block: RowBlock, width: number, first: number): Buffer {
+  const fields = columns.map((column) => ({
+    from: column.from,
+    isLong: carrierLength(column) === Infinity,
+    isFloat: column.type === "float",
+  }));
+  return rowTokens(block, width, [...fields, { from: null }], first);
 }
 
 /**
  * The protocol lets a packet end anywhere. But Babelfish stops reading at the first byte of the closing DONE token, and
- * takes a packet that holds only the rest of it for a new request, which it refuses.
+ * takes a packet that holds only the rest of it for a new request, which it refuses. The last row is then padded.
  */
-function splitsDoneToken(connection: Connection, metadata: Buffer, columns: TableColumn[], rows: Cell[][]): boolean {
-  let bytes = metadata.length + DONE_TOKEN_BYTES;
-  for (const row of rows) {
-    // The row's token, and its NULL padding.
-    bytes += 1 + 2;
-    for (let i = 0; i < columns.length; i++) bytes += bytesOnWire(columns[i]!, row[i]!);
-  }
+function clearOfPacketEdge(connection: Connection, tokens: Buffer[]): Buffer[] {
+  const bytes = tokens.reduce((sum, { length }) => sum + length, DONE_TOKEN_BYTES);
   const inLastPacket = bytes % (connection.messageIo.outgoingMessageStream.packetSize - PACKET_HEADER_BYTES);
-  return inLastPacket > 0 && inLastPacket < DONE_TOKEN_BYTES;
+  if (inLastPacket === 0 || inLastPacket >= DONE_TOKEN_BYTES) return tokens;
+  return [...tokens.slice(0, -1), tokens.at(-1)!.subarray(0, -NULL_BYTES), shortText(PADDING)];
 }
 
-export function stageRows(connection: Connection, table: string, columns: TableColumn[], rows: Cell[][]) {
+/** Takes results of `encodeRows`, none of them empty. */
+export function stageRows(connection: Connection, table: string, columns: TableColumn[], encoded: Buffer[]) {
   return new Promise<void>((resolve, reject) => {
     const load = connection.newBulkLoad(table, { keepNulls: true }, (error) =>
       error ? reject(requestFailure(error)) : resolve(),
@@ -52,9 +59,9 @@ export function stageRows(connection: Connection, table: string, columns: TableC
     }
     load.addColumn("padding", TYPES.NVarChar, { length: PADDING.length, nullable: true });
 
-    const sent = (cell: Cell, i: number) => (cell !== null && isBinary(columns[i]!) ? Buffer.from(cell, "hex") : cell);
-    const padded = rows.map((row) => [...row.map(sent), null]);
-    if (splitsDoneToken(connection, load.getColMetaData(), columns, rows)) padded[0]![columns.length] = PADDING;
-    connection.execBulkLoad(load, padded);
+    const tokens = [...clearOfPacketEdge(connection, [load.getColMetaData(), ...encoded]), load.createDoneToken()];
+    // The driver sends what this stream makes of the rows, and these are bytes already.
+    Object.assign(load, { rowToPacketTransform: new PassThrough() });
+    connection.execBulkLoad(load, tokens as Iterable<unknown> as Iterable<unknown[]>);
   });
 }
