@@ -106,8 +106,8 @@ it("refuses another sender's entity, however the file names it, and shows nothin
 it("gives record values only to the token that sent them, and none that a lookup has read", async () => {
   const lookup = `maxRejects: 10
 lookups: { parent: { entity: HIDDEN, on: { ID: ID } } }
-derive: { CODE: { type: integer, from: "case when ID = 1 then cast(parent.V as integer) end" } }
-checks: { same: { assert: "V = parent.V" } }`;
+derive: { CODE: { type: text, length: 2, from: "case when ID = 1 then parent.V end" }, THEIRS: { type: text, from: parent.V } }
+checks: { same: { assert: "V = THEIRS" } }`;
   const { home, ours, other } = await served(
     { own: spec("OWN", lookup), hidden: spec("HIDDEN") },
     "OWN",
@@ -141,7 +141,10 @@ checks: { same: { assert: "V = parent.V" } }`;
   expect([(await viewer.feeds()).body.length, (await narrow.feeds()).body.length]).toEqual([2, 1]);
   expect((await viewer.put("own.txt", extract("OWN", "1,a"))).code).toBe(403);
   expect(ours.heard()).not.toMatch(/SECRET|HIDDEN/);
-  for (const each of [colleague, viewer, narrow]) expect(each.heard()).not.toMatch(/SECRET|MINE|7654321/);
+  home.gateway("tokens", "revoke", "ours");
+  const namesake = other("ours", "sender", "OWN");
+  expect((await namesake.file(sent.id)).code).toBe(200);
+  for (const each of [colleague, viewer, narrow, namesake]) expect(each.heard()).not.toMatch(/SECRET|MINE|7654321/);
 });
 
 it("holds the files of a delivery until all have been sent, in any order", async () => {

@@ -55,8 +55,9 @@ function withShares(caller: Caller, asked: FileRecord): ApiFile | null {
   };
 }
 
-const isSentBy = ({ name, role }: Token, record: FileRecord) =>
-  role === "sender" && senderOf(record)?.toLowerCase() === name.toLowerCase();
+/** An earlier token of the same name may have been somebody else's. */
+const isSentBy = ({ name, addedAt }: Token, record: FileRecord) =>
+  senderOf(record) === name && record.arrivedAt >= addedAt;
 
 function maySee(token: Token, record: FileRecord): boolean {
   if (token.entities === null) return true;
