@@ -10,8 +10,11 @@ export interface ExtractFile {
   path: string;
   /** What the sender called it. */
   name: string;
-  /** Where `path` is what a converter made of it: the file as it came. */
+  /** Where `path` is what it was decrypted or converted to: the file as it came. */
   originalPath?: string;
+  /** For a PGP file: its content, before any converter, and what was found of its signatures if it has any. */
+  decryptedPath?: string;
+  signaturesPath?: string;
   /** Where its control file is now, if it came with one. */
   sidecarPath?: string;
   /** For a delivery of several files, which `path` then holds: each of them. */
@@ -40,8 +43,10 @@ export interface TypedCell {
 
 export interface ReadSettings {
   limits: Limits;
-  /** The secret of the credential that a spec's `signedBy` names. Throws if there is none. */
-  signingKey(name: string): string;
+  /** The secret of the credential that a spec's `signedBy` names. Throws if there is none. A PGP key has no such. */
+  signingKey(name: string): string | undefined;
+  /** Those of a credential's keys. Null unless there is such a credential, and it is a PGP key. */
+  pgpFingerprints?(name: string): string[] | null;
 }
 
 export type ManifestHash =

@@ -1,5 +1,6 @@
 // What a file's name says: its spec, date, source, number and part, and which control file goes with it.
 import { posix } from "node:path";
+import { PGP_ENDING } from "../pgp/names.js";
 import type { EntitySpec, Specs } from "../spec/entity-spec.js";
 import type { IsoDate } from "../values/column-type.js";
 import { readingPattern, withDay } from "../values/date-format.js";
@@ -20,10 +21,13 @@ export interface NameMatch {
   isFull: boolean;
 }
 
+/** For `nameMatcher`. */
+export const MAY_BE_PGP = { ending: `(?:${PGP_ENDING})?` };
+
 function matchPattern(name: string, spec: EntitySpec, setting: "name" | "full"): NameMatch | null {
   const pattern = spec.manifest?.[setting];
   if (pattern === undefined) return null;
-  const ending = String.raw`(?:\.gz|\.zip)?`;
+  const ending = String.raw`(?:\.gz|\.zip)?${MAY_BE_PGP.ending}`;
   // A listed source comes first, since it may hold the character that follows it in the pattern.
   const listed = spec.sources?.toSorted((a, b) => b.length - a.length).map(escapeRegExp);
   const found =
@@ -83,7 +87,7 @@ function sidecarName(name: string, spec: EntitySpec): string {
 export function sidecarRole(name: string, specs: Specs): { sidecar: string } | { dataFile: string } | null {
   const withSidecars = [...specs.entities.values()].filter((spec) => spec.manifest?.sidecar !== undefined);
   for (const spec of withSidecars) {
-    const own = nameMatcher(spec.manifest!.sidecar!)(posix.basename(name))?.name;
+    const own = nameMatcher(spec.manifest!.sidecar!, MAY_BE_PGP)(posix.basename(name))?.name;
     if (own !== undefined && matchName(beside(name, own), spec)) return { dataFile: beside(name, own) };
   }
   const spec = withSidecars.find((each) => matchName(name, each));

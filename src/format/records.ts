@@ -145,7 +145,7 @@ async function readRecords(
       if (isCountOf(observed, stated.count, extract)) stated.count = observed.records;
     const complete = !lacksRecords(observed);
     const hashProblems = [
-      hashFormProblem(extract),
+      hashFormProblem(extract, settings),
       intact === false && (await hashMismatch(extract, opening, settings, { actual: actual!, complete })),
       ...withLabels(extract, observed.labels).problems,
       // In a file that is cut short, the last line is a stray one too, and nothing adds up.

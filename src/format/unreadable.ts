@@ -1,4 +1,5 @@
 // Faults that stop the reading of a file. They are thrown only within this folder, and leave it as problems.
+import { pgpFormIn } from "../pgp/framing.js";
 import type { EntitySpec } from "../spec/entity-spec.js";
 import type { Limits } from "../spec/limits.js";
 import { messageOf } from "../values/errors.js";
@@ -53,6 +54,7 @@ export function foreignKind(head: Buffer, spec?: Pick<EntitySpec, "format" | "fi
     const settings = `"format: ${kind}"${kind === "xml" ? " and the records' path" : ""}`;
     return `The file is ${kind.toUpperCase()}. If this feed's files are, put ${settings} in ${spec.file}: "gateway spec infer" writes such a spec. If it is a server's error, fetch it again.`;
   }
+  if (pgpFormIn(head)) return "The data is a PGP file within another file. Have it packed first, and then encrypted.";
   if (head.toString("hex", 0, 4) === "d0cf11e0") {
     return "The file is an old (.xls) or password-protected Office document. Save it as .xlsx, without a password, or as CSV.";
   }

@@ -12,12 +12,12 @@ import {
 } from "../control/files.js";
 import { rememberJoined } from "../control/joined-files.js";
 import { deleteListed, listForDeletion } from "../control/journal.js";
-import { originalsIn } from "../format/convert/converted.js";
 import { companionRole } from "../format/delivery/companions.js";
 import { awaitedIn, fileSets, filesOf, isInParts, listed, nameKey, statedParts } from "../format/delivery/sets.js";
 import { takesSets, type FileSet, type Named } from "../format/delivery/sets.js";
 import type { ExtractFile } from "../format/extract.js";
 import { beside, matchName, specsByName } from "../format/names.js";
+import { decryptedNames, originalsIn } from "../format/opening/opened.js";
 import type { Home } from "../home/home.js";
 import { specsOfOne, type Specs } from "../spec/entity-spec.js";
 import { copyDurably } from "../system/disk.js";
@@ -154,13 +154,17 @@ function filesToBorrow(home: Home, set: FileSet<FileRecord>, own: ExtractFile[])
   const earlier = earlierDelivery(home, set);
   if (!earlier) return [];
   const { spec } = set.match;
-  const files = originalsIn(extractFileOf(home, earlier));
+  const delivery = extractFileOf(home, earlier);
+  const files = originalsIn(delivery);
   const { data = [] } = fileSets(files, specsOfOne(spec)).sets[0] ?? {};
   if (isWholeAgain(set, data[0])) return [];
   const numbers = new Set(set.data.map(({ part }) => part));
   const gone = [...own, ...data.filter(({ part }) => numbers.has(part)).map(({ file }) => file)];
   const names = new Set(gone.map(({ name }) => nameKey(name)));
-  return files.filter(({ name }) => !names.has(nameKey(name)));
+  // What they were decrypted to comes with them, since their key may have been retired.
+  const staying = files.filter(({ name }) => !names.has(nameKey(name)));
+  const decrypted = new Set(staying.flatMap(({ name }) => decryptedNames(name)));
+  return [...staying, ...delivery.contents!.filter(({ name }) => decrypted.has(name))];
 }
 
 /**

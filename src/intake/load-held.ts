@@ -6,13 +6,13 @@ import { findingsOf } from "../control/findings.js";
 import type { Home } from "../home/home.js";
 import { allOrNone } from "../load/shares.js";
 import type { Specs } from "../spec/entity-spec.js";
-import { convertHeld } from "./convert-held.js";
 import { distinct, faultOf, type Fault } from "./fault.js";
 import { startFiling, type Filing } from "./filing.js";
 import { checkUpToDate } from "./home-target.js";
 import { joinSets } from "./join-sets.js";
 import { loadRecords, type Share } from "./load-record.js";
 import { feedsSeenBy, MOST_CRASHES, replayBefore, resendOf, settlingBefore } from "./neighbours.js";
+import { openHeld } from "./open-held.js";
 import { isAtHand, setStatus } from "./places.js";
 import { feedKey, inLoadOrder, parentEntities, scheduleLoads } from "./queue.js";
 import { digestOf } from "./reading.js";
@@ -155,10 +155,10 @@ async function tryDelivery(
   if (!files.every((file) => isAtHand(home, file))) return giveUpMissing(home, files);
   const found: Recognised[] = [];
   let hasMoved = false;
-  const allowed = files.every((file) => mayBeConverted(home, specs, file));
-  const unconverted = allowed ? await convertHeld(home, specs, files) : [];
+  const mayConvert = files.every((file) => mayBeConverted(home, specs, file));
+  const unopened = await openHeld(home, specs, files, { mayConvert });
   for (const file of files) {
-    found.push(await recognise(home, specs, file, unconverted));
+    found.push(await recognise(home, specs, file, unopened));
     hasMoved = recordStated(home, file, found.at(-1)!.stated) || hasMoved;
   }
   if (found.some(({ extract }) => !extract)) {

@@ -1,13 +1,23 @@
 // How a home's files are read, and what is kept of their manifests.
 import { createHash } from "node:crypto";
 import type { FileRecord } from "../control/files.js";
-import { credentialOf } from "../creds/store.js";
+import { keyringOf, pgpFingerprintsOf, signingKeyOf } from "../creds/keyring.js";
 import type { Manifest, ReadSettings } from "../format/extract.js";
+import type { OpeningHome } from "../format/opening/opening.js";
 import type { Home } from "../home/home.js";
 import type { EntitySpec, Specs } from "../spec/entity-spec.js";
 
 export function readSettingsOf(home: Home): ReadSettings {
-  return { limits: home.settings.limits, signingKey: (name) => credentialOf(home, name).secret };
+  return {
+    limits: home.settings.limits,
+    signingKey: (name) => signingKeyOf(home, name),
+    pgpFingerprints: (name) => pgpFingerprintsOf(home, name),
+  };
+}
+
+export function openingHomeOf(home: Home): OpeningHome {
+  let keyring: ReturnType<typeof keyringOf> | undefined;
+  return { dir: home.dir, settings: home.settings, keyring: () => (keyring ??= keyringOf(home)) };
 }
 
 /** The fields of a record that its manifest gives. */

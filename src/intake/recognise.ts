@@ -13,8 +13,8 @@ import type { Home } from "../home/home.js";
 import type { EntitySpec, Specs } from "../spec/entity-spec.js";
 import { UsageError } from "../values/errors.js";
 import { problem, type Problem } from "../values/problem.js";
-import { lacksConversion } from "./convert-held.js";
 import { lastEndedInLineBreak } from "./neighbours.js";
+import { isUnopened } from "./open-held.js";
 import { extractFileOf, inboxOf } from "./places.js";
 import { readSettingsOf, statedBy } from "./reading.js";
 import { foreignEntity } from "./sent/foreign.js";
@@ -24,12 +24,12 @@ export type Recognised = { stated: ReturnType<typeof statedBy> } & (
   { extract: Extract } | { extract: null; problems: Problem[] }
 );
 
-/** Throws where the file may belong to a spec that is broken. `unconverted` says why its converter failed. */
+/** Throws where the file may belong to a spec that is broken. `unopened` says why it could not be opened. */
 export async function recognise(
   home: Home,
   specs: Specs,
   record: FileRecord,
-  unconverted: Problem[] = [],
+  unopened: Problem[] = [],
 ): Promise<Recognised> {
   const companion = isSidecar(record.name, specs) ? "control" : companionRole(record.name, specs)?.kind;
   if (companion) {
@@ -38,17 +38,20 @@ export async function recognise(
     return { stated: statedBy(null), extract: null, problems: [problem("manifest-invalid", message)] };
   }
 
-  if (mayBeConverted(home, specs, record) && (await lacksConversion(home, specs, record))) {
-    const lacking = problem("convert-failed", `It has not been converted. Run: gateway retry ${record.id}`);
+  if (await isUnopened(home, specs, record, { mayConvert: mayBeConverted(home, specs, record) })) {
+    const lacking = problem(
+      "convert-failed",
+      `It has not been decrypted or converted. Run: gateway retry ${record.id}`,
+    );
     const stated = statedBy(statedByName(extractFileOf(home, record), specs));
-    return { stated, extract: null, problems: unconverted.length > 0 ? unconverted : [lacking] };
+    const problems = unopened.length > 0 ? unopened : [lacking];
+    return refusalOfForeign(record, stated) ?? { stated, extract: null, problems };
   }
 
   const identity = await identifyDelivery(extractFileOf(home, record), specs, readSettingsOf(home));
   const named = statedBy(identity.extract ? identity.extract.manifest : identity.manifest);
-  const foreign = foreignEntity(record, named.entity);
-  // The shares of one file are told apart by their entities.
-  if (foreign) return { stated: record.bundle === null ? statedBy(null) : named, extract: null, problems: [foreign] };
+  const foreign = refusalOfForeign(record, named);
+  if (foreign) return foreign;
   checkSpecIsSound(identity, specs);
   if (!identity.extract) return { stated: named, extract: null, problems: identity.problems };
 
@@ -72,6 +75,12 @@ export async function recognise(
     `${entity} may not come through the inbox ${inboxOf(record)}, which is for ${allowedFrom(home, record)!.join(", ")}. ` +
     `Have it sent to its own inbox, or add it to this one's entities in gateway.yaml.`;
   return { stated, extract: null, problems: [problem("unknown-entity", message, { line, value: entity })] };
+}
+
+function refusalOfForeign(record: FileRecord, stated: Recognised["stated"]): Recognised | null {
+  const foreign = foreignEntity(record, stated.entity);
+  // The shares of one file are told apart by their entities.
+  return foreign && { stated: record.bundle === null ? statedBy(null) : stated, extract: null, problems: [foreign] };
 }
 
 /** A file that no spec claims may belong to one that cannot be read, so it must not be blamed. */

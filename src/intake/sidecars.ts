@@ -25,11 +25,11 @@ export function sidecarOf(name: string, specs: Specs): string | null {
 /** The names of one folder, with each control file put with its data file. Senders are careless of letter case. */
 export function pairSidecars(names: string[], specs: Specs) {
   const sidecars = new Set(names.filter((name) => isSidecar(name, specs)));
-  const spellings = new Map([...sidecars].map((name) => [name.toLowerCase(), name]));
+  const spellings = new Map([...sidecars].map((name) => [nameKey(name), name]));
   const dataFiles = names.filter((name) => !sidecars.has(name));
   const pairs = dataFiles.map((name) => {
     const wanted = sidecarOf(name, specs) ?? "";
-    const sidecar = sidecars.has(wanted) ? wanted : (spellings.get(wanted.toLowerCase()) ?? "");
+    const sidecar = sidecars.has(wanted) ? wanted : (spellings.get(nameKey(wanted)) ?? "");
     return { name, sidecar: sidecars.delete(sidecar) ? sidecar : null, isLoneSidecar: false };
   });
   return [...pairs, ...[...sidecars].map((name) => ({ name, sidecar: null, isLoneSidecar: true }))];

@@ -4,12 +4,13 @@ import { mkdtempSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { wallClock } from "../calendar/clock.js";
-import { convertDelivery } from "../format/convert/convert.js";
 import { statedByName } from "../format/convert/converted.js";
 import { identifyDelivery } from "../format/delivery/identify.js";
 import { fileSets, filesOf } from "../format/delivery/sets.js";
 import { startedSharersOf } from "../format/delivery/shares.js";
 import type { Extract, ExtractFile, ReadSettings } from "../format/extract.js";
+import { openFiles } from "../format/opening/open-files.js";
+import { asContents } from "../format/opening/openers.js";
 import type { Home } from "../home/home.js";
 import { withLock } from "../home/locks.js";
 import { specFaults, type Fault } from "../intake/fault.js";
@@ -28,6 +29,7 @@ import { readSpecFile, readSpecs } from "../spec/read-specs.js";
 import { UsageError } from "../values/errors.js";
 import { problemViews, type FileView } from "./file-view.js";
 import { namedFiles } from "./named-files.js";
+import { openingHomeOrNone } from "./opening-home.js";
 
 export interface CheckOptions {
   /** Null only with `specFile`. */
@@ -87,16 +89,21 @@ function sharesIn(file: ExtractFile, specs: Specs, date: string): ExtractFile[] 
   return (entities.length > 0 ? entities : [null]).map((entity) => ({ ...file, recorded: { entity, date } }));
 }
 
-async function identifyConverted(file: ExtractFile, { specs, read, workFolder }: Context, home: Home | null) {
-  const converters = home ?? { dir: ".", settings: { limits: read.limits } };
-  const { converted, problems } = await convertDelivery(file, specs, converters, workFolder);
-  if (problems.length > 0) return { extract: null, manifest: statedByName(file, specs), problems, cutShort: null };
-  const contents = converted.length > 0 ? [...(file.contents ?? [file]), ...converted] : file.contents;
-  return identifyDelivery({ ...file, contents }, specs, read);
+async function identifyOpened(file: ExtractFile, { specs, read, workFolder }: Context, home: Home | null) {
+  const delivery = { ...file, contents: asContents(file, sidecarOf(file.name, specs)) };
+  const { opened, failure } = await openFiles(delivery, specs, openingHomeOrNone(home), workFolder);
+  if (failure)
+    return { extract: null, manifest: statedByName(file, specs), problems: [failure.problem], cutShort: null };
+  if (opened.length === 0) return identifyDelivery(file, specs, read);
+  return identifyDelivery(
+    { ...file, sidecarPath: undefined, contents: [...delivery.contents, ...opened] },
+    specs,
+    read,
+  );
 }
 
 async function checkOne(file: ExtractFile, context: Context, { home, againstTarget, onFile }: CheckOptions) {
-  const identity = await identifyConverted(file, context, home);
+  const identity = await identifyOpened(file, context, home);
   checkSpecIsSound(identity, context.specs);
   const { extract } = identity;
   const verdict: Verdict = !extract

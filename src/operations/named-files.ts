@@ -5,6 +5,7 @@ import type { ExtractFile } from "../format/extract.js";
 import { specsByName } from "../format/names.js";
 import { isAskedFor } from "../intake/inbox/subfolders.js";
 import { isSidecar, sidecarOf } from "../intake/sidecars.js";
+import { pgpSpellings } from "../pgp/names.js";
 import type { Specs } from "../spec/entity-spec.js";
 import { filesBelow } from "../system/file-tree.js";
 import { UsageError } from "../values/errors.js";
@@ -15,8 +16,8 @@ import { UsageError } from "../values/errors.js";
  */
 export function namedFiles(paths: string[], specs: Specs): ExtractFile[] {
   const beside = (path: string, name: string | null | undefined) => {
-    const other = name ? join(dirname(path), basename(name)) : undefined;
-    return other && statSync(other, { throwIfNoEntry: false })?.isFile() ? other : undefined;
+    const others = name ? pgpSpellings(basename(name)).map((spelt) => join(dirname(path), spelt)) : [];
+    return others.find((other) => statSync(other, { throwIfNoEntry: false })?.isFile());
   };
   const files = paths
     .flatMap((given) => filesAt(given, specs))

@@ -84,7 +84,8 @@ function startsMessage(head: Buffer): boolean {
   return inside !== null && packetAt(inside, 0)?.tag !== TAG.compressed && startsMessage(inside);
 }
 
-export function formOf(head: Buffer): PgpForm | null {
+export function pgpFormIn(start: Buffer): PgpForm | null {
+  const head = start.subarray(0, HEAD_BYTES);
   const label = FIRST_LINE.exec(head.toString("latin1", 0, 256))?.[1];
   if (label === undefined) return startsMessage(head) ? "binary" : null;
   return label === "MESSAGE" ? "armoured" : label === "SIGNED MESSAGE" ? "clear-signed" : "other-armour";
@@ -95,7 +96,7 @@ export function pgpFormOf(path: string): PgpForm | null {
   const head = Buffer.allocUnsafe(HEAD_BYTES);
   const fd = openSync(path, "r");
   try {
-    return formOf(head.subarray(0, readSync(fd, head, 0, HEAD_BYTES, 0)));
+    return pgpFormIn(head.subarray(0, readSync(fd, head, 0, HEAD_BYTES, 0)));
   } finally {
     closeSync(fd);
   }

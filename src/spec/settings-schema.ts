@@ -100,5 +100,9 @@ export const settingsSchema = z.strictObject({
     .describe(
       "For a spec's convert: a program and its arguments, which reads standard input and writes standard output.",
     ),
+  pgp: z
+    .strictObject({ keys: list.default([]).describe("The credentials that hold your private PGP keys.") })
+    .prefault({})
+    .describe("For files that come encrypted."),
   alerts: alerts.prefault({}),
 });

@@ -14,6 +14,7 @@ export type ProblemCode =
   | "check-failed"
   | "limit"
   | "convert-failed"
+  | "pgp-failed"
   | "maybe-cut"
   | "date-overlap"
   | "date-passed"

@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import fc from "fast-check";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { formOf, packetAt } from "../../src/pgp/framing.js";
+import { pgpFormIn, packetAt } from "../../src/pgp/framing.js";
 import { isWhole } from "../../src/pgp/is-whole.js";
 import { armoured, readPgpKeys } from "../../src/pgp/keys.js";
 import { openPgp, type Keyring } from "../../src/pgp/open.js";
@@ -45,7 +45,7 @@ describe.skipIf(!hasGpg)("a file from GnuPG", () => {
   /** The content and its signers, or why there is none. */
   async function open(file: Buffer, mostBytes = Infinity) {
     writeFileSync(input, file);
-    const form = formOf(file);
+    const form = pgpFormIn(file);
     if (!form) return "not PGP";
     return openPgp({ input, form, output, keyring, mostBytes }).then(
       ({ signatures }) => ({ content: readFileSync(output, "utf8"), signers: signatures.map(({ signer }) => signer) }),
@@ -55,7 +55,7 @@ describe.skipIf(!hasGpg)("a file from GnuPG", () => {
 
   function looksWhole(file: Buffer) {
     writeFileSync(input, file);
-    return isWhole(input, formOf(file) ?? "binary", Infinity);
+    return isWhole(input, pgpFormIn(file) ?? "binary", Infinity);
   }
 
   describe.each(Object.entries(WAYS))("%s", (way, args) => {
@@ -119,6 +119,6 @@ test("records that start with any two bytes are not taken for PGP", () => {
   const rests = ["03c1d4c5404040f1f2", "0202701050c", "0000000c", "0401000c", "0300010c", "0100"];
   for (const rest of rests.map((hex) => Buffer.alloc(600, hex.padEnd(hex.length + (hex.length % 2), "0"), "hex")))
     for (let first = 0x8000; first <= 0xffff; first++)
-      if (formOf(Buffer.concat([Buffer.from([first >> 8, first & 255]), rest]))) expect.fail(first.toString(16));
-  expect(formOf(Buffer.from("ID,NOTE\n1,-----BEGIN PGP MESSAGE-----\n"))).toBeNull();
+      if (pgpFormIn(Buffer.concat([Buffer.from([first >> 8, first & 255]), rest]))) expect.fail(first.toString(16));
+  expect(pgpFormIn(Buffer.from("ID,NOTE\n1,-----BEGIN PGP MESSAGE-----\n"))).toBeNull();
 });

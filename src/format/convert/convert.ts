@@ -1,25 +1,17 @@
 // Runs a spec's converter. One that fails is the file's problem, and one that cannot be run a fault of the surroundings.
-import { randomUUID } from "node:crypto";
 import { statSync } from "node:fs";
-import { rm } from "node:fs/promises";
-import { join } from "node:path";
-import type { EntitySpec, Specs } from "../../spec/entity-spec.js";
+import type { EntitySpec } from "../../spec/entity-spec.js";
 import type { Limits } from "../../spec/limits.js";
 import { type FilterEnd, findProgram, runFilter } from "../../system/run-filter.js";
 import { UsageError, messageOf } from "../../values/errors.js";
-import { type Problem, problem } from "../../values/problem.js";
-import type { ExtractFile } from "../extract.js";
+import { problem } from "../../values/problem.js";
+import { CONVERTED } from "../opening/opened.js";
+import { mostOpenedBytes, type Open, type OpeningHome } from "../opening/opening.js";
 import { excerpt } from "../text/fields.js";
 import { overLimit, sizeText } from "../unreadable.js";
-import { CONVERTED, convertingSpec, originalsIn } from "./converted.js";
+import { convertingSpec } from "./converted.js";
 
-/** What a home gives its converters. They run in `dir`. */
-export interface ConverterHome {
-  dir: string;
-  settings: { converters?: Map<string, string[]>; limits: Limits };
-}
-
-/** `convertTime` is allowed for each stretch of this size, and so much output always is. */
+/** `convertTime` is allowed for each stretch of this size. */
 const STRETCH_BYTES = 16 * 2 ** 20;
 /** An admin, a shutdown or a lack of memory sends these, whatever the file holds. */
 const FROM_OUTSIDE = ["SIGHUP", "SIGINT", "SIGKILL", "SIGTERM"];
@@ -27,7 +19,7 @@ const FROM_OUTSIDE = ["SIGHUP", "SIGINT", "SIGKILL", "SIGTERM"];
 const CANNOT_RUN = [126, 127];
 
 /** The command of a spec's converter, with its program's path. Throws if there is none. */
-export function converterOf({ convert, file }: EntitySpec, { dir, settings }: ConverterHome): string[] {
+export function converterOf({ convert, file }: EntitySpec, { dir, settings }: Omit<OpeningHome, "keyring">): string[] {
   const [program, ...args] = settings.converters?.get(convert!) ?? [];
   if (program === undefined) {
     const advice = `Add it there: converters: { ${convert}: [program, argument] }.`;
@@ -59,45 +51,18 @@ function problemOf(end: FilterEnd, name: string, most: { mostMs: number; mostByt
   return problem("convert-failed", `${finding}${words} ${advice}`, { cause: "the converter failed" });
 }
 
-async function convertFile(file: ExtractFile, spec: EntitySpec, home: ConverterHome, output: string) {
+export const convertFile: Open = async (file, { specs, home, scratch }) => {
   const { limits } = home.settings;
+  const spec = (await convertingSpec(file, specs, limits))!;
   const command = converterOf(spec, home);
   const { size } = statSync(file.path);
-  if (size > limits.fileBytes)
-    return overLimit(`The file holds more than ${sizeText(limits.fileBytes)}.`, "fileBytes").problem;
   const most = {
     mostMs: limits.convertTime * Math.max(Math.ceil(size / STRETCH_BYTES), 1),
-    mostBytes: Math.min(Math.max(size * limits.unpackRatio, STRETCH_BYTES), limits.fileBytes),
+    mostBytes: mostOpenedBytes(size, limits),
   };
+  const output = scratch();
   const end = await runFilter({ command, cwd: home.dir, input: file.path, output, ...most }).catch((error) => {
     throw new Error(`The converter ${spec.convert} could not be run: ${messageOf(error)}`, { cause: error });
   });
-  return problemOf(end, spec.convert!, most, limits);
-}
-
-/** Converts those of a delivery's files that need it, into `folder`. With a problem, it leaves nothing there. */
-export async function convertDelivery(
-  delivery: ExtractFile,
-  specs: Specs,
-  home: ConverterHome,
-  folder: string,
-): Promise<{ converted: ExtractFile[]; problems: Problem[] }> {
-  const originals = originalsIn(delivery);
-  const converted: ExtractFile[] = [];
-  const discard = () => Promise.all(converted.splice(0).map(({ path }) => rm(path, { force: true })));
-  try {
-    for (const file of originals) {
-      const spec = await convertingSpec(file, specs, home.settings.limits);
-      if (!spec) continue;
-      converted.push({ name: CONVERTED + file.name, path: join(folder, randomUUID()) });
-      const found = await convertFile(file, spec, home, converted.at(-1)!.path);
-      if (!found) continue;
-      await discard();
-      return { converted, problems: [originals.length > 1 ? { ...found, file: file.name } : found] };
-    }
-  } catch (error) {
-    await discard();
-    throw error;
-  }
-  return { converted, problems: [] };
-}
+  return problemOf(end, spec.convert!, most, limits) ?? [{ name: CONVERTED + file.name, path: output }];
+};

@@ -1,4 +1,4 @@
-// Which files are converted before they are read, and where a delivery keeps what they became.
+// Which files are converted before they are read.
 import type { EntitySpec, Specs } from "../../spec/entity-spec.js";
 import type { Limits } from "../../spec/limits.js";
 import { openHead, withContent } from "../bytes/content.js";
@@ -6,17 +6,7 @@ import { encodingOf } from "../bytes/encoding.js";
 import { companionRole } from "../delivery/companions.js";
 import type { ExtractFile, Manifest } from "../extract.js";
 import { findManifest, parseManifest } from "../manifest.js";
-import { isOfMend } from "../mend/log.js";
 import { dateInName, sequenceInName, specsByName } from "../names.js";
-
-/** Within a delivery's folder. Each converted file has its original's name there. */
-export const CONVERTED = "gateway-converted/";
-
-export const isConverted = ({ name }: { name: string }): boolean => name.startsWith(CONVERTED);
-
-/** The files that came. */
-export const originalsIn = (file: ExtractFile): ExtractFile[] =>
-  file.contents?.filter((each) => !isConverted(each) && !isOfMend(each)) ?? [file];
 
 /** The spec whose converter a file needs. The entity's own export, which starts with a manifest line, needs none. */
 export async function convertingSpec(file: ExtractFile, specs: Specs, limits: Limits): Promise<EntitySpec | null> {
@@ -27,17 +17,6 @@ export async function convertingSpec(file: ExtractFile, specs: Specs, limits: Li
   const found = findManifest(head, await encodingOf(head, "utf-8"), () => false);
   const stated = found?.line === 1 ? parseManifest(found.fields, 1).manifest : null;
   return stated?.entity === spec.entity && stated.hash ? null : spec;
-}
-
-/** A delivery in which each converted file stands for its original, whatever today's spec says. */
-export function readingConverted(delivery: ExtractFile): ExtractFile {
-  const converted = new Map(delivery.contents?.filter(isConverted).map(({ name, path }) => [name, path]));
-  if (converted.size === 0) return delivery;
-  const contents = originalsIn(delivery).map((file) => {
-    const path = converted.get(CONVERTED + file.name);
-    return path === undefined ? file : { ...file, path, originalPath: file.path };
-  });
-  return { ...delivery, contents };
 }
 
 /** All that is known of a file that cannot be read yet. */

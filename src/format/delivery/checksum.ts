@@ -32,7 +32,13 @@ function statedSum(text: string, name: string): string | undefined {
   return (sums.length === 1 ? sums[0] : sums.find((sum) => baseOf(sum.name) === baseOf(name)))?.hex;
 }
 
-/** Null if the file's bytes, as they were sent, are those that its checksum file states. */
+async function sumOf(path: string, kind: string): Promise<string> {
+  const hash = createHash(kind.replace("-", ""));
+  for await (const chunk of createReadStream(path, { highWaterMark: CHUNK_BYTES })) hash.update(chunk);
+  return hash.digest("hex");
+}
+
+/** Null if the file's bytes, as they were sent or before they were encrypted, are those that its checksum file states. */
 export async function checksumProblem(
   file: ExtractFile,
   checksum: ExtractFile,
@@ -44,11 +50,8 @@ export async function checksumProblem(
     return problem("manifest-invalid", message, { cause: "no checksum" });
   }
   const kind = KINDS[stated.length]!;
-  const hash = createHash(kind.replace("-", ""));
-  for await (const chunk of createReadStream(file.originalPath ?? file.path, { highWaterMark: CHUNK_BYTES }))
-    hash.update(chunk);
-  const actual = hash.digest("hex");
-  if (actual === stated) return null;
+  const actual = await sumOf(file.originalPath ?? file.path, kind);
+  if (actual === stated || (file.decryptedPath && (await sumOf(file.decryptedPath, kind)) === stated)) return null;
   return problem(
     "hash-mismatch",
     `${checksum.name} gives the ${kind} ${stated}, but that of ${file.name} is ${actual}. ` +

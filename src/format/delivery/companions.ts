@@ -3,7 +3,7 @@ import { posix } from "node:path";
 import type { EntitySpec, Specs } from "../../spec/entity-spec.js";
 import { formatDate } from "../../values/date-format.js";
 import { DEFAULT_DATE_FORMAT, nameMatcher, PLACEHOLDER, readPlaceholder } from "../name-pattern.js";
-import { beside, dateInName, matchName, timestampInName, type NameMatch } from "../names.js";
+import { beside, dateInName, matchName, MAY_BE_PGP, timestampInName, type NameMatch } from "../names.js";
 
 export const COMPANIONS = ["checksum", "done"] as const;
 export type Companion = (typeof COMPANIONS)[number];
@@ -37,7 +37,7 @@ export function companionRole(name: string, specs: Specs): { kind: Companion; sp
   for (const spec of specs.entities.values()) {
     for (const kind of COMPANIONS) {
       const pattern = spec.manifest?.[kind];
-      const found = pattern !== undefined && nameMatcher(pattern)(posix.basename(name));
+      const found = pattern !== undefined && nameMatcher(pattern, MAY_BE_PGP)(posix.basename(name));
       if (!found) continue;
       const isInPlace = () => foldersOf(spec).some((folder) => nameMatcher(folder)(posix.dirname(name)));
       if (found.name === undefined ? isInPlace() : matchName(beside(name, found.name), spec)) return { kind, spec };

@@ -3,12 +3,12 @@ import { type EntitySpec, type Specs, specsOfOne } from "../../spec/entity-spec.
 import { isStatedInside } from "../../spec/line-pattern.js";
 import { problem, type Problem } from "../../values/problem.js";
 import { START_OF_DATE } from "../../values/slot.js";
-import { readingConverted } from "../convert/converted.js";
 import type { Extract, ExtractFile, Manifest, ReadSettings } from "../extract.js";
 import { identify, type Identified } from "../identify.js";
 import { identifyCopy, withAdded } from "../mend/copy.js";
 import { readingMended } from "../mend/log.js";
 import { matchName, sequenceInName, sidecarRole, specsByName } from "../names.js";
+import { readingOpened } from "../opening/opened.js";
 import { companionName } from "./companions.js";
 import { partsProblems, wholeManifest } from "./parts.js";
 import { awaitedIn, fileSets, isInParts, nameKey, type FileSet } from "./sets.js";
@@ -28,7 +28,7 @@ export async function identifyDelivery(stored: ExtractFile, specs: Specs, settin
   const own = sharers.find(({ entity }) => entity === file.recorded?.entity) ?? sharers[0];
   const among = own ? specsOfOne(own) : specs;
   const identity = await (file.contents
-    ? identifySet(readingConverted(file), among, specs, settings)
+    ? identifySet(readingOpened(file), among, specs, settings)
     : identifyOne(file, among, settings));
   if (!identity.extract)
     return own ? { ...identity, manifest: { ...identity.manifest, entity: own.entity } } : identity;

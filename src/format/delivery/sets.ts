@@ -1,4 +1,5 @@
 // Sorts files into the deliveries that they make up, by their names, and tells what each still lacks. Pure.
+import { withoutPgpEnding } from "../../pgp/names.js";
 import type { Specs } from "../../spec/entity-spec.js";
 import type { IsoDate } from "../../values/column-type.js";
 import { number } from "../../values/words.js";
@@ -28,8 +29,8 @@ export interface FileSet<File extends Named> {
   missing: Record<Companion, string[]>;
 }
 
-/** Senders are careless of letter case. */
-export const nameKey = (name: string): string => name.normalize().toLowerCase();
+/** Senders are careless of letter case, and name a checksum or a marker before they encrypt, or after. */
+export const nameKey = (name: string): string => withoutPgpEnding(name.normalize().toLowerCase());
 
 /** Whether any spec has deliveries of several files. */
 export const takesSets = ({ entities }: Specs): boolean =>

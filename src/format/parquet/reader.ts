@@ -2,7 +2,7 @@
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import type { Content } from "../bytes/content.js";
 import type { RecordBatch } from "../extract.js";
-import { hashFormProblem } from "../proof/byte-hash.js";
+import { lacksHash } from "../proof/byte-hash.js";
 import type { ReadRequest, RecordReader } from "../record-format.js";
 import { Unreadable } from "../unreadable.js";
 import { createBatcher } from "./batches.js";
@@ -44,7 +44,7 @@ export async function openParquetReader(content: Content, request: ReadRequest):
   const { source, footer } = file;
   const { header, fields, problems } = matchFields(footer.columns, extract);
   // A trailer's total stands in for a required hash only in a file that has a trailer.
-  const unproved = !hashFormProblem(extract) && hashFormProblem({ ...extract, spec: { ...spec, manifest: undefined } });
+  const unproved = !lacksHash(extract) && lacksHash({ ...extract, spec: { ...spec, manifest: undefined } });
   const batchesOf = createBatcher(spec, header, described);
 
   async function* pieces(): AsyncGenerator<Iterable<RecordBatch>> {

@@ -11,6 +11,7 @@ import { findManifest, parseManifest } from "../manifest.js";
 import { isParquet } from "../parquet/signature.js";
 import { Unreadable, nulAdvice } from "../unreadable.js";
 import { type Hasher, createHasher, hashOf } from "./hashes.js";
+import { isProvedByPgp, pgpSignatureProblem } from "./pgp-signature.js";
 
 export interface Opening {
   encoding: Encoding;
@@ -72,24 +73,24 @@ export async function openingOf(
 }
 
 /** Null where the manifest has no hash of the bytes that can be checked. */
-export async function byteHasher(
-  { manifest, spec }: Extract,
-  opening: Opening,
-  settings: ReadSettings,
-): Promise<Hasher | null> {
+export async function byteHasher(extract: Extract, opening: Opening, settings: ReadSettings): Promise<Hasher | null> {
+  const { manifest, spec } = extract;
   const kind = manifest.hash?.kind;
   if (kind === undefined || kind === "sum" || opening.fault) return null;
   if (kind !== "hmac") return createHasher(kind);
-  if (spec.signedBy === undefined) return null;
-  return createHasher(kind, { key: settings.signingKey(spec.signedBy), fields: opening.fields });
+  if (spec.signedBy === undefined || isProvedByPgp(extract, settings)) return null;
+  return createHasher(kind, { key: settings.signingKey(spec.signedBy)!, fields: opening.fields });
 }
 
 export function statedHex({ manifest: { hash } }: Extract): string | null {
   return hash && hash.kind !== "sum" ? hash.hex : null;
 }
 
-/** Whether the manifest has the kind of hash that the spec asks for. */
-export function hashFormProblem({ manifest: { hash, line }, spec, file }: Extract): Problem | null {
+/** Whether the file has the kind of hash, or the signature, that the spec asks for. */
+export function hashFormProblem(extract: Extract, settings: ReadSettings): Problem | null {
+  if (isProvedByPgp(extract, settings)) return pgpSignatureProblem(extract, settings);
+  const { manifest, spec } = extract;
+  const { hash, line } = manifest;
   if (spec.signedBy !== undefined && hash?.kind !== "hmac") {
     const message = `The file is not signed, and ${spec.file} has "signedBy", so its hash must be "hmac:…". Have the sender sign it.`;
     return problem("hash-mismatch", message, { line, cause: "not signed" });
@@ -98,8 +99,13 @@ export function hashFormProblem({ manifest: { hash, line }, spec, file }: Extrac
     const message = `The file is signed, but ${spec.file} has no "signedBy" to name the credential that checks it. Add that.`;
     return problem("manifest-invalid", message, { line, cause: "no signedBy" });
   }
+  return lacksHash(extract);
+}
+
+/** The problem of a file without the hash that its spec requires. A signature is as good as one. */
+export function lacksHash({ manifest: { hash, line }, spec, file }: Extract): Problem | null {
   const byTrailer = line === null && file.sidecarPath === undefined && placeholdersIn(spec, "sum").length > 0;
-  if (spec.hash === "optional" || hash || byTrailer) return null;
+  if (spec.hash === "optional" || spec.signedBy !== undefined || hash || byTrailer) return null;
   const message = `The manifest has no hash, and ${spec.file} says "hash: required". Have the sender add one, as "gateway stamp" does.`;
   return problem("manifest-invalid", message, { line, cause: "no hash" });
 }

@@ -7,12 +7,14 @@ import { identifyDelivery } from "../../format/delivery/identify.js";
 import { matchesByteHash, whyUnfinished } from "../../format/records.js";
 import type { Home } from "../../home/home.js";
 import { prepareThreads } from "../../judge/share-batches.js";
+import { pgpFormOf } from "../../pgp/framing.js";
 import type { Specs } from "../../spec/entity-spec.js";
 import { UsageError } from "../../values/errors.js";
 import { recordedOf } from "../places.js";
 import { digestOf, readSettingsOf, statedBy } from "../reading.js";
 import { acrossClockSteps, clockOffset, type TimedSighting } from "./clock-steps.js";
 import { signatureOf, type Arrival } from "./find.js";
+import { whyPgpWaits } from "./pgp-arrival.js";
 import { sampleOf, withoutRenames } from "./signature.js";
 
 /** A changing file is read again only after it has rested a few times as long as reading it takes. */
@@ -99,6 +101,9 @@ async function read(home: Home, specs: Specs, arrival: Arrival) {
   const settings = readSettingsOf(home);
   const recorded = recordedOf(home, arrival.record);
   const found = { path: file.path, name, sidecarPath: sidecar?.path, recorded };
+  const pgpForm = pgpFormOf(file.path);
+  if (pgpForm)
+    return { manifest: statedByName(found, specs), ...stateOf(await whyPgpWaits(home, specs, arrival, pgpForm)) };
   // A file that needs a converter cannot be read before it is taken.
   const identity = (await convertingSpec(found, specs, settings.limits))
     ? null

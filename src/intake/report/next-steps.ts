@@ -136,6 +136,7 @@ function mendingSteps(id: number, codes: Set<ProblemCode>, mayApprove: boolean, 
     ];
   }
   if (codes.has("unknown-entity")) return [retry("If the entity is new, add a spec for it to the spec folder")];
+  if (codes.has("pgp-failed")) return [retry("If a key is missing, store it as the problem says"), resend];
   if (codes.has("convert-failed")) return [resend, retry("If the file is right, mend its converter")];
   if (codes.has("limit")) return [resend, retry("If it really is this large, raise the limit in gateway.yaml")];
   if (codes.has("no-parent")) return [resend, retry("If the rows are right, load what they refer to"), ...correcting];

@@ -1,5 +1,5 @@
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
-import { credentialOf } from "../../creds/store.js";
+import { signingKeyOf } from "../../creds/keyring.js";
 import type { ResultBatch } from "../../db/database.js";
 import { writeExtract } from "../../format/write.js";
 import type { Connection, ExtractStep } from "../../spec/jobs/job-spec.js";
@@ -16,7 +16,7 @@ export function runExtract(task: Task, step: ExtractStep, connection: Connection
   const { home, dates } = task;
   const feed = { entity: step.feed.entity, source: connection.site?.source ?? step.feed.source };
   const spec = step.to === undefined ? task.specs.entities.get(feed.entity) : undefined;
-  const signingKey = spec?.signedBy === undefined ? undefined : credentialOf(home, spec.signedBy).secret;
+  const signingKey = spec?.signedBy === undefined ? undefined : signingKeyOf(home, spec.signedBy);
 
   return withSession(home, connection, { purpose: "rows", timeLimit: step.timeLimit }, async (session) => {
     const [statement] = await statementsFor(session, connection, step.command, dates);

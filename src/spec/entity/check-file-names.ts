@@ -66,9 +66,9 @@ function checkDataName(file: SpecFile, manifest: Manifest, setting: "name" | "fu
     throw refuse("nothing gives the file's date. Put {date:yyyyMMdd} in NAME, or add a sidecar.");
   if (hasSources && !kinds.includes("source") && !isStatedInside(file.value, "source"))
     throw refuse("with sources, NAME needs {source}.");
-  if (signedBy !== undefined || hash === "required") {
-    throw file.errorAt([signedBy ? "signedBy" : "hash"], "files without a manifest line need a sidecar for a hash.");
-  }
+  // A signature may be PGP's, which needs no manifest.
+  if (signedBy === undefined && hash === "required")
+    throw file.errorAt(["hash"], "files without a manifest line need a sidecar for a hash.");
   return kinds;
 }
 
@@ -80,6 +80,8 @@ function checkCompanionName(file: SpecFile, manifest: Manifest, setting: "checks
   const example = setting === "done" ? '"{name}.done" or _SUCCESS' : '"{name}.md5"';
   if (pattern === "{name}" || /[*\\/]/.test(pattern))
     throw refuse(`is the whole name of another file in the data file's folder, such as ${example}.`);
+  if (/^\{name\}\.(pgp|gpg|asc)$/i.test(pattern))
+    throw refuse("names the data file itself, since .pgp, .gpg and .asc are ignored in a name.");
   const parts = placeholders(file, [setting], pattern, IN_COMPANION_NAME, "{name}, {date:yyyyMMdd}, {source}, {seq}");
   checkDateFormats(file, setting, parts);
   const unknown = parts.map(kindOf).find((kind) => kind !== "name" && !known.includes(kind));

@@ -182,7 +182,9 @@ export const entitySchema = z.strictObject({
   nulls: z.array(characters).default([]).describe("Texts that mean NULL."),
   decimalMark,
   hash: z.enum(["optional", "required"]).default("optional"),
-  signedBy: filledText.optional().describe("The credential under which each file must be signed."),
+  signedBy: filledText
+    .optional()
+    .describe("The credential under which each file must be signed: a shared secret, or the sender's PGP key."),
   manifest: manifest.optional().describe("For files without a manifest line."),
 });
 
