@@ -1,6 +1,6 @@
 # Every setting is optional. ${NAME} reads the environment.
 
-# Without a target, the tables are SQLite files under data/. Choose before the first load: a home keeps its target.
+# Without a target, the tables are SQLite files under data/. After the first load, change it with "gateway move".
 # target: { url: "postgres://db/ods", creds: warehouse }
 
 inboxes: [inbox]

@@ -7,6 +7,7 @@ import { addCredsCommands } from "./commands/creds.js";
 import { addDoctorCommand } from "./commands/doctor.js";
 import { addInitCommand } from "./commands/init.js";
 import { addJobsCommands } from "./commands/jobs.js";
+import { addMoveCommand } from "./commands/move.js";
 import { addQueryCommands } from "./commands/query.js";
 import { addRepairCommands } from "./commands/repair.js";
 import { addRunCommands } from "./commands/run.js";
@@ -23,6 +24,7 @@ const COMMAND_GROUPS: ((program: Command) => void)[] = [
   addRunCommands,
   addStatusCommands,
   addRepairCommands,
+  addMoveCommand,
   addCheckCommands,
   addSpecCommands,
   addQueryCommands,

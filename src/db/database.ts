@@ -97,6 +97,8 @@ export interface Dialect {
   createAreas: Sql[];
   /** Selects `id`: a load id that was never used. */
   nextLoadId: Sql;
+  /** Makes `last + 1` the next load id, where `taken` is the one that was just given. */
+  passLoadIds(taken: number, last: number): Sql[];
   createIndex(index: Index): Sql;
   addColumn(table: TableName, column: TableColumn): Sql;
   /** The views and indexes on the column are dropped before these, and made again after. */

@@ -1,5 +1,7 @@
 // A home's way to its target. It is bound to the first one that it loads into, and goes on only with one that holds
 // everything that it has loaded.
+import { transaction } from "../control/control.js";
+import { recordDecision, type Decision } from "../control/decisions.js";
 import { readFact, writeFact } from "../control/facts.js";
 import { lastLoadedFile, selectFiles } from "../control/files.js";
 import { isBeingRepaired } from "../control/journal.js";
@@ -7,6 +9,7 @@ import { withCredential } from "../creds/store.js";
 import { connect, targetConfig } from "../db/connect.js";
 import type { Access, Database, TargetConfig } from "../db/database.js";
 import type { Home } from "../home/home.js";
+import { readSettings } from "../spec/settings.js";
 import { UsageError } from "../values/errors.js";
 import { feedName, type Feed } from "../values/feed.js";
 import { lastLoad, loadOfFile } from "../warehouse/loads.js";
@@ -17,14 +20,21 @@ const SQLITE = "SQLite under data/";
 interface Binding {
   id: string;
   address: string;
+  /** Another target that a move has proved equal. It stays so only until this one is next opened for writing. */
+  offered?: { id: string; decision: Omit<Decision, "at"> };
+}
+
+async function withTargetConfig<T>(home: Home, open: (config: TargetConfig) => Promise<T>): Promise<T> {
+  const { url } = home.settings.target;
+  // A server may have moved, which only its id can show. A change to or from SQLite is plain without connecting.
+  const bound = readFact<Binding>(home, "target");
+  if (bound && !bound.offered && (bound.address === SQLITE) !== (url === undefined)) checkBinding(home, null);
+  return withLogin(home, open);
 }
 
 /** `open` signs in with the target's credential, which is not sent again once it has been refused. */
-async function withTargetConfig<T>(home: Home, open: (config: TargetConfig) => Promise<T>): Promise<T> {
-  const { url, creds } = home.settings.target;
-  // A server may have moved, which only its id can show. A change to or from SQLite is plain without connecting.
-  const bound = readFact<Binding>(home, "target");
-  if (bound && (bound.address === SQLITE) !== (url === undefined)) checkBinding(home, null);
+export function withLogin<T>(home: Home, open: (config: TargetConfig) => Promise<T>): Promise<T> {
+  const { creds } = home.settings.target;
   if (creds === undefined) return open(targetConfig(home.settings.target, home.folders.data));
   return withCredential(home, creds, ({ user, secret }) =>
     open(targetConfig(home.settings.target, home.folders.data, { user: user || undefined, password: secret })),
@@ -84,23 +94,44 @@ export function openTargetToRebuild(home: Home): Promise<Target> {
 }
 
 /** `id` is null for a database that has none of the gateway's tables. */
-function checkBinding(home: Home, id: string | null): void {
+export function checkBinding(home: Home, id: string | null): void {
   const bound = readFact<Binding>(home, "target");
-  if (!bound || bound.id === id || !mayHaveLoaded(home)) return;
+  if (!bound || bound.id === id || bound.offered?.id === id || !mayHaveLoaded(home)) return;
   const address = addressOf(home);
   throw new UsageError(
     bound.address === address
       ? `The target, ${address}, is not the database that this home loaded into: that one was deleted or swapped. ` +
           `Put it back, or load the archive into this one with "gateway rebuild ENTITY" for each entity.`
       : `This home is bound to its target, ${bound.address}, and refuses another, ${address}. ` +
-          `Put the target in gateway.yaml back, or use a new home for the new target.`,
+          `Put the target in gateway.yaml back. To take the history to a new server, then run: gateway move --to URL`,
   );
 }
 
 export function bindTarget(home: Home, { id }: Target): void {
   const bound = readFact<Binding>(home, "target");
   const address = addressOf(home);
-  if (!bound || bound.id !== id || bound.address !== address) writeFact(home, "target", { id, address });
+  if (bound?.id === id && bound.address === address && !bound.offered) return;
+  transaction(home, () => {
+    if (bound?.offered?.id === id) recordDecision(home, bound.offered.decision);
+    writeFact(home, "target", { id, address });
+  });
+}
+
+/** Lets the home bind itself to `next`, which equals `present`. `home` has the settings of that one. */
+export function offerTarget(home: Home, present: string, next: Target, decision: Omit<Decision, "at">): void {
+  const binding: Binding = { id: present, address: addressOf(home), offered: { id: next.id, decision } };
+  writeFact(home, "target", binding);
+}
+
+export function isBoundToSqlite(home: Home): boolean {
+  return readFact<Binding>(home, "target")?.address === SQLITE && mayHaveLoaded(home);
+}
+
+/** For a command that has waited for the `load` lock, which a move may have held. */
+export function afterAnyMove(home: Home): Home {
+  const bound = readFact<Binding>(home, "target");
+  if (!bound || (bound.address === addressOf(home) && !bound.offered)) return home;
+  return { ...home, settings: { ...home.settings, target: readSettings(home.dir).target } };
 }
 
 /** Refuses a target whose last load of a feed is not the home's, as in one that was restored from a backup. */
@@ -128,7 +159,7 @@ function mayHaveLoaded(home: Home): boolean {
   return selectFiles(home, clause).length > 0;
 }
 
-function addressOf({ settings: { target } }: Home): string {
+export function addressOf({ settings: { target } }: Home): string {
   if (target.url === undefined) return SQLITE;
   const { protocol, host, pathname } = new URL(target.url);
   return `${protocol}//${host}${pathname} (schema ${target.schemas.ods})`;

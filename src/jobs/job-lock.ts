@@ -4,8 +4,10 @@ import { tryLock } from "../home/locks.js";
 
 export const DIED = "The gateway died, or was stopped, during this run.";
 
+export const jobLockName = (job: string): string => `job-${job}`;
+
 export function tryJobLock(home: Home, job: string): (() => void) | null {
-  return tryLock(home, `job-${job}`);
+  return tryLock(home, jobLockName(job));
 }
 
 export function isRunning(home: Home, job: string): boolean {

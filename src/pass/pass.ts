@@ -7,6 +7,7 @@ import type { Home } from "../home/home.js";
 import { withLock } from "../home/locks.js";
 import { admit, type HandedIn } from "../intake/admit.js";
 import { distinct, faultOf, specFaults, type Fault } from "../intake/fault.js";
+import { afterAnyMove } from "../intake/home-target.js";
 import { collect } from "../intake/inbox/collect.js";
 import { loadHeld, type PassOptions } from "../intake/load-held.js";
 import { collectRemote } from "../intake/remote/collect-remote.js";
@@ -56,7 +57,8 @@ function recordsFrom(home: Home, id: number): FileRecord[] {
 }
 
 /** Ends whatever a crash cut short, loads the held files, and then the dependants that a late one has overtaken. Needs the `load` lock. */
-export async function processHeld(home: Home, specs: Specs, options: PassOptions = {}): Promise<Fault[]> {
+export async function processHeld(opened: Home, specs: Specs, options: PassOptions = {}): Promise<Fault[]> {
+  const home = afterAnyMove(opened);
   const targets = targetPool(home);
   const faults: Fault[] = [];
   const withTarget = (work: (target: Target) => Promise<void>) =>

@@ -25,7 +25,9 @@ export async function backUp(home: Home, dir: string, by: Decider): Promise<{ fi
 
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   recordDecision(home, { ...by, action: "backup", subject: folder, fileId: null });
-  const names = DATABASES.filter((name) => existsSync(join(home.folders.data, name)));
+  // A home that has moved to a server may still have the files of its old target.
+  const inUse = home.settings.target.engine === "sqlite" ? DATABASES : DATABASES.slice(-1);
+  const names = inUse.filter((name) => existsSync(join(home.folders.data, name)));
   const partOf = (name: string) => join(folder, `${name}.part`);
   try {
     for (const name of names) await copy(join(home.folders.data, name), partOf(name));

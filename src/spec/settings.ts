@@ -26,13 +26,14 @@ export interface Settings extends Omit<Written, "target" | "inboxes" | "calendar
   stores: Map<string, StoreConnection>;
 }
 
-const FILE = "gateway.yaml";
+export const SETTINGS_FILE = "gateway.yaml";
 /** A home may have given the other built-in names to calendars of its own before they were built in. */
 const RESERVED_CALENDARS = ["daily", "workdays", "month-end", "any"];
 
-export function readSettings(homeDir: string): Settings {
+/** `text` stands in for the file. */
+export function readSettings(homeDir: string, text?: string): Settings {
   const home = resolve(homeDir);
-  const file = settingsFile(home);
+  const file = text === undefined ? settingsFile(home) : readYamlText(text, SETTINGS_FILE, settingsSchema);
   const { web, proxy } = file.value;
   const { connections, stores } = connectionsOf(file);
   return {
@@ -48,11 +49,12 @@ export function readSettings(homeDir: string): Settings {
 }
 
 function settingsFile(home: string): YamlFile<Written> {
-  if (existsSync(join(home, FILE))) return readYamlFile(join(home, FILE), FILE, settingsSchema);
+  if (existsSync(join(home, SETTINGS_FILE)))
+    return readYamlFile(join(home, SETTINGS_FILE), SETTINGS_FILE, settingsSchema);
   // Passing over one of these would load into SQLite what was meant for a server.
   const misnamed = ["gateway.yml", "gateway.yaml.txt"].find((name) => existsSync(join(home, name)));
-  if (misnamed) throw new UsageError(`${misnamed} is not read. Rename it to ${FILE}.`);
-  return readYamlText("", FILE, settingsSchema);
+  if (misnamed) throw new UsageError(`${misnamed} is not read. Rename it to ${SETTINGS_FILE}.`);
+  return readYamlText("", SETTINGS_FILE, settingsSchema);
 }
 
 function targetOf({ value: { target }, errorAt }: YamlFile<Written>): Settings["target"] {

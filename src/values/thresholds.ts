@@ -24,6 +24,8 @@ const DEFAULTS = {
   lookupKeys: 5000,
   /** The most that a Parquet row group's pages take at once. The columns that do not fit go through a temporary file. */
   parquetPageBytes: 48 * 2 ** 20,
+  /** How many rows a move commits at a time. */
+  movedRows: 250_000,
   /** A load that reports no progress for this long is a fault. */
   stuckLoadMs: 10 * 60_000,
 };

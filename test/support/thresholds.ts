@@ -18,6 +18,7 @@ const LOW: Partial<typeof thresholds> = {
   stagedCells: 10,
   lookupKeys: 0,
   parquetPageBytes: 0,
+  movedRows: 2,
 };
 
 /** For the rest of a test, in its own process. Threads come from the build. */

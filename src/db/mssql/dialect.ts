@@ -103,6 +103,7 @@ export function mssqlDialect({ schemas }: ServerConfig, { keyCollation, isBabelf
       raw(`IF OBJECT_ID(${literal(loadIds)}) IS NULL CREATE SEQUENCE ${loadIds} AS bigint START WITH 1 MINVALUE 1`),
     ],
     nextLoadId: raw(`SELECT NEXT VALUE FOR ${loadIds} AS id`),
+    passLoadIds: (_taken, last) => [raw(`ALTER SEQUENCE ${loadIds} RESTART WITH ${last + 1}`)],
     createIndex: (index) => createIndex(index, table(index.table)),
     addColumn: (name, column) =>
       raw(`ALTER TABLE ${nameOf(name)} ADD ${quotedName(column.name)} ${columnType(column)}`),

@@ -90,6 +90,10 @@ export function postgresDialect({ schemas, distributed }: ServerConfig): Dialect
       raw(`CREATE SEQUENCE IF NOT EXISTS ${loadIds}`),
     ],
     nextLoadId: raw(`SELECT nextval(${literal(loadIds)}) AS id`),
+    // `setval` would need a right that loads do not.
+    passLoadIds: (taken, last) => [
+      raw(`SELECT max(nextval(${literal(loadIds)})) FROM generate_series(${taken + 1}, ${last})`),
+    ],
     createIndex: (index) => createIndex(index, table(index.table)),
     addColumn: (name, column) =>
       raw(`ALTER TABLE ${nameOf(name)} ADD COLUMN ${quotedName(column.name)} ${columnType(column)}`),

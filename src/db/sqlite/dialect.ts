@@ -79,6 +79,7 @@ export function sqliteDialect(access: Access): Dialect {
     rowIdColumn: ROW_ID_COLUMN,
     createAreas: [],
     nextLoadId: sql`select coalesce(max(id), 0) + 1 as id from gateway_loads`,
+    passLoadIds: () => [],
     createIndex: (index) => createIndex(index, table(index.table)),
     dropIndex: (index) => sql`drop index if exists ${identifier(index.name)}`,
     restoreIndex: (index) => [createIndex(index, table(index.table), true)],
