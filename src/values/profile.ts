@@ -5,8 +5,11 @@ export const DAMAGES = ["swapped", "emptied", "exchanged", "scaled", "unpadded",
 
 export type Damage = (typeof DAMAGES)[number];
 
-/** How many rows changed in a column, and how many of those show each kind of damage. Zeros are left out. */
-export type ColumnChanges = Partial<Record<Damage | "changed", number>>;
+/**
+ * How many rows changed in a column, how many of those were empty before, and how many show each kind of damage.
+ * Zeros are left out.
+ */
+export type ColumnChanges = Partial<Record<Damage | "changed" | "filled", number>>;
 
 /** What a column's values are like as a whole. All but `filled` need enough values, and apply to some types only. */
 export interface Traits {

@@ -58,12 +58,15 @@ export function changedColumn(file: Measured, at: number, past: Profile[], store
     const exposed = exposedRows(file, at, damage, damaged, stored);
     const told = damaged.length >= FEWEST_SEEN && 2 * count > exposed && explain(file, at, damage, damaged);
     if (!told) continue;
+    // A column that was filled only lately, as for a month's end, may well be cleared again.
+    const filledLately = sum(past.map((each) => countsIn(each, "filled") - countsIn(each, "emptied")));
+    const mayBeHonest = told.mayBeHonest || (damage === "emptied" && 2 * filledLately >= count);
     return {
       column: column.name,
       cause: CAUSES[damage],
       sentence: `${opening()} ${told.what}: ${QUESTIONS[damage]}`,
       examples: examplesOf(file, at, damaged),
-      isDamage: exposed >= MANY_ROWS && !told.mayBeHonest,
+      isDamage: exposed >= MANY_ROWS && !mayBeHonest,
     };
   }
   if (counts.changed! < MANY_ROWS || 2 * counts.changed! <= matched || !isNew("changed")) return null;

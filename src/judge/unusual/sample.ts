@@ -3,7 +3,7 @@ import type { ColumnSpec, EntitySpec } from "../../spec/entity-spec.js";
 import { isNumeric, type IsoDate } from "../../values/column-type.js";
 import type { Counts } from "../../values/feed.js";
 import type { ColumnChanges, Damage, Profile } from "../../values/profile.js";
-import { damageOf } from "./damage.js";
+import { damageOf, isEmpty } from "./damage.js";
 import { traitsOf } from "./traits.js";
 
 /** The canonical text of each of the spec's own columns. */
@@ -28,6 +28,7 @@ export interface Change {
   damage: Damage | null;
   /** For a swap, the other column's place. */
   other?: number;
+  wasEmpty: boolean;
 }
 
 export interface Measured extends Sample {
@@ -82,9 +83,8 @@ function addChanges(columns: ColumnSpec[], row: SampledRow, changes: Change[][])
   for (const at of changed) {
     const other = byMove.size > 0 ? byMove.get(moveOf(at, now, was)) : undefined;
     const isSwap = other !== undefined && other !== at;
-    changes[at]!.push(
-      isSwap ? { row, damage: "swapped", other } : { row, damage: damageOf(columns[at]!, was[at]!, now[at]!) },
-    );
+    const damage = isSwap ? "swapped" : damageOf(columns[at]!, was[at]!, now[at]!);
+    changes[at]!.push({ row, damage, other, wasEmpty: isEmpty(columns[at]!, was[at]!) });
   }
 }
 
@@ -92,6 +92,9 @@ function addChanges(columns: ColumnSpec[], row: SampledRow, changes: Change[][])
 function countChanges(changes: Change[], weight: number): ColumnChanges | null {
   if (changes.length === 0) return null;
   const found: Record<string, number> = { changed: changes.length };
-  for (const { damage } of changes) if (damage) found[damage] = (found[damage] ?? 0) + 1;
+  for (const { damage, wasEmpty } of changes) {
+    const kind = damage ?? (wasEmpty && "filled");
+    if (kind) found[kind] = (found[kind] ?? 0) + 1;
+  }
   return Object.fromEntries(Object.entries(found).map(([kind, count]) => [kind, Math.round(count * weight)]));
 }

@@ -16,6 +16,7 @@ import { plural } from "../../values/words.js";
 import { awaitedAlerts, awaitedByFeeds, awaitedInWords } from "../awaited.js";
 import { status, type Status } from "../status.js";
 import { idsIn, waitingSets } from "../waiting-sets.js";
+import { unusualSummary } from "./unusual-summary.js";
 
 /** What a pass has looked at, and so can tell to be mended. */
 export type Scope = "files" | "jobs";
@@ -92,7 +93,12 @@ function summaryOf(home: Home, feeds: Status["feeds"], { date }: WallClock): New
       `${plural(count("job_runs", "finishedAt", "done"), "job run")} done, ${count("job_runs", "finishedAt", "failed")} failed.`,
     troubled.length > 0 ? "These feeds need attention:" : "No feed is late, held or quarantined.",
   ];
-  return { kind: "summary", subject: date, cause: date, text: [...lines, ...troubled].join("\n") };
+  return {
+    kind: "summary",
+    subject: date,
+    cause: date,
+    text: [...lines, ...troubled, ...unusualSummary(home, since)].join("\n"),
+  };
 }
 
 /**
