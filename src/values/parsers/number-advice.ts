@@ -3,8 +3,10 @@ import { scaledText } from "../canonical.js";
 import type { ColumnType } from "../column-type.js";
 import { MAX_PRECISION } from "../number-range.js";
 import { MAYBE_IMPLIED, Refusal } from "../problem.js";
+import type { SpeltColumn } from "../reading.js";
 import { quoted } from "../text.js";
 import { notAValue } from "./not-a-value.js";
+import { unpunched } from "./stored.js";
 
 export function lostDigits(text: string): Refusal {
   return new Refusal(
@@ -15,8 +17,21 @@ export function lostDigits(text: string): Refusal {
   );
 }
 
-export function notANumber(text: string, scale: number): Refusal {
+/** Padded, long, or with a brace. `12K` and `A1234` would pass for zoned numbers too, and load as wrong ones. */
+const LOOKS_ZONED = /^(?:0\d+\D|\d{6,}\D|\d+[{}]|[{}]\d+)$/;
+
+function zonedAdvice(text: string, { type, scale = 0, stored, impliedDecimals }: SpeltColumn): string | null {
+  const digits = type !== "float" && !stored && LOOKS_ZONED.test(text) ? unpunched(text) : null;
+  if (digits === null || !/^-?\d+$/.test(digits)) return null;
+  const value = scaledText(BigInt(digits), impliedDecimals === false ? 0 : scale);
+  return `A mainframe writes a number so, with its sign in a digit. If this is ${value}, add \`stored: zoned\` to the column.`;
+}
+
+export function notANumber(text: string, column: SpeltColumn): Refusal {
+  const { scale = 0 } = column;
   return notAValue(text, "a number", () => {
+    const zoned = zonedAdvice(text, column);
+    if (zoned) return zoned;
     const signs = /\d/.test(text) && !/\p{L}/u.test(text) && text.match(/[\p{Sc}%]/u);
     return signs
       ? `To drop the sign, add \`strip: "${signs[0]}"\` to the column.`

@@ -44,11 +44,8 @@ function splitAtMark(body: string, mark: Mark): Digits | undefined {
   return GROUPED.test(whole) ? { whole: whole.replace(/\D/g, ""), fraction, isMarked: at >= 0 } : undefined;
 }
 
-function readDigits(
-  text: string,
-  body: string,
-  { type, scale = 0, decimalMark: stated }: SpeltColumn,
-): Digits | Refusal {
+function readDigits(text: string, body: string, column: SpeltColumn): Digits | Refusal {
+  const { type, scale = 0, decimalMark: stated } = column;
   if (!stated && THOUSANDS_OR_DECIMALS.test(body) && (scale < POINT_ONLY_SCALE || body.includes(","))) {
     return ambiguous(text, body);
   }
@@ -56,14 +53,14 @@ function readDigits(
   if (digits) return digits;
   const other = stated === "," ? "." : ",";
   const otherwise = splitAtMark(body, other);
-  if (!otherwise) return notANumber(text, scale);
+  if (!otherwise) return notANumber(text, column);
   return !stated && scale < POINT_ONLY_SCALE
     ? otherwise
     : wrongMark(text, stated, type === "float" ? type : POINT_ONLY_SCALE);
 }
 
 export function readNumber(text: string, column: SpeltColumn): (Digits & { negative: boolean }) | Refusal {
-  const { scale = 0, decimalMark } = column;
+  const { decimalMark } = column;
   const [, before, body, after] = SIGNED.exec(text) ?? [];
   const negative = NEGATIVE_BY_SIGNS[`${before}${after}`];
   if (body !== undefined && negative !== undefined) {
@@ -72,7 +69,7 @@ export function readNumber(text: string, column: SpeltColumn): (Digits & { negat
     return { whole: digits.whole, fraction: digits.fraction, isMarked: digits.isMarked, negative };
   }
   const scientific = readScientific(text);
-  if (!scientific) return notANumber(text, scale);
+  if (!scientific) return notANumber(text, column);
   if (!scientific.digits) return lostDigits(text);
   if (decimalMark && scientific.mark && scientific.mark !== decimalMark)
     return wrongMark(text, decimalMark, POINT_ONLY_SCALE);
