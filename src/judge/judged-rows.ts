@@ -19,17 +19,18 @@ export function spoolRows(spool: Spool, { bytes, offsets, lines }: RowBlock, fin
   spool.append(Int32Array.of(lines.length), offsets, lines, fingerprints, bytes);
 }
 
-/** The word of a piece at which the bytes of its `count` rows start. */
-const bytesAt = (count: number) => (2 + WORDS) * count + 2;
+/** The words of a piece at which the fingerprints of its `count` rows start, and their bytes. */
+const fingerprintsAt = (count: number) => 2 * count + 2;
+const bytesAt = (count: number) => fingerprintsAt(count) + WORDS * count;
 
 function blockOf(piece: Uint8Array): FingerprintedBlock {
   const words = wordsOf(piece);
   const count = words[0]!;
-  const [linesAt, fingerprintsAt] = [count + 2, 2 * count + 2];
+  const linesAt = count + 2;
   return {
     offsets: words.subarray(1, linesAt),
-    lines: words.subarray(linesAt, fingerprintsAt),
-    fingerprints: words.subarray(fingerprintsAt, bytesAt(count)),
+    lines: words.subarray(linesAt, fingerprintsAt(count)),
+    fingerprints: words.subarray(fingerprintsAt(count), bytesAt(count)),
     bytes: piece.subarray(4 * bytesAt(count)),
   };
 }
@@ -80,4 +81,19 @@ export function* spooledFingerprints(spooled: Spooled): Generator<Pick<Fingerpri
 export function* openedFingerprints({ spooled, fates }: JudgedRows): Generator<Int32Array> {
   for (const { lines, fingerprints } of spooledFingerprints(spooled))
     yield pickWords(fingerprints, WORDS, withFate(lines, fates, Fate.opened));
+}
+
+/** The bytes of the opened rows at these places among them, which rise. No other row's are read. Each is good until the next. */
+export function* openedRowsAt({ spooled, fates }: JudgedRows, places: number[]): Generator<Uint8Array> {
+  const [read, readRow] = [spoolReader(spooled), spoolReader(spooled)];
+  for (let piece = 0, passed = 0, next = 0; next < places.length; piece++) {
+    const count = wordsOf(read(piece, 0, 4))[0]!;
+    const { offsets, lines } = blockOf(read(piece, 0, 4 * fingerprintsAt(count)));
+    const opened = withFate(lines, fates, Fate.opened);
+    for (; next < places.length && places[next]! < passed + opened.length; next++) {
+      const row = opened[places[next]! - passed]!;
+      yield readRow(piece, 4 * bytesAt(count) + offsets[row]!, 4 * bytesAt(count) + offsets[row + 1]!);
+    }
+    passed += opened.length;
+  }
 }

@@ -2,7 +2,7 @@
 import { canonicalRows } from "../values/canonical-rows.js";
 import type { ColumnType } from "../values/column-type.js";
 import type { RowFormat } from "../values/packed-rows.js";
-import { selectRows, type JudgedRows } from "./judged-rows.js";
+import { openedRowsAt, type JudgedRows } from "./judged-rows.js";
 
 /** A sample of very long rows ends early. */
 const MOST_BYTES = 16 * 2 ** 20;
@@ -22,16 +22,12 @@ export function sampleOpenedRows(
   format: RowFormat,
   types: ColumnType[],
 ): (string | null)[][] {
-  const places = placesAmong(opened, wanted);
   const picked: Uint8Array[] = [];
   const offsets = [0];
-  let passed = 0;
-  for (const block of opened > 0 ? selectRows(rows, "opened") : []) {
-    for (let row; (row = places[picked.length]! - passed) < block.lines.length && offsets.at(-1)! < MOST_BYTES;) {
-      picked.push(Buffer.from(block.bytes.subarray(block.offsets[row], block.offsets[row + 1])));
-      offsets.push(offsets.at(-1)! + picked.at(-1)!.length);
-    }
-    passed += block.lines.length;
+  for (const row of openedRowsAt(rows, placesAmong(opened, wanted))) {
+    picked.push(Buffer.from(row));
+    offsets.push(offsets.at(-1)! + row.length);
+    if (offsets.at(-1)! > MOST_BYTES) break;
   }
   const block = {
     bytes: Buffer.concat(picked),
