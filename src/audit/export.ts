@@ -3,6 +3,7 @@ import { dirname, join, parse, resolve } from "node:path";
 import sql from "sql-template-tag";
 import { isOnCalendar } from "../calendar/calendar.js";
 import { recordExport, type ExportRecord } from "../control/exports.js";
+import { encrypterOf } from "../creds/keyring.js";
 import type { Database } from "../db/database.js";
 import { checkOutput, isFolder, type Output } from "../format/output.js";
 import { NeedsQuotes } from "../format/row-text.js";
@@ -11,6 +12,7 @@ import { writeExtract } from "../format/write.js";
 import type { Home } from "../home/home.js";
 import { checkUpToDate } from "../intake/home-target.js";
 import { readSettingsOf } from "../intake/reading.js";
+import { pgpEndingOf } from "../pgp/names.js";
 import type { EntitySpec, Specs } from "../spec/entity-spec.js";
 import { compareSpecs } from "../spec/spec-change.js";
 import { addDays } from "../values/dates.js";
@@ -20,6 +22,7 @@ import { slotInWords, type Slot } from "../values/slot.js";
 import { IN_ORDER, inForce, readLoads, type Load } from "../warehouse/loads.js";
 import { momentAfter } from "../warehouse/stored-rows.js";
 import { numberOfExport, owedSince, sentUpTo } from "./changes.js";
+import { writeEncrypted } from "./encrypted-export.js";
 import { exportRows } from "./export-rows.js";
 import { namedFeed, nothingLoaded, withEntity } from "./reader.js";
 import { isTypedExport, writeTypedExport } from "./typed-export.js";
@@ -35,6 +38,8 @@ export interface ExportRequest {
   out: Output;
   /** Changes follow on from those last sent under this name. By default it is the folder written to. */
   receiver?: string;
+  /** The credential that holds the receiver's PGP key. */
+  encryptTo?: string;
 }
 
 /** `notes` name the values that would not load back as they are. */
@@ -87,7 +92,7 @@ async function exportFeed(home: Home, db: Database, feed: FeedToExport, request:
   // A file never claims a date for which a load may still come, nor one that its own spec would not expect.
   const date = asOf.date <= latest && isOnCalendar(spec.calendar, asOf.date) ? asOf.date : last.date;
   const pathOf = (sequence: number | null) =>
-    typeof request.out === "string" ? pathFor(request.out, last, { date, sequence }, feed.isOneOfMany) : null;
+    typeof request.out === "string" ? pathFor(request.out, last, { date, sequence }, { ...feed, ...request }) : null;
   const receiver = request.receiver ?? (typeof request.out === "string" ? dirname(pathOf(null)!) : "");
   const sent = !changes
     ? undefined
@@ -105,26 +110,39 @@ async function exportFeed(home: Home, db: Database, feed: FeedToExport, request:
   const since = sent && (await momentAfter(db, feed.loads, sent.load, sent.load?.date ?? sent.date));
   const signingKey = spec.signedBy && readSettingsOf(home).signingKey(spec.signedBy);
   /** With `quote: none`, it takes a separator that no value holds. */
-  async function write([delimiter, ...others]: string[]): Promise<{ count: number; notes: string[] }> {
+  async function write(out: Output, [delimiter, ...others]: string[]): Promise<{ count: number; notes: string[] }> {
     const { names, rows, notes, unspelt } = exportRows(db, spec, { shape, source, at, since });
-    if (isTypedExport(file)) return writeTypedExport(file!, manifest, unspelt, { spec, signingKey });
-    return writeExtract(file ?? request.out, manifest, names, rows, { spec, signingKey, delimiter }).then(
+    if (typeof out === "string" && isTypedExport(out))
+      return writeTypedExport(out, manifest, unspelt, { spec, signingKey });
+    return writeExtract(out, manifest, names, rows, { spec, signingKey, delimiter }).then(
       ({ count }) => ({ count, notes: notes() }),
-      (error) => (error instanceof NeedsQuotes && others.length > 0 ? write(others) : Promise.reject(error)),
+      (error) => (error instanceof NeedsQuotes && others.length > 0 ? write(out, others) : Promise.reject(error)),
     );
   }
-  const { count, notes } = await write(spec.delimiter === undefined ? DELIMITERS : [spec.delimiter]);
+  const writeTo = (out: Output) => write(out, spec.delimiter === undefined ? DELIMITERS : [spec.delimiter]);
+  const { count, notes } = await (request.encryptTo === undefined
+    ? writeTo(file ?? request.out)
+    : writeEncrypted(home, file ?? request.out, await encrypterOf(home, request.encryptTo), writeTo));
   const record = { ...manifest, changes, loadId: last.id, count, file, receiver, at: new Date().toISOString() };
   recordExport(home, record);
   return { ...record, notes };
 }
 
-function pathFor(out: string, feed: Feed, { date, sequence }: Slot, isOneOfMany: boolean): string {
+function pathFor(
+  out: string,
+  feed: Feed,
+  { date, sequence }: Slot,
+  { isOneOfMany, encryptTo }: Pick<FeedToExport & ExportRequest, "isOneOfMany" | "encryptTo">,
+): string {
   const stamp = `${date.replaceAll("-", "")}${sequence == null ? "" : `-${sequence}`}`;
-  if (isFolder(out)) return resolve(out, `${feedName(feed).replace("@", "-")}-${stamp}.txt`);
+  if (isFolder(out))
+    return resolve(out, `${feedName(feed).replace("@", "-")}-${stamp}.txt${encryptTo === undefined ? "" : ".pgp"}`);
   if (!out.includes("{source}")) checkOutput(out);
-  const { dir, name, ext } = parse(out);
-  const pattern = isOneOfMany && !out.includes("{source}") ? join(dir, `${name}-{source}${ext}`) : out;
+  const ending = pgpEndingOf(out);
+  if (encryptTo === undefined && /pgp|gpg/i.test(ending))
+    throw new UsageError(`${out} would not be encrypted. Name a key, with --encrypt-to or a step's encryptTo.`);
+  const { dir, name, ext } = parse(out.slice(0, out.length - ending.length));
+  const pattern = isOneOfMany && !out.includes("{source}") ? join(dir, `${name}-{source}${ext}${ending}`) : out;
   const path = pattern.replaceAll("{source}", () => feed.source ?? "");
   checkOutput(path);
   return resolve(path);

@@ -1,4 +1,5 @@
 // What a sample's name says: its date, the pattern that later names will follow, and a name for the entity.
+import { withoutPgpEnding } from "../pgp/names.js";
 import { sqlName } from "../spec/sql-name.js";
 import type { IsoDate } from "../values/column-type.js";
 import { datePatternSource } from "../values/date-format.js";
@@ -26,8 +27,8 @@ const LONGEST_ENTITY = 40;
 /** A time of day may follow a date without a break. In a name, so may an hour or a short number. */
 const AFTER_DATE = { line: "\\d{4}|\\d{6}", name: "\\d{2,4}|\\d{6}" };
 
-/** A spec's pattern need not say that a file is packed. */
-export const withoutPacking = (name: string): string => name.replace(/\.(gz|zip)$/i, "");
+/** A spec's pattern need not say that a file is packed or encrypted. */
+export const withoutPacking = (name: string): string => withoutPgpEnding(name).replace(/\.(gz|zip)$/i, "");
 
 /** Null unless every name holds a date, and all in one form. */
 export function datedName(names: string[]): { format: string; splits: Split[] } | null {

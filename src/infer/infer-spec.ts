@@ -30,8 +30,17 @@ type Chosen = Column & Choice;
 /** Leaves room for a number and for `_exact` within a table's 63 bytes. */
 const LONGEST_NAME = 52;
 
-export async function inferSpec(named: string[], given: InferOptions): Promise<{ entity: string; text: string }> {
-  const samples = sampleNames(named);
+/** Where a sample's content lies, and the credential whose PGP key signed it. */
+export type OpenSample = (path: string) => Promise<{ path: string; signedBy?: string }>;
+
+export async function inferSpec(
+  named: string[],
+  given: InferOptions,
+  open: OpenSample = async (path) => ({ path }),
+): Promise<{ entity: string; text: string }> {
+  const samples = [];
+  for (const { name, path } of sampleNames(named)) samples.push({ name, originalPath: path, ...(await open(path)) });
+  const signers = [...new Set(samples.map(({ signedBy }) => signedBy))];
   const paths = samples.map(({ path }) => path);
   const options = { ...given, ...(await formOf(paths[0]!, given)) };
   const found = await survey(paths, await namingOf(samples), options);
@@ -64,6 +73,11 @@ export async function inferSpec(named: string[], given: InferOptions): Promise<{
     { name: "member", value: options.member },
     ...recordsLines(found),
     ...manifestLines(found),
+    {
+      name: "signedBy",
+      value: signers.length === 1 ? signers[0] : undefined,
+      note: "the PGP key that signed the samples",
+    },
     {
       name: "columns",
       note: found.fixed && PLACES_NOTE,

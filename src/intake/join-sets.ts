@@ -17,7 +17,8 @@ import { awaitedIn, fileSets, filesOf, isInParts, listed, nameKey, statedParts }
 import { takesSets, type FileSet, type Named } from "../format/delivery/sets.js";
 import type { ExtractFile } from "../format/extract.js";
 import { beside, matchName, specsByName } from "../format/names.js";
-import { decryptedNames, originalsIn } from "../format/opening/opened.js";
+import { decryptedNames } from "../format/opening/folders.js";
+import { originalsIn } from "../format/opening/opened.js";
 import type { Home } from "../home/home.js";
 import { specsOfOne, type Specs } from "../spec/entity-spec.js";
 import { copyDurably } from "../system/disk.js";

@@ -6,7 +6,7 @@ import { hasEverLoaded, updateFile, type FileRecord } from "../control/files.js"
 import { findingsOf } from "../control/findings.js";
 import { deleteListed, listForDeletion } from "../control/journal.js";
 import type { ExtractFile } from "../format/extract.js";
-import { CONVERTED, DECRYPTED, decryptedNames, isOpened } from "../format/opening/opened.js";
+import { CONVERTED, DECRYPTED, decryptedNames, isOpened } from "../format/opening/folders.js";
 import { asContents, lacksOpening, OPENERS } from "../format/opening/openers.js";
 import type { Home } from "../home/home.js";
 import type { Specs } from "../spec/entity-spec.js";

@@ -15,3 +15,6 @@ export function pgpSpellings(name: string): string[] {
   const bare = [name, withoutPgpEnding(name)];
   return [...new Set([...bare, ...bare.flatMap((each) => EXTENSIONS.map((extension) => `${each}.${extension}`))])];
 }
+
+/** `.pgp`, `.gpg` or `.asc` as the name spells it, or nothing. */
+export const pgpEndingOf = (name: string): string => new RegExp(`${PGP_ENDING}$`, "i").exec(name)?.[0] ?? "";

@@ -14,6 +14,7 @@ const refusal = (code: string, words: string) => ({
   status: "quarantined",
   problems: [{ code, message: expect.stringContaining(words) }],
 });
+const md5 = (content: string | Buffer) => createHash("md5").update(content).digest("hex");
 const LOADED = { status: "loaded" };
 
 describe.skipIf(!hasGpg)("a PGP file", () => {
@@ -35,6 +36,7 @@ describe.skipIf(!hasGpg)("a PGP file", () => {
         .slice(0, 3)
         .map((path) => path.split(".files/")[1]),
     ).toEqual(["1.pgp", "gateway-decrypted/1.pgp", "gateway-signatures/1.pgp"]);
+    expect(home.gateway("show", "1").json[0]).not.toHaveProperty("files");
     expect(home.send({ "again.pgp": sealed(day(5)) })).toMatchObject([{ status: "duplicate" }]);
     expect(home.gateway("export", "CUSTOMER", "-o", home.path("out.txt")).status).toBe(0);
 
@@ -149,7 +151,6 @@ describe.skipIf(!hasGpg)("a PGP file", () => {
       "spec/stop.yaml": BUNDLE.stop + sign,
       "spec/call.yaml": BUNDLE.call + sign,
     });
-    const md5 = (content: string | Buffer) => createHash("md5").update(content).digest("hex");
     const zip = zipSync(
       Object.fromEntries(Object.entries(net("1,a")).map(([name, text]) => [name, Buffer.from(text)])),
     );
@@ -183,6 +184,23 @@ describe.skipIf(!hasGpg)("a PGP file", () => {
     const late = home.send({ "item-20261201-2of2.csv.pgp": sealed(rows("2,c"), { to: "stranger" }) }).at(-1);
     expect(home.gateway("replace", String(late.id), "--yes").status).toBe(0);
     expect(home.query("select v from ods.item order by id")).toEqual([{ v: "a" }, { v: "c" }]);
+  });
+
+  test("gives spec infer a spec under which it loads", () => {
+    const home = makePgpHome();
+    const files = Object.fromEntries(
+      [1, 2].flatMap((date) => [
+        [`rate-2026120${date}.csv.pgp`, sealed(rows(`1,a${date}`, "2,b"))],
+        [`rate-2026120${date}.csv.md5`, md5(rows(`1,a${date}`, "2,b"))],
+      ]),
+    );
+    const paths = Object.keys(files).map((name) => home.write(`given/${name}`, files[name]));
+    const { spec } = home.gateway("spec", "infer", ...paths).json[0];
+    for (const line of ["entity: RATE", "signedBy: vendor", '.csv"', "{name}.md5"]) expect(spec).toContain(line);
+    home.write("spec/rate.yaml", spec);
+    expect(home.send(files)).toMatchObject([LOADED, LOADED]);
+    expect(home.list("data/work")).toEqual([]);
+    expect(home.gateway("--home", home.path("given"), "spec", "infer", paths[0]!).stderr).toContain("with --home");
   });
 
   test("loads once after a kill while it is being opened", { timeout: 300_000 }, () => {

@@ -8,6 +8,7 @@ interface ExportFlags {
   changes?: boolean;
   since?: string;
   out?: string;
+  encryptTo?: string;
 }
 
 export function addExportCommands(program: Command): void {
@@ -22,12 +23,14 @@ export function addExportCommands(program: Command): void {
       "-o, --out <file>",
       "a file or folder, or X.parquet or X.jsonl; whole or not at all (default: standard output)",
     )
+    .option("--encrypt-to <name>", "encrypt it for the PGP key that this credential holds")
     .addHelpText(
       "after",
       examples(
         "gateway export CUSTOMER --as-of 2009-07-01 -o customer.txt",
         "gateway export CUSTOMER --changes -o outbox",
         "gateway export CUSTOMER -o customer.parquet",
+        "gateway export CUSTOMER --encrypt-to partner -o customer.txt.pgp",
         "gateway export SALES -o sales-{source}.txt",
       ),
     )

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type { InferOptions } from "../../operations/infer.js";
-import { examples, wantsJson } from "../context.js";
+import { examples, homeDirOf, wantsJson } from "../context.js";
 import { print, printJson } from "../output.js";
 
 export function addSpecCommands(program: Command): void {
@@ -21,7 +21,7 @@ export function addSpecCommands(program: Command): void {
     .addHelpText("after", examples("gateway spec infer customers-20270104.csv --entity CUSTOMER > spec/customer.yaml"))
     .action(async (paths: string[], options: InferOptions, command: Command) => {
       const { infer } = await import("../../operations/infer.js");
-      const inferred = await infer(paths, options);
+      const inferred = await infer(paths, options, homeDirOf(command));
       if (wantsJson(command)) printJson(inferred);
       else for (const line of inferred.spec.trimEnd().split("\n")) print(line);
     });

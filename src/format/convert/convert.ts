@@ -5,7 +5,7 @@ import type { Limits } from "../../spec/limits.js";
 import { type FilterEnd, findProgram, runFilter } from "../../system/run-filter.js";
 import { UsageError, messageOf } from "../../values/errors.js";
 import { problem } from "../../values/problem.js";
-import { CONVERTED } from "../opening/opened.js";
+import { CONVERTED } from "../opening/folders.js";
 import { mostOpenedBytes, type Open, type OpeningHome } from "../opening/opening.js";
 import { excerpt } from "../text/fields.js";
 import { overLimit, sizeText } from "../unreadable.js";

@@ -2,6 +2,7 @@
 // No file is rewritten. Each reading applies the log, so a mend works in every format and in every replay.
 import { readFileSync } from "node:fs";
 import type { ExtractFile, Heading, Mend, TypedCell } from "../extract.js";
+import { isOpened } from "../opening/folders.js";
 
 /** Within a delivery's folder. */
 export const MENDED = "gateway-mended/";
@@ -27,11 +28,10 @@ export interface MendLog {
 
 export const isOfMend = ({ name }: { name: string }): boolean => name.startsWith(MENDED);
 
-/** Of a folder's files, those that its sender made. Null where a mend has made the folder of a single file. */
+/** Of a folder's files, those that its sender made. Null where opening or a mend has made the folder of a single file. */
 export function sentNames(contents: string[] | null): string[] | null {
-  if (!contents?.includes(MEND_LOG)) return contents;
-  const sent = contents.filter((name) => !isOfMend({ name }));
-  return sent.length > 1 ? sent : null;
+  const sent = contents?.filter((name) => !isOfMend({ name }) && !isOpened(name));
+  return sent && (sent.length > 1 || sent.length === contents!.length) ? sent : null;
 }
 
 export function mendLogOf({ contents }: ExtractFile): MendLog | null {

@@ -10,7 +10,7 @@ import { problem, type Problem } from "../../values/problem.js";
 import type { ExtractFile } from "../extract.js";
 import { signatureInWords } from "../proof/pgp-signature.js";
 import { overLimit, sizeText } from "../unreadable.js";
-import { DECRYPTED, decryptedNames, SIGNATURES } from "./opened.js";
+import { DECRYPTED, decryptedNames, SIGNATURES } from "./folders.js";
 import { mostOpenedBytes, type Open, type Opening } from "./opening.js";
 
 /** A sender may sign a file, and encrypt the result in a second step. */

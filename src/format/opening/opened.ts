@@ -2,22 +2,11 @@
 // beside what came, so that no replay needs a key or a converter.
 import type { ExtractFile } from "../extract.js";
 import { isOfMend } from "../mend/log.js";
-
-/** Within a delivery's folder. Each file has its original's name there. */
-export const DECRYPTED = "gateway-decrypted/";
-export const CONVERTED = "gateway-converted/";
-/** What was found when a PGP file's signatures were checked, as JSON. */
-export const SIGNATURES = "gateway-signatures/";
-
-export const isOpened = (name: string): boolean =>
-  [DECRYPTED, CONVERTED, SIGNATURES].some((folder) => name.startsWith(folder));
+import { CONVERTED, DECRYPTED, isOpened, SIGNATURES } from "./folders.js";
 
 /** The files that came. */
 export const originalsIn = (file: ExtractFile): ExtractFile[] =>
   file.contents?.filter((each) => !isOpened(each.name) && !isOfMend(each)) ?? [file];
-
-/** The names under which a delivery keeps what came of decrypting a file. Its content comes last. */
-export const decryptedNames = (name: string): string[] => [SIGNATURES + name, DECRYPTED + name];
 
 /** A delivery in which each opened file stands for its original, whatever today's spec says. */
 export function readingOpened(delivery: ExtractFile): ExtractFile {

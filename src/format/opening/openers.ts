@@ -7,7 +7,8 @@ import { convertingSpec } from "../convert/converted.js";
 import type { ExtractFile } from "../extract.js";
 import { readingMended } from "../mend/log.js";
 import { beside } from "../names.js";
-import { CONVERTED, DECRYPTED, originalsIn, readingOpened } from "./opened.js";
+import { CONVERTED, DECRYPTED } from "./folders.js";
+import { originalsIn, readingOpened } from "./opened.js";
 import type { Open } from "./opening.js";
 
 interface Opener {

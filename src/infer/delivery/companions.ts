@@ -3,6 +3,7 @@ import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { checksumProblem } from "../../format/delivery/checksum.js";
 import type { Companion } from "../../format/delivery/companions.js";
+import { pgpSpellings, withoutPgpEnding } from "../../pgp/names.js";
 import { DEFAULT_LIMITS } from "../../spec/limits.js";
 
 const NAMES: Record<Companion, RegExp> = {
@@ -20,6 +21,8 @@ export function companionKind(path: string): Companion | undefined {
 /** A sample, and what each placeholder of its name stands for. */
 interface Spelt {
   path: string;
+  /** Another path for a PGP file. */
+  contentPath: string;
   /** Whether its name in an inbox holds a folder. */
   isInFolder: boolean;
   placeholders: [text: string, placeholder: string][];
@@ -36,20 +39,28 @@ export async function companionsOf(samples: Spelt[]): Promise<Companions> {
   const shared = (kind: Companion) =>
     candidates
       .flatMap((name) => (NAMES[kind].test(name) && patternOf(name, samples[0]!)) || [])
-      .map((pattern) => ({ pattern, names: samples.map((sample) => filled(pattern, sample)) }))
+      .map((pattern) => ({ pattern, names: samples.map((sample) => spellingBeside(sample, filled(pattern, sample))) }))
       .find(({ names }) => names.every((name, at) => existsSync(join(dirname(samples[at]!.path), name))));
 
   const [checksum, done] = [shared("checksum"), shared("done")?.pattern];
   const unproved: string[] = [];
   for (const [at, name] of checksum?.names.entries() ?? []) {
-    const { path } = samples[at]!;
+    const { path, contentPath } = samples[at]!;
     const stated = { name, path: join(dirname(path), name) };
-    const problem = await checksumProblem({ name: basename(path), path }, stated, DEFAULT_LIMITS);
+    const problem = await checksumProblem(
+      { name: basename(path), path, ...(contentPath !== path && { decryptedPath: contentPath }) },
+      stated,
+      DEFAULT_LIMITS,
+    );
     // It is some other kind of sum, such as a CRC.
     if (problem && problem.code !== "hash-mismatch") return { done, unproved: [] };
     if (problem) unproved.push(`${basename(path)} will be quarantined: it does not match ${name}.`);
   }
   return { checksum: checksum?.pattern, done, unproved };
+}
+
+function spellingBeside({ path }: Spelt, name: string): string {
+  return pgpSpellings(name).find((spelt) => existsSync(join(dirname(path), spelt))) ?? name;
 }
 
 /** A folder that can be entered may still not be listed. */
@@ -64,7 +75,8 @@ function companionsIn(folder: string): string[] {
 /** Null for a file that goes with some other sample, or some other feed. */
 function patternOf(name: string, { path, isInFolder, placeholders }: Spelt): string | null {
   const own = basename(path);
-  if (name.startsWith(`${own}.`)) return `{name}${name.slice(own.length)}`;
+  const start = [own, withoutPgpEnding(own)].find((each) => name.startsWith(`${each}.`));
+  if (start) return `{name}${name.slice(start.length)}`;
   // A fixed name can stand for a delivery only where each has a folder of its own.
   if (!/\.(?!txt$)/i.test(name)) return isInFolder ? name : null;
   const stem = name.slice(0, name.lastIndexOf("."));

@@ -57,7 +57,13 @@ export async function namingOf(samples: SampleName[]): Promise<Naming> {
   const cut = withParts(named, isInFolder) ?? named;
   const { files, format, ...order }: Ordered = dated ? withOrder(cut, dated.format) : { files: cut };
   const pattern = patternOf(files, format);
-  const spelt = files.map((file) => ({ path: file.path, isInFolder, placeholders: placeholdersOf(file, format) }));
+  const originals = new Map(samples.map(({ path, originalPath }) => [path, originalPath ?? path]));
+  const spelt = files.map((file) => ({
+    path: originals.get(file.path)!,
+    contentPath: file.path,
+    isInFolder,
+    placeholders: placeholdersOf(file, format),
+  }));
   return {
     ...order,
     pattern,

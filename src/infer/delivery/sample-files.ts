@@ -10,6 +10,8 @@ export interface SampleName {
   path: string;
   /** With `/` after any folder that belongs to it. */
   name: string;
+  /** Where `path` is the content of a PGP file: that file. */
+  originalPath?: string;
 }
 
 /** As in `2026/12/01/hour-09`. */

@@ -1,5 +1,6 @@
 import { unescape } from "node:querystring";
 import { stampFile, StampRefusal } from "../../format/write.js";
+import { pgpFormOf } from "../../pgp/framing.js";
 import type { DownloadStep } from "../../spec/jobs/job-spec.js";
 import { fillTemplate } from "../../spec/jobs/template.js";
 import { download } from "../download.js";
@@ -20,6 +21,8 @@ export async function runDownload(task: Task, step: DownloadStep): Promise<numbe
   const name = unescape(url.pathname).split(/[/\\]/).findLast(Boolean) ?? "download";
   if (feed === null) return task.handIn(scratch, name).then(() => null);
 
+  if (pgpFormOf(scratch))
+    throw new StepFailure("The download is a PGP file, so it cannot be given a manifest. Remove the step's entity.");
   const stamped = `${scratch}-stamped`;
   const options = { spec: specs.entities.get(feed.entity), limits: home.settings.limits };
   const { count } = await stampFile(scratch, stamped, headingOf(task, feed), options).catch((error) => {

@@ -3,11 +3,12 @@ import type { ExportStep } from "../../spec/jobs/job-spec.js";
 import { feedName } from "../../values/feed.js";
 import { deliveryPath, type Task } from "./task.js";
 
-export async function runExport(task: Task, { feed, changes, to }: ExportStep): Promise<number> {
+export async function runExport(task: Task, { feed, changes, to, encryptTo }: ExportStep): Promise<number> {
   const exported = await exportEntity(task.home, task.specs, {
     feed: feedName(feed),
     asOf: { date: task.dates.date },
     changes,
+    encryptTo,
     // The export writes a file for each source, and fills in their names.
     out: deliveryPath(task, to, feed.source ?? "{source}"),
     // Not the folder, which may have the date in its name.

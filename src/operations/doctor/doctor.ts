@@ -23,6 +23,7 @@ import { status } from "../status.js";
 import { calendarWarnings } from "./calendars.js";
 import { deliveryWarnings } from "./deliveries.js";
 import { loginsOf, type Login } from "./logins.js";
+import { pgpChecks, pgpWarnings } from "./pgp.js";
 import { inspectTokens } from "./tokens.js";
 
 export interface Finding {
@@ -72,6 +73,8 @@ export async function doctor(home: Home, { sendTest = false } = {}): Promise<Fin
     ...(await checkConverters(home, specs)),
     ...(await checkTarget(home, specs)),
     ...(await checkCredentials(home, specs, today)),
+    ...(await Promise.all(pgpChecks(home, found).map(({ name, check, shows }) => tried(name, check, shows)))),
+    ...pgpWarnings(home, specs).map((text) => warning("PGP keys", text)),
     ...checkTokens(home, specs, today),
     ...(await pLimit(LOGINS_AT_ONCE).map(logins, checkLogin)),
     ...(await checkAlerts(home, sendTest)),

@@ -59,6 +59,8 @@ export interface ExportStep {
   kind: "export";
   feed: Feed;
   changes: boolean;
+  /** The credential that holds the receiver's PGP key. */
+  encryptTo?: string;
   to: string;
 }
 

@@ -36,14 +36,14 @@ export function readStep(reading: JobReading, step: Partial<WrittenStep>, at: Ya
   if (step.download) return readDownload(reading, step.download, [...at, "download"]);
   if (step.extract) return readExtract(reading, step.extract, [...at, "extract"]);
   if (step.sql) return { kind: "sql", ...readCall(reading, step.sql, [...at, "sql"], false) };
-  const { entity, changes, to } = step.export!;
+  const { entity, changes, to, encryptTo } = step.export!;
   const feed = feedNamed(reading, entity, [...at, "export", "entity"]);
   const someSource = reading.specs.entities.get(feed.entity)!.sources?.[0];
   placed(reading, [...at, "export", "to"], () => fillTemplate(to, SOME_DATES, someSource));
   if (feed.source === null && dirname(to).includes("{source}")) {
     throw reading.errorAt([...at, "export", "to"], "{source} may be in the file's name, but not in a folder's.");
   }
-  return { kind: "export", feed, changes, to };
+  return { kind: "export", feed, changes, to, encryptTo };
 }
 
 /** Gives an error the line of the setting that caused it. */

@@ -51,7 +51,14 @@ const step = z.strictObject({
     })
     .optional(),
   sql: z.strictObject(command).optional(),
-  export: z.strictObject({ entity, changes: z.boolean().default(false), to }).optional(),
+  export: z
+    .strictObject({
+      entity,
+      changes: z.boolean().default(false),
+      to,
+      encryptTo: filledText.optional().describe("The credential that holds the receiver's public PGP key."),
+    })
+    .optional(),
 });
 
 export const jobSchema = z.strictObject({

@@ -1,0 +1,12 @@
+// Where a delivery's folder keeps what came of opening its files. Each file has its original's name there.
+
+export const DECRYPTED = "gateway-decrypted/";
+export const CONVERTED = "gateway-converted/";
+/** What was found when a PGP file's signatures were checked, as JSON. */
+export const SIGNATURES = "gateway-signatures/";
+
+export const isOpened = (name: string): boolean =>
+  [DECRYPTED, CONVERTED, SIGNATURES].some((folder) => name.startsWith(folder));
+
+/** The names under which a delivery keeps what came of decrypting a file. Its content comes last. */
+export const decryptedNames = (name: string): string[] => [SIGNATURES + name, DECRYPTED + name];
