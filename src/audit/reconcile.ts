@@ -6,6 +6,7 @@ import type { Home } from "../home/home.js";
 import { withLock } from "../home/locks.js";
 import { withReader } from "../intake/home-target.js";
 import { readSettingsOf } from "../intake/reading.js";
+import { readAhead } from "../judge/read-ahead/read-ahead.js";
 import { withScratch } from "../load/scratch.js";
 import type { Specs } from "../spec/entity-spec.js";
 import { feedName, type Feed } from "../values/feed.js";
@@ -44,7 +45,7 @@ export function reconcileEntity(home: Home, specs: Specs, asked: Feed): Promise<
         ? // The lock keeps two runs out of one scratch folder.
           await withLock(home, "reconcile", () =>
             withScratch(join(home.folders.work, "reconcile"), ({ db: scratch, folder: workFolder }) => {
-              const context = { specs, read: readSettingsOf(home), workFolder };
+              const context = { specs, read: readSettingsOf(home), readAhead: readAhead(), workFolder };
               return compareAll({ home, db, shape: snapshot.shape, scratch, context }, snapshot, asked, findings);
             }),
           )

@@ -5,6 +5,7 @@ import sql from "sql-template-tag";
 import type { Database } from "../db/database.js";
 import type { Extract } from "../format/extract.js";
 import type { Home } from "../home/home.js";
+import { nextFileOf } from "../intake/next-file.js";
 import type { LoadContext } from "../load/context.js";
 import { deliveryOf } from "../load/delivery.js";
 import { writeHistory, type AcceptedLoad } from "../load/history.js";
@@ -58,8 +59,10 @@ export async function replayLoads(replay: Replay, loads: Load[]): Promise<Gap[]>
 
   // Ids are not in any file, so the replay takes them from the target's register.
   for (const load of shape.id ? lastOf.values() : []) await copyRows(db, scratch, IDS, sql`feed = ${feedName(load)}`);
-  for (const load of loads) {
+  for (const [at, load] of loads.entries()) {
     const { source } = load;
+    const next = loads[at + 1];
+    context.readAhead?.expect(nextFileOf(home, next && fileByKey(home, next.fileKey)));
     const spec = (await specOfLoad(db, load))!;
     await shapeScratch(scratch, spec);
     const found = await archivedExtract(home, load, spec, context.read);

@@ -4,6 +4,7 @@ import { quickTransaction } from "../control/control.js";
 import { filesWithStatus, updateFile, type FileRecord } from "../control/files.js";
 import { findingsOf } from "../control/findings.js";
 import type { Home } from "../home/home.js";
+import { readAhead, type ReadAhead } from "../judge/read-ahead/read-ahead.js";
 import { allOrNone } from "../load/shares.js";
 import type { Specs } from "../spec/entity-spec.js";
 import { distinct, faultOf, type Fault } from "./fault.js";
@@ -13,6 +14,7 @@ import { joinSets } from "./join-sets.js";
 import { loadRecords, type Share } from "./load-record.js";
 import { feedsSeenBy, MOST_CRASHES, replayBefore, resendOf, settlingBefore } from "./neighbours.js";
 import { openHeld } from "./open-held.js";
+import { followerIn, nextFileOf } from "./next-file.js";
 import { isAtHand, setStatus } from "./places.js";
 import { feedKey, inLoadOrder, parentEntities, scheduleLoads } from "./queue.js";
 import { digestOf } from "./reading.js";
@@ -46,6 +48,7 @@ interface Pass extends PassOptions {
   specs: Specs;
   targets: TargetPool;
   filing: Filing;
+  readAhead: ReadAhead;
   faults: Fault[];
   /** Feeds that can go no further in this pass, and why. A later file must not overtake one that could not be tried. */
   stopped: Map<string, string>;
@@ -68,6 +71,7 @@ export async function loadHeld(home: Home, specs: Specs, targets: TargetPool, op
     specs,
     targets,
     filing: startFiling(home, options.onDecided),
+    readAhead: readAhead(),
     faults: [],
     stopped: new Map(),
     checked: new Set(),
@@ -95,14 +99,23 @@ export async function loadHeld(home: Home, specs: Specs, targets: TargetPool, op
     for (let round = files; round.length > 0; round = files.filter(mayGoOn)) {
       pass.waiting.clear();
       pass.advanced.clear();
-      await scheduleLoads(specs, inLoadOrder(specs, round), width, (file) =>
-        processDelivery(pass, sharesOf.get(file)!),
-      );
+      const inOrder = inLoadOrder(specs, round);
+      const after = followerIn(inOrder);
+      await scheduleLoads(specs, inOrder, width, (file) => {
+        const next = after(file);
+        pass.readAhead.expect(next && waitsItsTurn(next, file, width) ? nextFileOf(home, next) : null);
+        return processDelivery(pass, sharesOf.get(file)!);
+      });
     }
   } finally {
     pass.faults.push(...(await pass.filing.move()));
   }
   return distinct(pass.faults);
+}
+
+/** Another feed's file may be loading already. And after a crash each is read alone, so that the next is blamed rightly. */
+function waitsItsTurn(next: FileRecord, file: FileRecord, width: number): boolean {
+  return (width === 1 || feedKey(next) === feedKey(file)) && file.crashes + next.crashes === 0;
 }
 
 /** Its feed and date must be known before it can be given a place in the order. */
@@ -181,7 +194,7 @@ async function tryDelivery(
       for (const seen of feedsSeenBy(specs, file)) await checkUpToDate(home, target.db, seen);
       pass.checked.add(feedKey(file));
     }
-    return loadRecords(home, specs, target, shares, onProgress);
+    return loadRecords(home, specs, target, shares, { onProgress, readAhead: pass.readAhead });
   });
   await pass.filing.record(
     shares.map(({ record, extract }, at) => ({ file: record, outcome: outcomes[at]!, spec: extract.spec })),

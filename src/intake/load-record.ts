@@ -32,7 +32,7 @@ export async function loadRecords(
   specs: Specs,
   target: Target,
   shares: Share[],
-  onProgress: LoadRequest["onProgress"],
+  { onProgress, readAhead }: Pick<LoadRequest, "onProgress"> & Pick<LoadContext, "readAhead">,
 ): Promise<Outcome[]> {
   const requests: LoadRequest[] = [];
   for (const { record, extract } of shares) {
@@ -48,7 +48,7 @@ export async function loadRecords(
     .flatMap(({ extract }) => dataFilesOf(extract))
     .filter(({ manifest: { hash } }) => hash && hash.kind !== "sum")
     .map(({ file: { path } }) => ({ path, size: statSync(path).size }));
-  const outcomes = await loadDelivery(target, requests, loadContextOf(home, specs));
+  const outcomes = await loadDelivery(target, requests, { ...loadContextOf(home, specs), readAhead });
   if (outcomes.some(({ status }) => status === "loaded"))
     for (const { path, size } of hashed) await cutOffLateBytes(path, size);
   return outcomes;

@@ -33,6 +33,7 @@ import { withHints } from "./problems/hints.js";
 import { logKeyProblems } from "./problems/key-problems.js";
 import { ProblemLog } from "./problems/problem-log.js";
 import type { FetchVersions } from "./rows/lookup.js";
+import type { ReadAhead } from "./read-ahead/read-ahead.js";
 import { mergedKeysRejecter } from "./rows/repeated-times.js";
 import { storedFingerprints, type StoredRow } from "./rows/stored-fingerprints.js";
 import { shareBatches } from "./share-batches.js";
@@ -59,6 +60,7 @@ export interface Lookups {
 
 export interface Judging extends Lookups {
   read: ReadSettings;
+  readAhead?: ReadAhead;
   /** For scratch files. */
   workFolder: string;
   /** Goes into each row. With null, no rows are kept. */
@@ -138,7 +140,7 @@ export async function judgeFile(given: Extract, judging: Judging): Promise<Judge
   const { diff, log, close } = work;
   let records: DeliveryRecords | undefined;
   try {
-    records = await openDelivery(extract, judging.read);
+    records = await (judging.readAhead?.open ?? openDelivery)(extract, judging.read);
     await readRows(extract, judging, records, work);
     const { header, parts, member } = records;
     const ending = await records.finish();

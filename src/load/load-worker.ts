@@ -1,6 +1,8 @@
 // A thread of a large load: it helps to judge the file, and then writes SQLite's import table.
+// In a backlog, it reads the next file.
 import type { Database } from "../db/database.js";
 import { judgeService } from "../judge/judge-service.js";
+import { readWhole } from "../judge/read-ahead/read-whole.js";
 import type { FetchVersions } from "../judge/rows/lookup.js";
 import { serveParent } from "../system/threads.js";
 import { openArea } from "../warehouse/target.js";
@@ -22,4 +24,4 @@ const importService: ImportTransaction = {
 };
 
 const fetch: FetchVersions = (lookup, keys) => parent.fetch(lookup, keys);
-const parent = serveParent<{ fetch: FetchVersions }>({ ...judgeService(fetch), ...importService });
+const parent = serveParent<{ fetch: FetchVersions }>({ ...judgeService(fetch), ...importService, readWhole });

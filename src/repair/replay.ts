@@ -5,8 +5,10 @@ import { setPendingFindings, type FileChange } from "../control/journal.js";
 import { todayIn } from "../home/clock.js";
 import { loadContextOf } from "../intake/load-record.js";
 import { feedsSeenBy } from "../intake/neighbours.js";
+import { followerIn, nextFileOf } from "../intake/next-file.js";
 import { recognise, type Recognised } from "../intake/recognise.js";
 import { findingsToKeep, recordChanges, refusal } from "../intake/record-outcome.js";
+import { readAhead } from "../judge/read-ahead/read-ahead.js";
 import { deliveryOf, type Outcome } from "../load/delivery.js";
 import { writeHistory, type AcceptedLoad } from "../load/history.js";
 import { applyDelivery } from "../load/load-delivery.js";
@@ -56,6 +58,7 @@ export async function replayPlan(
   const { history, premises } = await replayHistory(context, scratch.db, plan);
   const loaded: Replay["loaded"] = [];
   const feeds: Feed[] = [];
+  const loadContext = { ...loadContextOf(home, specs), readAhead: readAhead() };
 
   const destination = {
     // The loads get their real ids now. SQLite's next one does not move until the commit.
@@ -74,9 +77,7 @@ export async function replayPlan(
     const delivery = deliveryOf(extract, { key, waived });
     const request = { delivery, today: todayIn(home), isNew: true, onProgress: tell };
     const to = options?.isDryRun ? null : destination;
-    const { outcome, close } = await applyDelivery(history, request, to, loadContextOf(home, specs)).finally(() =>
-      tell("done", 1),
-    );
+    const { outcome, close } = await applyDelivery(history, request, to, loadContext).finally(() => tell("done", 1));
     close();
     if (to && outcome.status === "loaded") {
       // A file that has loaded is not asked again what is unusual about it, so the first answer stays.
@@ -101,7 +102,10 @@ export async function replayPlan(
 
   const outcomes = new Map<Placed, Outcome>();
   const newcomers = new Map(plan.newcomers.map((newcomer) => [newcomer.record, newcomer]));
-  const leftOver = await loadInRounds(context, inReplayOrder(specs, files), async (file) => {
+  const inOrder = inReplayOrder(specs, files);
+  const after = followerIn(inOrder);
+  const leftOver = await loadInRounds(context, inOrder, async (file) => {
+    loadContext.readAhead.expect(nextFileOf(home, after(file)?.record));
     const newcomer = newcomers.get(file.record);
     if (newcomer) {
       const outcome = await loadNewcomer(context, plan, newcomer, file, (...settings) => tryFile(file, ...settings));

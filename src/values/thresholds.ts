@@ -8,6 +8,8 @@ const DEFAULTS = {
   cachedRows: 32_000_000,
   /** A thread costs about as much to start as this much of a file does to judge. */
   threadBytes: 8 * 2 ** 20,
+  /** From this size on, a backlog's next file is read on another thread. */
+  readAheadBytes: 2 ** 19,
   /** Judged rows, and each side's fingerprints, go to disk past these sizes. */
   rowSpoolBytes: 8 * 2 ** 20,
   fingerprintSpoolBytes: 36 * 2 ** 20,

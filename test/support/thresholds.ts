@@ -8,6 +8,7 @@ import { GATEWAY } from "./home.js";
 const LOW: Partial<typeof thresholds> = {
   manyRows: 2,
   threadBytes: 0,
+  readAheadBytes: 0,
   rowSpoolBytes: 0,
   fingerprintSpoolBytes: 0,
   partitionRows: 2,
