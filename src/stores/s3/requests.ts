@@ -80,7 +80,8 @@ export function bucketOf(home: Home, connection: StoreConnection, { again, signa
       headers = Object.fromEntries((await signer.sign()).headers);
     }
     const timeout = connection.timeout + Math.ceil(work / SLOWEST_BYTES_PER_MS);
-    return withAnswer(home, { url, method, headers, body, timeout, signal }, async (answer) => {
+    // A signal of its own, since each request leaves a listener on it.
+    return withAnswer(home, { url, method, headers, body, timeout, signal: AbortSignal.any([signal]) }, async (answer) => {
       if (answer.statusCode >= 300) throw failureOf(connection, request, answer, await documentOf(answer));
       return read(answer);
     });
