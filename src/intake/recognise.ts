@@ -11,6 +11,7 @@ import type { Extract } from "../format/extract.js";
 import type { Identified } from "../format/identify.js";
 import type { Home } from "../home/home.js";
 import type { EntitySpec, Specs } from "../spec/entity-spec.js";
+import { inboxName } from "../spec/inbox-settings.js";
 import { UsageError } from "../values/errors.js";
 import { problem, type Problem } from "../values/problem.js";
 import { lastEndedInLineBreak } from "./neighbours.js";
@@ -71,8 +72,9 @@ export async function recognise(
       `${record.name} is one of several files in a delivery. First put it with the others: gateway retry ${record.id}`,
     );
   }
+  const inbox = home.settings.inboxes.find(({ path }) => path === inboxOf(record));
   const message =
-    `${entity} may not come through the inbox ${inboxOf(record)}, which is for ${allowedFrom(home, record)!.join(", ")}. ` +
+    `${entity} may not come through the inbox ${inbox ? inboxName(inbox) : inboxOf(record)}, which is for ${allowedFrom(home, record)!.join(", ")}. ` +
     `Have it sent to its own inbox, or add it to this one's entities in gateway.yaml.`;
   return { stated, extract: null, problems: [problem("unknown-entity", message, { line, value: entity })] };
 }

@@ -1,6 +1,6 @@
 // The inboxes of gateway.yaml: folders here, and folders on connections.
 import { createHash } from "node:crypto";
-import { join, relative, resolve, sep } from "node:path";
+import { join, posix, relative, resolve, sep } from "node:path";
 import * as z from "zod";
 import { pathOn, placeName, storeNamed, type Place, type StoreConnection } from "./store-settings.js";
 import type { YamlFile } from "./yaml/file.js";
@@ -47,6 +47,12 @@ export const localInboxes = (inboxes: Inbox[]) => inboxes.filter(({ remote }) =>
 
 /** What messages call an inbox. */
 export const inboxName = ({ path, remote }: Inbox): string => (remote ? placeName(remote) : path);
+
+/** Where a file was found, as its sender knows it. */
+export function originName(inboxes: Inbox[], { origin, name }: { origin: string; name: string }): string {
+  const remote = inboxes.find(({ path }) => join(path, name) === origin)?.remote;
+  return remote ? placeName({ ...remote, path: posix.join(remote.path, name) }) : origin;
+}
 
 /** The folders on its connection, or here, that an inbox writes to. */
 export function outputsOf({ receipts, remote }: Inbox): Place[] {

@@ -1,6 +1,6 @@
 // A folder on this machine, or a share that is mounted on it.
 import { createReadStream, createWriteStream, lstatSync } from "node:fs";
-import { mkdir, readdir, rename, rm, rmdir } from "node:fs/promises";
+import { access, mkdir, readdir, rename, rm, rmdir } from "node:fs/promises";
 import { dirname, posix, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { fileURLToPath } from "node:url";
@@ -30,6 +30,7 @@ export function openFolder(root: string | URL): Store {
     parallel: 4,
     // The system's clock for files moves in ticks.
     timeGrain: 20,
+    check: refusing(() => access(local("."))),
     list: refusing(async (folder) => {
       const listing: Listing = { files: new Map(), folders: [] };
       for (const entry of await readdir(local(folder), { withFileTypes: true })) {

@@ -21,6 +21,8 @@ export interface Store {
   readonly parallel: number;
   /** A file that is written again within this many milliseconds may keep its `version`. */
   readonly timeGrain: number;
+  /** Proves the address and the login, and reads and changes nothing. */
+  check(): Promise<void>;
   list(folder: string): Promise<Listing>;
   /** Writes a local file. After false, that holds whatever could be read. */
   fetch(file: StoredFile, to: string): Promise<boolean>;

@@ -5,6 +5,7 @@ import { findingsOf, type FileFindings } from "../../control/findings.js";
 import { listed } from "../../format/delivery/sets.js";
 import { sentNames } from "../../format/mend/log.js";
 import type { Home } from "../../home/home.js";
+import { originName } from "../../spec/inbox-settings.js";
 import { compareText } from "../../values/compare.js";
 import { feedName } from "../../values/feed.js";
 import { FAR_PAST_COUNT } from "../../values/problem.js";
@@ -79,7 +80,7 @@ function facts(home: Home, record: FileRecord, { records, problems }: FileFindin
     ["Hash", manifest?.hash ? beside(manifest.hash, hashFound) : null],
     ["Rows", record.status === "loaded" && counts && countsInWords(counts)],
     ["Size", plural(record.size, "byte")],
-    ["Came from", record.origin],
+    ["Came from", originName(home.settings.inboxes, record)],
     ["Lies at", record.status !== "arriving" && (record.path ? `${record.path} in ${home.dir}` : "deleted")],
     ["Approved", record.waived.join(", ")],
   ];

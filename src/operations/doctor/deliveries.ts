@@ -6,7 +6,7 @@ import { DEFAULT_DATE_FORMAT, PLACEHOLDER, readPlaceholder } from "../../format/
 import { specsByName } from "../../format/names.js";
 import { LEFT_ALONE } from "../../intake/inbox/subfolders.js";
 import type { EntitySpec, Specs } from "../../spec/entity-spec.js";
-import type { Inbox } from "../../spec/settings.js";
+import { inboxName, type Inbox } from "../../spec/inbox-settings.js";
 import type { IsoDate } from "../../values/column-type.js";
 import { formatDate } from "../../values/date-format.js";
 
@@ -63,8 +63,8 @@ function sharingWarnings(matching: EntitySpec[], name: string, inboxes: Inbox[])
       ([setting]) => `${fits}, which load together or not at all, and differ in their ${setting}. Make that the same.`,
     ),
     ...partial.map(
-      ({ path }) =>
-        `${fits}, which load together or not at all, and the inbox ${path} may send only some of them. ` +
+      (inbox) =>
+        `${fits}, which load together or not at all, and the inbox ${inboxName(inbox)} may send only some of them. ` +
         "Add the others to its entities in gateway.yaml.",
     ),
   ];

@@ -8,6 +8,7 @@ import { checkConnection } from "../../jobs/sources/session.js";
 import { connectionsOf, type Connection, type Jobs } from "../../spec/jobs/job-spec.js";
 import { engineOf } from "../../spec/jobs/sql-text.js";
 import { fillTemplate } from "../../spec/jobs/template.js";
+import { withStore } from "../../stores/open.js";
 import { addDays } from "../../values/dates.js";
 
 export interface Login {
@@ -36,6 +37,11 @@ export function loginsOf(home: Home, { jobs }: Jobs): Login[] {
     ...[...connections].map(([name, each]) =>
       database(`connection ${name}`, { name, engine: engineOf(each.url)!, ...each }),
     ),
+    ...[...home.settings.stores.values()].map((store): Login => ({
+      name: `connection ${store.name}`,
+      creds: store.creds,
+      check: (again) => withStore(home, store, (opened) => opened.check(), { again }),
+    })),
     ...new Map(sites.map((site) => [`${site.name} ${site.url}`, database(`site ${site.name}`, site)])).values(),
   ];
   if (proxy?.url) {

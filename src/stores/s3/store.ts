@@ -53,6 +53,14 @@ export function openBucket(home: Home, connection: StoreConnection, { again = fa
     parallel: 8,
     timeGrain: 0,
 
+    async check() {
+      const query = { "list-type": "2", "max-keys": "1", prefix: keyOf(".") };
+      await bucket.ask({ method: "GET", key: "", query }, "ListBucketResult").catch((error) => {
+        // A key that may only write is known to the service all the same.
+        if (!hasStatus(error, 403) || connection.creds === undefined) throw error;
+      });
+    },
+
     async list(folder) {
       const prefix = keyOf(folder) && `${keyOf(folder)}/`;
       const listing: Listing = { files: new Map(), folders: [] };

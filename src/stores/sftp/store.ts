@@ -56,6 +56,10 @@ export async function openSftp(home: Home, connection: StoreConnection, opening:
     parallel: 4,
     timeGrain: 1000,
 
+    async check() {
+      if (!(await stat(onServer(".")))) throw new PathRefused(`The server has no folder ${base}.`);
+    },
+
     async list(folder) {
       const path = onServer(folder);
       const listing: Listing = { files: new Map(), folders: [] };

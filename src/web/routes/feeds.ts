@@ -1,4 +1,5 @@
 import type { Express } from "express";
+import { inboxViews } from "../../operations/inboxes.js";
 import { attentionOf } from "../../operations/page/attention.js";
 import { unusualLoads } from "../../operations/page/unusual-loads.js";
 import { feedDetail } from "../../operations/page/feed-detail.js";
@@ -21,6 +22,7 @@ export function addFeedRoutes(app: Express, { serving, reader, tasks }: Page): v
       attention: attentionOf(viewer, serving, feeds),
       unusual: unusualLoads(viewer),
       grid: gridOf(viewer, feeds, dateOf(query.to)),
+      inboxes: viewer.seesValues ? inboxViews(viewer.home) : [],
       loading: [...serving.progress.values()],
       tasks: viewer.seesValues ? tasks.running() : [],
     });
