@@ -81,10 +81,14 @@ export function bucketOf(home: Home, connection: StoreConnection, { again, signa
     }
     const timeout = connection.timeout + Math.ceil(work / SLOWEST_BYTES_PER_MS);
     // A signal of its own, since each request leaves a listener on it.
-    return withAnswer(home, { url, method, headers, body, timeout, signal: AbortSignal.any([signal]) }, async (answer) => {
-      if (answer.statusCode >= 300) throw failureOf(connection, request, answer, await documentOf(answer));
-      return read(answer);
-    });
+    return withAnswer(
+      home,
+      { url, method, headers, body, timeout, signal: AbortSignal.any([signal]) },
+      async (answer) => {
+        if (answer.statusCode >= 300) throw failureOf(connection, request, answer, await documentOf(answer));
+        return read(answer);
+      },
+    );
   }
 
   /** Until the key has been accepted, requests take turns as logins do, so that a wrong one is sent once. */
