@@ -8,6 +8,7 @@ import { addActivityRoutes } from "./routes/activity.js";
 import { addFeedRoutes } from "./routes/feeds.js";
 import { addFileRoutes } from "./routes/files.js";
 import { addJobRoutes } from "./routes/jobs.js";
+import { addMendRoutes } from "./routes/mends.js";
 import { addMonitorRoutes } from "./routes/monitor.js";
 import { addOidcRoutes } from "./routes/oidc.js";
 import { addRepairRoutes } from "./routes/repairs.js";
@@ -32,11 +33,12 @@ export function createApp(page: Page): Express {
   app.use(signedInOnly(page));
 
   app.use(adminOnlyToChange);
-  app.post("/uploads", receiveUploads);
+  for (const path of ["/uploads", "/files/:id/mend"]) app.post(path, receiveUploads);
   app.use(formToken);
   addFeedRoutes(app, page);
   addFileRoutes(app, page);
   addRepairRoutes(app, page);
+  addMendRoutes(app, page);
   addJobRoutes(app, page);
   addActivityRoutes(app, page);
 

@@ -5,7 +5,8 @@ import { feedUrl, text, url } from "./markup.js";
 
 export { chartOf } from "./chart.js";
 export { slotInWords } from "../values/slot.js";
-export { capital, countsInWords, datesInWords, number, plural } from "../values/words.js";
+export { capital, countsInWords, datesInWords, keyInWords, number, plural } from "../values/words.js";
+export { changesInWords } from "../operations/changes/words.js";
 
 export { feedUrl, text, url };
 export { prose } from "./prose.js";
@@ -49,7 +50,7 @@ type Tone = "good" | "bad" | "warn" | "wait" | "quiet";
 
 /** Each state has a sign of its own as well as a colour. */
 const LOOKS: [Tone, sign: string, states: string[]][] = [
-  ["good", "✓", ["loaded", "done", "ok", "agrees", "loaded again"]],
+  ["good", "✓", ["loaded", "done", "ok", "agrees", "loaded again", "mended"]],
   ["bad", "✕", ["quarantined", "failed", "refused", "expired", "differs", "fault", "deleted", "ended in quarantine"]],
   [
     "warn",

@@ -1,5 +1,6 @@
 // What every route works with.
 import type { Request } from "express";
+import type { ChangesReader } from "../operations/page/file-changes.js";
 import type { Reader } from "../operations/page/reader.js";
 import { namedDate, type ViewerContext } from "../operations/page/viewer.js";
 import type { Tasks } from "../operations/page/tasks.js";
@@ -13,6 +14,7 @@ export interface Page {
   serving: Serving;
   tasks: Tasks;
   reader: Reader;
+  changes: ChangesReader;
   forms: Forms;
   /** Set before the first request. */
   listener: Listener | null;

@@ -3,6 +3,7 @@ import { once } from "node:events";
 import type { Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import type { Home } from "../operations/home.js";
+import { startChangesReader } from "../operations/page/file-changes.js";
 import { startReader } from "../operations/page/reader.js";
 import { startTasks } from "../operations/page/tasks.js";
 import { clearScratch } from "../operations/page/uploads.js";
@@ -27,6 +28,7 @@ export function pageService(first: Home, announce: (text: string) => void): Serv
       serving,
       tasks: startTasks(serving, reader.expire),
       reader,
+      changes: startChangesReader(serving),
       forms: trackForms(),
       listener: null,
       linkToken: null,
@@ -76,6 +78,7 @@ export function pageService(first: Home, announce: (text: string) => void): Serv
       await looking.stop();
       close();
       page.reader.stop();
+      page.changes.stop();
       await page.tasks.stop();
     };
   };

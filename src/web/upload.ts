@@ -5,12 +5,14 @@ import { rm } from "node:fs/promises";
 import { pipeline } from "node:stream/promises";
 import busboy from "busboy";
 import type { Request, RequestHandler, Response } from "express";
+import { MOST_TYPED_CELLS } from "../operations/page/typed-cells.js";
 import { scratchPath, type Upload } from "../operations/page/uploads.js";
 import { number } from "../values/words.js";
 import { bytes } from "./helpers.js";
 import { Refused } from "./page.js";
 
 export const MOST_FILES = 1000;
+const MOST_FIELD_BYTES = 10_000;
 
 export const cutShort = () =>
   new Refused(400, "The upload did not arrive whole, so nothing was loaded. Send it again.");
@@ -46,7 +48,12 @@ function receive(request: Request, uploads: Upload[], writes: Promise<unknown>[]
   const unreadable = cutShort();
   request.body = {};
   return new Promise((resolve, reject) => {
-    const limits = { fileSize: most + 1, files: MOST_FILES, fields: 10, fieldSize: 10_000 };
+    const limits = {
+      fileSize: most + 1,
+      files: MOST_FILES,
+      fields: 10 + MOST_TYPED_CELLS,
+      fieldSize: MOST_FIELD_BYTES,
+    };
     let form: busboy.Busboy;
     try {
       form = busboy({ headers: request.headers, defParamCharset: "utf8", limits });
@@ -63,7 +70,11 @@ function receive(request: Request, uploads: Upload[], writes: Promise<unknown>[]
       });
     }
 
-    form.on("field", (name, value) => (request.body[name] = value));
+    form.on("field", (name, value, { valueTruncated }) => {
+      if (valueTruncated)
+        fail(new Refused(413, `A typed value may have ${bytes(MOST_FIELD_BYTES)} at most. Nothing was done.`));
+      request.body[name] = value;
+    });
     form.on("file", (_field, file, { filename }) => {
       file.on("error", () => fail(unreadable));
       if (!filename) return void file.resume();

@@ -9,6 +9,7 @@ it("acts once on each form, however often it is sent, and shows the same result"
   const home = makeHome({
     "gateway.yaml": SETTINGS,
     "spec/c.yaml": CUSTOMER_SPEC,
+    "spec/o.yaml": "entity: ORDERS\nmode: append\ndue: never\nmaxRejects: 1\ncolumns: { ID: integer, QTY: integer }\n",
     "spec/jobs/j.yaml": 'job: TIDY\nretries: 0\nsteps:\n  - sql: { connection: target, sql: "delete from nowhere" }\n',
     "inbox/1.txt": stamped("CUSTOMER", "20090701", ROWS),
     "inbox/empty.txt": stamped("CUSTOMER", "20090702", ["ID|NAME"]),
@@ -68,6 +69,16 @@ it("acts once on each form, however often it is sent, and shows the same result"
   expect((await admin.outcome(upload("Ada King", token))).path).not.toBe(uploaded.path);
 
   await does(`/files/${/href="\/files\/(\d+)/.exec(uploaded.text)![1]}/replace`);
+  await does("/files/replace-all");
+
+  const loadOrders = (name: string, ...rows: string[]) =>
+    home.gateway("load", home.write(name, stamped("ORDERS", "20090701", ["ID|QTY", ...rows]))).json[0].id;
+  const bad = loadOrders("bad.txt", "1|x", "2|x");
+  const copy = { "copy.txt": "ID|QTY\n1|1\n2|x\n" };
+  await thrice(`/files/${bad}/mend`, (csrf) => admin.upload(copy, csrf, `/files/${bad}/mend`), ["mend"]);
+  const joining = await does(`/files/${loadOrders("rows.txt", "2|2")}/join`, { reason: "Mended" });
+  await does(`${joining.path}/confirm`, {}, "mend", "mend", "replace");
+
   await does("/rebuild", { entity: "CUSTOMER" });
   await does("/prune", { before: "2009-07-02" });
   await does("/reconcile");

@@ -91,8 +91,8 @@ it("shows markup as text, gives a stranger nothing, and lets a viewer see no val
   });
   const gets = all.filter(({ method }) => method === "GET");
   const posts = all.filter(({ method, route }) => method !== "GET" && route !== "/sign-in" && route !== "/sign-out");
-  // Each file's rejects would cost a process, and one file has any.
-  const wanted = gets.filter(({ route }) => route !== "/files/:id/rejects").map(({ path }) => path);
+  // Each file's rejects and changes would cost a process. Those that a page offers are followed.
+  const wanted = gets.filter(({ route }) => !/(rejects|changes)$/.test(route)).map(({ path }) => path);
   const asAdmin = await crawl(admin, [
     ...wanted,
     "/history?feed=CUSTOMER&key=SECRET-key",
@@ -161,7 +161,8 @@ it("shows markup as text, gives a stranger nothing, and lets a viewer see no val
     expect((await stranger.send(method, path, form(ownToken))).status, path).toBe(401);
     expect((await viewer.send(method, path, form(viewersToken))).status, path).toBe(403);
     expect((await admin.send(method, path, form(ownToken), { origin: "http://other.example" })).status, path).toBe(403);
-    if (path !== "/uploads") expect((await admin.send(method, path, form(viewersToken))).status, path).toBe(403);
+    if (!/(uploads|mend)$/.test(path))
+      expect((await admin.send(method, path, form(viewersToken))).status, path).toBe(403);
   }
   expect((await admin.send("POST", "/sign-out", form(viewersToken))).status).toBe(403);
   for (const user of [stranger, viewer, admin])

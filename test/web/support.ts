@@ -56,11 +56,12 @@ export function visitor(url: string, always: { headers?: Record<string, string>;
     cookie: () => cookie,
     signIn: (username: string, password = PASSWORD, next = "/") =>
       send("POST", "/sign-in", new URLSearchParams({ username, password, next })),
-    async upload(files: Record<string, string>, csrf?: string) {
+    async upload(files: Record<string, string>, csrf?: string, path = "/uploads") {
       const form = new FormData();
       form.set("_csrf", csrf ?? (await token()));
       for (const [name, content] of Object.entries(files)) form.append("file", new Blob([content]), name);
-      return send("POST", "/uploads", form);
+      if (path !== "/uploads") form.set("reason", "A test");
+      return send("POST", path, form);
     },
     /** The page of the task that a form started, once it has ended. */
     async outcome(started: Promise<Answer>) {

@@ -11,7 +11,8 @@ import { bodyReading } from "./opening.js";
 export async function copyRecords(content: Content, request: CopyRequest): Promise<RecordCopies | null> {
   const { extract, opening, limits, isWanted } = request;
   const { spec } = extract;
-  if (!bodyReading(content, opening.encoding, { ...opening, spec }).byteRecords) return null;
+  if (!bodyReading(content, opening.encoding, { ...opening, spec, isCopy: !!extract.file.mend?.copy }).byteRecords)
+    return null;
   const { pieces, filter } = await openExtractBody(content, extract, opening, { limits });
   const cutters = spec.columns.map((column) => recordCutter([column], spec.encoding));
   const writeRow = rowWriter(",");

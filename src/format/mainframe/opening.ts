@@ -22,12 +22,17 @@ function startsWithNames(body: Buffer, encoding: Encoding, spec: EntitySpec): bo
 export function bodyReading(
   { head, workbook }: Content,
   encoding: Encoding,
-  { start, firstLine, spec }: { start: number; firstLine: number; spec: EntitySpec | undefined },
+  {
+    start,
+    firstLine,
+    spec,
+    isCopy,
+  }: { start: number; firstLine: number; spec: EntitySpec | undefined; isCopy?: boolean },
 ): { encoding: Encoding; firstLine: number; byteRecords?: true } {
   if (spec?.recordLength === undefined || workbook) return { encoding, firstLine };
-  // An export, or a stamped file of rejected rows, lies below a manifest line.
+  // An export, or a stamped file of rejected rows, lies below a manifest line. An admin's copy needs none.
   const asText = isEbcdic(encoding.name) ? UTF8 : encoding;
-  if (firstLine > 1 && (hasUtf8Mark(head) || startsWithNames(head.subarray(start), asText, spec)))
+  if ((firstLine > 1 || isCopy) && (hasUtf8Mark(head) || startsWithNames(head.subarray(start), asText, spec)))
     return { encoding: asText, firstLine };
   // A record's line is its number.
   return { encoding: asRecordLines(encoding, spec.encoding, spec.recordLength), firstLine: 1, byteRecords: true };

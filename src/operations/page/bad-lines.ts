@@ -1,9 +1,12 @@
 // A file's bad lines under their column names, and its columns against its spec.
 import { matchColumns, mayLack } from "../../format/text/columns.js";
+import { hasCells } from "../../intake/report/mend-steps.js";
+import type { CellRequest } from "../../repair/mend/cells.js";
 import type { ColumnSpec, EntitySpec } from "../../spec/entity-spec.js";
 import type { IsoDate } from "../../values/column-type.js";
 import type { ListedGroup } from "../../values/problem-groups.js";
 import type { Problem } from "../../values/problem.js";
+import type { CellField } from "./typed-cells.js";
 
 const MOST_LINES = 10;
 const MOST_MESSAGES = 5;
@@ -58,14 +61,30 @@ function rulesOf({ key }: EntitySpec, column: ColumnSpec): string {
   return [type + size, format, need, since && `since ${since}`, until && `until ${until}`].filter(Boolean).join(", ");
 }
 
-/** The first problems of one group. Those that have a record's fields make a grid. */
-export function badLines(listed: Problem[], names: string[] | null, columns: ColumnRow[] = []) {
+/**
+ * The first problems of one group. Those that have a record's fields make a grid. With `fieldFor`, the bad cells can be
+ * typed over, or all of a record's where no one cell is to blame.
+ */
+export function badLines(
+  listed: Problem[],
+  names: string[] | null,
+  columns: ColumnRow[] = [],
+  fieldFor?: (cell: CellRequest) => CellField | null,
+) {
+  const fieldOf = (problem: Problem, column: string | null | undefined, value: string | null | undefined) =>
+    (hasCells(problem) &&
+      column &&
+      value != null &&
+      fieldFor?.({ part: problem.file, line: problem.line!, column, value })) ||
+    null;
+  const columnAt = (at: number) => columns.find(({ inFile }) => inFile?.at === at)?.name;
   const inGrid = names ? listed.filter(({ fields }) => fields).slice(0, MOST_LINES) : [];
-  const messages = listed
-    .slice(0, inGrid.length > 0 ? 1 : MOST_MESSAGES)
-    .map(({ file, line, message, fields, record }) => {
-      return { file, line, message, record: names && fields ? null : (record ?? null) };
-    });
+  const messages = listed.slice(0, inGrid.length > 0 ? 1 : MOST_MESSAGES).map((problem) => {
+    const { file, line, message, fields, record, column, value } = problem;
+    const isOwn = inGrid.length === 0 && columns.some(({ name }) => name === column);
+    const field = isOwn ? fieldOf(problem, column, value) : null;
+    return { file, line, message, field, record: names && fields ? null : (record ?? null) };
+  });
   if (!names || inGrid.length === 0) return { messages, shown: messages.length, grid: null };
 
   const bad = columns.find(({ name }) => name !== null && name === listed[0]!.column)?.inFile?.at ?? -1;
@@ -77,15 +96,15 @@ export function badLines(listed: Problem[], names: string[] | null, columns: Col
   const grid = {
     isCut: width > WIDEST,
     names: places.map((at) => ({ text: names[at] ?? null, isBad: at === bad })),
-    rows: inGrid.map(({ file, line, message, fields }) => ({
-      file,
-      line,
-      message,
-      cells: places.map((at) => ({
+    rows: inGrid.map((problem) => {
+      const { file, line, message, fields } = problem;
+      const cells = places.map((at) => ({
         text: fields![at] ?? null,
         isBad: at === bad || at < names.length !== at < fields!.length,
-      })),
-    })),
+        field: bad < 0 || at === bad ? fieldOf(problem, columnAt(at), fields![at]) : null,
+      }));
+      return { file, line, message, cells };
+    }),
   };
   return { messages, shown: inGrid.length, grid };
 }

@@ -4,6 +4,7 @@ import { join, posix } from "node:path";
 import { sharesOf, type FileRecord } from "../../control/files.js";
 import { deliveryById } from "../../control/joined-files.js";
 import { foldersOf } from "../../format/delivery/companions.js";
+import { MEND_LOG } from "../../format/mend/log.js";
 import type { Home } from "../../home/home.js";
 import { pathOf } from "../../intake/places.js";
 import { shareAtFault } from "../../intake/report/next-steps.js";
@@ -34,6 +35,7 @@ export function membersOf(viewer: ViewerContext, record: FileRecord, problems: P
   const counts = new Map<string | undefined, number>();
   for (const { file } of problems) counts.set(file, (counts.get(file) ?? 0) + 1);
   return (stored ?? record.contents ?? [])
+    .filter((name) => name !== MEND_LOG)
     .map((name) => ({
       name,
       size: stored && (statSync(join(folder!, name), { throwIfNoEntry: false })?.size ?? null),

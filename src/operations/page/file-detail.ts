@@ -3,6 +3,7 @@ import { posix } from "node:path";
 import { selectFiles, type FileRecord } from "../../control/files.js";
 import { findingsOf, type FileFindings } from "../../control/findings.js";
 import { deliveryById } from "../../control/joined-files.js";
+import { correctionsOf } from "../../intake/report/corrections.js";
 import { eventsOf, whatHappened } from "../../intake/report/report.js";
 import { groupsOf } from "../../values/problem-groups.js";
 import { slotInWords } from "../../values/slot.js";
@@ -12,6 +13,7 @@ import { badLines, columnsAgainstSpec } from "./bad-lines.js";
 import { folderPatternOf, membersOf, sharesBeside } from "./delivery-files.js";
 import { remediesFor } from "./file-remedies.js";
 import { rowOf, shownCause } from "./file-rows.js";
+import { cellFields } from "./typed-cells.js";
 import { setsOf, valuesOnly, type ViewerContext } from "./viewer.js";
 
 const MOST_GROUPS = 30;
@@ -28,6 +30,8 @@ export function fileDetail(viewer: ViewerContext, asked: number) {
   const groups = groupsOf(findings);
   const columns = spec && columnsAgainstSpec(spec, record.date, valuesOnly(viewer, findings.columns), groups);
   const neighbours = row.feed === null ? [] : neighboursOf(viewer, withItsSet(setsOf(viewer), record));
+  const remedies = seesValues ? remediesFor(viewer, record, findings) : null;
+  const fieldFor = remedies?.canMend ? cellFields() : undefined;
   return {
     ...row,
     size: setOf(setsOf(viewer), record)?.first.size ?? row.size,
@@ -36,7 +40,7 @@ export function fileDetail(viewer: ViewerContext, asked: number) {
     groups: groups.slice(0, MOST_GROUPS).map(({ listed, ...group }) => ({
       ...shownCause(viewer, record, { ...group, example: null }),
       lines: listed.slice(0, 12).flatMap(({ line, file }) => (line === null ? [] : file ? `${line} of ${file}` : line)),
-      bad: seesValues ? badLines(listed, findings.columns, columns) : null,
+      bad: seesValues ? badLines(listed, findings.columns, columns, fieldFor) : null,
     })),
     moreGroups: Math.max(0, groups.length - MOST_GROUPS),
     columns,
@@ -47,7 +51,12 @@ export function fileDetail(viewer: ViewerContext, asked: number) {
     folder: record.name.includes("/") ? posix.dirname(record.name) : null,
     folders: spec && folderPatternOf(spec),
     specFile: spec?.file ?? null,
-    remedies: seesValues ? remediesFor(viewer, record, findings) : null,
+    remedies,
+    corrections: correctionsOf(home, record).map(({ at, who, ...what }) => ({
+      at,
+      who,
+      what: valuesOnly(viewer, what),
+    })),
     neighbours: neighbours.slice(0, MOST_NEIGHBOURS).map((other) => rowOf(viewer, other)),
     hasMoreNeighbours: neighbours.length > MOST_NEIGHBOURS,
     events: eventsOf(home, id).map((event) => ({ ...event, reason: valuesOnly(viewer, event.reason) })),

@@ -1,9 +1,12 @@
 // What the page offers to do about a file, going by where its feed stands now.
 import { isOnCalendar } from "../../calendar/calendar.js";
-import { historyOf, type FileRecord } from "../../control/files.js";
+import { fileById, historyOf, type FileRecord } from "../../control/files.js";
 import type { FileFindings } from "../../control/findings.js";
 import { passedFiles } from "../../control/passed-files.js";
+import { pathOf } from "../../intake/places.js";
+import { ownerOfRows } from "../../intake/report/mend-steps.js";
 import { stepsFor } from "../../intake/report/next-steps.js";
+import { whyNotMend } from "../../repair/mend/subject.js";
 import { includesDate } from "../../values/date-range.js";
 import { parseFeed } from "../../values/feed.js";
 import { slotInWords, type Slot } from "../../values/slot.js";
@@ -24,6 +27,9 @@ export function remediesFor(viewer: ViewerContext, record: FileRecord, findings:
   return {
     steps,
     choices: choicesOn(viewer, record),
+    canMend: canMend(viewer, record, findings),
+    /** The loaded file whose mended rejected rows these seem to be. */
+    rowsOf: ownerOfRows(viewer.home, record)?.name,
     /** The step that puts this file in its place together with others. */
     backFill: steps.find(({ command, words }) => command === "replace" && words[0] === "--all"),
     /** The date, or date and number, that a held file waits for. */
@@ -40,6 +46,19 @@ export function remediesFor(viewer: ViewerContext, record: FileRecord, findings:
     rewound: standing && (status === "held" || status === "rewound") ? rewoundGroups(viewer, [standing]) : [],
     entity,
   };
+}
+
+/** A delivery whose parts do not fit together needs the sender's files, and not a correction of one. */
+function canMend({ specs }: ViewerContext, record: FileRecord, { problems }: FileFindings): boolean {
+  const lacksFiles = record.contents !== null && problems.some(({ code, line }) => /^manifest-/.test(code) && !line);
+  return ["quarantined", "loaded"].includes(record.status) && !lacksFiles && whyNotMend(specs, record) === null;
+}
+
+/** A quarantined file of mended rejected rows, and the id of the loaded file that they are from. */
+export function rowsToJoin({ home }: ViewerContext, id: number) {
+  const record = fileById(home, id);
+  const owner = record && ownerOfRows(home, record);
+  return owner && { id: owner.id, file: { name: record.name, path: pathOf(home, record)! } };
 }
 
 /** Whether `replace --all` has anything to do, for a feed, an entity, or else the whole home. */

@@ -6,7 +6,9 @@ import { readSpecs } from "../../spec/read-specs.js";
 import { loadSent, type Sent } from "../api/load-sent.js";
 import { history, reconcile, rejects, report } from "../audit.js";
 import { verdictOf } from "../checked-figures.js";
-import { decide, type Decider, type Selection, type Verdict } from "../repairs/decisions.js";
+import { changes } from "../changes/changes.js";
+import { mend, type MendRequest } from "../repairs/mends.js";
+import { decide, previewApproval, type Decider, type Selection, type Verdict } from "../repairs/decisions.js";
 import { previewSkip, skip, unskip } from "../repairs/skips.js";
 import { preview, repair, type Preview, type Repair } from "../repairs/previewed.js";
 import { answerParent } from "../serve/child-process.js";
@@ -14,18 +16,19 @@ import { askTarget } from "./ask-target.js";
 import { loadUploads, type Upload } from "./uploads.js";
 
 /** What is shown first, and done once the admin has said yes. A null feed stands for every feed. */
-export type Previewed = Repair | { action: "skip"; feed: string | null; dates: string };
+export type Previewed =
+  Repair | MendRequest | { action: "skip"; feed: string | null; dates: string } | { action: "approve"; ids: number[] };
 
 export type Work =
   | { kind: "decide"; verdict: Verdict; selection: Selection }
   | { kind: "unskip"; feed: string; dates: string }
   | { kind: "upload"; uploads: Upload[]; folder?: string }
   | { kind: "send"; sent: Sent }
-  | { kind: "preview"; repair: Previewed }
-  | { kind: "repair"; repair: Previewed; token: string }
+  | { kind: "preview"; repair: Previewed; uploads?: Upload[] }
+  | { kind: "repair"; repair: Previewed; token: string; uploads?: Upload[] }
   | { kind: "reconcile"; entity?: string }
   | { kind: "workbook"; entity?: string; out: string }
-  | { kind: "rejects"; id: number; out: string; format: "xlsx" | "text" };
+  | { kind: "rejects" | "changes"; id: number; out: string; format: "xlsx" | "text" };
 
 export interface Outcome {
   /** Why it failed or, if it did not, what else it came across. */
@@ -47,21 +50,12 @@ async function perform(home: Home, work: Work, by: Decider): Promise<Outcome> {
       return changing(home, (told) => loadUploads(home, work, by, told));
     case "send":
       return changing(home, (told) => loadSent(home, work.sent, told));
-    case "preview": {
-      const asked = work.repair;
-      return {
-        faults: [],
-        preview: await (asked.action === "skip" ? previewSkip(home, asked.feed, asked.dates) : preview(home, asked)),
-      };
-    }
-    case "repair": {
-      const asked = work.repair;
-      return changing(home, (told) =>
-        asked.action === "skip"
-          ? skip(home, asked.feed, asked.dates, by, told)
-          : repair(home, asked, by, told, work.token),
-      );
-    }
+    case "preview":
+      return showFirst(home, work.repair, by);
+    case "repair":
+      return changing(home, (told) => goAhead(home, work.repair, by, told, work.token));
+    case "changes":
+      return changes(home, work.id, work).then(() => ({ faults: [] }));
     case "reconcile":
       return reconciling(home, work.entity);
     case "workbook":
@@ -69,6 +63,27 @@ async function perform(home: Home, work: Work, by: Decider): Promise<Outcome> {
     case "rejects":
       return rejects(home, work.id, work.out, work.format).then(() => ({ faults: [] }));
   }
+}
+
+async function showFirst(home: Home, asked: Previewed, by: Decider): Promise<Outcome> {
+  if (asked.action === "skip") return { faults: [], preview: await previewSkip(home, asked.feed, asked.dates) };
+  if (asked.action === "approve") return { faults: [], preview: await previewApproval(home, asked) };
+  if (asked.action !== "mend") return { faults: [], preview: await preview(home, asked) };
+  // A mend that needs no answer is made at once.
+  let shown: Preview | undefined;
+  const outcome = await changing(home, async (told) => {
+    const result = await mend(home, asked, by, told);
+    shown = result.preview;
+    return result.faults;
+  });
+  return { ...outcome, preview: shown };
+}
+
+async function goAhead(home: Home, asked: Previewed, by: Decider, told: typeof listener, token: string) {
+  if (asked.action === "skip") return skip(home, asked.feed, asked.dates, by, told);
+  if (asked.action === "approve") return decide(home, "approve", asked, by, told);
+  if (asked.action === "mend") return (await mend(home, asked, by, told, { token })).faults;
+  return repair(home, asked, by, told, token);
 }
 
 /** Work that fails throws. The faults that it returns are those of the pass that followed it. */
@@ -107,6 +122,10 @@ const failed = (error: unknown) => ({
 const calls = {
   askTarget,
   perform: (home: Home, work: Work, by: Decider): Promise<Outcome> => perform(home, work, by).catch(failed),
+  changes: (home: Home, id: number) =>
+    Promise.resolve()
+      .then(async () => ({ found: await changes(home, id) }))
+      .catch((error) => ({ fault: faultOf(error).message })),
   history: (home: Home, feed: string, key: string[]) =>
     Promise.resolve()
       .then(async () => ({ faults: [] as Fault[], events: await history(home, feed, key) }))

@@ -32,6 +32,10 @@ export interface Task {
 
 export type Tasks = ReturnType<typeof startTasks>;
 
+async function removeUploads(work: Work): Promise<void> {
+  await Promise.allSettled(("uploads" in work ? (work.uploads ?? []) : []).map(({ path }) => rm(path)));
+}
+
 /** `onEnd` is called just before a task shows its outcome. */
 export function startTasks(serving: Serving, onEnd: () => void) {
   const tasks = new Map<string, Task>();
@@ -50,13 +54,15 @@ export function startTasks(serving: Serving, onEnd: () => void) {
       onProgress: loads.onProgress,
     });
     children.add(child);
+    let outcome: Outcome | undefined;
     try {
-      return await child.calls.perform(serving.current().home, task.work, task.by);
+      return (outcome = await child.calls.perform(serving.current().home, task.work, task.by));
     } finally {
       await child.stop();
       children.delete(child);
       loads.clear();
-      for (const { path } of task.work.kind === "upload" ? task.work.uploads : []) await rm(path, { force: true });
+      // A preview's uploads wait for its answer.
+      if (!outcome?.preview) await removeUploads(task.work);
     }
   }
 
@@ -77,7 +83,10 @@ export function startTasks(serving: Serving, onEnd: () => void) {
           .then((outcome) => void (task.outcome = outcome)),
       };
       const ended = [...tasks.values()].filter(({ outcome }) => outcome !== null);
-      for (const { id } of ended.slice(0, -MOST_REMEMBERED)) tasks.delete(id);
+      for (const { id, work, confirmedAs } of ended.slice(0, -MOST_REMEMBERED)) {
+        tasks.delete(id);
+        if (!confirmedAs) void removeUploads(work);
+      }
       tasks.set(task.id, task);
       return task;
     },

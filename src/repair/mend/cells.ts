@@ -51,10 +51,11 @@ export async function draftCells(subject: Subject, cells: CellRequest[]): Promis
 function fileOf({ home, record }: Subject, files: Extract[], { part, line, column }: CellRequest): Extract {
   if (files.length === 1) return files[0]!;
   const names = files.map(({ file }) => file.name);
-  const atFault = findingsOf(home, record.id).problems.flatMap((each) => (each.line === line && each.file) || []);
+  const { problems } = findingsOf(home, record.id);
+  const atFault = problems.flatMap((each) => (each.line === line && each.file) || []);
   const found = part === undefined ? names.filter((name) => atFault.includes(name)) : namedLike(names, part);
   if (found.length === 1) return files[names.indexOf(found[0]!)]!;
-  const example = `${atFault[0] ?? names[0]}:${line}:${column}=VALUE`;
+  const example = `${atFault[0] ?? problems[0]?.file ?? names[0]}:${line}:${column}=VALUE`;
   throw refused(`File ${record.id} has several parts. Name the one that is meant, as in ${example}.`);
 }
 

@@ -14,7 +14,7 @@ import { feedName } from "../../values/feed.js";
 import { adminOnly } from "../guards.js";
 import { deciderOf, found, idOf, numberOf, Refused, textOf, type Page } from "../page.js";
 
-export function addFileRoutes(app: Express, { serving, tasks }: Page): void {
+export function addFileRoutes(app: Express, { serving, tasks, changes }: Page): void {
   app.get("/quarantine", (request, response) => {
     const { viewer } = request;
     const feeds = feedsOf(viewer.specs).map(feedName);
@@ -29,9 +29,11 @@ export function addFileRoutes(app: Express, { serving, tasks }: Page): void {
     response.render("loads", { ...list, reconciliations });
   });
 
-  app.get("/files/:id", (request, response) => {
-    const file = found(fileDetail(request.viewer, idOf(request)), "file");
-    response.render("file", { file, progress: serving.progress.get(file.id) });
+  app.get("/files/:id", async (request, response) => {
+    const { viewer, query } = request;
+    const shown = viewer.seesValues ? await changes.of(idOf(request), !!query.changes) : null;
+    const file = found(fileDetail(viewer, idOf(request)), "file");
+    response.render("file", { file, changes: shown, progress: serving.progress.get(file.id) });
   });
 
   app.get("/files/:id/download", adminOnly, (request, response) => {
@@ -46,12 +48,13 @@ export function addFileRoutes(app: Express, { serving, tasks }: Page): void {
     response.attachment(`${name}.report.txt`).send(showFile(request.viewer.home, idOf(request)).report);
   });
 
-  app.get("/files/:id/rejects", adminOnly, (request, response) => {
-    const { id, name } = found(storedFile(request.viewer.home, idOf(request)), "file");
-    // A spreadsheet would take some of a text file's values for numbers or formulas.
-    const [format, ending] = request.query.as === "text" ? (["text", "txt"] as const) : (["xlsx", "xlsx"] as const);
-    return makeAndSend(request, response, `${name}.rejects.${ending}`, (out) => ({ kind: "rejects", id, out, format }));
-  });
+  for (const kind of ["rejects", "changes"] as const)
+    app.get(`/files/:id/${kind}`, adminOnly, (request, response) => {
+      const { id, name } = found(storedFile(request.viewer.home, idOf(request)), "file");
+      // A spreadsheet would take some of a text file's values for numbers or formulas.
+      const [format, ending] = request.query.as === "text" ? (["text", "txt"] as const) : (["xlsx", "xlsx"] as const);
+      return makeAndSend(request, response, `${name}.${kind}.${ending}`, (out) => ({ kind, id, out, format }));
+    });
 
   app.get("/workbook", adminOnly, (request, response) => {
     const entity = textOf(request.query.entity);

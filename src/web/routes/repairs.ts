@@ -1,27 +1,20 @@
 // Each repair becomes a task, and its form leads to the task's page.
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Express, Request, Response } from "express";
 import { rowsOf, withOtherParts } from "../../operations/page/file-rows.js";
 import { rewoundFiles, rewoundGroups } from "../../operations/page/rewound.js";
 import { standingOf } from "../../operations/page/standing.js";
 import { resultOf } from "../../operations/page/task-result.js";
-import type { Previewed, Task, Work } from "../../operations/page/tasks.js";
+import type { Previewed, Work } from "../../operations/page/tasks.js";
 import { exportInWords } from "../../operations/repairs/preview.js";
 import { capital, plural } from "../../values/words.js";
 import { adminOnly } from "../guards.js";
 import { url } from "../markup.js";
 import { deciderOf, found, idOf, needed, numbersOf, Refused, textOf, type Page } from "../page.js";
+import { pathTo } from "../task-path.js";
 import { takeUploads } from "../upload.js";
 
 const VERDICTS = ["retry", "approve", "discard"] as const;
-/** Most tasks end within this, and their page then opens on the result. */
-const WAIT_MS = 3000;
 const MOST_FILES_LISTED = 100;
-
-async function pathTo(task: Task): Promise<string> {
-  await Promise.race([task.done, sleep(WAIT_MS, 0, { ref: false })]);
-  return `/tasks/${task.id}`;
-}
 
 export function addRepairRoutes(app: Express, { serving, tasks, forms }: Page): void {
   const start = (request: Request, title: string, work: Work) => tasks.start(title, work, deciderOf(request));
@@ -59,7 +52,12 @@ export function addRepairRoutes(app: Express, { serving, tasks, forms }: Page): 
       if (verdict === "discard" && !body.asked && rowsOf(viewer, ids).some(({ status }) => status === "held"))
         return url("/quarantine/discard", { id: ids, reason: textOf(body.reason) });
       const title = `${capital(verdict)} ${plural(ids.length, "file")}`;
-      return pathTo(start(request, title, { kind: "decide", verdict, selection: { ids } }));
+      // A list shows nothing of what its files would change.
+      const work: Work =
+        verdict === "approve"
+          ? { kind: "preview", repair: { action: verdict, ids } }
+          : { kind: "decide", verdict, selection: { ids } };
+      return pathTo(start(request, title, work));
     }),
   );
 
@@ -182,7 +180,7 @@ export function addRepairRoutes(app: Express, { serving, tasks, forms }: Page): 
       if (work.kind !== "preview" || !outcome?.preview) throw new Refused(400, "There is nothing to confirm here.");
       if (shown.confirmedAs) return `/tasks/${shown.confirmedAs}`;
       const decider = { ...deciderOf(request), reason: textOf(request.body.reason) ?? by.reason };
-      const task = tasks.start(title, { kind: "repair", repair: work.repair, token: outcome.preview.token }, decider);
+      const task = tasks.start(title, { ...work, kind: "repair", token: outcome.preview.token }, decider);
       shown.confirmedAs = task.id;
       return pathTo(task);
     }),
@@ -192,7 +190,8 @@ export function addRepairRoutes(app: Express, { serving, tasks, forms }: Page): 
     "/tasks/:id/again",
     previews((request) => {
       const { title, work } = taskOf(request);
-      if (work.kind !== "repair") throw new Refused(400, "There is nothing to ask for again here.");
+      if (work.kind !== "repair" || work.repair.action === "mend")
+        throw new Refused(400, "There is nothing to ask for again here.");
       const { repair } = work;
       const isForced = !!request.body.force && (repair.action === "replace" || repair.action === "rebuild");
       return [title, isForced ? { ...repair, force: true } : repair];
