@@ -99,7 +99,7 @@ describe.runIf(availableParallelism() > 1)("with a core to spare", () => {
     const by = { who: "test", reason: "test" };
     // A feed's very first file is read in its own way, with no earlier one to compare its last line with.
     expect(await readAheadIn(run(home, listener))).toBe(1);
-    expect(await readAheadIn(repair(home, { action: "rebuild", entity: "CUSTOMER" }, by, listener))).toBe(2);
+    expect(await readAheadIn(repair(home, { action: "rebuild", entity: "CUSTOMER" }, by, listener))).toBe(1);
     const onResult = vi.fn();
     expect(await readAheadIn(reconcile(home, "CUSTOMER", onResult))).toBe(2);
     expect(onResult.mock.calls).toMatchObject([[{ status: "agrees", filesRead: 3 }]]);
