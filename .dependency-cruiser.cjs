@@ -1,7 +1,7 @@
 // Each folder of src/ and the folders that it may import besides system/. docs/architecture.md gives the reasons.
 const reading = ["values", "pgp", "expr", "calendar", "spec", "format"];
 const storing = ["db", "warehouse"];
-const keeping = ["home", "control", "creds", "http", "alerts"];
+const keeping = ["home", "control", "creds", "http", "stores", "alerts"];
 const working = [...reading, "judge", ...storing, ...keeping, "load"];
 const mayUse = {
   values: [],
@@ -19,6 +19,7 @@ const mayUse = {
   control: ["values", "spec", "home"],
   creds: ["values", "pgp", "home", "control"],
   http: ["values", "home", "creds"],
+  stores: ["values", "spec", "format", "home", "creds", "http"],
   alerts: ["values", "spec", "home", "control", "creds", "http"],
   load: [...reading, "judge", ...storing],
   intake: working,

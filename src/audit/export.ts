@@ -40,6 +40,8 @@ export interface ExportRequest {
   receiver?: string;
   /** The credential that holds the receiver's PGP key. */
   encryptTo?: string;
+  /** Takes a written file on to its receiver, and returns where it went. Only then does it count as sent. */
+  send?(file: string): Promise<string>;
 }
 
 /** `notes` name the values that would not load back as they are. */
@@ -123,7 +125,8 @@ async function exportFeed(home: Home, db: Database, feed: FeedToExport, request:
   const { count, notes } = await (request.encryptTo === undefined
     ? writeTo(file ?? request.out)
     : writeEncrypted(home, file ?? request.out, await encrypterOf(home, request.encryptTo), writeTo));
-  const record = { ...manifest, changes, loadId: last.id, count, file, receiver, at: new Date().toISOString() };
+  const sentTo = file !== null && request.send ? await request.send(file) : file;
+  const record = { ...manifest, changes, loadId: last.id, count, file: sentTo, receiver, at: new Date().toISOString() };
   recordExport(home, record);
   return { ...record, notes };
 }

@@ -8,8 +8,9 @@ import { withSession } from "../sources/session.js";
 import { boundStatements, firstRow, statementsFor } from "../sources/statements.js";
 import { StepFailure } from "../step-failure.js";
 import { checkedAgainst } from "./control-totals.js";
+import { destinationOf } from "./destination.js";
 import { spelt } from "./spell-rows.js";
-import { deliveryPath, headingOf, type Task } from "./task.js";
+import { headingOf, type Task } from "./task.js";
 
 /** The file is handed in before the source commits, so a procedure that marks its rows as sent never loses any. */
 export function runExtract(task: Task, step: ExtractStep, connection: Connection): Promise<number> {
@@ -31,7 +32,8 @@ export function runExtract(task: Task, step: ExtractStep, connection: Connection
       let rows = batchesFrom(first, batches);
       if (query) rows = checkedAgainst(control, { query, names, doubles: connection.engine === "sqlite" }, rows);
 
-      const out = step.to === undefined ? task.scratch : deliveryPath(task, step.to, feed.source);
+      const destination = step.to && destinationOf(task, step.to, feed.source);
+      const out = destination?.out ?? task.scratch;
       const heading = headingOf(task, feed);
       // A range that loads here needs a date that the feed has not reached. A receiver is told what the file covers.
       if (step.to !== undefined && heading.from === dates.from) heading.date = dates.to;
@@ -39,7 +41,8 @@ export function runExtract(task: Task, step: ExtractStep, connection: Connection
         spec,
         signingKey,
       });
-      if (step.to === undefined) await task.handIn(out, `${feedName(feed)}-${dates.date.replaceAll("-", "")}.txt`);
+      if (destination) await destination.send(out);
+      else await task.handIn(out, `${feedName(feed)}-${dates.date.replaceAll("-", "")}.txt`);
       return count;
     } finally {
       await batches.return?.();

@@ -1,12 +1,9 @@
 // What every kind of step is given, and gives back.
-import { mkdirSync } from "node:fs";
-import { dirname, resolve } from "node:path";
 import type { Run } from "../../control/job-runs.js";
 import type { ManifestHeading } from "../../format/manifest.js";
 import type { Home } from "../../home/home.js";
 import type { Specs } from "../../spec/entity-spec.js";
 import type { Dates } from "../../spec/jobs/job-spec.js";
-import { fillTemplate } from "../../spec/jobs/template.js";
 import type { IsoDate } from "../../values/column-type.js";
 import type { Feed } from "../../values/feed.js";
 
@@ -28,11 +25,4 @@ export interface Task {
 
 export function headingOf(task: Task, feed: Feed): ManifestHeading {
   return { ...feed, from: task.fileFrom, date: task.dates.date };
-}
-
-/** Where `to:` delivers. */
-export function deliveryPath({ home, dates }: Task, to: string, source: string | null): string {
-  const path = resolve(home.dir, fillTemplate(to, dates, source));
-  mkdirSync(dirname(path), { recursive: true });
-  return path;
 }

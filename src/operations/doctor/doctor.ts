@@ -15,6 +15,7 @@ import type { Home } from "../../home/home.js";
 import { distinct, faultOf, inboxError, specFaults, type Fault } from "../../intake/fault.js";
 import { withReader } from "../../intake/home-target.js";
 import type { Specs } from "../../spec/entity-spec.js";
+import { localInboxes } from "../../spec/inbox-settings.js";
 import { UsageError } from "../../values/errors.js";
 import { plural } from "../../values/words.js";
 import { inspectOwnTables, inspectTables } from "../../warehouse/inspect.js";
@@ -24,6 +25,7 @@ import { calendarWarnings } from "./calendars.js";
 import { deliveryWarnings } from "./deliveries.js";
 import { loginsOf, type Login } from "./logins.js";
 import { pgpChecks, pgpWarnings } from "./pgp.js";
+import { folderChecks } from "./stores.js";
 import { inspectTokens } from "./tokens.js";
 
 export interface Finding {
@@ -76,7 +78,7 @@ export async function doctor(home: Home, { sendTest = false } = {}): Promise<Fin
     ...(await Promise.all(pgpChecks(home, found).map(({ name, check, shows }) => tried(name, check, shows)))),
     ...pgpWarnings(home, specs).map((text) => warning("PGP keys", text)),
     ...checkTokens(home, specs, today),
-    ...(await pLimit(LOGINS_AT_ONCE).map(logins, checkLogin)),
+    ...(await checkServers(home, specs, logins)),
     ...(await checkAlerts(home, sendTest)),
   ];
 }
@@ -95,7 +97,7 @@ async function checkFolders({ folders, settings }: Home): Promise<Finding[]> {
     const free = `Only ${Math.round((bavail * bsize) / 2 ** 20)} MiB are free. Make room, or run: gateway prune --before DATE`;
     if (bavail * bsize < LOW_SPACE_BYTES) findings.push(warning(`folder ${name}`, free));
   }
-  for (const { path } of settings.inboxes) {
+  for (const { path } of localInboxes(settings.inboxes)) {
     try {
       readdirSync(path);
       findings.push(ok("inbox", `${path} can be read.`));
@@ -177,6 +179,16 @@ function checkTokens(home: Home, specs: Specs, today: string): Finding[] {
   return inspectTokens(home, specs, today).flatMap(({ name, purpose, warnings }) =>
     warnings.length > 0 ? warnings.map((text) => warning(`token ${name}`, text)) : ok(`token ${name}`, purpose),
   );
+}
+
+/** A connection that fails is told of once, and not again for each of its folders. */
+async function checkServers(home: Home, specs: Specs, logins: Login[]): Promise<Finding[]> {
+  const limit = pLimit(LOGINS_AT_ONCE);
+  const ofLogins = await limit.map(logins, checkLogin);
+  const down = ofLogins.filter(({ status }) => status !== "ok").map(({ check }) => check);
+  const folders = folderChecks(home, specs).filter(({ connection }) => !down.includes(`connection ${connection}`));
+  const ofFolders = await limit.map(folders, ({ name, work, passed, advice }) => tried(name, work, passed, advice));
+  return [...ofLogins, ...ofFolders];
 }
 
 function checkLogin({ name, check }: Login): Promise<Finding> {

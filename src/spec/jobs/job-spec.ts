@@ -4,6 +4,7 @@ import type { IsoDate } from "../../values/column-type.js";
 import { feedName, type Feed } from "../../values/feed.js";
 import type { Specs } from "../entity-spec.js";
 import type { Site } from "../sites.js";
+import type { Place } from "../store-settings.js";
 import type { Engine } from "./sql-text.js";
 
 /** The parameters that every run has. `until` is the day after `to`. */
@@ -47,7 +48,7 @@ export interface DownloadStep {
 export interface ExtractStep extends Call {
   kind: "extract";
   feed: Feed;
-  to?: string;
+  to?: Place;
   control?: string;
 }
 
@@ -61,7 +62,7 @@ export interface ExportStep {
   changes: boolean;
   /** The credential that holds the receiver's PGP key. */
   encryptTo?: string;
-  to: string;
+  to: Place;
 }
 
 export type Step = DownloadStep | ExtractStep | SqlStep | ExportStep;

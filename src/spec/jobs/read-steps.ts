@@ -8,6 +8,7 @@ import { isSafeName, SAFE_NAME } from "../safe-name.js";
 import type { Settings } from "../settings.js";
 import { readSites } from "../sites.js";
 import { sqlName } from "../sql-name.js";
+import { pathOn, storeNamed, type Place } from "../store-settings.js";
 import { readText, type YamlFile } from "../yaml/file.js";
 import { didYouMean, type YamlPath } from "../yaml/messages.js";
 import { CURSOR_PARAMETER, DATE_PARAMETERS } from "./job-spec.js";
@@ -36,14 +37,23 @@ export function readStep(reading: JobReading, step: Partial<WrittenStep>, at: Ya
   if (step.download) return readDownload(reading, step.download, [...at, "download"]);
   if (step.extract) return readExtract(reading, step.extract, [...at, "extract"]);
   if (step.sql) return { kind: "sql", ...readCall(reading, step.sql, [...at, "sql"], false) };
-  const { entity, changes, to, encryptTo } = step.export!;
+  const { entity, changes, encryptTo } = step.export!;
+  const to = readPlace(reading, step.export!.to, [...at, "export", "to"]);
   const feed = feedNamed(reading, entity, [...at, "export", "entity"]);
   const someSource = reading.specs.entities.get(feed.entity)!.sources?.[0];
-  placed(reading, [...at, "export", "to"], () => fillTemplate(to, SOME_DATES, someSource));
-  if (feed.source === null && dirname(to).includes("{source}")) {
+  placed(reading, [...at, "export", "to"], () => fillTemplate(to.path, SOME_DATES, someSource));
+  if (feed.source === null && dirname(`${to.path}.`).includes("{source}")) {
     throw reading.errorAt([...at, "export", "to"], "{source} may be in the file's name, but not in a folder's.");
   }
   return { kind: "export", feed, changes, to, encryptTo };
+}
+
+/** On a connection, a path that ends in `/` is a folder. */
+function readPlace(reading: JobReading, written: WrittenStep["export"]["to"], at: YamlPath): Place {
+  if (typeof written === "string") return { connection: null, path: written };
+  const connection = storeNamed(reading, reading.settings.stores, written.connection, [...at, "connection"]);
+  const path = pathOn(reading, connection, written.path, [...at, "path"]);
+  return { connection, path: path !== "/" && /(^|\/)\.{0,2}$/.test(written.path) ? `${path}/` : path };
 }
 
 /** Gives an error the line of the setting that caused it. */
@@ -68,14 +78,16 @@ function readDownload(reading: JobReading, written: WrittenStep["download"], at:
 }
 
 function readExtract(reading: JobReading, written: WrittenStep["extract"], at: YamlPath): ExtractStep {
-  const { entity, to, control } = written;
+  const { entity, control } = written;
+  const to = written.to === undefined ? undefined : readPlace(reading, written.to, [...at, "to"]);
   const call = readCall(reading, written, at, true);
   const sources = call.connections.flatMap(({ site }) => (site ? [site.source] : []));
   const feed = madeFeed(reading, entity, sources, to === undefined, [...at, "entity"]);
   if (control) checkParameters(reading, call.connections, { sql: control }, [...at, "control"], { single: true });
   if (to !== undefined) {
-    placed(reading, [...at, "to"], () => fillTemplate(to, SOME_DATES, sources[0] ?? feed.source));
-    if (sources.length > 0 && !to.includes("{source}")) {
+    placed(reading, [...at, "to"], () => fillTemplate(to.path, SOME_DATES, sources[0] ?? feed.source));
+    if (to.path.endsWith("/")) throw reading.errorAt([...at, "to"], `${to.path} is a folder. Name a file.`);
+    if (sources.length > 0 && !to.path.includes("{source}")) {
       throw reading.errorAt([...at, "to"], "every site would write this one file. Put {source} in its name.");
     }
   }
@@ -134,6 +146,7 @@ export function connectionNamed({ settings, errorAt }: JobReading, name: string,
   if (name === "target") return { name, engine: settings.target.engine, url: null };
   const connection = settings.connections.get(name);
   if (connection) return { name, engine: engineOf(connection.url)!, ...connection };
+  if (settings.stores.has(name)) throw errorAt(at, `the connection ${name} holds files, and SQL needs a database.`);
   const hint = didYouMean(name, ["target", ...settings.connections.keys()]);
   throw errorAt(at, `gateway.yaml has no connection named ${name}.${hint}`);
 }

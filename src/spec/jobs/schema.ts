@@ -3,6 +3,7 @@ import * as z from "zod";
 import { DAY_MS } from "../../values/dates.js";
 import { daysSetting, deadlineSetting } from "../read-calendar.js";
 import { isSafeName, SAFE_NAME } from "../safe-name.js";
+import { placeSetting } from "../store-settings.js";
 import { duration, filledText, isoDate, textThat, timeOfDay } from "../yaml/setting-types.js";
 
 const NAME_PART = String.raw`(?:[\p{L}_][\p{L}\d_$#]*|"[^"]+"|\[[^\]]+\])`;
@@ -13,7 +14,11 @@ const wholeDays = duration.refine((ms) => ms % DAY_MS === 0, { params: { expecte
 const date = z.enum(["previous", "today"]).optional().describe("A run's business date: the calendar's last, or today.");
 const retries = z.int().min(0).optional().describe("How many times a failed run resumes by itself. Default: 3.");
 const entity = filledText.describe("ENTITY, or ENTITY@SOURCE.");
-const to = filledText.describe("Where to deliver the file, relative to the home. It may hold {date:yyyyMMdd}.");
+const to = z
+  .union([filledText, placeSetting])
+  .describe(
+    "Where to deliver the file: a path from the home, or { connection, path }. A path may hold {date:yyyyMMdd}.",
+  );
 const connection = filledText.describe("A name from the connections of gateway.yaml, or target.");
 
 const command = {
