@@ -60,6 +60,13 @@ export async function copyTable(from: Database, to: Database, moved: MovedTable,
   return { table: nameInWords(to.dialect, moved.table), rows: total, copied: result.copied };
 }
 
+/** For a table that another home has copied. Nothing is written. */
+export async function compareTable(from: Database, to: Database, moved: MovedTable): Promise<CopiedTable> {
+  const [original, copy] = [await digestOfTable(from, moved), await digestOfTable(to, moved)];
+  if (!copy.equals(original)) throw differs(to, moved, original, copy);
+  return { table: nameInWords(to.dialect, moved.table), rows: copy.rows, copied: 0 };
+}
+
 /** A DBA's tables keep whatever indexes they were given. */
 async function isMadeByGateway(db: Database, { table, entity }: MovedTable): Promise<boolean> {
   return entity !== undefined && (await readShape(db, table.area, entity))?.madeBy === "gateway";

@@ -5,9 +5,9 @@ import { explainDbError } from "../warehouse/error-advice.js";
 import { LOADS, SKIPPED_NUMBERS, SKIPS } from "../warehouse/own-tables.js";
 import { planShape } from "../warehouse/shape.js";
 import { nameInWords } from "../warehouse/statements.js";
-import { copyTable, type CopiedTable, type OnRows } from "./copy-table.js";
+import { compareTable, copyTable, type CopiedTable, type OnRows } from "./copy-table.js";
 import { digestOfTable } from "./digest.js";
-import { checkIsFree, prepare } from "./new-target.js";
+import { prepare, stateOf } from "./new-target.js";
 import { entityTablesOf, movedTables, ownTable, type EntityTable } from "./tables.js";
 
 export interface CopyListener {
@@ -35,18 +35,18 @@ export async function copyTarget(home: Home, from: Database, to: Database, liste
   await to.lock("move", "exclusive");
   const ledger = await digestsOfLedger(from);
   const entities = await soundTablesOf(from);
-  await checkIsFree(home, from, to, entities);
-  await prepare(home, from, to, entities);
+  const isFilled = (await stateOf(home, from, to, entities)) === "filled";
+  if (!isFilled) await prepare(home, from, to, entities);
 
   for (const moved of movedTables(to.dialect, entities)) {
     const name = nameInWords(to.dialect, moved.table);
-    const copied = await copyTable(from, to, moved, (...progress) => listener.onRows?.(name, ...progress)).catch(
-      (error: unknown) => {
-        const explained = explainDbError(to.dialect, error);
-        throw explained ? new Error(`${name} could not be copied: ${explained}`, { cause: error }) : error;
-      },
-    );
-    listener.onTable(copied);
+    const onRows: OnRows = (...progress) => listener.onRows?.(name, ...progress);
+    try {
+      listener.onTable(await (isFilled ? compareTable(from, to, moved) : copyTable(from, to, moved, onRows)));
+    } catch (error) {
+      const explained = explainDbError(to.dialect, error);
+      throw explained ? new Error(`${name} could not be copied: ${explained}`, { cause: error }) : error;
+    }
   }
   if (!(await digestsOfLedger(from)).every((digest, at) => digest.equals(ledger[at]!)))
     throw new Error("Another gateway has changed the old target while it was copied. Stop that one first.");

@@ -25,10 +25,15 @@ const lastInLedger = async (db: Database) =>
     ? (await readLoads(db, sql`1 = 1 order by id desc ${db.dialect.limit(1)}`))[0]
     : undefined;
 
-/** Throws unless all that `to` holds is from an earlier try at this move. Returns whether there was one. */
-export async function checkIsFree(home: Home, from: Database, to: Database, entities: EntityTable[]): Promise<boolean> {
+/** `begun` by an earlier try at this move, or `filled` by the move of another home that shared the old target. */
+type State = "empty" | "begun" | "filled";
+
+/** Throws where `to` holds anything else. */
+export async function stateOf(home: Home, from: Database, to: Database, entities: EntityTable[]): Promise<State> {
   const id = await targetIdOf(to);
   const isBegun = id !== null && readFact<Begun>(home, factOf(id)) !== null;
+  const last = await lastInLedger(to);
+  if (!isBegun && last && last.fileKey === (await lastInLedger(from))?.fileKey) return "filled";
   const inUse = (table: TableName) =>
     new UsageError(
       `The new target is in use: ${nameInWords(to.dialect, table)} has rows that are not from this move. Nothing was ` +
@@ -45,10 +50,9 @@ export async function checkIsFree(home: Home, from: Database, to: Database, enti
   for (const { table } of mustBeEmpty) if ((await countRows(to, table)) > 0) throw inUse(table);
 
   // Another home that has loaded there since has taken an id above those that were copied.
-  const last = await lastInLedger(to);
   const [original] = last ? await readLoads(from, sql`id = ${last.id}`) : [];
   if (last && original?.fileKey !== last.fileKey) throw inUse(LOADS.table);
-  return isBegun;
+  return isBegun ? "begun" : "empty";
 }
 
 /** Gives `to` each entity's tables in the shape that they have in `from`, and load ids that follow on from there. */

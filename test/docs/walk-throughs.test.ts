@@ -3,22 +3,26 @@ import { spawnSync } from "node:child_process";
 import { mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import type { ServerConfig } from "../../src/db/database.js";
 import { pathWithGateway } from "../package/support.js";
 import { makeHome } from "../support/home.js";
+import { administer, describeTargets, withUrl } from "../support/targets.js";
 import { blocksOf } from "./markdown.js";
 
 /**
  * Runs each `$` line of a console block, and compares any output that is shown.
- * A block with a file name is saved, unless it is a spec: that is what a command should have written.
+ * A block with a file name is saved, unless it is a spec: that is what a command should have written. A spec
+ * whose name is followed by `(edited)` is what the reader writes.
  */
-function follow(page: string): number {
+function follow(page: string, variables: Record<string, string> = {}): number {
   const scratch = makeHome({});
-  const env = { ...scratch.env, GATEWAY_HOME: "", PATH: pathWithGateway(scratch.path("bin")) };
+  const env = { ...scratch.env, ...variables, GATEWAY_HOME: "", PATH: pathWithGateway(scratch.path("bin")) };
   let folder = "reader";
   mkdirSync(scratch.path(folder));
   let commands = 0;
   for (const { language, name, text } of blocksOf(page)) {
-    if (name && language === "yaml") expect(readFileSync(scratch.path(folder, name), "utf8")).toBe(text);
+    if (name?.endsWith(" (edited)")) scratch.write(join(folder, name.split(" ")[0]!), text);
+    else if (name && language === "yaml") expect(readFileSync(scratch.path(folder, name), "utf8")).toBe(text);
     else if (name) scratch.write(join(folder, name), text);
     if (language !== "console") continue;
     for (const [, command, shown] of text.matchAll(/^\$ (.*)\n((?:(?!\$ ).*\n)*)/gm)) {
@@ -36,6 +40,24 @@ function follow(page: string): number {
   return commands;
 }
 
-test.each(["README.md", "docs/first-feed.md"])("%s does what it says", (page) => {
+const WALK_THROUGHS = ["README.md", "docs/first-feed.md", "docs/back-fill.md", "docs/changed-column.md"];
+
+test.each(WALK_THROUGHS)("%s does what it says", (page) => {
   expect(follow(page)).toBeGreaterThan(3);
 });
+
+describeTargets(
+  "docs/moving.md",
+  (target) => {
+    test("does what it says, with an account that may only make schemas", async () => {
+      const { url } = (await target.fresh()).config as ServerConfig;
+      const [user, password] = [`loader_${process.pid}`, "s3cret"];
+      const grant = `GRANT CREATE ON DATABASE ${new URL(url).pathname.slice(1)} TO ${user}`;
+      await administer(url, `CREATE ROLE ${user} LOGIN PASSWORD '${password}'`, grant);
+      const variables = { URL: withUrl(url, { username: "" }), ACCOUNT: user, PASSWORD: password };
+      expect(follow("docs/moving.md", variables)).toBeGreaterThan(3);
+      expect(await administer(url, "SELECT count(*) AS n FROM ods.price_history")).toEqual([{ n: "3" }]);
+    });
+  },
+  ["postgres"],
+);

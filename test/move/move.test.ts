@@ -54,7 +54,7 @@ describeTargets(
         expect(before[`ods.gateway_${table}`], table).not.toEqual([]);
       expect(before["ods.sale_history"]!.join()).toContain("-12345678901234567890.0123456789");
 
-      const moved = rig.gateway(...argumentsFor(there), "--yes", "--reason", "outgrown");
+      const moved = await rig.start([...argumentsFor(there), "--yes", "--json"]).done;
       expect(moved.status, moved.stderr).toBe(0);
       expect(moved.json).toContainEqual({ table: "ods.log", rows: 2, copied: 2 });
       expect(await dump(there.config)).toEqual(before);
@@ -70,8 +70,7 @@ describeTargets(
         expect(withoutLoadIds(now[table]!), table).toEqual(withoutLoadIds(expected[table]!));
       const [repeated] = await select(there.config, "select id from ods.gateway_loads group by id having count(*) > 1");
       expect(repeated).toEqual([]);
-      expect(rig.gateway("reconcile").status).toBe(0);
-      expect(rig.gateway("doctor").status).toBe(0);
+      for (const command of ["reconcile", "doctor"]) expect((await rig.start([command]).done).status, command).toBe(0);
       expect(bytesOfOld(rig)).toEqual(bytes);
     });
 

@@ -1,5 +1,5 @@
 // What a move refuses, and what it leaves behind when it is refused, killed or overtaken.
-import { chmodSync, readFileSync, statSync } from "node:fs";
+import { chmodSync, cpSync, readFileSync, statSync } from "node:fs";
 import Sqlite from "better-sqlite3";
 import { expect, it } from "vitest";
 import { decisionsBefore } from "../../src/control/decisions.js";
@@ -7,7 +7,7 @@ import type { ServerConfig } from "../../src/db/database.js";
 import { withLock } from "../../src/home/locks.js";
 import { run } from "../../src/operations/run.js";
 import { day, FX, makeRig, rates, textOf, type Rig } from "../repair/support.js";
-import { killing, statuses, until } from "../support/home.js";
+import { killing, makeHome, statuses, until } from "../support/home.js";
 import { administer, describeTargets, withUrl, type FreshTarget } from "../support/targets.js";
 import { SETTINGS, servePage } from "../web/support.js";
 import { argumentsFor, dump, moveRig, SQLITE } from "./support.js";
@@ -122,7 +122,7 @@ describeTargets(
       expect(move().status).toBe(0);
     });
 
-    it("does not switch where another home has loaded meanwhile", async () => {
+    it("does not switch where another home has loaded meanwhile, and lets that one follow", async () => {
       const rig = await makeRig(server, { fx: FX });
       const other = await makeRig(server, { fx: FX }, rig.database);
       await rig.send(rates(1));
@@ -133,6 +133,16 @@ describeTargets(
       const overtake = (table: string) =>
         table === "imp.fx" && loads-- > 0 && other.gateway("load", other.write("../3", textOf(rates(3))));
       await expect(moveRig(rig, there, overtake)).rejects.toThrow("Another gateway has changed the old target");
+
+      await moveRig(rig, there);
+      await administer(urlOf(there), "update imp.fx set rate = -rate");
+      await expect(moveRig(other, there)).rejects.toThrow("imp.fx differs");
+      await administer(urlOf(there), "update imp.fx set rate = -rate");
+      expect(new Set(Object.values(await moveRig(other, there)))).toEqual(new Set([0]));
+      expect([(await other.send(rates(4))).files, (await rig.send(rates(5))).files]).toEqual([
+        { fx4: "loaded" },
+        { fx5: "loaded" },
+      ]);
     });
 
     it("says what to do about a key or a name that only SQLite takes", async () => {
@@ -174,6 +184,22 @@ describeTargets(
           expect.stringContaining(urlOf(there)),
         ]);
       }
+    });
+
+    it("can be taken back with a backup from before it, and no later file is lost", async () => {
+      const { rig, there } = await ready();
+      const gateway = (...words: string[]) => expect(rig.exec(words).status, words[0]).toBe(0);
+      gateway("backup", "../backup");
+      gateway(...argumentsFor(there), "--yes");
+      gateway("load", rig.write("../fx3", textOf(rates(3))));
+
+      // The test's own connection to control.db must not see it restored.
+      const restored = makeHome({});
+      cpSync(rig.dir, restored.dir, { recursive: true, filter: (path) => !/control\.db|gateway\.yaml/.test(path) });
+      cpSync(rig.path("../backup/control.db"), restored.path("data/control.db"));
+      expect(restored.gateway("rebuild", "FX", "--yes").status).toBe(0);
+      const versions = "select fx_id, rate, _valid_from from ods.fx_history order by fx_id, rate";
+      expect(restored.query(versions)).toEqual(rig.query(versions));
     });
 
     it("refuses a proved copy once the old target has gone on", async () => {

@@ -3,6 +3,7 @@ import { raw } from "sql-template-tag";
 import { connect } from "../../src/db/connect.js";
 import type { Cell, Database, ServerConfig, TargetConfig } from "../../src/db/database.js";
 import { move, type CopyListener } from "../../src/operations/move/move.js";
+import { load } from "../../src/operations/run.js";
 import { BOOKING, bookings, BY, day, FX, makeRig, named, rates, type Rig, type Sent } from "../repair/support.js";
 import type { FreshTarget, Target } from "../support/targets.js";
 
@@ -60,7 +61,7 @@ export async function livedIn(target: Target, shared?: FreshTarget): Promise<Rig
   await rig.skip("FX", day(4));
   // Its value has a line break, which the count of lines in a stamp would include.
   const path = rig.write("../extremes.txt", `SALE@B|${day(1)}#2|1|\n${sales("B", 1, 2, extremes)[3].join("\n")}\n`);
-  rig.gateway("load", path);
+  await load(rig.open(), [path], { onFile() {} });
   return rig;
 }
 

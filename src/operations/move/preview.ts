@@ -7,7 +7,7 @@ import type { Home } from "../../home/home.js";
 import { addressOf, withLogin } from "../../intake/home-target.js";
 import { soundTablesOf } from "../../move/copy-target.js";
 import { passwordIn, type Destination } from "../../move/new-settings.js";
-import { checkIsFree } from "../../move/new-target.js";
+import { stateOf } from "../../move/new-target.js";
 import { countRows, type EntityTable } from "../../move/tables.js";
 import { plural } from "../../values/words.js";
 import { definitionIn } from "../../warehouse/layout.js";
@@ -33,7 +33,7 @@ export async function previewMove(home: Home, destination: Destination): Promise
   return withOldTarget(homes.old, async (from) => {
     if (await isThereAlready(homes, from, to)) return preview(`The target is ${newAddress} already.`, [], true);
     const entities = await soundTablesOf(from);
-    const isBegun = await checkIsFree(home, from, to, entities);
+    const state = await stateOf(home, from, to, entities);
     const listed: string[] = [];
     for (const { area, spec } of entities) {
       const { table } = definitionIn(area, from.dialect, spec);
@@ -48,7 +48,8 @@ export async function previewMove(home: Home, destination: Destination): Promise
     const notes = [
       ...listed,
       `  the gateway's own tables, with ${plural(await countRows(from, LOADS.table), "load")}`,
-      isBegun && "An earlier try has copied some of this, and is carried on.",
+      state === "begun" && "An earlier try has copied some of this, and is carried on.",
+      state === "filled" && "Another home has copied this already, so it is only compared.",
       "Files wait meanwhile. The old target is only read, and gateway.yaml changes once every table has been compared.",
       "Tables, views, indexes, triggers and grants of your own are not copied.",
       columns.length > 0 && `Nor are these columns of yours: ${columns.join(", ")}.`,
@@ -58,7 +59,7 @@ export async function previewMove(home: Home, destination: Destination): Promise
         engine !== homes.old.settings.target.engine &&
         `These jobs run SQL on the target, which must suit the new one: ${jobs.join(", ")}.`,
       (await hasOtherHomes(home, from)) &&
-        "Another home loads into the old target. Stop it first: it would go on loading there, and does not move with this one.",
+        "Another home loads into the old target. Stop every such gateway, and start none until each has given this command.",
     ].filter((note) => typeof note === "string");
     return preview(`This copies the target from ${oldAddress} to ${newAddress}, and loads there from then on.`, notes);
   }).finally(() => to.close());
