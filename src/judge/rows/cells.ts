@@ -174,7 +174,8 @@ export function numberOf(type: ColumnType, value: Value): number {
   return text.replace(/^-?0?|\./g, "").length <= DOUBLE_DIGITS ? Number(text) : IN_BYTES;
 }
 
-function valueOfNumber(type: ColumnType): (number: number) => Value {
+/** The value of a number that is neither `NULL` nor `IN_BYTES`. */
+export function valueOfNumber(type: ColumnType): (number: number) => Value {
   if (type.type === "boolean") return (number) => number === 1;
   if (type.type === "float") return (number) => number;
   if (type.type === "date") {
