@@ -93,6 +93,6 @@ function isDayOfMonth(date: IsoDate, day: number): boolean {
   return day === dayOf(date) || (day > dayOf(date) && isMonthEnd(date));
 }
 
-function isWeekend(date: IsoDate): boolean {
+export function isWeekend(date: IsoDate): boolean {
   return weekdayOf(date) > 5;
 }

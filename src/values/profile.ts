@@ -21,6 +21,8 @@ export interface Traits {
   magnitude?: number;
   /** The share of dates within a week of the file's. */
   recent?: number;
+  /** Where the next column is of the same type: the share of differing pairs in which this one is the greater. */
+  greater?: number;
   /** Text: the mean number of characters, and the share of them that are digits. */
   length?: number;
   digits?: number;

@@ -85,6 +85,11 @@ describe("rows that have no old values", () => {
     expect(findingsOn("2024-03-09", today(spoil))).toEqual(found);
   });
 
+  test("columns that look alike show a swap in their order", () => {
+    const day: Day = ({ AMOUNT }, daysAgo) => ({ ITEMS: Number(AMOUNT) + (daysAgo === 0 ? 1 : -1) });
+    expect(findingsOn("2024-03-09", day)).toEqual(["ITEMS swapped with another column"]);
+  });
+
   test("what one of the earlier loads did is usual", () => {
     expect(findingsOn("2024-03-09", (_, daysAgo) => (daysAgo % 14 === 0 ? { NAME: null } : {}))).toEqual([]);
   });

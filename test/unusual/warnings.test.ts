@@ -34,6 +34,15 @@ test("the last file again is unusual, unless the feed has stood still before", a
   expect(send(home, 9, parcels(7)).problems).toEqual([]);
 });
 
+test("a feed that rests at weekends should not on a working day", async () => {
+  // Days 5 and 6 are a weekend.
+  const rowsOn = (day: number) => parcels(day % 7 > 4 ? day - (day % 7) + 4 : day);
+  const home = await homeWithPast(null, { days: 15, rowsOn });
+  expect(send(home, 15, rowsOn(14)).problems).toMatchObject([
+    { message: expect.stringContaining("on a working day about 3 do") },
+  ]);
+});
+
 test("keys that are written differently are unusual, although too few go for mass-delete", async () => {
   const home = await homeWithPast(null, { days: 6, rowsOn: (day) => parcels(day, 1000) });
   const rows = parcels(6, 1000).map((row, at) => (at < 150 ? { ...row, ID: 5000 + at } : row));

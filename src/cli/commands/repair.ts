@@ -13,7 +13,7 @@ import { addSkipCommands } from "./skip.js";
 const VERDICTS: Record<Verdict, [does: string, all: string]> = {
   retry: ["judge a file again, or give a loaded file's rejected rows another chance", "quarantined or rewound"],
   approve: [
-    "let a file load despite mass-delete, repeat-body, date-unexpected, maybe-cut, or UTF-8 under a code page",
+    "let a file load despite mass-delete, unusual, repeat-body, date-unexpected, maybe-cut, or UTF-8 under a code page",
     "quarantined for one of those",
   ],
   discard: ["give a file up; it is kept in the archive", "quarantined"],

@@ -41,15 +41,9 @@ export function changedColumn(file: Measured, at: number, past: Profile[], store
     return !inAll && !past.some((each) => isLike(countsIn(each, kind), each.matched));
   }
 
-  function opening(): string {
-    const usual = median(past.map((each) => countsIn(each, "changed")));
-    const changed =
-      file.compared === file.counts.updated || counts!.changed === matched
-        ? number(counts!.changed!)
-        : `about ${roughly(counts!.changed!)}`;
-    const where = usual < 1 ? "it seldom does" : `about ${roughly(usual)} do${usual < 1.5 ? "es" : ""}`;
-    return `${column.name} changed in ${changed} of ${number(matched)} rows, where ${where}.`;
-  }
+  const usual = median(past.map((each) => countsIn(each, "changed")));
+  const where = usual < 1 ? "it seldom does" : `about ${roughly(usual)} ${usual < 1.5 ? "does" : "do"}`;
+  const changedIn = `${column.name} changed ${inRows(file, counts.changed!)}, where ${where}.`;
 
   for (const damage of DAMAGES) {
     const count = counts[damage] ?? 0;
@@ -61,17 +55,23 @@ export function changedColumn(file: Measured, at: number, past: Profile[], store
     // A column that was filled only lately, as for a month's end, may well be cleared again.
     const filledLately = sum(past.map((each) => countsIn(each, "filled") - countsIn(each, "emptied")));
     const mayBeHonest = told.mayBeHonest || (damage === "emptied" && 2 * filledLately >= count);
+    const opening = 2 * usual < counts.changed! ? changedIn : `${column.name} looks damaged ${inRows(file, count)}.`;
     return {
       column: column.name,
       cause: CAUSES[damage],
-      sentence: `${opening()} ${told.what}: ${QUESTIONS[damage]}`,
+      sentence: `${opening} ${told.what}: ${QUESTIONS[damage]}`,
       examples: examplesOf(file, at, damaged),
       isDamage: exposed >= MANY_ROWS && !mayBeHonest,
     };
   }
   if (counts.changed! < MANY_ROWS || 2 * counts.changed! <= matched || !isNew("changed")) return null;
   const examples = examplesOf(file, at, file.changes[at]!);
-  return { column: column.name, cause: MASS_CHANGE, sentence: opening(), examples, isDamage: false };
+  return { column: column.name, cause: MASS_CHANGE, sentence: changedIn, examples, isDamage: false };
+}
+
+function inRows({ compared, counts, profile: { matched } }: Measured, count: number): string {
+  const isExact = compared === counts.updated || count === matched;
+  return `in ${isExact ? number(count) : `about ${roughly(count)}`} of ${number(matched)} rows`;
 }
 
 /** How many of the file's matched rows could show this damage. */
@@ -115,7 +115,7 @@ function explain(file: Measured, at: number, damage: Damage, damaged: Change[]) 
   }
 }
 
-export function keyOfRow({ spec }: Pick<Measured, "spec">, row: Row): string {
+function keyOfRow({ spec }: Measured, row: Row): string {
   const isKey = ({ sqlName }: ColumnSpec) => spec.key.includes(sqlName);
   return spec.columns.flatMap((column, at) => (isKey(column) ? `${column.name} ${shown(row[at]!)}` : [])).join(", ");
 }

@@ -50,7 +50,7 @@ export const percent = (share: number): string => `${Math.round(100 * share)}%`;
 
 export const shown = (value: string | null): string => (value === null ? "NULL" : quoted(value));
 
-/** `100 times`, or `a 100th of`. */
+/** `100 times`, or `1/100 of`. */
 export const timesInWords = (power: number): string =>
   power > 0 ? `${number(10 ** power)} times` : `1/${number(10 ** -power)} of`;
 

@@ -60,11 +60,11 @@ export function measure(sample: Sample): Measured {
     Object.fromEntries(
       spec.columns.map((column, at) => [column.sqlName, valueOf(column, at)] as const).filter(([, value]) => value),
     ) as Record<string, Value>;
-  const valuesOf = (at: number) => rows.map(({ now }) => now[at]!);
+  const newRows = rows.map(({ now }) => now);
   const profile: Profile = {
     matched: counts.updated + counts.unchanged,
     changes: byName((_, at) => countChanges(changes[at]!, counts.updated / changed.length)),
-    ...(showsTraits(counts) && { traits: byName((column, at) => traitsOf(column, valuesOf(at), date)) }),
+    ...(showsTraits(counts) && { traits: byName((_, at) => traitsOf(spec.columns, at, newRows, date)) }),
   };
   return { ...sample, changes, compared: changed.length, profile };
 }

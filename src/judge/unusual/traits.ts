@@ -12,18 +12,32 @@ const RECENT_DAYS = 7;
 const daysApart = (value: string, date: IsoDate) => Math.abs(dayNumber(value) - dayNumber(date));
 export const isRecent = (value: string, date: IsoDate): boolean => daysApart(value, date) <= RECENT_DAYS;
 
-export function traitsOf(column: DamagedColumn, cells: (string | null)[], date: IsoDate): Traits {
+/** The traits of the column at one place in these rows. */
+export function traitsOf(columns: DamagedColumn[], at: number, rows: (string | null)[][], date: IsoDate): Traits {
+  const column = columns[at]!;
+  const cells = rows.map((row) => row[at]!);
   const values = cells.filter((cell): cell is string => !isEmpty(column, cell));
   const half = values.length >> 1;
   const traits: Traits = {
     filled: values.length / cells.length,
     ...(values.length >= FEWEST_VALUES && {
-      varied: shareOf(values.slice(0, half), (value, at) => value !== values[at + half]),
+      varied: shareOf(values.slice(0, half), (value, place) => value !== values[place + half]),
       ...traitsOfType(column, values, date),
+      ...(columns[at + 1]?.type === column.type && orderOf(column, rows, at)),
     }),
   };
   for (const name of Object.keys(traits) as (keyof Traits)[]) traits[name] = Math.round(100 * traits[name]!) / 100;
   return traits;
+}
+
+function orderOf(column: DamagedColumn, rows: (string | null)[][], at: number): Partial<Traits> {
+  if (!isNumeric(column.type) && !isDated(column)) return {};
+  const sizeOf = (value: string) => (isDated(column) ? value : Number(value));
+  const pairs = rows.flatMap(({ [at]: own, [at + 1]: next }) =>
+    own && next ? [[sizeOf(own), sizeOf(next)] as const] : [],
+  );
+  const differing = pairs.filter(([own, next]) => own !== next);
+  return differing.length < FEWEST_VALUES ? {} : { greater: shareOf(differing, ([own, next]) => own > next) };
 }
 
 function traitsOfType(column: DamagedColumn, values: string[], date: IsoDate): Partial<Traits> {

@@ -63,8 +63,11 @@ export function unlikeColumns(file: Measured, past: Profile[]): (Finding | null)
     return { file, column, values, now: profile.traits![column.sqlName]!, usual };
   });
   const strays = subjects.filter(({ now, usual }) => !fits(now, usual));
-  return subjects.map((subject) => {
-    const sign = swapped(subject, strays) ?? RULES.reduce<Sign | null>((found, rule) => found ?? rule(subject), null);
+  return subjects.map((subject, at) => {
+    const sign =
+      swapped(subject, strays) ??
+      RULES.reduce<Sign | null>((found, rule) => found ?? rule(subject), null) ??
+      reordered(subject, subjects[at + 1], strays);
     if (!sign || rows * sign.exposed < (sign.damage ? FEWEST_ROWS : MANY_ROWS)) return null;
     const { damage, what, exposed, examples, mayBeHonest } = sign;
     const { name } = subject.column;
@@ -101,12 +104,28 @@ const fits = (now: Traits, usual: Usual) =>
 /** `strays` are the columns that do not fit their own past. */
 function swapped(subject: Subject, strays: Subject[]): Sign | null {
   const takesAfter = ({ now }: Subject, { usual }: Subject) =>
-    fits(now, usual) && Object.keys(now).every((name) => name in usual);
+    fits(now, usual) && Object.keys(now).every((name) => name in usual || !(name in MARGINS));
   const other =
     strays.includes(subject) && strays.find((each) => takesAfter(subject, each) && takesAfter(each, subject));
   if (!other) return null;
   const what = `is like the ${other.column.name} of earlier files, and the other way round`;
   return { damage: "swapped", what, exposed: subject.now.filled, examples: subject.values };
+}
+
+/** Columns as alike as LOW and HIGH show a swap only in their order. If either has strayed, that is the cause. */
+function reordered(subject: Subject, next: Subject | undefined, strays: Subject[]): Sign | null {
+  const { now, usual, values } = subject;
+  const wasOrdered = usual.greater && (usual.greater.least === 1 || usual.greater.most === 0);
+  if (
+    !wasOrdered ||
+    Math.abs(excessOf(now, usual, "greater")) < 1 ||
+    strays.includes(subject) ||
+    strays.includes(next!)
+  )
+    return null;
+  const what = `is always ${now.greater ? "above" : "below"} ${next!.column.name}, where it never was`;
+  // Two rates may cross in every row at once.
+  return { damage: "swapped", what, exposed: now.filled, examples: values, mayBeHonest: true };
 }
 
 function emptied({ file, now, usual: { filled } }: Subject): Sign | null {

@@ -1,9 +1,10 @@
 // The rules that need only the ledger's counts. Each of them warns, and none stops a file.
+import { isWeekend } from "../../calendar/calendar.js";
 import type { IsoDate } from "../../values/column-type.js";
 import { weekdayOf } from "../../values/dates.js";
 import type { Counts } from "../../values/feed.js";
 import { number, plural } from "../../values/words.js";
-import { LOADS_TO_WARN, MANY_ROWS, roughly, type Finding } from "./finding.js";
+import { LOADS_TO_STOP, LOADS_TO_WARN, MANY_ROWS, roughly, type Finding } from "./finding.js";
 import { usualRows, type Received } from "./row-counts.js";
 import { FEWEST_ROWS, rowsIn } from "./sample.js";
 import { median } from "./statistics.js";
@@ -16,8 +17,6 @@ export type Counted = Received & Changed & { from: IsoDate };
 const WEEKDAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
 /** So that a weekend has been seen. */
 const LOADS_THAT_CHANGED = 7;
-
-export const ROW_COUNT = "row count";
 
 const ofFile = (cause: string, sentence: string): Finding => ({
   column: null,
@@ -40,20 +39,26 @@ export function unusualRowCount(date: IsoDate, { received }: Counts, earlier: Co
   const kind = usual.byWeekday ? `a ${WEEKDAYS[weekdayOf(date) - 1]}` : "this feed";
   const range = `${number(usual.least)} to ${number(usual.most)}`;
   return ofFile(
-    ROW_COUNT,
+    "row count",
     `The file has ${plural(received, "row")}, where ${kind} brings about ${roughly(usual.middle)} (${range}).`,
   );
 }
 
 const changesIn = ({ inserted, updated, deleted }: Changed) => inserted + updated + deleted;
 
-export function unchangedFile(counts: Counts, earlier: Counted[]): Finding | null {
+const stoodStill = (load: Counted) => changesIn(load) === 0 && load.received > 0;
+
+export function unchangedFile(date: IsoDate, counts: Counts, earlier: Counted[]): Finding | null {
   if (changesIn(counts) > 0 || counts.unchanged < FEWEST_ROWS || earlier.length < LOADS_THAT_CHANGED) return null;
-  if (earlier.some((load) => changesIn(load) === 0 && load.received > 0)) return null;
-  const usual = `each of the last ${number(earlier.length)} loads changed some, as a rule about ${roughly(median(earlier.map(changesIn)))}`;
+  const last = earlier.slice(-LOADS_TO_STOP);
+  const still = last.filter(stoodStill);
+  const restsAtWeekends = still.length > 1 && still.every((load) => isWeekend(load.date));
+  if (still.length > 0 && (!restsAtWeekends || isWeekend(date))) return null;
+  const usual = median(last.filter((load) => !stoodStill(load)).map(changesIn)) || 0;
+  const where = `${restsAtWeekends ? "on a working day " : ""}about ${roughly(usual)} ${usual < 1.5 ? "does" : "do"}`;
   return ofFile(
     "nothing changed",
-    `None of the ${number(counts.unchanged)} rows changed, where ${usual}: is it the last file again?`,
+    `None of the ${number(counts.unchanged)} rows changed, where ${where}: is it the last file again?`,
   );
 }
 

@@ -115,7 +115,7 @@ async function countFindings(
   const isComparable = modeOf(extract) === spec.mode && isOfOneDay({ from, date }) && !waived.includes("mass-delete");
   const findingsAmong = (loads: Counted[]) =>
     [
-      unchangedFile(counts, loads),
+      unchangedFile(date, counts, loads),
       isComparable && unusualRowCount(date, counts, loads.filter(isOfOneDay)),
       isComparable && replacedKeys(counts, loads),
     ].flatMap((finding) => finding || []);
