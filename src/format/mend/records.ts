@@ -3,8 +3,9 @@ import { createHash } from "node:crypto";
 import type { EntitySpec } from "../../spec/entity-spec.js";
 import { sqlName } from "../../spec/sql-name.js";
 import { bufferOf } from "../../values/packed-rows.js";
-import type { Ending, Extract, Header, Mend, RecordBatch, Records } from "../extract.js";
+import type { Ending, Extract, Header, Mend, RecordBatch, Records, TypedCell } from "../extract.js";
 import type { Total } from "../proof/totals.js";
+import { fieldText } from "../text/fields.js";
 
 const changesRecords = (mend: Mend | undefined): mend is Mend => !!mend && mend.cells.length + mend.leftOut.length > 0;
 
@@ -21,10 +22,19 @@ export function fieldOfColumn(column: string, spec: EntitySpec, header: Header):
   return header.fieldOf[named >= 0 ? named : spec.columns.findIndex(({ aliases }) => aliases.some(isNamed))] ?? -1;
 }
 
+/** By field. A cell that no longer holds what was typed over is left alone: its file may have been converted anew. */
+function typedValues(batch: RecordBatch, record: number, cells: TypedCell[], spec: EntitySpec, header: Header) {
+  const values = new Map<number, string>();
+  for (const { column, was, value } of cells) {
+    const field = fieldOfColumn(column, spec, header);
+    if (field >= 0 && was === (values.get(field) ?? fieldText(batch, record, field))) values.set(field, value);
+  }
+  return values;
+}
+
 function batchMender({ cells, leftOut }: Mend, spec: EntitySpec, header: Header): (batch: RecordBatch) => RecordBatch {
-  const typed = new Map<number, Map<number, string>>();
-  for (const { line, column, value } of cells)
-    typed.set(line, (typed.get(line) ?? new Map()).set(fieldOfColumn(column, spec, header), value));
+  const typed = new Map<number, TypedCell[]>();
+  for (const cell of cells) typed.set(cell.line, [...(typed.get(cell.line) ?? []), cell]);
   const gone = new Set(leftOut);
   const [separator, lineFeed] = [Buffer.from(header.delimiter).subarray(0, 1), Buffer.from("\n")];
 
@@ -38,10 +48,10 @@ function batchMender({ cells, leftOut }: Mend, spec: EntitySpec, header: Header)
     const pieces: Buffer[] = [];
     let size = 0;
     for (const [at, record] of kept.entries()) {
-      const values = typed.get(batch.lines[record]!);
+      const values = typedValues(batch, record, typed.get(batch.lines[record]!) ?? [], spec, header);
       bounds[at * (width + 1)] = size - 1;
       for (let field = 0; field < width; field++) {
-        const [from, value] = [record * (width + 1) + field, values?.get(field)];
+        const [from, value] = [record * (width + 1) + field, values.get(field)];
         const bytes =
           value === undefined
             ? source.subarray(batch.bounds[from]! + 1, batch.bounds[from + 1])

@@ -46,6 +46,7 @@ export function mend(
         async (context) => ({ ...(await planPlacing(context, records as Placed[])), subject: String(record.id) }),
         request.force,
       );
+    emptyLoadFolder(home);
     try {
       const draft = await draftMend(home, specs, record, request, by);
       const listed = isLoaded ? await listReplay(home, specs, plannerFor(draft.shares)) : undefined;

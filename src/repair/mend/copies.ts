@@ -6,6 +6,9 @@ import { listed } from "../../format/delivery/sets.js";
 import type { Extract, Heading } from "../../format/extract.js";
 import { identifyCopy, manifestInCopy } from "../../format/mend/copy.js";
 import { isOfMend } from "../../format/mend/log.js";
+import { openFiles } from "../../format/opening/open-files.js";
+import { openingHomeOf } from "../../intake/reading.js";
+import { loadFolderOf } from "../../intake/work-folder.js";
 import type { EntitySpec } from "../../spec/entity-spec.js";
 import { feedName } from "../../values/feed.js";
 import { isWaivable } from "../../values/problem.js";
@@ -40,15 +43,29 @@ export async function readableCopy(
 export async function draftCopy(subject: Subject, heading: Heading, given: GivenFile, storedAs: string) {
   const original = originalOf(subject, given);
   const name = original?.file.name ?? subject.record.name;
-  const { extract, records } = await readableCopy(subject, given, { name, heading, isRejects: false });
-  const isForAll = await holdsEveryShare(subject, extract.spec, given);
+  const opened = await openedCopy(subject, given, name);
+  const { extract, records } = await readableCopy(subject, opened ?? given, { name, heading, isRejects: false });
+  const isForAll = await holdsEveryShare(subject, extract.spec, opened ?? given);
+  const files = [{ name: storedAs, path: given.path }, ...(opened ? [{ ...opened, name: `${storedAs}.opened` }] : [])];
   const draft: Drafted = {
-    correction: { kind: "copy", file: name, copy: storedAs, records },
+    correction: { kind: "copy", file: name, copy: files.at(-1)!.name, records },
     entities: isForAll ? subject.shares.map(({ entity }) => entity ?? heading.entity) : [heading.entity],
-    files: [{ name: storedAs, path: given.path }],
+    files,
     doubts: original ? await lostRows(subject, original, given, records) : [],
   };
   return draft;
+}
+
+/** A copy is in its original's form, so it may need decrypting or converting too. `name` is the original's. */
+async function openedCopy({ home, specs }: Subject, given: GivenFile, name: string): Promise<GivenFile | null> {
+  const { opened, failure } = await openFiles(
+    { name, path: given.path },
+    specs,
+    openingHomeOf(home),
+    loadFolderOf(home),
+  );
+  if (failure) throw unreadable(given, failure.problem);
+  return opened.length > 0 ? { name: given.name, path: opened.at(-1)!.path } : null;
 }
 
 /** Of several parts, it is the one with the copy's name, or else the only one with problems. */
