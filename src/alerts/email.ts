@@ -50,13 +50,26 @@ function withTransport<T>(home: Home, use: (transport: Transporter) => Promise<T
   return creds === undefined ? signedIn(loginIn(url)) : withCredential(home, creds, signedIn, { again });
 }
 
+function sendMail(home: Home, transport: Transporter, to: string[], { subject, text }: Message) {
+  const { from } = home.settings.alerts.email!;
+  return transport.sendMail({ from, to, subject, text, headers: { "Auto-Submitted": "auto-generated" } });
+}
+
 /** Returns the addresses that the server turned down. That is no error to it while it takes the message for another. */
-export async function sendEmail(home: Home, { subject, text }: Message): Promise<string[]> {
-  const { from, to } = home.settings.alerts.email!;
-  const { rejected = [] } = await withTransport(home, (transport) =>
-    transport.sendMail({ from, to, subject, text, headers: { "Auto-Submitted": "auto-generated" } }),
-  );
+export async function sendEmail(home: Home, message: Message): Promise<string[]> {
+  const { to } = home.settings.alerts.email!;
+  const { rejected = [] } = await withTransport(home, (transport) => sendMail(home, transport, to, message));
   return rejected;
+}
+
+/** Sends a message to one address. False if the server turns that address down for good. */
+export function isTakenFor(home: Home, address: string, message: Message): Promise<boolean> {
+  return withTransport(home, (transport) =>
+    sendMail(home, transport, [address], message).then(
+      () => true,
+      (error) => (error.command === "RCPT TO" && error.responseCode >= 500 ? false : Promise.reject(error)),
+    ),
+  );
 }
 
 /** Connects and signs in, and sends nothing. */

@@ -16,6 +16,7 @@ import { addSpecCommands } from "./commands/spec.js";
 import { addStatusCommands } from "./commands/status.js";
 import { addTokensCommands } from "./commands/tokens.js";
 import { addUsersCommands } from "./commands/users.js";
+import { addWaitCommand } from "./commands/wait.js";
 
 /** In the order of `--help`. Each imports its operation only when it runs, so that every command starts quickly. */
 const COMMAND_GROUPS: ((program: Command) => void)[] = [
@@ -23,6 +24,7 @@ const COMMAND_GROUPS: ((program: Command) => void)[] = [
   addServeCommand,
   addRunCommands,
   addStatusCommands,
+  addWaitCommand,
   addRepairCommands,
   addMoveCommand,
   addCheckCommands,

@@ -35,5 +35,5 @@ export async function runRepair(
       else if (json) printFile(file, json);
     },
   }).finally(clear);
-  reportFaults(faults);
+  reportFaults([...faults, ...(await (await import("../operations/events.js")).sendEvents(home))]);
 }

@@ -2,6 +2,7 @@
 import type { Home } from "../home/home.js";
 import { IS_OVER } from "./alert-causes.js";
 import { statement, transaction } from "./control.js";
+import { IS_FOR_OWNER, UNADDRESSED, type OwnerChannel } from "./owner-outbox.js";
 
 export type Channel = "email" | "webhook";
 
@@ -25,6 +26,19 @@ export type AlertKind =
   | "recipient-refused"
   | "fault"
   | "summary";
+
+/** The kinds whose subject is a feed or an entity. */
+const ABOUT_FEEDS: AlertKind[] = [
+  "quarantined",
+  "rejected",
+  "late",
+  "held",
+  "incomplete",
+  "gap",
+  "stale",
+  "export-stale",
+  "changed-by-hand",
+];
 
 export interface NewAlert {
   kind: AlertKind;
@@ -71,8 +85,10 @@ export function raiseAlerts(home: Home, alerts: NewAlert[]): void {
   transaction(home, () => {
     for (const { kind, cause, subject, text, fileId = null } of fresh) {
       const added = statement(home, add).run(kind, cause, subject, text, fileId, new Date().toISOString());
+      const owners = home.settings.alerts.email && ABOUT_FEEDS.includes(kind) ? [UNADDRESSED] : [];
       if (added.changes)
-        for (const channel of channelsOf(home)) statement(home, post).run(channel, added.lastInsertRowid);
+        for (const channel of [...channelsOf(home), ...owners])
+          statement(home, post).run(channel, added.lastInsertRowid);
     }
   });
 }
@@ -90,21 +106,22 @@ export function selectAlerts(home: Home, clause: string, ...parameters: unknown[
   return rows.map((row) => ({ ...row, over: Boolean(row.over) }));
 }
 
-export function unsentAlerts(home: Home, channel: Channel): Alert[] {
+export function unsentAlerts(home: Home, channel: Channel | OwnerChannel): Alert[] {
   return selectAlerts(home, "WHERE id IN (SELECT alertId FROM alert_outbox WHERE channel = ?) ORDER BY id", channel);
 }
 
-export function markSent(home: Home, channel: Channel, upToId: number): void {
+export function markSent(home: Home, channel: Channel | OwnerChannel, upToId: number): void {
   statement(home, "DELETE FROM alert_outbox WHERE channel = ? AND alertId <= ?").run(channel, upToId);
 }
 
-export function markUnsent(home: Home, channel: Channel, error: string): void {
+export function markUnsent(home: Home, channel: Channel | OwnerChannel, error: string): void {
   statement(home, "UPDATE alert_outbox SET error = ? WHERE channel = ? AND error IS NOT ?").run(error, channel, error);
 }
 
 /** What each channel has yet to carry, and why. */
 export function outboxOf(home: Home): { channel: Channel; unsent: number; error: string | null }[] {
-  const sql = "SELECT channel, count(*) AS unsent, max(error) AS error FROM alert_outbox GROUP BY channel";
+  const sql = `SELECT iif(${IS_FOR_OWNER}, 'email', channel) AS channel, count(DISTINCT alertId) AS unsent, max(error) AS error
+    FROM alert_outbox GROUP BY 1`;
   const channels = channelsOf(home);
   return statement<ReturnType<typeof outboxOf>[number]>(home, sql)
     .all()

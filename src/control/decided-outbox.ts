@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { Home } from "../home/home.js";
 import { inboxName, type Inbox } from "../spec/inbox-settings.js";
 import { statement } from "./control.js";
+import { queueEvent } from "./event-outbox.js";
 
 export interface Untold {
   id: number;
@@ -17,8 +18,9 @@ function channelsFor({ settings }: Home, { name, origin }: Decided): string[] {
   return settings.inboxes.filter(({ path, receipts }) => receipts && join(path, name) === origin).map(receiptsChannel);
 }
 
-/** In the caller's transaction. A file that is decided anew goes to the end of each queue. */
+/** In the caller's transaction. A file that is decided anew goes to the end of its receipts' queue. */
 export function queueDecided(home: Home, file: Decided): void {
+  if (home.settings.events) queueEvent(home, file);
   for (const channel of channelsFor(home, file))
     statement(home, "INSERT OR REPLACE INTO decided_outbox (channel, fileId) VALUES (?, ?)").run(channel, file.id);
 }

@@ -217,4 +217,6 @@ export const MIGRATIONS: string[] = [
      UNIQUE (fileId, channel)
    );
    CREATE INDEX files_by_origin ON files (origin);`,
+
+  "CREATE TABLE event_outbox (id INTEGER PRIMARY KEY AUTOINCREMENT, event TEXT NOT NULL);",
 ];

@@ -1,7 +1,10 @@
+import { withoutValues } from "../alerts/without-values.js";
 import type { FileRecord, FileStatus } from "../control/files.js";
 import { findingsOf } from "../control/findings.js";
 import { sentNames } from "../format/mend/log.js";
 import type { Home } from "../home/home.js";
+import { BECAUSE } from "../intake/report/problems.js";
+import type { Specs } from "../spec/entity-spec.js";
 import type { Counts } from "../values/feed.js";
 import type { Problem } from "../values/problem.js";
 
@@ -30,10 +33,11 @@ export interface FileView {
   pruned?: true;
 }
 
-export function fileView(home: Home, record: FileRecord): FileView {
+export const fileView = (home: Home, record: FileRecord): FileView => viewOf(record, findingsOf(home, record.id));
+
+export function viewOf(record: FileRecord, findings: Parameters<typeof problemViews>[0]): FileView {
   const { id, name, entity, source, date, sequence, status, counts, reason } = record;
   const contents = sentNames(record.contents);
-  const findings = findingsOf(home, id);
   return {
     id,
     file: name,
@@ -56,4 +60,19 @@ export function problemViews(findings: { problems: Problem[]; groups: { count: n
   });
   const moreProblems = findings.groups.reduce((total, { count }) => total + count, 0) - problems.length;
   return { problems, ...(moreProblems > 0 && { moreProblems }) };
+}
+
+/** For a log or a hook, which are elsewhere. What was read as the manifest of an unknown entity may be somebody's data. */
+export function withoutData(specs: Specs, file: FileView): FileView {
+  return {
+    ...file,
+    ...(!specs.entities.has(file.entity ?? "") && { entity: null, source: null, date: null, sequence: undefined }),
+    problems: file.problems.map((problem) => ({
+      ...problem,
+      message: BECAUSE[problem.code],
+      column: null,
+      value: null,
+    })),
+    reason: file.reason && withoutValues(file.reason),
+  };
 }

@@ -119,6 +119,8 @@ export interface EntitySpec {
   extraColumns: "refuse" | "ignore";
   import: "all" | "changes";
   reconcile: { by: string[] };
+  /** Who gets the alerts about its feeds, besides the home's own recipients. */
+  notify?: { email: string[] };
 
   /** Left out, files are delimited or fixed-width text, or are known by their first bytes. */
   format?: DocumentFormat;

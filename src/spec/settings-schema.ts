@@ -63,16 +63,16 @@ const connection = z.strictObject({
   ...storeOptions,
 });
 
+const hook = z.strictObject({
+  url: urlOf("http", "https"),
+  proxy: z.boolean().optional().describe("Always or never through the proxy. Default: if there is no direct way."),
+});
+
 const alerts = z.strictObject({
   email: z
     .strictObject({ url: urlOf("smtp", "smtps"), from: filledText, to: z.array(filledText).min(1), creds })
     .optional(),
-  webhook: z
-    .strictObject({
-      url: urlOf("http", "https"),
-      proxy: z.boolean().optional().describe("Always or never through the proxy. Default: if there is no direct way."),
-    })
-    .optional(),
+  webhook: hook.optional(),
   summary: timeOfDay.optional().describe("When to send a daily summary."),
   heldFor: duration.prefault("6h").describe("How long a file may be held before an alert goes out."),
 });
@@ -105,4 +105,8 @@ export const settingsSchema = z.strictObject({
     .prefault({})
     .describe("For files that come encrypted."),
   alerts: alerts.prefault({}),
+  events: hook
+    .extend({ creds })
+    .optional()
+    .describe("An address that is sent each decided file's object, without data values."),
 });

@@ -72,7 +72,7 @@ function sizeOf({ type, length, precision, scale }: NamedColumn): string {
 /** The settings that decide when a file may load, or how it is reported, and nothing in its rows. */
 const ADMISSION_ONLY = {
   ...{ file: null, sources: null, calendar: null, start: null, due: null, maxRejects: null, maxDeleted: null },
-  ...{ end: null, import: null, reconcile: null, hash: null, signedBy: null, unusual: null },
+  ...{ end: null, import: null, reconcile: null, hash: null, signedBy: null, notify: null, unusual: null },
 } satisfies Partial<Record<keyof EntitySpec, null>>;
 
 /** Whether a file that loads under both specs is sure to give the same rows. */

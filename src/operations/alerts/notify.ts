@@ -14,6 +14,7 @@ import { DAY_MS } from "../../values/dates.js";
 import { feedName } from "../../values/feed.js";
 import { plural } from "../../values/words.js";
 import { awaitedAlerts, awaitedByFeeds, awaitedInWords } from "../awaited.js";
+import { sendEvents } from "../events.js";
 import { status, type Status } from "../status.js";
 import { idsIn, waitingSets } from "../waiting-sets.js";
 import { unusualSummary } from "./unusual-summary.js";
@@ -103,15 +104,16 @@ function summaryOf(home: Home, feeds: Status["feeds"], { date }: WallClock): New
 
 /**
  * For a command that makes one pass. `seen` is what it met; `complete` where it would have met any fault there is.
- * An alert that cannot be sent is kept, so that is a warning and no fault of the pass.
+ * An alert or event that cannot be sent is kept, so that is a warning and no fault of the pass.
  */
 export async function notify(home: Home, specs: Specs, seen: Fault[], { complete = true } = {}): Promise<Fault[]> {
   try {
-    raiseFaults(home, "files", seen, { complete });
+    const unsent = await sendEvents(home, specs);
+    raiseFaults(home, "files", [...seen, ...unsent], { complete });
     const canBeLate = [...specs.entities.values()].some(({ due }) => due !== null);
     if (canBeLate || home.settings.alerts.summary) raiseFromStatus(home, await status(home, specs));
     raiseFromRecords(home, specs);
-    return (await sendOutbox(home)).map(({ message }) => ({ kind: "warning", message }));
+    return [...unsent, ...(await sendOutbox(home, specs)).map(({ message }): Fault => ({ kind: "warning", message }))];
   } catch (error) {
     return [faultOf(error, "Alerts could not be recorded")];
   }

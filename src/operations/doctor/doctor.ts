@@ -21,6 +21,7 @@ import { plural } from "../../values/words.js";
 import { inspectOwnTables, inspectTables } from "../../warehouse/inspect.js";
 import { jobFaults, jobsOf } from "../jobs/find.js";
 import { status } from "../status.js";
+import { eventWarnings, notifyWarnings } from "./audiences.js";
 import { calendarWarnings } from "./calendars.js";
 import { deliveryWarnings } from "./deliveries.js";
 import { loginsOf, type Login } from "./logins.js";
@@ -80,6 +81,8 @@ export async function doctor(home: Home, { sendTest = false } = {}): Promise<Fin
     ...checkTokens(home, specs, today),
     ...(await checkServers(home, specs, logins)),
     ...(await checkAlerts(home, sendTest)),
+    ...notifyWarnings(home, specs).map((text) => warning("alerts", text)),
+    ...eventWarnings(home).map((text) => warning("events", text)),
   ];
 }
 

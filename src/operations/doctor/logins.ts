@@ -1,6 +1,7 @@
 // Every server that the home signs in to, each with a way to try it that fetches and changes nothing.
 import { todayIn } from "../../home/clock.js";
 import type { Home } from "../../home/home.js";
+import { askHook } from "../../http/hook.js";
 import { proxyFor, withAnswer, type Sending } from "../../http/send.js";
 import { shownUrl } from "../../jobs/download.js";
 import { businessDate } from "../../jobs/schedule.js";
@@ -57,6 +58,13 @@ export function loginsOf(home: Home, { jobs }: Jobs): Login[] {
   if (alerts.email) {
     const check = async (again: boolean) => (await import("../../alerts/email.js")).checkMailServer(home, { again });
     logins.push({ name: "mail", creds: alerts.email.creds, check });
+  }
+  const { events } = home.settings;
+  if (events) {
+    // Any answer will do. A made-up event could start somebody's job.
+    const check = async (again: boolean) =>
+      void (await askHook(home, events, { method: "HEAD", again: again ? events.creds : undefined }));
+    logins.push({ name: "events hook", creds: events.creds, check });
   }
   if (web.oidc) {
     const check = async (again: boolean) => (await import("../oidc/provider.js")).checkProvider(home, again);

@@ -40,9 +40,9 @@ export const alerter: Service = async (serving) => {
   }
 
   /** The longer a channel has been down, the less often it is tried. */
-  async function send(home: Home): Promise<void> {
+  async function send({ home, specs }: Configuration): Promise<void> {
     const channels = channelsOf(home).filter((channel) => (failing.get(channel)?.retryAt ?? 0) <= Date.now());
-    const failures = await sendOutbox(home, channels);
+    const failures = await sendOutbox(home, specs, channels);
     for (const channel of channels) {
       const failure = failures.find((each) => each.channel === channel);
       const since = failing.get(channel)?.since ?? Date.now();
@@ -68,7 +68,7 @@ export const alerter: Service = async (serving) => {
       if (isBusy && Date.now() - quietAt < GATHER_MS) return LOOK_EVERY_MS;
       quietAt = Date.now();
       await raise(configuration);
-      if (!isRefusalFailingRun(configuration.home)) await send(configuration.home);
+      if (!isRefusalFailingRun(configuration.home)) await send(configuration);
     } catch (error) {
       noteFaults(serving, "alerts", [faultOf(error, "Alerts could not be recorded")]);
     }

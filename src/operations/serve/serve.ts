@@ -1,13 +1,11 @@
 import type { Logger } from "pino";
-import { withoutValues } from "../../alerts/without-values.js";
 import { controlOf } from "../../control/control.js";
 import type { Home } from "../../home/home.js";
-import { BECAUSE } from "../../intake/report/problems.js";
-import type { Specs } from "../../spec/entity-spec.js";
 import { feedName } from "../../values/feed.js";
-import type { FileView } from "../file-view.js";
+import { withoutData, type FileView } from "../file-view.js";
 import { alerter } from "./alerter.js";
 import { followConfiguration } from "./configuration.js";
+import { eventSender } from "./event-sender.js";
 import { receiptWriter } from "./receipt-writer.js";
 import { rowChecker } from "./row-checker.js";
 import { scheduler } from "./scheduler.js";
@@ -16,7 +14,7 @@ import { stuckLoads } from "./stuck-loads.js";
 import { watcher } from "./watcher.js";
 
 /** Started in this order, and stopped together. */
-const SERVICES: Service[] = [watcher, receiptWriter, scheduler, alerter, stuckLoads, rowChecker];
+const SERVICES: Service[] = [watcher, receiptWriter, eventSender, scheduler, alerter, stuckLoads, rowChecker];
 
 export interface ServeOptions {
   log: Logger;
@@ -55,21 +53,6 @@ export async function serve(home: Home, stopped: Promise<unknown>, options: Serv
 }
 
 const MOST_PARTS_LOGGED = 10;
-
-/** For a log, which is shipped elsewhere. What was read as the manifest of an unknown entity may be somebody's data. */
-function withoutData(specs: Specs, file: FileView): FileView {
-  return {
-    ...file,
-    ...(!specs.entities.has(file.entity ?? "") && { entity: null, source: null, date: null, sequence: undefined }),
-    problems: file.problems.map((problem) => ({
-      ...problem,
-      message: BECAUSE[problem.code],
-      column: null,
-      value: null,
-    })),
-    reason: file.reason && withoutValues(file.reason),
-  };
-}
 
 function logFile(log: Logger, view: FileView): void {
   const { id, file, files, entity, source, date, sequence, status, counts, problems } = view;

@@ -66,6 +66,7 @@ export function readEntity(path: string, label: string, settings?: Settings): Dr
     extraColumns,
     import: file.value.import,
     reconcile: { by: [] },
+    notify: file.value.notify,
     format: file.value.format,
     convert: readConvert(file),
     ...readLayout(file, columns),

@@ -156,6 +156,14 @@ export const entitySchema = z.strictObject({
   extraColumns: z.enum(["refuse", "ignore"]).default("refuse"),
   import: z.enum(["all", "changes"]).default("all").describe("Which of the last file's rows the import table holds."),
   reconcile: z.strictObject({ by: names }).prefault({ by: [] }).describe("Columns to count rows by."),
+  notify: z
+    .strictObject({
+      email: z
+        .array(textThat((text) => /^[^\s@,;<>]+@[^\s@,;<>]+$/.test(text), "an address such as owner@example.com"))
+        .min(1),
+    })
+    .optional()
+    .describe("Who gets the alerts about this entity, besides those in gateway.yaml."),
 
   format: z.enum(["json", "xml"]).optional().describe("Left out: delimited or fixed-width text, or a workbook."),
   convert: filledText.optional().describe("A converter in gateway.yaml, whose output the rest of this spec describes."),
