@@ -5,6 +5,7 @@ import { findingsOf, type FileFindings } from "../../control/findings.js";
 import { deliveryById } from "../../control/joined-files.js";
 import { correctionsOf } from "../../intake/report/corrections.js";
 import { eventsOf, whatHappened } from "../../intake/report/report.js";
+import { originName } from "../../spec/inbox-settings.js";
 import { groupsOf } from "../../values/problem-groups.js";
 import { slotInWords } from "../../values/slot.js";
 import { datesInWords } from "../../values/words.js";
@@ -60,7 +61,7 @@ export function fileDetail(viewer: ViewerContext, asked: number) {
     neighbours: neighbours.slice(0, MOST_NEIGHBOURS).map((other) => rowOf(viewer, other)),
     hasMoreNeighbours: neighbours.length > MOST_NEIGHBOURS,
     events: eventsOf(home, id).map((event) => ({ ...event, reason: valuesOnly(viewer, event.reason) })),
-    origin: valuesOnly(viewer, record.origin),
+    origin: valuesOnly(viewer, originName(viewer.home.settings.inboxes, record)),
     path: valuesOnly(viewer, record.status === "arriving" ? null : record.path),
     waived: record.waived,
   };
