@@ -91,6 +91,8 @@ export interface Dialect {
   decimalsAreDoubles: boolean;
   /** How the rows of a `bulkInsert` must be packed. */
   rowFormat: RowFormat;
+  /** Whether a `bulkInsert` sends text to a temporary table, and so costs more than copying rows within the server. */
+  stagesBulkInserts: boolean;
   /** A column, last in its table, that finds a row by `_load_id * 2^32 + _line` without an index. */
   rowIdColumn: string | null;
   /** Whatever must exist before any table does: the schemas, and the sequence of load ids. */
@@ -104,6 +106,8 @@ export interface Dialect {
   /** The views and indexes on the column are dropped before these, and made again after. */
   widenColumn(table: TableName, from: TableColumn, to: TableColumn): Sql[];
   dropIndex(index: Index): Sql;
+  /** Stops the engine from compressing a column's large values, where it does that unasked. */
+  storeUncompressed(table: TableName, column: string): Sql[];
   /** Makes an index again if it is missing. */
   restoreIndex(index: Index): Sql[];
   /** Gives a view more columns at its end, keeping its grants and whatever depends on it. */

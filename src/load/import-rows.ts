@@ -69,6 +69,8 @@ export async function startImport(db: Database, rows: ImportRows): Promise<boole
   const isPatch = (await mayPatch(db, rows)) && (await deleteClosed(db, rows));
   if (!isPatch) await deleteAllImportRows(db, spec, load);
   if (!changes || (!isPatch && hasOlderVersions(spec, load))) return false;
+  // The history gets the same rows, and sending them once is enough.
+  if (!isPatch && db.dialect.stagesBulkInserts && load.imported === openedBy(load)) return false;
 
   const count = isPatch ? openedBy(load) : load.imported;
   // With `import: changes`, as with a patch, only the rows that opened a version go in.

@@ -90,6 +90,11 @@ function addProfiles(dialect: Dialect): Sql[] {
   return creator(dialect, "ods")("gateway_profiles", { load_id: integer, profile: text, warnings: text }, ["load_id"]);
 }
 
+/** Digests hardly shrink, and trying costs PostgreSQL more than storing them. */
+function uncompressPacks(dialect: Dialect): Sql[] {
+  return dialect.storeUncompressed({ area: "ods", name: "gateway_pack_pages" }, "page");
+}
+
 function createImp(dialect: Dialect): Sql[] {
   const create = creator(dialect, "imp");
   return [
@@ -100,6 +105,6 @@ function createImp(dialect: Dialect): Sql[] {
 }
 
 export const MIGRATIONS: Record<Area, Migration[]> = {
-  ods: [createOds, discardPacks, addDeliveries, addProfiles],
+  ods: [createOds, discardPacks, addDeliveries, addProfiles, uncompressPacks],
   imp: [createImp],
 };

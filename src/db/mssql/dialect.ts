@@ -96,6 +96,7 @@ export function mssqlDialect({ schemas }: ServerConfig, { keyCollation, isBabelf
     },
     decimalsAreDoubles: false,
     rowFormat: "record",
+    stagesBulkInserts: true,
     rowIdColumn: null,
     createAreas: [
       createSchema(schemas.imp),
@@ -111,6 +112,7 @@ export function mssqlDialect({ schemas }: ServerConfig, { keyCollation, isBabelf
       raw(`ALTER TABLE ${nameOf(name)} ALTER COLUMN ${quotedName(to.name)} ${columnType(to)}`),
     ],
     dropIndex,
+    storeUncompressed: () => [],
     restoreIndex(index) {
       const create = createIndex(index, table(index.table));
       const id = `INDEXPROPERTY(OBJECT_ID(${literal(nameOf(index.table))}), ${literal(index.name)}, 'IndexID')`;

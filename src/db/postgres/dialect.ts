@@ -83,6 +83,7 @@ export function postgresDialect({ schemas, distributed }: ServerConfig): Dialect
     },
     decimalsAreDoubles: false,
     rowFormat: "copy",
+    stagesBulkInserts: false,
     rowIdColumn: null,
     createAreas: [
       createSchema(schemas.imp),
@@ -102,6 +103,9 @@ export function postgresDialect({ schemas, distributed }: ServerConfig): Dialect
         ? []
         : [raw(`ALTER TABLE ${nameOf(name)} ALTER COLUMN ${quotedName(to.name)} TYPE ${columnType(to)}`)],
     dropIndex: (index) => sql`DROP INDEX IF EXISTS ${table({ area: index.table.area, name: index.name })}`,
+    storeUncompressed: (name, column) => [
+      sql`ALTER TABLE ${table(name)} ALTER COLUMN ${identifier(column)} SET STORAGE EXTERNAL`,
+    ],
     restoreIndex: (index) => [createIndex(index, table(index.table), true)],
     replaceView: (view, select) => [sql`CREATE OR REPLACE VIEW ${table(view)} AS ${select}`],
     rightsOn: (name) => [rightsOn(nameOf(name))],

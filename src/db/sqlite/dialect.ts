@@ -76,12 +76,14 @@ export function sqliteDialect(access: Access): Dialect {
     },
     decimalsAreDoubles: true,
     rowFormat: "record",
+    stagesBulkInserts: false,
     rowIdColumn: ROW_ID_COLUMN,
     createAreas: [],
     nextLoadId: sql`select coalesce(max(id), 0) + 1 as id from gateway_loads`,
     passLoadIds: () => [],
     createIndex: (index) => createIndex(index, table(index.table)),
     dropIndex: (index) => sql`drop index if exists ${identifier(index.name)}`,
+    storeUncompressed: () => [],
     restoreIndex: (index) => [createIndex(index, table(index.table), true)],
     // Only the `_exact` text knows of widths: it must stay canonical, since keys are matched on it.
     widenColumn(name, from, to) {
