@@ -7,6 +7,7 @@ import { downloads } from "./downloads.mjs";
 import { formats } from "./formats.mjs";
 import { postgres, shapes, sqlite } from "./races.mjs";
 import { delta, history, lookups, scale } from "./sizes.mjs";
+import { unusual } from "./unusual/cost.mjs";
 import { values } from "./values.mjs";
 
 const PARTS = {
@@ -17,6 +18,7 @@ const PARTS = {
   postgres,
   check,
   lookups,
+  unusual,
   commands,
   downloads,
   backlog,
