@@ -1,8 +1,9 @@
 // Several senders on one gateway, and deliveries of several files.
 import { createHash } from "node:crypto";
 import { gzipSync, strToU8, zipSync } from "fflate";
-import { expect, it, vi } from "vitest";
+import { describe, expect, it, vi } from "vitest";
 import { BUNDLE, FOLDERS, net, part, PARTS, rows, SUMMED } from "../support/delivery-specs.js";
+import { hasGpg, makePgpParties } from "../support/gpg.js";
 import { makeHome, stamped, until } from "../support/home.js";
 import { addToken, caller } from "./api-support.js";
 import { servePage, SETTINGS } from "./support.js";
@@ -189,10 +190,10 @@ it("holds the files of a delivery until all have been sent, in any order", async
 
   expect((await ours.put("net-20261201.zip", zipped(net("x,a")))).body).toMatchObject({
     ...{ entity: "CALL", status: "quarantined", problems: [{ code: "bad-value", value: "x" }] },
-    otherShares: [{ entity: "STOP", problems: [{ code: "other-share" }] }],
+    shares: [{ entity: "CALL" }, { entity: "STOP", problems: [{ code: "other-share" }] }],
   });
   const mended = (await ours.put("net-20261201.zip", zipped(net("1,a")))).body;
-  expect(mended).toMatchObject({ status: "loaded", otherShares: [{ status: "loaded" }] });
+  expect(mended).toMatchObject({ status: "loaded", shares: [{ status: "loaded" }, { status: "loaded" }] });
 
   // The advice on a file that waits is to hand the rest in.
   const { id } = (await ours.put("own-2.dat", data)).body;
@@ -213,4 +214,41 @@ it("waits out the stall where no name says how many parts there are, so an early
   home.write("gateway.yaml", SETTINGS);
   await until(async () => (await ours.file(id)).body.status === "loaded");
   expect((await ours.file(id)).body.counts.inserted).toBe(2);
+});
+
+describe.skipIf(!hasGpg)("with PGP", () => {
+  const { makePgpHome, sealed } = makePgpParties();
+
+  it("loads a sender's own file, and never tells what another's holds", async () => {
+    const home = makePgpHome({
+      "gateway.yaml": "web: { port: 0 }\npgp: { keys: [us] }\n",
+      "spec/own.yaml": spec("OWN", 'manifest: { name: "own-{date}.csv" }'),
+      "spec/signed.yaml": spec("SIGNED", 'signedBy: vendor\nmanifest: { name: "signed-{date}.csv" }'),
+      "spec/paired.yaml": spec("PAIRED", WITH_CONTROL),
+      "spec/hidden.yaml": spec("HIDDEN", 'manifest: { name: "hidden-{date}.csv" }'),
+    });
+    const token = addToken(home, "ours", "sender", "OWN,SIGNED,PAIRED");
+    const ours = caller((await servePage(home)).url, token);
+    const theirs = (content: string) => sealed(content, { by: "stranger" });
+
+    expect((await ours.put("hidden-20261201.csv.pgp", theirs(rows("1,SECRET")))).code).toBe(403);
+    expect((await ours.put("own-20261201.csv.pgp", theirs(extract("HIDDEN", "1,SECRET")))).code).toBe(403);
+    for (const name of ["own-20261201.csv.pgp", "signed-20261201.csv.pgp"])
+      for (const content of [rows("SECRET,a"), "SECRET,SECRET2\n1,a\n"])
+        expect((await ours.put(name, theirs(content))).body.status).toBe("quarantined");
+    expect(JSON.stringify(home.gateway("files", "--feed", "OWN").json)).toContain("SECRET");
+    expect(ours.heard()).not.toMatch(/SECRET|HIDDEN/);
+
+    const signed = await ours.put("signed-20261201.csv.pgp", sealed(rows("MINE,a")));
+    expect(signed.body.problems).toMatchObject([{ code: "bad-value", value: "MINE" }]);
+    expect((await ours.put("signed-20261201.csv.pgp", sealed(rows("1,a")))).body.status).toBe("loaded");
+    expect((await ours.put("own-1.dat.pgp", sealed(rows("1,a")))).body.status).toBe("held");
+    expect((await ours.put("own-1.dat.ctl", control("PAIRED", rows("1,a")))).body.status).toBe("loaded");
+    expect(
+      (await ours.put("own-2.dat.pgp", sealed(stamped("PAIRED", "20261202", ["ID,V", "1,a"])))).body,
+    ).toMatchObject({
+      status: "held",
+      reason: expect.stringContaining("the control file"),
+    });
+  });
 });

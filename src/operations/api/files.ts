@@ -2,8 +2,10 @@
 import { sharesOf, type FileRecord } from "../../control/files.js";
 import { causesOf } from "../../control/findings.js";
 import { deliveryById, deliveryByKey } from "../../control/joined-files.js";
+import { DECRYPTED } from "../../format/opening/folders.js";
 import { waitsForRest } from "../../intake/sent/hold.js";
 import { senderOf } from "../../intake/sent/origin.js";
+import type { EntitySpec } from "../../spec/entity-spec.js";
 import type { ProblemCode } from "../../values/problem.js";
 import { fileView, type FileView } from "../file-view.js";
 import { knownFeed } from "../page/viewer.js";
@@ -18,8 +20,8 @@ export interface Caller extends Configuration {
 }
 
 export interface ApiFile extends FileView {
-  /** For a file that several entities share: what it came to for each of the others. */
-  otherShares?: FileView[];
+  /** For a file that several entities share: what it came to for each of them. */
+  shares?: FileView[];
 }
 
 /** In place of a fault's own words, which may quote a value, a path or another entity's spec. */
@@ -48,10 +50,10 @@ function withShares(caller: Caller, asked: FileRecord): ApiFile | null {
   const isWaiting = asked.status === "arriving" || asked.status === "held";
   const record = isWaiting ? withItsSet(waitingSets(home, specs), asked) : asked;
   if (!maySee(token, record)) return null;
-  const others = sharesOf(home, record).filter((share) => share.id !== record.id && maySee(token, share));
+  const shares = sharesOf(home, record).filter((share) => maySee(token, share));
   return {
     ...viewOf(caller, record, waitsForRest(asked) ? asked.reason : null),
-    ...(others.length > 0 && { otherShares: others.map((share) => viewOf(caller, share, null)) }),
+    ...(shares.length > 1 && { shares: shares.map((share) => viewOf(caller, share, null)) }),
   };
 }
 
@@ -66,12 +68,16 @@ function maySee(token: Token, record: FileRecord): boolean {
   return covers(token, record.entity) && covers(record, record.entity);
 }
 
+/** Anybody can send on a file that another has encrypted for the gateway. Only a signature shows whose content it is. */
+const mayBeAnothers = ({ contents, sound }: FileRecord, spec: EntitySpec | undefined) =>
+  contents?.some((name) => name.startsWith(DECRYPTED)) && !(spec?.signedBy !== undefined && sound !== null);
+
 /** Record values are only for the token that sent them. `lack` says which other files it waits for. */
 function viewOf({ home, specs, token }: Caller, record: FileRecord, lack: string | null): FileView {
   const view = fileView(home, record);
   const spec = specs.entities.get(record.entity ?? "");
   const reason = view.reason && (lack ?? WAITS);
-  if (isSentBy(token, record)) {
+  if (isSentBy(token, record) && !mayBeAnothers(record, spec)) {
     const own = specsFor(token, specs);
     return { ...view, reason, problems: view.problems.map((problem) => problemForSender(problem, spec, own)) };
   }
