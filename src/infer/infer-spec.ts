@@ -81,7 +81,7 @@ export async function inferSpec(
     {
       name: "columns",
       note: found.fixed && PLACES_NOTE,
-      children: columns.map((column, index) => columnLine(column, index, decimalMark !== undefined)),
+      children: columns.map((column, index) => columnLine(column, index, decimalMark !== undefined, found)),
     },
   ]);
   return { entity, text: `${[...headingOf(found, entity).map(comment), ...lines].join("\n")}\n` };
@@ -99,7 +99,7 @@ function specName({ name }: Column, index: number): string {
   return name;
 }
 
-function columnLine(column: Chosen, index: number, sharesMark: boolean): Line {
+function columnLine(column: Chosen, index: number, sharesMark: boolean, { files }: Survey): Line {
   const name = specName(column, index);
   const aliases = name === column.name || column.place ? column.aliases : [column.name, ...column.aliases];
   const settings = {
@@ -109,12 +109,19 @@ function columnLine(column: Chosen, index: number, sharesMark: boolean): Line {
     field: column.place?.field,
     path: column.path,
     since: column.since,
+    until: column.until,
   };
   const isBare = Object.values(settings).filter((value) => value !== undefined).length === 1;
   const renamed =
     column.aliases.length > 0 ? "taken for one column with two names, since they share a place" : undefined;
   const placed = column.place && `the file calls it ${quoted(column.place.nameInFile)}, so it is taken by its place`;
-  const note = [column.note, renamed, placed].filter(Boolean).join("; ");
+  const { runs, looks } = column.profile;
+  const isOnePerFile = files.length > 1 && runs.count === files.length && looks.seen > files.length;
+  const exported =
+    isOnePerFile &&
+    settings.type === "timestamp" &&
+    "one value a file; if it is only the time of the export, write ignore";
+  const note = [column.note, renamed, placed, exported].filter(Boolean).join("; ");
   return { name, value: isBare ? settings.type : settings, note };
 }
 

@@ -24,8 +24,16 @@ function nameInWords(names: string[], field: number, known: Column[]): string | 
   return words === "" || isAmong(others, words) ? `${words || "column"}_${field + 1}` : words;
 }
 
-/** Gives each field its column, or null if it has no name. New columns join `known`, from `since` on if any is there. */
-export function matchColumns(path: string, shape: Shape, known: Column[], since?: string): (Column | null)[] {
+/**
+ * Gives each field its column, or null if it has no name. New columns join `known`. Columns may come and go only
+ * between two dates: `since`, which is this file's, and `until`, that of the one before.
+ */
+export function matchColumns(
+  path: string,
+  shape: Shape,
+  known: Column[],
+  { since, until }: Pick<Column, "since" | "until"> = {},
+): (Column | null)[] {
   const names = shape.names ?? Array.from({ length: shape.width }, (_, field) => `COLUMN_${field + 1}`);
   const keys = names.map(keyOf);
   const twice = keys.findIndex((key, field) => key !== "" && keys.indexOf(key) < field);
@@ -40,13 +48,14 @@ export function matchColumns(path: string, shape: Shape, known: Column[], since?
     ),
   );
   const matched = keys.map((key) => byName.get(key));
-  const missing = new Set(known.filter((column) => !matched.includes(column)));
+  const missing = new Set(known.filter((column) => !column.until && !matched.includes(column)));
   const differs = (finding: string) =>
     new UsageError(`${path} ${finding}, unlike the files before it. Give only files with the columns to come.`);
 
   const columns = names.map((name, field) => {
     if ((matched[field]?.place?.field ?? field + 1) !== field + 1)
       throw differs(`has ${quoted(name)} as column ${field + 1}`);
+    if (matched[field]?.until) throw differs(`has ${quoted(name)} again`);
     if (keys[field] === "" || matched[field]) return matched[field] ?? null;
     const renamed = sqlName(name) === "" ? undefined : earlier[field];
     // One name in another's place, where all the rest agree.
@@ -67,8 +76,12 @@ export function matchColumns(path: string, shape: Shape, known: Column[], since?
     return known.at(-1)!;
   });
   for (const [field, column] of columns.entries()) if (column) column.holds = shape.typed?.holds[field];
-  const [lacked] = missing;
-  if (lacked) throw differs(`has no column ${quoted(lacked.name)}`);
+  // Where half of the columns have gone, it is more likely a file of another kind.
+  const isSameKind = shape.names && since && 2 * missing.size < earlier.length;
+  for (const lacked of missing) {
+    if (!isSameKind || !until || lacked.place) throw differs(`has no column ${quoted(lacked.name)}`);
+    lacked.until = until;
+  }
   if (known.length === 0)
     throw new UsageError(`${path}: no column has a name. Add --no-header if the first row is data.`);
   return columns;

@@ -14,6 +14,8 @@ export interface Profile {
   /** The value that ended a run of numbers or dates. */
   misfit?: string;
   longest: number;
+  /** The last value, and how many runs of equal values there have been. */
+  runs: { last: string; count: number };
   /** Words found that senders use for "no value". */
   blanks: Set<string>;
   /** The spellings found of a date that is all zeros, which some databases write for "no date". */
@@ -42,6 +44,7 @@ export const looksTyped = (text: string): boolean =>
 export function newProfile(): Profile {
   return {
     longest: 0,
+    runs: { last: "", count: 0 },
     blanks: new Set(),
     zeroDates: new Set(),
     formulas: { found: false, clash: false },
@@ -76,7 +79,8 @@ export function breaksType({ example, numbers, dates }: Profile, text: string): 
 
 function addValue(profile: Profile, text: string): void {
   if (text.length <= 4 && BLANKS.has(text)) return void profile.blanks.add(text);
-  const { looks } = profile;
+  const { looks, runs } = profile;
+  if (text !== runs.last) [runs.last, runs.count] = [text, runs.count + 1];
   if (looks.seen < LOOKED_AT) [looks.seen, looks.typed] = [looks.seen + 1, looks.typed + Number(looksTyped(text))];
   if (profile.example === undefined) [profile.example, profile.dates] = [text, dateReadings(text)];
   if (profile.words && profile.words.add(text.toLowerCase()).size > FEW_WORDS) profile.words = null;

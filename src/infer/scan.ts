@@ -17,6 +17,7 @@ export interface Column {
   /** JSON and XML: where it lies, if its name does not say. */
   path?: string;
   since?: string;
+  until?: string;
   /** As the last sample states it, if that has types. */
   holds?: Holding;
   profile: Profile;

@@ -121,8 +121,8 @@ async function scanAll(
   const columns: Column[] = [];
   const scanned: Survey["files"] = [];
   for (const file of files) {
-    const since = file.date === scanned.at(-1)?.date ? undefined : file.date;
-    const fields = matchColumns(file.path, file.shape, columns, since);
+    const until = scanned.at(-1)?.date;
+    const fields = matchColumns(file.path, file.shape, columns, file.date === until ? {} : { since: file.date, until });
     const rows = rowsToRead(fields.length, files.length);
     scanned.push({
       ...file,

@@ -145,3 +145,17 @@ test.each([
   const home = makeHome({ "spec/pet.yaml": `entity: PET\nmode: append\n${settings}\n` });
   expect(home.gateway("status").stderr).toContain(message);
 });
+
+test.each(Object.entries(FORMS))("a %s file with such columns can be mended, and rebuilt afterwards", (_, form) => {
+  const columns = { ID: "integer", SENT: "ignore", NAME: "text, values: [Rex]", FAX: "text, until: 2009-06-30" };
+  const home = homeWith(form, columns);
+  const table: Table = [
+    ["ID", "SENT", "NAME"],
+    [1, "t1", "Rx"],
+  ];
+  const { id, problems } = load(home, 1, form.write(table));
+  const mended = home.gateway("mend", String(id), "--set", `${problems[0].line}:NAME=Rex`, "--reason", "typo");
+  expect(mended.status, mended.stderr).toBe(0);
+  expect(home.gateway("rebuild", "PET", "--yes").status).toBe(0);
+  expect(home.query("select id, name, fax from ods.pet")).toEqual([{ id: 1, name: "Rex", fax: null }]);
+});
