@@ -1,4 +1,5 @@
-// npm run bench -- [PART…] [--rows N] [--runs N] [--postgres URL] [--only TEXT]. docs/performance.md has the method.
+// npm run bench -- [PART…] [--rows N] [--runs N] [--postgres URL] [--mssql URL] [--only TEXT].
+// docs/performance.md has the method.
 import { availableParallelism, cpus } from "node:os";
 import { parseArgs } from "node:util";
 import { backlog, check, commands } from "./commands.mjs";
@@ -6,6 +7,7 @@ import { deliveries } from "./deliveries.mjs";
 import { downloads } from "./downloads.mjs";
 import { formats } from "./formats.mjs";
 import { postgres, shapes, sqlite } from "./races.mjs";
+import { servers } from "./servers.mjs";
 import { delta, history, lookups, scale } from "./sizes.mjs";
 import { unusual } from "./unusual/cost.mjs";
 import { values } from "./values.mjs";
@@ -16,6 +18,7 @@ const PARTS = {
   formats,
   values,
   postgres,
+  servers,
   check,
   lookups,
   unusual,
@@ -31,7 +34,7 @@ const PARTS = {
 const text = (fallback) => ({ type: "string", default: fallback });
 const { values: given, positionals } = parseArgs({
   allowPositionals: true,
-  options: { rows: text("1000000"), runs: text("3"), postgres: text(), only: text("") },
+  options: { rows: text("1000000"), runs: text("3"), postgres: text(), mssql: text(), only: text("") },
 });
 const unknown = positionals.find((name) => !(name in PARTS));
 if (unknown) throw new Error(`There is no benchmark "${unknown}". There are: ${Object.keys(PARTS).join(", ")}.`);

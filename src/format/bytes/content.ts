@@ -43,6 +43,14 @@ export interface Content {
 /** From files that have been closed. Fresh memory for each file of a backlog would keep the garbage collector busy. */
 const spareReads: Buffer[] = [];
 
+/** `used` are a file's own buffers, oldest first. The first may hold its head, which is kept until the file is closed. */
+function reusedRead(used: Buffer[]): Buffer {
+  const [oldest] = used.length > READS_KEPT + 1 ? used.splice(1, 1) : [];
+  const buffer = oldest ?? spareReads.pop() ?? Buffer.allocUnsafeSlow(HEAD_BYTES);
+  used.push(buffer);
+  return buffer;
+}
+
 /** The system reads ahead by itself, and doing so here too only takes a core from the judge. */
 async function* chunksOf(
   handle: OpenFile,
@@ -52,11 +60,7 @@ async function* chunksOf(
   const { size } = handle;
   for (let position = 0; ;) {
     const wanted = Math.min(position === 0 ? firstRead : READ_BYTES, Math.max(size - position, 4096));
-    // The first read is the head, which is kept.
-    const isReused = used !== null && position > 0 && wanted === READ_BYTES;
-    const spare = isReused ? (used.length > READS_KEPT ? used.shift() : spareReads.pop()) : undefined;
-    const buffer = spare ?? Buffer.allocUnsafeSlow(wanted);
-    if (isReused) used.push(buffer);
+    const buffer = used && wanted > CHUNK_BYTES ? reusedRead(used).subarray(0, wanted) : Buffer.allocUnsafeSlow(wanted);
     const read = await handle.read(buffer, position);
     if (read.length === 0) return;
     position += read.length;
@@ -94,7 +98,8 @@ async function* gunzipped(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer>
 
 /**
  * `spec` says which member of a zip or sheet of a workbook to read, and how its columns spell dates and numbers.
- * `reuses` is for a reader that keeps no chunk: their memory is then used again, which spares the garbage collector.
+ * `reuses` is for a reader that keeps no chunk, nor the head once it has closed the file. Their memory is then
+ * used again, which spares the garbage collector.
  */
 export function openContent(path: string, limits: Limits, spec?: EntitySpec, reuses = false): Promise<Content> {
   return open(path, limits, { spec, member: spec, reuses, topOnly: false });
@@ -192,7 +197,7 @@ async function open(
     for (const release of releases.splice(0)) release();
     await chunks.return(null);
     await handle.close();
-    if (used) spareReads.push(...used.splice(0).slice(0, READS_KEPT + 1 - spareReads.length));
+    if (used) spareReads.push(...used.splice(0).slice(0, READS_KEPT + 2 - spareReads.length));
   };
   try {
     const { head, whole } = await readHead(chunks, headBytes);
