@@ -5,9 +5,9 @@ import { inScratch, inSeconds, makeHome, median, table } from "../measure.mjs";
 import { PLAIN, specOf } from "../shapes.mjs";
 
 const SETTINGS = {
-  "`unusual: ignore`": "unusual: ignore\n",
-  "the default": "",
-  "with a check of the whole file": 'checks: { total: { assert: "sum(BALANCE) >= 0" } }\n',
+  "`unusual: ignore`": { unusual: "ignore" },
+  "the default": {},
+  "with a check of the whole file": { checks: { total: { assert: "sum(BALANCE) >= 0" } } },
 };
 
 export function unusual({ rows, runs }) {

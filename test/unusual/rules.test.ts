@@ -145,6 +145,15 @@ describe("the usual number of rows", () => {
     expect([mostOn("2024-03-31") > 3000, mostOn("2024-03-15")]).toEqual([true, 1400]);
   });
 
+  test("allows a dip that comes every month, but not one holiday's", () => {
+    const leastAfter = (...dips: string[]) =>
+      usualRows(
+        daysBefore("2024-03-13", 90, (day) => (dips.includes(day) ? 200 : 1000)),
+        "2024-03-13",
+      )!.least;
+    expect([leastAfter("2024-02-13"), leastAfter("2024-01-13", "2024-02-13") < 200]).toEqual([714, true]);
+  });
+
   test("goes by no weekday for a monthly feed", () => {
     const months = ["01-31", "02-29", "03-31", "04-30"].map((day) => ({ date: `2024-${day}`, received: 1000 }));
     expect(usualRows(months, "2024-05-31")).toMatchObject({ least: 714, most: 1400, byWeekday: false });

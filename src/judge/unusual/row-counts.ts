@@ -1,7 +1,7 @@
 // How many rows a feed usually brings on a date. The page draws the same range on its chart.
 import type { IsoDate } from "../../values/column-type.js";
-import { dayNumber } from "../../values/dates.js";
-import { isWithin, seasonsOf } from "./seasons.js";
+import { dayNumber, shiftDate } from "../../values/dates.js";
+import { seasonsOf, type Span } from "./seasons.js";
 import { median } from "./statistics.js";
 
 export interface Received {
@@ -52,8 +52,7 @@ export function usualRows(earlier: Received[], date: IsoDate): UsualRows | null 
   // The feed may have grown or moved to a new level, which its last days show before its weekdays do.
   const level = median(ratios.slice(-7));
   const middle = middles[0]! * level;
-  const seasonal = seasonalRatios(days, date).filter((ratio) => ratio > LEAST_FACTOR || ratio < 1 / LEAST_FACTOR);
-  const expected = [middle, middles[0]! * ratios.at(-1)!, ...seasonal.map((ratio) => middle * ratio)];
+  const expected = [middle, middles[0]! * ratios.at(-1)!, ...seasonalRatios(days, date).map((ratio) => middle * ratio)];
   const [low, high] = [Math.min(...expected), Math.max(...expected)];
   return {
     least: Math.max(0, Math.floor(Math.min(low / factor, low - LEAST_ROWS_APART))),
@@ -63,13 +62,21 @@ export function usualRows(earlier: Received[], date: IsoDate): UsualRows | null 
   };
 }
 
-/** For the days at this time of earlier months and years: how each stood to its weekday in the weeks around it. */
+/** The peaks and dips that may come again today, each as its ratio to its weekday in the weeks around it. */
 function seasonalRatios(days: Day[], date: IsoDate): number[] {
-  const seasons = seasonsOf(date);
-  return days
-    .filter((day) => isWithin(seasons, day.date))
-    .flatMap((day) => {
-      const near = days.filter(({ daysAgo }) => [7, 14].includes(Math.abs(daysAgo - day.daysAgo)));
-      return near.length > 0 ? ratioOf(day.received, middleOf(near)) : [];
-    });
+  const ratiosIn = (span: Span) =>
+    days
+      .filter((day) => day.date >= span.from && day.date <= span.to)
+      .flatMap((day) => {
+        const near = days.filter(({ daysAgo }) => [7, 14].includes(Math.abs(daysAgo - day.daysAgo)));
+        return near.length > 0 ? ratioOf(day.received, middleOf(near)) : [];
+      });
+  const isDip = (ratio: number) => ratio < 1 / LEAST_FACTOR;
+  const seasons = seasonsOf(date).map(ratiosIn);
+  const peaks = seasons.flat().filter((ratio) => ratio > LEAST_FACTOR);
+  // One holiday must not excuse half a file for days on end in each of the next months.
+  const isMonthly = seasons.slice(0, 2).every((ratios) => ratios.some(isDip));
+  const lastYear = shiftDate(date, "-1y");
+  const dips = [...(isMonthly ? seasons[0]! : []), ...ratiosIn({ from: lastYear, to: lastYear })].filter(isDip);
+  return [...peaks, ...dips];
 }

@@ -4,7 +4,7 @@ import { isNumeric, type IsoDate } from "../../values/column-type.js";
 import type { Counts } from "../../values/feed.js";
 import type { ColumnChanges, Damage, Profile } from "../../values/profile.js";
 import { damageOf, isEmpty } from "./damage.js";
-import { traitsOf } from "./traits.js";
+import { FEWEST_VALUES, traitsOf } from "./traits.js";
 
 /** The canonical text of each of the spec's own columns. */
 export type Row = (string | null)[];
@@ -39,7 +39,7 @@ export interface Measured extends Sample {
   profile: Profile;
 }
 
-/** Fewer values than this say little about a column. */
+/** Nothing is unusual in fewer rows than this. */
 export const FEWEST_ROWS = 20;
 
 export const rowsIn = ({ inserted, updated, unchanged }: Counts): number => inserted + updated + unchanged;
@@ -47,7 +47,7 @@ export const rowsIn = ({ inserted, updated, unchanged }: Counts): number => inse
 /** Whether the new and changed rows may stand for the file. A snapshot's few new customers do not. */
 export function showsTraits(counts: Counts): boolean {
   const opened = counts.inserted + counts.updated;
-  return opened >= FEWEST_ROWS && 4 * opened >= rowsIn(counts);
+  return opened >= FEWEST_VALUES && 4 * opened >= rowsIn(counts);
 }
 
 export function measure(sample: Sample): Measured {

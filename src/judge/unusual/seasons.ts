@@ -14,8 +14,5 @@ export function seasonsOf(date: IsoDate): Span[] {
   return [...[1, 2, 3].map((months) => around(shiftDate(date, `-${months}m`), 4)), around(shiftDate(date, "-1y"), 7)];
 }
 
-export const isWithin = (spans: Span[], date: IsoDate): boolean =>
-  spans.some(({ from, to }) => date >= from && date <= to);
-
 /** Up to the first working day. */
 export const isMonthStart = (date: IsoDate): boolean => dayOf(date) <= 4;

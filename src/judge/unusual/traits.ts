@@ -6,7 +6,7 @@ import { isAccented, isDated, isEmpty, isPadded, looksGarbled, type DamagedColum
 import { mean, shareOf } from "./statistics.js";
 
 /** The mean of fewer values would be unsteady, and might give one of them away. */
-const FEWEST_VALUES = 10;
+export const FEWEST_VALUES = 10;
 const RECENT_DAYS = 7;
 
 const daysApart = (value: string, date: IsoDate) => Math.abs(dayNumber(value) - dayNumber(date));
