@@ -169,7 +169,8 @@ export async function judgeFile(given: Extract, judging: Judging): Promise<Judge
 
 /** Reads the file and, beside it, the baseline. */
 async function readRows(extract: Extract, judging: Judging, records: Records, work: Work): Promise<void> {
-  if (!records.header) return;
+  const { header } = records;
+  if (!header) return;
   const { spec, manifest } = extract;
   const { rows, file, stored, cache, log, diff, scansBaseline, fileBytes } = work;
   const baseline = spec.key.length > 0 ? judging.baseline : null;
@@ -179,8 +180,8 @@ async function readRows(extract: Extract, judging: Judging, records: Records, wo
     stored: (found: StoredRow[]) => stored.add(fingerprintsOf(found)),
   };
   const setup = {
-    spec: specUnder(records.header, spec),
-    fieldOf: records.header.fieldOf,
+    spec: specUnder(header, spec),
+    fieldOf: header.fieldOf,
     date: manifest.date,
     hasLoadedBefore: extract.hasLoadedBefore ?? false,
     source: manifest.source,
@@ -191,9 +192,9 @@ async function readRows(extract: Extract, judging: Judging, records: Records, wo
     listsRepeatedRows: spec.mode === "snapshot",
   };
   const rejectMergedKeys = mergedKeysRejecter();
+  const unknown = cache.unknown(withProgress(records, judging), extract, header);
 
   async function readFile(): Promise<void> {
-    const unknown = cache.unknown(withProgress(records, judging), setup);
     const batches = shareBatches(unknown, fileBytes, setup, judging.fetchVersions, () => log.wanted());
     for await (const judged of batches) {
       rejectMergedKeys(judged);

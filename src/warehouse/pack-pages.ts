@@ -25,13 +25,16 @@ export interface PackPage {
 
 const pagesInHand = withFixedArrays(PAGE_WORDS, (room) => ({ read: new Int32Array(room) }));
 
+/** Between loads. A backlog would else allocate a mebibyte for each, however few rows it opened. */
+const sparePages: Int32Array[] = [];
+
 export function closedPage(versions: VersionId[]): PackPage {
   return { kind: Kind.closed, words: Int32Array.from(versions.flat()) };
 }
 
 /** Either all the runs have digests, or none has. With a `loadId`, they are that load's versions. */
 export function* openedPages(runs: Iterable<BaselinePage>, loadId: number | null): Generator<PackPage> {
-  const words = new Int32Array(PAGE_WORDS);
+  const words = sparePages.pop() ?? new Int32Array(PAGE_WORDS);
   let [rows, room, digestWords] = [0, 0, 0];
 
   function finished(): PackPage {
@@ -56,6 +59,7 @@ export function* openedPages(runs: Iterable<BaselinePage>, loadId: number | null
     }
   }
   if (rows > 0) yield finished();
+  sparePages.push(words);
 }
 
 /** A load and a line are masked by the key, so that a page is all noise, and no engine spends time compressing it. */

@@ -7,6 +7,7 @@ import { openDelivery, type DeliveryRecords } from "../../src/format/delivery/re
 import type { Extract } from "../../src/format/extract.js";
 import { recordText } from "../../src/format/text/fields.js";
 import { readSettingsOf } from "../../src/intake/reading.js";
+import { KnownRecords } from "../../src/judge/cache/known-records.js";
 import { readAhead } from "../../src/judge/read-ahead/read-ahead.js";
 import { Cells } from "../../src/judge/rows/cells.js";
 import { reconcile } from "../../src/operations/audit.js";
@@ -103,5 +104,16 @@ describe.runIf(availableParallelism() > 1)("with a core to spare", () => {
     const onResult = vi.fn();
     expect(await readAheadIn(reconcile(home, "CUSTOMER", onResult))).toBe(2);
     expect(onResult.mock.calls).toMatchObject([[{ status: "agrees", filesRead: 3 }]]);
+  });
+
+  test("the digests that the thread makes tell the records that are known", async () => {
+    const folder = makeHome();
+    for (const day of [1, 2, 3, 4])
+      folder.drop(`${day}.txt`, "CUSTOMER", `2024-01-0${day}`, ["ID|NAME", `1|day ${day}`, "2|b", "3|c"]);
+    const handOver = vi.spyOn(KnownRecords.prototype, "handOver");
+    const onFile = vi.fn();
+    await run(openHome(folder.dir), { onFile });
+    expect(handOver.mock.contexts.at(-1)).toMatchObject({ count: 2 });
+    expect(onFile.mock.lastCall).toMatchObject([{ counts: { updated: 1, unchanged: 2 } }]);
   });
 });

@@ -35,7 +35,7 @@ function openWriter(path: string, access: Area): Sqlite.Database {
       pragma journal_mode = wal;
       pragma synchronous = full;
       pragma journal_size_limit = 67108864;
-      pragma cache_size = -${access === "imp" ? 4096 : 32768};
+      pragma cache_size = -${access === "imp" ? 16384 : 32768};
       pragma threads = 2;`);
   } catch (error) {
     db.close();

@@ -1,15 +1,15 @@
 // In a snapshot, nearly every record has the same bytes as in the last. The packed baseline keeps a digest of the record
 // that gave each version, and a record whose digest is there is counted as unchanged without being judged.
-import type { RecordBatch } from "../../format/extract.js";
+import type { Extract, Header, RecordBatch } from "../../format/extract.js";
 import { DIGEST_WORDS, type BaselinePage, type BaselineUpdate } from "../../values/fingerprint.js";
 import type { Diff } from "../diff/join.js";
 import type { Partitions } from "../diff/partitions.js";
-import type { BatchSetup, JudgedBatch } from "../judge-batch.js";
+import type { JudgedBatch } from "../judge-batch.js";
 import { openedFingerprints, type JudgedRows } from "../judged-rows.js";
 import { JudgedDigests } from "./judged-digests.js";
 import { KnownRecords } from "./known-records.js";
 import { pickRecords, pickWords } from "../pick.js";
-import { recordDigester } from "./record-digests.js";
+import { recordDigester, type DigestedBatch } from "./record-digests.js";
 
 /** With `fill`, every record is judged, and the digests are kept for the next load. */
 export type CacheUse = "use" | "fill" | "off";
@@ -20,7 +20,7 @@ export interface RecordCache {
   needsBaseline: boolean;
   addStored(page: BaselinePage): void;
   /** The records that must be judged. */
-  unknown(batches: AsyncIterable<RecordBatch>, setup: BatchSetup): AsyncIterable<RecordBatch>;
+  unknown(batches: AsyncIterable<DigestedBatch>, extract: Extract, header: Header): AsyncIterable<RecordBatch>;
   /** Must be given each of those batches, in order. */
   addJudged(judged: JudgedBatch): void;
   /** Readies the diff for the known records. Returns false if it cannot vouch for them. */
@@ -69,10 +69,10 @@ function recordCache(use: CacheUse, { file, stored, storedRows, workFolder }: Se
   /** The digests of the batches that are being judged. */
   const waiting: Int32Array[] = [];
 
-  async function* unknown(batches: AsyncIterable<RecordBatch>, setup: BatchSetup): AsyncGenerator<RecordBatch> {
-    const digestsOf = recordDigester(setup);
-    for await (const batch of batches) {
-      const digests = digestsOf(batch);
+  async function* unknown(batches: AsyncIterable<DigestedBatch>, extract: Extract, header: Header) {
+    const digestsOf = recordDigester(extract, header);
+    for await (const { digests: given, ...batch } of batches) {
+      const digests = given ?? digestsOf(batch);
       const rows = known.unknownAmong(digests);
       if (rows?.length === 0 && batch.malformed.length === 0) continue;
       waiting.push((rows ? pickWords(digests, DIGEST_WORDS, rows) : digests).slice());

@@ -1,13 +1,15 @@
 // A 128-bit digest of each record's bytes, by the rounds of MurmurHash3 x86 128. A call into a hash library for each
 // record would cost more than reading it. The digests are stored, but a change here needs no migration: they only miss.
 import { createHash } from "node:crypto";
-import type { RecordBatch } from "../../format/extract.js";
+import { specUnder, type Extract, type Header, type RecordBatch } from "../../format/extract.js";
 import { mayLack } from "../../format/text/columns.js";
 import { wordsOf } from "../../values/arena.js";
 import { DIGEST_WORDS } from "../../values/fingerprint.js";
 import { withFixedArrays } from "../../values/fixed-arrays.js";
 import { bufferOf } from "../../values/packed-rows.js";
-import type { BatchSetup } from "../judge-batch.js";
+
+/** A thread that reads ahead makes the digests too. */
+export type DigestedBatch = RecordBatch & { digests?: Int32Array };
 
 /** The build fills it in with a digest of the source. */
 declare const SOURCE_DIGEST: string | undefined;
@@ -21,12 +23,13 @@ const SPACES = [0x09, 0x20];
 
 /**
  * All that decides a record's values and problems, besides its bytes. It seeds the digests, so none that was made under
- * another spec, order of columns or version of the gateway can match.
+ * another spec, order of columns or version of the gateway can match. The date itself is left out: a later one only
+ * makes more two-digit years acceptable.
  */
-function seedOf({ spec, fieldOf, date, hasLoadedBefore }: BatchSetup): Int32Array {
+function seedOf({ spec, manifest, hasLoadedBefore = false }: Extract, header: Header): Int32Array {
   const program = [typeof SOURCE_DIGEST === "string" ? SOURCE_DIGEST : null, process.versions];
-  const lacking = spec.columns.map((column) => mayLack(column, date));
-  const setting = JSON.stringify([program, spec, fieldOf, lacking, hasLoadedBefore]);
+  const lacking = spec.columns.map((column) => mayLack(column, manifest.date));
+  const setting = JSON.stringify([program, specUnder(header, spec), header.fieldOf, lacking, hasLoadedBefore]);
   return wordsOf(createHash("sha256").update(setting).digest());
 }
 
@@ -129,9 +132,9 @@ const digesterFor = withFixedArrays(2 ** 19, (room) => {
 });
 
 /** Fields that the spec does not read are left out. Each result is good until the next. */
-export function recordDigester(setup: BatchSetup): (batch: RecordBatch) => Int32Array {
-  const seed = seedOf(setup);
-  const runs = runsOf(setup.fieldOf);
+export function recordDigester(extract: Extract, header: Header): (batch: RecordBatch) => Int32Array {
+  const seed = seedOf(extract, header);
+  const runs = runsOf(header.fieldOf);
   return ({ bytes, bounds, lines, width, quote }) => {
     const rows = lines.length;
     const digester = digesterFor(Math.max(bytes.length, bounds.length, rows * DIGEST_WORDS));

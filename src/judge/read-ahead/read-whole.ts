@@ -2,20 +2,22 @@
 import { statSync } from "node:fs";
 import { identifyDelivery } from "../../format/delivery/identify.js";
 import { openDelivery, type DeliveryRecords } from "../../format/delivery/records.js";
-import type { Ending, Extract, ExtractFile, ReadSettings, RecordBatch } from "../../format/extract.js";
+import type { Ending, Extract, ExtractFile, ReadSettings } from "../../format/extract.js";
 import { specsOfOne } from "../../spec/entity-spec.js";
 import type { Limits } from "../../spec/limits.js";
 import { copyOfBytes, copyOfWords, type Arena } from "../../values/arena.js";
+import { cacheApplies } from "../cache/cache-applies.js";
+import { recordDigester, type DigestedBatch } from "../cache/record-digests.js";
 
 export interface WholeFile extends Pick<DeliveryRecords, "header" | "member" | "parts"> {
   /** What it was read as, and its signature before that. */
   extract: Extract;
   signature: string;
-  batches: RecordBatch[];
+  batches: DigestedBatch[];
   ending: Ending;
 }
 
-/** A file may unpack to any size, and a malformed record takes far more memory than its bytes. */
+/** A malformed record takes far more memory than its bytes. */
 const MOST_MALFORMED = 1000;
 
 export function signatureOf(path: string): string {
@@ -43,17 +45,21 @@ export async function readWhole(
 
   const records = await openDelivery(extract, settings);
   try {
-    const batches: RecordBatch[] = [];
+    const digestsOf = records.header && cacheApplies(extract.spec) ? recordDigester(extract, records.header) : null;
+    const batches: DigestedBatch[] = [];
     let room = arena.buffer.byteLength;
     let malformed = 0;
-    for await (const { bytes, lines, bounds, ...rest } of records.batches) {
-      room -= bytes.length + lines.byteLength + bounds.byteLength + (rest.written?.bytes.length ?? 0);
+    for await (const batch of records.batches) {
+      const { bytes, lines, bounds, ...rest } = batch;
+      const digests = digestsOf?.(batch);
+      for (const array of [bytes, lines, bounds, digests, rest.written?.bytes]) room -= array?.byteLength ?? 0;
       if (room < 0 || (malformed += rest.malformed.length) > MOST_MALFORMED) return null;
       batches.push({
         ...structuredClone(rest),
         bytes: copyOfBytes(arena, bytes),
         lines: copyOfWords(arena, lines),
         bounds: copyOfWords(arena, bounds),
+        digests: digests && copyOfWords(arena, digests),
       });
     }
     const ending = await records.finish();

@@ -18,7 +18,8 @@ describeTargets("the record cache", (target) => {
   const onSqlite = test.runIf(target.name === "sqlite");
   beforeEach(() => {
     lowerThresholds();
-    thresholds.threadBytes = Infinity;
+    // Threads come from the build, whose digests are not those of the source.
+    thresholds.threadBytes = thresholds.readAheadBytes = Infinity;
   });
 
   async function afterFirstLoad(settings: object = {}, file = FILE) {

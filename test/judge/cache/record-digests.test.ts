@@ -1,9 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import type { RecordBatch } from "../../../src/format/extract.js";
+import type { Extract, Header, RecordBatch } from "../../../src/format/extract.js";
 import { DigestSet } from "../../../src/judge/cache/digest-set.js";
 import { recordDigester } from "../../../src/judge/cache/record-digests.js";
-import type { BatchSetup } from "../../../src/judge/judge-batch.js";
 import { propertyRuns } from "../../support/property.js";
 
 function batchOf(records: string[][], quote = -1): RecordBatch {
@@ -15,8 +14,9 @@ function batchOf(records: string[][], quote = -1): RecordBatch {
 }
 
 function digestsOf(records: string[][], quote?: number): string[] {
-  const setup = { spec: { columns: [] }, fieldOf: records[0].map((_, field) => field) } as unknown as BatchSetup;
-  const { buffer, byteLength } = recordDigester(setup)(batchOf(records, quote)).slice();
+  const extract = { spec: { columns: [] } } as unknown as Extract;
+  const header = { fieldOf: records[0].map((_, field) => field) } as Header;
+  const { buffer, byteLength } = recordDigester(extract, header)(batchOf(records, quote)).slice();
   return Buffer.from(buffer, 0, byteLength).toString("hex").match(/.{32}/g)!;
 }
 
