@@ -13,7 +13,7 @@ import { deliver, type Output } from "../format/output.js";
 import { openingOf } from "../format/proof/byte-hash.js";
 import { openExtractBody } from "../format/text/extract-body.js";
 import { DELIMITERS, dialectOf, endOf, splitLine, startOf, tokenFields } from "../format/text/fields.js";
-import { cutLine, isFixedWidth } from "../format/text/fixed-width.js";
+import { cutLine, isFixedWidth, recordLength } from "../format/text/fixed-width.js";
 import { type GroupState, groupColumns, stateFinder, withoutGroups } from "../format/text/groups.js";
 import { hasLineKinds } from "../format/text/line-kinds.js";
 import { type Dialect, tokenize } from "../format/text/tokenizer.js";
@@ -111,8 +111,7 @@ async function* asText(rejects: Rejects, spec: EntitySpec): AsyncGenerator<Buffe
 function valuesOf(record: Buffer, spec: EntitySpec, { dialect, fixedWidth }: Heading): string[] {
   if (fixedWidth) {
     const text = record.toString();
-    const end = Math.max(...spec.columns.map(({ position }) => position!.start + position!.width - 1));
-    return [...cutLine(text, spec.columns), text.slice(skipCharacters(text, 0, end)).trim()];
+    return [...cutLine(text, spec.columns), text.slice(skipCharacters(text, 0, recordLength(spec))).trim()];
   }
   const tokens = tokenize(record, dialect, 1, true, 1);
   return tokens.count === 0 ? [] : tokenFields(tokens, 0, dialect.quote);

@@ -127,7 +127,7 @@ export function isBoundToSqlite(home: Home): boolean {
   return readFact<Binding>(home, "target")?.address === SQLITE && mayHaveLoaded(home);
 }
 
-/** For a command that has waited for the `load` lock, which a move may have held. */
+/** For a command that has been waiting, perhaps for the `load` lock that a move held. */
 export function afterAnyMove(home: Home): Home {
   const bound = readFact<Binding>(home, "target");
   if (!bound || (bound.address === addressOf(home) && !bound.offered)) return home;

@@ -3,11 +3,12 @@ import { setTimeout as sleep } from "node:timers/promises";
 import sql from "sql-template-tag";
 import { namedFeed } from "../audit/reader.js";
 import { isOnCalendar } from "../calendar/calendar.js";
+import { isAfterEnd } from "../calendar/position.js";
 import { fileByKey, selectFiles } from "../control/files.js";
 import type { Database } from "../db/database.js";
 import type { Home } from "../home/home.js";
 import { faultOf, type Fault } from "../intake/fault.js";
-import { withReader } from "../intake/home-target.js";
+import { afterAnyMove, withReader } from "../intake/home-target.js";
 import { namedSlot } from "../repair/named.js";
 import { feedsOfSpec } from "../spec/entity-spec.js";
 import { readSpecs } from "../spec/read-specs.js";
@@ -43,7 +44,8 @@ export async function waitFor(
     throw new UsageError(`${spec.entity} has one file a date, so name the date without a number.`);
   const { data: timeout } = duration.safeParse(request.timeout);
   if (timeout === undefined) throw new UsageError("--timeout must be a length of time such as 30s, 10m or 2h.");
-  if (!isOnCalendar(spec.calendar, date))
+  if (isAfterEnd(spec, date)) onNote(`${spec.entity} ends on ${spec.end}, so no file is expected for ${date}.`);
+  else if (!isOnCalendar(spec.calendar, date))
     onNote(`${date} is not on the calendar of ${spec.entity}, so no file is expected for it.`);
 
   const feeds = feedsOfSpec(spec)
@@ -58,7 +60,7 @@ export async function waitFor(
   const deadline = performance.now() + timeout;
   for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(pause * 2, LONGEST_PAUSE_MS)) {
     // A target that is down may be back in time. A wrong setting will not mend itself.
-    const faults = await withReader(home, look).catch((error) =>
+    const faults = await withReader(afterAnyMove(home), look).catch((error) =>
       error instanceof UsageError ? Promise.reject(error) : [faultOf(error)],
     );
     const left = deadline - performance.now();

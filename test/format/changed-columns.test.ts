@@ -1,4 +1,5 @@
 // A column that ends, and one that no table keeps, in every kind of file.
+import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { makeHome, statuses, type TestHome } from "../support/home.js";
 import { integers, parquetOf, text } from "./parquet/support.js";
@@ -158,4 +159,25 @@ test.each(Object.entries(FORMS))("a %s file with such columns can be mended, and
   expect(mended.status, mended.stderr).toBe(0);
   expect(home.gateway("rebuild", "PET", "--yes").status).toBe(0);
   expect(home.query("select id, name, fax from ods.pet")).toEqual([{ id: 1, name: "Rex", fax: null }]);
+});
+
+test.each(Object.entries(FORMS).filter(([, { widths }]) => widths))("the rejects of %s can be sent back", (_, form) => {
+  const settings = `${form.settings ?? ""}\nmaxRejects: 1`;
+  const columns = (name: string) => ({ ID: "integer", SENT: "ignore", NAME: name, BATCH: "ignore" });
+  for (const out of ["rejects.txt", "rejects.xlsx"]) {
+    const home = homeWith({ ...form, settings }, columns("text, values: [Rex]"));
+    const table = [
+      ["ID", "SENT", "NAME", "BATCH"],
+      [1, "t1", "Rex", "b"],
+      [2, "t1", "Tom", "b"],
+    ];
+    const id = String(load(home, 1, form.write(table)).id);
+    home.gateway("rejects", id, "-o", out);
+    home.write("spec/pet.yaml", readFileSync(home.path("spec/pet.yaml"), "utf8").replace(", values: [Rex]", ""));
+    const mended = home.gateway("mend", id, out, "--reason", "Tom is a pet", "--yes");
+    expect(home.query("select name from ods.pet order by id"), out + mended.stdout + mended.stderr).toEqual([
+      { name: "Rex" },
+      { name: "Tom" },
+    ]);
+  }
 });

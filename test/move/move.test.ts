@@ -60,7 +60,8 @@ describeTargets(
       expect(await dump(there.config)).toEqual(before);
 
       for (const home of [rig, stayed]) {
-        expect(Object.values((await home.send(...LATER)).files)).toEqual(LATER.map(() => "loaded"));
+        const { files, faults } = await home.send(...LATER);
+        expect(Object.values(files), faults).toEqual(LATER.map(() => "loaded"));
         await home.send(["second fix", "FX", 1, rates(1, "EUR|7", "USD|3")[3]]);
         await home.replace("second fix");
       }

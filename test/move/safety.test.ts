@@ -6,8 +6,10 @@ import { decisionsBefore } from "../../src/control/decisions.js";
 import type { ServerConfig } from "../../src/db/database.js";
 import { withLock } from "../../src/home/locks.js";
 import { run } from "../../src/operations/run.js";
+import { waitFor } from "../../src/operations/wait.js";
+import { runScript } from "../conformance/support.js";
 import { day, FX, makeRig, rates, textOf, type Rig } from "../repair/support.js";
-import { killing, makeHome, statuses, until } from "../support/home.js";
+import { killing, makeHome, statuses } from "../support/home.js";
 import { administer, describeTargets, withUrl, type FreshTarget } from "../support/targets.js";
 import { SETTINGS, servePage } from "../web/support.js";
 import { argumentsFor, dump, moveRig, SQLITE } from "./support.js";
@@ -202,6 +204,22 @@ describeTargets(
       expect(restored.query(versions)).toEqual(rig.query(versions));
     });
 
+    it("fills the tables that a DBA has made, with an account that may only read and write them", async () => {
+      const { rig, there } = await ready();
+      const scratch = makeHome({ "spec/fx.yaml": FX, "gateway.yaml": there.yaml });
+      await runScript(there.config, scratch.exec(["ddl"]).stdout);
+      const username = `mover_${process.pid}`;
+      await administer(
+        urlOf(there),
+        `create role ${username} login password 's3cret'; grant usage on schema imp, ods to ${username}`,
+        `grant select, insert, update, delete on all tables in schema imp, ods to ${username}`,
+        `grant usage on all sequences in schema ods to ${username}`,
+      );
+      const moved = rig.gateway("move", "--to", withUrl(urlOf(there), { username, password: "s3cret" }), "--yes");
+      expect(moved.status, moved.stderr).toBe(0);
+      expect(statuses(rig.gateway("load", rig.write("../fx3", textOf(rates(3)))))).toEqual({ fx3: "loaded" });
+    });
+
     it("refuses a proved copy once the old target has gone on", async () => {
       const { rig, there } = await ready();
       rig.exec([...argumentsFor(there), "--yes"], { env: killing({ KILL_AT: "rename" }) });
@@ -210,18 +228,19 @@ describeTargets(
       expect((await rig.send(rates(4))).faults).toContain("bound to its target");
     });
 
-    it("is followed by a pass that waited for it, and by serve", async () => {
+    it("is followed by a pass that waited for it, by serve and by wait", async () => {
       const { rig, there } = await ready();
       rig.write("gateway.yaml", SETTINGS);
       const opened = rig.open();
       await servePage(rig);
+      const waiting = waitFor(opened, { feed: "FX", date: day(4), timeout: "100s" }, () => {});
       await withLock(opened, "collect", async () => {
         expect((await rig.call(...argumentsFor(there), "--yes")).status).toBe(0);
         rig.write("inbox/fx3", textOf(rates(3)));
       });
       expect(await run(opened, { onFile() {} })).toEqual([]);
       rig.write("inbox/fx4", textOf(rates(4)));
-      await until(() => rig.statuses().fx4 === "loaded");
+      expect((await waiting).feeds).toMatchObject([{ status: "loaded" }]);
       expect(await administer(urlOf(there), 'select max("date") as last from ods.gateway_loads')).toEqual([
         { last: day(4) },
       ]);

@@ -1,5 +1,7 @@
 // A home with some of everything in its target, and a way to see a whole target that owes nothing to `move`.
+import { join } from "node:path";
 import { raw } from "sql-template-tag";
+import { inject, vi } from "vitest";
 import { connect } from "../../src/db/connect.js";
 import type { Cell, Database, ServerConfig, TargetConfig } from "../../src/db/database.js";
 import { move, type CopyListener } from "../../src/operations/move/move.js";
@@ -12,6 +14,8 @@ export const SQLITE: Target = {
   name: "sqlite",
   fresh: async (home) => ({ yaml: "", config: { engine: "sqlite", folder: `${home}/data` } }),
 };
+
+const KEY_FILE = join(inject("scratch"), `move-key-${process.pid}`);
 
 const SALE = `entity: SALE
 mode: delta
@@ -48,6 +52,9 @@ const sales = (source: string, n: number, number: number, ...rows: string[]): Se
 /** Ids, sources, lookups, rejects, several files a date, skips and an earlier `replace`, with values of every type. */
 export async function livedIn(target: Target, shared?: FreshTarget): Promise<Rig> {
   const rig = await makeRig(target, SPECS, shared);
+  // A password in a server's URL becomes a credential, which this process must read with the same key as the commands.
+  vi.stubEnv("GATEWAY_KEY_FILE", KEY_FILE);
+  rig.env.GATEWAY_KEY_FILE = KEY_FILE;
   const extremes = `ż😀|" a\\b%41 ""c""\n"|-9223372036854775808|-12345678901234567890.0123456789|1e-300|2009-07-01 23:59:59.000001|00:00:00.5|0001-01-01|false`;
   await rig.send(
     ...[1, 2, 3].flatMap((n) => [rates(n), bookings(n)]),

@@ -133,6 +133,32 @@ describeTargets(
       expect(await rig.state(...FX_ONLY)).toEqual(await stateAfter(target, { fx: FX }, range(4, 8, rates), FX_ONLY));
     });
 
+    it("takes deliveries in parts, and files that entities share, each whole", async () => {
+      const share = (entity: string) =>
+        `entity: ${entity}\nmode: append\ndue: never\nheader: false\nrecords: { take: "${entity},*" }\n` +
+        'manifest: { name: "both-{date:yyyyMMdd}.csv" }\ncolumns: { KIND: ignore, N: integer }\n';
+      const parts =
+        'entity: P\nmode: append\ndue: never\nmanifest: { name: "p-{date:yyyyMMdd}-{part}of{parts}.csv" }\ncolumns: { N: integer }\n';
+      const rig = await makeRig(target, { a: share("A"), b: share("B"), p: parts });
+      const send = (n: number) =>
+        rig.gateway(
+          "load",
+          rig.write(`../both-2009070${n}.csv`, `A,${n}\nB,${n}\n`),
+          ...[1, 2].map((part) => rig.write(`../p-2009070${n}-${part}of2.csv`, `N\n${n}${part}\n`)),
+        );
+      for (const n of [3, 1, 2, 1]) send(n);
+      const valuesOf = (table: string) => rig.query(`select n from ods.${table} order by _date, n`).map(({ n }) => n);
+      expect(rig.gateway("replace", "--all", "--feed", "B", "--yes").stderr).toContain("loads 2 new files");
+      expect(["a", "b", "p"].map(valuesOf)).toEqual([
+        [1, 2, 3],
+        [1, 2, 3],
+        [31, 32],
+      ]);
+      rig.gateway("replace", "--all", "--yes");
+      expect(valuesOf("p")).toEqual([11, 12, 21, 22, 31, 32]);
+      expect([rig.gateway("files", "--status", "quarantined").json, rig.gateway("reconcile").status]).toEqual([[], 0]);
+    });
+
     it("keeps to one feed, and to the files that it has listed", async () => {
       const rig = await makeRig(target, { fx: `${FX}sources: [A, B]\n` });
       const from = (source: string, n: number): Sent => [`${source}${n}`, `FX@${source}`, n, rates(n)[3]];
