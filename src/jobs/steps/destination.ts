@@ -1,5 +1,5 @@
 // Where a step's `to:` delivers.
-import { mkdirSync, rmSync } from "node:fs";
+import { mkdirSync, readdirSync, rmSync } from "node:fs";
 import { basename, dirname, join, posix, resolve } from "node:path";
 import { safeMessage } from "../../creds/redact.js";
 import { CredentialRefused } from "../../creds/store.js";
@@ -28,16 +28,22 @@ export function destinationOf({ home, dates, scratch }: Task, to: Place, source:
   const drafts = `${scratch}-to`;
   mkdirSync(drafts, { recursive: true });
   const isFolder = path.endsWith("/");
+  async function put(file: string): Promise<string> {
+    const place = { connection, path: posix.join(isFolder ? path : posix.dirname(path), basename(file)) };
+    await withStore(home, connection, (store) => store.put(file, place.path)).catch((error) => {
+      if (error instanceof CredentialRefused) throw error;
+      throw new StepFailure(`Cannot deliver ${placeName(place)}: ${safeMessage(error)}`);
+    });
+    rmSync(file);
+    return placeName(place);
+  }
   return {
     out: isFolder ? drafts : join(drafts, posix.basename(path)),
     async send(file) {
-      const place = { connection, path: posix.join(isFolder ? path : posix.dirname(path), basename(file)) };
-      await withStore(home, connection, (store) => store.put(file, place.path)).catch((error) => {
-        if (error instanceof CredentialRefused) throw error;
-        throw new StepFailure(`Cannot deliver ${placeName(place)}: ${safeMessage(error)}`);
-      });
-      rmSync(file);
-      return placeName(place);
+      const sent = await put(file);
+      // A Parquet or JSON Lines export has a control file, which must come second.
+      for (const control of readdirSync(drafts)) await put(join(drafts, control));
+      return sent;
     },
   };
 }
