@@ -19,7 +19,7 @@ export class DigestSet {
   #room: number;
 
   constructor(digests: number) {
-    this.#slots = new Int32Array(1 + Math.ceil(Math.max(1.5 * digests, Math.min(4 * digests, ROOMY_SLOTS))));
+    this.#slots = new Int32Array(1 + Math.ceil(Math.max(1.2 * digests, Math.min(4 * digests, ROOMY_SLOTS))));
     this.#room = digests;
   }
 

@@ -21,7 +21,9 @@ export class KnownRecords {
 
   constructor(storedRows: number, folder: string) {
     this.#storedRows = storedRows;
-    this.#pages = new Spool(folder, thresholds.fingerprintSpoolBytes);
+    const budget = thresholds.fingerprintSpoolBytes;
+    // Pages that will end up on disk go there at once, and take no memory meanwhile.
+    this.#pages = new Spool(folder, 4 * (WORDS + DIGEST_WORDS) * storedRows > budget ? 0 : budget);
   }
 
   /** Every page must come before the first record. */
