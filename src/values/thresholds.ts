@@ -4,7 +4,7 @@ import { getEnvironmentData } from "node:worker_threads";
 const DEFAULTS = {
   /** From this many rows on, a feed packs its baseline, and a change is worth new statistics or indexes built last. */
   manyRows: 20_000,
-  /** Up to this many current rows, a record is known by the digest of its bytes. That takes six bytes of memory a row. */
+  /** Up to this many current rows, a record is known by the digest of its bytes. That takes five bytes of memory a row. */
   cachedRows: 32_000_000,
   /** A thread costs about as much to start as this much of a file does to judge. */
   threadBytes: 8 * 2 ** 20,
