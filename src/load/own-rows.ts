@@ -86,7 +86,9 @@ export async function withOwnRows<Result>(
   const { entity, mode, lookups } = extract.spec;
   const { source } = extract.manifest;
   const isSnapshot = modeOf(extract) === "snapshot";
-  const whole: EntitySpec = { ...extract.spec, mode: "delta", maxRejects: { percent: 100 }, id: undefined };
+  // A check of the whole file must wait until it is known which rows load.
+  const checks = extract.spec.checks.filter(({ ofFile }) => !ofFile);
+  const whole: EntitySpec = { ...extract.spec, checks, mode: "delta", maxRejects: { percent: 100 }, id: undefined };
   const names = lookups.map(({ name }) => name);
   const alone = withoutLookups(whole, names).spec;
   const mayLoad = (rejected: number, of: number) => rejectsAllowed(extract.spec, { rejected, keyless: 0 }, of);

@@ -62,6 +62,11 @@ test("an empty column sums to 0, and rows that would not load do not count", () 
   ]);
 });
 
+test("a failed check does not make rows that refer to each other look like orphans", () => {
+  const spec = specWith(BALANCED).replace("BOOK: text", "BOOK: { type: integer, references: ENTRY }");
+  expect(checked(spec, ["1|2|1.00|||", "2|1|1.00|||"]).json[0].problems).toMatchObject([{ code: "check-failed" }]);
+});
+
 test.each([
   ['{ assert: "DEBIT < sum(CREDIT)" }', "has no one row's DEBIT"],
   ['{ assert: "sum(max(DEBIT)) > 0" }', "not within another such function"],
