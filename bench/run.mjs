@@ -8,6 +8,7 @@ import { downloads } from "./downloads.mjs";
 import { formats } from "./formats.mjs";
 import { postgres, shapes, sqlite } from "./races.mjs";
 import { servers } from "./servers.mjs";
+import { sftp } from "./sftp.mjs";
 import { delta, history, lookups, scale } from "./sizes.mjs";
 import { unusual } from "./unusual/cost.mjs";
 import { values } from "./values.mjs";
@@ -24,6 +25,7 @@ const PARTS = {
   unusual,
   commands,
   downloads,
+  sftp,
   backlog,
   deliveries,
   delta,

@@ -87,7 +87,7 @@ async function exchange(dispatcher: Dispatcher, sending: Sending, login: Credent
   const limits = { signal, headersTimeout: timeout, bodyTimeout: timeout };
   try {
     const answer = await request(url.origin + url.pathname + url.search, {
-      dispatcher,
+      dispatcher: dispatcher.compose(keepingOpen),
       method,
       headers,
       body,
@@ -106,6 +106,10 @@ async function exchange(dispatcher: Dispatcher, sending: Sending, login: Credent
   }
 }
 
+/** undici asks for the connection to be closed after a HEAD or a CONNECT. That cuts a relay's NTLM handshake short. */
+export const keepingOpen: Dispatcher.DispatcherComposeInterceptor = (dispatch) => (options, handler) =>
+  dispatch({ ...options, reset: false }, handler);
+
 function dispatcherFor(home: Home, proxy: URL | null, login: Credential | null, timeout: number): Dispatcher {
   const tls = { ca: authorities(home), timeout };
   if (!proxy) return new Agent({ connect: tls });
@@ -117,7 +121,7 @@ function dispatcherFor(home: Home, proxy: URL | null, login: Credential | null, 
     proxyTunnel: false,
     requestTls: tls,
     proxyTls: tls,
-    clientFactory: (origin, options) => new Pool(origin, { ...options, headersTimeout: timeout }),
+    clientFactory: (origin, options) => new Pool(origin, { ...options, headersTimeout: timeout }).compose(keepingOpen),
   });
 }
 

@@ -7,7 +7,7 @@ import { loginIn, withCredential, type Credential } from "../creds/store.js";
 import type { Home } from "../home/home.js";
 import { hostOf } from "../system/hosts.js";
 import { authorities } from "./authorities.js";
-import { basic, proxyFor, proxyRefusal, TunnelDenied } from "./send.js";
+import { basic, keepingOpen, proxyFor, proxyRefusal, TunnelDenied } from "./send.js";
 
 /** `url` states its port. `signal` bounds the connecting only. */
 export async function connectTo(home: Home, url: URL, signal: AbortSignal): Promise<Duplex> {
@@ -34,7 +34,7 @@ async function tunnel(home: Home, proxy: URL, stored: Credential | null, url: UR
   const client = new Client(proxy.origin, { connect: { ca: authorities(home) } });
   const headers = { host: url.host, ...(login && { "proxy-authorization": basic(login) }) };
   try {
-    const { statusCode, socket } = await client.connect({ path: url.host, headers, signal });
+    const { statusCode, socket } = await client.compose(keepingOpen).connect({ path: url.host, headers, signal });
     if (statusCode === 200) return socket;
     socket.on("error", () => {}).destroy();
     throw statusCode === 407 || statusCode === 401 ? proxyRefusal(proxy, stored) : new TunnelDenied(statusCode);

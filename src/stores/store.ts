@@ -24,8 +24,11 @@ export interface Store {
   /** Proves the address and the login, and reads and changes nothing. */
   check(): Promise<void>;
   list(folder: string): Promise<Listing>;
-  /** Writes a local file. After false, that holds whatever could be read. */
-  fetch(file: StoredFile, to: string): Promise<boolean>;
+  /**
+   * Writes a local file. After false, that holds whatever could be read. Some servers hand each file out only once, so
+   * one that was read whole and has then gone gives `last copy`.
+   */
+  fetch(file: StoredFile, to: string): Promise<boolean | "last copy">;
   /** The file appears whole or not at all, in the place of any of that name. Missing folders are made. */
   put(from: string, path: string): Promise<void>;
   /** Likewise takes the place of any file of that name, and makes missing folders. */

@@ -2,6 +2,7 @@
 import { appendFileSync, readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { setSecret } from "../jobs/support.js";
+import { PARTS, rows } from "../support/delivery-specs.js";
 import { CUSTOMER_SPEC, makeHome, stamped, statuses, until, type TestHome } from "../support/home.js";
 import { startLine } from "../support/line.js";
 import { startPlainSftp } from "../support/plain-sftp.js";
@@ -107,6 +108,19 @@ describe("another SFTP server", () => {
     },
   );
 
+  test("that hands each file out only once loses none, even one that must wait", async () => {
+    const [server, home] = [await startPlainSftp("right one", ["password"]), makeHome({ "spec/p.yaml": PARTS })];
+    connect(home, server.connection, { path: "mailbox" });
+    setSecret(home, "far", "gateway", "right one");
+    server.files.set("mailbox/item-20261201-1of2.csv", Buffer.from(rows("1,a")));
+    const waiting = { json: [{ status: "arriving" }] };
+    expect([await home.call("run"), await home.call("run"), server.files.size]).toMatchObject([waiting, waiting, 0]);
+    server.files.set("mailbox/item-20261201-2of2.csv", Buffer.from(rows("2,b")));
+    connect(home, server.connection, { path: "mailbox", stall: "0s" });
+    expect((await home.call("run")).json).toMatchObject([{ status: "loaded", counts: { received: 2 } }]);
+    expect([(await home.call("run")).json, home.list("data/remote")]).toEqual([[], []]);
+  });
+
   test("cannot steer a copy out of its folder by a file's name", async () => {
     const [server, home] = [await startPlainSftp("right one", ["password"]), makeHome()];
     for (const name of ["a/../../../../spec/b.yaml", "a\\b.txt", "good.txt"])
@@ -175,8 +189,12 @@ onEachStore(
       await until(() => squid.log().length >= 2);
       expect(squid.log().map((line) => line.slice(0, 3))).toEqual(["407", "407"]);
 
+      // A relay for NTLM needs its connection to stay open, after a CONNECT or a HEAD too.
+      const line = await startLine(Number(new URL(squid.url).port));
+      line.fail = (piece) => piece.includes("connection: close") && "cut";
+      through({ creds: "proxy", url: `http://127.0.0.1:${line.port}` });
       setSecret(home, "proxy", "gateway", "right one");
-      expect(home.gateway("run")).toMatchObject({ status: 0, json: [{ status: "loaded" }] });
+      expect(await home.call("run")).toMatchObject({ status: 0, json: [{ status: "loaded" }] });
       expect(await far.paths()).toEqual(["done/a.txt", "receipts/a.txt.receipt.json"]);
       await until(() => squid.log().some((line) => line.startsWith(kind === "sftp" ? "200 CONNECT" : "200 PUT")));
 

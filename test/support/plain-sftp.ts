@@ -1,5 +1,5 @@
 // An SFTP server with the habits of those that are not OpenSSH: passwords, short answers to reads, and no extensions.
-// Its files are in memory, in one folder.
+// Its files are in memory. One in the folder `mailbox` goes as soon as it has been read.
 import { once } from "node:events";
 import type { AddressInfo } from "node:net";
 import { posix } from "node:path";
@@ -73,7 +73,10 @@ export async function startPlainSftp(password: string, ways: ("password" | "keyb
       sftp.status(id, STATUS.OK);
     });
     sftp.on("REMOVE", (id, path) => sftp.status(id, files.delete(path) ? STATUS.OK : STATUS.NO_SUCH_FILE));
-    sftp.on("CLOSE", (id) => sftp.status(id, STATUS.OK));
+    sftp.on("CLOSE", (id, handle) => {
+      if (String(handle).startsWith("mailbox/")) files.delete(String(handle));
+      sftp.status(id, STATUS.OK);
+    });
   }
 
   const server = new ssh2.Server({ hostKeys: [key.private] }, (client) => {

@@ -7,7 +7,7 @@ import { dirname, join, relative } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import { quickTransaction } from "../../control/control.js";
-import { forgetRemoteFile, rememberCopy, remoteFile } from "../../control/remote-files.js";
+import { forgetRemoteFile, rememberCopy, remoteFile, type RemoteFile } from "../../control/remote-files.js";
 import { nameKey } from "../../format/delivery/sets.js";
 import type { Home } from "../../home/home.js";
 import type { RemoteInbox } from "../../spec/inbox-settings.js";
@@ -27,6 +27,8 @@ import { statFile, withoutRenames } from "../inbox/signature.js";
 const ALWAYS_FETCHED_BYTES = 4 * 2 ** 20;
 /** How far behind ours a server's clock may be, for a file still to be known as just written. */
 const CLOCK_SKEW_MS = 5000;
+/** The version of a file that its server removed as soon as it had been read. */
+const LAST_COPY = "last copy";
 const GROWING = "It is still growing.";
 
 interface Copying {
@@ -67,24 +69,28 @@ export async function updateCopies(copying: Copying, listed: Map<string, StoredF
   return { listing, faults, isLost: lost !== undefined };
 }
 
+const isLastCopy = (known?: RemoteFile) => known?.version === LAST_COPY && !known.isTaken;
+
 /** Removes every other copy: its file has left the store, or has been taken. */
 function untaken({ home, inbox: { path: folder } }: Copying, listed: Map<string, StoredFile>): Named[] {
   makePrivateFolder(dirname(folder));
   makePrivateFolder(folder);
-  // Their copies are on the way to data/held, and must not be fetched a second time.
-  const beingTaken = namesBeingTaken(home, folder);
+  const copies = filesBelow(folder);
+  // These copies are on the way to data/held, or cannot be had again. Nothing is fetched over them, and they stay.
+  const lastCopies = copies.filter((name) => isLastCopy(remoteFile(home, { folder, name })));
+  const fixed = new Set([...namesBeingTaken(home, folder), ...lastCopies]);
   const keys = new Set<string>();
   const files: Named[] = [];
   for (const [name, file] of listed) {
     const known = remoteFile(home, { folder, name });
-    if (beingTaken.has(name) || (known?.isTaken && known.version === file.version)) continue;
+    if (fixed.has(name) || (known?.isTaken && known.version === file.version)) continue;
     // Some disks cannot hold two names that differ only in case, so the second waits until the first has gone.
     if (!keys.has(nameKey(name))) files.push({ ...file, name });
     keys.add(nameKey(name));
   }
 
-  const kept = new Set([...beingTaken, ...files.map(({ name }) => name)]);
-  for (const name of filesBelow(folder).filter((name) => !kept.has(name))) {
+  const kept = new Set([...fixed, ...files.map(({ name }) => name)]);
+  for (const name of copies.filter((name) => !kept.has(name))) {
     rmSync(join(folder, name));
     if (!remoteFile(home, { folder, name })?.isTaken) forgetRemoteFile(home, { folder, name });
   }
@@ -120,7 +126,8 @@ async function copy(copying: Copying, file: Named): Promise<boolean> {
   const { home, inbox, store, watching } = copying;
   const path = placeOf(copying, file);
   const key = { folder: inbox.path, name: file.name };
-  const remember = (copy: string | null) => quickTransaction(home, () => rememberCopy(home, key, file.version, copy));
+  const remember = (copy: string | null, version = file.version) =>
+    quickTransaction(home, () => rememberCopy(home, key, version, copy));
   const { fileBytes } = home.settings.limits;
   if (file.size > fileBytes) {
     const sizes = `It holds ${number(file.size)} bytes, and limits.fileBytes is ${number(fileBytes)}`;
@@ -135,12 +142,12 @@ async function copy(copying: Copying, file: Named): Promise<boolean> {
   const draft = join(inbox.path, `.fetching-${randomUUID()}`);
   try {
     writeFileSync(draft, "", { flag: "wx" });
-    const isWhole = await store.fetch(file, draft);
-    if (isWhole) await syncFile(draft);
+    const fetched = await store.fetch(file, draft);
+    if (fetched) await syncFile(draft);
     mkdirSync(dirname(path), { recursive: true });
     renameSync(draft, path);
-    remember(isWhole ? copyOf(copying, file) : null);
-    return isWhole;
+    remember(fetched ? copyOf(copying, file) : null, fetched === LAST_COPY ? LAST_COPY : file.version);
+    return fetched !== false;
   } finally {
     rmSync(draft, { force: true });
   }

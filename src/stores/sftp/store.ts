@@ -80,7 +80,9 @@ export async function openSftp(home: Home, connection: StoreConnection, opening:
       const isWhole = await download(session, onServer(file.path), file.size, to).catch(unlessMissing);
       if (isWhole === undefined && file.path.includes("\uFFFD"))
         throw new PathRefused("Its name is not UTF-8. Have it renamed.");
-      return isWhole === true && isUnchanged(file);
+      if (!isWhole) return false;
+      const after = await stat(onServer(file.path));
+      return after ? versionOf(after) === file.version : "last copy";
     },
 
     async put(from, path) {
