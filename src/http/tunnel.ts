@@ -34,7 +34,9 @@ async function tunnel(home: Home, proxy: URL, stored: Credential | null, url: UR
   const client = new Client(proxy.origin, { connect: { ca: authorities(home) } });
   const headers = { host: url.host, ...(login && { "proxy-authorization": basic(login) }) };
   try {
-    const { statusCode, socket } = await client.compose(keepingOpen).connect({ path: url.host, headers, signal });
+    const { statusCode, socket } = await client
+      .compose(keepingOpen)
+      .connect({ origin: proxy.origin, path: url.host, headers, signal });
     if (statusCode === 200) return socket;
     socket.on("error", () => {}).destroy();
     throw statusCode === 407 || statusCode === 401 ? proxyRefusal(proxy, stored) : new TunnelDenied(statusCode);

@@ -12,7 +12,7 @@ export async function startLine(serverPort: number) {
     /** How many connections it has had. */
     calls: 0,
     /** Asked about each piece. `cut` lets it through whole or by half, and then hangs up. `mute` lets nothing more through. */
-    fail: (_piece: Buffer, _number: number): "cut" | "cut in half" | "mute" | false => false,
+    fail: (() => false) as (piece: Buffer, number: number) => "cut" | "cut in half" | "mute" | false,
   };
   const server = createServer({ noDelay: true }, (client) => {
     const far = connect({ host: "127.0.0.1", port: serverPort, noDelay: true });

@@ -41,7 +41,7 @@ interface Copying {
 type Named = StoredFile & { name: string };
 
 export async function updateCopies(copying: Copying, listed: Map<string, StoredFile>, listedAt: number) {
-  const { home, inbox, store } = copying;
+  const { inbox, store } = copying;
   const faults: Fault[] = [];
   const listing: RemoteListing = { inbox, listedAt, files: new Map() };
   const wanted = untaken(copying, listed).filter((file) => !isCopied(copying, file));

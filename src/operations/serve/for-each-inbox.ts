@@ -56,6 +56,6 @@ export function forEachInbox<Each extends Inbox>(serving: Serving, chore: Chore<
   return async () => {
     await ticking.stop();
     stopping.abort();
-    await Promise.all([...tries.values()].map(({ running }) => running));
+    await Promise.all([...tries.values()].flatMap(({ running }) => running ?? []));
   };
 }
