@@ -159,6 +159,26 @@ it("offers force once a replacement has been refused for a later file, and says 
   expect(home.query("select count(*) as n from ods.customer")).toEqual([{ n: 60 }]);
 });
 
+it("offers force once the retry of a loaded file has been refused for a later file", async () => {
+  const spec = (names: string) =>
+    `${CUSTOMER_SPEC.replace("text", `{ type: text, values: [${names}] }`)}maxRejects: 1\n`;
+  const { home, does, fates } = await served({
+    "spec/c.yaml": spec("Ada, Ben"),
+    "inbox/1.txt": stamped("CUSTOMER", "20090701", ["ID|NAME", "1|Ada", "2|Cy"]),
+    "inbox/2.txt": stamped("CUSTOMER", "20090702", ["ID|NAME", "1|Ben", "2|Ben"]),
+  });
+  const names = () => home.query("select name from ods.customer order by id").map(({ name }) => name);
+  home.write("spec/c.yaml", spec("Ada, Cy"));
+  const refused = await does("/files/1/retry");
+  expect(refused.text).toMatch(/2\.txt .* would not load again[^]*name="force"/);
+
+  const forced = await does(`${refused.path}/again`, { force: "1" });
+  expect(forced.text).toMatch(/This is forced[^]*Yes, retry/);
+  expect(names()).toEqual(["Ben", "Ben"]);
+  expect(headingOf((await does(`${forced.path}/confirm`)).text)).toMatch(/ended in quarantine$/);
+  expect([names(), fates()]).toEqual([["Ada", "Cy"], { "1.txt": "loaded", "2.txt": "quarantined" }]);
+});
+
 it("downloads rejected rows as a workbook, or as exact text", async () => {
   const { admin } = await served({
     "spec/c.yaml": `${CUSTOMER_SPEC}maxRejects: 1\nmode: delta\n`.replace("mode: snapshot\n", ""),

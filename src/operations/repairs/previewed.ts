@@ -1,4 +1,4 @@
-// The repairs that list what they will touch, and ask: rewind, replace, rebuild and prune.
+// The repairs that list what they will touch, and ask: rewind, replace, rebuild and prune, and on the page a forced retry.
 import { fileById } from "../../control/files.js";
 import type { Home } from "../../home/home.js";
 import { distinct, type Fault } from "../../intake/fault.js";
@@ -8,7 +8,7 @@ import { namedDate, namedSlot, type Decider } from "../../repair/named.js";
 import { checkAllAtHand } from "../../repair/needed-files.js";
 import { OutOfDate, type Planner } from "../../repair/plan.js";
 import { planRebuild } from "../../repair/plan-rebuild.js";
-import { planReplace } from "../../repair/plan-replace.js";
+import { planReplace, planSecondChance } from "../../repair/plan-replace.js";
 import { planReplaceAll } from "../../repair/plan-replace-all.js";
 import { planRewind } from "../../repair/plan-rewind.js";
 import { planPrune, pruneFiles } from "../../repair/prune.js";
@@ -34,6 +34,7 @@ export type Repair =
   | { action: "rewind"; feed: string; date: string }
   | { action: "replace"; id: string | number; force?: boolean }
   | { action: "replace"; all: true; feed?: string; force?: boolean }
+  | { action: "retry"; id: string | number; force?: boolean }
   | { action: "rebuild"; entity: string; force?: boolean }
   | { action: "prune"; before: string };
 
@@ -52,8 +53,9 @@ export function preview(home: Home, request: Repair): Promise<Preview> {
       listed.notes.unshift(
         "This is forced: if a file would not load again, its feed stops there, and later files are held.",
       );
-    // A back-fill's files take no other's place, so they can remove nothing.
-    const shown = plan.newcomers.filter(({ replaces }) => !("all" in request) || replaces.length > 0);
+    // A back-fill's files, and a retried one, take no other's place, so they can remove nothing.
+    const isWorthShowing = request.action !== "retry" && !("all" in request);
+    const shown = plan.newcomers.filter(({ replaces }) => isWorthShowing || replaces.length > 0);
     const { changes, notes } = await changesBeforeDeciding(
       home,
       specs,
@@ -90,6 +92,12 @@ function plannerOf(home: Home, request: Exclude<Repair, { action: "prune" }>): P
   }
   if (request.action === "replace")
     return forcible((context) => planReplace(context, knownFile(home, request.id)), request.force);
+  if (request.action === "retry") {
+    const record = knownFile(home, request.id);
+    if (record.status !== "loaded")
+      throw new UsageError(`File ${record.id}, ${record.name}, is ${record.status} now. Retry it without force.`);
+    return forcible((context) => planSecondChance(context, record), request.force);
+  }
   if (request.action === "rewind")
     return (context) => planRewind(context, parseFeed(request.feed), namedSlot(request.date));
   const { entity, source } = parseFeed(request.entity);

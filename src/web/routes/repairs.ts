@@ -16,6 +16,12 @@ import { takeUploads } from "../upload.js";
 const VERDICTS = ["retry", "approve", "discard"] as const;
 const MOST_FILES_LISTED = 100;
 
+/** The file of a retry that was for one file. Only a file's own page retries one that has loaded. */
+function retriedBy(work: Work): string | number | undefined {
+  const ids = work.kind === "decide" && work.verdict === "retry" && "ids" in work.selection ? work.selection.ids : [];
+  return ids.length === 1 ? ids[0] : undefined;
+}
+
 export function addRepairRoutes(app: Express, { serving, tasks, forms }: Page): void {
   const start = (request: Request, title: string, work: Work) => tasks.start(title, work, deciderOf(request));
   const starts = (read: (request: Request, response: Response) => [title: string, Work]) =>
@@ -190,10 +196,14 @@ export function addRepairRoutes(app: Express, { serving, tasks, forms }: Page): 
     "/tasks/:id/again",
     previews((request) => {
       const { title, work } = taskOf(request);
+      const retried = retriedBy(work);
+      if (retried !== undefined) return [title, { action: "retry", id: retried, force: !!request.body.force }];
       if (work.kind !== "repair" || work.repair.action === "mend")
         throw new Refused(400, "There is nothing to ask for again here.");
       const { repair } = work;
-      const isForced = !!request.body.force && (repair.action === "replace" || repair.action === "rebuild");
+      const isForced =
+        !!request.body.force &&
+        (repair.action === "replace" || repair.action === "rebuild" || repair.action === "retry");
       return [title, isForced ? { ...repair, force: true } : repair];
     }),
   );
@@ -205,6 +215,7 @@ export function addRepairRoutes(app: Express, { serving, tasks, forms }: Page): 
     response.render("task", {
       task,
       result: resultOf(viewer.home, task),
+      isRetry: retriedBy(task.work) !== undefined,
       files: rowsOf(viewer, [...task.files.keys()].slice(0, MOST_FILES_LISTED)),
       rewound: isRewind ? rewoundGroups(viewer, standingOf(viewer)) : [],
       staleExports: task.outcome?.preview?.exports.map(exportInWords) ?? [],
