@@ -77,10 +77,9 @@ async function openMessage(
 ): Promise<Opened> {
   const message = await openpgp.readMessage({ binaryMessage: input, config });
   const wasEncrypted = message.packets.filterByTag(...ENCRYPTED_TAGS).length > 0;
-  if (wasEncrypted) checkIsForUs(message, keys.decrypting);
   const options = { message, config, verificationKeys: keys.verifying, format: "binary", date: latestNow() } as const;
   const { data, signatures } = await (wasEncrypted
-    ? openpgp.decrypt({ ...options, decryptionKeys: keys.decrypting })
+    ? openpgp.decrypt({ ...options, ...(await keysFor(message, keys.decrypting)) })
     : openpgp.verify(options));
 
   let [pending, pendingBytes, total]: [Uint8Array[], number, number] = [[], 0, 0];
@@ -98,15 +97,19 @@ async function openMessage(
 const latestNow = () => new Date(Date.now() + CLOCK_SLACK_MS);
 const hexOf = (id: openpgp.KeyID) => id.toHex().toUpperCase();
 
-function checkIsForUs(message: openpgp.Message<Uint8Array>, keys: openpgp.Key[]): void {
+/** What `decrypt` needs for this message. */
+async function keysFor(message: openpgp.Message<Uint8Array>, decryptionKeys: openpgp.PrivateKey[]) {
   if (message.packets.filterByTag(openpgp.enums.packet.symmetricallyEncryptedData).length > 0)
     throw new PgpRefusal("no-integrity");
   const wanted = message.getEncryptionKeyIDs().map(hexOf);
   if (wanted.length === 0) throw new PgpRefusal("password");
-  const ours = keys.flatMap((key) => key.getKeyIDs().map(hexOf));
-  // A sender may hide whom a file is for, by an id of zeros.
-  const mayBeOurs = (id: string) => ours.includes(id) || (/^0+$/.test(id) && ours.length > 0);
-  if (!wanted.some(mayBeOurs)) throw new PgpRefusal("no-key", wanted);
+  const ours = decryptionKeys.flatMap((key) => key.getKeyIDs().map(hexOf));
+  if (wanted.some((id) => ours.includes(id))) return { decryptionKeys };
+  // A sender may hide whom a file is for, by an id of zeros. Only trying each key can then tell.
+  const isHidden = wanted.some((id) => /^0+$/.test(id));
+  const found = isHidden ? await openpgp.decryptSessionKeys({ message, decryptionKeys }).catch(() => []) : [];
+  if (found.length === 0) throw new PgpRefusal("no-key", wanted);
+  return { sessionKeys: found as openpgp.SessionKey[] };
 }
 
 /** Its content is the text that the signature covers: lines end in LF, and have no spaces or tabs at their ends. */

@@ -107,7 +107,7 @@ describe.skipIf(!hasGpg)("a file from GnuPG", () => {
   });
 
   test("is refused with its reason", async () => {
-    expect(await open(gpg(["--encrypt", "-r", "vendor@"], content))).toBe("no-key");
+    for (const flag of ["-r", "-R"]) expect(await open(gpg(["--encrypt", flag, "vendor@"], content))).toBe("no-key");
     expect(await open(gpg(["--symmetric", "--passphrase", "x", "--s2k-count", "65536"], content))).toBe("password");
     expect(await open(gpg([...ENCRYPT, "--rfc2440", "--cipher-algo", "3des"], content))).toBe("no-integrity");
     expect(await open(gpg(["--detach-sign", "--armor", "-u", "vendor@"], content))).toBe("not-a-message");
