@@ -136,7 +136,7 @@ it("sends a wrong secret once, and doctor says how to mend each setting", async 
   const { home, provider, configure, signIn, checked } = await setUp();
   setSecret(home, "wrong");
   await servePage(home);
-  for (const _ of [1, 2]) expect((await signIn("ann")).answer.status).toBe(502);
+  for (const name of ["ann", "vic"]) expect((await signIn(name)).answer.status).toBe(502);
   expect(await checked()).toMatchObject({ status: "failed", message: expect.stringContaining("creds set oidc") });
   expect(provider.paths.filter((path) => path === "/token")).toHaveLength(1);
   expect((await home.call("creds", "test", "oidc")).json).toMatchObject([{ result: "refused" }]);

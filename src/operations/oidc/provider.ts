@@ -6,8 +6,6 @@ import type { Home } from "../../home/home.js";
 import { LoginRefused } from "../../values/errors.js";
 import { fetchFor } from "./fetch.js";
 
-export type Provider = Awaited<ReturnType<typeof discover>>;
-
 export async function discover(home: Home) {
   const { issuer, clientId, creds } = home.settings.web.oidc!;
   let secret = "";
