@@ -73,7 +73,7 @@ export function keyHistory(home: Home, specs: Specs, feed: string, typed: string
 }
 
 /** The key as it is stored, and then as a file would write it: with the column's format, junk and codes. */
-function keysMeant(spec: EntitySpec, columns: ColumnSpec[], typed: string[]): Key[] {
+export function keysMeant(spec: EntitySpec, columns: ColumnSpec[], typed: string[]): Key[] {
   const names = columns.map(({ name }) => name);
   const parts = typed.length === 1 && columns.length > 1 ? typed[0]!.split(typed[0]!.includes("|") ? "|" : ",") : typed;
   if (parts.length !== columns.length)

@@ -5,6 +5,7 @@ import { findingsOf } from "../control/findings.js";
 import type { Database } from "../db/database.js";
 import { openContent } from "../format/bytes/content.js";
 import { dataFilesOf } from "../format/delivery/records.js";
+import { notePathOf } from "../format/erased/note.js";
 import { escapingOf } from "../format/escaped/dialect.js";
 import { rowWriterFor } from "../format/escaped/write.js";
 import type { Extract, ReadSettings } from "../format/extract.js";
@@ -75,7 +76,7 @@ export function writeRejects(
     const read = readSettingsOf(home);
     const found = await archivedExtract(home, load, spec, read);
     const rejects =
-      "why" in found
+      "why" in found || dataFilesOf(found).some(({ file }) => notePathOf(file))
         ? fromTable(db, load, spec, findingsOf(home, record.id).columns)
         : fromArchive(db, load, found, read, format);
     await deliver(out, format === "xlsx" ? asWorkbook(rejects, spec, record) : asText(rejects, spec));
@@ -243,11 +244,11 @@ async function* fromFile(
   }
 }
 
-/** Once the file has been pruned, the rejects table still has its records. */
+/** Once the file has been pruned or rewritten, the rejects table still has its records. */
 async function* fromTable(db: Database, load: Load, spec: EntitySpec, columns: string[] | null): Rejects {
   const names = columns ?? spec.columns.map(({ name }) => name);
   const statement = sql`select "line", record from ${db.dialect.table(REJECTS.table)}
-    where load_id = ${load.id} and "level" = 'reject' order by "line"`;
+    where load_id = ${load.id} and "level" = 'reject' and record is not null order by "line"`;
   let last: string | null | undefined;
   for await (const { rows } of db.stream(statement)) {
     const fields = (delimiter: string) => splitLine(rows[0]?.[1] ?? "", delimiter).length;

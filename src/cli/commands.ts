@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { addAlertsCommands } from "./commands/alerts.js";
 import { addAuditCommands } from "./commands/audit.js";
 import { addCheckCommands } from "./commands/check.js";
+import { addEraseCommand } from "./commands/erase.js";
 import { addExportCommands } from "./commands/export.js";
 import { addCredsCommands } from "./commands/creds.js";
 import { addDoctorCommand } from "./commands/doctor.js";
@@ -26,6 +27,7 @@ const COMMAND_GROUPS: ((program: Command) => void)[] = [
   addStatusCommands,
   addWaitCommand,
   addRepairCommands,
+  addEraseCommand,
   addMoveCommand,
   addCheckCommands,
   addSpecCommands,

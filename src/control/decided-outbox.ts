@@ -25,6 +25,12 @@ export function queueDecided(home: Home, file: Decided): void {
     statement(home, "INSERT OR REPLACE INTO decided_outbox (channel, fileId) VALUES (?, ?)").run(channel, file.id);
 }
 
+/** For a file whose receipt no longer says what it should. */
+export function queueReceipts(home: Home, file: Decided): void {
+  for (const channel of channelsFor(home, file).filter((name) => name.startsWith("receipts ")))
+    statement(home, "INSERT OR IGNORE INTO decided_outbox (channel, fileId) VALUES (?, ?)").run(channel, file.id);
+}
+
 /** In the order of their decisions. */
 export function untold(home: Home, channel: string): Untold[] {
   return statement<Untold>(home, "SELECT id, fileId FROM decided_outbox WHERE channel = ? ORDER BY id").all(channel);

@@ -44,11 +44,15 @@ interface Journal {
   /** Files that have been struck from the records and are still to be deleted, relative to the home. */
   pruned?: string[];
   undoing?: JournalledRepair;
+  /** The entities whose stored rows an erasure has yet to reach. */
+  erasing?: string[];
+  /** Set until the databases' free pages and logs hold nothing that was erased. */
+  wiping?: true;
 }
 
 export function readJournal(home: Home): Journal {
-  const { pruned, undoing } = readFact<Journal>(home, "repair") ?? {};
-  return { pruned, undoing };
+  const { pruned, undoing, erasing, wiping } = readFact<Journal>(home, "repair") ?? {};
+  return { pruned, undoing, erasing, wiping };
 }
 
 /** Every command asks, so this makes no database for a home that has none. */

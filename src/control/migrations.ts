@@ -219,4 +219,20 @@ export const MIGRATIONS: string[] = [
    CREATE INDEX files_by_origin ON files (origin);`,
 
   "CREATE TABLE event_outbox (id INTEGER PRIMARY KEY AUTOINCREMENT, event TEXT NOT NULL);",
+
+  `CREATE TABLE erasures (number INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE, erasure TEXT NOT NULL);
+  CREATE TABLE searched_files (
+    fileId INTEGER PRIMARY KEY REFERENCES files ON DELETE CASCADE,
+    entity TEXT NOT NULL,
+    status TEXT NOT NULL,
+    size INTEGER NOT NULL
+  );
+  CREATE TABLE pinned_lines (
+    fileKey TEXT NOT NULL,
+    line INTEGER NOT NULL,
+    code TEXT,
+    "column" TEXT,
+    PRIMARY KEY (fileKey, line)
+  ) WITHOUT ROWID;
+  CREATE TABLE erased_copies (digest TEXT PRIMARY KEY) WITHOUT ROWID;`,
 ];

@@ -29,7 +29,7 @@ export interface TableName {
 
 export interface TableColumn extends Omit<ColumnType, "type"> {
   name: string;
-  /** Binary is at most 32 bytes, and is written by `bulkInsert`. With a `length` it is larger, and is written as a parameter. */
+  /** Binary is at most 32 bytes, and is written by `bulkInsert`, or in hex. With a `length` it is larger, and is written as a parameter. */
   type: TypeName | "binary";
   /** Part of an index, so compared byte for byte. Such text always has a `length`. */
   indexed?: boolean;
@@ -185,6 +185,8 @@ export interface Database {
   commit(): Promise<void>;
   /** Never throws: a lost connection has rolled back already. */
   rollback(): Promise<void>;
+  /** Where the engine can: leaves nothing of deleted rows in its files. Not inside a transaction. */
+  wipeFreeSpace?(): Promise<void>;
   close(): Promise<void>;
 }
 

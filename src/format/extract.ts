@@ -2,6 +2,7 @@
 import type { ColumnSpec, EntitySpec } from "../spec/entity-spec.js";
 import type { Limits } from "../spec/limits.js";
 import type { IsoDate } from "../values/column-type.js";
+import type { Erasure, PinnedLines } from "../values/erasure.js";
 import type { Feed } from "../values/feed.js";
 import type { Problem, ProblemCode } from "../values/problem.js";
 
@@ -20,7 +21,14 @@ export interface ExtractFile {
   /** For a delivery of several files, which `path` then holds: each of them. */
   contents?: ExtractFile[];
   /** What its home has on record: the entity whose share this is, and the date and number that its arrival gave it. */
-  recorded?: { entity?: string | null; date: IsoDate; sequence?: number | null };
+  recorded?: {
+    entity?: string | null;
+    date: IsoDate;
+    sequence?: number | null;
+    /** For each of its files that `erase` has rewritten, by path: the path of its note. */
+    erasedCopies?: Record<string, string>;
+    pinned?: PinnedLines;
+  };
   /** What an admin has corrected in it. */
   mend?: Mend;
 }
@@ -47,6 +55,9 @@ export interface ReadSettings {
   signingKey(name: string): string | undefined;
   /** Those of a credential's keys. Null unless there is such a credential, and it is a PGP key. */
   pgpFingerprints?(name: string): string[] | null;
+  erasures?(): Erasure[];
+  /** Whether this home's `erase` wrote the copy whose note has this digest. */
+  hasWrittenCopy?(digest: string): boolean;
 }
 
 export type ManifestHash =
@@ -90,6 +101,8 @@ export interface Extract {
   waived?: ProblemCode[];
   /** Whether the feed's last loaded file had a final line break. */
   lastEndedInLineBreak?: boolean;
+  /** Those of its entity, and of the entities that it looks up. */
+  erasures?: Erasure[];
 }
 
 /** How the file's columns match the spec's. */
@@ -131,6 +144,8 @@ export interface RecordBatch {
   origins?: { path: string | null; numbers: Int32Array; lines: Int32Array };
   /** Where `bytes` were rewritten to be read: the records as the file has them. */
   written?: WrittenRecords;
+  /** The lines of erased keys, whose personal fields are blank, and whether any of those had a value. */
+  erased?: { lines: number[]; hadValues: boolean };
 }
 
 /** The record on `lines[n]` is the bytes from `spans[2 * n]` up to `spans[2 * n + 1]`. */

@@ -15,6 +15,7 @@ import { deleteListed, listForDeletion } from "../control/journal.js";
 import { companionRole } from "../format/delivery/companions.js";
 import { awaitedIn, fileSets, filesOf, isInParts, listed, nameKey, statedParts } from "../format/delivery/sets.js";
 import { takesSets, type FileSet, type Named } from "../format/delivery/sets.js";
+import { noteNames } from "../format/erased/note.js";
 import type { ExtractFile } from "../format/extract.js";
 import { beside, matchName, specsByName } from "../format/names.js";
 import { decryptedNames } from "../format/opening/folders.js";
@@ -162,10 +163,10 @@ function filesToBorrow(home: Home, set: FileSet<FileRecord>, own: ExtractFile[])
   const numbers = new Set(set.data.map(({ part }) => part));
   const gone = [...own, ...data.filter(({ part }) => numbers.has(part)).map(({ file }) => file)];
   const names = new Set(gone.map(({ name }) => nameKey(name)));
-  // What they were decrypted to comes with them, since their key may have been retired.
+  // What they were decrypted to comes with them, since their key may have been retired. So do the notes of erased copies.
   const staying = files.filter(({ name }) => !names.has(nameKey(name)));
-  const decrypted = new Set(staying.flatMap(({ name }) => decryptedNames(name)));
-  return [...staying, ...delivery.contents!.filter(({ name }) => decrypted.has(name))];
+  const along = new Set(staying.flatMap(({ name }) => [...decryptedNames(name), ...noteNames(name)]));
+  return [...staying, ...delivery.contents!.filter(({ name }) => along.has(name))];
 }
 
 /**

@@ -4,9 +4,11 @@ import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:f
 import { basename, dirname, join } from "node:path";
 import { wallClock } from "../calendar/clock.js";
 import { quickTransaction, transaction } from "../control/control.js";
+import { pinnedLines } from "../control/erasures.js";
 import { writeFact } from "../control/facts.js";
 import { selectFiles, updateFile, type FileRecord, type FileStatus } from "../control/files.js";
 import type { ExtractFile } from "../format/extract.js";
+import { ERASED } from "../format/opening/folders.js";
 import type { Home } from "../home/home.js";
 import { pathPart } from "../home/path-part.js";
 import { copyDurably, hasCode, syncFolder } from "../system/disk.js";
@@ -54,10 +56,17 @@ export function extractFileOf(home: Home, record: FileRecord): ExtractFile {
   return {
     path,
     name: record.name,
-    recorded: recordedOf(home, record),
+    recorded: { ...recordedOf(home, record)!, ...erasedOf(home, record, path, contents ?? []) },
     ...(record.sidecar !== null && { sidecarPath: pathOf(home, record, SIDECAR)! }),
     ...(contents && { contents }),
   };
+}
+
+function erasedOf(home: Home, { key }: FileRecord, folder: string, contents: ExtractFile[]) {
+  const notes = contents.filter(({ name }) => name.startsWith(ERASED));
+  const copies = notes.map(({ name, path }) => [join(folder, name.slice(ERASED.length)), path] as const);
+  const pinned = pinnedLines(home, key);
+  return { ...(copies.length > 0 && { erasedCopies: Object.fromEntries(copies) }), ...(pinned && { pinned }) };
 }
 
 /** For a file that is not on record yet, it is arriving now. */

@@ -1,5 +1,6 @@
 // How a home's files are read, and what is kept of their manifests.
 import { createHash } from "node:crypto";
+import { erasuresOf, hasWrittenCopy } from "../control/erasures.js";
 import type { FileRecord } from "../control/files.js";
 import { keyringOf, pgpFingerprintsOf, signingKeyOf } from "../creds/keyring.js";
 import type { Manifest, ReadSettings } from "../format/extract.js";
@@ -12,6 +13,8 @@ export function readSettingsOf(home: Home): ReadSettings {
     limits: home.settings.limits,
     signingKey: (name) => signingKeyOf(home, name),
     pgpFingerprints: (name) => pgpFingerprintsOf(home, name),
+    erasures: () => erasuresOf(home),
+    hasWrittenCopy: (digest) => hasWrittenCopy(home, digest),
   };
 }
 

@@ -8,6 +8,7 @@ import { addFile, hasEverLoaded, sharesOf, updateFile, type FileRecord } from ".
 import { rememberJoined } from "../control/joined-files.js";
 import { deleteListed } from "../control/journal.js";
 import { sharersOf, startedSharersOf, takesShare } from "../format/delivery/shares.js";
+import { ERASED } from "../format/opening/folders.js";
 import type { Home } from "../home/home.js";
 import type { EntitySpec, Specs } from "../spec/entity-spec.js";
 import { copyTree, linkOrCopy, pathsIn } from "../system/file-tree.js";
@@ -25,7 +26,9 @@ export async function splitBundles(home: Home, specs: Specs, held: FileRecord[])
   for (const shares of deliveries.values()) {
     const sharers = startedSharersOf(shares[0]!.name, specs, shares.find(({ date }) => date !== null)?.date);
     if (sharers.length === 0) continue;
-    if (shares.every((share) => share.loadId === null && isAtHand(home, share))) {
+    // Once `erase` has rewritten a file, each share's copy holds only its own records.
+    const isWhole = ({ contents }: FileRecord) => !contents?.some((name) => name.startsWith(ERASED));
+    if (shares.every((share) => share.loadId === null && isAtHand(home, share) && isWhole(share))) {
       await followEdits(home, shares);
       shares.push(...(await addShares(home, shares[0]!, sharers)));
       dropUnstarted(home, specs, shares, sharers);

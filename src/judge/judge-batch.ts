@@ -4,10 +4,12 @@ import { keyColumns, valueColumns, type EntitySpec } from "../spec/entity-spec.j
 import { copyOfWords, type Arena } from "../values/arena.js";
 import { canonicalText } from "../values/canonical.js";
 import type { ColumnType, IsoDate } from "../values/column-type.js";
+import type { Erasure, PinnedLines } from "../values/erasure.js";
 import { Intent } from "../values/fingerprint.js";
 import type { RowBlock, RowFormat } from "../values/packed-rows.js";
 import { batchProblems, type BatchProblems, type RowFault, type Wanted } from "./problems/batch-problems.js";
 import { Cells } from "./rows/cells.js";
+import { pinnedRejecter, rowEraser } from "./rows/erase-rows.js";
 import { rowHasher } from "./rows/hash-rows.js";
 import type { FetchVersions } from "./rows/lookup.js";
 import { packRows } from "./rows/pack-rows.js";
@@ -29,6 +31,8 @@ export interface BatchSetup {
   listsKeys: boolean;
   /** Whether keys in a repeated hour are listed for `mergedKeysRejecter`. Otherwise their second occurrence is refused. */
   listsRepeatedRows?: boolean;
+  erasures?: Erasure[];
+  pinnedRejects?: PinnedLines["rejected"];
 }
 
 export interface JudgedBatch extends BatchProblems {
@@ -45,7 +49,18 @@ export type BatchJudge = (batch: RecordBatch, wanted: Wanted, arena: Arena) => P
 
 /** The result takes one batch at a time. */
 export function batchJudge(
-  { spec, fieldOf, date, hasLoadedBefore, source, loadId, rowFormat, listsKeys, listsRepeatedRows }: BatchSetup,
+  {
+    spec,
+    fieldOf,
+    date,
+    hasLoadedBefore,
+    source,
+    loadId,
+    rowFormat,
+    listsKeys,
+    listsRepeatedRows,
+    ...erasing
+  }: BatchSetup,
   fetch: FetchVersions,
 ): BatchJudge {
   const columns = valueColumns(spec);
@@ -56,7 +71,8 @@ export function batchJudge(
   ];
   const cells = new Cells([...columns, ...lineage]);
   const readColumns = columnsReader(spec, fieldOf, date, cells, hasLoadedBefore);
-  const logic = rowLogic(spec, date, cells, fetch);
+  const logic = rowLogic(spec, date, cells, fetch, rowEraser(spec, erasing.erasures ?? [], source, cells));
+  const pinnedFaults = pinnedRejecter(erasing.pinnedRejects ?? []);
   const hash = rowHasher(
     cells,
     columns.map((column) => column.sqlName),
@@ -81,7 +97,7 @@ export function batchJudge(
       fieldFaults.push({ row, code: "bad-value", column, value, refusal, level: "reject" }),
     );
     if (!listsRepeatedRows) for (const fault of secondOccurrences(repeated)) fieldFaults.push(fault);
-    const { intents, faults } = await logic(lines.length, fieldFaults);
+    const { intents, faults } = await logic(lines.length, fieldFaults, pinnedFaults(lines));
     const keys: string[][] = [];
     for (let row = 0; listsKeys && row < lines.length; row++) {
       if (intents[row]! < Intent.rejected) keys.push(keyReaders.map((read) => read(row)));

@@ -126,7 +126,12 @@ function startWork(extract: Extract, { read, workFolder, baseline, cache: use = 
       rejectsAllowed(spec, log, manifest.count ?? Number.MAX_SAFE_INTEGER),
     ),
   };
-  const cache = openCache(use, { ...spools, storedRows: baseline?.rows ?? 0, workFolder });
+  // A known record would not be judged, and so not as its line is pinned.
+  const cache = openCache(extract.file.recorded?.pinned ? "off" : use, {
+    ...spools,
+    storedRows: baseline?.rows ?? 0,
+    workFolder,
+  });
   const close = () => [...Object.values(spools), cache].forEach((spool) => spool.close());
   return { ...spools, cache, diff: emptyDiff(), fileBytes, scansBaseline, close };
 }
@@ -148,7 +153,7 @@ export async function judgeFile(given: Extract, judging: Judging): Promise<Judge
     if (ending.problems.length > 0 || !header) return { findings: whole, changes: null, close };
 
     const isVouchedFor = work.cache.settle(diff);
-    diffPartitions(extract.spec, work.file, work.stored, diff, work);
+    diffPartitions(extract.spec, work.file, work.stored, diff, work, extract.file.recorded?.pinned?.opened);
     if (!isVouchedFor || diff.disputed > 0) {
       close();
       return await judgeFile(given, { ...judging, cache: "fill" });
@@ -190,6 +195,8 @@ async function readRows(extract: Extract, judging: Judging, records: Records, wo
     rowFormat: judging.rowFormat,
     listsKeys: baseline !== null && !scansBaseline,
     listsRepeatedRows: spec.mode === "snapshot",
+    erasures: extract.erasures,
+    pinnedRejects: extract.file.recorded?.pinned?.rejected,
   };
   const rejectMergedKeys = mergedKeysRejecter();
   const unknown = cache.unknown(withProgress(records, judging), extract, header);

@@ -1,5 +1,6 @@
 // A file's way through the gateway, from the top.
 import { setTimeout as sleep } from "node:timers/promises";
+import { erasuresOf } from "../control/erasures.js";
 import { fileById, sharesOf, type FileRecord } from "../control/files.js";
 import { deliveryById } from "../control/joined-files.js";
 import { deleteListed, readJournal } from "../control/journal.js";
@@ -13,6 +14,7 @@ import { loadHeld, type PassOptions } from "../intake/load-held.js";
 import { collectRemote } from "../intake/remote/collect-remote.js";
 import { targetPool } from "../intake/target-pool.js";
 import { parentsOf } from "../load/lookups.js";
+import { eraseRows, eraseTheRest } from "../repair/erase/erase.js";
 import { recoverRepair } from "../repair/finish.js";
 import { reloadDependants } from "../repair/reload-dependants.js";
 import type { Specs } from "../spec/entity-spec.js";
@@ -74,12 +76,15 @@ export async function processHeld(opened: Home, specs: Specs, options: PassOptio
     // Nothing may load until the home's records agree with the target.
     if (isRepairing()) return faults;
 
+    await withTarget((target) => eraseRows({ home, specs, target }));
     faults.push(...(await loadHeld(home, specs, targets, options)));
 
     for (const spec of specs.entities.values()) {
       if (parentsOf(spec, specs).length > 0 && !options.signal?.aborted && !isRepairing())
         await withTarget((target) => reloadDependants({ home, specs, target }, spec, reloading));
     }
+    if (erasuresOf(home).length > 0 && !isRepairing())
+      await withTarget(async (target) => void faults.push(...(await eraseTheRest({ home, specs, target }, options))));
   } finally {
     await targets.close();
   }

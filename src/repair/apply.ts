@@ -6,6 +6,7 @@ import type { Progress } from "../intake/load-held.js";
 import { loadFolderOf } from "../intake/work-folder.js";
 import { withScratch } from "../load/scratch.js";
 import { commitRepair } from "./commit.js";
+import { compareErasures } from "./erase/erase.js";
 import { fileAway } from "./finish.js";
 import type { Decider } from "./named.js";
 import { checkAllAtHand, checkImportFiles } from "./needed-files.js";
@@ -30,6 +31,7 @@ export async function applyRepair(
   options: RepairOptions,
 ): Promise<{ plan: Plan; fileIds: number[] }> {
   const context = { home, specs, db: target.db };
+  await compareErasures(context);
   const plan = await planner(context);
   if (options.token !== undefined && options.token !== tokenOf(plan)) throw new OutOfDate();
   if (plan.feeds.length + plan.remade.length === 0) return { plan, fileIds: [] };

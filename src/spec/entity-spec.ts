@@ -18,6 +18,8 @@ export interface NamedColumn extends ColumnType {
 export interface ColumnSpec extends NamedColumn, SpeltColumn {
   /** True for every key column. */
   required: boolean;
+  /** Set where `erase` takes it. */
+  personal?: true;
   /** Other names in a file, as the spec spells them. In specs that older loads recorded, in the form of `sqlName`. */
   aliases: string[];
   strip?: string;

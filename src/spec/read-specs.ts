@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { UsageError } from "../values/errors.js";
 import type { EntitySpec, Specs } from "./entity-spec.js";
 import { checkExpressions } from "./entity/check-expressions.js";
+import { checkPersonal } from "./entity/check-personal.js";
 import { readEntity, type Draft } from "./entity/read-entity.js";
 import { parentsNamedIn, readLookups } from "./entity/read-lookups.js";
 import { tablesOf } from "./entity/table-names.js";
@@ -36,7 +37,7 @@ export function readSpecFile(path: string, settings?: Settings): EntitySpec & { 
   leftOut.unshift(...new Set(parentsNamedIn(draft.file).map(({ entity }) => `lookup of ${entity}`)));
   const { calendar } = draft.file.value;
   if (spec.calendar.name === "any" && calendar !== "any") leftOut.push(`calendar ${String(calendar)}`);
-  return { ...asJson(checkExpressions(draft.file, spec)), leftOut };
+  return { ...asJson(checkPersonal(draft.file, checkExpressions(draft.file, spec))), leftOut };
 }
 
 /** Editors keep their drafts and locks under names that start with a dot or a tilde. */
@@ -96,7 +97,7 @@ function link(draft: Draft, drafts: Map<string, Draft>, specs: Specs, children: 
       throw file.errorAt(path, `there is no spec for the entity ${entity}.${didYouMean(entity, drafts.keys())}`);
     }
     const lookups = readLookups(draft, (entity) => drafts.get(entity)!.spec);
-    specs.entities.set(spec.entity, asJson(checkExpressions(file, { ...spec, lookups })));
+    specs.entities.set(spec.entity, asJson(checkPersonal(file, checkExpressions(file, { ...spec, lookups }))));
   } catch (error) {
     noteBroken(specs, spec.file, spec.entity, error);
   }

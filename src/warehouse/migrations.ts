@@ -95,6 +95,19 @@ function uncompressPacks(dialect: Dialect): Sql[] {
   return dialect.storeUncompressed({ area: "ods", name: "gateway_pack_pages" }, "page");
 }
 
+function addErasures(dialect: Dialect): Sql[] {
+  const create = creator(dialect, "ods");
+  const by = { reason: text, who: text };
+  const digests = { old_digest: code(64), new_digest: code(64) };
+  return [
+    create("gateway_erasures", { id: code(64), ...feed, cells: text, ...by, decided_at: timestamp }, ["id"]),
+    create("gateway_rewrites", { file_key: code(64), ...digests, ...by, rewritten_at: timestamp }, [
+      "file_key",
+      "new_digest",
+    ]),
+  ].flat();
+}
+
 function createImp(dialect: Dialect): Sql[] {
   const create = creator(dialect, "imp");
   return [
@@ -105,6 +118,6 @@ function createImp(dialect: Dialect): Sql[] {
 }
 
 export const MIGRATIONS: Record<Area, Migration[]> = {
-  ods: [createOds, discardPacks, addDeliveries, addProfiles, uncompressPacks],
+  ods: [createOds, discardPacks, addDeliveries, addProfiles, uncompressPacks, addErasures],
   imp: [createImp],
 };

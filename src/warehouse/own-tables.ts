@@ -119,6 +119,29 @@ export const SKIPPED_NUMBERS = own(
   ["entity", "source"],
 );
 
+/** Each `erase`. `cells` names its keys and columns, as JSON. */
+export const ERASURES = own(
+  "ods",
+  "gateway_erasures",
+  [code("id", 64), ...FEED, text("cells"), text("reason"), text("who"), timestamp("decided_at")],
+  ["id"],
+);
+
+/** The files that `erase` has rewritten. The ledger keeps the digest of each as it came. */
+export const REWRITES = own(
+  "ods",
+  "gateway_rewrites",
+  [
+    code("file_key", 64),
+    code("old_digest", 64),
+    code("new_digest", 64),
+    text("reason"),
+    text("who"),
+    timestamp("rewritten_at"),
+  ],
+  ["file_key", "new_digest"],
+);
+
 /** Minted ids, by the digest of their key. No repair deletes one. */
 export const IDS = own(
   "ods",
@@ -174,6 +197,8 @@ export const WRITTEN_TABLES = [
   SPECS,
   SKIPS,
   SKIPPED_NUMBERS,
+  ERASURES,
+  REWRITES,
   IDS,
   LAST_IDS,
   PACKS,

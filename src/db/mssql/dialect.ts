@@ -50,6 +50,7 @@ function typeOf(column: TableColumn): string {
 
 /** The server reads the text, since the driver would pass a decimal through a double and a time through a `Date`. */
 export function fromText(column: TableColumn, text: Sql): Sql {
+  if (column.type === "binary") return sql`CONVERT(${raw(typeOf(column))}, ${text}, 2)`;
   return sql`CAST(${text} AS ${raw(column.type === "text" ? carrierType(column) : typeOf(column))})`;
 }
 

@@ -20,6 +20,7 @@ const collation = (column: TableColumn) => (column.type === "text" && column.ind
 
 /** Casts name no size, since a cast to `varchar(n)` cuts a longer text short and it would then match the wrong key. */
 function cast(column: TableColumn, text: Sql): Sql {
+  if (column.type === "binary") return sql`decode(${text}, 'hex')`;
   return sql`CAST(${text} AS ${raw(TYPES[column.type])})${raw(collation(column))}`;
 }
 

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import Sqlite from "better-sqlite3";
 import sql, { type Sql } from "sql-template-tag";
+import { wipeFreeSpace } from "../../system/wipe-sqlite.js";
 import { UsageError } from "../../values/errors.js";
 import type { Access, Area, Database } from "../database.js";
 import { identifier } from "../identifiers.js";
@@ -126,6 +127,7 @@ export function sqliteDatabase(db: Sqlite.Database, access: Access): Database {
     lockToAlter: async () => {},
     commit: async () => end("commit"),
     rollback: async () => end("rollback"),
+    wipeFreeSpace: async () => wipeFreeSpace(db),
     async close() {
       if (db.open) end("rollback");
       log.checkpoint();

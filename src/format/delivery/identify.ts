@@ -1,8 +1,10 @@
 // What a delivery is: its spec, date and number and, where it has several files, its parts.
 import { type EntitySpec, type Specs, specsOfOne } from "../../spec/entity-spec.js";
 import { isStatedInside } from "../../spec/line-pattern.js";
+import type { Erasure } from "../../values/erasure.js";
 import { problem, type Problem } from "../../values/problem.js";
 import { START_OF_DATE } from "../../values/slot.js";
+import { identifyErased } from "../erased/note.js";
 import type { Extract, ExtractFile, Manifest, ReadSettings } from "../extract.js";
 import { identify, type Identified } from "../identify.js";
 import { identifyCopy, withAdded } from "../mend/copy.js";
@@ -34,15 +36,26 @@ export async function identifyDelivery(stored: ExtractFile, specs: Specs, settin
     return own ? { ...identity, manifest: { ...identity.manifest, entity: own.entity } } : identity;
   const takenByOthers = sharers.flatMap((spec) => (spec === own ? [] : (spec.records?.take ?? [])));
   const extract = await withAdded(identity.extract, added, stored, settings);
-  return { extract: { ...withArrivalOrder(extract, file), ...(own && { takenByOthers }) } };
+  const erasures = erasuresFor(extract.spec, settings);
+  return {
+    extract: {
+      ...withArrivalOrder(extract, file),
+      ...(own && { takenByOthers }),
+      ...(erasures.length > 0 && { erasures }),
+    },
+  };
+}
+
+function erasuresFor({ entity, lookups }: EntitySpec, settings: ReadSettings): Erasure[] {
+  const entities = [entity, ...lookups.map((lookup) => lookup.entity)];
+  return settings.erasures?.().filter((erasure) => entities.includes(erasure.entity)) ?? [];
 }
 
 /** A name may give the number that a manifest line lacks, and says whether the file is a full one. */
 async function identifyOne(file: ExtractFile, specs: Specs, settings: ReadSettings): Promise<Identified> {
   const copied = specs.entities.get(file.mend?.copy?.heading.entity ?? "");
-  const identity: Identified = copied
-    ? { extract: await identifyCopy(file, copied, settings) }
-    : await identify(file, specs, settings);
+  const known = copied ? await identifyCopy(file, copied, settings) : identifyErased(file, specs);
+  const identity: Identified = known ? { extract: known } : await identify(file, specs, settings);
   const match = identity.extract && matchName(file.name, identity.extract.spec);
   if (!match) return identity;
   const { manifest } = identity.extract;

@@ -5,6 +5,9 @@ import type { EntitySpec } from "../../spec/entity-spec.js";
 import type { PartLines } from "../../values/part-lines.js";
 import { problem, type Problem } from "../../values/problem.js";
 import { number } from "../../values/words.js";
+import { blankedRecords } from "../erased/blank-records.js";
+import { notePathOf } from "../erased/note.js";
+import { openCopy } from "../erased/read-copy.js";
 import type { Ending, Extract, Header, ReadSettings, RecordBatch, Records } from "../extract.js";
 import { mendedRecords } from "../mend/records.js";
 import { openRecords } from "../records.js";
@@ -35,7 +38,9 @@ export async function surveyDelivery(extract: Extract, settings: ReadSettings) {
 }
 
 async function openFile(extract: Extract, settings: ReadSettings): Promise<Records> {
-  return mendedRecords(await openProved(extract, settings), extract);
+  const note = notePathOf(extract.file);
+  const proved = await (note === undefined ? openProved(extract, settings) : openCopy(extract, note, settings));
+  return blankedRecords(mendedRecords(proved, extract), extract);
 }
 
 async function openProved(extract: Extract, settings: ReadSettings): Promise<Records> {
@@ -105,12 +110,13 @@ async function openParts(extract: Extract, settings: ReadSettings): Promise<Deli
 
 function numberedOn(batch: RecordBatch, linesBefore: number): RecordBatch {
   const moved = (lines: Int32Array) => lines.map((line) => line + linesBefore);
-  const { written } = batch;
+  const { written, erased } = batch;
   return {
     ...batch,
     lines: moved(batch.lines),
     malformed: batch.malformed.map((each) => ({ ...each, line: each.line! + linesBefore })),
     ...(written && { written: { ...written, lines: moved(written.lines) } }),
+    ...(erased && { erased: { ...erased, lines: erased.lines.map((line) => line + linesBefore) } }),
   };
 }
 

@@ -35,7 +35,8 @@ export async function withAdded(
   if (added.length === 0) return extract;
   const { file, manifest, checksum, parts = [{ file, manifest, checksum }], ...rest } = extract;
   const more = [];
-  for (const each of added) more.push(await identifyCopy(each, extract.spec, settings));
+  for (const each of added)
+    more.push(await identifyCopy({ ...each, recorded: folder.recorded }, extract.spec, settings));
   return {
     ...rest,
     file: folder,

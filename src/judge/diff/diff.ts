@@ -36,8 +36,13 @@ export function diffPartitions(
   baseline: Partitions,
   diff: Diff,
   { closed, deleted, withheld }: AffectedVersions,
+  opening: number[] = [],
 ): void {
-  const rules = { mode: spec.mode, lastWins: spec.duplicates === "last" };
+  const rules = {
+    mode: spec.mode,
+    lastWins: spec.duplicates === "last",
+    opening: opening.length > 0 && spec.mode !== "append" ? new Set(opening) : null,
+  };
   for (let partition = 0; partition < file.count; partition++) {
     const rows = file.sizeOf(partition);
     const pagesOf = (side: Partitions) => () => side.pagesOf(partition);

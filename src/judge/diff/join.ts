@@ -33,6 +33,8 @@ export interface AffectedVersions {
 interface Join extends AffectedVersions {
   mode: EntitySpec["mode"];
   lastWins: boolean;
+  /** The lines that open a version even if it equals the last, since what told the two apart has been erased. */
+  opening: Set<number> | null;
   /** How many fingerprints `file` gives. */
   rows: number;
   file(): Iterable<Int32Array>;
@@ -92,7 +94,7 @@ export const joinerFor = withFixedArrays(2 ** 16, (room) => {
   }
 
   /** Every sound row counts as a duplicate, until it turns out to stand for its key or to be contradicted. */
-  function addRows(length: number, { lastWins, diff }: Join): void {
+  function addRows(length: number, { lastWins, opening, diff }: Join): void {
     const { page, slots, contradictedAt, stored } = arrays;
     for (let at = 0; at < length; at += WORDS) {
       const intent = page[at + INTENT_WORD]!;
@@ -104,8 +106,9 @@ export const joinerFor = withFixedArrays(2 ** 16, (room) => {
         contradictedAt[table.keys] = stored[table.keys] = 0;
         setRow(table.keys, at);
         slots[slot] = ++table.keys;
-      } else if (agrees(key, at)) continue;
-      else if (lastWins) setRow(key, at);
+      } else if (agrees(key, at)) {
+        if (opening?.has(page[at + LINE_WORD]!)) setRow(key, at);
+      } else if (lastWins) setRow(key, at);
       else contradictedAt[key] ||= page[at + LINE_WORD]!;
     }
   }
@@ -121,7 +124,7 @@ export const joinerFor = withFixedArrays(2 ** 16, (room) => {
     diff.duplicates++;
   }
 
-  function matchBaseline(length: number, { mode, diff, closed, deleted, withheld }: Join): void {
+  function matchBaseline(length: number, { mode, opening, diff, closed, deleted, withheld }: Join): void {
     const { page, rows, slots, contradictedAt, stored } = arrays;
     for (let at = 0; at < length; at += WORDS) {
       const key = slots[slotOf(at)]! - 1;
@@ -136,7 +139,7 @@ export const joinerFor = withFixedArrays(2 ** 16, (room) => {
         // A baseline that is read by key repeats a key that the file repeats.
         if (stored[key] !== Stored.absent) continue;
         const intent = rows[key * WORDS + INTENT_WORD];
-        const isSame = intent === Intent.keep && hasValues(key, at);
+        const isSame = intent === Intent.keep && hasValues(key, at) && !opening?.has(rows[key * WORDS + LINE_WORD]!);
         stored[key] = isSame ? Stored.same : Stored.different;
         const isRejected = intent === Intent.rejected || contradictedAt[key] !== 0;
         if (isRejected) withheld.add(page[at + LOAD_WORD]!, page[at + LINE_WORD]!);

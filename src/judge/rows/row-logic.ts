@@ -7,7 +7,9 @@ import {
   type EntitySpec,
   type LookupSpec,
 } from "../../spec/entity-spec.js";
+import type { Erased } from "../../spec/erased-cells.js";
 import { derivedBeforeLookups, expressionScope, usesOf } from "../../spec/scope.js";
+import { sqlName } from "../../spec/sql-name.js";
 import { canonicalText } from "../../values/canonical.js";
 import type { IsoDate } from "../../values/column-type.js";
 import { Intent } from "../../values/fingerprint.js";
@@ -15,12 +17,23 @@ import { Refusal } from "../../values/problem.js";
 import { quoted } from "../../values/text.js";
 import type { RowFault } from "../problems/batch-problems.js";
 import { NULL, type Cells } from "./cells.js";
+import type { RowEraser } from "./erase-rows.js";
 import { lookupRunner, type FetchVersions } from "./lookup.js";
 
-/** Takes the faults of a batch's fields, adds its own, and returns them with each row's intent. */
-export type RowLogic = (rows: number, faults: RowFault[]) => Promise<{ intents: Uint8Array; faults: RowFault[] }>;
+/** Takes the faults of a batch's fields, adds its own, and returns them with each row's intent. Erasing lifts none that is `pinned`. */
+export type RowLogic = (
+  rows: number,
+  faults: RowFault[],
+  pinned: RowFault[],
+) => Promise<{ intents: Uint8Array; faults: RowFault[] }>;
 
-export function rowLogic(spec: EntitySpec, fileDate: IsoDate, cells: Cells, fetch: FetchVersions): RowLogic {
+export function rowLogic(
+  spec: EntitySpec,
+  fileDate: IsoDate,
+  cells: Cells,
+  fetch: FetchVersions,
+  eraser: RowEraser,
+): RowLogic {
   const columns = valueColumns(spec);
   const columnOf = (name: string) => columns.find((column) => column.sqlName === name)!;
   const vectorOf = (name: string) => cells.vectors[columns.indexOf(columnOf(name))]!;
@@ -33,8 +46,12 @@ export function rowLogic(spec: EntitySpec, fileDate: IsoDate, cells: Cells, fetc
   const keyNames = new Set(spec.key.map((name) => columnOf(name).name));
   let intents = new Uint8Array(0);
   let faults: RowFault[] = [];
+  let erased = new Map<number, Erased>();
   /** Rejections wait here until a step ends, so that a row shows every lookup or check that it fails. */
   let settled = 0;
+
+  const isErased = (row: number, kind: keyof Erased, name: string) =>
+    erased.size > 0 && !!erased.get(row)?.[kind].includes(name);
 
   function settle(): void {
     for (; settled < faults.length; settled++) {
@@ -81,7 +98,7 @@ export function rowLogic(spec: EntitySpec, fileDate: IsoDate, cells: Cells, fetc
     });
     return () => {
       for (let row = 0; row < intents.length; row++) {
-        if (intents[row] !== Intent.keep) vector.numbers[row] = NULL;
+        if (intents[row] !== Intent.keep || isErased(row, "columns", derived.sqlName)) vector.numbers[row] = NULL;
         // The empty text is NULL here too, so that an export loads back to the same rows.
         else cells.put(vector, row, nullIfEmpty(evaluate(row)));
       }
@@ -94,7 +111,10 @@ export function rowLogic(spec: EntitySpec, fileDate: IsoDate, cells: Cells, fetc
     const applies = condition(lookup.when);
     const column = columnOf(lookup.on[0]!.ours).name;
     return async () => {
-      const misses = await runner.run(intents.length, (row) => intents[row] === Intent.keep && applies(row) === true);
+      const misses = await runner.run(
+        intents.length,
+        (row) => intents[row] === Intent.keep && !isErased(row, "lookups", lookup.name) && applies(row) === true,
+      );
       if (lookup.missing === "allow") return;
       for (const row of misses) {
         const key = runner.keyOf(row);
@@ -115,7 +135,8 @@ export function rowLogic(spec: EntitySpec, fileDate: IsoDate, cells: Cells, fetc
     const rule = `${assert}${when ? `, when ${when}` : ""}`;
     return () => {
       for (let row = 0; row < intents.length; row++) {
-        if (intents[row] !== Intent.keep || applies(row) !== true || holds(row) !== false) continue;
+        if (intents[row] !== Intent.keep || isErased(row, "checks", name)) continue;
+        if (applies(row) !== true || holds(row) !== false) continue;
         const values = used.map(
           (column) => `${column.name} is ${column.text(row) === null ? "NULL" : quoted(column.text(row)!)}`,
         );
@@ -140,6 +161,7 @@ export function rowLogic(spec: EntitySpec, fileDate: IsoDate, cells: Cells, fetc
     ...(spec.deleteWhen === undefined ? [] : [deletions(spec.deleteWhen)]),
     settle,
     ...early.map(derivation),
+    () => void (erased = eraser.byLookups(intents.length)),
     ...spec.lookups.map(lookingUp),
     settle,
     ...spec.derive.filter((derived) => !early.includes(derived)).map(derivation),
@@ -147,8 +169,10 @@ export function rowLogic(spec: EntitySpec, fileDate: IsoDate, cells: Cells, fetc
     settle,
   ];
 
-  return async (rows, fieldFaults) => {
-    [intents, faults, settled] = [new Uint8Array(rows), fieldFaults, 0];
+  return async (rows, fieldFaults, pinned) => {
+    [intents, erased, settled] = [new Uint8Array(rows), eraser.byKey(rows), 0];
+    const stands = ({ row, column }: RowFault) => !erased.has(row) || !isErased(row, "columns", sqlName(column!));
+    faults = fieldFaults.filter(stands).concat(pinned);
     for (const step of steps) await step();
     return { intents, faults };
   };

@@ -54,7 +54,11 @@ export const shown = (value: string | null): string => (value === null ? "NULL" 
 export const timesInWords = (power: number): string =>
   power > 0 ? `${number(10 ** power)} times` : `1/${number(10 ** -power)} of`;
 
+const BEFORE_EXAMPLES = " For example, ";
+
+export const withoutExamples = (message: string): string => message.split(BEFORE_EXAMPLES)[0]!;
+
 export function problemOf({ column, cause, sentence, examples }: Finding, stops: boolean): Problem {
-  const message = examples.length > 0 ? `${sentence} For example, ${examples.join("; ")}.` : sentence;
+  const message = examples.length > 0 ? `${sentence}${BEFORE_EXAMPLES}${examples.join("; ")}.` : sentence;
   return problem("unusual", message, { column, cause, ...(!stops && { level: "warn" }) });
 }

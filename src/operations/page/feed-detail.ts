@@ -2,6 +2,7 @@
 import { previousDate } from "../../calendar/calendar.js";
 import { dueInWords } from "../../calendar/lateness.js";
 import { statement } from "../../control/control.js";
+import { personalColumns } from "../../spec/erased-cells.js";
 import type { IsoDate } from "../../values/column-type.js";
 import { addDays } from "../../values/dates.js";
 import type { Counts } from "../../values/feed.js";
@@ -34,6 +35,7 @@ export function feedDetail(viewer: ViewerContext, feeds: Standing[]) {
     end: spec.end,
     file,
     key: keyNames(viewer, entity),
+    hasPersonal: personalColumns(spec).length > 0,
     days: withUsualRows(daysOf(viewer, feeds), MOST_LOADS),
     reconciliation: reconciliationOf(viewer, entity),
     rewound: rewoundGroups(viewer, feeds),

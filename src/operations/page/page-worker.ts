@@ -7,6 +7,7 @@ import { loadSent, type Sent } from "../api/load-sent.js";
 import { history, reconcile, rejects, report } from "../audit.js";
 import { verdictOf } from "../checked-figures.js";
 import { changes } from "../changes/changes.js";
+import { erase, type EraseRequest, previewErase } from "../repairs/erase.js";
 import { mend, type MendRequest } from "../repairs/mends.js";
 import { decide, previewApproval, type Decider, type Selection, type Verdict } from "../repairs/decisions.js";
 import { previewSkip, skip, unskip } from "../repairs/skips.js";
@@ -17,7 +18,11 @@ import { loadUploads, type Upload } from "./uploads.js";
 
 /** What is shown first, and done once the admin has said yes. A null feed stands for every feed. */
 export type Previewed =
-  Repair | MendRequest | { action: "skip"; feed: string | null; dates: string } | { action: "approve"; ids: number[] };
+  | Repair
+  | MendRequest
+  | EraseRequest
+  | { action: "skip"; feed: string | null; dates: string }
+  | { action: "approve"; ids: number[] };
 
 export type Work =
   | { kind: "decide"; verdict: Verdict; selection: Selection }
@@ -68,6 +73,7 @@ async function perform(home: Home, work: Work, by: Decider): Promise<Outcome> {
 async function showFirst(home: Home, asked: Previewed, by: Decider): Promise<Outcome> {
   if (asked.action === "skip") return { faults: [], preview: await previewSkip(home, asked.feed, asked.dates) };
   if (asked.action === "approve") return { faults: [], preview: await previewApproval(home, asked) };
+  if (asked.action === "erase") return { faults: [], preview: await previewErase(home, asked) };
   if (asked.action !== "mend") return { faults: [], preview: await preview(home, asked) };
   // A mend that needs no answer is made at once.
   let shown: Preview | undefined;
@@ -83,6 +89,7 @@ async function goAhead(home: Home, asked: Previewed, by: Decider, told: typeof l
   if (asked.action === "skip") return skip(home, asked.feed, asked.dates, by, told);
   if (asked.action === "approve") return decide(home, "approve", asked, by, told);
   if (asked.action === "mend") return (await mend(home, asked, by, told, { token })).faults;
+  if (asked.action === "erase") return erase(home, asked, by, told, token);
   return repair(home, asked, by, told, token);
 }
 

@@ -25,7 +25,7 @@ interface TouchedFile {
   sequence?: number;
   /** How many records it holds, where that is known. */
   rows: number | null;
-  becomes: "loaded" | "loaded again" | "mended" | "replaced" | "rewound" | "deleted";
+  becomes: "loaded" | "loaded again" | "mended" | "replaced" | "rewound" | "deleted" | "searched";
 }
 
 export interface Preview {
@@ -43,7 +43,7 @@ export interface Preview {
   token: string;
 }
 
-function touched(home: Home, record: FileRecord, becomes: TouchedFile["becomes"]): TouchedFile {
+export function touched(home: Home, record: FileRecord, becomes: TouchedFile["becomes"]): TouchedFile {
   const { id, name, entity, source, date, sequence, counts, manifest } = record;
   const contents = sentNames(record.contents);
   const rows = counts?.received ?? findingsOf(home, id).records ?? manifest?.count ?? null;

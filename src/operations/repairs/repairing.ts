@@ -1,4 +1,5 @@
 // What every repair has in common: the lock, the target, and the pass that loads whatever it has freed.
+import { erasuresOf } from "../../control/erasures.js";
 import { fileById, filesWithStatus } from "../../control/files.js";
 import { deleteListed, isUnfinished, readJournal } from "../../control/journal.js";
 import type { Home } from "../../home/home.js";
@@ -43,7 +44,9 @@ export async function loadFreed(home: Home, specs: Specs, fileIds: number[], lis
   const faults = await finishMoves(home);
   for (const id of fileIds) if (fileById(home, id)!.status !== "held") tell(id);
   // A repair may also have brought a late parent, or mended a stale feed.
-  if (hasDependants(specs) || isUnfinished(home) || filesWithStatus(home, "held").length > 0)
+  // Or it has decided a file that may hold erased values.
+  const mayHaveWork = hasDependants(specs) || erasuresOf(home).length > 0;
+  if (mayHaveWork || isUnfinished(home) || filesWithStatus(home, "held").length > 0)
     faults.push(
       ...(await processHeld(home, specs, { onProgress: listener.onProgress, onDecided: ({ id }) => tell(id) })),
     );

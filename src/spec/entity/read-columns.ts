@@ -60,6 +60,7 @@ export function readColumns(file: SpecFile): Pick<EntitySpec, "columns" | "ignor
     return checkRules(file, {
       ...namedColumn(file, "columns", name, settings),
       required: settings.required ?? false,
+      personal: settings.personal || undefined,
       aliases: [...new Set(settings.aliases)].filter((alias) => alias !== name),
       map: settings.map && [...settings.map],
       default: settings.default || undefined,

@@ -31,6 +31,7 @@ const column = z.strictObject({
   ...typeSettings,
   type: typeOrIgnore.describe("ignore: files may bring the column, and no table keeps it."),
   required: z.boolean().optional(),
+  personal: z.boolean().optional().describe("gateway erase makes it NULL for a key."),
   aliases: names.optional().describe("Other names that a file may give this column."),
   strip: characters.optional().describe("Characters to remove."),
   map: z.map(z.string(), z.string().nullable()).optional().describe("Codes to replace, after strip."),

@@ -170,6 +170,16 @@ export function addRepairRoutes(app: Express, { serving, tasks, forms }: Page): 
   );
 
   app.post(
+    "/erase",
+    previews(({ body }) => {
+      const feed = needed(body.feed, "Name an entity.");
+      const lines = needed(body.keys, "Give the keys, one a line.").split(/[\r\n]+/);
+      const keys = lines.map((line) => line.trim()).filter(Boolean);
+      needed(body.reason, "Say why the values are erased.");
+      return [`Erase ${plural(keys.length, "key")} of ${feed}`, { action: "erase", feed, keys }];
+    }),
+  );
+  app.post(
     "/prune",
     previews(({ body }) => {
       const before = needed(body.before, "Give the date.");
