@@ -27,7 +27,8 @@ const mayUse = {
   audit: [...working, "intake"],
   pass: [...working, "intake", "repair"],
   jobs: [...working, "intake", "pass", "audit"],
-  operations: [...working, "infer", "intake", "repair", "pass", "audit", "jobs"],
+  move: [...working, "intake", "audit"],
+  operations: [...working, "infer", "intake", "repair", "pass", "audit", "jobs", "move"],
   web: ["values", "operations"],
   cli: ["values", "operations", "web"],
 };

@@ -2,7 +2,8 @@
 import { hash } from "node:crypto";
 import { canonicalCell } from "../audit/spell.js";
 import type { Cell, Database, TableColumn } from "../db/database.js";
-import { selectAll, type MovedTable } from "./tables.js";
+import { readTable } from "./read-table.js";
+import type { MovedTable } from "./tables.js";
 
 /** Engines spell the values of these types in their own ways. */
 const SPELT_OTHERWISE = ["decimal", "float", "boolean", "time", "timestamp"] as const;
@@ -37,10 +38,9 @@ export class RowsDigest {
   }
 }
 
-export async function digestOfTable(db: Database, { table, columns }: MovedTable, onRows?: (rows: number) => void) {
-  const digest = new RowsDigest(columns);
-  if (!(await db.columnsOf(table))) return digest;
-  for await (const { rows } of db.stream(selectAll(db, table, columns))) {
+export async function digestOfTable(db: Database, moved: MovedTable, onRows?: (rows: number) => void) {
+  const digest = new RowsDigest(moved.columns);
+  for await (const { rows } of readTable(db, { ...moved, order: [] })) {
     digest.add(rows);
     onRows?.(digest.rows);
   }

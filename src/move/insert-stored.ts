@@ -8,9 +8,8 @@ import { characterCount } from "../values/text.js";
 import { number } from "../values/words.js";
 import { LINE, LOAD_ID } from "../warehouse/layout.js";
 import { insertRows, nameInWords } from "../warehouse/statements.js";
+import { isPage, type Batches } from "./read-table.js";
 import type { MovedTable } from "./tables.js";
-
-type Batches = AsyncIterable<{ rows: Cell[][] }>;
 
 export async function insertStored(db: Database, moved: MovedTable, batches: Batches, count: number): Promise<void> {
   const { table, columns, entity } = moved;
@@ -23,7 +22,7 @@ async function insertOwnRows(db: Database, moved: MovedTable, batches: Batches):
   const { columns } = moved;
   const named = (row: Cell[]) => Object.fromEntries(columns.map(({ name }, at) => [name, row[at]!]));
   for await (const { rows } of batches) {
-    if (columns.some(({ type }) => type === "binary")) await insertSingly(db, moved, rows);
+    if (columns.some(isPage)) await insertSingly(db, moved, rows);
     else await insertRows(db, moved, rows.map(named));
   }
 }

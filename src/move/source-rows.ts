@@ -1,7 +1,8 @@
 // Reads a table of the old target once, a given number of rows at a time, and takes the digest of all that it reads.
-import type { Cell, Database, ResultBatch } from "../db/database.js";
+import type { Cell, Database } from "../db/database.js";
 import { RowsDigest } from "./digest.js";
-import { selectAll, type MovedTable } from "./tables.js";
+import { readTable } from "./read-table.js";
+import type { MovedTable } from "./tables.js";
 
 export interface SourceRows {
   /** Of the rows that have been taken so far. */
@@ -13,19 +14,18 @@ export interface SourceRows {
 
 export async function withSourceRows<T>(
   db: Database,
-  { table, columns, order }: MovedTable,
+  moved: MovedTable,
   onRows: (rows: number) => void,
   use: (source: SourceRows) => Promise<T>,
 ): Promise<T> {
-  const digest = new RowsDigest(columns);
-  const exists = (await db.columnsOf(table)) !== null;
-  const batches = exists ? db.stream(selectAll(db, table, columns, order))[Symbol.asyncIterator]() : null;
+  const digest = new RowsDigest(moved.columns);
+  const batches = readTable(db, moved);
   let rest: Cell[][] = [];
 
   async function* take(count: number) {
-    for (const end = digest.rows + count; batches && digest.rows < end;) {
+    for (const end = digest.rows + count; digest.rows < end;) {
       if (rest.length === 0) {
-        const next: IteratorResult<ResultBatch> = await batches.next();
+        const next = await batches.next();
         if (next.done) return;
         rest = next.value.rows;
       }
@@ -43,6 +43,6 @@ export async function withSourceRows<T>(
   try {
     return await use({ digest, take, passOver });
   } finally {
-    await batches?.return?.();
+    await batches.return(null);
   }
 }

@@ -1,8 +1,6 @@
 // The tables that a move takes along: every entity's, and all of the gateway's own.
-import sql, { empty, type Sql } from "sql-template-tag";
-import type { Area, Database, Dialect, TableColumn, TableName } from "../db/database.js";
-import { exactColumn } from "../db/exact-column.js";
-import { identifiers } from "../db/identifiers.js";
+import sql from "sql-template-tag";
+import type { Area, Database, Dialect, TableName } from "../db/database.js";
 import type { EntitySpec } from "../spec/entity-spec.js";
 import { definitionIn, LINE, LOAD_ID } from "../warehouse/layout.js";
 import { LOADS, SHAPES, WRITTEN_TABLES } from "../warehouse/own-tables.js";
@@ -50,13 +48,6 @@ export function ownTable(own: TableDefinition): MovedTable {
   const isShapes = own === SHAPES[own.table.area];
   const columns = own.columns.filter(({ name }) => !isShapes || name !== "made_by");
   return { ...own, columns, order: own.indexes[0]?.columns ?? [] };
-}
-
-/** With every digit. SQLite needs no sorting: it reads a table in the order of its row ids. */
-export function selectAll({ dialect }: Database, table: TableName, columns: TableColumn[], order: string[] = []): Sql {
-  const names = identifiers(columns.map((column) => exactColumn(dialect, column).name));
-  const sorted = order.length > 0 && !dialect.rowIdColumn ? sql` order by ${identifiers(order)}` : empty;
-  return sql`select ${names} from ${dialect.table(table)}${sorted}`;
 }
 
 /** A table that is not there has none: SQLite's import file may have been lost, and is made again by the next load. */
