@@ -6,6 +6,7 @@ import { backlog, check, commands } from "./commands.mjs";
 import { deliveries } from "./deliveries.mjs";
 import { downloads } from "./downloads.mjs";
 import { formats } from "./formats.mjs";
+import { move } from "./move.mjs";
 import { postgres, shapes, sqlite } from "./races.mjs";
 import { servers } from "./servers.mjs";
 import { sftp } from "./sftp.mjs";
@@ -31,6 +32,7 @@ const PARTS = {
   delta,
   history,
   scale,
+  move,
 };
 
 const text = (fallback) => ({ type: "string", default: fallback });
