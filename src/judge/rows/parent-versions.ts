@@ -15,7 +15,6 @@ const BYTES_AROUND_A_TEXT = 64;
 
 export class ParentVersions {
   #columns: ColumnType[];
-  #width: number;
   /** A value is as in a vector's `numbers`. For `IN_BYTES`, `#others` has it under the same index. */
   #numbers: number[] = [];
   #others = new Map<number, Value>();
@@ -24,7 +23,6 @@ export class ParentVersions {
 
   constructor(columns: ColumnType[]) {
     this.#columns = columns;
-    this.#width = VALUES + columns.length;
   }
 
   /** Roughly. */
