@@ -32,6 +32,7 @@ export async function readWhole(
   limits: Limits,
   arena: Arena,
 ): Promise<WholeFile | null> {
+  // Only a signed file is read by more than its extract and the limits, and no such file is read ahead.
   const settings: ReadSettings = {
     limits,
     signingKey() {
