@@ -38,7 +38,7 @@ columns:
 `;
 const LOG = "entity: LOG\nmode: append\ncalendar: any\ndue: never\ncolumns: { TEXT: text }\n";
 
-export const SPECS = { fx: FX, booking: BOOKING, sale: SALE, log: LOG };
+const SPECS = { fx: FX, booking: BOOKING, sale: SALE, log: LOG };
 export const ENTITY_TABLES = ["fx_history", "booking", "sale_history", "log"].map((name) => `ods.${name}`);
 export const IMPORT_TABLES = Object.keys(SPECS).map((name) => `imp.${name}`);
 
