@@ -88,6 +88,23 @@ onEachStore(
       expect([...outcomes].filter((status) => status !== 0)).toEqual([3]);
     });
 
+    test("a file that came does not overtake an older one that was cut off", async () => {
+      const far = makeFar();
+      const line = await startLine(far.port);
+      const home = makeHome();
+      connect(home, far.connection(line.port));
+      far.giveLogin(home);
+      await far.write("out/2.txt", stamped("CUSTOMER", "20090702", ["ID|NAME", ...many.slice(0, 3)]));
+      const older = Array.from({ length: 100_000 }, (_, at) => `${at}|Name number ${at}`);
+      await far.write("out/1.txt", stamped("CUSTOMER", "20090701", ["ID|NAME", ...older]));
+      let bytes = 0;
+      line.fail = (piece) => (bytes += piece.length) > 2_000_000 && "cut";
+      const waiting = { status: "arriving" };
+      expect(await home.call("run")).toMatchObject({ status: 3, json: [waiting, waiting] });
+      line.fail = () => false;
+      expect((await home.call("run")).json[0]).toMatchObject({ file: "1.txt", status: "loaded" });
+    });
+
     test("a server that falls silent in the middle of a file is given up on", async () => {
       const far = makeFar();
       const line = await startLine(far.port);

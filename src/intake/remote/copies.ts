@@ -66,6 +66,8 @@ export async function updateCopies(copying: Copying, listed: Map<string, StoredF
     }
     if (state.waits !== null) holdPlace(copying, file);
   });
+  // A file that was cut off may be older than those that came, and nothing tells its date yet. So they wait for it.
+  if (lost) for (const state of listing.files.values()) state.waits ??= lost.message;
   return { listing, faults, isLost: lost !== undefined };
 }
 
