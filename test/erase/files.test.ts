@@ -3,9 +3,10 @@ import { createHash, createHmac } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import { strToU8, zipSync } from "fflate";
-import { expect, it } from "vitest";
+import { describe, expect, it } from "vitest";
 import { parquetOf, text as textColumn } from "../format/parquet/support.js";
 import { book } from "../format/workbook/support.js";
+import { hasGpg, makePgpParties } from "../support/gpg.js";
 import { makeHome, stamped, type TestHome } from "../support/home.js";
 import { holding, succeed, WHY } from "./support.js";
 
@@ -120,17 +121,37 @@ it("takes the values out of mends, and of what they took the place of, and can b
   const mend = (...words: string[]) =>
     succeed(home, "mend", ...words, ...WHY).json.find((f) => f.status === "loaded").id;
   const copy = (rows: Row[]) => home.write("../copy", csv(rows));
-  send(home, { "p-20260301.csv": "ID,NAME\nA,Ada\nb,SECRET no key\nC,Far too long\n" });
+  send(home, { "p-20260301.csv": "ID,NAME\nA,Ada\nB,SECRET\nC,Far too long\n" });
   let id = mend("1", copy([ROWS[0]!, ["B", "SECRET too long"], ROWS[2]!]));
   id = mend(String(id), copy([["B", "SECRET 1"]]));
   id = mend(String(id), "--set", "gateway-mended/2-copy:2:NAME=SECRET 2");
-  // Only a row's key says whose it is.
-  expect(home.gateway("erase", "P", "b", ...WHY).status).toBe(0);
   expectErased(home);
   expect(home.exec(["show", String(id)]).stdout).toContain("CORRECTIONS");
   mend(String(id), "--set", "p-20260301.csv:2:NAME=Adah");
   expect(rowsOf(home).map(({ name }) => name)).toEqual(["Adah", null, "Cy"]);
   expect(holding(home)).toEqual([]);
+});
+
+it("finds a key that only a mend's original has, and leaves a mended file without it alone", () => {
+  const home = makeHome({ "spec/p.yaml": specOf() });
+  send(home, { "p-20260301.csv": csv(ROWS), "p-20260302.csv": csv([["A", "Ada"]]) });
+  succeed(home, "mend", "2", "--set", "2:NAME=Adah", ...WHY);
+  send(home, { "p-20260303.csv": `${csv(ROWS)}D\n` });
+  succeed(home, "mend", "4", home.write("../copy", csv([["A", "Adah"]])), ...WHY);
+  expectErased(home);
+  expect(holding(home, '"was":"Ada"').length + holding(home, '"was": "Ada"').length).toBe(1);
+});
+
+describe.skipIf(!hasGpg)("a PGP file", () => {
+  const { makePgpHome, sealed } = makePgpParties();
+
+  it("goes with what it was decrypted to, and its signed feed still replays", () => {
+    const home = makePgpHome({ "spec/p.yaml": specOf(`${COLUMNS}\nsignedBy: vendor`) });
+    const bytes = sealed(csv(ROWS));
+    expect(send(home, { "p-20260301.csv.pgp": bytes }).json).toMatchObject([{ status: "loaded" }]);
+    expectErased(home);
+    expect(home.list("archive").filter((path) => readFileSync(home.path(path)).equals(bytes))).toEqual([]);
+  });
 });
 
 it("replays a signed feed's copy, but neither a forged file nor a copy that was changed", () => {

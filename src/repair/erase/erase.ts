@@ -17,7 +17,7 @@ import { eraseInFiles, type SearchListener } from "./files.js";
 import { eraseInTables } from "./tables.js";
 
 /** Scratch folders that a killed command leaves behind. Each has the name of the lock that guards it. */
-const SCRATCH = ["reconcile", "changes"];
+const SCRATCH = ["reconcile", "changes", "encrypted-export"];
 
 /** Takes up the erasures that only the target has, from another home, or only this home, as after a restore. */
 export async function compareErasures({ home, db }: Pick<RepairContext, "home" | "db">): Promise<void> {

@@ -62,7 +62,7 @@ async function eraseInDelivery(
   const shares = sharesOf(home, record).filter(({ id }) => id !== record.id);
   if ([record, ...shares].some(({ movingFrom }) => movingFrom !== null)) await move(context);
   const searched = [await searchFile(context, fileById(home, record.id)!)];
-  const isTouched = searched[0]!.parts?.some(({ hasValues }) => hasValues);
+  const isTouched = searched[0]!.hasValues;
   for (const { id } of isTouched ? shares : []) searched.push(await searchFile(context, fileById(home, id)!));
   for (const each of searched) await scrubProblems(context, each, erasure);
   await move(context);

@@ -9,7 +9,9 @@ import { writerFor } from "../../load/writers/writer-for.js";
 import { keyColumns, type EntitySpec } from "../../spec/entity-spec.js";
 import { erasureRules } from "../../spec/erased-cells.js";
 import { keyId, keyText } from "../../values/erasure.js";
+import { messageOf } from "../../values/errors.js";
 import { erasureIds, recordErasures } from "../../warehouse/erasures.js";
+import { explainDbError } from "../../warehouse/error-advice.js";
 import { readLoads, specOfLoad, type Load } from "../../warehouse/loads.js";
 import { PACK_PAGES, PACKS, SHAPES } from "../../warehouse/own-tables.js";
 import { lockEntity, readShape } from "../../warehouse/shape.js";
@@ -76,6 +78,9 @@ export async function eraseInTables({ home, target }: RepairSession, entities: s
         if (table) await clearRows(table, await findErasedRows(table, erasuresOf(home)));
       }
     });
+  } catch (error) {
+    const why = explainDbError(db.dialect, error) ?? messageOf(error);
+    throw new Error(`The stored rows of ${entities.join(", ")} are not erased yet. Each pass tries again. ${why}`, { cause: error });
   } finally {
     await db.rollback();
   }
