@@ -40,7 +40,13 @@ function follow(page: string, variables: Record<string, string> = {}): number {
   return commands;
 }
 
-const WALK_THROUGHS = ["README.md", "docs/first-feed.md", "docs/back-fill.md", "docs/changed-column.md"];
+const WALK_THROUGHS = [
+  "README.md",
+  "docs/first-feed.md",
+  "docs/back-fill.md",
+  "docs/changed-column.md",
+  "docs/erasing.md",
+];
 
 test.each(WALK_THROUGHS)("%s does what it says", (page) => {
   expect(follow(page)).toBeGreaterThan(3);

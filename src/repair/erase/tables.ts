@@ -80,7 +80,9 @@ export async function eraseInTables({ home, target }: RepairSession, entities: s
     });
   } catch (error) {
     const why = explainDbError(db.dialect, error) ?? messageOf(error);
-    throw new Error(`The stored rows of ${entities.join(", ")} are not erased yet. Each pass tries again. ${why}`, { cause: error });
+    throw new Error(`The stored rows of ${entities.join(", ")} are not erased yet. Each pass tries again. ${why}`, {
+      cause: error,
+    });
   } finally {
     await db.rollback();
   }
