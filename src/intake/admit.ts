@@ -7,7 +7,8 @@ import { addFile, type FileRecord } from "../control/files.js";
 import type { ExtractFile } from "../format/extract.js";
 import type { Home } from "../home/home.js";
 import { copyDurably, syncFolder } from "../system/disk.js";
-import { finishMoves, heldPath, SIDECAR } from "./places.js";
+import { finishMoves } from "./moves.js";
+import { heldPath, SIDECAR } from "./places.js";
 import { loadFolderOf, emptyLoadFolder } from "./work-folder.js";
 
 /** A file may say where it came from, what its sender may send, and the key that its record is to have. */

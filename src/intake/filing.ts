@@ -7,7 +7,7 @@ import type { Outcome } from "../load/delivery.js";
 import type { EntitySpec } from "../spec/entity-spec.js";
 import { createMutex } from "../system/mutex.js";
 import type { Fault } from "./fault.js";
-import { finishMoves } from "./places.js";
+import { finishMoves } from "./moves.js";
 import { recordOutcome } from "./record-outcome.js";
 
 export interface Filing {

@@ -1,20 +1,16 @@
 // Where a file lies follows from its status. A change is recorded first and the file moved afterwards, so that
 // whichever command comes after a crash can finish the move. Everything that writes here needs the `load` lock.
-import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { wallClock } from "../calendar/clock.js";
-import { quickTransaction, transaction } from "../control/control.js";
 import { pinnedLines } from "../control/erasures.js";
-import { writeFact } from "../control/facts.js";
-import { selectFiles, updateFile, type FileRecord, type FileStatus } from "../control/files.js";
+import { updateFile, type FileRecord, type FileStatus } from "../control/files.js";
 import type { ExtractFile } from "../format/extract.js";
 import { ERASED } from "../format/opening/folders.js";
 import type { Home } from "../home/home.js";
 import { pathPart } from "../home/path-part.js";
-import { copyDurably, hasCode, syncFolder } from "../system/disk.js";
-import { copyTree, filesBelow, removeTree } from "../system/file-tree.js";
+import { filesBelow } from "../system/file-tree.js";
 import { feedName } from "../values/feed.js";
-import { faultOf, type Fault } from "./fault.js";
 
 /** What a file's path ends in for its control file, and for its report. */
 export const SIDECAR = ".control";
@@ -93,29 +89,6 @@ export function setStatus(home: Home, record: FileRecord, status: FileStatus, mo
   updateFile(home, record, { ...changes, status, path, movingFrom });
 }
 
-/** Moves every file that is not yet where its record says. Any that cannot be moved are tried again next time. */
-export async function finishMoves(home: Home): Promise<Fault[]> {
-  const moving = selectFiles(home, "WHERE movingFrom IS NOT NULL");
-  if (moving.length === 0) return [];
-  // This durable commit carries the quick ones before it, so no power cut leaves a file where no record points.
-  transaction(home, () => writeFact(home, "movedAt", new Date()));
-
-  const faults: Fault[] = [];
-  const moved: FileRecord[] = [];
-  for (const record of moving) {
-    try {
-      await putInPlace(home, record);
-      moved.push(record);
-    } catch (error) {
-      if (faults.length === 0)
-        faults.push(faultOf(error, `${record.name} could not be moved to ${dirname(record.path!)}`));
-    }
-  }
-  await Promise.all([...new Set(moved.map(({ path }) => dirname(join(home.dir, path!))))].map(syncFolder));
-  quickTransaction(home, () => moved.forEach((record) => updateFile(home, record, { movingFrom: null })));
-  return faults;
-}
-
 function placeOf(home: Home, { path, movingFrom }: FileRecord, ending = ""): string | null {
   return movingFrom !== null && existsSync(join(home.dir, movingFrom + ending)) ? movingFrom : path;
 }
@@ -131,33 +104,4 @@ function newPlace(home: Home, record: FileRecord, folder: string): string {
   // Ids start again if control.db is lost or restored, and the folders may hold files from before that.
   const isTaken = ["", SIDECAR, REPORT].some((ending) => existsSync(join(home.dir, place + ending)));
   return isTaken ? `${start}${record.id}-${record.key}-${storedName(record)}` : place;
-}
-
-async function putInPlace(home: Home, record: FileRecord): Promise<void> {
-  const from = join(home.dir, record.movingFrom!);
-  const to = join(home.dir, record.path!);
-  mkdirSync(dirname(to), { recursive: true });
-  if (record.status === "quarantined") {
-    const { reportOf } = await import("./report/report.js");
-    writeFileSync(to + REPORT, reportOf(home, record));
-  }
-  if (from === to) return;
-  if (record.movingFrom!.startsWith("quarantine/")) rmSync(from + REPORT, { force: true });
-  // The file itself goes last, so that where it lies tells whether the move is done.
-  if (record.sidecar !== null) await move(from + SIDECAR, to + SIDECAR);
-  await move(from, to);
-}
-
-async function move(from: string, to: string): Promise<void> {
-  if (!existsSync(from)) return;
-  try {
-    renameSync(from, to);
-  } catch (error) {
-    if (!hasCode(error, "EXDEV")) throw error;
-    await copyTree(from, to, copyDurably);
-    // A folder cannot be deleted in one step, and half of one must never be taken for the delivery.
-    const aside = join(dirname(from), `.gateway-${basename(from)}`);
-    renameSync(from, aside);
-    removeTree(aside);
-  }
 }

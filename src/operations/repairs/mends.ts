@@ -4,7 +4,7 @@ import { isPassed } from "../../control/passed-files.js";
 import type { Home } from "../../home/home.js";
 import type { Fault } from "../../intake/fault.js";
 import { withTarget } from "../../intake/home-target.js";
-import { finishMoves } from "../../intake/places.js";
+import { finishMoves } from "../../intake/moves.js";
 import { replaceWords } from "../../intake/report/next-steps.js";
 import { emptyLoadFolder } from "../../intake/work-folder.js";
 import { draftMend, type Corrections, type MendDraft } from "../../repair/mend/draft.js";

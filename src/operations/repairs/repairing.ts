@@ -7,7 +7,7 @@ import { tryLock, withLock } from "../../home/locks.js";
 import type { Fault } from "../../intake/fault.js";
 import { withTarget } from "../../intake/home-target.js";
 import { processHeld } from "../../pass/pass.js";
-import { finishMoves } from "../../intake/places.js";
+import { finishMoves } from "../../intake/moves.js";
 import { hasDependants } from "../../load/lookups.js";
 import { recoverRepair } from "../../repair/finish.js";
 import type { Specs } from "../../spec/entity-spec.js";

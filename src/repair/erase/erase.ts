@@ -7,7 +7,7 @@ import { beginErasures, erasuresOf } from "../../control/erasures.js";
 import { readJournal, writeJournal } from "../../control/journal.js";
 import { withLock } from "../../home/locks.js";
 import type { Fault } from "../../intake/fault.js";
-import { finishMoves } from "../../intake/places.js";
+import { finishMoves } from "../../intake/moves.js";
 import { emptyLoadFolder } from "../../intake/work-folder.js";
 import { removeTree } from "../../system/file-tree.js";
 import { wipeFreeSpace } from "../../system/wipe-sqlite.js";
