@@ -28,6 +28,7 @@ columns: { ID: integer, DAY: date, BOSS: { type: integer, references: CHILD } }
 lookups:
   then: { entity: PARENT, on: { ID: ID }, asOf: DAY }
   now: { entity: PARENT, on: { ID: ID } }`,
+  "spec/label.yaml": "entity: LABEL\nmode: snapshot\nkey: [ID]\ndue: never\ncolumns: { ID: integer, NAME: text }",
   "spec/event.yaml": "entity: EVENT\nmode: append\ncolumns: { ID: integer, NAME: text }",
 };
 
@@ -44,7 +45,7 @@ async function buildTwin(outfile: string): Promise<void> {
     bundle: true,
     platform: "node",
     plugins: [swap],
-    external: ["better-sqlite3", "oracledb", "mssql", "tedious", "undici", "*/web/service.js"],
+    external: ["better-sqlite3", "ssh2", "openpgp", "oracledb", "mssql", "tedious", "undici", "*/web/service.js"],
     supported: { "dynamic-import": false },
     define: { "import.meta.url": JSON.stringify(pathToFileURL(GATEWAY).href) },
   });
@@ -103,6 +104,18 @@ describeTargets(
         ["Cy"],
         ["Ada"],
       ]);
+
+      home.drop("p5.txt", "PARENT@NORTH", "2024-01-05", customers(1));
+      for (const day of [1, 2, 3, 4, 5, 6]) {
+        const labels = Array.from({ length: 40 }, (_, id) => `${id}|${day === 6 && id > 5 ? "" : "red"}`);
+        home.drop(`l${day}.txt`, "LABEL", `2024-01-0${day}`, ["ID|NAME", ...labels]);
+      }
+      const warnings = (await gateway(0, "run")).flatMap(({ problems }) => problems.map(({ message }: any) => message));
+      expect(warnings.sort()).toEqual(
+        [/^NAME changed in 34 of 40/, /^The file deletes 1 key/, /^The file deletes 1 key/].map((words) =>
+          expect.stringMatching(words),
+        ),
+      );
       if (!parse) return;
 
       const sent: string[] = [...new Set(readFileSync(sentFile, "utf8").trim().split("\n"))].map((line) =>

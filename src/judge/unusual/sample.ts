@@ -9,7 +9,7 @@ import { FEWEST_VALUES, traitsOf } from "./traits.js";
 /** The canonical text of each of the spec's own columns. */
 export type Row = (string | null)[];
 
-export interface SampledRow {
+interface SampledRow {
   now: Row;
   /** Null for a new key. */
   was: Row | null;
