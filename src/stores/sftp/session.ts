@@ -3,7 +3,7 @@ import type { SFTPWrapper } from "ssh2";
 import { PathRefused } from "../store.js";
 import type { SignedIn } from "./sign-in.js";
 
-export type Done<T> = (error?: Error | null, value?: T) => void;
+type Done<T> = (error?: Error | null, value?: T) => void;
 
 export interface Session {
   /** `path` is for the message. At the end of a file or a folder, it gives undefined. */
