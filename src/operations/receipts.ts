@@ -5,17 +5,19 @@ import pLimit from "p-limit";
 import { quickTransaction } from "../control/control.js";
 import { markTold, receiptsChannel, untold, type Untold } from "../control/decided-outbox.js";
 import { readFact, writeFact } from "../control/facts.js";
-import { fileById, isDecided, selectFiles, sharesOf } from "../control/files.js";
+import { fileById, isDecided, selectFiles, sharesOf, type FileRecord } from "../control/files.js";
 import type { Home } from "../home/home.js";
 import { withLock } from "../home/locks.js";
 import { pathPart } from "../home/path-part.js";
 import { faultOf, type Fault } from "../intake/fault.js";
+import type { Specs } from "../spec/entity-spec.js";
 import type { Inbox } from "../spec/inbox-settings.js";
 import { placeName } from "../spec/store-settings.js";
 import { withStore } from "../stores/open.js";
 import { PathRefused, type Store } from "../stores/store.js";
 import { removeTree } from "../system/file-tree.js";
-import { fileView, type FileView } from "./file-view.js";
+import { CHECK_NAME } from "./senders/problems.js";
+import { mayHaveComeEncrypted, shareAtFault, viewForSender, type SentFile } from "./senders/view.js";
 
 const ENDING = ".receipt.json";
 const LONGEST_NAME_BYTES = 255;
@@ -26,13 +28,17 @@ export function unsentReceipts(home: Home, inbox: Inbox): { count: number; fault
   return { count, faults: (count > 0 && readFact<Fault[]>(home, receiptsChannel(inbox))) || [] };
 }
 
+export async function sendAllReceipts(home: Home, specs: Specs): Promise<Fault[]> {
+  return (await Promise.all(home.settings.inboxes.map((inbox) => sendReceipts(home, specs, inbox)))).flat();
+}
+
 /** Those that cannot be written are kept for the next time. */
-export async function sendReceipts(home: Home, inbox: Inbox, signal?: AbortSignal): Promise<Fault[]> {
+export async function sendReceipts(home: Home, specs: Specs, inbox: Inbox, signal?: AbortSignal): Promise<Fault[]> {
   if (unsentReceipts(home, inbox).count === 0) return [];
   const channel = receiptsChannel(inbox);
   const { connection } = inbox.receipts!;
   return withLock(home, channel, async () => {
-    const faults = await withStore(home, connection, (store) => writeAll(home, inbox, store), { signal }).then(
+    const faults = await withStore(home, connection, (store) => writeAll(home, specs, inbox, store), { signal }).then(
       () => [],
       (error) => [
         faultOf(error, `Receipts cannot be written to ${placeName(inbox.receipts!)}, and are kept for later`),
@@ -43,7 +49,7 @@ export async function sendReceipts(home: Home, inbox: Inbox, signal?: AbortSigna
   });
 }
 
-async function writeAll(home: Home, inbox: Inbox, store: Store): Promise<void> {
+async function writeAll(home: Home, specs: Specs, inbox: Inbox, store: Store): Promise<void> {
   const folder = join(home.folders.work, pathPart(receiptsChannel(inbox)));
   // The shares of one file have one receipt between them.
   const byName = new Map<string, Untold[]>();
@@ -55,7 +61,7 @@ async function writeAll(home: Home, inbox: Inbox, store: Store): Promise<void> {
   const errors: unknown[] = [];
   let isLost = false;
   async function write([name, entries]: [string, Untold[]], at: number): Promise<void> {
-    const receipt = receiptOf(home, join(inbox.path, name));
+    const receipt = receiptOf(home, specs, inbox, name);
     if (receipt && Buffer.byteLength(posix.basename(name) + ENDING) <= LONGEST_NAME_BYTES) {
       const draft = join(folder, `${at}`);
       writeFileSync(draft, `${JSON.stringify(receipt)}\n`);
@@ -78,16 +84,14 @@ async function writeAll(home: Home, inbox: Inbox, store: Store): Promise<void> {
 }
 
 /** A name has one receipt, so that is of the newest decided file of that name. */
-function receiptOf(home: Home, origin: string): (FileView & { shares?: FileView[] }) | null {
+function receiptOf(home: Home, specs: Specs, { path, entities }: Inbox, name: string): SentFile | null {
   const clause = "WHERE origin = ? AND status NOT IN ('arriving', 'held') ORDER BY id DESC LIMIT 1";
-  const [last] = selectFiles(home, clause, origin);
+  const [last] = selectFiles(home, clause, join(path, name));
   if (!last) return null;
-  const shares = sharesOf(home, last)
-    .filter(({ status }) => isDecided(status))
-    .map((share) => fileView(home, share));
-  if (last.bundle === null) return shares[0]!;
-  const toBlame = shares.find(
-    ({ status, problems }) => status === "quarantined" && problems[0]?.code !== "other-share",
-  );
-  return { ...(toBlame ?? shares[0]!), shares };
+  // A receipt is not encrypted, so it quotes nothing that was.
+  const viewOf = (share: FileRecord) =>
+    viewForSender(home, specs, { entities, seesValues: !mayHaveComeEncrypted(share), advice: CHECK_NAME }, share);
+  const shares = sharesOf(home, last).filter(({ status }) => isDecided(status));
+  const first = viewOf(shareAtFault(home, shares) ?? shares[0]!);
+  return last.bundle === null ? first : { ...first, shares: shares.map(viewOf) };
 }

@@ -9,7 +9,7 @@ import { readSpecs } from "../spec/read-specs.js";
 import { notify } from "./alerts/notify.js";
 import { fileView, type FileView } from "./file-view.js";
 import { namedFiles } from "./named-files.js";
-import { sendReceipts } from "./receipts.js";
+import { sendAllReceipts } from "./receipts.js";
 import { byDelivery, waitingSets } from "./waiting-sets.js";
 
 export type { Fault, Progress };
@@ -28,7 +28,7 @@ export async function run(home: Home, listener: Listener): Promise<Fault[]> {
   const faults = await runPass(home, specs, passOptions(home, listener));
   const waiting = [...judgedAndHeld(home), ...filesWithStatus(home, "arriving")];
   tellOfWaiting(home, specs, waiting, listener);
-  faults.push(...(await Promise.all(home.settings.inboxes.map((inbox) => sendReceipts(home, inbox)))).flat());
+  faults.push(...(await sendAllReceipts(home, specs)));
   return [...faults, ...(await notify(home, specs, faults))];
 }
 

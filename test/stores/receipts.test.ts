@@ -1,8 +1,10 @@
 import { mkdirSync, readFileSync, rmSync } from "node:fs";
 import { strToU8, zipSync } from "fflate";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { BUNDLE, net } from "../support/delivery-specs.js";
-import { CUSTOMER_SPEC, killing, makeHome, type TestHome } from "../support/home.js";
+import { hasGpg, makePgpParties } from "../support/gpg.js";
+import { CUSTOMER_SPEC, killing, makeHome, stamped, type TestHome } from "../support/home.js";
+import { drop as dropParcels, homeWithPast, parcels, swapSides } from "../unusual/support.js";
 
 const SETTINGS = "settle: 0s\nstall: 0s\ninboxes: [{ path: inbox, receipts: inbox/receipts }]";
 const setUp = () => makeHome({ "spec/c.yaml": CUSTOMER_SPEC, "gateway.yaml": SETTINGS });
@@ -69,4 +71,81 @@ test("only the files of that inbox, decided since it had receipts, get one", () 
   drop(home, "3.txt", 3);
   home.gateway("run");
   expect(home.list("inbox")).toEqual(["inbox/receipts/3.txt.receipt.json"]);
+});
+
+const spec = (entity: string, rest = "") =>
+  `entity: ${entity}\nmode: delta\nkey: [ID]\ndue: never\ncolumns: { ID: integer, V: text }\n${rest}\n`;
+const extract = (feed: string, day: number, ...rows: string[]) => stamped(feed, `2026120${day}`, ["ID,V", ...rows]);
+const allReceipts = (home: TestHome) =>
+  home
+    .list("inbox")
+    .map((path) => readFileSync(home.path(path), "utf8"))
+    .join();
+
+test("a receipt quotes its file's values, but none that a lookup has read, and names no other entity", () => {
+  const lookup = `maxRejects: 9
+lookups: { other: { entity: HIDDEN, on: { ID: ID }, missing: allow } }
+derive: { THEIRS: { type: text, from: other.V } }
+checks: { same: { assert: "THEIRS is null or V = THEIRS" } }`;
+  const home = makeHome({ "spec/own.yaml": spec("OWN", lookup), "spec/hidden.yaml": spec("HIDDEN") });
+  home.write("gateway.yaml", SETTINGS);
+  home.gateway("load", home.write("hidden.txt", extract("HIDDEN", 1, "1,SECRET")));
+  home.write("inbox/own.txt", extract("OWN", 1, "1,a", "MINE,a", "3,a"));
+  home.write("inbox/typo.txt", extract("NOBODY", 1, "1,a"));
+  expect(JSON.stringify(home.gateway("run").json)).toMatch(/SECRET.*HIDDEN|HIDDEN.*SECRET/);
+  expect(receipt(home, "own.txt").problems).toMatchObject([
+    { code: "check-failed", line: 3 },
+    { code: "bad-value", line: 4, column: "ID", value: "MINE" },
+  ]);
+  expect(receipt(home, "typo.txt")).toMatchObject({ entity: "NOBODY", problems: [{ code: "unknown-entity" }] });
+  expect(allReceipts(home)).not.toMatch(/SECRET|HIDDEN/);
+});
+
+test("a receipt tells nothing of an entity that its inbox may not send", () => {
+  const home = makeHome({
+    "spec/own.yaml": spec("OWN"),
+    "spec/hidden.yaml": spec("HIDDEN", 'manifest: { name: "h-{date}.csv" }'),
+    "spec/split.yaml": spec("SPLIT", "sources: [SECRET]"),
+    "gateway.yaml": SETTINGS.replace("}]", ", entities: [OWN] }]"),
+    "inbox/h-20261201.csv": "ID,V\n1,a\n",
+    "inbox/split.txt": extract("SPLIT", 1, "1,a"),
+  });
+  expect(home.gateway("run").json.map(({ status }) => status)).toEqual(["quarantined", "quarantined"]);
+  expect(receipt(home, "h-20261201.csv")).toMatchObject({ entity: null, problems: [{ code: "unknown-entity" }] });
+  expect(allReceipts(home)).not.toMatch(/SECRET|HIDDEN/);
+});
+
+test("the receipt of an unusual file quotes no stored row", { timeout: 120_000 }, async () => {
+  const home = await homeWithPast(null, { days: 5 });
+  home.write("gateway.yaml", SETTINGS);
+  dropParcels(home, 5, parcels(5).map(swapSides));
+  expect(home.gateway("run").json[0].problems[0].message).toContain("For example");
+  expect(receipt(home, "day5.txt").problems[0]).toMatchObject({
+    code: "unusual",
+    message: "It is unlike its feed's earlier files.",
+  });
+});
+
+describe.skipIf(!hasGpg)("with PGP", () => {
+  const { makePgpHome, sealed } = makePgpParties();
+
+  test("a receipt quotes nothing that came encrypted, even once erase has rewritten the file", () => {
+    const home = makePgpHome({
+      "gateway.yaml": `${SETTINGS.replace("settle: 0s\n", "")}\npgp: { keys: [us] }`,
+      "spec/own.yaml": spec("OWN", "maxRejects: 9").replace("V: text", "V: { type: text, length: 3, personal: true }"),
+    });
+    const sent = home.send({
+      "own.pgp": sealed(extract("OWN", 1, "1,a", "SECRET,a", "2,SECRET2")),
+      "other.pgp": sealed(extract("SECRET", 1, "1,a")),
+    });
+    expect(sent.map((file) => JSON.stringify(file).includes("SECRET"))).toEqual([true, true]);
+    const problems = [4, 5].map((line) => ({ code: "bad-value", line, value: null }));
+    expect(receipt(home, "own.pgp")).toMatchObject({ entity: "OWN", status: "loaded", problems });
+    expect(allReceipts(home)).not.toContain("SECRET");
+
+    rmSync(home.path("inbox/receipts/own.pgp.receipt.json"));
+    expect(home.gateway("erase", "OWN", "2", "--reason", "asked", "--yes").status).toBe(0);
+    expect(receipt(home, "own.pgp").problems).toMatchObject(problems);
+    expect(allReceipts(home)).not.toContain("SECRET");
+  });
 });

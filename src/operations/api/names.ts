@@ -4,14 +4,10 @@ import { specsOfOne } from "../../spec/entity-spec.js";
 import { isAskedFor } from "../../intake/inbox/subfolders.js";
 import { UsageError } from "../../values/errors.js";
 import { folderNeededBy } from "../page/uploads.js";
+import { specsFor } from "../senders/view.js";
 import { covers, type Token } from "../tokens.js";
 
 const LONGEST_NAME = 1000;
-
-/** The specs of a token's entities. */
-export function specsFor(token: Token, { entities }: Specs): Specs {
-  return { entities: new Map([...entities].filter(([entity]) => covers(token, entity))), broken: [] };
-}
 
 /**
  * Whether another entity's spec takes a file of this name: as its data, a share, a part, a control file, a checksum or a

@@ -21,6 +21,7 @@ import { checkFeed, type Decider } from "../../repair/named.js";
 import { digest, OutOfDate, specOf, type RepairContext } from "../../repair/plan.js";
 import { keyColumns, valueColumns, type EntitySpec } from "../../spec/entity-spec.js";
 import { erasedWith, personalColumns } from "../../spec/erased-cells.js";
+import { readSpecs } from "../../spec/read-specs.js";
 import { keyId, keyText, type Erasure } from "../../values/erasure.js";
 import { UsageError } from "../../values/errors.js";
 import { feedName, parseFeed } from "../../values/feed.js";
@@ -28,7 +29,7 @@ import { plural } from "../../values/words.js";
 import { readVersions, type Key } from "../../warehouse/keys.js";
 import { readPositions } from "../../warehouse/positions.js";
 import { readShape } from "../../warehouse/shape.js";
-import { sendReceipts } from "../receipts.js";
+import { sendAllReceipts } from "../receipts.js";
 import { exportInWords, touched, type Preview } from "./preview.js";
 import { repairing, type RepairListener } from "./repairing.js";
 
@@ -101,7 +102,7 @@ export async function erase(home: Home, request: EraseRequest, by: Decider, list
       return faults;
     }),
   );
-  return [...faults, ...(await Promise.all(home.settings.inboxes.map((inbox) => sendReceipts(home, inbox)))).flat()];
+  return [...faults, ...(await sendAllReceipts(home, readSpecs(home.dir, home.settings)))];
 }
 
 export function checkReason({ reason }: Decider): void {

@@ -11,6 +11,6 @@ export const receiptWriter: Service = async (serving) =>
   forEachInbox(serving, {
     inboxesOf: (inboxes) => inboxes.filter(({ receipts }) => receipts),
     partOf: (inbox) => `receipts ${inboxName(inbox)}`,
-    work: ({ home }, inbox, signal) => sendReceipts(home, inbox, signal),
+    work: ({ home, specs }, inbox, signal) => sendReceipts(home, specs, inbox, signal),
     interval: (inbox, faults) => (faults.length > 0 ? (inbox.remote?.every ?? RETRY_MS) : LOOK_EVERY_MS),
   });
