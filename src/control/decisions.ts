@@ -26,6 +26,11 @@ export function decisionsAbout(home: Home, fileId: number): Decision[] {
   return statement<Decision>(home, sql).all(fileId);
 }
 
+export function wasMended(home: Home, fileKey: string): boolean {
+  const sql = "SELECT 1 FROM decisions JOIN files ON files.id = fileId WHERE key = ? AND action = 'mend'";
+  return statement(home, sql).get(fileKey) !== undefined;
+}
+
 /** Newest first. */
 export function decisionsBefore(home: Home, id: number, count: number): (Decision & { id: number })[] {
   const sql = "SELECT * FROM decisions WHERE id < ? ORDER BY id DESC LIMIT ?";

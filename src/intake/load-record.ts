@@ -1,6 +1,7 @@
 import { statSync } from "node:fs";
 import { truncate } from "node:fs/promises";
 import { quickTransaction } from "../control/control.js";
+import { wasMended } from "../control/decisions.js";
 import { updateFile, type FileRecord } from "../control/files.js";
 import type { Database } from "../db/database.js";
 import { dataFilesOf } from "../format/delivery/records.js";
@@ -83,7 +84,12 @@ async function nextNumber(home: Home, db: Database, { manifest }: Extract): Prom
 }
 
 export function loadContextOf(home: Home, specs: Specs): LoadContext {
-  return { specs, read: readSettingsOf(home), workFolder: loadFolderOf(home) };
+  return {
+    specs,
+    read: readSettingsOf(home),
+    workFolder: loadFolderOf(home),
+    wasMended: (key) => wasMended(home, key),
+  };
 }
 
 /** A large file is taken by renaming, which does not stop a writer that still holds it open. A copy does. */

@@ -4,8 +4,8 @@ import { surveyDelivery } from "../format/delivery/records.js";
 import { fileFindings, type Findings } from "../judge/findings.js";
 import type { Specs } from "../spec/entity-spec.js";
 import { problem, type Problem } from "../values/problem.js";
-import { slotInWords } from "../values/slot.js";
-import { loadInSlot, loadOfBody, type Load } from "../warehouse/loads.js";
+import { isSameSlot, slotInWords } from "../values/slot.js";
+import { loadInSlot, loadsOfBody, type Load } from "../warehouse/loads.js";
 import { readNumbering } from "../warehouse/numbers.js";
 import { readPositions } from "../warehouse/positions.js";
 import type { LoadContext } from "./context.js";
@@ -47,7 +47,7 @@ export async function checkOrder(db: Database, request: LoadRequest, context: Lo
   const same = [inForce, twin].find((load) => load?.bodyDigest === findings.bodyDigest);
   if (same) return { ...outcome("duplicate", [], same.id), ...(same === twin && { sequence: twin.sequence }) };
   if (!refusal && !hold) return null;
-  const reason = refusal ?? (await repeatedBody(db, delivery, findings));
+  const reason = refusal ?? (await repeatedBody(db, delivery, findings, context));
   return reason ? outcome("quarantined", [reason]) : outcome("held", [hold!]);
 }
 
@@ -79,15 +79,29 @@ async function parentHold(db: Database, delivery: Delivery, specs: Specs): Promi
 /** Without a key, nothing else would stop yesterday's rows loading again under today's date. */
 export async function repeatedBody(
   db: Database,
-  { extract, waived }: Delivery,
+  delivery: Delivery,
   { bodyDigest }: Findings,
+  context: LoadContext,
 ): Promise<Problem | null> {
+  const { extract, waived } = delivery;
   if (extract.spec.key.length > 0 || bodyDigest === null || waived.includes("repeat-body")) return null;
-  const earlier = await loadOfBody(db, extract.manifest, bodyDigest);
+  const earlier = await loadOfBody(db, delivery, bodyDigest, context);
   if (!earlier || earlier.counts.received === 0) return null;
   const same = `These rows are byte for byte those of ${earlier.file}, loaded for ${slotInWords(earlier)}`;
   return problem(
     "repeat-body",
     `${same}. The sender may have sent old data under a new date. If they did happen again, approve the file.`,
   );
+}
+
+/** The rows of a file that was mended after it loaded are still in force, under its mended version's digest. */
+async function loadOfBody(db: Database, delivery: Delivery, digest: string, { wasMended }: LoadContext) {
+  const loads = await loadsOfBody(db, delivery, digest);
+  const inForce = loads.find(({ status }) => status === "loaded");
+  if (inForce || delivery.extract.hasLoadedBefore) return inForce;
+  for (const load of loads) {
+    const isOriginal = load.status === "replaced" && !isSameSlot(load, delivery) && wasMended?.(load.fileKey);
+    if (isOriginal && (await loadInSlot(db, load, load))) return load;
+  }
+  return undefined;
 }

@@ -8,6 +8,8 @@ export interface LoadContext {
   read: ReadSettings;
   /** Set where several files are loaded one after another. */
   readAhead?: ReadAhead;
+  /** Whether an admin has mended the file with this key. */
+  wasMended?(fileKey: string): boolean;
   /** For scratch files. */
   workFolder: string;
 }

@@ -59,7 +59,9 @@ export async function judgeLoad(
     }),
   );
 
-  const repeat = await repeatedBody(db, delivery, findings).catch((error: unknown) => (close(), Promise.reject(error)));
+  const repeat = await repeatedBody(db, delivery, findings, context).catch(
+    (error: unknown) => (close(), Promise.reject(error)),
+  );
   if (repeat || !changes) {
     const onlyRepeat = repeat && { counts: null, problems: [repeat], groups: fileFindings([repeat]).groups };
     return { outcome: { ...findings, ...onlyRepeat, status: "quarantined", loadId: null }, accepted: null, close };

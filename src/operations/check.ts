@@ -143,19 +143,20 @@ async function checkAlone(home: Home | null, extract: Extract, context: Context)
 }
 
 async function tryOnTarget(home: Home, extract: Extract, context: Context): Promise<Verdict> {
-  const [{ checkUpToDate, withTarget }, { lastEndedInLineBreak }, { requestFor }, { dryRun }] = await Promise.all([
-    import("../intake/home-target.js"),
-    import("../intake/neighbours.js"),
-    import("../intake/load-record.js"),
-    import("../load/load-delivery.js"),
-  ]);
+  const [{ checkUpToDate, withTarget }, { lastEndedInLineBreak }, { loadContextOf, requestFor }, { dryRun }] =
+    await Promise.all([
+      import("../intake/home-target.js"),
+      import("../intake/neighbours.js"),
+      import("../intake/load-record.js"),
+      import("../load/load-delivery.js"),
+    ]);
   const { manifest } = extract;
   return withLock(home, "load", () =>
     withTarget(home, async (target) => {
       await checkUpToDate(home, target.db, manifest);
       const known = { ...extract, lastEndedInLineBreak: lastEndedInLineBreak(home, manifest) };
       const request = await requestFor(home, target.db, known, unrecorded());
-      const outcome = await dryRun(target.db, request, context);
+      const outcome = await dryRun(target.db, request, { ...loadContextOf(home, context.specs), ...context });
       return { ...outcome, valid: outcome.status !== "quarantined", would: outcome.status };
     }),
   );

@@ -93,9 +93,9 @@ export function loadInSlot(db: Database, feed: Feed, { date, sequence }: Slot): 
 export const loadBefore = (db: Database, feed: Feed, date: IsoDate) =>
   latest(db, sql`${inForce(feed)} and "date" < ${dateValue(db.dialect, date)}`);
 
-/** Unordered, or SQLite would go through the whole feed by the index that gives the order. */
-export const loadOfBody = async (db: Database, feed: Feed, digest: string): Promise<Load | undefined> =>
-  (await readLoads(db, sql`${inForce(feed)} and body_digest = ${digest}`)).sort((a, b) => b.id - a.id)[0];
+/** In force or not, newest first. Sorted here, or SQLite would go through the whole feed by the index that gives the order. */
+export const loadsOfBody = async (db: Database, feed: Feed, digest: string): Promise<Load[]> =>
+  (await readLoads(db, sql`${ofFeed(feed)} and body_digest = ${digest}`)).sort((a, b) => b.id - a.id);
 
 /** A feed's loads in force for a date and every later one, oldest first. */
 export function loadsFrom(db: Database, feed: Feed, from: IsoDate): Promise<Load[]> {
