@@ -149,6 +149,18 @@ describe("a corrected copy", () => {
     expect(home.gateway("mend", "1", home.write("copy.csv", without), ...WHY).json[0].counts.inserted).toBe(2);
   });
 
+  it.each([
+    ["every row is bad", "", 40, "PUBLIC"],
+    ["its other rows only warn", "checks: { old: { assert: ID < 0, level: warn } }", 5, "1980-01-01"],
+  ])("that is cut short is asked about although %s", (_, rules, count, dob) => {
+    const home = makeHome(spec(rules, "append"));
+    load(home, 1, [...BAD, ...Array.from({ length: count }, (_, at) => `${at + 4}|Di|${dob}`)]);
+    expect(home.exec(["mend", "1", home.write("cut.csv", text(GOOD)), ...WHY])).toMatchObject({
+      status: 2,
+      stdout: expect.stringContaining(`has 3 records, and day1.txt should have ${count + 3}`),
+    });
+  });
+
   it("must state the feed and date of a file that did not", () => {
     const home = makeHome(spec(KEYED));
     home.gateway("load", home.write("plain.csv", text(GOOD)));
@@ -180,6 +192,41 @@ describe("rejected rows", () => {
     expect(home.exec(["rejects", "3"]).stdout).toBe(text([NAMES, "4|Di|SECRET"]));
     expect(mend("3", "4|Dina|1983-04-04").json.at(-1).counts).toMatchObject({ received: 4, updated: 2, rejected: 0 });
     expectToSurviveReplays(home);
+  });
+
+  it("are found by their keys' values, however those are spelt", () => {
+    const home = makeHome(spec(TOLERANT));
+    load(home, 1, [NAMES, "002|Bo|PUBLIC", "004|Di|SECRET"]);
+    const { json } = home.gateway("mend", "1", home.write("rows.csv", text([NAMES, GOOD[2]!])), "--yes", ...WHY);
+    expect(json.at(-1).counts).toMatchObject({ received: 2, inserted: 1, rejected: 1 });
+  });
+
+  it("do not win over a later row of their key, under duplicates: last", () => {
+    const home = makeHome(spec(`${TOLERANT}\nduplicates: last`, "delta"));
+    load(home, 1, [NAMES, "1|Old|PUBLIC", "2|Old|1981-02-02", "1|New|1980-01-01", "2|New|PUBLIC"]);
+    const mend = (...rows: string[]) =>
+      home.gateway("mend", "1", home.write("rows.csv", text([NAMES, ...rows])), "--yes", ...WHY);
+    expect(mend("1|Old|1980-01-01", "2|New|1981-02-02").status).toBe(0);
+    expect(people(home)).toEqual(["1|New|1980-01-01", "2|New|1981-02-02"]);
+    expectToSurviveReplays(home);
+  });
+
+  it("are refused where a corrected key leaves it open which row is the last", () => {
+    const home = makeHome(spec(`${TOLERANT}\nduplicates: last`, "delta"));
+    load(home, 1, [NAMES, "one|Old|1980-01-01", "1|New|1980-01-01"]);
+    const rows = home.write("rows.csv", text([NAMES, "1|Old|1980-01-01"]));
+    expect(home.gateway("mend", "1", rows, "--yes", ...WHY).stderr).toContain("gateway mend 1 --set");
+    expect(home.gateway("mend", "1", "--set", "3:ID=1", "--yes", ...WHY).status).toBe(0);
+    expect(people(home)).toEqual(["1|New|1980-01-01"]);
+  });
+
+  it("once mended, do not let their file load again under the next date", () => {
+    const home = makeHome(spec("maxRejects: 5", "append"));
+    load(home, 1, BAD);
+    home.gateway("mend", "1", "--set", "4:DOB=1981-02-02", "--yes", ...WHY);
+    expect(load(home, 2, BAD).json).toMatchObject([{ status: "quarantined", problems: [{ code: "repeat-body" }] }]);
+    expect(home.gateway("check", "--against-target", home.path("sent/day2.txt")).json[0].would).toBe("quarantined");
+    expect(people(home)).toEqual(GOOD.slice(1));
   });
 
   it("can be typed over where they are", () => {

@@ -66,9 +66,9 @@ export function readingMended(folder: ExtractFile): MendedDelivery {
       // A whole copy holds every row.
       added = [];
     } else {
+      mends.set(step.rows, fresh(step.rows, true));
       for (const [name, lines] of Object.entries(step.leftOut))
         mendOf(name).leftOut = mendOf(name).leftOut.concat(lines);
-      mends.set(step.rows, fresh(step.rows, true));
       added.push(step.rows);
     }
   }

@@ -23,7 +23,7 @@ function inWords(step: MendStep, hasParts: boolean): string[] {
   if (step.kind === "copy")
     return [`${step.copy}, with ${plural(step.records, "record")}, takes the place of ${step.file}`];
   if (step.kind === "rejects") {
-    const leftOut = Object.values(step.leftOut).flat().length;
+    const leftOut = Object.values({ ...step.leftOut, [step.rows]: [] }).flat().length;
     return [
       `${step.rows}, with ${plural(step.records, "record")}, takes the place of ${plural(leftOut, "rejected row")}`,
     ];

@@ -15,6 +15,8 @@ import { isWaivable } from "../../values/problem.js";
 import { datesInWords, number, plural } from "../../values/words.js";
 import { dataFilesIn, namedLike, refused, unreadable, type Drafted, type GivenFile, type Subject } from "./subject.js";
 
+const MOST_LEFT_OUT = 10;
+
 /** How a given file will be read, once it is kept. It is refused if it cannot be, or says that it is another file. */
 export async function readableCopy(
   { specs, read, record }: Subject,
@@ -92,13 +94,13 @@ async function holdsEveryShare({ read }: Subject, spec: EntitySpec, { path }: Gi
   );
 }
 
-/** No count proves a copy. An admin may leave out the bad rows, but more than those may be a cut or a filter. */
+/** No count proves a copy. An admin may leave out a few bad rows, but more than those may be a cut or a filter. */
 async function lostRows({ home, read, record }: Subject, original: Extract, given: GivenFile, records: number) {
   const expected = original.manifest.count ?? (await surveyDelivery(original, read)).records;
   const bad = findingsOf(home, record.id)
-    .groups.filter(({ code }) => code !== "count-mismatch" && code !== "hash-mismatch")
+    .groups.filter(({ code, level }) => level !== "warn" && code !== "count-mismatch" && code !== "hash-mismatch")
     .reduce((sum, { count }) => sum + count, 0);
-  if (records >= expected - bad) return [];
+  if (records >= expected - Math.min(bad, MOST_LEFT_OUT)) return [];
   const has = original.manifest.count === null ? "has" : "should have";
   return [
     `${given.name} has ${plural(records, "record")}, and ${original.file.name} ${has} ${number(expected)}. ` +
