@@ -7,7 +7,6 @@ import type { Access, Database, ServerConfig } from "../database.js";
 import { identifier } from "../identifiers.js";
 import { CONNECT_TIMEOUT_MS, connectionFailure, serverAddress } from "../server-address.js";
 import { copyIn, copyOut } from "./copy.js";
-import { interceptRows } from "./data-rows.js";
 import { postgresDialect } from "./dialect.js";
 import { lockTables } from "./lock-tables.js";
 import { exactTypes, fetchBatches, oneStatement } from "./results.js";
@@ -72,7 +71,6 @@ function explainLimit(error: unknown): never {
 
 export async function connectPostgres(config: ServerConfig, access: Access): Promise<Database> {
   const client = await openClient(config, access);
-  const reader = { client, takeRows: interceptRows(client.connection.stream) };
   const dialect = postgresDialect(config);
   const mutex = createMutex();
   const reading = access === "read";
@@ -102,11 +100,11 @@ export async function connectPostgres(config: ServerConfig, access: Access): Pro
   }
 
   async function* stream(statement: Sql) {
-    if (inTransaction) return yield* fetchBatches(reader, statement);
+    if (inTransaction) return yield* fetchBatches(client, statement);
     await client.query(beginning);
     let committed = false;
     try {
-      yield* fetchBatches(reader, statement);
+      yield* fetchBatches(client, statement);
       if (!reading) await commit().then(() => (committed = true));
     } finally {
       if (!committed) await rollback();

@@ -3,9 +3,8 @@ import pg from "pg";
 import type { Sql } from "sql-template-tag";
 import { doubleText } from "../../values/canonical.js";
 import type { TypeName } from "../../values/column-type.js";
-import type { ResultBatch } from "../database.js";
+import type { Cell, ResultBatch } from "../database.js";
 import { identifier } from "../identifiers.js";
-import type { TakeRows } from "./data-rows.js";
 
 const { BOOL, BYTEA, DATE, FLOAT4, FLOAT8, INT2, INT4, INT8, NUMERIC, REFCURSOR, TIME, TIMESTAMP, TIMESTAMPTZ } =
   pg.types.builtins;
@@ -26,7 +25,7 @@ const TYPE_NAMES: Record<number, TypeName> = {
 const asItIs = (text: string) => text;
 const withoutExponent = (text: string) => (text.includes("e") ? doubleText(Number(text)) : text);
 const PARSERS: Record<number, (text: string) => string> = {
-  [BOOL]: (text) => (text === "t" ? "true" : "false"),
+  [BOOL]: (text) => String(text === "t"),
   [BYTEA]: (text) => text.slice(2),
   [FLOAT4]: withoutExponent,
   [FLOAT8]: withoutExponent,
@@ -42,63 +41,50 @@ export function oneStatement(text: string, values: unknown[]): pg.QueryConfig {
 }
 
 const BATCH_ROWS = 5000;
-const BATCH_BYTES = 1 << 22;
-
-/** A connection, and the way to its rows. */
-interface Reader {
-  client: pg.Client;
-  takeRows: TakeRows;
-}
-
-type Fetched = { batch: ResultBatch; bytes: number } | { cursor: string };
+const BATCH_CHARACTERS = 1 << 22;
 
 /** A routine may answer with a cursor, whose rows are then the result. */
-async function batchOf({ client, takeRows }: Reader, query: pg.QueryConfig): Promise<Fetched> {
-  const { result, rows, bytes } = await takeRows(() => client.query(query));
-  const { fields } = result;
+async function batchOf(client: pg.Client, query: pg.QueryConfig): Promise<ResultBatch | { cursor: string }> {
+  const result = await client.query<Cell[]>({ ...query, rowMode: "array" });
+  // The driver's own array outlives its use, and would keep every row until a full collection.
+  const [fields, rows] = [result.fields, result.rows.splice(0)];
   const cursors = fields.flatMap(({ dataTypeID }, i) => (dataTypeID === REFCURSOR ? rows.map((row) => row[i]) : []));
   if (cursors.length > 1) throw new Error("The statement returned more than one cursor. It must return one.");
   if (cursors.length === 1) {
     if (cursors[0]) return { cursor: cursors[0] };
     throw new Error("The statement returned a cursor that it had not opened.");
   }
-  fields.forEach(({ dataTypeID }, i) => {
-    const parse = PARSERS[dataTypeID];
-    if (parse) for (const row of rows) row[i] &&= parse(row[i]);
-  });
-  const columns = fields.map(({ name, dataTypeID }) => ({ name, type: TYPE_NAMES[dataTypeID] ?? "text" }));
-  return { batch: { columns, rows }, bytes };
+  return { columns: fields.map(({ name, dataTypeID }) => ({ name, type: TYPE_NAMES[dataTypeID] ?? "text" })), rows };
 }
 
 /** Reads through a cursor, so it must run inside a transaction. */
-export async function* fetchBatches(reader: Reader, { text, values }: Sql): AsyncIterable<ResultBatch> {
+export async function* fetchBatches(client: pg.Client, { text, values }: Sql): AsyncIterable<ResultBatch> {
   // These return a few rows, and no cursor can hold them.
   if (/^\s*(explain|show|call)\b/i.test(text)) {
-    const fetched = await batchOf(reader, oneStatement(text, values));
-    return yield* "cursor" in fetched ? readCursor(reader, fetched.cursor) : [fetched.batch];
+    const batch = await batchOf(client, oneStatement(text, values));
+    return yield* "cursor" in batch ? readCursor(client, batch.cursor) : [batch];
   }
-  await reader.client
-    .query(oneStatement(`DECLARE gateway_rows NO SCROLL CURSOR FOR ${text}`, values))
-    .catch((error) => {
-      if (!/^\s*(?!select|with|values|table)[a-z]/i.test(text) || error.code !== "42601") throw error;
-      throw Object.assign(error, { message: `Only a statement that returns rows can run here: ${error.message}` });
-    });
-  yield* readCursor(reader, "gateway_rows");
+  await client.query(oneStatement(`DECLARE gateway_rows NO SCROLL CURSOR FOR ${text}`, values)).catch((error) => {
+    if (!/^\s*(?!select|with|values|table)[a-z]/i.test(text) || error.code !== "42601") throw error;
+    throw Object.assign(error, { message: `Only a statement that returns rows can run here: ${error.message}` });
+  });
+  yield* readCursor(client, "gateway_rows");
 }
 
-async function* readCursor(reader: Reader, name: string): AsyncIterable<ResultBatch> {
+async function* readCursor(client: pg.Client, name: string): AsyncIterable<ResultBatch> {
   try {
     // Batches start small and follow the size of the rows, so that wide ones stay within memory.
     for (let wanted = 32; ;) {
-      const fetched = await batchOf(reader, { text: `FETCH ${wanted} FROM ${identifier(name).text}` });
-      if ("cursor" in fetched) return yield* readCursor(reader, fetched.cursor);
-      const { batch, bytes } = fetched;
+      const batch = await batchOf(client, { text: `FETCH ${wanted} FROM ${identifier(name).text}` });
+      if ("cursor" in batch) return yield* readCursor(client, batch.cursor);
+      let characters = 1;
+      for (const row of batch.rows) for (const cell of row) characters += 8 + (cell?.length ?? 0);
       const last = batch.rows.length < wanted;
       yield batch;
       if (last) return;
-      wanted = Math.min(BATCH_ROWS, wanted * 8, Math.ceil((wanted * BATCH_BYTES) / bytes));
+      wanted = Math.min(BATCH_ROWS, wanted * 8, Math.ceil((wanted * BATCH_CHARACTERS) / characters));
     }
   } finally {
-    await reader.client.query(`CLOSE ${identifier(name).text}`).catch(() => {});
+    await client.query(`CLOSE ${identifier(name).text}`).catch(() => {});
   }
 }
