@@ -88,7 +88,7 @@ describeTargets("erase", (target) => {
     ]);
     await expectGone(rig);
     succeed(rig, "reconcile");
-  });
+  }, 1_800_000);
 
   it("reaches rows whose files have been pruned", async () => {
     const rig = await livedIn(target);

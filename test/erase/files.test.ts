@@ -121,7 +121,7 @@ it("takes the values out of mends, and of what they took the place of, and can b
   const mend = (...words: string[]) =>
     succeed(home, "mend", ...words, ...WHY).json.find((f) => f.status === "loaded").id;
   const copy = (rows: Row[]) => home.write("../copy", csv(rows));
-  send(home, { "p-20260301.csv": "ID,NAME\nA,Ada\nB,SECRET\nC,Far too long\n" });
+  send(home, { "p-20260301.csv": "ID,NAME\nA,Ada\nB,SECRET at length\nC,Far too long\n" });
   let id = mend("1", copy([ROWS[0]!, ["B", "SECRET too long"], ROWS[2]!]));
   id = mend(String(id), copy([["B", "SECRET 1"]]));
   id = mend(String(id), "--set", "gateway-mended/2-copy:2:NAME=SECRET 2");
@@ -203,5 +203,5 @@ it("writes a receipt again that quoted the values, and still gives the other rej
   home.gateway("run");
   expect(holding(home).join()).toContain("receipt.json");
   expectErased(home);
-  expect(home.exec(["rejects", "1"]).stdout).toContain("D,Dorothy");
+  expect(home.exec(["rejects", "1"]).stdout).toMatch(/^D.Dorothy$/m);
 });
