@@ -1,5 +1,5 @@
 // Makes the erased cells of one table NULL where they lie, so that no version, id or line changes, and no file is needed.
-import sql, { join } from "sql-template-tag";
+import sql, { join, type Sql } from "sql-template-tag";
 import type { Area, Cell, Database, TableColumn } from "../../db/database.js";
 import { identifier } from "../../db/identifiers.js";
 import { Cells } from "../../judge/rows/cells.js";
@@ -10,9 +10,10 @@ import { erasedFinder, erasureRules, type Erased } from "../../spec/erased-cells
 import { newArena } from "../../values/arena.js";
 import { canonicalText, fromStored } from "../../values/canonical.js";
 import type { Erasure } from "../../values/erasure.js";
-import { FINGERPRINT_BYTES, VALUES_WORD } from "../../values/fingerprint.js";
+import { FINGERPRINT_BYTES, VALUES_WORD, type VersionId } from "../../values/fingerprint.js";
 import { bufferOf } from "../../values/packed-rows.js";
 import { thresholds } from "../../values/thresholds.js";
+import { isOneOf } from "../../warehouse/import-table.js";
 import { definitionIn, LINE, LOAD_ID } from "../../warehouse/layout.js";
 import { sameVersion } from "../../warehouse/lines.js";
 import { selectList, storedCells } from "../../warehouse/stored-rows.js";
@@ -32,8 +33,6 @@ export interface ErasedRow {
   source: string | null;
   key: Cell[];
   erased: Erased;
-  /** Whether any of those cells still has a value. */
-  hasValues: boolean;
   /** The digest of its values without them, in hex. */
   hash: string;
 }
@@ -77,33 +76,32 @@ export async function findErasedRows({ db, area, shape, specOf }: StoredTable, e
       if (!erased) continue;
       const left = row.map((cell, at) => (erased.columns.includes(names[at]!) ? null : cell));
       const key = shape.key.map((name) => readerOf(columns[names.indexOf(name)]!)(row));
-      const hasValues = left.some((cell, at) => cell !== row[at]);
-      found.push({ loadId, line, source, key, erased, hasValues, hash: hashOf(left) });
+      found.push({ loadId, line, source, key, erased, hash: hashOf(left) });
     }
   }
   return found;
 }
 
-/** In the caller's transaction. */
+/** In the caller's transaction. A statement may have to read the whole table, so each takes many rows. */
 export async function clearRows({ db, area, shape }: StoredTable, found: ErasedRow[]): Promise<void> {
   const { dialect } = db;
-  const { table, columns, byLineage } = definitionIn(area, dialect, shape);
-  const hasHash = columns.some(({ name }) => name === HASH.name);
-  const isSame = sameVersion(byLineage ? dialect : { ...dialect, rowIdColumn: null });
-  for (const erased of new Set(found.map((row) => row.erased))) {
-    const taken = storedColumns(
-      dialect,
-      columns.filter(({ name }) => erased.columns.includes(name)),
-    );
-    if (taken.length === 0) continue;
-    const set = [
-      ...taken.map(({ name }) => sql`${identifier(name)} = null`),
-      ...(hasHash ? [sql`_hash = s._hash`] : []),
-    ];
-    const rows = found.filter((row) => row.erased === erased).map(({ loadId, line, hash }) => [loadId, line, hash]);
-    for (let at = 0; at < rows.length; at += thresholds.versionsClosed) {
-      const given = dialect.rows([LOAD_ID, LINE, HASH], rows.slice(at, at + thresholds.versionsClosed));
-      await db.execute(dialect.updateFrom(table, join(set, ", "), given, isSame));
+  const { table, columns } = definitionIn(area, dialect, shape);
+
+  function clearing(set: Sql, rows: ErasedRow[]): Sql {
+    if (!columns.some(({ name }) => name === HASH.name)) {
+      const versions = rows.map(({ loadId, line }): VersionId => [loadId, line]);
+      return sql`update ${dialect.table(table)} set ${set} where ${isOneOf(dialect, versions)}`;
     }
+    const hashes = rows.map(({ loadId, line, hash }) => [loadId, line, hash]);
+    const given = dialect.rows([LOAD_ID, LINE, HASH], hashes);
+    return dialect.updateFrom(table, sql`${set}, _hash = s._hash`, given, sameVersion(dialect));
+  }
+
+  for (const erased of new Set(found.map((row) => row.erased))) {
+    const taken = columns.filter(({ name }) => erased.columns.includes(name));
+    const set = storedColumns(dialect, taken).map(({ name }) => sql`${identifier(name)} = null`);
+    const rows = set.length > 0 ? found.filter((row) => row.erased === erased) : [];
+    for (let at = 0; at < rows.length; at += thresholds.versionsDeleted)
+      await db.execute(clearing(join(set, ", "), rows.slice(at, at + thresholds.versionsDeleted)));
   }
 }
