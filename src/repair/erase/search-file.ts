@@ -19,7 +19,7 @@ import { ERASED_MESSAGE } from "../../values/erasure.js";
 import { latest, specOfLoad, type Load } from "../../warehouse/loads.js";
 import type { RepairContext } from "../plan.js";
 
-export interface SearchedPart {
+interface SearchedPart {
   /** As it could be read. */
   extract: Extract;
   isUnmatched: boolean;
