@@ -1,7 +1,7 @@
 // What an admin decides about files that have not loaded. All of it needs the `load` lock.
 import { transaction } from "../control/control.js";
 import { recordDecision } from "../control/decisions.js";
-import { otherShares, selectFiles, type FileRecord } from "../control/files.js";
+import { filesWithStatus, otherShares, selectFiles, type FileRecord } from "../control/files.js";
 import { findingsOf, NO_FINDINGS, saveFindings } from "../control/findings.js";
 import type { Home } from "../home/home.js";
 import { connectToRead } from "../intake/home-target.js";
@@ -48,11 +48,13 @@ export function allFor(home: Home, verdict: Verdict, feed: Feed | null): FileRec
   const ofFeed = ({ entity, source }: FileRecord) =>
     !feed || (entity === feed.entity && (feed.source === null || source === feed.source));
   const quarantined = selectFiles(home, "WHERE status = 'quarantined'");
-  const files = verdict === "retry" ? [...quarantined, ...setAside(home), ...stillWanted(home)] : quarantined;
+  const files = verdict === "retry" ? [...quarantined, ...setAside(home), ...rewoundToRetry(home)] : quarantined;
   return files.filter((file) => ofFeed(file) && whyNot(home, verdict, file) === null).sort((a, b) => a.id - b.id);
 }
 
 const setAside = (home: Home) => selectFiles(home, "WHERE status = 'held' AND crashes >= ?", MOST_CRASHES);
+
+const placeOf = (file: FileRecord) => `${feedKey(file)} ${slotInWords(file)}`;
 
 /** The rewound files whose dates have not loaded again since. Of several for one date, the last to have loaded. */
 export function stillWanted(home: Home): FileRecord[] {
@@ -63,7 +65,14 @@ export function stillWanted(home: Home): FileRecord[] {
     home,
     `WHERE status = 'rewound' AND path IS NOT NULL AND NOT EXISTS (${passed}) ORDER BY loadId`,
   );
-  return [...new Map(rewound.map((file) => [`${feedKey(file)} ${slotInWords(file)}`, file])).values()];
+  return [...new Map(rewound.map((file) => [placeOf(file), file])).values()];
+}
+
+/** Those of them that should load again. Where the date has a held file, that is the correction. */
+export function rewoundToRetry(home: Home): FileRecord[] {
+  const rewound = stillWanted(home);
+  const held = new Set(rewound.length > 0 ? filesWithStatus(home, "held").map(placeOf) : []);
+  return rewound.filter((file) => !held.has(placeOf(file)));
 }
 
 /**

@@ -313,6 +313,15 @@ describe("a mend that cannot be right changes nothing", () => {
   });
 });
 
+it("retry --all loads a rewound file's mended version, which waits, and not the original", () => {
+  const home = makeHome(spec(TOLERANT));
+  for (const day of [1, 2, 3]) load(home, day, BAD);
+  home.gateway("rewind", "PERSON", "2026-03-01", "--yes");
+  expect(home.gateway("mend", "3", "--set", "4:DOB=1981-02-02", ...WHY).json).toMatchObject([{ status: "held" }]);
+  expect(home.gateway("retry", "--all").status).toBe(0);
+  expect(people(home)).toEqual(GOOD.slice(1));
+});
+
 it("a mended file is found again after control.db is lost", () => {
   const home = makeHome(spec(KEYED));
   load(home, 1, BAD);

@@ -1,6 +1,6 @@
 // Files that a rewind has taken out, and whose dates are still waited for.
-import { filesWithStatus, type FileRecord } from "../../control/files.js";
-import { stillWanted } from "../../repair/decide.js";
+import type { FileRecord } from "../../control/files.js";
+import { rewoundToRetry } from "../../repair/decide.js";
 import { includesDate } from "../../values/date-range.js";
 import { feedName } from "../../values/feed.js";
 import { compareSlots, slotInWords, type Slot } from "../../values/slot.js";
@@ -8,15 +8,10 @@ import type { Configuration } from "../serve/service.js";
 import { isFurther } from "../standing.js";
 import type { Standing } from "./standing.js";
 
-const placeOf = (file: FileRecord) => `${file.entity} ${file.source} ${slotInWords(file)}`;
-
-/** Of these feeds, oldest first. One whose date has a held file is left out: that is its correction. */
+/** Of these feeds, oldest first. */
 export function rewoundFiles({ home }: Configuration, feeds: Standing[]): (FileRecord & { feed: string })[] {
   const positions = new Map(feeds.map(({ feed, position }) => [feed, position]));
-  const rewound = stillWanted(home);
-  const held = new Set(rewound.length > 0 ? filesWithStatus(home, "held").map(placeOf) : []);
-  return rewound
-    .filter((file) => !held.has(placeOf(file)))
+  return rewoundToRetry(home)
     .map((file) => ({ ...file, feed: feedName({ entity: file.entity!, source: file.source }) }))
     .filter(({ feed, date, sequence }) => {
       const position = positions.get(feed);
