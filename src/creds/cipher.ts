@@ -48,9 +48,9 @@ export function seal(name: string, secret: string): string {
   return Buffer.concat([nonce, cipher.getAuthTag(), sealed]).toString("base64");
 }
 
-export function unseal(name: string, sealed: string): string {
+export function unseal(name: string, sealed: string, setAgain = `gateway creds set ${name}`): string {
   const path = keyFile();
-  const mend = `Point GATEWAY_KEY_FILE at the key that it was set under, or run: gateway creds set ${name}`;
+  const mend = `Point GATEWAY_KEY_FILE at the key that it was set under, or run: ${setAgain}`;
   if (!existsSync(path))
     throw new Error(`The credential "${name}" cannot be read: there is no key at ${path}. ${mend}`);
   const key = readKey(path);

@@ -54,11 +54,16 @@ export function checkNotRefused(home: Home, name: string): void {
   if (stored.refusal !== null) throw new CredentialRefused(stored.name, stored.refusal);
 }
 
+const setCommand = (name: string, kind: CredentialKind) =>
+  `gateway creds set ${name}${kind === "secret" ? "" : " --file KEY"}`;
+
+const unsealed = ({ name, sealed, kind }: StoredCredential) => unseal(name, sealed, setCommand(name, kind));
+
 /** A key must never be sent to a server in a password's place. */
 function checkKind({ name, kind }: StoredCredential, wanted: CredentialKind[]): void {
   if (wanted.includes(kind)) return;
   const needed = wanted.map((each) => KIND_IN_WORDS[each]).join(", or ");
-  const mend = `gateway creds set ${name}${wanted[0] === "secret" ? "" : " --file KEY"}`;
+  const mend = setCommand(name, wanted[0]!);
   throw new UsageError(
     `The credential "${name}" is ${KIND_IN_WORDS[kind]}, and ${needed} is needed. Name another, or run: ${mend}`,
   );
@@ -66,8 +71,8 @@ function checkKind({ name, kind }: StoredCredential, wanted: CredentialKind[]): 
 
 function opened(stored: StoredCredential, takesSshKey = false): Credential {
   checkKind(stored, takesSshKey ? ["secret", "ssh-key"] : ["secret"]);
-  const { name, user, sealed, kind } = stored;
-  const secret = unseal(name, sealed);
+  const { user, kind } = stored;
+  const secret = unsealed(stored);
   if (kind === "secret") {
     hideSecret(secret, user);
     return { user, secret };
@@ -79,8 +84,7 @@ function opened(stored: StoredCredential, takesSshKey = false): Credential {
 
 /** Throws unless the credential is there and can be decrypted, whatever its kind. */
 export function checkReadable(home: Home, name: string): void {
-  const stored = knownCredential(home, name);
-  unseal(stored.name, stored.sealed);
+  unsealed(knownCredential(home, name));
 }
 
 /** The armoured keys of a credential. A private key holds its public one, so it serves for that too. */
@@ -88,7 +92,7 @@ export function pgpKeysOf(home: Home, name: string, kind: "pgp-private" | "pgp-p
   const stored = storedCredential(home, name);
   if (!stored) throw new UsageError(`There is no PGP key "${name}". Add it with: gateway creds set ${name} --file KEY`);
   if (stored.kind !== "pgp-private") checkKind(stored, [kind]);
-  return unseal(stored.name, stored.sealed);
+  return unsealed(stored);
 }
 
 /** The login that is written into a URL, if one is. */

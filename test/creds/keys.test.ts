@@ -43,6 +43,12 @@ test.skipIf(!hasKeygen)("an SSH key is stored with its passphrase, and is never 
   expect(login).not.toHaveBeenCalled();
   expect(() => credentialOf(home, "vendor")).toThrow("is an SSH key");
   expect(files.gateway("creds", "test", "vendor").json).toMatchObject([{ result: "unused" }]);
+
+  // Without --file, the advice would put a password in the key's place.
+  vi.stubEnv("GATEWAY_KEY_FILE", files.path("lost"));
+  await expect(withCredential(home, "vendor", login, { takesSshKey: true })).rejects.toThrow(
+    "or run: gateway creds set vendor --file KEY",
+  );
 });
 
 describe.skipIf(!hasGpg)("a PGP key", () => {
