@@ -27,7 +27,7 @@ export function queueDecided(home: Home, file: Decided): void {
 
 /** For a file whose receipt no longer says what it should. */
 export function queueReceipts(home: Home, file: Decided): void {
-  for (const channel of channelsFor(home, file).filter((name) => name.startsWith("receipts ")))
+  for (const channel of channelsFor(home, file))
     statement(home, "INSERT OR IGNORE INTO decided_outbox (channel, fileId) VALUES (?, ?)").run(channel, file.id);
 }
 

@@ -86,8 +86,9 @@ onEachStore(useServers(), (makeFar) => {
     await far.write("out/a.txt", customers(1));
     expect(await until(() => receipt(far, "a.txt").catch(() => null))).toMatchObject({
       status: "quarantined",
-      problems: [{ code: "unknown-entity", message: expect.stringContaining("the inbox far:out,") }],
+      problems: [{ code: "unknown-entity" }],
     });
+    expect(home.gateway("files").json[0].problems[0].message).toContain("the inbox far:out,");
     child.kill("SIGTERM");
     expect(await done).toMatchObject({ status: 0, stderr: expect.not.stringContaining('"level":"error"') });
   });
