@@ -120,7 +120,9 @@ it("shows its example files the first time only", async () => {
   await until(() => fates().join() === "loaded,loaded,replaced,loaded,loaded");
   expect(home.gateway("status").status).toBe(0);
   first.child.kill();
-  await first.done;
+  const { stdout, stderr } = await first.done;
+  expect(stdout.match(/^held /gm)).toHaveLength(1);
+  expect(stderr).not.toMatch(/"level"|: held/);
 
   await serve(home, "--tour");
   expect(fates()).toHaveLength(5);

@@ -29,6 +29,7 @@ test("in a fresh clone, npm start alone shows the tour, once, and leaves git cle
     await meanwhile?.(output);
     signalGroup("SIGINT");
     await done;
+    expect(output.stderr).not.toMatch(/npm warn|"level"/);
     return output.stdout;
   }
 
