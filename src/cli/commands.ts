@@ -19,7 +19,7 @@ import { addTokensCommands } from "./commands/tokens.js";
 import { addUsersCommands } from "./commands/users.js";
 import { addWaitCommand } from "./commands/wait.js";
 
-/** In the order of `--help`. Each imports its operation only when it runs, so that every command starts quickly. */
+/** Each imports its operation only when it runs, so that every command starts quickly. */
 const COMMAND_GROUPS: ((program: Command) => void)[] = [
   addInitCommand,
   addServeCommand,

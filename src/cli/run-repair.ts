@@ -9,6 +9,8 @@ import { printFile, reportFaults, reportFile } from "./print-file.js";
 import { progressBar } from "./progress-bar.js";
 
 export const REASON = ["--reason <text>", "why; it is recorded with your name and the time"] as const;
+/** For a command whose operation refuses to go without one. */
+export const NEEDED_REASON = [REASON[0], `required: ${REASON[1]}`] as const;
 export const YES = ["-y, --yes", "go ahead without asking"] as const;
 export const FORCE = [
   "--force",

@@ -8,13 +8,14 @@ import { paint, print, printJson } from "../output.js";
 const operations = () => import("../../operations/alerts/alerts.js");
 
 export function addAlertsCommands(program: Command): void {
-  const alerts = program.command("alerts").description("show what has been alerted, and acknowledge it");
+  const alerts = program.command("alerts").description("list alerts, and acknowledge them");
 
   alerts
     .command("list", { isDefault: true })
     .description("list the alerts that nobody has acknowledged")
-    .option("--all", "acknowledged ones too")
-    .option("--last <count>", "how many", wholeNumber, 100)
+    .addHelpText("after", "\nAn alert whose cause has ended is marked as over.")
+    .option("--all", "include acknowledged alerts")
+    .option("--last <count>", "how many alerts to list", wholeNumber, 100)
     .action(async (options: { all?: boolean; last: number }, command: Command) => {
       const found = (await operations()).listAlerts(await homeOf(command), options).reverse();
       if (wantsJson(command)) return found.forEach(printJson);
@@ -34,7 +35,7 @@ export function addAlertsCommands(program: Command): void {
   alerts
     .command("ack")
     .description("acknowledge an alert")
-    .argument("<id>", "its id, or all", (id) => (id === "all" ? id : wholeNumber(id)))
+    .argument("<id>", "the alert's id, or all", (id) => (id === "all" ? id : wholeNumber(id)))
     .addHelpText("after", examples("gateway alerts ack 12", "gateway alerts ack all"))
     .action(async (id: number | "all", _, command: Command) => {
       const acknowledged = (await operations()).acknowledge(await homeOf(command), id, whoIsAsking());

@@ -13,15 +13,16 @@ const operations = () => import("../../operations/audit.js");
 export function addAuditCommands(program: Command): void {
   program
     .command("history")
-    .description("show each version of one key, what changed, and the file and line it came from")
+    .description("show every version of a row, and the file that each came from")
     .argument("<entity>", "ENTITY or ENTITY@SOURCE")
-    .argument("<key...>", "the key's values in its order, or COLUMN=VALUE")
+    .argument("<key...>", "the values of the key's columns, in order, or each as COLUMN=VALUE")
     .addHelpText("after", examples("gateway history CUSTOMER 17", "gateway history SALES@DEL01 BILL_NO=B-7 LINE_NO=2"))
     .action(history);
 
   program
     .command("rejects")
-    .description("write a loaded file's rejected rows as a file to correct and give to mend")
+    .description("write out a loaded file's rejected rows, for you to correct")
+    .addHelpText("after", "\nOnce you have corrected them, load them with gateway mend.")
     .argument("<id>", "the file's id")
     .option("-o, --out <file>", "where to write it, as a workbook if it ends in .xlsx (default: standard output)")
     .addHelpText("after", examples("gateway rejects 7 -o mend.txt", "gateway rejects 7 -o mend.xlsx"))
@@ -29,17 +30,18 @@ export function addAuditCommands(program: Command): void {
 
   program
     .command("reconcile")
-    .description("check the import table, current rows and history against the archived files, by value")
+    .description("compare the values in the tables with the archived files")
+    .addHelpText("after", "\nIt checks the import table, the current rows and the history.")
     .argument("[entity]", "ENTITY or ENTITY@SOURCE (default: every entity)")
     .addHelpText("after", examples("gateway reconcile", "gateway reconcile CUSTOMER --json"))
     .action(reconcile);
 
   program
     .command("report")
-    .description("write the audit workbook: loads, counts, the last reconciliation and rejects")
+    .description("write an Excel workbook of loads, reconciliation and rejects")
     .argument("[entity]", "only this entity")
     .requiredOption("-o, --out <file>", "the workbook to write")
-    .addHelpText("after", examples("gateway reconcile; gateway report -o audit.xlsx"))
+    .addHelpText("after", examples("gateway reconcile", "gateway report -o audit.xlsx"))
     .action(report);
 }
 

@@ -16,10 +16,10 @@ interface StampFlags {
 export function addCheckCommands(program: Command): void {
   program
     .command("check")
-    .description("judge files without loading them")
-    .argument("<file...>", "extract files")
-    .option("--spec <file>", "judge by this spec; needs no home")
-    .option("--against-target", "also check order and lookups, and give the counts that a load would")
+    .description("validate files without loading them")
+    .argument("<file...>", "the files to validate")
+    .option("--spec <file>", "validate against this spec alone, which needs no home")
+    .option("--against-target", "also check date order and lookups, and count the rows that a load would change")
     .addHelpText(
       "after",
       examples(
@@ -32,14 +32,15 @@ export function addCheckCommands(program: Command): void {
 
   program
     .command("stamp")
-    .description("put a manifest, with a hash, on a plain file; needs no home")
+    .description("add a manifest line (entity, date, row count, hash) to a file")
+    .addHelpText("after", "\nIt needs no home, so a sender can use it.")
     .argument("<file>", "a file that starts with its column names, or - for standard input")
     .requiredOption("--entity <entity>", "ENTITY or ENTITY@SOURCE")
     .requiredOption("--date <date>", "YYYY-MM-DD, YYYYMMDD or FROM..TO")
     .option("--source <source>", "which of the entity's senders the file is from")
     .addOption(new Option("--hash <kind>", "the kind of hash").choices(["xxh64", "sha256"]).default("xxh64"))
-    .option("--no-trailer", "the file rightly lacks its spec's trailer, as mended rejects do")
-    .option("-o, --out <file>", "where to write it, whole or not at all (default: standard output)")
+    .option("--no-trailer", "the file is not meant to have its spec's trailer, as with corrected rejects")
+    .option("-o, --out <file>", "the file to write, which appears only once it is complete (default: standard output)")
     .addHelpText(
       "after",
       examples(

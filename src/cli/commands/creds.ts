@@ -14,15 +14,15 @@ interface SetOptions {
 }
 
 export function addCredsCommands(program: Command): void {
-  const creds = program.command("creds").description("keep passwords, SSH keys and PGP keys, encrypted");
+  const creds = program.command("creds").description("store passwords, SSH keys and PGP keys, encrypted");
 
   creds
     .command("set")
     .description("store a secret, from a hidden prompt or standard input; it takes effect at once")
-    .argument("[name]", "as gateway.yaml, a job or a spec names it", "proxy")
+    .argument("[name]", "the name by which gateway.yaml, a job or a spec refers to it", "proxy")
     .option("--file <key>", "store this SSH or PGP key; the secret is then its passphrase, if it has one")
-    .option("--user <user>", "default: the user that it has")
-    .option("--expires <date>", "an alert goes out 14 days before", dateArgument)
+    .option("--user <user>", "the user name (default: the one that is already stored)")
+    .option("--expires <date>", "when the secret expires; an alert goes out 14 days before", dateArgument)
     .addHelpText(
       "after",
       examples(
@@ -52,7 +52,7 @@ export function addCredsCommands(program: Command): void {
   creds
     .command("remove")
     .description("delete a credential")
-    .argument("<name>")
+    .argument("<name>", "the credential's name")
     .action(async (name: string, _, command: Command) => {
       (await operations()).removeCredential(await homeOf(command), name, whoIsAsking());
       if (wantsJson(command)) printJson({ name, status: "removed" });

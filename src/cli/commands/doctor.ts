@@ -9,7 +9,7 @@ const COLOURS = { ok: "green", warning: "yellow", failed: "red" } as const;
 export function addDoctorCommand(program: Command): void {
   program
     .command("doctor")
-    .description("check specs, folders, target, credentials, proxy and mail, and say how to mend each")
+    .description("check the whole set-up, and say how to fix each problem")
     .option("--send-test", "also send a test alert by each channel")
     .action(async (options: { sendTest?: boolean }, command: Command) => {
       const { doctor } = await import("../../operations/doctor/doctor.js");

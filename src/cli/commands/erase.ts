@@ -1,19 +1,19 @@
 import type { Command } from "commander";
 import { confirm, showPreview } from "../confirm.js";
 import { examples, wantsJson } from "../context.js";
-import { REASON, runRepair, YES } from "../run-repair.js";
+import { NEEDED_REASON, runRepair, YES } from "../run-repair.js";
 
 export function addEraseCommand(program: Command): void {
   program
     .command("erase")
-    .description("erase the personal values of some keys, in the tables, in every stored file and in later ones")
-    .argument("<entity>", "or ENTITY@SOURCE, for one source's keys only")
-    .argument("<key...>", "for a key of several columns, their values with | or commas between")
-    .option(...REASON)
+    .description("erase a person's data from tables, stored files and later files")
+    .argument("<entity>", "ENTITY, or ENTITY@SOURCE for one source's keys only")
+    .argument("<key...>", "the keys of the rows; in a key of several columns, put | or commas between the values")
+    .option(...NEEDED_REASON)
     .option(...YES)
     .addHelpText(
       "after",
-      "\nIt lists what it will touch and what is out of its reach, and asks. It cannot be undone.\n" +
+      "\nIt lists what it will erase and what it cannot reach, and asks first. It cannot be undone.\n" +
         examples('gateway erase CUSTOMER 1042 1077 --reason "request 2026-114"'),
     )
     .action(async (feed: string, keys: string[], { yes }: { yes?: true }, command: Command) => {

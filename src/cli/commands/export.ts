@@ -14,14 +14,18 @@ interface ExportFlags {
 export function addExportCommands(program: Command): void {
   program
     .command("export")
-    .description("write an onward extract, manifest included, which loads back to the same rows")
+    .description("write an entity's rows to a file, with a manifest")
+    .addHelpText("after", "\nLoading the file gives the same rows again.")
     .argument("<entity>", "ENTITY or ENTITY@SOURCE")
     .option("--as-of <date>", "the rows as they were after this date, or DATE#NUMBER (default: now)")
-    .option("--changes", "only what changed since the last changes written to this folder, or else in the last load")
+    .option(
+      "--changes",
+      "only what changed since the last such export to this folder; the first time, what the last load changed",
+    )
     .option("--since <date>", "only what changed after this date, or DATE#NUMBER")
     .option(
       "-o, --out <file>",
-      "a file or folder, or X.parquet or X.jsonl; whole or not at all (default: standard output)",
+      "a file or folder; a name that ends in .parquet or .jsonl picks that format; the file appears only once it is complete (default: standard output)",
     )
     .option("--encrypt-to <name>", "encrypt it for the PGP key that this credential holds")
     .addHelpText(

@@ -5,9 +5,12 @@ import { print, printJson } from "../output.js";
 export function addInitCommand(program: Command): void {
   program
     .command("init")
-    .description("make a home with a working example; overwrites nothing")
+    .description("create a home (the gateway's folder) with a working example")
     .argument("[dir]", "the folder (default: as for --home)")
-    .addHelpText("after", examples("gateway init /srv/gateway"))
+    .addHelpText(
+      "after",
+      `\nIt also writes a .gitignore, and overwrites nothing.\n${examples("gateway init /srv/gateway")}`,
+    )
     .action(async (dir: string | undefined, _, command: Command) => {
       const { init } = await import("../../operations/init.js");
       const { home, created } = await init(dir ?? homeDirOf(command));

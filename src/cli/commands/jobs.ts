@@ -8,7 +8,7 @@ import { EXIT, raiseExit } from "../exit-status.js";
 import { print, printJson, warn } from "../output.js";
 import { reportFaults } from "../print-file.js";
 import { printRun, statusCell, windowOf } from "../print-run.js";
-import { deciderOf, REASON } from "../run-repair.js";
+import { deciderOf, NEEDED_REASON } from "../run-repair.js";
 import { printTable } from "../table.js";
 
 const overview = () => import("../../operations/jobs/overview.js");
@@ -24,23 +24,26 @@ interface RunOptions {
 }
 
 export function addJobsCommands(program: Command): void {
-  const jobs = program.command("jobs").description("fetch files and run SQL on a calendar");
+  const jobs = program.command("jobs").description("run and inspect scheduled downloads, extracts and SQL");
 
-  jobs.command("list").description("show each job, its last run and its next").action(list);
+  jobs
+    .command("list")
+    .description("show each job's last and next run; with --json, also the date that each site has reached")
+    .action(list);
 
   jobs
     .command("plan")
-    .description("show what will run, when, and with which window")
-    .argument("[job]")
-    .option("--days <count>", "how far ahead to look", wholeNumber, 7)
+    .description("show which jobs will run, when, and for which dates")
+    .argument("[job]", "only this job")
+    .option("--days <count>", "how many days ahead to look", wholeNumber, 7)
     .action(plan);
 
   jobs
     .command("log")
-    .description("show runs and every try at their steps")
-    .argument("[job]")
+    .description("show past runs, with the times, result, rows, parameters and errors of each attempt at a step")
+    .argument("[job]", "only this job")
     .option("--date <date>", "only this business date", dateArgument)
-    .option("--last <count>", "how many runs", wholeNumber, 50)
+    .option("--last <count>", "how many runs to show", wholeNumber, 50)
     .action(async (job: string | undefined, options: { date?: string; last: number }, command: Command) => {
       const runs = (await overview()).jobLog(await homeOf(command), { job, ...options });
       for (const each of runs) printRun(each, wantsJson(command), { everyStep: true });
@@ -49,7 +52,7 @@ export function addJobsCommands(program: Command): void {
 
   jobs
     .command("tick")
-    .description("run what is due, then exit; for cron, where serve does not run")
+    .description("run the jobs that are due, then exit; for cron, if you do not use serve")
     .action(async (_, command: Command) => {
       let runs = 0;
       const faults = await (
@@ -65,22 +68,30 @@ export function addJobsCommands(program: Command): void {
   jobs
     .command("run")
     .description("run a job now, or resume its failed run")
-    .argument("<job>")
-    .option("--date <date>", "the business date (default: the calendar's last before today)", dateArgument)
-    .option("--from <date>", "with --to: pick other rows, without moving the window", dateArgument)
-    .option("--to <date>", "the last day of those rows", dateArgument)
-    .option("--init", "start at the window's start")
+    .argument("<job>", "the job's name")
+    .option(
+      "--date <date>",
+      "the business date (default: the last date on the job's calendar before today)",
+      dateArgument,
+    )
+    .option(
+      "--from <date>",
+      "with --to: fetch the rows from this date on, without moving the job's window",
+      dateArgument,
+    )
+    .option("--to <date>", "with --from: the last date to fetch", dateArgument)
+    .option("--init", "fetch everything from the job's window.start on")
     .option("--restart", "begin again at the first step")
-    .option("--skip-ready", "do not ask whether the source is ready")
+    .option("--skip-ready", "do not check the job's ready condition")
     .addHelpText("after", examples("gateway jobs run MORNING", "gateway jobs run MORNING --date 2027-01-04 --restart"))
     .action(run);
 
   jobs
     .command("dismiss")
     .description("give up an unfinished run that can never succeed")
-    .argument("<job>")
+    .argument("<job>", "the job's name")
     .requiredOption("--date <date>", "the run's business date", dateArgument)
-    .option(...REASON)
+    .option(...NEEDED_REASON)
     .addHelpText(
       "after",
       examples('gateway jobs dismiss MORNING --date 2027-01-04 --reason "the source lost that day"'),

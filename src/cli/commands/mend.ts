@@ -18,7 +18,7 @@ interface MendOptions {
 export function addMendCommands(program: Command): void {
   program
     .command("changes")
-    .description("show what a file changed, or would change: the keys that come and go, and the values of each column")
+    .description("show the rows and values that a file changed, or would change")
     .argument("<id>", "the file's id")
     .option("-o, --out <file>", "write every changed row there: as a workbook if it ends in .xlsx, and else as CSV")
     .addHelpText("after", examples("gateway changes 7", "gateway changes 7 -o changes.xlsx"))
@@ -26,17 +26,17 @@ export function addMendCommands(program: Command): void {
 
   program
     .command("mend")
-    .description("load a file with your corrections, under its own feed and date; the original is kept")
-    .argument("<id>", "a quarantined or loaded file")
-    .argument("[file...]", "a corrected copy, or one for each part; for a loaded file, its mended rejected rows")
-    .option("--set <cell...>", "LINE:COLUMN=VALUE, with the line that the report gives")
-    .option("--whole", "for a loaded file: the copy is of the whole file")
+    .description("load a file with your corrections; the original is kept")
+    .argument("<id>", "the id of a quarantined or loaded file")
+    .argument("[file...]", "a corrected copy, or one for each part; for a loaded file, its corrected rejected rows")
+    .option("--set <cell...>", "correct one value, as LINE:COLUMN=VALUE, with the line that the report gives")
+    .option("--whole", "for a loaded file: the copy holds the whole file, not just the rejected rows")
     .requiredOption(...REASON)
     .option(...YES)
     .option(...FORCE)
     .addHelpText(
       "after",
-      `\nFor a file that has loaded, it lists what it will touch, and asks.\n${examples(
+      `\nFor a file that has loaded, it lists what it will change, and asks first.\n${examples(
         'gateway mend 7 --set 4:DOB=1980-02-01 --reason "the sender confirmed it"',
         'gateway mend 7 corrected.xlsx --reason "three dates were wrong"',
       )}`,

@@ -13,7 +13,7 @@ const BYTES_A_ROW = 80;
 export function addMoveCommand(program: Command): void {
   program
     .command("move")
-    .description("copy the target to a server, prove the two equal, and load there from then on")
+    .description("copy the tables to a database server, and switch to it")
     .requiredOption("--to <url>", "an empty PostgreSQL, Citus or SQL Server database")
     .option("--creds <name>", "the credential that signs in there")
     .option("--distributed", "spread the tables over a Citus cluster")
@@ -21,7 +21,7 @@ export function addMoveCommand(program: Command): void {
     .option(...YES)
     .addHelpText(
       "after",
-      "\nIt lists what it will copy, and asks. If it is cut short, give it again to go on.\n" +
+      "\nIt lists what it will copy, asks first, and verifies the copy.\nIf it is interrupted, run it again to continue.\n" +
         examples('gateway move --to postgres://db.example.com/warehouse --creds warehouse --reason "outgrown"'),
     )
     .action(({ to, creds, distributed, yes }: Destination & { yes?: true }, command: Command) =>

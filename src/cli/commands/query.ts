@@ -9,8 +9,8 @@ import { tablePrinter, type TableCell } from "../table.js";
 export function addQueryCommands(program: Command): void {
   program
     .command("query")
-    .description("run one statement that returns rows and writes nothing")
-    .argument("<sql>", "tables are named imp.ENTITY, ods.ENTITY and ods.ENTITY_history")
+    .description("run a read-only SQL query on the loaded tables")
+    .argument("<sql>", "one statement; tables are named imp.ENTITY, ods.ENTITY and ods.ENTITY_history")
     .addHelpText(
       "after",
       examples('gateway query "select * from ods.customer"', 'gateway query "select * from ods.gateway_loads" --json'),
@@ -19,7 +19,7 @@ export function addQueryCommands(program: Command): void {
 
   program
     .command("ddl")
-    .description("print the table changes that the next loads would make, for a DBA to run")
+    .description("print the table changes that the next loads need, for a DBA")
     .addHelpText("after", examples("gateway ddl > changes.sql"))
     .action(async (_, command: Command) => {
       const { ddl } = await import("../../operations/ddl.js");

@@ -11,13 +11,19 @@ import { addMendCommands } from "./mend.js";
 import { addSkipCommands } from "./skip.js";
 
 const VERDICTS: Record<Verdict, [does: string, all: string]> = {
-  retry: ["judge a file again, or give a loaded file's rejected rows another chance", "quarantined or rewound"],
+  retry: ["try again to load a file, or a loaded file's rejected rows", "quarantined or rewound"],
   approve: [
-    "let a file load despite mass-delete, unusual, repeat-body, date-unexpected, maybe-cut, or UTF-8 under a code page",
-    "quarantined for one of those",
+    "load a file that was quarantined as suspicious, but is right",
+    "quarantined for one of the problems that can be approved",
   ],
-  discard: ["give a file up; it is kept in the archive", "quarantined"],
+  discard: ["decide not to load a file; it is kept in the archive", "quarantined"],
 };
+
+const APPROVAL_HELP = `
+It shows what each file would change, and waives these problems: mass-delete,
+unusual, repeat-body, date-unexpected, maybe-cut, and the encoding problem of a
+UTF-8 file whose spec names a code page.
+`;
 
 const decisions = () => import("../../operations/repairs/decisions.js");
 
@@ -26,12 +32,16 @@ export function addRepairCommands(program: Command): void {
     const decision = program
       .command(verdict)
       .description(does)
-      .argument("[id...]", "as gateway files lists them")
+      .argument("[id...]", "the files' ids, as gateway files lists them")
       .option("--all", `every file that is ${all}`)
-      .option("--feed <feed>", "with --all: only this feed's, or this entity's")
+      .option("--feed <feed>", "with --all: only the files of this feed or entity")
       .option(...REASON)
       .option(...YES)
-      .addHelpText("after", examples(`gateway ${verdict} 7 --reason "why"`, `gateway ${verdict} --all --feed CUSTOMER`))
+      .addHelpText(
+        "after",
+        (verdict === "approve" ? APPROVAL_HELP : "") +
+          examples(`gateway ${verdict} 7 --reason "why"`, `gateway ${verdict} --all --feed CUSTOMER`),
+      )
       .action(
         async (ids: string[], { all, feed, force }: { all?: true; feed?: string; force?: true }, command: Command) => {
           if (all ? ids.length > 0 : ids.length === 0 || feed !== undefined)
@@ -57,28 +67,32 @@ export function addRepairCommands(program: Command): void {
       .description(does)
       .option(...REASON)
       .option(...YES)
-      .addHelpText("after", `\nIt lists what it will touch, and asks.\n${examples(...shown)}`);
-  asking("rewind", "put a feed, and those that looked it up, back to after a date", "gateway rewind FX_RATE 2009-07-01")
-    .argument("<feed>")
+      .addHelpText("after", `\nIt lists what it will change, and asks first.\n${examples(...shown)}`);
+  asking(
+    "rewind",
+    "undo a feed's loads after a date, and loads that depend on them",
+    "gateway rewind FX_RATE 2009-07-01",
+  )
+    .argument("<feed>", "ENTITY or ENTITY@SOURCE")
     .argument("<date>", "the last date, or DATE#NUMBER, that stays loaded")
     .action((feed, date, _, command) => ask(command, { action: "rewind", feed, date }));
   asking(
     "replace",
-    "put a corrected or late file into its place in history",
+    "load a corrected or late file for a date that has passed",
     'gateway replace 7 --reason "wrong rate"',
     'gateway replace --all --feed FX_RATE --reason "2008 arrived"',
   )
-    .argument("[id]", "a file that was quarantined as date-passed")
-    .option("--all", "every such file, in one replay; this is how to fill in the past")
-    .option("--feed <feed>", "with --all: only this feed's, or this entity's")
+    .argument("[id]", "the id of a file that was quarantined as date-passed; later files are loaded again after it")
+    .option("--all", "every such file at once, which is how to fill in the past")
+    .option("--feed <feed>", "with --all: only the files of this feed or entity")
     .option(...FORCE)
     .action((id: string | undefined, { all, feed, force }: { all?: true; feed?: string; force?: true }, command) => {
       if (all ? id !== undefined : id === undefined || feed !== undefined)
         throw new UsageError("Give either the id of a file, or --all, which --feed may narrow.");
       return ask(command, all ? { action: "replace", all, feed, force } : { action: "replace", id: id!, force });
     });
-  asking("rebuild", "load an entity's archive again under today's spec", "gateway rebuild CUSTOMER")
-    .argument("<entity>")
+  asking("rebuild", "load an entity's archived files again, under its current spec", "gateway rebuild CUSTOMER")
+    .argument("<entity>", "the entity's name")
     .option(...FORCE)
     .action((entity, { force }, command) => ask(command, { action: "rebuild", entity, force }));
   asking("prune", "delete old files from the archive", "gateway prune --before 2008-01-01")
@@ -87,7 +101,7 @@ export function addRepairCommands(program: Command): void {
 
   program
     .command("backup")
-    .description("make a consistent copy of the home's databases")
+    .description("make a consistent copy of the home's SQLite databases")
     .argument("<dir>", "a folder that holds no backup yet")
     .option(...REASON)
     .addHelpText("after", examples("gateway backup /backups/2009-07-01"))

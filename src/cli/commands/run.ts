@@ -9,14 +9,14 @@ import { progressBar } from "../progress-bar.js";
 export function addRunCommands(program: Command): void {
   program
     .command("run")
-    .description("make one pass over the inboxes and the held files, then exit")
+    .description("load the files that are in the inboxes or held, then exit")
     .addHelpText("after", examples("gateway run", "gateway run --home /srv/gateway --json"))
     .action(async (_, command: Command) => showPass(command, (await import("../../operations/run.js")).run));
 
   program
     .command("load")
-    .description("load copies of these files, taken as complete")
-    .argument("<file...>", "extract files, which stay where they are")
+    .description("load the files that you name, from any folder")
+    .argument("<file...>", "complete files; they are copied, and stay where they are")
     .addHelpText("after", examples("gateway load cust-0701.txt cust-0702.txt"))
     .action(async (files: string[], _, command: Command) => {
       const { load } = await import("../../operations/run.js");

@@ -12,7 +12,7 @@ const FORCED_STOP_MS = 8000;
 export function addServeCommand(program: Command): void {
   program
     .command("serve")
-    .description("watch the inboxes, run jobs and serve the page, until stopped")
+    .description("keep loading files, running jobs and serving the web page")
     .addOption(new Option("--tour", "first show example files, in a home that has never seen one").hideHelp())
     .addHelpText("after", examples("gateway serve --home /srv/gateway"))
     .action(async ({ tour }: { tour?: boolean }, command: Command) => {

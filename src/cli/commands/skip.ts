@@ -1,11 +1,11 @@
 import type { Command } from "commander";
 import { UsageError } from "../../values/errors.js";
 import { examples } from "../context.js";
-import { REASON, runRepair, YES } from "../run-repair.js";
+import { NEEDED_REASON, runRepair, YES } from "../run-repair.js";
 
 const COMMANDS = {
   skip: {
-    does: "declare that a date, FROM..TO or DATE#NUMBER will not come",
+    does: "stop waiting for a date whose file will not come",
     shown: [
       'gateway skip SALES@DEL01 2009-07-04 --reason "closed for stocktaking"',
       'gateway skip EVENTS 2009-07-04#3 --reason "the sender lost it"',
@@ -13,7 +13,7 @@ const COMMANDS = {
     ],
   },
   unskip: {
-    does: "take a skip back, and wait for that date, FROM..TO or DATE#NUMBER again",
+    does: "undo a skip, and wait for that date's file again",
     shown: ['gateway unskip SALES@DEL01 2009-07-04 --reason "the shop was open after all"'],
   },
 };
@@ -24,10 +24,10 @@ export function addSkipCommands(program: Command): void {
       .command(name)
       .description(COMMANDS[name].does)
       .usage("<feed> <date> --reason <text>")
-      .argument("[feed]", "left out with --all")
-      .argument("[date]")
+      .argument("[feed]", "ENTITY or ENTITY@SOURCE; leave it out with --all")
+      .argument("[date]", "a date, a range FROM..TO, or DATE#NUMBER for one of a date's files")
       .option("--all", "for every feed")
-      .option(...REASON)
+      .option(...NEEDED_REASON)
       .option(...YES)
       .addHelpText("after", examples(...COMMANDS[name].shown))
       .action(async (first: string | undefined, second: string | undefined, { all }, command: Command) => {

@@ -18,7 +18,7 @@ const LISTED = 10;
 export function addStatusCommands(program: Command): void {
   program
     .command("status")
-    .description("show each feed: last date, next expected, late, held, quarantined")
+    .description("show each feed's last date, and what needs your attention")
     .addHelpText(
       "after",
       "\nThe exit status is 1 while anything is late, stale or quarantined, so a monitor can call it.",
@@ -27,17 +27,20 @@ export function addStatusCommands(program: Command): void {
 
   program
     .command("files")
-    .description("list the files on record, oldest first")
-    .option("--status <status>", "arriving, held, loaded, duplicate, quarantined, discarded, replaced or rewound")
-    .option("--feed <feed>", "ENTITY or ENTITY@SOURCE")
-    .option("--last <count>", "only the newest", wholeNumber)
+    .description("list the files that have been received, oldest first")
+    .option(
+      "--status <status>",
+      "only files that are arriving, held, loaded, duplicate, quarantined, discarded, replaced or rewound",
+    )
+    .option("--feed <feed>", "only the files of this ENTITY or ENTITY@SOURCE")
+    .option("--last <count>", "only this many of the newest files", wholeNumber)
     .addHelpText("after", examples("gateway files --status quarantined", "gateway files --feed CUSTOMER --last 10"))
     .action(files);
 
   program
     .command("show")
-    .description("print a file's report: what happened, and what to do")
-    .argument("<id>", "as `gateway files` lists it")
+    .description("show what happened to a file, and what to do about it")
+    .argument("<id>", "the file's id, as gateway files lists it")
     .addHelpText("after", examples("gateway show 7"))
     .action(async (id: string, _, command: Command) => {
       const { showFile } = await import("../../operations/files.js");

@@ -16,15 +16,19 @@ function entitiesArgument(text: string, before: string[] = []): string[] {
 }
 
 export function addTokensCommands(program: Command): void {
-  const tokens = program.command("tokens").description("say who may call the API");
+  const tokens = program.command("tokens").description("manage the tokens with which programs call the API");
   const roleHelp = "a sender uploads files; a viewer only reads, and sees no record values";
 
   tokens
     .command("add")
-    .description("make a token and print it, this once")
-    .argument("<name>", "who will hold it")
+    .description("create a token and print it; it is never shown again")
+    .argument("<name>", "a name for the token, such as the system that will use it")
     .addOption(new Option("--role <role>", roleHelp).choices(["sender", "viewer"]).makeOptionMandatory())
-    .option("--entities <entities>", "the only ones that it may send or see (default: all)", entitiesArgument)
+    .option(
+      "--entities <entities>",
+      "the only entities that it may send or see, separated by commas (default: all)",
+      entitiesArgument,
+    )
     .option("--expires <date>", "its last day; an alert goes out 14 days before (default: never)", dateArgument)
     .addHelpText(
       "after",
@@ -61,8 +65,8 @@ export function addTokensCommands(program: Command): void {
 
   tokens
     .command("revoke")
-    .description("end a token at once")
-    .argument("<name>")
+    .description("revoke a token, with immediate effect")
+    .argument("<name>", "the token's name")
     .action(async (name: string, _, command: Command) => {
       (await operations()).revokeToken(await homeOf(command), name, whoIsAsking());
       if (wantsJson(command)) printJson({ name, status: "revoked" });

@@ -7,13 +7,13 @@ import { printTable } from "../table.js";
 const operations = () => import("../../operations/users.js");
 
 export function addUsersCommands(program: Command): void {
-  const users = program.command("users").description("say who may open the page");
+  const users = program.command("users").description("manage who may sign in to the web page");
   const roleHelp = "a viewer sees no record values and changes nothing (default: admin for the first, then viewer)";
 
   users
     .command("add")
     .description("add a user, or set a new password, from a hidden prompt or standard input")
-    .argument("<name>")
+    .argument("<name>", "the user's name")
     .addOption(new Option("--role <role>", roleHelp).choices(["admin", "viewer"]))
     .addHelpText("after", examples("gateway users add ops --role admin", "gateway users add audit < password.txt"))
     .action(async (name: string, { role }: { role?: Role }, command: Command) => {
@@ -44,7 +44,7 @@ export function addUsersCommands(program: Command): void {
   users
     .command("remove")
     .description("remove a user, who is signed out at once")
-    .argument("<name>")
+    .argument("<name>", "the user's name")
     .action(async (name: string, _, command: Command) => {
       (await operations()).removeUser(await homeOf(command), name, whoIsAsking());
       if (wantsJson(command)) printJson({ name, status: "removed" });

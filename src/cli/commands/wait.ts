@@ -7,10 +7,10 @@ import { reportFaults } from "../print-file.js";
 export function addWaitCommand(program: Command): void {
   program
     .command("wait")
-    .description("wait until a date has loaded or been skipped; exit 1 at the time-out")
+    .description("wait until a feed has loaded or skipped a date")
     .argument("<feed>", "ENTITY@SOURCE, or ENTITY for all of its sources")
     .argument("<date>", "a date, or DATE#NUMBER")
-    .option("--timeout <time>", "such as 30s, 10m or 2h; 0 looks once", "2h")
+    .option("--timeout <time>", "when to give up and exit with 1, such as 30s, 10m or 2h; 0 checks once", "2h")
     .addHelpText("after", examples("gateway wait CUSTOMER 2027-01-04 --timeout 30m && dbt build"))
     .action(async (feed: string, date: string, { timeout }: { timeout: string }, command: Command) => {
       const { waitedInWords, waitFor } = await import("../../operations/wait.js");
