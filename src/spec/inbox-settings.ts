@@ -7,20 +7,39 @@ import type { YamlFile } from "./yaml/file.js";
 import { duration, filledText } from "./yaml/setting-types.js";
 
 export const inboxSetting = z.strictObject({
-  connection: filledText.optional().describe("An sftp://, s3:// or file:// connection. Left out: a folder here."),
-  path: filledText,
-  entities: z.array(filledText).min(1).optional().describe("The only entities that this inbox may send."),
-  settle: duration.optional(),
-  stall: duration.optional(),
+  connection: filledText
+    .optional()
+    .describe(
+      "The name of the `sftp://`, `s3://` or `file://` connection that has the folder. Without it, the folder " +
+        "is on this machine. See docs/connections.md.",
+    ),
+  path: filledText.describe("The folder."),
+  entities: z
+    .array(filledText)
+    .min(1)
+    .optional()
+    .describe("The only entities whose files this inbox accepts. Default: all."),
+  settle: duration.optional().describe("Overrides the top-level `settle` for this inbox."),
+  stall: duration.optional().describe("Overrides the top-level `stall` for this inbox."),
   every: duration
     .refine((ms) => ms > 0, { params: { expected: "more than 0" } })
     .optional()
-    .describe("On a connection: how often serve lists it. Default: 1m."),
+    .describe("On a connection: how often `gateway serve` lists the folder. Default: `1m`."),
   then: z
-    .union([z.enum(["leave", "delete"]), z.strictObject({ move: filledText })])
+    .union([
+      z.enum(["leave", "delete"]),
+      z.strictObject({ move: filledText.describe("The folder on that connection to which the file is moved.") }),
+    ])
     .optional()
-    .describe("On a connection: what becomes of a file there once it is safe here. Default: leave."),
-  receipts: filledText.optional().describe("A folder, named as path is, that gets a receipt for each decided file."),
+    .describe(
+      "On a connection: what happens to the remote file once the gateway has stored its copy. Default: `leave`.",
+    ),
+  receipts: filledText
+    .optional()
+    .describe(
+      "A folder, on the inbox's connection if it has one, that gets a receipt with the outcome of each file. " +
+        "See docs/connections.md#receipts.",
+    ),
 });
 
 export interface Inbox {

@@ -16,15 +16,20 @@ export const oidcSchema = z
     issuer: textThat(isIssuer, "an address that starts with https://, with no login and no query").describe(
       "The provider's issuer, as its discovery document spells it.",
     ),
-    clientId: filledText,
-    creds: filledText.optional().describe("The credential that holds the client's secret. Left out: a public client."),
+    clientId: filledText.describe("The client id under which the provider knows the gateway."),
+    creds: filledText
+      .optional()
+      .describe("The credential that holds the client's secret. Without it, the gateway is a public client."),
     admins: groups.describe("The groups whose members are admins."),
     viewers: groups.describe("The groups whose members are viewers."),
     groupsClaim: filledText.default("groups").describe("The claim that lists a user's groups."),
     scopes: z
       .array(filledText)
       .optional()
-      .describe("Asked for besides openid. Default: those of profile, email and groups that the provider offers."),
+      .describe(
+        "The scopes to ask for besides `openid`. Without it, those of `profile`, `email` and `groups` that the " +
+          "provider offers.",
+      ),
   })
   .refine(({ admins, viewers }) => admins.length + viewers.length > 0, {
     params: { expected: "given a group under admins or viewers, or nobody could sign in" },

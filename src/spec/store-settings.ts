@@ -12,15 +12,18 @@ const fingerprint = textThat(
 
 /** What a connection may say besides its `url` and `creds`. */
 export const storeOptions = {
-  hostKey: z.array(fingerprint).optional().describe("SFTP: the server's fingerprint, or several during a change."),
+  hostKey: z
+    .array(fingerprint)
+    .optional()
+    .describe("For SFTP: the fingerprint of the server's key, or several while the key is being changed."),
   region: textThat((text) => /^[\w-]+$/.test(text), "a region such as eu-west-1")
     .optional()
-    .describe("S3: the bucket's region. Default: us-east-1."),
-  endpoint: urlOf("http", "https").optional().describe("S3: the address of a service other than Amazon's."),
+    .describe("For S3: the bucket's region. Default: `us-east-1`."),
+  endpoint: urlOf("http", "https").optional().describe("For S3: the address of a service other than Amazon's."),
   timeout: duration
     .refine((ms) => ms > 0 && ms <= 86_400_000, { params: { expected: "from 1ms to 1d" } })
     .optional()
-    .describe("SFTP and S3: the longest silence. Default: 30s."),
+    .describe("For SFTP and S3: how long to wait for a server that sends nothing. Default: `30s`."),
 };
 
 type Written = { url: string; creds?: string } & z.output<z.ZodObject<typeof storeOptions>>;
@@ -69,8 +72,8 @@ export function readStoreConnection({ errorAt }: Errors, name: string, written: 
 }
 
 export const placeSetting = z.strictObject({
-  connection: filledText.describe("An sftp://, s3:// or file:// connection of gateway.yaml."),
-  path: filledText,
+  connection: filledText.describe("The name of an `sftp://`, `s3://` or `file://` connection in `gateway.yaml`."),
+  path: filledText.describe("The file's path on that connection."),
 });
 
 export function storeNamed(
