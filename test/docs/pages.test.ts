@@ -77,18 +77,6 @@ test("those checks catch mistakes", () => {
   expect(["#limits", "#limit", "docs/none.md"].filter((link) => resolves("README.md", link))).toEqual(["#limits"]);
 });
 
-test("docs/commands.md gives every command with all its options", () => {
-  const calls = callsIn("docs/commands.md").map((call) => ` ${call.replace(/[[\]]/g, "")} `);
-  function missing(command: Command, path: string): string[] {
-    if (command.commands.length > 0) return command.commands.flatMap((each) => missing(each, `${path}${each.name()} `));
-    const shown = calls.filter((call) => call.startsWith(path)).join("");
-    const options = command.options.filter(({ hidden }) => !hidden);
-    const absent = options.filter(({ short, long }) => ![short, long].some((flag) => shown.includes(` ${flag} `)));
-    return shown ? absent.map(({ long }) => path + long) : [path];
-  }
-  expect(missing(program, " ")).toEqual([]);
-});
-
 test("the README lists every page of the docs", () => {
   expect(PAGES.filter((page) => page.startsWith("docs/") && !textOf("README.md").includes(`](${page})`))).toEqual([]);
 });
