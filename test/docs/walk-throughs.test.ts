@@ -6,7 +6,7 @@ import { expect, test } from "vitest";
 import type { ServerConfig } from "../../src/db/database.js";
 import { pathWithGateway } from "../package/support.js";
 import { makeHome } from "../support/home.js";
-import { administer, describeTargets, withUrl } from "../support/targets.js";
+import { administer, describeTargets, withUrl, type Target } from "../support/targets.js";
 import { blocksOf } from "./markdown.js";
 
 /**
@@ -33,7 +33,7 @@ function follow(page: string, variables: Record<string, string> = {}): number {
       }
       const options = { cwd: scratch.path(folder), env, encoding: "utf8" } as const;
       const { status, stdout, stderr } = spawnSync("sh", ["-c", command!], options);
-      expect(status, `${command}\n${stderr}`).toBe(/^quarantined/m.test(shown!) ? 1 : 0);
+      expect(status, `${command}\n${stdout}${stderr}`).toBe(/^quarantined/m.test(shown!) ? 1 : 0);
       if (shown) expect(stdout.replace(/ +$/gm, "")).toBe(shown);
     }
   }
@@ -43,6 +43,8 @@ function follow(page: string, variables: Record<string, string> = {}): number {
 const WALK_THROUGHS = [
   "README.md",
   "docs/first-feed.md",
+  "docs/new-sender.md",
+  "docs/corrected-day.md",
   "docs/back-fill.md",
   "docs/changed-column.md",
   "docs/erasing.md",
@@ -52,17 +54,29 @@ test.each(WALK_THROUGHS)("%s does what it says", (page) => {
   expect(follow(page)).toBeGreaterThan(3);
 });
 
+/** An empty database, and the login of a new account that may only make schemas in it. */
+async function emptyDatabase(target: Target, name: string) {
+  const { url } = (await target.fresh()).config as ServerConfig;
+  const [user, password] = [`${name}_${process.pid}`, "s3cret"];
+  const grant = `GRANT CREATE ON DATABASE ${new URL(url).pathname.slice(1)} TO ${user}`;
+  await administer(url, `CREATE ROLE ${user} LOGIN PASSWORD '${password}'`, grant);
+  return { url, address: withUrl(url, { username: "" }), login: { ACCOUNT: user, PASSWORD: password } };
+}
+
 describeTargets(
-  "docs/moving.md",
+  "with an account that may only make schemas",
   (target) => {
-    test("does what it says, with an account that may only make schemas", async () => {
-      const { url } = (await target.fresh()).config as ServerConfig;
-      const [user, password] = [`loader_${process.pid}`, "s3cret"];
-      const grant = `GRANT CREATE ON DATABASE ${new URL(url).pathname.slice(1)} TO ${user}`;
-      await administer(url, `CREATE ROLE ${user} LOGIN PASSWORD '${password}'`, grant);
-      const variables = { URL: withUrl(url, { username: "" }), ACCOUNT: user, PASSWORD: password };
-      expect(follow("docs/moving.md", variables)).toBeGreaterThan(3);
+    test("docs/moving.md does what it says", async () => {
+      const { url, address, login } = await emptyDatabase(target, "mover");
+      expect(follow("docs/moving.md", { URL: address, ...login })).toBeGreaterThan(3);
       expect(await administer(url, "SELECT count(*) AS n FROM ods.price_history")).toEqual([{ n: "3" }]);
+    });
+
+    test("docs/test-to-production.md does what it says", async () => {
+      const { url, address, login } = await emptyDatabase(target, "loader");
+      const variables = { WAREHOUSE: address.split("://")[1]!, PAGE_PASSWORD: "a long password", ...login };
+      expect(follow("docs/test-to-production.md", variables)).toBeGreaterThan(3);
+      expect(await administer(url, "SELECT count(*) AS n FROM ods.price_history")).toEqual([{ n: "2" }]);
     });
   },
   ["postgres"],
