@@ -1,9 +1,8 @@
 // The archive against the import table, the current rows and the history, by value.
-import { join } from "node:path";
 import sql, { join as sqlJoin, type Sql } from "sql-template-tag";
 import type { Cell } from "../db/database.js";
 import type { Home } from "../home/home.js";
-import { withLock } from "../home/locks.js";
+import { withWorkFolder } from "../intake/work-folder.js";
 import { withReader } from "../intake/home-target.js";
 import { readSettingsOf } from "../intake/reading.js";
 import { readAhead } from "../judge/read-ahead/read-ahead.js";
@@ -42,9 +41,8 @@ export function reconcileEntity(home: Home, specs: Specs, asked: Feed): Promise<
     };
     const checked =
       db && snapshot
-        ? // The lock keeps two runs out of one scratch folder.
-          await withLock(home, "reconcile", () =>
-            withScratch(join(home.folders.work, "reconcile"), ({ db: scratch, folder: workFolder }) => {
+        ? await withWorkFolder(home, "reconcile", (workFolder) =>
+            withScratch(workFolder, ({ db: scratch }) => {
               const context = { specs, read: readSettingsOf(home), readAhead: readAhead(), workFolder };
               return compareAll({ home, db, shape: snapshot.shape, scratch, context }, snapshot, asked, findings);
             }),

@@ -24,7 +24,7 @@ import { holdIncomplete } from "./sent/hold.js";
 import { joinHeldSidecars } from "./sidecars.js";
 import { splitBundles } from "./split-bundles.js";
 import type { TargetPool } from "./target-pool.js";
-import { emptyLoadFolder } from "./work-folder.js";
+import { emptyLoadFolder, removeAbandonedFolders } from "./work-folder.js";
 
 export interface Progress {
   id: number;
@@ -80,6 +80,7 @@ export async function loadHeld(home: Home, specs: Specs, targets: TargetPool, op
   };
   await pass.filing.move();
   emptyLoadFolder(home);
+  removeAbandonedFolders(home);
   try {
     const paired = await joinHeldSidecars(home, specs, filesWithStatus(home, "held"));
     const held = await holdIncomplete(home, specs, paired);

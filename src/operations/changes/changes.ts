@@ -1,11 +1,10 @@
 // What a file changed, or would change. The target is only read, so no load has to wait.
-import { join } from "node:path";
 import sql from "sql-template-tag";
 import { namedFeed, withEntity } from "../../audit/reader.js";
 import type { FileRecord } from "../../control/files.js";
 import { checkOutput, type Output } from "../../format/output.js";
 import type { Home } from "../../home/home.js";
-import { withLock } from "../../home/locks.js";
+import { withWorkFolder } from "../../intake/work-folder.js";
 import { checkUpToDate } from "../../intake/home-target.js";
 import { readSettingsOf } from "../../intake/reading.js";
 import { withScratch } from "../../load/scratch.js";
@@ -52,9 +51,8 @@ export async function changesOf(
 ): Promise<FileChanges> {
   const file = placed(record);
   const { id, name, entity, source, date, sequence } = file;
-  // The lock keeps two runs out of one scratch folder.
-  return withLock(home, "changes", () =>
-    withScratch(join(home.folders.work, "changes"), ({ db: scratch, folder: workFolder }) =>
+  return withWorkFolder(home, "changes", (workFolder) =>
+    withScratch(workFolder, ({ db: scratch }) =>
       withEntity(home, entity, async (db, shape) => {
         await checkUpToDate(home, db, file);
         const loads = await readLoads(db, sql`${inForce(file)} ${IN_ORDER}`);

@@ -1,23 +1,17 @@
 // An erasure, from the top. It holds from the moment that it is in control.db, since every reading of a file then leaves
 // the values out. The steps here remove what is stored. Each may be done twice, so after a crash the next pass does them.
 // All of it needs the `load` lock.
-import { join } from "node:path";
 import { controlOf } from "../../control/control.js";
 import { beginErasures, erasuresOf } from "../../control/erasures.js";
 import { readJournal, writeJournal } from "../../control/journal.js";
-import { withLock } from "../../home/locks.js";
 import type { Fault } from "../../intake/fault.js";
 import { finishMoves } from "../../intake/moves.js";
-import { emptyLoadFolder } from "../../intake/work-folder.js";
-import { removeTree } from "../../system/file-tree.js";
+import { emptyLoadFolder, outwaitWorkFolders } from "../../intake/work-folder.js";
 import { wipeFreeSpace } from "../../system/wipe-sqlite.js";
 import { erasureIds, readErasure } from "../../warehouse/erasures.js";
 import type { RepairContext, RepairSession } from "../plan.js";
 import { eraseInFiles, type SearchListener } from "./files.js";
 import { eraseInTables } from "./tables.js";
-
-/** Scratch folders that a killed command leaves behind. Each has the name of the lock that guards it. */
-const SCRATCH = ["reconcile", "changes", "encrypted-export"];
 
 /** Takes up the erasures that only the target has, from another home, or only this home, as after a restore. */
 export async function compareErasures({ home, db }: Pick<RepairContext, "home" | "db">): Promise<void> {
@@ -47,7 +41,7 @@ export async function eraseTheRest({ home, specs, target }: RepairSession, liste
   const faults = [...(await eraseInFiles({ home, specs, db: target.db }, listener)), ...(await finishMoves(home))];
   if (!readJournal(home).wiping || listener.signal?.aborted) return faults;
   emptyLoadFolder(home);
-  for (const name of SCRATCH) await withLock(home, name, () => removeTree(join(home.folders.work, name)));
+  await outwaitWorkFolders(home);
   for (const db of new Set([target.db, await target.imports()])) await db.wipeFreeSpace?.();
   wipeFreeSpace(controlOf(home));
   writeJournal(home, { wiping: undefined });
