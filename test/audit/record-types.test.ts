@@ -73,7 +73,7 @@ describe.each(Object.entries(FORMS))("%s records", (_, form) => {
 
   test("rejects come out under their group lines, and load once they are mended", async () => {
     const home = await loaded(null, form);
-    expect(home.exec(["rejects", "1", "-o", "mend.txt"]).stdout).toContain("--no-trailer");
+    home.gateway("rejects", "1", "-o", "mend.txt");
     const text = readFileSync(home.path("mend.txt"), "utf8");
     expect(text).toBe([0, 3, 4, 6].map((at) => `${form.lines[at]}\n`).join(""));
 
@@ -88,6 +88,14 @@ describe.each(Object.entries(FORMS))("%s records", (_, form) => {
     expect(home.gateway(...stamp, "-o", "again.txt").stderr).toContain("add --no-trailer");
     home.gateway(...stamp, "--no-trailer", "-o", home.path("again.txt"));
     expect(home.gateway("load", home.path("again.txt")).json).toMatchObject([{ status: "loaded" }]);
+    expect(home.rows(ROWS)).toEqual([...GOOD, ["2", "North", 9], ["4", "South", 9]]);
+  });
+
+  test("mended rejects join the rows that loaded, as the command advises", async () => {
+    const home = await loaded(null, form);
+    expect(home.exec(["rejects", "1", "-o", "mend.txt"]).stdout).toContain("gateway mend 1 mend.txt");
+    home.write("mend.txt", readFileSync(home.path("mend.txt"), "utf8").replaceAll("x", "9"));
+    expect(home.gateway("mend", "1", "mend.txt", "--reason", "typed", "--yes")).toMatchObject({ status: 0 });
     expect(home.rows(ROWS)).toEqual([...GOOD, ["2", "North", 9], ["4", "South", 9]]);
   });
 

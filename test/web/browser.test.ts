@@ -42,11 +42,12 @@ describeTargets(
       await page
         .getByLabel("Upload a corrected file")
         .setInputFiles(home.write("mended.txt", stamped("CUSTOMER", "20090702", rows("Ada"))));
+      await page.getByLabel("Reason for the copy").fill("The sender's mail");
       await pressTwice("Upload");
-      await reaches("Upload mended.txt done");
+      await reaches(/Mend .* done/);
       await sees("behind.txt", "loaded");
       await page.goto(badFile);
-      expect(await page.locator("main button").allInnerTexts()).toEqual([]);
+      expect(await page.locator("main button:visible").allInnerTexts()).toEqual([]);
       await follow("Overview");
       await reaches("Nothing needs attention");
 
@@ -76,7 +77,7 @@ describeTargets(
       expect(await page.locator("main button").count()).toBe(0);
       await follow("Decisions");
       await page.locator("tr", { hasText: /replace.*ops.*Wrong name/s }).waitFor();
-      expect(decisionsOf(home)).toEqual(["upload", "replace"]);
+      expect(decisionsOf(home)).toEqual(["mend", "replace"]);
       expect(complaints).toEqual([]);
 
       if (!first.javaScriptEnabled) return;

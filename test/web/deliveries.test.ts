@@ -72,8 +72,9 @@ it.skipIf(!hasChromium).each([DESK, PHONE])("an admin completes and mends a fold
     rows("x,a"),
   ]);
   await page.getByLabel("Upload each corrected part").setInputFiles(upload({ "part-17.csv": rows("17,a") }));
+  await page.getByLabel("Reason for the copy").fill("The sender's mail");
   await press("Upload");
-  await reaches("Upload part-17.csv done");
+  await reaches(/Mend .* done/);
   expect(home.gateway("query", "select count(*) as n from ods.item").json).toEqual([{ n: 30 }]);
   expect(complaints).toEqual([]);
 });

@@ -8,7 +8,7 @@ const ROWS = ["ID|NAME", "1|Ada"];
 it("acts once on each form, however often it is sent, and shows the same result", async () => {
   const home = makeHome({
     "gateway.yaml": SETTINGS,
-    "spec/c.yaml": CUSTOMER_SPEC,
+    "spec/c.yaml": CUSTOMER_SPEC.replace("NAME: text", "NAME: { type: text, personal: true }"),
     "spec/o.yaml": "entity: ORDERS\nmode: append\ndue: never\nmaxRejects: 1\ncolumns: { ID: integer, QTY: integer }\n",
     "spec/jobs/j.yaml": 'job: TIDY\nretries: 0\nsteps:\n  - sql: { connection: target, sql: "delete from nowhere" }\n',
     "inbox/1.txt": stamped("CUSTOMER", "20090701", ROWS),
@@ -82,6 +82,9 @@ it("acts once on each form, however often it is sent, and shows the same result"
   await does("/rebuild", { entity: "CUSTOMER" });
   await does("/prune", { before: "2009-07-02" });
   await does("/reconcile");
+  const erasing = await does("/erase", { feed: "CUSTOMER", keys: "1", reason: "A request" });
+  // The erasure is one decision, and each of the three files that it rewrites is another.
+  await does(`${erasing.path}/confirm`, {}, ...Array(4).fill("erase"));
 
   const hasFailed = (id: number) => until(async () => /failed$/.test(headingOf((await admin.get(`/runs/${id}`)).text)));
   await form("/jobs/TIDY/run", { date: "2009-07-01" }, "jobs run");
