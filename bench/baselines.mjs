@@ -9,8 +9,10 @@ const POSTGRES_TYPES = { integer: "bigint", decimal: "numeric(18,2)", text: "tex
 export const columnsOf = (shape, types = POSTGRES_TYPES) =>
   shape.columns.map(({ name, type }) => `${name} ${types[type]}`).join(", ");
 
+const opening = (date) => `insert into history select *, '${date}', null from scratch s`;
+
 function history({ key, columns }, date, isFirst, same) {
-  const opened = `insert into history select *, '${date}', null from scratch s`;
+  const opened = opening(date);
   if (isFirst) return `${opened}; create unique index current_key on history (${key}) where valid_to is null;`;
   const compare = (names, other, how) => names.map((name) => `s.${name} ${how} ${other}.${name}`).join(" and ");
   const values = columns.map(({ name }) => name).filter((name) => !key.includes(name));
@@ -40,6 +42,20 @@ create table if not exists history (${columns}, valid_from text, valid_to text);
 ${isFirst ? "" : `create index imp.scratch_key on scratch (${shape.key});`}
 begin; ${history(shape, date, isFirst, "is")} commit;`),
     versions: () => Number(shell("select count(*) from history").stdout),
+  };
+}
+
+export function duckdbBaseline(folder, shape) {
+  const typed = shape.columns.map(({ name, type }) => `'${name}': '${POSTGRES_TYPES[type]}'`);
+  const form = `skip = 2, header = false, auto_detect = false, delim = '${shape.delimiter}', quote = '"', escape = '"'`;
+  const shell = (input) => timed("duckdb", ["-bail", "-csv", "-noheader", join(folder, "baseline.duckdb")], { input });
+  return {
+    load: ({ path, date }, isFirst) =>
+      shell(`
+create temp table scratch as from read_csv('${path}', ${form}, columns = {${typed}});
+create table if not exists history (${columnsOf(shape)}, valid_from date, valid_to date);
+begin; ${isFirst ? opening(date) : history(shape, date, false, "is not distinct from")}; commit;`),
+    versions: () => Number(shell("select count(*) from history;").stdout),
   };
 }
 

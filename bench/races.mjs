@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { columnsOf, freshDatabase, postgresBaseline, psql, sqliteBaseline } from "./baselines.mjs";
+import { columnsOf, duckdbBaseline, freshDatabase, postgresBaseline, psql, sqliteBaseline } from "./baselines.mjs";
 import { writeSnapshots } from "./extracts.mjs";
 import {
   inMegabytes,
@@ -20,7 +20,7 @@ import { PLAIN, SHAPES, specOf } from "./shapes.mjs";
 
 const HEADINGS = ["work", "first: baseline", "gateway", "ratio", "daily: baseline", "gateway", "ratio", "memory"];
 
-function race({ rows, runs, postgres, shape = PLAIN, settings, ...workload }) {
+function race({ rows, runs, postgres, baseline = sqliteBaseline, shape = PLAIN, settings, ...workload }) {
   return inScratch(async (files) => {
     const days = await writeSnapshots(files, { shape, rows: Math.round(rows * (shape.rowsFactor ?? 1)), ...workload });
     const rounds = [];
@@ -28,7 +28,7 @@ function race({ rows, runs, postgres, shape = PLAIN, settings, ...workload }) {
       await inScratch((folder) => {
         const peer = postgres
           ? postgresBaseline(freshDatabase(postgres, "bench_baseline"), shape)
-          : sqliteBaseline(folder, shape);
+          : baseline(folder, shape);
         const home = makeHome(
           join(folder, "home"),
           [specOf(shape, settings)],
@@ -61,6 +61,11 @@ const ORDERS = {
 };
 
 export const sqlite = (options) => raceAll("SQLite", { ...options, postgres: undefined }, ORDERS);
+
+export const duckdb = (options) =>
+  isInstalled("duckdb")
+    ? raceAll("DuckDB", { ...options, postgres: undefined, baseline: duckdbBaseline }, { "keys in order": {} })
+    : console.log("\nDuckDB is left out: it is not installed.");
 
 export const shapes = (options) =>
   raceAll(

@@ -7,7 +7,8 @@ import { deliveries } from "./deliveries.mjs";
 import { downloads } from "./downloads.mjs";
 import { formats } from "./formats.mjs";
 import { move } from "./move.mjs";
-import { postgres, shapes, sqlite } from "./races.mjs";
+import { duckdb, postgres, shapes, sqlite } from "./races.mjs";
+import { series } from "./series.mjs";
 import { servers } from "./servers.mjs";
 import { sftp } from "./sftp.mjs";
 import { delta, history, lookups, scale } from "./sizes.mjs";
@@ -15,7 +16,9 @@ import { unusual } from "./unusual/cost.mjs";
 import { values } from "./values.mjs";
 
 const PARTS = {
+  series,
   sqlite,
+  duckdb,
   shapes,
   formats,
   values,
