@@ -63,10 +63,13 @@ export function findKey(columns: Candidate[], files: Hashes[]): Candidate[] {
   let keys: Candidate[][] = [[]];
   for (const column of singles.slice(0, MOST_COMBINED)) keys = [...keys, ...keys.map((key) => [...key, column])];
   const tried = [...keys.filter((key) => key.length > 1 && key.length <= 4), ...singles.map((column) => [column])];
-  const key = tried
-    .filter((key) => cost(key) <= MOST_COST)
-    .sort((a, b) => cost(a) - cost(b))
-    .find((key) => files.every((file) => isUnique(key, file)));
+  const likely = tried.filter((key) => cost(key) <= MOST_COST).sort((a, b) => cost(a) - cost(b));
+  const fits = (key: Candidate[]) => files.every((file) => isUnique(key, file));
+  const hasKeyName = (key: Candidate[]) => key.some(({ name }) => isKeyName(name));
+  let key = likely.find(fits);
+  // In a small sample a quantity may be unique by chance, but its values do not last from file to file.
+  if (key && !hasKeyName(key) && !keysCarryOver(key, files))
+    key = likely.find((other) => hasKeyName(other) && fits(other) && keysCarryOver(other, files)) ?? key;
   return columns.filter((column) => key?.includes(column));
 }
 

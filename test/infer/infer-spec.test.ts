@@ -338,3 +338,10 @@ describe.skipIf(!existsSync(REAL))("real files", () => {
     expect(await inferredFrom(names.map((name) => join(REAL, folder, name)))).toMatchObject(expected);
   });
 });
+
+test("a quantity that is unique by chance is not taken for the key of a snapshot", async () => {
+  const stock = (more: number) =>
+    `SKU,Warehouse,Quantity\nA,North,${1 + more}\nA,South,${2 + more}\nB,North,${3 + more}\n`;
+  const spec = await inferredFrom(written({ "stock_20270104.csv": stock(0), "stock_20270105.csv": stock(10) }));
+  expect(spec).toMatchObject({ mode: "snapshot", key: ["SKU", "Warehouse"] });
+});
