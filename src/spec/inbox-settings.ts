@@ -35,6 +35,7 @@ export const inboxSetting = z.strictObject({
       "On a connection: what happens to the remote file once the gateway has stored its copy. Default: `leave`.",
     ),
   receipts: filledText
+    .refine((text) => !/^(true|false|yes|no|on|off)$/i.test(text), "must name a folder, such as receipts/crm")
     .optional()
     .describe(
       "A folder, on the inbox's connection if it has one, that gets a receipt with the outcome of each file. " +

@@ -149,3 +149,8 @@ describe.skipIf(!hasGpg)("with PGP", () => {
     expect(allReceipts(home)).not.toContain("SECRET");
   });
 });
+
+test("receipts: true is refused, and does not become a folder of that name", () => {
+  const home = makeHome({ "gateway.yaml": "inboxes: [{ path: inbox, receipts: true }]" });
+  expect(home.gateway("run")).toMatchObject({ status: 2, stderr: expect.stringContaining("must name a folder") });
+});
