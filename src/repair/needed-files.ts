@@ -75,7 +75,8 @@ const importFileOf = (home: Home, load: Load) => copyOf(home, load) ?? fileOfLoa
 export function checkAtHand(home: Home, record: FileRecord): void {
   if (record.path === null) {
     throw new UsageError(
-      `This needs ${describe(record)}, which prune has deleted from the archive. Nothing was changed.`,
+      `This needs ${describe(record)}, which prune has deleted from the archive. Nothing was changed. ` +
+        `If a backup has the pruned files, put them back in the archive and run: gateway rebuild ${record.entity}`,
     );
   }
   if (isAtHand(home, record)) return;

@@ -59,7 +59,9 @@ describeTargets("mend", (target) => {
 
     const asked = home.exec(["mend", "1", rows, ...WHY]);
     expect(asked.status).toBe(2);
-    expect(asked.stdout).toContain("day1.txt would insert 1 row of PERSON, compared with day1.txt (2026-03-01).");
+    expect(asked.stdout).toContain(
+      "day1.txt would insert 1 row of PERSON, compared with the earlier file of that name (2026-03-01).",
+    );
     expect(states(home)).toEqual(["1 loaded", "2 loaded"]);
 
     expect(home.gateway("mend", "1", rows, "--yes", ...WHY).status).toBe(0);

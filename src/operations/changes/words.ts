@@ -13,7 +13,8 @@ export function changesInWords(changes: FileChanges): string {
     .map(({ count, verb }, at, all) => `${verb} ${at === all.length - 1 ? plural(count, "row") : number(count)}`);
   const listed = [done.slice(0, -1).join(", "), done.at(-1)].filter(Boolean).join(" and ");
   const what = listed || (hasLoaded ? "changed no row" : "change no row");
-  const since = against ? `, compared with ${against.file} (${slotInWords(against)})` : "";
+  const other = against?.file === file ? "the earlier file of that name" : against?.file;
+  const since = against ? `, compared with ${other} (${slotInWords(against)})` : "";
   const left = rejected > 0 ? ` That leaves out ${plural(rejected, "rejected row")}.` : "";
   return `${file} ${hasLoaded ? "" : "would "}${what} of ${feedName(changes)}${since}.${left}`;
 }
