@@ -181,3 +181,10 @@ test.each(Object.entries(FORMS).filter(([, { widths }]) => widths))("the rejects
     ]);
   }
 });
+
+test("a rename that comes with a new column is not advised as a column that ends and another that begins", () => {
+  const home = makeHome({ "spec/pet.yaml": "entity: PET\nmode: append\ncolumns: { ID: integer, EMAIL: text }\n" });
+  home.drop("1.txt", "PET", "2009-07-01", ["ID|CONTACT|PHONE", "1|a|b"]);
+  const advice = { message: expect.stringContaining('"aliases" instead') };
+  expect(home.gateway("run").json[0].problems).toMatchObject([advice, advice, advice]);
+});

@@ -100,7 +100,9 @@ export function columnProblems(names: string[], match: ColumnMatch, spec: Entity
         limits.length > 0
           ? `The file has no column ${name}, which files have ${limits.flat().join(" ")}. Have it sent, or set its "since" or "until" in ${spec.file} to fit.`
           : `The file has no column ${name}. Have it sent, or in ${spec.file} give it "since: DATE" if older files lack it, or "until: DATE" if it has ended.`;
-      return mismatch(message, { column: name, cause: "missing column" });
+      const renamed =
+        match.extra.length > 0 ? ` If it was renamed, add the file's name for it to its "aliases" instead.` : "";
+      return mismatch(message + renamed, { column: name, cause: "missing column" });
     }
     unexplained.delete(field);
     const message = `The file has a column "${shown(field)}" and no ${name}. Did you mean ${name}? Have the name corrected, or add it to that column's "aliases" in ${spec.file}.`;
@@ -114,7 +116,11 @@ export function columnProblems(names: string[], match: ColumnMatch, spec: Entity
     const needsPlace = name === "" || spec.columns.some((column) => column.sqlName === name);
     const how = needsPlace ? ` under a name of its own with "field: ${field + 1}"` : "";
     const message = `${finding}. Add it to ${spec.file}${how}, with the type "ignore" if no table is to keep it, or put "extraColumns: ignore" there.`;
-    return mismatch(message, { value: shown(field), cause: "extra column" });
+    const renamed =
+      missing.some(({ cause }) => cause === "missing column") && names[field] !== ""
+        ? ` If it is a missing column under a new name, add it to that column's "aliases" instead.`
+        : "";
+    return mismatch(message + renamed, { value: shown(field), cause: "extra column" });
   });
 
   const twice = match.twice.map(([first, second]) => {
