@@ -22,12 +22,12 @@ function datePassed(delivery: Delivery, last: Slot): Problem {
     ? `has loaded a different file for ${slotInWords(last)}`
     : `has loaded up to ${slotInWords(last)}`;
   const advice = parts
-    ? "If a part is late or corrected, replace loads it with the others."
+    ? 'If a part is late or corrected, "gateway replace" loads it with the others.'
     : spec.sequence
-      ? "If it is late or a correction, replace puts it in its place, and the date's other files stay."
+      ? `If it is late or a correction, load it with "gateway replace". The date's other files stay.`
       : isSame
-        ? "If it is a correction, replace puts it in its place."
-        : "If it is late or a correction, replace puts it in its place, and replace --all every such file.";
+        ? 'If it is a correction, load it with "gateway replace".'
+        : 'If it is late or a correction, load it with "gateway replace". Add --all to load all such files.';
   const several =
     isSame && !spec.sequence && !parts
       ? ` If the sender sends several files a date, add "sequence" to ${spec.file} instead, and retry.`

@@ -66,7 +66,9 @@ export async function assess(
     sidecar: arrival.sidecar?.name ?? null,
     reason:
       remote?.waits ??
-      (cutShort ? `It may be cut short: ${cutShort}.` : "It is taken once it has stayed unchanged for a moment."),
+      (cutShort
+        ? `It may still be being written: ${cutShort}. It is taken once it has stayed unchanged for the "stall" time.`
+        : "It is taken once it has stayed unchanged for a moment."),
     sighting: {
       ...base,
       state,

@@ -58,7 +58,7 @@ export function previewErase(home: Home, request: EraseRequest): Promise<Preview
         unknown.length > 0 &&
           `No row has ever had the key ${listed(unknown)}. Check for a typing mistake: it would be erased from later files all the same.`,
         others.length > 0 && `What ${others.join(", ")} looked up from these values is erased too.`,
-        "Each file that holds the values becomes a plain extract of the same records. So does each later file, once it is proved.",
+        "Each file that holds the values becomes a plain extract of the same records. So does each later file, after its count and hash are checked.",
         ...(await outOfReach(context, erasure, reached)),
       ];
       return {
