@@ -1,12 +1,16 @@
-import { existsSync, mkdirSync, readdirSync, rmSync } from "node:fs";
+// The folders in data/work. One that a lock guards has that lock's name, so a free lock shows that it is abandoned.
+import { mkdirSync, mkdtempSync, readdirSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join, parse } from "node:path";
 import { selectFiles } from "../control/files.js";
 import type { Home } from "../home/home.js";
 import { tryLock, withLock } from "../home/locks.js";
 import { removeTree } from "../system/file-tree.js";
 
-/** The scratch folders of commands that run beside loads. Each has the name of the lock that guards it. */
+/** The folders of commands that run beside loads, one at a time. */
 const OWN_FOLDERS = ["reconcile", "changes", "encrypted-export"] as const;
+
+const isGuarded = (name: string) => OWN_FOLDERS.some((own) => own === name) || /^(scratch|job)-/.test(name);
 
 /** Waits until no other command uses the folder. `use` gets it empty, and it is removed afterwards. */
 export function withWorkFolder<T>(
@@ -26,16 +30,48 @@ export function withWorkFolder<T>(
   });
 }
 
-/** Returns when those folders hold nothing from before the call. */
+export interface ScratchFolder {
+  path: string;
+  remove(): void;
+}
+
+/** An empty folder, for a command of which many may run at once. Without a home, it is among the system's. */
+export function newScratchFolder(home: Home | null): ScratchFolder {
+  if (!home) {
+    const path = mkdtempSync(join(tmpdir(), "gateway-scratch-"));
+    return { path, remove: () => removeTree(path) };
+  }
+  // The first free number, and not a random name, so that lock files do not pile up.
+  for (let number = 1; ; number++) {
+    const release = tryLock(home, `scratch-${number}`);
+    if (!release) continue;
+    const path = join(home.folders.work, `scratch-${number}`);
+    removeTree(path);
+    mkdirSync(path, { recursive: true, mode: 0o700 });
+    return {
+      path,
+      remove() {
+        try {
+          removeTree(path);
+        } finally {
+          release();
+        }
+      },
+    };
+  }
+}
+
+/** A running job or `check` is not waited for: it may itself be waiting for the caller's `load` lock. */
 export async function outwaitWorkFolders(home: Home): Promise<void> {
   for (const name of OWN_FOLDERS) await withWorkFolder(home, name, () => {});
+  removeAbandonedFolders(home);
 }
 
 /** A killed command leaves its folder, with data in it. One that is in use stays. */
 export function removeAbandonedFolders(home: Home): void {
-  for (const name of OWN_FOLDERS) {
+  for (const name of readdirSync(home.folders.work).filter(isGuarded)) {
     const folder = join(home.folders.work, name);
-    const release = existsSync(folder) && tryLock(home, name);
+    const release = tryLock(home, name);
     if (!release) continue;
     try {
       removeTree(folder);
@@ -57,6 +93,5 @@ export function emptyLoadFolder(home: Home): void {
   const names = readdirSync(folder);
   if (names.length === 0) return;
   const unmoved = new Set(selectFiles(home, "WHERE movingFrom IS NOT NULL").map(({ key }) => key));
-  for (const name of names)
-    if (!unmoved.has(parse(name).name)) rmSync(join(folder, name), { recursive: true, force: true });
+  for (const name of names) if (!unmoved.has(parse(name).name)) removeTree(join(folder, name));
 }

@@ -1,5 +1,5 @@
 // One step of a run: does each part that is still missing, then loads the files that they made.
-import { mkdirSync, rmSync } from "node:fs";
+import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import pLimit from "p-limit";
 import { addTry, latestTries, siteCovered, updateTry, type Run, type StepTry } from "../control/job-runs.js";
@@ -11,9 +11,11 @@ import { processHeld } from "../pass/pass.js";
 import { pathOf } from "../intake/places.js";
 import { connectionsOf, stepName, type Connection, type JobSpec, type Step } from "../spec/jobs/job-spec.js";
 import { digestOfFile } from "../system/disk.js";
+import { removeTree } from "../system/file-tree.js";
 import { addDays } from "../values/dates.js";
 import { UsageError } from "../values/errors.js";
 import type { JobContext } from "./context.js";
+import { jobLockName } from "./job-lock.js";
 import { windowStart } from "./schedule.js";
 import { parametersOf } from "./sources/statements.js";
 import { StepFailure } from "./step-failure.js";
@@ -52,13 +54,13 @@ export async function runStep(context: Attempt, number: number): Promise<PartRes
     .map((connection) => ({ number, step, connection, before: earlier.get(connection?.site?.source ?? null) }))
     .filter((part) => !isDone(context, part));
 
-  const folder = join(home.folders.work, `job-${pathPart(job.job)}`);
-  const empty = () => rmSync(folder, { recursive: true, force: true });
-  empty();
+  // It has the name of the job's lock, so that a pass can clear it after a kill.
+  const folder = join(home.folders.work, pathPart(jobLockName(job.job)));
+  removeTree(folder);
   mkdirSync(folder, { recursive: true });
   const limit = pLimit("parallel" in step ? step.parallel : 1);
   const results = await limit.map(parts, (part, index) => runPart(context, part, join(folder, `${index}`)));
-  empty();
+  removeTree(folder);
 
   const handedIn = results.filter(({ tried }) => tried.status === "waiting");
   const isHeld = ({ tried }: PartResult) => fileOf(home, tried)?.status === "held";

@@ -1,8 +1,6 @@
 // A dry run: judges files as a load would, and keeps no record of them.
 import { randomUUID } from "node:crypto";
-import { mkdtempSync, rmSync, statSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { statSync } from "node:fs";
 import { wallClock } from "../calendar/clock.js";
 import { statedByName } from "../format/convert/converted.js";
 import { identifyDelivery } from "../format/delivery/identify.js";
@@ -19,6 +17,7 @@ import { checkSpecIsSound } from "../intake/recognise.js";
 import { refusal } from "../intake/record-outcome.js";
 import { problemsSection } from "../intake/report/problems.js";
 import { sidecarOf } from "../intake/sidecars.js";
+import { newScratchFolder } from "../intake/work-folder.js";
 import { checkFile } from "../load/check-file.js";
 import { numberInvalid } from "../load/number-order.js";
 import { dateUnexpected } from "../load/order.js";
@@ -53,7 +52,8 @@ export async function check(paths: string[], options: CheckOptions): Promise<Fau
   const today = wallClock(new Date(), home?.settings.timezone).date;
   const files = asDeliveries(namedFiles(paths, specs), specs).flatMap((file) => sharesIn(file, specs, today));
   const read = home ? readSettingsOf(home) : { limits: DEFAULT_LIMITS, signingKey: noSigningKey };
-  const context = { specs, read, workFolder: mkdtempSync(join(home?.folders.work ?? tmpdir(), "gateway-check-")) };
+  const scratch = newScratchFolder(home);
+  const context = { specs, read, workFolder: scratch.path };
   const faults = specFaults(specs);
   try {
     for (const file of files) {
@@ -63,7 +63,7 @@ export async function check(paths: string[], options: CheckOptions): Promise<Fau
       });
     }
   } finally {
-    rmSync(context.workFolder, { recursive: true, force: true });
+    scratch.remove();
   }
   return faults;
 }

@@ -1,6 +1,5 @@
 // `spec infer` reads a PGP sample's content, which lies in a scratch folder for as long as that takes.
-import { mkdirSync, mkdtempSync, renameSync, statSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { mkdirSync, renameSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { storedCredentials } from "../control/credentials.js";
 import { openFiles } from "../format/opening/open-files.js";
@@ -8,8 +7,8 @@ import { SIGNATURES } from "../format/opening/folders.js";
 import { signaturesOf } from "../format/proof/pgp-signature.js";
 import type { Home } from "../home/home.js";
 import type { OpenSample } from "../infer/infer-spec.js";
+import { newScratchFolder, type ScratchFolder } from "../intake/work-folder.js";
 import { pgpFormOf } from "../pgp/framing.js";
-import { removeTree } from "../system/file-tree.js";
 import { UsageError } from "../values/errors.js";
 import { openingHomeOrNone } from "./opening-home.js";
 
@@ -18,14 +17,14 @@ export async function withOpenedSamples<T>(
   homeOf: () => Home | null,
   use: (open: OpenSample) => Promise<T>,
 ): Promise<T> {
-  let scratch: string | undefined;
+  let scratch: ScratchFolder | undefined;
   let count = 0;
 
   async function open(path: string): ReturnType<OpenSample> {
     if (!statSync(path, { throwIfNoEntry: false })?.isFile() || !pgpFormOf(path)) return { path };
     const [name, home] = [basename(path), homeOf()];
-    scratch ??= mkdtempSync(join(home?.folders.work ?? tmpdir(), "gateway-infer-"));
-    const folder = join(scratch, String(++count));
+    scratch ??= newScratchFolder(home);
+    const folder = join(scratch.path, String(++count));
     mkdirSync(folder);
     const { opened, failure } = await openFiles(
       { name, path },
@@ -48,6 +47,6 @@ export async function withOpenedSamples<T>(
   try {
     return await use(open);
   } finally {
-    if (scratch) removeTree(scratch);
+    scratch?.remove();
   }
 }

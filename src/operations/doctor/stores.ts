@@ -1,9 +1,9 @@
 // What each inbox needs of its connection, and of the folders that it writes to.
-import { randomUUID } from "node:crypto";
-import { rmSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join, posix } from "node:path";
 import type { Home } from "../../home/home.js";
 import { listInbox } from "../../intake/remote/list.js";
+import { newScratchFolder } from "../../intake/work-folder.js";
 import type { Specs } from "../../spec/entity-spec.js";
 import { inboxName, outputsOf, remoteInboxes } from "../../spec/inbox-settings.js";
 import { placeName, type Place } from "../../spec/store-settings.js";
@@ -40,9 +40,10 @@ export function folderChecks(home: Home, specs: Specs): FolderCheck[] {
 
 /** The name is hidden and always the same, so a login that may write but not delete leaves only one behind. */
 async function writeProbe(home: Home, { connection, path }: Place): Promise<void> {
-  const [draft, name] = [join(home.folders.work, `probe-${randomUUID()}`), ".gateway-probe.tmp"];
-  writeFileSync(draft, "");
+  const scratch = newScratchFolder(home);
+  const [draft, name] = [join(scratch.path, "probe"), ".gateway-probe.tmp"];
   await withStore(home, connection, async (store) => {
+    writeFileSync(draft, "");
     await store.put(draft, posix.join(path, name));
     try {
       const probe = (await store.list(path)).files.get(name);
@@ -50,5 +51,5 @@ async function writeProbe(home: Home, { connection, path }: Place): Promise<void
     } catch (error) {
       if (!(error instanceof PathRefused)) throw error;
     }
-  }).finally(() => rmSync(draft));
+  }).finally(scratch.remove);
 }
