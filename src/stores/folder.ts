@@ -1,12 +1,12 @@
 // A folder on this machine, or a share that is mounted on it.
 import { createReadStream, createWriteStream, lstatSync } from "node:fs";
 import { access, mkdir, readdir, rename, rm, rmdir } from "node:fs/promises";
-import { dirname, posix, resolve } from "node:path";
+import { dirname, join, posix, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { fileURLToPath } from "node:url";
-import { deliver } from "../format/output.js";
-import { hasCode } from "../system/disk.js";
+import { hasCode, syncFolder } from "../system/disk.js";
 import { messageOf } from "../values/errors.js";
+import { draftName } from "./draft-name.js";
 import { PathRefused, type Listing, type Store, type StoredFile } from "./store.js";
 
 export function openFolder(root: string | URL): Store {
@@ -22,8 +22,20 @@ export function openFolder(root: string | URL): Store {
   const isUnchanged = (file: StoredFile) => stat(file.path)?.version === file.version;
 
   async function put(from: string, path: string): Promise<void> {
-    await mkdir(dirname(local(path)), { recursive: true });
-    await deliver(local(path), createReadStream(from));
+    const to = local(path);
+    // Each caller writes from a folder that it has locked, so two never share a draft.
+    const draft = join(dirname(to), draftName(dirname(from), to));
+    await mkdir(dirname(to), { recursive: true });
+    await rm(draft, { force: true });
+    try {
+      // Made anew, so that a link which a sender has put under this name is not followed.
+      await pipeline(createReadStream(from), createWriteStream(draft, { flags: "wx", flush: true }));
+      await rename(draft, to);
+    } catch (error) {
+      await rm(draft, { force: true });
+      throw error;
+    }
+    await syncFolder(dirname(to));
   }
 
   return {

@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, rmSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { strToU8, zipSync } from "fflate";
 import { describe, expect, test } from "vitest";
 import { BUNDLE, net } from "../support/delivery-specs.js";
@@ -60,6 +60,16 @@ test("a receipt outlives a kill and a folder that cannot be written to, and hold
   rmSync(home.path("inbox/receipts/1.txt.receipt.json"), { recursive: true });
   expect([home.gateway("run").status, home.gateway("status").status]).toEqual([0, 0]);
   expect(["1.txt", "2.txt"].map((name) => receipt(home, name).status)).toEqual(["loaded", "loaded"]);
+});
+
+test("the draft that a kill leaves beside the receipts goes when its receipt is written", () => {
+  const home = setUp();
+  const names = () => readdirSync(home.path("inbox/receipts"));
+  drop(home, "1.txt", 1);
+  expect(home.exec(["run"], { env: killing({ KILL_AT: "1.txt.receipt.json" }) }).status).toBeNull();
+  expect(names()).toEqual([expect.stringMatching(/^\.gateway-/)]);
+  home.gateway("run");
+  expect(names()).toEqual(["1.txt.receipt.json"]);
 });
 
 test("only the files of that inbox, decided since it had receipts, get one", () => {

@@ -1,12 +1,11 @@
 // A folder on an SFTP server.
-import { createHash } from "node:crypto";
 import { statSync } from "node:fs";
-import { hostname } from "node:os";
 import { posix } from "node:path";
 import { unescape } from "node:querystring";
 import type { FileEntryWithStats, Stats } from "ssh2";
 import type { Home } from "../../home/home.js";
 import type { StoreConnection } from "../../spec/store-settings.js";
+import { draftName } from "../draft-name.js";
 import { isMissing, PathRefused, type Listing, type Opening, type Store, type StoredFile } from "../store.js";
 import { startSession } from "./session.js";
 import { signIn } from "./sign-in.js";
@@ -46,12 +45,6 @@ export async function openSftp(home: Home, connection: StoreConnection, opening:
     await ask(to, (sftp, done) => sftp.rename(from, to, done));
   }
 
-  /** The same at each try from this home, so that what a cut upload left is written over. */
-  function draftOf(path: string): string {
-    const digest = createHash("sha256").update([hostname(), home.dir, path].join("\0")).digest("hex");
-    return posix.join(posix.dirname(path), `.gateway-${digest.slice(0, 32)}.tmp`);
-  }
-
   return {
     parallel: 4,
     timeGrain: 1000,
@@ -87,7 +80,7 @@ export async function openSftp(home: Home, connection: StoreConnection, opening:
 
     async put(from, path) {
       const to = onServer(path);
-      const draft = draftOf(to);
+      const draft = posix.join(posix.dirname(to), draftName(home.dir, to));
       await makeFolder(posix.dirname(to));
       try {
         await upload(session, from, draft);
