@@ -4,9 +4,9 @@ import type { Problem } from "../values/problem.js";
 import { statement } from "./control.js";
 import { findingsOf } from "./findings.js";
 
-export interface QueuedEvent<Record> {
+export interface QueuedEvent<File> {
   id: number;
-  record: Record;
+  record: File;
   /** Without messages or values. */
   findings: { problems: Problem[]; groups: { count: number }[] };
 }
@@ -29,7 +29,7 @@ export function queueEvent(home: Home, record: { id: number }): void {
   statement(home, "INSERT INTO event_outbox (event) VALUES (?)").run(JSON.stringify({ record, findings }));
 }
 
-export function oldestEvent<Record>(home: Home): QueuedEvent<Record> | undefined {
+export function oldestEvent<File>(home: Home): QueuedEvent<File> | undefined {
   const row = statement<{ id: number; event: string }>(home, "SELECT * FROM event_outbox ORDER BY id LIMIT 1").get();
   return row && { id: row.id, ...JSON.parse(row.event) };
 }

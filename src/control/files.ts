@@ -5,7 +5,8 @@ import type { IsoDate } from "../values/column-type.js";
 import type { Counts } from "../values/feed.js";
 import type { ProblemCode } from "../values/problem.js";
 import { statement, transaction } from "./control.js";
-import { queueDecided } from "./decided-outbox.js";
+import { queueEvent } from "./event-outbox.js";
+import { queueReceiptsLast } from "./receipt-outbox.js";
 import { tableOf } from "./table.js";
 
 export const FILE_STATUSES = [
@@ -165,7 +166,9 @@ export function updateFile(home: Home, record: FileRecord, changes: Partial<Omit
   transaction(home, () => {
     if (isNewStatus) addHistory(home, record.id, fields.status!, fields.changedAt!);
     files.update(home, record, fields);
-    if (isNewStatus && isDecided(record.status)) queueDecided(home, record);
+    if (!isNewStatus || !isDecided(record.status)) return;
+    if (home.settings.events) queueEvent(home, record);
+    queueReceiptsLast(home, record);
   });
 }
 

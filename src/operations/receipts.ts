@@ -3,9 +3,9 @@ import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join, posix } from "node:path";
 import pLimit from "p-limit";
 import { quickTransaction } from "../control/control.js";
-import { markTold, receiptsChannel, untold, type Untold } from "../control/decided-outbox.js";
 import { readFact, writeFact } from "../control/facts.js";
 import { fileById, isDecided, selectFiles, sharesOf, type FileRecord } from "../control/files.js";
+import { markReceiptSent, queuedReceipts, receiptsChannel, type QueuedReceipt } from "../control/receipt-outbox.js";
 import type { Home } from "../home/home.js";
 import { withLock } from "../home/locks.js";
 import { pathPart } from "../home/path-part.js";
@@ -24,7 +24,7 @@ const LONGEST_NAME_BYTES = 255;
 
 /** How many of an inbox's receipts wait, and why the last try failed. */
 export function unsentReceipts(home: Home, inbox: Inbox): { count: number; faults: Fault[] } {
-  const count = inbox.receipts ? untold(home, receiptsChannel(inbox)).length : 0;
+  const count = inbox.receipts ? queuedReceipts(home, receiptsChannel(inbox)).length : 0;
   return { count, faults: (count > 0 && readFact<Fault[]>(home, receiptsChannel(inbox))) || [] };
 }
 
@@ -52,15 +52,15 @@ export async function sendReceipts(home: Home, specs: Specs, inbox: Inbox, signa
 async function writeAll(home: Home, specs: Specs, inbox: Inbox, store: Store): Promise<void> {
   const folder = join(home.folders.work, pathPart(receiptsChannel(inbox)));
   // The shares of one file have one receipt between them.
-  const byName = new Map<string, Untold[]>();
-  for (const entry of untold(home, receiptsChannel(inbox))) {
+  const byName = new Map<string, QueuedReceipt[]>();
+  for (const entry of queuedReceipts(home, receiptsChannel(inbox))) {
     const name = fileById(home, entry.fileId)?.name;
     if (name !== undefined) byName.set(name, [...(byName.get(name) ?? []), entry]);
   }
 
   const errors: unknown[] = [];
   let isLost = false;
-  async function write([name, entries]: [string, Untold[]], at: number): Promise<void> {
+  async function write([name, entries]: [string, QueuedReceipt[]], at: number): Promise<void> {
     const receipt = receiptOf(home, specs, inbox, name);
     if (receipt && Buffer.byteLength(posix.basename(name) + ENDING) <= LONGEST_NAME_BYTES) {
       const draft = join(folder, `${at}`);
@@ -68,7 +68,7 @@ async function writeAll(home: Home, specs: Specs, inbox: Inbox, store: Store): P
       await store.put(draft, posix.join(inbox.receipts!.path, name + ENDING));
       rmSync(draft);
     }
-    quickTransaction(home, () => entries.forEach((entry) => markTold(home, entry)));
+    quickTransaction(home, () => entries.forEach((entry) => markReceiptSent(home, entry)));
   }
 
   mkdirSync(folder, { recursive: true });

@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import sql from "sql-template-tag";
 import { transaction } from "../../control/control.js";
-import { queueReceipts } from "../../control/decided-outbox.js";
+import { queueReceipts } from "../../control/receipt-outbox.js";
 import { pinLines, type Pin } from "../../control/erasures.js";
 import { updateFile, type FileRecord } from "../../control/files.js";
 import { findingsOf, saveFindings } from "../../control/findings.js";

@@ -1,11 +1,10 @@
-// The decided files that somebody has yet to be told of. An entry commits with the decision, so a crash loses none.
+// The receipts that have yet to be written. An entry commits with the decision, so a crash loses none.
 import { join } from "node:path";
 import type { Home } from "../home/home.js";
 import { inboxName, type Inbox } from "../spec/inbox-settings.js";
 import { statement } from "./control.js";
-import { queueEvent } from "./event-outbox.js";
 
-export interface Untold {
+export interface QueuedReceipt {
   id: number;
   fileId: number;
 }
@@ -19,8 +18,7 @@ function channelsFor({ settings }: Home, { name, origin }: Decided): string[] {
 }
 
 /** In the caller's transaction. A file that is decided anew goes to the end of its receipts' queue. */
-export function queueDecided(home: Home, file: Decided): void {
-  if (home.settings.events) queueEvent(home, file);
+export function queueReceiptsLast(home: Home, file: Decided): void {
   for (const channel of channelsFor(home, file))
     statement(home, "INSERT OR REPLACE INTO decided_outbox (channel, fileId) VALUES (?, ?)").run(channel, file.id);
 }
@@ -32,10 +30,12 @@ export function queueReceipts(home: Home, file: Decided): void {
 }
 
 /** In the order of their decisions. */
-export function untold(home: Home, channel: string): Untold[] {
-  return statement<Untold>(home, "SELECT id, fileId FROM decided_outbox WHERE channel = ? ORDER BY id").all(channel);
+export function queuedReceipts(home: Home, channel: string): QueuedReceipt[] {
+  return statement<QueuedReceipt>(home, "SELECT id, fileId FROM decided_outbox WHERE channel = ? ORDER BY id").all(
+    channel,
+  );
 }
 
-export function markTold(home: Home, { id }: Untold): void {
+export function markReceiptSent(home: Home, { id }: QueuedReceipt): void {
   statement(home, "DELETE FROM decided_outbox WHERE id = ?").run(id);
 }
