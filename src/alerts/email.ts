@@ -5,7 +5,7 @@ import type { Home } from "../home/home.js";
 import { authorities } from "../http/authorities.js";
 import { hostOf, isLoopback } from "../system/hosts.js";
 import { LoginRefused } from "../values/errors.js";
-import type { Message } from "./send.js";
+import type { Message } from "./message.js";
 
 const TIMEOUT_MS = 10_000;
 

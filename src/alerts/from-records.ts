@@ -4,6 +4,7 @@ import type { NewAlert } from "../control/alerts.js";
 import { storedCredentials } from "../control/credentials.js";
 import { otherShares, selectFiles, type FileRecord } from "../control/files.js";
 import { findingsOf, IS_INNOCENT_SHARE } from "../control/findings.js";
+import { storedTokens } from "../control/tokens.js";
 import { IS_FLAWED } from "../control/unusual-files.js";
 import type { Home } from "../home/home.js";
 import type { Specs } from "../spec/entity-spec.js";
@@ -92,6 +93,19 @@ export function credentialAlerts(home: Home, today: IsoDate): NewAlert[] {
       alerts.push({ kind: "credential-expires", subject: name, cause: `${name} ${expires}`, text });
     }
     return alerts;
+  });
+}
+
+/** One for each token of the API that has expired, or soon will. */
+export function tokenAlerts(home: Home, today: IsoDate): NewAlert[] {
+  return storedTokens(home).flatMap(({ name, role, entities, expires }) => {
+    const expiry = expiryOf(expires, today);
+    if (expiry === null) return [];
+    const add = `gateway tokens add NEW_NAME --role ${role}${entities ? ` --entities ${entities.join(",")}` : ""}`;
+    const text =
+      `The token "${name}" ${expiry === "expired" ? "expired" : "expires"} on ${expires}. ` +
+      `Give its holder a new one from "${add}", and then run: gateway tokens revoke ${name}`;
+    return [{ kind: "token-expires", subject: name, cause: `${name} ${expires}`, text }];
   });
 }
 

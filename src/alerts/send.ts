@@ -1,39 +1,14 @@
 // Empties the outbox: one message a channel for all that is in it. An alert leaves only once it has been accepted.
-import { hostname } from "node:os";
 import { channelsOf, markSent, markUnsent, raiseAlerts, unsentAlerts } from "../control/alerts.js";
-import type { Alert, Channel, NewAlert } from "../control/alerts.js";
+import type { Channel, NewAlert } from "../control/alerts.js";
 import { ownerChannel, ownersWithAlerts, type OwnerChannel } from "../control/owner-outbox.js";
 import { safeMessage } from "../creds/redact.js";
 import { todayIn } from "../home/clock.js";
 import type { Home } from "../home/home.js";
 import { withLock } from "../home/locks.js";
 import type { Specs } from "../spec/entity-spec.js";
-import { visible } from "../values/visible.js";
+import { composeMessage, type Message } from "./message.js";
 import { addressOwnersAlerts } from "./owners.js";
-
-export interface Message {
-  subject: string;
-  text: string;
-  alerts: Pick<Alert, "kind" | "subject" | "text" | "fileId" | "raisedAt">[];
-}
-
-/** Chat services refuse long messages. */
-const MOST_TEXT = 30_000;
-const MOST_SUBJECTS = 3;
-
-function composeMessage(home: Home, alerts: Alert[]): Message {
-  const headings = [...new Set(alerts.map(({ kind, subject }) => `${subject} ${kind.replaceAll("-", " ")}`))];
-  const more = headings.length > MOST_SUBJECTS ? `, and ${headings.length - MOST_SUBJECTS} more` : "";
-  let length = 0;
-  const listed = alerts.filter(({ text }, index) => (length += text.length) <= MOST_TEXT || index === 0);
-  const paragraphs = listed.map(({ text }) => text.split("\n").map(visible).join("\n"));
-  if (listed.length < alerts.length) paragraphs.push(`And ${alerts.length - listed.length} more. See: gateway alerts`);
-  return {
-    subject: visible(`[gateway] ${headings.slice(0, MOST_SUBJECTS).join(", ")}${more}`),
-    text: [...paragraphs, `From the gateway on ${hostname()}, ${home.dir}`].join("\n\n"),
-    alerts: listed.map(({ kind, subject, text, fileId, raisedAt }) => ({ kind, subject, text, fileId, raisedAt })),
-  };
-}
 
 /** Returns an alert for each recipient whom it did not reach, though it reached others. */
 export async function sendOn(home: Home, channel: Channel, message: Message): Promise<NewAlert[]> {

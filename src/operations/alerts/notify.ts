@@ -1,7 +1,6 @@
 // What ends a pass: everything that is amiss becomes an alert, and the outbox goes out as one message.
-import { credentialAlerts, faultAlerts, fileAlerts, holidayAlerts } from "../../alerts/from-records.js";
+import { credentialAlerts, faultAlerts, fileAlerts, holidayAlerts, tokenAlerts } from "../../alerts/from-records.js";
 import { sendOutbox } from "../../alerts/send.js";
-import { tokenAlerts } from "../../alerts/token-alerts.js";
 import { wallClock, type WallClock } from "../../calendar/clock.js";
 import { endCauses, isRaised, raiseAlerts, type NewAlert } from "../../control/alerts.js";
 import { statement } from "../../control/control.js";

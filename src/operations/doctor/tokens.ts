@@ -1,4 +1,4 @@
-import { tokenAlerts } from "../../alerts/token-alerts.js";
+import { tokenAlerts } from "../../alerts/from-records.js";
 import type { Home } from "../../home/home.js";
 import type { Specs } from "../../spec/entity-spec.js";
 import type { IsoDate } from "../../values/column-type.js";
