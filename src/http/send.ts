@@ -67,6 +67,17 @@ export async function withAnswer<T>(home: Home, sending: Sending, read: (answer:
   }
 }
 
+/** Null for a body of more than `mostBytes`. */
+export async function bodyOf({ body }: Answer, mostBytes: number): Promise<Buffer | null> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of body as AsyncIterable<Buffer>) {
+    if ((bytes += chunk.length) > mostBytes) return null;
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
 /** `stored` is the credential that it was sent, if any. */
 export function proxyRefusal(proxy: URL, stored: Credential | null): LoginRefused {
   const advice = stored ? "" : ' Store one with "gateway creds set", and add creds: proxy to the proxy setting.';

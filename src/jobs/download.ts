@@ -11,6 +11,7 @@ import { safeMessage } from "../creds/redact.js";
 import { CredentialRefused } from "../creds/store.js";
 import { MARKUP_BYTES, markupOf } from "../format/markup.js";
 import type { Home } from "../home/home.js";
+import { codeOf, HOW_TO_TRUST, isConnectionLost, isSilence, isUntrusted } from "../http/errors.js";
 import { proxyFor, TunnelDenied, withAnswer, type Answer } from "../http/send.js";
 import { isLoginRefused, messageOf, UsageError } from "../values/errors.js";
 import { StepFailure } from "./step-failure.js";
@@ -33,7 +34,6 @@ const MOST_REDIRECTS = 5;
 const REDIRECTS = [301, 302, 303, 307, 308];
 const PASSING_STATUSES = [408, 429, 500, 502, 503, 504];
 const PASSING_CODES = /^(ECONN|EPIPE|EAI_AGAIN|UND_ERR_PRX_CONN)/;
-const CUT_CODES = /^(Z_BUF_ERROR|UND_ERR_(SOCKET|RES_CONTENT_LENGTH_MISMATCH))/;
 
 /** The server may do better in a moment. */
 class Busy extends StepFailure {
@@ -159,13 +159,9 @@ function waitOf(retryAfter: string | string[] | undefined): number {
   return (/^\d+$/.test(asked) ? Number(asked) * 1000 : Date.parse(asked) - Date.now()) || 0;
 }
 
-function codeOf(error: unknown): string {
-  return String((error as NodeJS.ErrnoException).code);
-}
-
 /** For a cut between chunks on a connection that was to close, undici has words but no code. */
 function isCut(error: unknown): boolean {
-  return CUT_CODES.test(codeOf(error)) || messageOf(error).includes("Invalid EOF state");
+  return isConnectionLost(error) || codeOf(error) === "Z_BUF_ERROR" || messageOf(error).includes("Invalid EOF state");
 }
 
 function mayPass(error: unknown): boolean {
@@ -175,12 +171,8 @@ function mayPass(error: unknown): boolean {
 }
 
 function explain(error: unknown): string {
-  const code = codeOf(error);
-  if (/^UND_ERR_\w+_TIMEOUT$/.test(code)) return "the server fell silent. The step's timeout says how long to wait.";
+  if (isSilence(error)) return "the server fell silent. The step's timeout says how long to wait.";
   if (error instanceof Error && error.name === "TimeoutError") return "it took longer than the step's timeLimit.";
   if (isCut(error)) return "the connection closed before the end of the file.";
-  const advice = /CERT|SIGNATURE|ISSUER/.test(code)
-    ? ". To trust a company's authority, name its PEM file in proxy.ca."
-    : "";
-  return safeMessage(error) + advice;
+  return isUntrusted(error) ? `${safeMessage(error)}. ${HOW_TO_TRUST}` : safeMessage(error);
 }

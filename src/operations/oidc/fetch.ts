@@ -2,7 +2,7 @@
 import type { CustomFetch } from "openid-client";
 import { safeMessage } from "../../creds/redact.js";
 import type { Home } from "../../home/home.js";
-import { withAnswer, type Answer } from "../../http/send.js";
+import { bodyOf, withAnswer, type Answer } from "../../http/send.js";
 import { isPrivate } from "../../system/hosts.js";
 
 const TIMEOUT_MS = 15_000;
@@ -23,13 +23,10 @@ export function fetchFor(home: Home): CustomFetch {
   };
 }
 
-async function responseOf({ statusCode: status, headers, body }: Answer): Promise<Response> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of body as AsyncIterable<Buffer>) {
-    if ((size += chunk.length) > MOST_BYTES) throw new Error("Its answer is larger than 1 MiB.");
-    chunks.push(chunk);
-  }
+async function responseOf(answer: Answer): Promise<Response> {
+  const { statusCode: status, headers } = answer;
+  const body = await bodyOf(answer, MOST_BYTES);
+  if (!body) throw new Error("Its answer is larger than 1 MiB.");
   const pairs = Object.entries(headers).flatMap(([name, values = []]) => [values].flat().map((value) => [name, value]));
-  return new Response(size > 0 ? Buffer.concat(chunks) : null, { status, headers: pairs as [string, string][] });
+  return new Response(body.length > 0 ? body : null, { status, headers: pairs as [string, string][] });
 }

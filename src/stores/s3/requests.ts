@@ -5,7 +5,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { AwsV4Signer } from "aws4fetch";
 import { withCredential, type Credential } from "../../creds/store.js";
 import type { Home } from "../../home/home.js";
-import { withAnswer, type Answer, type Sending } from "../../http/send.js";
+import { HOW_TO_TRUST, isConnectionLost, isSilence, isUntrusted } from "../../http/errors.js";
+import { bodyOf, withAnswer, type Answer, type Sending } from "../../http/send.js";
 import type { StoreConnection } from "../../spec/store-settings.js";
 import { isLoginRefused, LoginRefused, messageOf, UsageError } from "../../values/errors.js";
 import { PathRefused, type Opening } from "../store.js";
@@ -138,14 +139,9 @@ export function bucketOf(home: Home, connection: StoreConnection, { again, signa
 
 class KeyRefused extends Error {}
 
-async function documentOf({ body }: Answer): Promise<Element | null> {
-  const chunks: Buffer[] = [];
-  let bytes = 0;
-  for await (const chunk of body) {
-    if ((bytes += chunk.length) > MOST_XML_BYTES) return null;
-    chunks.push(chunk);
-  }
-  return parseXml(Buffer.concat(chunks).toString());
+async function documentOf(answer: Answer): Promise<Element | null> {
+  const body = await bodyOf(answer, MOST_XML_BYTES);
+  return body && parseXml(body.toString());
 }
 
 function failureOf(connection: StoreConnection, request: Request, answer: Answer, document: Element | null): Error {
@@ -165,10 +161,7 @@ function failureOf(connection: StoreConnection, request: Request, answer: Answer
 }
 
 function inPlainWords(error: unknown): unknown {
-  const code = String((error as NodeJS.ErrnoException).code);
-  if (/^UND_ERR_\w+_TIMEOUT$/.test(code))
-    return new Error("The service fell silent. The connection's timeout says how long to wait.");
-  if (/^UND_ERR_(SOCKET|RES_CONTENT_LENGTH_MISMATCH)/.test(code)) return new Error("The connection was lost.");
-  if (!/CERT|SIGNATURE|ISSUER/.test(code)) return error;
-  return new Error(`${messageOf(error)}. To trust a company's authority, name its PEM file in proxy.ca.`);
+  if (isSilence(error)) return new Error("The service fell silent. The connection's timeout says how long to wait.");
+  if (isConnectionLost(error)) return new Error("The connection was lost.");
+  return isUntrusted(error) ? new Error(`${messageOf(error)}. ${HOW_TO_TRUST}`) : error;
 }
