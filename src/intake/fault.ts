@@ -1,6 +1,6 @@
 import { safeMessage } from "../creds/redact.js";
-import type { Specs } from "../spec/entity-spec.js";
 import { hasCode } from "../system/disk.js";
+import { compareText } from "../values/compare.js";
 import { UsageError } from "../values/errors.js";
 
 /** Something other than a bad file that kept a pass from doing all of its work. Plain JSON. */
@@ -21,7 +21,10 @@ export function distinct(faults: Fault[]): Fault[] {
   return [...new Map(faults.map((fault) => [fault.message, fault])).values()];
 }
 
-export function specFaults({ broken }: Specs): Fault[] {
+export const byMessage = (a: Fault, b: Fault): number => compareText(a.message, b.message);
+
+/** For the specs, or the jobs, that cannot be read. */
+export function specFaults({ broken }: { broken: { message: string }[] }): Fault[] {
   return broken.map(({ message }) => ({ kind: "usage", message }));
 }
 

@@ -1,8 +1,8 @@
 // Puts files where their records say. Everything here needs the `load` lock.
 import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { quickTransaction, transaction } from "../control/control.js";
-import { writeFact } from "../control/facts.js";
+import { quickTransaction } from "../control/control.js";
+import { flushQuickTransactions } from "../control/facts.js";
 import { selectFiles, updateFile, type FileRecord } from "../control/files.js";
 import type { Home } from "../home/home.js";
 import { copyDurably, hasCode, syncFolder } from "../system/disk.js";
@@ -14,8 +14,8 @@ import { REPORT, SIDECAR } from "./places.js";
 export async function finishMoves(home: Home): Promise<Fault[]> {
   const moving = selectFiles(home, "WHERE movingFrom IS NOT NULL");
   if (moving.length === 0) return [];
-  // This durable commit carries the quick ones before it, so no power cut leaves a file where no record points.
-  transaction(home, () => writeFact(home, "movedAt", new Date()));
+  // So that no power cut leaves a file where no record points.
+  flushQuickTransactions(home);
 
   const faults: Fault[] = [];
   const moved: FileRecord[] = [];

@@ -9,6 +9,7 @@ import type { ExtractFile } from "../format/extract.js";
 import { ERASED } from "../format/opening/folders.js";
 import type { Home } from "../home/home.js";
 import { pathPart } from "../home/path-part.js";
+import type { Inbox } from "../spec/inbox-settings.js";
 import { filesBelow } from "../system/file-tree.js";
 import { feedName } from "../values/feed.js";
 
@@ -31,6 +32,10 @@ export const heldPath = (record: Stored): string => `data/held/${record.key}-${s
 /** The inbox that a file came through. Its name may hold folders. */
 export const inboxOf = ({ origin, name }: Pick<FileRecord, "origin" | "name">): string =>
   name.split("/").reduce((folder) => dirname(folder), origin);
+
+/** Undefined for a file that came another way, or whose inbox is no longer in the settings. */
+export const inboxSettingsOf = ({ settings }: Home, record: FileRecord): Inbox | undefined =>
+  settings.inboxes.find(({ path }) => path === inboxOf(record));
 
 /** Where a taken file is now, or null if it has been deleted. */
 export function pathOf(home: Home, record: FileRecord, ending = ""): string | null {

@@ -16,7 +16,7 @@ import { UsageError } from "../values/errors.js";
 import { problem, type Problem } from "../values/problem.js";
 import { lastEndedInLineBreak } from "./neighbours.js";
 import { isUnopened } from "./open-held.js";
-import { extractFileOf, inboxOf } from "./places.js";
+import { extractFileOf, inboxOf, inboxSettingsOf } from "./places.js";
 import { readSettingsOf, statedBy } from "./reading.js";
 import { foreignEntity } from "./sent/foreign.js";
 import { isSidecar } from "./sidecars.js";
@@ -72,7 +72,7 @@ export async function recognise(
       `${record.name} is one of several files in a delivery. First put it with the others: gateway retry ${record.id}`,
     );
   }
-  const inbox = home.settings.inboxes.find(({ path }) => path === inboxOf(record));
+  const inbox = inboxSettingsOf(home, record);
   const message =
     `${entity} may not come through the inbox ${inbox ? inboxName(inbox) : inboxOf(record)}, which is for ${allowedFrom(home, record)!.join(", ")}. ` +
     `Have it sent to its own inbox, or add it to this one's entities in gateway.yaml.`;
@@ -108,7 +108,7 @@ export function mayBeConverted(home: Home, specs: Specs, record: FileRecord): bo
 function allowedFrom(home: Home, record: FileRecord): string[] | null {
   const { entities } = record;
   if (entities === null) return null;
-  const inbox = home.settings.inboxes.find(({ path }) => path === inboxOf(record));
+  const inbox = inboxSettingsOf(home, record);
   return inbox ? inbox.entities : entities;
 }
 

@@ -4,7 +4,7 @@ import { statement } from "../control/control.js";
 import { fileById, PLACE_IN_FEED, selectFiles, type FileRecord } from "../control/files.js";
 import { sharersOf } from "../format/delivery/shares.js";
 import type { Home } from "../home/home.js";
-import { inboxOf } from "../intake/places.js";
+import { inboxSettingsOf } from "../intake/places.js";
 import type { Specs } from "../spec/entity-spec.js";
 import type { IsoDate } from "../values/column-type.js";
 import { feedName, type Feed } from "../values/feed.js";
@@ -38,8 +38,8 @@ export function awaitedByFeeds(home: Home, specs: Specs, sets: WaitingSet[]): Aw
   return all.sort((a, b) => (a.date ?? "").localeCompare(b.date ?? "") || (a.sequence ?? 0) - (b.sequence ?? 0));
 }
 
-function hasStalled({ settings }: Home, file: FileRecord): boolean {
-  const { stall } = settings.inboxes.find(({ path }) => path === inboxOf(file)) ?? settings;
+function hasStalled(home: Home, file: FileRecord): boolean {
+  const { stall } = inboxSettingsOf(home, file) ?? home.settings;
   return (file.sighting?.since ?? Date.parse(file.changedAt)) + stall <= Date.now();
 }
 

@@ -13,7 +13,7 @@ import { UsageError } from "../../values/errors.js";
 import { recordedOf } from "../places.js";
 import { digestOf, readSettingsOf, statedBy } from "../reading.js";
 import { acrossClockSteps, clockOffset, type TimedSighting } from "./clock-steps.js";
-import { signatureOf, type Arrival } from "./find.js";
+import { isMarkedDone, signatureOf, type Arrival } from "./find.js";
 import { whyPgpWaits } from "./pgp-arrival.js";
 import { sampleOf, withoutRenames } from "./signature.js";
 
@@ -95,7 +95,7 @@ function readyTime({ inbox, file }: Arrival, state: Sighting["state"], since: nu
 }
 
 async function read(home: Home, specs: Specs, arrival: Arrival) {
-  const { name, file, sidecar, isLoneSidecar, companions: { checksum, done } = {} } = arrival;
+  const { name, file, sidecar, isLoneSidecar, companions: { checksum } = {} } = arrival;
   if (isLoneSidecar) return { manifest: null, ...stateOf("it is a control file, and its data file has not come") };
   const companion = companionRole(name, specs);
   if (companion) return { manifest: { entity: companion.spec.entity }, ...stateOf(null) };
@@ -122,8 +122,7 @@ async function read(home: Home, specs: Specs, arrival: Arrival) {
     return { manifest, ...stateOf(differs && `it does not match ${checksum.name}`) };
   }
   if (!extract?.manifest.hash || extract.manifest.hash.kind === "sum") {
-    // A marker vouches only for what was there before it.
-    if (done?.file && done.file.changedNs >= file.changedNs) return { manifest, ...stateOf(null) };
+    if (isMarkedDone(arrival)) return { manifest, ...stateOf(null) };
     if (!extract) return { manifest, ...stateOf("nothing shows that it is whole before it is converted") };
     return { manifest, ...stateOf(await whyUnfinished(extract, settings)) };
   }

@@ -66,6 +66,12 @@ export function byArrival(a: Arrival, b: Arrival): number {
   return Number(a.file.changedNs - b.file.changedNs) || (a.name < b.name ? -1 : 1);
 }
 
+/** A marker vouches only for what was there before it. */
+export function isMarkedDone({ file, companions }: Arrival): boolean {
+  const marker = companions?.done?.file;
+  return !!marker && marker.changedNs >= file.changedNs;
+}
+
 export function signatureOf({ file, sidecar }: Pick<Arrival, "file" | "sidecar">): string {
   return sidecar ? `${file.signature} ${sidecar.signature}` : file.signature;
 }

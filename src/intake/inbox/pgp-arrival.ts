@@ -4,16 +4,15 @@ import type { PgpForm } from "../../pgp/framing.js";
 import { isWhole } from "../../pgp/is-whole.js";
 import type { Specs } from "../../spec/entity-spec.js";
 import { sidecarOf } from "../sidecars.js";
-import type { Arrival } from "./find.js";
+import { isMarkedDone, type Arrival } from "./find.js";
 
 /** Why a PGP file may still be arriving, or null. It is not opened before it is taken, so only its outline can tell. */
 export async function whyPgpWaits(home: Home, specs: Specs, arrival: Arrival, form: PgpForm): Promise<string | null> {
   const { limits } = home.settings;
-  const { name, file, sidecar, companions: { checksum, done } = {} } = arrival;
+  const { name, file, sidecar, companions: { checksum } = {} } = arrival;
   if (file.size > limits.fileBytes) return null;
   const awaited = (!sidecar && sidecarOf(name, specs)) || (checksum && !checksum.file && checksum.name);
   if (awaited) return `${awaited} has not come`;
-  // A marker vouches only for what was there before it.
-  if (done?.file && done.file.changedNs >= file.changedNs) return null;
+  if (isMarkedDone(arrival)) return null;
   return (await isWhole(file.path, form, mostOpenedBytes(file.size, limits))) ? null : "its PGP data has no end";
 }

@@ -1,8 +1,8 @@
 // Deletes or moves, on its connection, each file that has been taken.
 import { posix } from "node:path";
 import pLimit from "p-limit";
-import { quickTransaction, transaction } from "../../control/control.js";
-import { writeFact } from "../../control/facts.js";
+import { quickTransaction } from "../../control/control.js";
+import { flushQuickTransactions } from "../../control/facts.js";
 import { forgetRemoteFile, remoteFile } from "../../control/remote-files.js";
 import { companionRole } from "../../format/delivery/companions.js";
 import type { Home } from "../../home/home.js";
@@ -10,7 +10,7 @@ import type { Specs } from "../../spec/entity-spec.js";
 import type { RemoteInbox } from "../../spec/inbox-settings.js";
 import { placeName } from "../../spec/store-settings.js";
 import { PathRefused, type Store, type StoredFile } from "../../stores/store.js";
-import { faultOf, type Fault } from "../fault.js";
+import { byMessage, faultOf, type Fault } from "../fault.js";
 
 export async function clearTaken(
   home: Home,
@@ -26,8 +26,8 @@ export async function clearTaken(
     return known?.isTaken && known.version === version;
   });
   if (taken.length === 0) return [];
-  // This durable commit carries the quick ones before it, so no power cut forgets a file that has left the store.
-  transaction(home, () => writeFact(home, "movedAt", new Date()));
+  // So that no power cut forgets a file that has left the store.
+  flushQuickTransactions(home);
 
   const faults: Fault[] = [];
   let isLost = false;
@@ -47,7 +47,7 @@ export async function clearTaken(
     }
   });
   // One stands for them all, and the same one each time, so that it is alerted once.
-  if (faults.length > 0) return faults.sort((a, b) => (a.message < b.message ? -1 : 1)).slice(0, 1);
+  if (faults.length > 0) return faults.sort(byMessage).slice(0, 1);
 
   // A folder whose marker has been taken is finished with. Left in its inbox, it would be listed for ever.
   for (const [name, { path }] of taken)

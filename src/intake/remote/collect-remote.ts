@@ -7,7 +7,7 @@ import type { Specs } from "../../spec/entity-spec.js";
 import { inboxName, type RemoteInbox } from "../../spec/inbox-settings.js";
 import { withStore } from "../../stores/open.js";
 import type { Store } from "../../stores/store.js";
-import { faultOf, type Fault } from "../fault.js";
+import { byMessage, faultOf } from "../fault.js";
 import { collect, type Collected } from "../inbox/collect.js";
 import { clearTaken } from "./clear-taken.js";
 import { updateCopies } from "./copies.js";
@@ -59,5 +59,3 @@ function look(home: Home, specs: Specs, inbox: RemoteInbox, { watching = false, 
     return result;
   });
 }
-
-const byMessage = (a: Fault, b: Fault) => (a.message < b.message ? -1 : 1);

@@ -19,7 +19,7 @@ import { localInboxes } from "../../spec/inbox-settings.js";
 import { UsageError } from "../../values/errors.js";
 import { plural } from "../../values/words.js";
 import { inspectOwnTables, inspectTables } from "../../warehouse/inspect.js";
-import { jobFaults, jobsOf } from "../jobs/find.js";
+import { jobsOf } from "../jobs/find.js";
 import { status } from "../status.js";
 import { eventWarnings, notifyWarnings } from "./audiences.js";
 import { calendarWarnings } from "./calendars.js";
@@ -68,7 +68,7 @@ export async function doctor(home: Home, { sendTest = false } = {}): Promise<Fin
   const logins = loginsOf(home, found).filter(({ name }) => name !== "target");
   return [
     ...okUnless("specs", specFaults(specs), `${plural(specs.entities.size, "spec")} can be read.`),
-    ...okUnless("jobs", jobFaults(found), `${plural(found.jobs.size, "job")} can be read.`),
+    ...okUnless("jobs", specFaults(found), `${plural(found.jobs.size, "job")} can be read.`),
     ...holidayAlerts(home, today).map(({ text }) => warning("calendars", text)),
     ...calendarWarnings(specs, found.jobs.values(), today).map((text) => warning("calendars", text)),
     ...deliveryWarnings(specs, home.settings.inboxes, today).map((text) => warning("names", text)),

@@ -1,5 +1,4 @@
 import type { Home } from "../../home/home.js";
-import type { Fault } from "../../intake/fault.js";
 import type { Specs } from "../../spec/entity-spec.js";
 import type { Jobs, JobSpec } from "../../spec/jobs/job-spec.js";
 import { readJobs } from "../../spec/jobs/read-jobs.js";
@@ -9,10 +8,6 @@ import { UsageError } from "../../values/errors.js";
 
 export function jobsOf(home: Home, specs: Specs = readSpecs(home.dir, home.settings)): Jobs & { specs: Specs } {
   return { ...readJobs(home.dir, home.settings, specs), specs };
-}
-
-export function jobFaults({ broken }: Jobs): Fault[] {
-  return broken.map(({ message }) => ({ kind: "usage", message }));
 }
 
 export function jobNamed({ jobs, broken }: Jobs, typed: string): JobSpec {

@@ -3,14 +3,14 @@ import { nextDate } from "../../calendar/calendar.js";
 import { isAfterEnd } from "../../calendar/position.js";
 import { lastDone, openRuns, selectRuns, siteCovered } from "../../control/job-runs.js";
 import type { Home } from "../../home/home.js";
-import type { Fault } from "../../intake/fault.js";
+import { specFaults, type Fault } from "../../intake/fault.js";
 import { clockOf, minuteNow } from "../../jobs/context.js";
 import { progressOf, runFor } from "../../jobs/due.js";
 import { datesOpened, hoursOf, onOrAfter, windowStart } from "../../jobs/schedule.js";
 import { connectionsOf, stepName, type JobSpec } from "../../spec/jobs/job-spec.js";
 import type { IsoDate } from "../../values/column-type.js";
 import { addDays } from "../../values/dates.js";
-import { jobFaults, jobNamed, jobsOf } from "./find.js";
+import { jobNamed, jobsOf } from "./find.js";
 import { runView, type RunView } from "./run-view.js";
 
 export type { RunView };
@@ -65,7 +65,7 @@ export function listJobs(home: Home, found = jobsOf(home)): { jobs: JobView[]; f
       sites: sitesOf(home, spec),
     };
   });
-  return { jobs, faults: jobFaults(found) };
+  return { jobs, faults: specFaults(found) };
 }
 
 function nextStart(home: Home, job: JobSpec): string | null {
@@ -90,7 +90,7 @@ export function planJobs(home: Home, { job, days = 7 }: { job?: string; days?: n
   const order = ({ planned, date }: PlannedRun) => `${planned ?? ""} ${date}`;
   return {
     runs: runs.sort((a, b) => order(a).localeCompare(order(b))),
-    faults: job === undefined ? jobFaults(found) : [],
+    faults: job === undefined ? specFaults(found) : [],
   };
 }
 

@@ -1,14 +1,14 @@
 // Running jobs: what is due, or one that an admin asks for.
 import { recordDecision } from "../../control/decisions.js";
 import type { Home } from "../../home/home.js";
-import { distinct, faultOf, type Fault } from "../../intake/fault.js";
+import { distinct, faultOf, specFaults, type Fault } from "../../intake/fault.js";
 import { clockOf, contextOf } from "../../jobs/context.js";
 import { dismissRuns, type RunsOfDate } from "../../jobs/dismiss.js";
 import { askForRun, runNow, tickJob, type RunRequest, type Tried } from "../../jobs/runs.js";
 import type { Decider } from "../../repair/named.js";
 import { UsageError } from "../../values/errors.js";
 import { notify, raiseFaults } from "../alerts/notify.js";
-import { jobFaults, jobNamed, jobsOf } from "./find.js";
+import { jobNamed, jobsOf } from "./find.js";
 import { runView, type RunView } from "./run-view.js";
 
 export type { RunRequest };
@@ -22,7 +22,7 @@ export interface TriedRun {
 export async function tick(home: Home, onRun: (tried: TriedRun) => void): Promise<Fault[]> {
   const found = jobsOf(home);
   const context = contextOf(home, found.specs);
-  const faults = jobFaults(found);
+  const faults = specFaults(found);
   const jobs = [...found.jobs.values()].sort(
     (a, b) => Math.sign(a.ready.loaded.length) - Math.sign(b.ready.loaded.length),
   );

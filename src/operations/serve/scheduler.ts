@@ -1,13 +1,12 @@
 // Starts each job that is due in a process of its own, so that a slow or failing one holds up nothing else.
 import type { Logger } from "pino";
 import type { Run } from "../../control/job-runs.js";
-import { faultOf, type Fault } from "../../intake/fault.js";
+import { faultOf, specFaults, type Fault } from "../../intake/fault.js";
 import { clockOf } from "../../jobs/context.js";
 import { nextDue, planRuns } from "../../jobs/due.js";
 import { isRunning } from "../../jobs/job-lock.js";
 import type { Jobs, JobSpec } from "../../spec/jobs/job-spec.js";
 import { readJobs } from "../../spec/jobs/read-jobs.js";
-import { jobFaults } from "../jobs/find.js";
 import { ChildEnded, startChild, withinGrace } from "./child-process.js";
 import type { JobWorker } from "./job-worker.js";
 import { repeat } from "./repeat.js";
@@ -53,7 +52,7 @@ export const scheduler: Service = async (serving) => {
           !children.has(name) && children.size < MOST_AT_ONCE && (troubles.get(name)?.until ?? 0) < Date.now();
         if (mayStart && nextDue(clock, job) && !isRunning(home, name)) start(configuration, job);
       }
-      noteFaults(serving, "jobs", [...jobFaults(read), ...[...troubles.values()].map(({ fault }) => fault)]);
+      noteFaults(serving, "jobs", [...specFaults(read), ...[...troubles.values()].map(({ fault }) => fault)]);
     } catch (error) {
       noteFaults(serving, "jobs", [faultOf(error)]);
     }
