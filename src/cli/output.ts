@@ -26,3 +26,6 @@ export function warn(message: string): void {
 export function drained(): Promise<boolean> {
   return new Promise((resolve) => process.stdout.write("", (error) => resolve(!error)));
 }
+
+/** A stored value, in quotes so that the text "NULL" can be told from none. */
+export const quotedOrNull = (value: string | null): string => (value === null ? "NULL" : `"${value}"`);

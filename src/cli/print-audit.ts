@@ -4,7 +4,7 @@ import { feedName } from "../values/feed.js";
 import { slotInWords } from "../values/slot.js";
 import { visible } from "../values/visible.js";
 import { keyInWords, number, plural } from "../values/words.js";
-import { paint, print } from "./output.js";
+import { paint, print, quotedOrNull } from "./output.js";
 import { printTable } from "./table.js";
 
 const MOST_DIFFERENCES = 50;
@@ -12,7 +12,6 @@ const MOST_MEASURES = 40;
 
 const COLOURS = { agrees: "green", differs: "red", "partly checked": "yellow", "not checked": "yellow" } as const;
 
-const shown = (value: string | null) => (value === null ? "NULL" : `"${value}"`);
 const say = (text: string) => print(visible(text));
 
 export function printHistory(events: KeyEvent[]): void {
@@ -23,9 +22,10 @@ export function printHistory(events: KeyEvent[]): void {
     say(
       `${slotInWords({ date: validFrom, sequence })}  ${change.padEnd(8)}  ${file ?? "an unknown file"}${fileId ? ` (file ${fileId})` : ""}${line ? `, line ${line}` : ""}`,
     );
-    for (const { column, from, to } of changed) say(`    ${column}: ${shown(from)} -> ${shown(to)}`);
+    for (const { column, from, to } of changed) say(`    ${column}: ${quotedOrNull(from)} -> ${quotedOrNull(to)}`);
     if (change !== "inserted") continue;
-    for (const [column, value] of Object.entries(values!)) if (!(column in key)) say(`    ${column}: ${shown(value)}`);
+    for (const [column, value] of Object.entries(values!))
+      if (!(column in key)) say(`    ${column}: ${quotedOrNull(value)}`);
   }
 }
 
@@ -51,7 +51,7 @@ export function printReconciliation(result: Reconciliation): void {
       `  ${table}: ${row}: ${what}${file && kind !== "added" ? ` (${slotInWords({ date, sequence })}, ${file} line ${line})` : ""}`,
     );
     for (const { column, archive, stored } of columns)
-      say(`      ${column} is ${shown(stored)}, and should be ${shown(archive)}`);
+      say(`      ${column} is ${quotedOrNull(stored)}, and should be ${quotedOrNull(archive)}`);
   }
   if (differingRows > MOST_DIFFERENCES)
     print(

@@ -1,10 +1,9 @@
 import type { FileChanges } from "../operations/changes/changes.js";
 import { changesInWords } from "../operations/changes/words.js";
 import { keyInWords, number, plural } from "../values/words.js";
+import { quotedOrNull } from "./output.js";
 
 const MOST_COLUMNS = 30;
-
-const shown = (value: string | null) => (value === null ? "NULL" : `"${value}"`);
 
 /** They hold a sender's text, which must be made visible. */
 export function changeLines(changes: FileChanges): string[] {
@@ -22,7 +21,7 @@ export function changeLines(changes: FileChanges): string[] {
       .slice(0, MOST_COLUMNS)
       .flatMap(({ column, count, examples }) => [
         `  ${column}, in ${plural(count, "row")}:`,
-        ...examples.map(({ key, from, to }) => `    ${keyInWords(key)}: ${shown(from)} -> ${shown(to)}`),
+        ...examples.map(({ key, from, to }) => `    ${keyInWords(key)}: ${quotedOrNull(from)} -> ${quotedOrNull(to)}`),
       ]),
     ...(columns.length > MOST_COLUMNS ? [`  And ${plural(columns.length - MOST_COLUMNS, "more column")}.`] : []),
   ];

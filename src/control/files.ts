@@ -21,7 +21,8 @@ export const FILE_STATUSES = [
 ] as const;
 export type FileStatus = (typeof FILE_STATUSES)[number];
 
-export const isDecided = (status: FileStatus): boolean => status !== "arriving" && status !== "held";
+export const isPending = (status: FileStatus): boolean => status === "arriving" || status === "held";
+export const isDecided = (status: FileStatus): boolean => !isPending(status);
 
 /** The manifest as the sender stated it. */
 interface StatedManifest {

@@ -6,3 +6,7 @@ import type { Home } from "./home.js";
 export const nowIn = (home: Home): WallClock => wallClock(new Date(), home.settings.timezone);
 
 export const todayIn = (home: Home): IsoDate => nowIn(home).date;
+
+/** The name of the home's time zone, which is the machine's unless it sets one. */
+export const zoneOf = (home: Home): string =>
+  home.settings.timezone ?? Intl.DateTimeFormat().resolvedOptions().timeZone;

@@ -1,4 +1,4 @@
-import { FILE_STATUSES, selectFiles, type FileRecord, type FileStatus } from "../control/files.js";
+import { FILE_STATUSES, isPending, selectFiles, type FileRecord, type FileStatus } from "../control/files.js";
 import { deliveryById } from "../control/joined-files.js";
 import type { Home } from "../home/home.js";
 import { reportOf } from "../intake/report/report.js";
@@ -57,7 +57,7 @@ export function knownFile(home: Home, id: string | number): FileRecord {
 
 export function showFile(home: Home, id: string | number): { view: FileView; report: string } {
   const known = knownFile(home, id);
-  const isWaiting = known.status === "arriving" || known.status === "held";
+  const isWaiting = isPending(known.status);
   const record = isWaiting ? withItsSet(waitingSets(home, readSpecs(home.dir, home.settings)), known) : known;
   return { view: fileView(home, record), report: reportOf(home, record) };
 }

@@ -13,6 +13,7 @@ import { namedSlot } from "../repair/named.js";
 import { feedsOfSpec } from "../spec/entity-spec.js";
 import { readSpecs } from "../spec/read-specs.js";
 import { duration } from "../spec/yaml/setting-types.js";
+import { includesDate } from "../values/date-range.js";
 import { UsageError } from "../values/errors.js";
 import { feedName, type Feed } from "../values/feed.js";
 import { slotInWords, type Slot } from "../values/slot.js";
@@ -79,7 +80,7 @@ async function statusOf(
   // SQLite's import table commits just after the load, and the home records the file after both.
   if (load) return (fileByKey(home, load.fileKey)?.status ?? "loaded") === "loaded" ? "loaded" : "waiting";
   const [position] = await readPositions(db, feed);
-  if (position?.skips.some(({ from, to }) => from <= date && date <= to)) return "skipped";
+  if (includesDate(position?.skips ?? [], date)) return "skipped";
   if (sequence == null) return "waiting";
   const { skipped } = await readNumbering(db, feed);
   const isSkipped = skipped.some((range) => range.date === date && range.first <= sequence && sequence <= range.last);

@@ -5,7 +5,7 @@ import { fileURLToPath } from "node:url";
 import { Eta } from "eta";
 import type { ErrorRequestHandler, Express, Request, Response } from "express";
 import { openAlertCount } from "../operations/page/alerts.js";
-import { localTime } from "../operations/page/viewer.js";
+import { localTime, zoneOf } from "../operations/page/viewer.js";
 import { fileCounts } from "../operations/page/standing.js";
 import { messageOf, UsageError } from "../values/errors.js";
 import * as helpers from "./helpers.js";
@@ -48,7 +48,7 @@ export function frameOf({ user, viewer, path, query }: Request) {
     homeName: basename(home.dir),
     quarantinedCount: fileCounts(viewer, ["quarantined"]).quarantined,
     alertCount: openAlertCount(home),
-    zone: home.settings.timezone ?? Intl.DateTimeFormat().resolvedOptions().timeZone,
+    zone: zoneOf(home),
     when: (instant: string | number | null) => (instant === null ? "" : localTime(home, instant)),
   };
 }

@@ -3,7 +3,7 @@ import type { Home } from "../../operations/home.js";
 import type { FeedStatus } from "../../operations/status.js";
 import { slotInWords } from "../../values/slot.js";
 import { visible } from "../../values/visible.js";
-import { number, plural } from "../../values/words.js";
+import { instantInWords, number, plural } from "../../values/words.js";
 import { wholeNumber } from "../arguments.js";
 import { examples, homeOf, wantsJson } from "../context.js";
 import { EXIT, raiseExit } from "../exit-status.js";
@@ -89,7 +89,7 @@ async function printInboxes(home: Home, json: boolean): Promise<void> {
     ["INBOX", "LAST LISTED", "STATE", "UNSENT RECEIPTS"],
     inboxes.map(({ name, listedAt, unsentReceipts, faults }) => [
       name,
-      listedAt ? `${listedAt.slice(0, 19).replace("T", " ")} UTC` : listedAt === null ? "never" : "-",
+      listedAt ? `${instantInWords(listedAt)} UTC` : listedAt === null ? "never" : "-",
       faults.length > 0 ? { text: "fault", colour: "red" } : listedAt === null ? "-" : { text: "ok", colour: "green" },
       unsentReceipts,
     ]),

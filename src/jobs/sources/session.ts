@@ -5,6 +5,7 @@ import sql from "sql-template-tag";
 import { hideSecret, safeMessage } from "../../creds/redact.js";
 import { CredentialRefused, withCredential, type Credential } from "../../creds/store.js";
 import { connect } from "../../db/connect.js";
+import { zoneOf } from "../../home/clock.js";
 import type { Home } from "../../home/home.js";
 import { connectToRead, connectToTarget } from "../../intake/home-target.js";
 import type { Connection } from "../../spec/jobs/job-spec.js";
@@ -59,7 +60,7 @@ export async function withSession<T>(
 /** A `timestamptz` is compared with `:until` at the home's midnight: at UTC's, a window could end in the future. */
 async function preparePostgres(home: Home, session: Session, { purpose }: Use): Promise<void> {
   if (purpose === "rows") await session.execute(sql`SET TRANSACTION ISOLATION LEVEL REPEATABLE READ`);
-  const zone = home.settings.timezone ?? Intl.DateTimeFormat().resolvedOptions().timeZone;
+  const zone = zoneOf(home);
   await session.execute(sql`SELECT set_config('TimeZone', ${zone}, true)`);
 }
 

@@ -1,5 +1,5 @@
 // The files that a token may see, and how much of each.
-import { sharesOf, type FileRecord } from "../../control/files.js";
+import { isPending, sharesOf, type FileRecord } from "../../control/files.js";
 import { deliveryById, deliveryByKey } from "../../control/joined-files.js";
 import { waitsForRest } from "../../intake/sent/hold.js";
 import { senderOf } from "../../intake/sent/origin.js";
@@ -35,7 +35,7 @@ export function sentFile(caller: Caller, key: string): SentFile | "not taken" | 
 
 function withShares(caller: Caller, asked: FileRecord): SentFile | null {
   const { home, specs, token } = caller;
-  const isWaiting = asked.status === "arriving" || asked.status === "held";
+  const isWaiting = isPending(asked.status);
   const record = isWaiting ? withItsSet(waitingSets(home, specs), asked) : asked;
   if (!maySee(token, record)) return null;
   const shares = sharesOf(home, record).filter((share) => maySee(token, share));

@@ -14,24 +14,17 @@ import { definitionIn } from "../../warehouse/layout.js";
 import { LOADS } from "../../warehouse/own-tables.js";
 import { nameInWords } from "../../warehouse/statements.js";
 import { storedColumns } from "../../warehouse/table-definition.js";
-import type { Preview } from "../repairs/preview.js";
+import { previewInWords, type Preview } from "../repairs/preview.js";
 import { bothHomes, isThereAlready, jobsOnTarget, withOldTarget } from "./targets.js";
 
 export async function previewMove(home: Home, destination: Destination): Promise<Preview> {
   const homes = bothHomes(home, destination);
   const [oldAddress, newAddress] = [addressOf(homes.old), addressOf(homes.new)];
-  const preview = (summary: string, notes: string[], isEmpty = false) => ({
-    summary,
-    notes,
-    isEmpty,
-    files: [],
-    exports: [],
-    token: "",
-  });
 
   const to = await withLogin(homes.new, (config) => connect(config, "read"));
   return withOldTarget(homes.old, async (from) => {
-    if (await isThereAlready(homes, from, to)) return preview(`The target is ${newAddress} already.`, [], true);
+    if (await isThereAlready(homes, from, to))
+      return previewInWords(`The target is ${newAddress} already.`, { isEmpty: true });
     const entities = await soundTablesOf(from);
     const state = await stateOf(home, from, to, entities);
     const listed: string[] = [];
@@ -61,7 +54,8 @@ export async function previewMove(home: Home, destination: Destination): Promise
       (await hasOtherHomes(home, from)) &&
         "Another home loads into the old target. Stop every such gateway, and start none until each has given this command.",
     ].filter((note) => typeof note === "string");
-    return preview(`This copies the target from ${oldAddress} to ${newAddress}, and loads there from then on.`, notes);
+    const summary = `This copies the target from ${oldAddress} to ${newAddress}, and loads there from then on.`;
+    return previewInWords(summary, { notes });
   }).finally(() => to.close());
 }
 

@@ -1,6 +1,6 @@
 // What the page offers to do about a file, going by where its feed stands now.
 import { isOnCalendar } from "../../calendar/calendar.js";
-import { fileById, historyOf, type FileRecord } from "../../control/files.js";
+import { fileById, historyOf, isPending, type FileRecord } from "../../control/files.js";
 import type { FileFindings } from "../../control/findings.js";
 import { passedFiles } from "../../control/passed-files.js";
 import { pathOf } from "../../intake/places.js";
@@ -20,7 +20,7 @@ import { knownFeed, setsOf, type ViewerContext } from "./viewer.js";
 export function remediesFor(viewer: ViewerContext, record: FileRecord, findings: FileFindings) {
   const { status, entity, date, sequence } = record;
   const feed = knownFeed(viewer.specs, record);
-  const lack = status === "arriving" || status === "held" ? setOf(setsOf(viewer), record)?.lack : null;
+  const lack = isPending(status) ? setOf(setsOf(viewer), record)?.lack : null;
   const standing = feed === null ? undefined : standingOf(viewer).find((each) => each.feed === feed);
   const steps = stepsFor(viewer.home, record, findings);
   const [hold] = status === "held" ? findings.problems : [];

@@ -1,5 +1,5 @@
 // Lists of files. They read a file's causes and never its findings, which can be long.
-import { selectFiles, type FileRecord, type FileStatus } from "../../control/files.js";
+import { isPending, selectFiles, type FileRecord, type FileStatus } from "../../control/files.js";
 import { causesOf, type Cause } from "../../control/findings.js";
 import { deliveryById } from "../../control/joined-files.js";
 import { sentNames } from "../../format/mend/log.js";
@@ -14,7 +14,7 @@ export const WAITING: FileStatus[] = ["quarantined", "held", "arriving"];
 export const DECIDED: FileStatus[] = ["loaded", "duplicate", "replaced", "rewound", "discarded"];
 
 export function rowOf(viewer: ViewerContext, record: FileRecord) {
-  const set = record.status === "arriving" || record.status === "held" ? setOf(setsOf(viewer), record) : undefined;
+  const set = isPending(record.status) ? setOf(setsOf(viewer), record) : undefined;
   const { id, name, status, counts, size, changedAt, contents } = record;
   const { entity, source, date, sequence } = set?.first ?? record;
   const feed = knownFeed(viewer.specs, { entity, source });

@@ -8,6 +8,7 @@ import { waitingSets, type WaitingSet } from "../waiting-sets.js";
 import type { FromTarget } from "./ask-target.js";
 import type { ShownSpecs } from "./sound-specs.js";
 
+export { zoneOf } from "../../home/clock.js";
 export { namedDate } from "../../repair/named.js";
 
 export interface PageConfiguration extends Configuration, ShownSpecs {

@@ -18,7 +18,7 @@ import { parseFeed } from "../../values/feed.js";
 import { plural } from "../../values/words.js";
 import { changesBeforeDeciding, withShares } from "../changes/before-deciding.js";
 import { knownFile } from "../files.js";
-import type { Preview } from "./preview.js";
+import { previewInWords, type Preview } from "./preview.js";
 import { makeRepair } from "./previewed.js";
 import { loadFreed, repairing, type RepairListener } from "./repairing.js";
 
@@ -73,7 +73,7 @@ export async function previewApproval(home: Home, selection: Selection): Promise
   const records = withShares(home, selected(home, "approve", selection));
   const shown = await changesBeforeDeciding(home, readSpecs(home.dir, home.settings), records);
   const summary = `This approves ${plural(records.length, "file")}.`;
-  return { summary, isEmpty: records.length === 0, files: [], exports: [], ...shown, token: "" };
+  return previewInWords(summary, { isEmpty: records.length === 0, ...shown });
 }
 
 const feedOf = (selection: Selection) =>

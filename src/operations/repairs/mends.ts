@@ -18,7 +18,7 @@ import type { Specs } from "../../spec/entity-spec.js";
 import { UsageError } from "../../values/errors.js";
 import { changesOf } from "../changes/changes.js";
 import { knownFile } from "../files.js";
-import { previewOfPlan, type Preview } from "./preview.js";
+import { previewInWords, previewOfPlan, type Preview } from "./preview.js";
 import { makeRepair } from "./previewed.js";
 import { loadFreed, repairing, type RepairListener } from "./repairing.js";
 
@@ -87,7 +87,7 @@ async function previewOf(home: Home, specs: Specs, draft: MendDraft, listed: Pre
     changes.push({ ...(await changesOf(home, specs, mended)), id: share.id });
   }
   if (listed) return { ...listed, changes, notes: [...doubts, ...listed.notes] };
-  return { summary: doubts.join(" "), isEmpty: false, files: [], exports: [], notes: [], changes, token: "" };
+  return previewInWords(doubts.join(" "), { changes });
 }
 
 async function loadMended(home: Home, specs: Specs, records: FileRecord[], listener: RepairListener) {

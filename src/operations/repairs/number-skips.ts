@@ -9,6 +9,7 @@ import { UsageError } from "../../values/errors.js";
 import { feedName, parseFeed, type Feed } from "../../values/feed.js";
 import type { NumberRange } from "../../values/slot.js";
 import { plural } from "../../values/words.js";
+import { previewInWords } from "./preview.js";
 import type { Preview } from "./previewed.js";
 import { loadFreed, repairing, type RepairListener } from "./repairing.js";
 
@@ -44,7 +45,7 @@ export function numberSkips(home: Home, named: string | null, range: NumberRange
         const summary = isNew
           ? `This skips ${plural(range.last - range.first + 1, "file")}, ${what(feeds)}.`
           : skippedBefore;
-        return { summary, isEmpty: !isNew, files: [], exports: [], notes: [], token: "" };
+        return previewInWords(summary, { isEmpty: !isNew });
       }),
   };
 }

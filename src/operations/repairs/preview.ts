@@ -43,6 +43,14 @@ export interface Preview {
   token: string;
 }
 
+/** A preview that lists no file, and so needs no token. */
+export function previewInWords(
+  summary: string,
+  more: Partial<Pick<Preview, "isEmpty" | "notes" | "changes">> = {},
+): Preview {
+  return { summary, isEmpty: false, files: [], exports: [], notes: [], token: "", ...more };
+}
+
 export function touched(home: Home, record: FileRecord, becomes: TouchedFile["becomes"]): TouchedFile {
   const { id, name, entity, source, date, sequence, counts, manifest } = record;
   const contents = sentNames(record.contents);

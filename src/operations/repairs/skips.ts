@@ -14,6 +14,7 @@ import { UsageError } from "../../values/errors.js";
 import { feedName, parseFeed, type Feed } from "../../values/feed.js";
 import { datesInWords, number, plural } from "../../values/words.js";
 import { numberSkips } from "./number-skips.js";
+import { previewInWords } from "./preview.js";
 import type { Preview } from "./previewed.js";
 import { loadFreed, repairing, type RepairListener } from "./repairing.js";
 
@@ -44,8 +45,7 @@ export function previewSkip(home: Home, feed: string | null, dates: string): Pro
   const range = rangeOf(dates);
   return repairing(home, async (specs) => {
     const feeds = await withFeed(home, specs, feed, (context, named) => planSkip(context, named, range));
-    const nothing = { files: [], exports: [], token: "" };
-    if (feeds.length === 0) return { ...nothing, isEmpty: true, summary: skippedBefore(range), notes: [] };
+    if (feeds.length === 0) return previewInWords(skippedBefore(range), { isEmpty: true });
 
     const all = [...new Set(feeds.flatMap((each) => each.dates))];
     const count = (some: string[]) =>
@@ -58,7 +58,7 @@ export function previewSkip(home: Home, feed: string | null, dates: string): Pro
       );
     notes.unshift(...filesAtHand(home, feeds, range));
     const summary = `This skips ${count(all)}, ${inWords(range)}, for ${whose(feeds)}.`;
-    return { ...nothing, isEmpty: false, summary, notes };
+    return previewInWords(summary, { notes });
   });
 }
 
