@@ -104,7 +104,7 @@ export async function loadHeld(home: Home, specs: Specs, targets: TargetPool, op
       const after = followerIn(inOrder);
       await scheduleLoads(specs, inOrder, width, (file) => {
         const next = after(file);
-        pass.readAhead.expect(next && waitsItsTurn(next, file, width) ? nextFileOf(home, next) : null);
+        pass.readAhead.expect(next && mayReadAhead(next, file, width) ? nextFileOf(home, next) : null);
         return processDelivery(pass, sharesOf.get(file)!);
       });
     }
@@ -115,7 +115,7 @@ export async function loadHeld(home: Home, specs: Specs, targets: TargetPool, op
 }
 
 /** Another feed's file may be loading already. And after a crash each is read alone, so that the next is blamed rightly. */
-function waitsItsTurn(next: FileRecord, file: FileRecord, width: number): boolean {
+function mayReadAhead(next: FileRecord, file: FileRecord, width: number): boolean {
   return (width === 1 || feedKey(next) === feedKey(file)) && file.crashes + next.crashes === 0;
 }
 

@@ -17,7 +17,7 @@ import { withStore } from "../stores/open.js";
 import { PathRefused, type Store } from "../stores/store.js";
 import { removeTree } from "../system/file-tree.js";
 import { CHECK_NAME } from "./senders/problems.js";
-import { mayHaveComeEncrypted, shareAtFault, viewForSender, type SentFile } from "./senders/view.js";
+import { mayHaveComeEncrypted, faultyShareAmong, viewForSender, type SentFile } from "./senders/view.js";
 
 const ENDING = ".receipt.json";
 const LONGEST_NAME_BYTES = 255;
@@ -92,6 +92,6 @@ function receiptOf(home: Home, specs: Specs, { path, entities }: Inbox, name: st
   const viewOf = (share: FileRecord) =>
     viewForSender(home, specs, { entities, seesValues: !mayHaveComeEncrypted(share), advice: CHECK_NAME }, share);
   const shares = sharesOf(home, last).filter(({ status }) => isDecided(status));
-  const first = viewOf(shareAtFault(home, shares) ?? shares[0]!);
+  const first = viewOf(faultyShareAmong(home, shares) ?? shares[0]!);
   return last.bundle === null ? first : { ...first, shares: shares.map(viewOf) };
 }

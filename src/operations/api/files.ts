@@ -6,7 +6,7 @@ import { senderOf } from "../../intake/sent/origin.js";
 import type { Specs } from "../../spec/entity-spec.js";
 import type { FileView } from "../file-view.js";
 import { howToSend } from "../senders/problems.js";
-import { hasProblem, mayHaveComeEncrypted, shareAtFault, specsFor, viewForSender } from "../senders/view.js";
+import { hasProblem, mayHaveComeEncrypted, faultyShareAmong, specsFor, viewForSender } from "../senders/view.js";
 import type { SentFile } from "../senders/view.js";
 import type { Configuration } from "../serve/service.js";
 import { covers, type Token } from "../tokens.js";
@@ -30,7 +30,7 @@ export function sentFile(caller: Caller, key: string): SentFile | "not taken" | 
   const shares = sharesOf(home, record);
   if (token.entities !== null && shares.some((share) => hasProblem(home, share, "unknown-entity")))
     return "not allowed";
-  return withShares(caller, shareAtFault(home, shares) ?? record) ?? "not allowed";
+  return withShares(caller, faultyShareAmong(home, shares) ?? record) ?? "not allowed";
 }
 
 function withShares(caller: Caller, asked: FileRecord): SentFile | null {

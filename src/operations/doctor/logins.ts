@@ -48,11 +48,11 @@ export function loginsOf(home: Home, { jobs }: Jobs): Login[] {
   if (proxy?.url) {
     const first = downloads.find((download) => proxyFor(home, download));
     const url = new URL(first?.url.origin ?? new URL(proxy.url).origin);
-    const check = (again: boolean) => knock(home, { url, via: "proxy", again: again ? proxy.creds : undefined });
+    const check = (again: boolean) => probe(home, { url, via: "proxy", again: again ? proxy.creds : undefined });
     logins.push({ name: "proxy", creds: proxy.creds, check });
   }
   for (const { url, creds, headers } of downloads.filter((download) => download.creds)) {
-    const check = (again: boolean) => knock(home, { url, creds, headers, again: again ? creds : undefined });
+    const check = (again: boolean) => probe(home, { url, creds, headers, again: again ? creds : undefined });
     logins.push({ name: `download ${shownUrl(url)}`, creds, check });
   }
   if (alerts.email) {
@@ -85,7 +85,7 @@ function downloadsOf(home: Home, jobs: Jobs["jobs"]) {
 }
 
 /** Any answer but a refusal will do: the page itself need not exist. */
-function knock(home: Home, where: Omit<Sending, "method" | "timeout" | "signal">): Promise<void> {
+function probe(home: Home, where: Omit<Sending, "method" | "timeout" | "signal">): Promise<void> {
   const sending = {
     ...where,
     method: "HEAD",

@@ -26,7 +26,7 @@ export type ChangesReader = ReturnType<typeof startChangesReader>;
 
 export function startChangesReader(serving: Serving) {
   const kept = new Map<string, Promise<ShownChanges>>();
-  const inTurn = pLimit(1);
+  const oneAtATime = pLimit(1);
   let child: Child<PageWorker> | undefined;
 
   async function work(id: number): Promise<ShownChanges> {
@@ -54,7 +54,7 @@ export function startChangesReader(serving: Serving) {
       const state = stateOf(record);
       if (!kept.has(state)) {
         if (record.status === "loaded" && record.counts!.received > MOST_ROWS_UNASKED && !isAsked) return "on request";
-        const result = inTurn(() => work(id));
+        const result = oneAtATime(() => work(id));
         kept.set(state, result);
         void result.then((shown) => {
           if (typeof shown === "object" && "fault" in shown)
@@ -65,7 +65,7 @@ export function startChangesReader(serving: Serving) {
       return Promise.race([kept.get(state)!, sleep(WAIT_MS, "working" as const, { ref: false })]);
     },
     stop(): void {
-      inTurn.clearQueue();
+      oneAtATime.clearQueue();
       void child?.stop();
     },
   };

@@ -40,7 +40,7 @@ export const mayHaveComeEncrypted = ({ contents }: FileRecord): boolean =>
 export const hasProblem = (home: Home, { id }: FileRecord, wanted: ProblemCode): boolean =>
   causesOf(home, id).some(({ code }) => code === wanted);
 
-export const shareAtFault = (home: Home, shares: FileRecord[]): FileRecord | undefined =>
+export const faultyShareAmong = (home: Home, shares: FileRecord[]): FileRecord | undefined =>
   shares.find((share) => share.status === "quarantined" && !hasProblem(home, share, "other-share"));
 
 /** `lack` says which other files it waits for. */

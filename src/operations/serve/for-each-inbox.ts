@@ -7,7 +7,7 @@ import { noteFaults, type Configuration, type Serving } from "./service.js";
 const TICK_MS = 250;
 const IDLE_TICK_MS = 1000;
 
-interface Chore<Each extends Inbox> {
+interface InboxTask<Each extends Inbox> {
   inboxesOf(inboxes: Inbox[]): Each[];
   /** The name under which its faults are noted. */
   partOf(inbox: Each): string;
@@ -24,29 +24,29 @@ interface LastTry {
 }
 
 /** Returns what stops it. */
-export function forEachInbox<Each extends Inbox>(serving: Serving, chore: Chore<Each>): () => Promise<void> {
+export function forEachInbox<Each extends Inbox>(serving: Serving, task: InboxTask<Each>): () => Promise<void> {
   const stopping = new AbortController();
   const tries = new Map<string, LastTry>();
 
   async function attempt(configuration: Configuration, inbox: Each, state: LastTry): Promise<void> {
     const startedAt = performance.now();
-    const faults = await chore.work(configuration, inbox, stopping.signal).catch((error) => [faultOf(error)]);
-    if (!stopping.signal.aborted) noteFaults(serving, chore.partOf(inbox), faults);
-    Object.assign(state, { dueAt: startedAt + chore.interval(inbox, faults), running: null });
+    const faults = await task.work(configuration, inbox, stopping.signal).catch((error) => [faultOf(error)]);
+    if (!stopping.signal.aborted) noteFaults(serving, task.partOf(inbox), faults);
+    Object.assign(state, { dueAt: startedAt + task.interval(inbox, faults), running: null });
   }
 
   const ticking = repeat(async () => {
     const configuration = serving.current();
-    const inboxes = chore.inboxesOf(configuration.home.settings.inboxes);
+    const inboxes = task.inboxesOf(configuration.home.settings.inboxes);
     for (const inbox of inboxes) {
-      const [last, settings] = [tries.get(chore.partOf(inbox)), JSON.stringify(inbox)];
+      const [last, settings] = [tries.get(task.partOf(inbox)), JSON.stringify(inbox)];
       if (last && (last.running || (last.settings === settings && performance.now() < last.dueAt))) continue;
       const state: LastTry = { settings, dueAt: 0, running: null };
       state.running = attempt(configuration, inbox, state);
-      tries.set(chore.partOf(inbox), state);
+      tries.set(task.partOf(inbox), state);
     }
     for (const [part, { running }] of tries) {
-      if (running || inboxes.some((inbox) => chore.partOf(inbox) === part)) continue;
+      if (running || inboxes.some((inbox) => task.partOf(inbox) === part)) continue;
       noteFaults(serving, part, []);
       tries.delete(part);
     }

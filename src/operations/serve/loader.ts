@@ -37,7 +37,7 @@ export function startLoader(serving: Serving): Repeating {
       if (faults.length === 0) return RETRY_MS;
     } catch (error) {
       const unfinished = loads.clear();
-      if (isStopping) forgive(serving.current().home, unfinished);
+      if (isStopping) uncountCrashes(serving.current().home, unfinished);
       else noteFaults(serving, "loading", [faultOf(error)]);
     }
     // A long load that fails at its end should not be all that the machine does.
@@ -68,7 +68,7 @@ function hasWork(home: Home): boolean {
 }
 
 /** A load that was stopped on purpose is no crash. */
-function forgive(home: Home, ids: number[]): void {
+function uncountCrashes(home: Home, ids: number[]): void {
   for (const record of ids.map((id) => fileById(home, id))) {
     if (record?.status === "held" && record.crashes > 0) updateFile(home, record, { crashes: record.crashes - 1 });
   }

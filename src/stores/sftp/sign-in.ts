@@ -75,11 +75,11 @@ async function attempt(home: Home, connection: StoreConnection, types: string[],
   const hangUp = () => socket.destroy();
   signal?.addEventListener("abort", hangUp);
   socket.on("error", () => {}).on("close", () => signal?.removeEventListener("abort", hangUp));
-  const shakeHands = (login: Credential | null) => handshake(socket, connection, types, login);
+  const authenticate = (login: Credential | null) => handshake(socket, connection, types, login);
   try {
     const client = await (connection.hostKey?.length
-      ? withCredential(home, connection.creds!, shakeHands, { again, takesSshKey: true })
-      : shakeHands(null));
+      ? withCredential(home, connection.creds!, authenticate, { again, takesSshKey: true })
+      : authenticate(null));
     return { client, socket };
   } catch (error) {
     hangUp();

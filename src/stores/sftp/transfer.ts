@@ -10,7 +10,7 @@ const BLOCKS_AT_ONCE = 32;
 /** Waits for all that are under way before it throws, since the caller then closes both files. */
 async function inBlocks(size: number, copy: (block: Buffer, position: number) => Promise<void>): Promise<void> {
   let next = 0;
-  async function copyInTurn(): Promise<void> {
+  async function copyBlocks(): Promise<void> {
     const buffer = Buffer.allocUnsafe(Math.min(BLOCK_BYTES, size));
     try {
       while (next < size) {
@@ -23,7 +23,7 @@ async function inBlocks(size: number, copy: (block: Buffer, position: number) =>
     }
   }
   const count = Math.min(BLOCKS_AT_ONCE, Math.ceil(size / BLOCK_BYTES));
-  const results = await Promise.allSettled(Array.from({ length: count }, copyInTurn));
+  const results = await Promise.allSettled(Array.from({ length: count }, copyBlocks));
   for (const result of results) if (result.status === "rejected") throw result.reason;
 }
 

@@ -23,7 +23,7 @@ export function addSignInRoutes(app: Express, page: Page): void {
   const { serving } = page;
   const throttle = createThrottle();
   // Hashing shares its few threads with the reading of files.
-  const inTurn = pLimit(1);
+  const oneAtATime = pLimit(1);
   const showForm = (response: Response, next: unknown, message?: string) => showSignIn(page, response, next, message);
 
   app.get("/sign-in", ({ query }, response) => showForm(response, query.next, WHY_SIGNED_OUT.get(textOf(query.why))));
@@ -40,7 +40,7 @@ export function addSignInRoutes(app: Express, page: Page): void {
         `Too many tries. Try again in ${time}.`,
       );
     }
-    const user = await inTurn(
+    const user = await oneAtATime(
       userWithPassword,
       serving.current().home,
       name,
