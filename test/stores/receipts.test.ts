@@ -66,7 +66,8 @@ test("the draft that a kill leaves beside the receipts goes when its receipt is 
   const home = setUp();
   const names = () => readdirSync(home.path("inbox/receipts"));
   drop(home, "1.txt", 1);
-  expect(home.exec(["run"], { env: killing({ KILL_AT: "1.txt.receipt.json" }) }).status).toBeNull();
+  const env = killing({ KILL_AT: `rename ${home.path("inbox/receipts")}` });
+  expect(home.exec(["run"], { env }).status).toBeNull();
   expect(names()).toEqual([expect.stringMatching(/^\.gateway-/)]);
   home.gateway("run");
   expect(names()).toEqual(["1.txt.receipt.json"]);
