@@ -359,3 +359,11 @@ it.each([
     expect(home.list("quarantine")).toEqual([]);
   }
 });
+
+it("refuses a reason of only spaces", () => {
+  const home = makeHome(spec(KEYED));
+  load(home, 1, BAD);
+  const refused = home.gateway("mend", "1", "--set", "4:dob=1981-02-02", "--reason", " ");
+  expect(refused).toMatchObject({ status: 2, stderr: expect.stringContaining("Say why") });
+  expect(states(home)).toEqual(["1 quarantined"]);
+});

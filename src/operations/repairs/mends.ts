@@ -37,7 +37,8 @@ export function mend(
   listener: RepairListener,
   agreed?: { token?: string },
 ): Promise<{ faults: Fault[]; preview?: Preview }> {
-  if (!by.reason) throw new UsageError("Say why the file is mended, with --reason. It is kept with the correction.");
+  if (!by.reason?.trim())
+    throw new UsageError("Say why the file is mended, with --reason. It is kept with the correction.");
   return repairing(home, async (specs) => {
     const record = knownFile(home, request.id);
     const isLoaded = record.status === "loaded";
