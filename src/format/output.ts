@@ -51,10 +51,9 @@ export async function withSpool<T>(
   }
 }
 
-/** A stream is left open. */
-export async function deliver(out: Output, chunks: AsyncIterable<Buffer>): Promise<void> {
+/** A stream is left open. A file is written as `draft`, which must not exist, and then renamed. */
+export async function deliver(out: Output, chunks: AsyncIterable<Buffer>, draft = draftPath(out)): Promise<void> {
   if (typeof out !== "string") return pipeline(chunks, out, { end: false });
-  const draft = draftPath(out);
   try {
     await writeNew(draft, chunks, { final: true });
     await rename(draft, out);

@@ -4,7 +4,8 @@ import { access, mkdir, readdir, rename, rm, rmdir } from "node:fs/promises";
 import { dirname, join, posix, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { fileURLToPath } from "node:url";
-import { hasCode, syncFolder } from "../system/disk.js";
+import { deliver } from "../format/output.js";
+import { hasCode } from "../system/disk.js";
 import { messageOf } from "../values/errors.js";
 import { draftName } from "./draft-name.js";
 import { PathRefused, type Listing, type Store, type StoredFile } from "./store.js";
@@ -27,15 +28,7 @@ export function openFolder(root: string | URL): Store {
     const draft = join(dirname(to), draftName(dirname(from), to));
     await mkdir(dirname(to), { recursive: true });
     await rm(draft, { force: true });
-    try {
-      // Made anew, so that a link which a sender has put under this name is not followed.
-      await pipeline(createReadStream(from), createWriteStream(draft, { flags: "wx", flush: true }));
-      await rename(draft, to);
-    } catch (error) {
-      await rm(draft, { force: true });
-      throw error;
-    }
-    await syncFolder(dirname(to));
+    await deliver(to, createReadStream(from), draft);
   }
 
   return {
