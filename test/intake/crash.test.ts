@@ -6,7 +6,9 @@ import { describe, expect, it, onTestFinished } from "vitest";
 import { CUSTOMER_SPEC, killing, makeHome, stamped, type TestHome } from "../support/home.js";
 
 const STRIDE = process.env.GATEWAY_TEST_EVERY_KILL ? 1 : 11;
-const OTHER_DEVICE = existsSync("/dev/shm") && statSync("/dev/shm").dev !== statSync(tmpdir()).dev ? "/dev/shm" : null;
+const OTHER_DEVICE = ["/dev/shm", "/var/tmp"].find(
+  (path) => existsSync(path) && statSync(path).dev !== statSync(tmpdir()).dev,
+);
 
 const [CONTROL, ...BODY] = stamped("CUSTOMER", "20090702", ["ID|NAME", "1|Ann", "3|Cy"]).split(/(?<=\n)/);
 const FILES = {
