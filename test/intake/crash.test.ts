@@ -49,7 +49,7 @@ describe("after a kill, the next run ends as an undisturbed one does", () => {
     { name: "from a local inbox", parent: tmpdir(), first: 1 },
     { name: "from an inbox on another device", parent: OTHER_DEVICE, first: 4 },
   ])("$name", { timeout: 600_000 }, ({ parent, first }, { skip }) => {
-    if (parent === null) return skip("there is no second device here");
+    if (!parent) return skip("there is no second device here");
     const undisturbed = setUp(parent);
     const list = undisturbed.home.path("steps.txt");
     undisturbed.home.exec(["run"], { env: killing({ LIST_STEPS: list }) });
