@@ -117,6 +117,13 @@ export interface Header {
   columns?: ColumnSpec[];
 }
 
+/** A line that may be a record, with its values in the order of the header's names. */
+export interface SplitLine {
+  line: number;
+  text: string;
+  fields: string[];
+}
+
 /** The spec by which the fields under this header are read. */
 export const specUnder = (header: Header, spec: EntitySpec): EntitySpec =>
   header.columns ? { ...spec, columns: header.columns } : spec;

@@ -3,7 +3,7 @@ import type { EntitySpec } from "../spec/entity-spec.js";
 import type { Limits } from "../spec/limits.js";
 import type { Problem } from "../values/problem.js";
 import type { Content } from "./bytes/content.js";
-import type { Extract, Header, RecordBatch } from "./extract.js";
+import type { Extract, Header, RecordBatch, SplitLine } from "./extract.js";
 import type { Opening } from "./proof/byte-hash.js";
 import type { Observed } from "./proof/ending.js";
 
@@ -47,13 +47,6 @@ export interface ReadRequest {
   observed: Observed;
   /** Must be given each byte of the body once. */
   onBytes(bytes: Buffer): void;
-}
-
-/** A line that may be a record, with its values in the order of the header's names. */
-export interface SplitLine {
-  line: number;
-  text: string;
-  fields: string[];
 }
 
 export interface RecordReader {

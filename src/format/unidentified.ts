@@ -5,7 +5,7 @@ import { NAMELESS_DOCUMENT, type Problem, problem } from "../values/problem.js";
 import type { Content } from "./bytes/content.js";
 import { UTF8, encodingOf, linesOf } from "./bytes/encoding.js";
 import type { Manifest } from "./extract.js";
-import { looksEbcdic } from "./mainframe/ebcdic.js";
+import { looksEbcdic } from "./mainframe/looks-ebcdic.js";
 import { SEARCHED_LINES } from "./manifest.js";
 import { markupOf } from "./markup.js";
 import { endsAsParquet, isParquet, NO_FOOTER_YET } from "./parquet/signature.js";

@@ -18,8 +18,9 @@ import { sqlName } from "../spec/sql-name.js";
 import { UsageError } from "../values/errors.js";
 import { problemInWords } from "../values/words.js";
 import { type DocumentColumns, documentColumns } from "./document-columns.js";
+import { ENCODING_ADVICE, sampleOpening } from "./open-sample.js";
 import { newProfile } from "./profile.js";
-import { ENCODING_ADVICE, type Sample, sampleOpening, type SampleOptions, type SampleRecord } from "./sample.js";
+import type { Sample, SampleOptions, SampleRecord } from "./sample.js";
 import { type Column, rowsToRead, scan, type Scan } from "./scan.js";
 import type { Shape } from "./shape.js";
 

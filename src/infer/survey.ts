@@ -7,11 +7,12 @@ import type { Naming } from "./delivery/naming.js";
 import type { DocumentLayout } from "./documents.js";
 import type { Escapes } from "./escapes.js";
 import { dateInLine } from "./file-name.js";
-import type { FixedLayout } from "./fixed/layout.js";
+import type { FixedLayout } from "./fixed/places.js";
 import { type Filter, filterFor, type LineTypes } from "./line-types.js";
 import { matchColumns } from "./match-columns.js";
 import { checkOneMember } from "./members.js";
-import { documentSample, withSample, type Sample, type SampleOptions } from "./sample.js";
+import { documentSample, withSample } from "./open-sample.js";
+import type { Sample, SampleOptions } from "./sample.js";
 import { rowsToRead, scan, type Column, type Scan } from "./scan.js";
 import type { Shape } from "./shape.js";
 

@@ -1,7 +1,6 @@
 // Bytes in a stated encoding, as lines and as UTF-8. Nothing is guessed.
-import { isEbcdic } from "../../spec/ebcdic.js";
+import { ebcdicCharacters, isEbcdic } from "../../spec/ebcdic.js";
 import { isUtf8Name } from "../../spec/encodings.js";
-import { ebcdicEncoding } from "../mainframe/ebcdic.js";
 import { CR, LF } from "../text/tokenizer.js";
 import { singleByteToUtf8 } from "./single-byte.js";
 
@@ -39,6 +38,23 @@ export const UTF8: Encoding = {
   decodeLoosely: (bytes) => bytes.toString(),
   toUtf8: (chunks) => chunks,
 };
+
+/** `head` shows which of the two line ends the file has. */
+export function ebcdicEncoding(name: string, head: Buffer): Encoding {
+  const [NEW_LINE, LINE_FEED, RETURN] = [0x15, 0x25, 0x0d];
+  const characters = [...ebcdicCharacters(name)];
+  const lf = head.find((byte) => byte === NEW_LINE || byte === LINE_FEED) ?? LINE_FEED;
+  const byteOf = new Map([...characters.map((character, byte) => [character, byte] as const), ["\n", lf]]);
+  return {
+    name,
+    mark: Buffer.alloc(0),
+    lf: Buffer.of(lf),
+    cr: Buffer.of(RETURN),
+    encode: (text) => Buffer.from([...text].map((character) => byteOf.get(character) ?? byteOf.get("?")!)),
+    decodeLoosely: (bytes) => Array.from(bytes, (byte) => characters[byte]).join(""),
+    toUtf8: singleByteToUtf8(characters),
+  };
+}
 
 /** The library's own turns a lone surrogate into U+FFFD, which a file may hold in its own right. */
 function utf16Decoder(bigEndian: boolean): { write(chunk: Buffer): string; end(): string } {

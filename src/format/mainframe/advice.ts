@@ -4,7 +4,7 @@ import type { EntitySpec } from "../../spec/entity-spec.js";
 import { problem } from "../../values/problem.js";
 import { isParquet } from "../parquet/signature.js";
 import { Unreadable } from "../unreadable.js";
-import { looksEbcdic } from "./ebcdic.js";
+import { looksEbcdic } from "./looks-ebcdic.js";
 
 const SAMPLED_BYTES = 4096;
 

@@ -8,8 +8,8 @@ import { rowWriter } from "../row-text.js";
 import { type BatchOptions, MOST_MALFORMED } from "../text/batcher.js";
 import { detailsOf, endOf, excerpt, isBlank, startOf, tokenText } from "../text/fields.js";
 import { NONE, PLAIN_QUOTE, type Tokens } from "../text/tokenizer.js";
-import { looksEbcdic } from "./ebcdic.js";
 import { MOST_ADDED, MOST_PER_BYTE, NOT_TEXT, fieldWriter, recordCutter } from "./fields.js";
+import { looksEbcdic } from "./looks-ebcdic.js";
 import { codePageOf, putRecord } from "./record-lines.js";
 
 const PIPE = 0x7c;

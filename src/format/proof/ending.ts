@@ -1,7 +1,6 @@
 // What the whole of a file shows: its problems, the most telling first, and whether it may still be arriving.
 import { type Problem, problem } from "../../values/problem.js";
-import type { Ending, Extract, Header } from "../extract.js";
-import type { SplitLine } from "../record-format.js";
+import type { Ending, Extract, Header, SplitLine } from "../extract.js";
 import { detailsOf } from "../text/fields.js";
 import type { Unreadable } from "../unreadable.js";
 import { countDisagreement } from "./agreement.js";

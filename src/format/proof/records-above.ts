@@ -4,8 +4,7 @@ import { patternOf } from "../../spec/pattern.js";
 import { fromCanonical } from "../../values/canonical.js";
 import { valueParser } from "../../values/parse.js";
 import { type Problem, Refusal, problem } from "../../values/problem.js";
-import type { Header } from "../extract.js";
-import type { SplitLine } from "../record-format.js";
+import type { Header, SplitLine } from "../extract.js";
 import { detailsOf } from "../text/fields.js";
 import { cleanserOf } from "./cleansed.js";
 

@@ -1,8 +1,7 @@
 // A spreadsheet's Total row would load as a record, and double each sum. With no count, only its look can show it.
 import type { ColumnSpec, EntitySpec } from "../../spec/entity-spec.js";
 import { type Problem, problem } from "../../values/problem.js";
-import type { Header, RecordBatch } from "../extract.js";
-import type { SplitLine } from "../record-format.js";
+import type { Header, RecordBatch, SplitLine } from "../extract.js";
 import { detailsOf } from "../text/fields.js";
 import { createTotal } from "./totals.js";
 

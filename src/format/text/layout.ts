@@ -3,8 +3,7 @@ import { withIgnored, type EntitySpec, type FileColumn } from "../../spec/entity
 import type { Limits } from "../../spec/limits.js";
 import type { IsoDate } from "../../values/column-type.js";
 import { problem, type Problem } from "../../values/problem.js";
-import type { Header } from "../extract.js";
-import type { SplitLine } from "../record-format.js";
+import type { Header, SplitLine } from "../extract.js";
 import { foreignKind } from "../unreadable.js";
 import { matchColumns, mayLack, withoutFields } from "./columns.js";
 import { DELIMITERS, dialectOf, excerpt, tokenText } from "./fields.js";

@@ -3,9 +3,8 @@ import type { Limits } from "../../spec/limits.js";
 import type { Problem } from "../../values/problem.js";
 import { UTF8, linesOf } from "../bytes/encoding.js";
 import type { Escaping } from "../escaped/dialect.js";
-import type { Header } from "../extract.js";
+import type { Header, SplitLine } from "../extract.js";
 import { SEARCHED_LINES } from "../manifest.js";
-import type { SplitLine } from "../record-format.js";
 import { dialectOf, tokenFields, tokenText, withoutPadding } from "./fields.js";
 import { type Dialect, type Tokens, tokenize } from "./tokenizer.js";
 

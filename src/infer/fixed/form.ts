@@ -3,7 +3,7 @@ import { isUtf8 } from "node:buffer";
 import { stat } from "node:fs/promises";
 import { openMember, withContent } from "../../format/bytes/content.js";
 import { encodingOf } from "../../format/bytes/encoding.js";
-import { looksEbcdic } from "../../format/mainframe/ebcdic.js";
+import { looksEbcdic } from "../../format/mainframe/looks-ebcdic.js";
 import { findManifest } from "../../format/manifest.js";
 import { markupOf } from "../../format/markup.js";
 import { isParquet } from "../../format/parquet/signature.js";

@@ -6,12 +6,7 @@ import { cutLine } from "../../format/text/fixed-width.js";
 import { unpunched } from "../../values/parsers/stored.js";
 import type { SampleOptions } from "../sample.js";
 import type { Head, Shape } from "../shape.js";
-import { type Place, placesInLines, placesInRecords, placesUnderNames } from "./places.js";
-
-export interface FixedLayout {
-  places: Place[];
-  hasNames: boolean;
-}
+import { type FixedLayout, placesInLines, placesInRecords, placesUnderNames } from "./places.js";
 
 const SAMPLED_CHARACTERS = 2 ** 18;
 const RULE = /^[- ]+$/;

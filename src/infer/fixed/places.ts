@@ -8,6 +8,11 @@ export interface Place {
   stored?: Storage;
 }
 
+export interface FixedLayout {
+  places: Place[];
+  hasNames: boolean;
+}
+
 /** The characters at one place, one for each record. */
 type Down = string[];
 

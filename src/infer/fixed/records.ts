@@ -1,5 +1,6 @@
 import type { SampleOptions, SampleRecord } from "../sample.js";
-import { type FixedLayout, isTrailerLine, lineCutter } from "./layout.js";
+import { isTrailerLine, lineCutter } from "./layout.js";
+import type { FixedLayout } from "./places.js";
 
 /** Gives a function that cuts each record, which is a whole line so far, into its columns. */
 export function recordSplitter(fixed: FixedLayout, options: SampleOptions) {

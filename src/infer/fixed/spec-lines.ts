@@ -3,8 +3,7 @@ import type { Choice } from "../choose-type.js";
 import type { SampleOptions } from "../sample.js";
 import type { Profile } from "../profile.js";
 import type { Line } from "../yaml-text.js";
-import type { FixedLayout } from "./layout.js";
-import type { Place } from "./places.js";
+import type { FixedLayout, Place } from "./places.js";
 
 export const PLACES_NOTE = "the widths are guessed from where values line up; check them against the sender's layout";
 
