@@ -9,6 +9,7 @@ import { readAhead } from "../judge/read-ahead/read-ahead.js";
 import { withScratch } from "../load/scratch.js";
 import type { Specs } from "../spec/entity-spec.js";
 import { feedName, type Feed } from "../values/feed.js";
+import { groupBy } from "../values/group-by.js";
 import { slotInWords } from "../values/slot.js";
 import { plural } from "../values/words.js";
 import { countImportRows } from "../warehouse/import-table.js";
@@ -133,11 +134,7 @@ async function compareVersions({ db, scratch, shape }: Replay, compared: Compari
 
 /** A sentence for each feed and reason. */
 function uncheckedIn(gaps: Gap[], loads: Load[]): string[] {
-  const kinds = new Map<string, Gap[]>();
-  for (const gap of gaps) {
-    const kind = `${feedName(gap.load)} ${gap.why}`;
-    (kinds.get(kind) ?? kinds.set(kind, []).get(kind)!).push(gap);
-  }
+  const kinds = groupBy(gaps, ({ load, why }) => `${feedName(load)} ${why}`);
   return [...kinds.values()].map((alike) => {
     const [{ load: first, why }, { load: last }] = [alike[0]!, alike.at(-1)!];
     const files =

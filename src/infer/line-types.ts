@@ -3,6 +3,7 @@ import { UTF8, linesOf } from "../format/bytes/encoding.js";
 import { DELIMITERS, splitLine, withoutPadding } from "../format/text/fields.js";
 import { lineMatcher } from "../format/text/line-kinds.js";
 import type { Line } from "../format/proof/stated-lines.js";
+import { groupBy } from "../values/group-by.js";
 import { isTyped } from "./shape.js";
 
 export interface RecordType {
@@ -40,12 +41,6 @@ function commonest<Value>(values: Value[]): Value | undefined {
   return [...counts].sort((a, b) => b[1] - a[1])[0]?.[0];
 }
 
-function groupedBy<Item>(items: Item[], keyOf: (item: Item) => string): [string, Item[]][] {
-  const groups = new Map<string, Item[]>();
-  for (const item of items) (groups.get(keyOf(item)) ?? groups.set(keyOf(item), []).get(keyOf(item))!).push(item);
-  return [...groups];
-}
-
 /** A line that starts like a comment and has the table's width may be a row, so none is skipped if one does. */
 function commentsIn(lines: Split[]): string[] {
   return COMMENT_MARKS.flatMap((mark) => {
@@ -63,7 +58,7 @@ function commentsIn(lines: Split[]): string[] {
 
 /** Each code that starts a line has one number of fields, and not all have the same. */
 function delimitedTypes(lines: Split[], delimiter: string): RecordType[] {
-  const groups = groupedBy(lines, ({ fields }) => fields[0]!);
+  const groups = [...groupBy(lines, ({ fields }) => fields[0]!)];
   const isType = ([code, of]: [string, Split[]]) =>
     /^[A-Z\d][A-Z\d_]{0,9}$/.test(code) && of.every(({ fields }) => fields.length === of[0]!.fields.length);
   const types = groups.map(([code, of]) => ({
@@ -79,7 +74,7 @@ function delimitedTypes(lines: Split[], delimiter: string): RecordType[] {
 
 /** Lines of one length, of which the first starts with a character that no other does, as a header would. */
 function fixedTypes([first, ...rest]: Split[]): RecordType[] {
-  const groups = groupedBy(rest, ({ text }) => text[0]!);
+  const groups = [...groupBy(rest, ({ text }) => text[0]!)];
   const isAlike =
     first !== undefined && first.text.length >= 20 && rest.every(({ text }) => text.length === first.text.length);
   const hasCodes =
@@ -153,10 +148,12 @@ export function lineTypesIn(head: Buffer, whole: boolean, firstLine: number): Li
 
 /** Of all the samples together. */
 export function allTypes(found: LineTypes[]): RecordType[] {
-  return groupedBy(
-    found.flatMap(({ types }) => types),
-    ({ pattern }) => pattern,
-  ).map(([, of]) => ({
+  return [
+    ...groupBy(
+      found.flatMap(({ types }) => types),
+      ({ pattern }) => pattern,
+    ),
+  ].map(([, of]) => ({
     ...of[0]!,
     lines: of.reduce((sum, { lines }) => sum + lines, 0),
   }));

@@ -5,6 +5,7 @@ import { parentsInFile, parentsOf } from "../load/lookups.js";
 import type { EntitySpec, Specs } from "../spec/entity-spec.js";
 import type { IsoDate } from "../values/column-type.js";
 import { feedName, parseFeed } from "../values/feed.js";
+import { groupBy } from "../values/group-by.js";
 import { dateValue } from "../warehouse/layout.js";
 import { inForce, lastLoadIds, readLoads, specOfLoad, type Load } from "../warehouse/loads.js";
 import { LOADS } from "../warehouse/own-tables.js";
@@ -81,7 +82,6 @@ async function tooLateFor(db: Database, dependants: Sql, arrived: Load[]): Promi
   return late.reverse();
 }
 
-export const byFeed = (overtaken: Overtaken[]): Overtaken[][] =>
-  [...new Set(overtaken.map(({ load }) => feedName(load)))].map((name) =>
-    overtaken.filter(({ load }) => feedName(load) === name),
-  );
+export const byFeed = (overtaken: Overtaken[]): Overtaken[][] => [
+  ...groupBy(overtaken, ({ load }) => feedName(load)).values(),
+];

@@ -2,6 +2,7 @@
 import { createHash } from "node:crypto";
 import type { EntitySpec } from "../../spec/entity-spec.js";
 import { sqlName } from "../../spec/sql-name.js";
+import { groupBy } from "../../values/group-by.js";
 import { bufferOf } from "../../values/packed-rows.js";
 import type { Ending, Extract, Header, Mend, RecordBatch, Records, TypedCell } from "../extract.js";
 import type { Total } from "../proof/totals.js";
@@ -33,8 +34,7 @@ function typedValues(batch: RecordBatch, record: number, cells: TypedCell[], spe
 }
 
 function batchMender({ cells, leftOut }: Mend, spec: EntitySpec, header: Header): (batch: RecordBatch) => RecordBatch {
-  const typed = new Map<number, TypedCell[]>();
-  for (const cell of cells) typed.set(cell.line, [...(typed.get(cell.line) ?? []), cell]);
+  const typed = groupBy(cells, ({ line }) => line);
   const gone = new Set(leftOut);
   const [separator, lineFeed] = [Buffer.from(header.delimiter).subarray(0, 1), Buffer.from("\n")];
 

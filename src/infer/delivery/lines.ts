@@ -1,4 +1,5 @@
 // What a spec says of how its files are named, numbered and proved.
+import { groupBy } from "../../values/group-by.js";
 import { joinedHashes, type Hashes } from "../key.js";
 import type { Survey } from "../survey.js";
 import type { Line } from "../yaml-text.js";
@@ -51,10 +52,6 @@ export function arrivalRemarks({ pattern, checksum, done }: Naming): string[] {
 /** A key must hold across the parts of a delivery, so those are one sample. */
 export function hashesByDelivery({ files, naming }: Survey): Hashes[] {
   if (!hasParts(naming)) return files.map(({ hashes }) => hashes);
-  const deliveries = new Map<string, File[]>();
-  for (const file of files) {
-    const key = `${file.date} ${file.sequence}`;
-    (deliveries.get(key) ?? deliveries.set(key, []).get(key)!).push(file);
-  }
+  const deliveries = groupBy(files, ({ date, sequence }) => `${date} ${sequence}`);
   return [...deliveries.values()].map((parts) => joinedHashes(parts.map(({ hashes }) => hashes)));
 }

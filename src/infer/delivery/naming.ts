@@ -1,6 +1,7 @@
 // What the samples' names say of their deliveries: a date, a number or a time, parts, and the pattern for all that.
 import { basename, dirname, resolve } from "node:path";
 import type { IsoDate } from "../../values/column-type.js";
+import { groupBy } from "../../values/group-by.js";
 import { datedName, sharedPattern, withoutPacking } from "../file-name.js";
 import type { Line } from "../yaml-text.js";
 import { companionsOf, type Companions } from "./companions.js";
@@ -206,11 +207,8 @@ function stemOf(pattern: string, { path, name }: SampleName): string {
 }
 
 function partsLacking(files: Marked[]): string[] {
-  const deliveries = new Map<string, Marked[]>();
-  for (const file of files.filter(({ part }) => part !== undefined)) {
-    const key = `${file.date} ${file.sequence}`;
-    (deliveries.get(key) ?? deliveries.set(key, []).get(key)!).push(file);
-  }
+  const numbered = files.filter(({ part }) => part !== undefined);
+  const deliveries = groupBy(numbered, ({ date, sequence }) => `${date} ${sequence}`);
   return [...deliveries.values()].flatMap((own) => {
     const [{ path, parts = 0 }, count] = [own[0]!, new Set(own.map(({ part }) => part)).size];
     if (count < own.length)

@@ -3,6 +3,7 @@ import { isWeekend } from "../../calendar/calendar.js";
 import type { IsoDate } from "../../values/column-type.js";
 import { weekdayOf } from "../../values/dates.js";
 import type { Counts } from "../../values/feed.js";
+import { groupBy } from "../../values/group-by.js";
 import { number, plural } from "../../values/words.js";
 import { LOADS_TO_STOP, LOADS_TO_WARN, MANY_ROWS, roughly, type Finding } from "./finding.js";
 import { usualRows, type Received } from "./row-counts.js";
@@ -28,8 +29,7 @@ const ofFile = (cause: string, sentence: string): Finding => ({
 
 /** Where a date has several files, its third is compared with the third of other dates. */
 export function unusualRowCount(date: IsoDate, { received }: Counts, earlier: Counted[]): Finding | null {
-  const byDate = new Map<IsoDate, Counted[]>();
-  for (const load of earlier) (byDate.get(load.date) ?? byDate.set(load.date, []).get(load.date)!).push(load);
+  const byDate = groupBy(earlier, (load) => load.date);
   const place = byDate.get(date)?.length ?? 0;
   const usual = usualRows(
     [...byDate.values()].flatMap((loads) => loads[place] ?? []),

@@ -10,6 +10,7 @@ import { keyColumns, type EntitySpec } from "../../spec/entity-spec.js";
 import { erasureRules } from "../../spec/erased-cells.js";
 import { keyId, keyText } from "../../values/erasure.js";
 import { messageOf } from "../../values/errors.js";
+import { groupBy } from "../../values/group-by.js";
 import { erasureIds, recordErasures } from "../../warehouse/erasures.js";
 import { explainDbError } from "../../warehouse/error-advice.js";
 import { readLoads, specOfLoad, type Load } from "../../warehouse/loads.js";
@@ -111,11 +112,7 @@ async function eraseHistory(home: Home, entity: Reached, reached: Reached[]): Pr
 /** A row that looked an erased key up may be looked up in its turn. */
 function passOn(home: Home, { shape }: Reached, found: ErasedRow[]): void {
   const [latest] = erasuresOf(home).slice(-1);
-  const groups = new Map<string, ErasedRow[]>();
-  for (const row of found) {
-    const id = JSON.stringify([shape.entity, row.source, row.erased.columns]);
-    (groups.get(id) ?? groups.set(id, []).get(id)!).push(row);
-  }
+  const groups = groupBy(found, ({ source, erased }) => JSON.stringify([shape.entity, source, erased.columns]));
   for (const [id, rows] of groups) {
     const keys = rows.map(({ key }) => keyColumns(shape).map((column, at) => keyText(column, key[at] ?? "")));
     const { source, erased } = rows[0]!;

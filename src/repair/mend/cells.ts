@@ -6,6 +6,7 @@ import { fieldOfColumn } from "../../format/mend/records.js";
 import { fieldText } from "../../format/text/fields.js";
 import { findColumn } from "../../spec/entity-spec.js";
 import { UsageError } from "../../values/errors.js";
+import { groupBy } from "../../values/group-by.js";
 import { closest } from "../../values/spelling.js";
 import { problemInWords } from "../../values/words.js";
 import { dataFilesIn, namedLike, refused, type Drafted, type Subject } from "./subject.js";
@@ -31,12 +32,8 @@ const byCopy = ({ record }: Subject) => `Correct a copy of the file, and give th
 export async function draftCells(subject: Subject, cells: CellRequest[]): Promise<Drafted[]> {
   const { record, extract } = subject;
   if (!extract) throw refused(`${record.name} cannot be read as rows, so no cell can be set. ${byCopy(subject)}`);
-  const byFile = new Map<Extract, CellRequest[]>();
   const files = dataFilesIn(subject);
-  for (const cell of cells) {
-    const file = fileOf(subject, files, cell);
-    byFile.set(file, [...(byFile.get(file) ?? []), cell]);
-  }
+  const byFile = groupBy(cells, (cell) => fileOf(subject, files, cell));
   const drafts: Drafted[] = [];
   for (const [file, own] of byFile) {
     const typed = (await withValuesNow(subject, file, own)).filter(({ was, value }) => was !== value);
