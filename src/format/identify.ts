@@ -4,6 +4,7 @@ import { isStatedInside } from "../spec/line-pattern.js";
 import { parseFeed } from "../values/feed.js";
 import { type Problem, problem } from "../values/problem.js";
 import { closest } from "../values/spelling.js";
+import { listed } from "../values/words.js";
 import { type Content, openContent, openHead, withContent } from "./bytes/content.js";
 import { type Encoding, encodingOf } from "./bytes/encoding.js";
 import type { Extract, ExtractFile, Manifest, ReadSettings } from "./extract.js";
@@ -37,9 +38,7 @@ async function search(head: Buffer, specs: Specs): Promise<Found | null> {
   return stranger;
 }
 
-function listed(names: string[]): string {
-  return names.length > 20 ? `${names.slice(0, 20).join(", ")} and ${names.length - 20} more` : names.join(", ");
-}
+const listedNames = (names: string[]): string => listed(names, 20);
 
 function feedProblem({ entity = "", source = null, line = null }: Partial<Manifest>, specs: Specs): Problem | null {
   const spec = specs.entities.get(entity);
@@ -49,7 +48,7 @@ function feedProblem({ entity = "", source = null, line = null }: Partial<Manife
     const near = closest(entity, known);
     const message = broken
       ? `The spec of ${entity} cannot be read: ${broken.message}`
-      : `No spec has the entity "${excerpt(entity)}". ${near ? `Did you mean ${near}? ` : known.length > 0 ? `There are ${listed(known)}. ` : ""}Have the manifest corrected, or add a spec to spec/.`;
+      : `No spec has the entity "${excerpt(entity)}". ${near ? `Did you mean ${near}? ` : known.length > 0 ? `There are ${listedNames(known)}. ` : ""}Have the manifest corrected, or add a spec to spec/.`;
     return problem("unknown-entity", message, { line, value: excerpt(entity) });
   }
   if (source === null ? spec.sources === null : spec.sources?.includes(source)) return null;
@@ -58,15 +57,15 @@ function feedProblem({ entity = "", source = null, line = null }: Partial<Manife
   const message = !spec.sources
     ? `The file names the source "${value}", but ${entity} has no sources. Leave it out, or list "sources" in ${spec.file}.`
     : source === null
-      ? `The file names no source, and ${entity} needs one. Write ${entity}@SOURCE, with one of ${listed(spec.sources)}.`
-      : `${entity} has no source "${value}". ${near ? `Did you mean ${near}?` : `There are ${listed(spec.sources)}.`} Have it corrected, or add it to the "sources" of ${spec.file}.`;
+      ? `The file names no source, and ${entity} needs one. Write ${entity}@SOURCE, with one of ${listedNames(spec.sources)}.`
+      : `${entity} has no source "${value}". ${near ? `Did you mean ${near}?` : `There are ${listedNames(spec.sources)}.`} Have it corrected, or add it to the "sources" of ${spec.file}.`;
   return problem("unknown-source", message, { line, value });
 }
 
 function fromName(name: string, matches: NameMatch[], recorded?: ExtractFile["recorded"]): Reading {
   const { spec, date, source } = matches[0]!;
   if (matches.length > 1) {
-    const message = `The file's name fits the "manifest.name" of ${listed(matches.map((match) => match.spec.file))}. Narrow the patterns until it fits one.`;
+    const message = `The file's name fits the "manifest.name" of ${listedNames(matches.map((match) => match.spec.file))}. Narrow the patterns until it fits one.`;
     return { manifest: null, problems: [problem("manifest-invalid", message, { value: name })] };
   }
   const manifest: Partial<Manifest> = {
@@ -121,7 +120,7 @@ async function isHeader(found: Found, content: Content, specs: EntitySpec[]): Pr
 
 function fromHeader(name: string, specs: EntitySpec[]): Reading {
   if (specs.length === 1) return fromName(name, [{ spec: specs[0]!, isFull: false }]);
-  const message = `The file's first line fits the "manifest.header" of ${listed(specs.map(({ file }) => file))}. Narrow the patterns until it fits one, or give each a "name".`;
+  const message = `The file's first line fits the "manifest.header" of ${listedNames(specs.map(({ file }) => file))}. Narrow the patterns until it fits one, or give each a "name".`;
   return { manifest: null, problems: [problem("manifest-invalid", message, { line: 1 })] };
 }
 

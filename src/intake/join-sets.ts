@@ -13,7 +13,7 @@ import {
 import { rememberJoined } from "../control/joined-files.js";
 import { deleteListed, listForDeletion } from "../control/journal.js";
 import { companionRole } from "../format/delivery/companions.js";
-import { awaitedIn, fileSets, filesOf, isInParts, listed, nameKey, statedParts } from "../format/delivery/sets.js";
+import { awaitedIn, fileSets, filesOf, isInParts, nameKey, statedParts } from "../format/delivery/sets.js";
 import { takesSets, type FileSet, type Named } from "../format/delivery/sets.js";
 import { noteNames } from "../format/erased/note.js";
 import type { ExtractFile } from "../format/extract.js";
@@ -24,6 +24,7 @@ import type { Home } from "../home/home.js";
 import { specsOfOne, type Specs } from "../spec/entity-spec.js";
 import { copyDurably } from "../system/disk.js";
 import { linkOrCopy, placeFiles, removeTree, sizeOfTree } from "../system/file-tree.js";
+import { listed } from "../values/words.js";
 import { OF_FEED } from "./neighbours.js";
 import { extractFileOf, heldPath, isAtHand, pathOf, SIDECAR } from "./places.js";
 import { mayComeThrough } from "./recognise.js";

@@ -9,6 +9,12 @@ export const number = (count: number): string => String(count).replace(/\B(?=(\d
 
 export const plural = (count: number, noun: string): string => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 
+/** `a, b, c and 2 more` */
+export function listed(items: (string | number)[], most = 10): string {
+  const more = items.length - most;
+  return items.slice(0, most).join(", ") + (more > 0 ? ` and ${number(more)} more` : "");
+}
+
 export function countsInWords({ received, ...rest }: Counts): string {
   const parts = Object.entries(rest).filter(([, count]) => count > 0);
   return [`${number(received)} received`, ...parts.map(([name, count]) => `${number(count)} ${name}`)].join(", ");

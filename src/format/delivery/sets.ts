@@ -2,12 +2,11 @@
 import { withoutPgpEnding } from "../../pgp/names.js";
 import type { Specs } from "../../spec/entity-spec.js";
 import type { IsoDate } from "../../values/column-type.js";
-import { number } from "../../values/words.js";
+import { listed, number } from "../../values/words.js";
 import { dateInName, sequenceInName, specsByName, type NameMatch } from "../names.js";
 import { companionName, companionRole, COMPANIONS, type Companion } from "./companions.js";
 
 export const MOST_PARTS = 10_000;
-const MOST_LISTED = 10;
 
 /** A file, with whatever has been read of its manifest. */
 export interface Named {
@@ -98,11 +97,6 @@ export function missingParts(set: FileSet<Named>): number[] {
   const numbers = new Set(set.data.map(({ part }) => part));
   const first = numbers.has(0) ? 0 : 1;
   return count > MOST_PARTS ? [] : Array.from({ length: count }, (_, at) => first + at).filter((n) => !numbers.has(n));
-}
-
-export function listed(items: (string | number)[]): string {
-  const more = items.length - MOST_LISTED;
-  return items.slice(0, MOST_LISTED).join(", ") + (more > 0 ? ` and ${number(more)} more` : "");
 }
 
 /** `part 2 of 3`, `the marker _SUCCESS`, or null where none of these is lacking. */

@@ -2,7 +2,6 @@
 import { decisionsAbout } from "../../control/decisions.js";
 import { historyOf, sharesOf, type FileRecord } from "../../control/files.js";
 import { findingsOf, type FileFindings } from "../../control/findings.js";
-import { listed } from "../../format/delivery/sets.js";
 import { sentNames } from "../../format/mend/log.js";
 import type { Home } from "../../home/home.js";
 import { originName } from "../../spec/inbox-settings.js";
@@ -11,7 +10,7 @@ import { feedName } from "../../values/feed.js";
 import { FAR_PAST_COUNT } from "../../values/problem.js";
 import { slotInWords } from "../../values/slot.js";
 import { visible } from "../../values/visible.js";
-import { countsInWords, datesInWords, instantInWords, number, plural } from "../../values/words.js";
+import { countsInWords, datesInWords, instantInWords, listed, number, plural } from "../../values/words.js";
 import { correctionsOf } from "./corrections.js";
 import { nextSteps } from "./next-steps.js";
 import { problemsSection, summaryOf, wrap } from "./problems.js";

@@ -2,7 +2,6 @@
 import { findingsOf } from "../../control/findings.js";
 import { openHead, withContent } from "../../format/bytes/content.js";
 import { surveyDelivery } from "../../format/delivery/records.js";
-import { listed } from "../../format/delivery/sets.js";
 import type { Extract, Heading } from "../../format/extract.js";
 import { identifyCopy, manifestInCopy } from "../../format/mend/copy.js";
 import { isOfMend } from "../../format/mend/log.js";
@@ -12,7 +11,7 @@ import { loadFolderOf } from "../../intake/work-folder.js";
 import type { EntitySpec } from "../../spec/entity-spec.js";
 import { feedName } from "../../values/feed.js";
 import { isWaivable } from "../../values/problem.js";
-import { datesInWords, number, plural } from "../../values/words.js";
+import { datesInWords, listed, number, plural } from "../../values/words.js";
 import { dataFilesIn, namedLike, refused, unreadable, type Drafted, type GivenFile, type Subject } from "./subject.js";
 
 const MOST_LEFT_OUT = 10;
