@@ -1,6 +1,5 @@
-import { randomUUID } from "node:crypto";
-import { close, mkdirSync, openSync, readSync, unlinkSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { close, mkdirSync, readSync, writeFileSync } from "node:fs";
+import { openTemporary } from "../system/temporary-file.js";
 
 /** What a spool holds, in a form that another thread can read. */
 export interface Spooled {
@@ -28,10 +27,7 @@ export class Spool {
     const end = pieces.reduce((size, piece) => size + piece.length, contents.ends.at(-1) ?? 0);
     if (contents.fd === null && end > this.#budget) {
       mkdirSync(this.#folder, { recursive: true });
-      const path = join(this.#folder, `spool-${randomUUID()}`);
-      contents.fd = openSync(path, "wx+", 0o600);
-      // Without a name, the file cannot outlive a crash.
-      unlinkSync(path);
+      contents.fd = openTemporary(this.#folder);
       pieces.unshift(...contents.held.splice(0));
     }
     if (contents.fd === null) contents.held.push(Buffer.concat(pieces));

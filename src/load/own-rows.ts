@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { mkdirSync, mkdtempSync } from "node:fs";
 import { join } from "node:path";
 import sql from "sql-template-tag";
 import { connect } from "../db/connect.js";
@@ -12,6 +12,7 @@ import type { FetchVersions } from "../judge/rows/lookup.js";
 import { rejectsAllowed } from "../judge/verdict.js";
 import type { EntitySpec } from "../spec/entity-spec.js";
 import { withoutLookups } from "../spec/without-lookups.js";
+import { removeTree } from "../system/file-tree.js";
 import type { IsoDate } from "../values/column-type.js";
 import { FIRST_DATE, LAST_DATE } from "../values/dates.js";
 import { Intent, INTENT_WORD, WORDS } from "../values/fingerprint.js";
@@ -139,7 +140,7 @@ export async function withOwnRows<Result>(
     return await use({ fetchVersions, refusal: isSettled ? undefined : tooDeep(entity) });
   } finally {
     await db.close();
-    rmSync(folder, { recursive: true, force: true });
+    removeTree(folder);
   }
 }
 

@@ -1,7 +1,7 @@
-import { rmSync } from "node:fs";
 import { raw } from "sql-template-tag";
 import type { Database } from "../db/database.js";
 import type { EntitySpec } from "../spec/entity-spec.js";
+import { removeTree } from "../system/file-tree.js";
 import { versionsDefinition } from "../warehouse/layout.js";
 import { applyShape, lockShape } from "../warehouse/shape.js";
 import { executeAll, inTransaction } from "../warehouse/statements.js";
@@ -10,7 +10,7 @@ import type { Scratch } from "./writers/writer.js";
 
 /** Lends an empty database with the gateway's own tables. Whatever a killed run left in the folder is cleared away. */
 export async function withScratch<Result>(folder: string, use: (scratch: Scratch) => Promise<Result>): Promise<Result> {
-  rmSync(folder, { recursive: true, force: true });
+  removeTree(folder);
   const { db } = await openArea({ engine: "sqlite", folder }, "ods");
   try {
     // Nothing in it has to outlast a crash.
@@ -19,7 +19,7 @@ export async function withScratch<Result>(folder: string, use: (scratch: Scratch
     return await use({ db, folder });
   } finally {
     await db.close();
-    rmSync(folder, { recursive: true, force: true });
+    removeTree(folder);
   }
 }
 

@@ -1,14 +1,14 @@
 // A control.db that was restored or lost knows nothing of the files that came or moved since. The folders do: the
 // archive keeps the files that are in force apart, and each name holds its file's id or key. Needs the `load` lock.
 import { existsSync, readdirSync, statSync } from "node:fs";
-import { join, relative, sep } from "node:path";
+import { join } from "node:path";
 import { statement, transaction } from "../control/control.js";
 import { addFile, selectFiles, updateFile, type FileRecord } from "../control/files.js";
 import type { Home } from "../home/home.js";
 import { pathPart } from "../home/path-part.js";
 import { FOLDER, isAmongLoaded, isAtHand, REPORT, setStatus, SIDECAR, storedName } from "../intake/places.js";
 import type { Specs } from "../spec/entity-spec.js";
-import { filesBelow, sizeOfTree } from "../system/file-tree.js";
+import { filesBelow, relativeName, sizeOfTree } from "../system/file-tree.js";
 import { feedName, type Feed } from "../values/feed.js";
 import { WAIVABLE_CODES } from "../values/problem.js";
 import { loadInSlot, specOfLoad } from "../warehouse/loads.js";
@@ -41,7 +41,7 @@ function straysOf(home: Home): Stray[] {
     [home.folders.archive, home.folders.quarantine, home.folders.held]
       .flatMap((folder) => readdirSync(folder, { recursive: true, withFileTypes: true }))
       .filter((entry) => entry.isFile())
-      .map((entry) => relative(home.dir, join(entry.parentPath, entry.name)).replaceAll(sep, "/"))
+      .map((entry) => relativeName(home.dir, join(entry.parentPath, entry.name)))
       // The files of one delivery stand for the folder that holds them.
       .map((path) => (path.includes(`${FOLDER}/`) ? path.slice(0, path.indexOf(`${FOLDER}/`) + FOLDER.length) : path)),
   );

@@ -3,11 +3,14 @@ import { linkSync, mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
 import { copyDurably, syncFolder } from "./disk.js";
 
-/** The names, with `/` between folders, of the files below a folder. What file managers add unasked is left out. */
+/** A path from a folder as the gateway records it: with `/` between its parts, on every system. */
+export const relativeName = (folder: string, path: string): string => relative(folder, path).replaceAll(sep, "/");
+
+/** The names of the files below a folder. What file managers add unasked is left out. */
 export function filesBelow(folder: string): string[] {
   return readdirSync(folder, { recursive: true, withFileTypes: true })
     .filter((entry) => entry.isFile() && !entry.name.startsWith("."))
-    .map((entry) => relative(folder, join(entry.parentPath, entry.name)).replaceAll(sep, "/"))
+    .map((entry) => relativeName(folder, join(entry.parentPath, entry.name)))
     .sort();
 }
 

@@ -1,8 +1,8 @@
 // Opens the Parquet file that some content is, for as long as that content is open.
 import { closeSync, openSync, writeFileSync } from "node:fs";
 import type { Limits } from "../../spec/limits.js";
+import { openTemporary } from "../../system/temporary-file.js";
 import type { Content } from "../bytes/content.js";
-import { openTemporary } from "../bytes/temporary-file.js";
 import { overLimit, Unreadable } from "../unreadable.js";
 import { type Footer, readFooter } from "./footer.js";
 import { parquetStart } from "./signature.js";

@@ -1,8 +1,8 @@
 // A row group's cells, a column at a time and a page at a time, so that its number of rows takes no memory.
 import { closeSync, writeFileSync } from "node:fs";
+import { openTemporary } from "../../system/temporary-file.js";
 import { copyWords, viewOf } from "../../values/packed-rows.js";
 import { thresholds } from "../../values/thresholds.js";
-import { openTemporary } from "../bytes/temporary-file.js";
 import { sizeText } from "../unreadable.js";
 import type { ParquetColumn } from "./columns.js";
 import { type Dictionary, dictionaryOf, memoryFor, valuesOf, type WriteNext } from "./encodings.js";

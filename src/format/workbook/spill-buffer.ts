@@ -1,6 +1,6 @@
 // Bytes that are appended and then read at random. Those that memory has no room for go to a temporary file.
 import { closeSync, readSync, writeFileSync } from "node:fs";
-import { openTemporary } from "../bytes/temporary-file.js";
+import { openTemporary } from "../../system/temporary-file.js";
 
 const BLOCK_BYTES = 2 ** 12;
 

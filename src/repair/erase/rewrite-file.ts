@@ -1,7 +1,7 @@
 // Makes a delivery's folder anew in the work folder, with copies in place of its data files, and then swaps it in.
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
-import { dirname, join, relative, sep } from "node:path";
+import { dirname, join } from "node:path";
 import { recordDecision } from "../../control/decisions.js";
 import { recordCopy } from "../../control/erasures.js";
 import { updateFile, type FileRecord } from "../../control/files.js";
@@ -19,7 +19,7 @@ import { isSidecar } from "../../intake/sidecars.js";
 import { loadFolderOf } from "../../intake/work-folder.js";
 import { specsOfOne } from "../../spec/entity-spec.js";
 import { copyDurably, syncFile, syncFolder } from "../../system/disk.js";
-import { filesBelow, removeTree, sizeOfTree } from "../../system/file-tree.js";
+import { filesBelow, relativeName, removeTree, sizeOfTree } from "../../system/file-tree.js";
 import type { Decider } from "../named.js";
 import type { RepairContext } from "../plan.js";
 import { settingsToErase, type SearchedFile } from "./search-file.js";
@@ -33,8 +33,6 @@ export interface Rewritten {
 
 /** Under its record's key, a folder outlasts the clearing of the work folder once the record points to it. */
 const draftOf = (home: Home, { key }: FileRecord) => join(loadFolderOf(home), key);
-
-const slashed = (path: string) => path.replaceAll(sep, "/");
 
 export async function draftCopies(context: RepairContext, searched: SearchedFile): Promise<Rewritten> {
   const { home, specs } = context;
@@ -89,7 +87,7 @@ export function swapIn(home: Home, { record, digests }: Rewritten, by: Decider):
   for (const digest of digests) recordCopy(home, digest);
   recordDecision(home, { ...by, action: "erase", subject: record.name, fileId: record.id });
   listForDeletion(home, [record.path!, record.path + SIDECAR, record.path + REPORT]);
-  const place = { path: freePlace(home, record, contents), movingFrom: slashed(relative(home.dir, draft)) };
+  const place = { path: freePlace(home, record, contents), movingFrom: relativeName(home.dir, draft) };
   updateFile(home, record, { ...place, contents, sidecar: null, size: sizeOfTree(draft) });
 }
 

@@ -1,6 +1,6 @@
 // Works a mend out, and lays it in a folder as it would be kept. Nothing is recorded. Needs the `load` lock.
 import { writeFileSync } from "node:fs";
-import { join, posix, relative, sep } from "node:path";
+import { join, posix } from "node:path";
 import type { FileRecord } from "../../control/files.js";
 import { companionRole } from "../../format/delivery/companions.js";
 import type { ExtractFile, Heading } from "../../format/extract.js";
@@ -12,7 +12,7 @@ import { isSidecar } from "../../intake/sidecars.js";
 import { loadFolderOf } from "../../intake/work-folder.js";
 import type { Specs } from "../../spec/entity-spec.js";
 import { copyDurably } from "../../system/disk.js";
-import { filesBelow, linkOrCopy, placeFiles, removeTree, sizeOfTree } from "../../system/file-tree.js";
+import { filesBelow, linkOrCopy, placeFiles, relativeName, removeTree, sizeOfTree } from "../../system/file-tree.js";
 import type { Decider } from "../named.js";
 import { draftCells, type CellRequest } from "./cells.js";
 import { draftCopy } from "./copies.js";
@@ -105,6 +105,6 @@ async function layOut(home: Home, record: FileRecord, original: ExtractFile, giv
     }),
   ]);
   removeTree(logPath);
-  const path = relative(home.dir, folder).replaceAll(sep, "/");
+  const path = relativeName(home.dir, folder);
   return { path, contents: filesBelow(folder), size: sizeOfTree(folder), sidecar: null, movingFrom: null };
 }
