@@ -21,7 +21,7 @@ import { type Dialect, tokenize } from "../format/text/tokenizer.js";
 import type { Home } from "../home/home.js";
 import { withReader } from "../intake/home-target.js";
 import { readSettingsOf } from "../intake/reading.js";
-import { Fate, fateOf, setFate, type Fates } from "../judge/diff/fates.js";
+import { Fate, fateOf, newFates, setFate } from "../judge/diff/fates.js";
 import { isUtf8Name } from "../spec/encodings.js";
 import type { EntitySpec } from "../spec/entity-spec.js";
 import { sqlName } from "../spec/sql-name.js";
@@ -162,7 +162,7 @@ async function* fromArchive(
   read: ReadSettings,
   format: RejectsFormat,
 ): Rejects {
-  const rejected: Fates = { halves: new Uint8Array(0) };
+  const rejected = newFates();
   for await (const lines of rejectedLines(db, load.id))
     for (const line of lines) setFate(rejected, line, Fate.contradicted);
   const parts = await partsOf(db, load);

@@ -49,6 +49,9 @@ export interface Index {
 /** A cell as exact text that `fromCanonical` reads, whatever the machine's zone. Binary is in hex. */
 export type Cell = string | null;
 
+/** About the most text that a driver puts in one `ResultBatch`. */
+export const BATCH_CHARACTERS = 4 * 2 ** 20;
+
 export interface ResultBatch {
   /** Any number that is not known to be an integer or a float is a `decimal`, and any type that the gateway lacks is `text`. */
   columns: { name: string; type: TypeName }[];

@@ -23,7 +23,8 @@ export interface Habits {
 
 const LENGTHS = [10, 20, 50, 100, 200, 400, 1000, 2000, 4000];
 const SPARE_DIGITS = 2;
-const INTEGER_DIGITS = 18;
+/** An integer column holds any number of up to this many digits. */
+export const INTEGER_DIGITS = 18;
 const BOOLEAN_PAIRS = [
   ["yes", "no"],
   ["y", "n"],

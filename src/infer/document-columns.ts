@@ -2,7 +2,7 @@
 import { type Branch, namesTo } from "../format/document/outline.js";
 import { type DocumentFormat, parsePath, pathText } from "../spec/document-path.js";
 import { sqlName } from "../spec/sql-name.js";
-import { shortened } from "./file-name.js";
+import { LONGEST_NAME, shortened } from "./file-name.js";
 
 /** A value's place, from the record. */
 interface Found {
@@ -19,8 +19,6 @@ export interface DocumentColumns {
   /** Whether a record has a key of its own that no column asks about. */
   hasExtras: boolean;
 }
-
-const LONGEST_NAME = 52;
 
 /** `skipped` hears of what holds no one value. */
 function* valuesUnder(branch: Branch, at: Found, skipped: Found[], until?: Branch): Generator<Found> {

@@ -89,6 +89,9 @@ export function entityFromName(given: string): string {
   return entity === "" ? "DATA" : entity.replace(/^(GATEWAY|SQLITE)(_|$)/, "$1DATA$2");
 }
 
+/** Leaves room for a number and for `_exact` within a table's 63 bytes. */
+export const LONGEST_NAME = 52;
+
 export function shortened(name: string, bytes: number): string {
   return sqlName(Buffer.from(name).toString("utf8", 0, bytes));
 }

@@ -8,7 +8,7 @@ import { hashesByDelivery, nameLines, sequenceLines, usesName } from "./delivery
 import { namingOf } from "./delivery/naming.js";
 import { sampleNames } from "./delivery/sample-files.js";
 import { documentLines } from "./document-lines.js";
-import { dateInLine, entityFromName, shortened } from "./file-name.js";
+import { dateInLine, entityFromName, LONGEST_NAME, shortened } from "./file-name.js";
 import { formOf } from "./fixed/form.js";
 import { PLACES_NOTE, encodingLine, fixedLines, upToBytes, withPlace } from "./fixed/spec-lines.js";
 import { headingOf } from "./heading.js";
@@ -26,9 +26,6 @@ export interface InferOptions extends Omit<SampleOptions, "escapes" | "filter" |
 }
 
 type Chosen = Column & Choice;
-
-/** Leaves room for a number and for `_exact` within a table's 63 bytes. */
-const LONGEST_NAME = 52;
 
 /** Where a sample's content lies, and the credential whose PGP key signed it. */
 export type OpenSample = (path: string) => Promise<{ path: string; signedBy?: string }>;

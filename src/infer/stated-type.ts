@@ -2,10 +2,9 @@
 import type { Holding } from "../format/parquet/columns.js";
 import { DOUBLE_DIGITS } from "../values/column-type.js";
 import { MAX_PRECISION } from "../values/number-range.js";
-import { type Choice, textSettings } from "./choose-type.js";
+import { type Choice, INTEGER_DIGITS, textSettings } from "./choose-type.js";
 import type { Profile } from "./profile.js";
 
-const INTEGER_DIGITS = 18;
 const UNSIGNED_DIGITS = 20;
 /** The lengths of a time and of a timestamp with six decimals. */
 const TO_MICROSECONDS = { time: 15, timestamp: 26 };

@@ -5,7 +5,7 @@ import sql from "sql-template-tag";
 import { connect } from "../db/connect.js";
 import type { Database } from "../db/database.js";
 import type { Extract } from "../format/extract.js";
-import { Fate, fateOf, setFate } from "../judge/diff/fates.js";
+import { Fate, fateOf, newFates, setFate } from "../judge/diff/fates.js";
 import { judgeFile, modeOf, type Changes, type Lookups } from "../judge/judge-file.js";
 import { selectRows, spooledBlocks, type JudgedRows } from "../judge/judged-rows.js";
 import type { FetchVersions } from "../judge/rows/lookup.js";
@@ -35,7 +35,7 @@ const EXCEPTION = LAST_DATE;
  * those that it deletes.
  */
 function exceptionsIn({ spooled, fates }: JudgedRows, isSnapshot: boolean) {
-  const rows = { spooled, fates: { halves: new Uint8Array(0) } };
+  const rows = { spooled, fates: newFates() };
   let count = 0;
   for (const { lines, fingerprints } of spooledBlocks(spooled)) {
     lines.forEach((line, row) => {

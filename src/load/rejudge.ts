@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import type { Database } from "../db/database.js";
 import { identifyDelivery } from "../format/delivery/identify.js";
 import type { Extract, ExtractFile } from "../format/extract.js";
-import { Fate, fateOf, setFate } from "../judge/diff/fates.js";
+import { Fate, fateOf, newFates, setFate } from "../judge/diff/fates.js";
 import { judgeFile, type Judgement } from "../judge/judge-file.js";
 import { selectRows } from "../judge/judged-rows.js";
 import { type EntitySpec, findColumn, type NamedColumn, specsOfOne, valueColumns } from "../spec/entity-spec.js";
@@ -51,7 +51,7 @@ export async function rejudgeLastLoad(db: Database, load: Load, file: ExtractFil
   const extract = await extractOf(db, load, file, context);
   const lookups = extract.spec.lookups.map((lookup) => ({ ...lookup, missing: "allow" as const }));
   const spec: EntitySpec = { ...extract.spec, lookups, checks: [], maxRejects: { percent: 100 } };
-  const rejected = { halves: new Uint8Array(0) };
+  const rejected = newFates();
   for await (const lines of rejectedLines(db, load.id))
     for (const line of lines) setFate(rejected, line, Fate.accepted);
   // Only a snapshot needs the current versions, to tell which of them its rejected rows stand for.

@@ -24,6 +24,8 @@ export type IsoDate = string;
 
 /** A double keeps any number of up to this many digits. */
 export const DOUBLE_DIGITS = 15;
+/** The greatest power of ten that a double holds exactly. */
+export const EXACT_POWER = 22;
 export const POWERS_OF_TEN = Float64Array.from({ length: 39 }, (_, i) => Number(`1e${i}`));
 
 export function isWideDecimal(column: { type: string; precision?: number }): boolean {

@@ -29,7 +29,7 @@ const TWO = String.raw`\d{2}`;
 const ONE_OR_TWO = String.raw`\d{1,2}`;
 const hour12 = (timestamp: string): number => digitsAt(timestamp, 11, 2) % 12 || 12;
 const monthName = (timestamp: string): string => MONTHS[monthOf(timestamp) - 1]!;
-const weekdayName = (timestamp: string): string => WEEKDAYS[weekdayOf(timestamp) - 1]!;
+export const weekdayName = (timestamp: string): string => WEEKDAYS[weekdayOf(timestamp) - 1]!;
 
 function numeric(letter: string, field: DateField, read: (timestamp: string) => number): Record<string, Token> {
   return {

@@ -1,12 +1,10 @@
 // Single-precision numbers. Widened to a double, one shows digits that it never had.
 import { doubleText } from "./canonical.js";
-import { POWERS_OF_TEN } from "./column-type.js";
+import { EXACT_POWER, POWERS_OF_TEN } from "./column-type.js";
 
 const MOST_DIGITS = 9;
 /** Any number of up to this many digits survives single precision. */
 const SOUND_DIGITS = 6;
-/** The greatest power of ten that a double holds exactly. */
-const EXACT_POWER = 22;
 
 /** The double of the fewest digits that give this single-precision number. */
 export function shortestReal(value: number): number {

@@ -10,7 +10,7 @@ import type { TableDefinition } from "./table-definition.js";
 const SOURCE: TableColumn = { name: "_source", type: "text", length: 128, indexed: true };
 export const LOAD_ID: TableColumn = { name: "_load_id", type: "integer" };
 export const LINE: TableColumn = { name: "_line", type: "integer" };
-const HASH: TableColumn = { name: "_hash", type: "binary" };
+export const HASH: TableColumn = { name: "_hash", type: "binary" };
 
 export function tableColumn(dialect: Dialect, spec: EntitySpec, column: NamedColumn): TableColumn {
   const { sqlName: name, type, precision, scale } = column;

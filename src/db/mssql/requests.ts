@@ -2,13 +2,12 @@
 import type { Sql } from "sql-template-tag";
 import { type Connection, Request, RequestError, TYPES } from "tedious";
 import { messageOf } from "../../values/errors.js";
-import type { ResultBatch } from "../database.js";
+import { BATCH_CHARACTERS, type ResultBatch } from "../database.js";
 import { cellReader, type ResultColumn } from "./exact-values.js";
 
 /** The most UTF-16 units of an `nvarchar` that is not `max`. */
 export const SHORT_TEXT = 4000;
 const BATCH_ROWS = 5000;
-const BATCH_CHARACTERS = 1 << 22;
 
 /** Several errors at once come with no message or number of their own. The first is the cause of the rest. */
 export function requestFailure(error: Error): Error {

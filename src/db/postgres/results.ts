@@ -3,7 +3,7 @@ import pg from "pg";
 import type { Sql } from "sql-template-tag";
 import { doubleText } from "../../values/canonical.js";
 import type { TypeName } from "../../values/column-type.js";
-import type { Cell, ResultBatch } from "../database.js";
+import { BATCH_CHARACTERS, type Cell, type ResultBatch } from "../database.js";
 import { identifier } from "../identifiers.js";
 
 const { BOOL, BYTEA, DATE, FLOAT4, FLOAT8, INT2, INT4, INT8, NUMERIC, REFCURSOR, TIME, TIMESTAMP, TIMESTAMPTZ } =
@@ -41,7 +41,6 @@ export function oneStatement(text: string, values: unknown[]): pg.QueryConfig {
 }
 
 const BATCH_ROWS = 5000;
-const BATCH_CHARACTERS = 1 << 22;
 
 /** A routine may answer with a cursor, whose rows are then the result. */
 async function batchOf(client: pg.Client, query: pg.QueryConfig): Promise<ResultBatch | { cursor: string }> {

@@ -1,14 +1,13 @@
 import type Sqlite from "better-sqlite3";
 import { doubleText } from "../../values/canonical.js";
 import type { TypeName } from "../../values/column-type.js";
-import type { Cell, ResultBatch } from "../database.js";
+import { BATCH_CHARACTERS, type Cell, type ResultBatch } from "../database.js";
 
 export type Stored = string | bigint | number | Buffer | null;
 
 export type Statement = Sqlite.Statement<unknown[], Stored[]>;
 
 const BATCH_ROWS = 1000;
-const BATCH_CHARACTERS = 4 * 2 ** 20;
 
 export function cellOf(value: Stored): Cell {
   if (value === null || typeof value === "string") return value;

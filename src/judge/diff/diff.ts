@@ -1,7 +1,7 @@
 // One join of a file's fingerprints with the baseline's gives duplicates, changes and deletions.
 import type { EntitySpec } from "../../spec/entity-spec.js";
 import { Intent, INTENT_WORD, LINE_WORD, WORDS } from "../../values/fingerprint.js";
-import { Fate, setFate } from "./fates.js";
+import { Fate, newFates, setFate } from "./fates.js";
 import { joinerFor, type AffectedVersions, type Diff } from "./join.js";
 import type { Partitions } from "./partitions.js";
 
@@ -17,7 +17,7 @@ export function emptyDiff(): Diff {
     accepted: 0,
     disputed: 0,
   };
-  return { ...counts, fates: { halves: new Uint8Array(0) }, otherLines: new Map() };
+  return { ...counts, fates: newFates(), otherLines: new Map() };
 }
 
 /** Without a key there is nothing to compare: every sound row is new. */

@@ -16,6 +16,9 @@ export interface Fates {
   halves: Uint8Array;
 }
 
+/** Every line starts as `dropped`. */
+export const newFates = (): Fates => ({ halves: new Uint8Array(0) });
+
 export function fateOf({ halves }: Fates, line: number): number {
   return ((halves[line >>> 1] ?? 0) >> (4 * (line & 1))) & 15;
 }

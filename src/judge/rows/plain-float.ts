@@ -1,10 +1,8 @@
 // Reads a float of up to 30 digits, with or without an exponent, as the double nearest to it. It gives NaN for anything
 // else, and the column's rules then decide. A property test holds the two equal.
-import { DOUBLE_DIGITS, POWERS_OF_TEN } from "../../values/column-type.js";
+import { DOUBLE_DIGITS, EXACT_POWER, POWERS_OF_TEN } from "../../values/column-type.js";
 import { MINUS, PLUS, ZERO } from "./plain-fields.js";
 
-/** The greatest power of ten that a double holds exactly. */
-const EXACT_POWER = 22;
 const LOWER_CASE = 0x20;
 const E = 0x65;
 

@@ -1,7 +1,7 @@
 // The rules that need only the ledger's counts. Each of them warns, and none stops a file.
 import { isWeekend } from "../../calendar/calendar.js";
 import type { IsoDate } from "../../values/column-type.js";
-import { weekdayOf } from "../../values/dates.js";
+import { weekdayName } from "../../values/date-format.js";
 import type { Counts } from "../../values/feed.js";
 import { groupBy } from "../../values/group-by.js";
 import { number, plural } from "../../values/words.js";
@@ -15,7 +15,6 @@ type Changed = Pick<Counts, "inserted" | "updated" | "deleted">;
 /** An earlier load. Lists of them are oldest first. */
 export type Counted = Received & Changed & { from: IsoDate };
 
-const WEEKDAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
 /** So that a weekend has been seen. */
 const LOADS_THAT_CHANGED = 7;
 
@@ -36,7 +35,7 @@ export function unusualRowCount(date: IsoDate, { received }: Counts, earlier: Co
     date,
   );
   if (!usual || (received >= usual.least && received <= usual.most)) return null;
-  const kind = usual.byWeekday ? `a ${WEEKDAYS[weekdayOf(date) - 1]}` : "this feed";
+  const kind = usual.byWeekday ? `a ${weekdayName(date)}` : "this feed";
   const range = `${number(usual.least)} to ${number(usual.most)}`;
   return ofFile(
     "row count",

@@ -1,6 +1,6 @@
 // Makes the erased cells of one table NULL where they lie, so that no version, id or line changes, and no file is needed.
 import sql, { join, type Sql } from "sql-template-tag";
-import type { Area, Cell, Database, TableColumn } from "../../db/database.js";
+import type { Area, Cell, Database } from "../../db/database.js";
 import { identifier } from "../../db/identifiers.js";
 import { Cells } from "../../judge/rows/cells.js";
 import { rowHasher } from "../../judge/rows/hash-rows.js";
@@ -14,7 +14,7 @@ import { FINGERPRINT_BYTES, VALUES_WORD, type VersionId } from "../../values/fin
 import { bufferOf } from "../../values/packed-rows.js";
 import { thresholds } from "../../values/thresholds.js";
 import { isOneOf } from "../../warehouse/import-table.js";
-import { definitionIn, LINE, LOAD_ID } from "../../warehouse/layout.js";
+import { definitionIn, HASH, LINE, LOAD_ID } from "../../warehouse/layout.js";
 import { sameVersion } from "../../warehouse/lines.js";
 import { selectList, storedCells } from "../../warehouse/stored-rows.js";
 import { storedColumns } from "../../warehouse/table-definition.js";
@@ -36,8 +36,6 @@ export interface ErasedRow {
   /** The digest of its values without them, in hex. */
   hash: string;
 }
-
-const HASH: TableColumn = { name: "_hash", type: "binary" };
 
 /** One reading of the table, however many keys there are. */
 export async function findErasedRows({ db, area, shape, specOf }: StoredTable, erasures: Erasure[]) {
