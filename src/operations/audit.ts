@@ -1,9 +1,10 @@
 // What an auditor asks. Every result is plain JSON.
 import { keyHistory, type KeyEvent } from "../audit/history.js";
+import type { RejectsFormat } from "../audit/read-rejects.js";
 import { namedFeed } from "../audit/reader.js";
 import { reconcileEntity } from "../audit/reconcile.js";
 import { lastReconciliation, type Reconciliation } from "../audit/reconciliation.js";
-import { writeRejects, type RejectsFormat } from "../audit/rejects.js";
+import { writeRejects } from "../audit/rejects.js";
 import { writeReport, type ReportSummary } from "../audit/report.js";
 import { checkOutput, type Output } from "../format/output.js";
 import type { Home } from "../home/home.js";
