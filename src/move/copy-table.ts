@@ -26,7 +26,7 @@ export async function copyTable(from: Database, to: Database, moved: MovedTable,
   const readOriginal = <T>(use: (source: SourceRows) => Promise<T>) =>
     withSourceRows(from, moved, (done) => onRows("copying", done, total), use);
 
-  async function copyRest({ digest, take, passOver }: SourceRows) {
+  async function copyRest({ digest, take, skip }: SourceRows) {
     const kept = digest.rows;
     // Sorting once beats growing an index row by row.
     if (total - kept >= thresholds.manyRows) await executeAll(to, ownIndexes.map(to.dialect.dropIndex));
@@ -34,14 +34,14 @@ export async function copyTable(from: Database, to: Database, moved: MovedTable,
       const count = Math.min(thresholds.movedRows, total - done);
       await inTransaction(to, () => insertStored(to, moved, take(count), count));
     }
-    await passOver(Infinity);
+    await skip(Infinity);
     return { original: digest, copied: total - kept };
   }
 
   // What an earlier try left is kept if it is still the start of the table. A load since then may have changed those rows.
   const left = await readCopy();
   let result = await readOriginal(async (source) => {
-    await source.passOver(left.rows);
+    await source.skip(left.rows);
     return source.digest.equals(left) ? copyRest(source) : null;
   });
   const isWhole = result?.copied === 0;

@@ -9,7 +9,7 @@ export interface SourceRows {
   digest: RowsDigest;
   /** The next rows, and fewer only at the end of the table. */
   take(count: number): AsyncGenerator<{ rows: Cell[][] }>;
-  passOver(count: number): Promise<void>;
+  skip(count: number): Promise<void>;
 }
 
 export async function withSourceRows<T>(
@@ -36,12 +36,12 @@ export async function withSourceRows<T>(
     }
   }
 
-  async function passOver(count: number): Promise<void> {
+  async function skip(count: number): Promise<void> {
     for (const taken = take(count); !(await taken.next()).done;);
   }
 
   try {
-    return await use({ digest, take, passOver });
+    return await use({ digest, take, skip });
   } finally {
     await batches.return(null);
   }

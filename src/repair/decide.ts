@@ -57,7 +57,7 @@ const setAside = (home: Home) => selectFiles(home, "WHERE status = 'held' AND cr
 const placeOf = (file: FileRecord) => `${feedKey(file)} ${slotInWords(file)}`;
 
 /** The rewound files whose dates have not loaded again since. Of several for one date, the last to have loaded. */
-export function stillWanted(home: Home): FileRecord[] {
+export function pendingRewoundFiles(home: Home): FileRecord[] {
   const passed = `SELECT 1 FROM files AS later WHERE later.status = 'loaded'
     AND later.entity = files.entity AND later.source IS files.source
     AND later.date >= files.date AND (later.date > files.date OR coalesce(later.sequence >= files.sequence, true))`;
@@ -70,7 +70,7 @@ export function stillWanted(home: Home): FileRecord[] {
 
 /** Those of them that should load again. Where the date has a held file, that is the correction. */
 export function rewoundToRetry(home: Home): FileRecord[] {
-  const rewound = stillWanted(home);
+  const rewound = pendingRewoundFiles(home);
   const held = new Set(rewound.length > 0 ? filesWithStatus(home, "held").map(placeOf) : []);
   return rewound.filter((file) => !held.has(placeOf(file)));
 }

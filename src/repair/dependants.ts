@@ -16,12 +16,12 @@ export interface Change extends Feed {
 }
 
 /** A feed's loads that ran under one spec. */
-type Era = Feed & { digest: string; spec: EntitySpec };
+type SpecUse = Feed & { digest: string; spec: EntitySpec };
 
 /** The changes, and those that follow from them in every feed that looked them up, however indirectly. */
 export async function withDependants({ db, specs }: { db: Database; specs: Specs }, roots: Change[]) {
   const changes = new Map(roots.map((change) => [feedName(change), change]));
-  const eras = await erasOf(db);
+  const uses = await readSpecUses(db);
   const queue = [...roots];
   function add(next: Change): void {
     const known = changes.get(feedName(next));
@@ -35,11 +35,11 @@ export async function withDependants({ db, specs }: { db: Database; specs: Specs
     const undone = await loadsFrom(db, change, change.from);
     const [firstUndone] = undone;
     for (const next of spec ? sharedParents(spec, undone, specs) : []) add(next);
-    for (const era of eras) {
-      if (era.entity === change.entity || !era.spec.lookups.some(({ entity }) => entity === change.entity)) continue;
-      if (change.source !== null && spec && sourcesSeen(spec, era.source)?.includes(change.source) === false) continue;
-      const first = await firstToSee(db, era, change, firstUndone);
-      if (first) add({ entity: era.entity, source: era.source, from: first.date });
+    for (const use of uses) {
+      if (use.entity === change.entity || !use.spec.lookups.some(({ entity }) => entity === change.entity)) continue;
+      if (change.source !== null && spec && sourcesSeen(spec, use.source)?.includes(change.source) === false) continue;
+      const first = await firstToSee(db, use, change, firstUndone);
+      if (first) add({ entity: use.entity, source: use.source, from: first.date });
     }
   }
   return [...changes.values()];
@@ -56,7 +56,7 @@ function sharedParents(spec: EntitySpec, undone: Load[], specs: Specs): Change[]
   );
 }
 
-async function erasOf(db: Database): Promise<Era[]> {
+async function readSpecUses(db: Database): Promise<SpecUse[]> {
   const rows = await db.query<Feed & { digest: string }>(
     sql`select distinct entity, source, spec_digest as digest from ${db.dialect.table(LOADS.table)} where status = 'loaded'`,
   );
@@ -67,9 +67,9 @@ async function erasOf(db: Database): Promise<Era[]> {
 }
 
 /** A load of an earlier date saw the change only if it looks past its own date, and ran after the changed load. */
-async function firstToSee(db: Database, era: Era, change: Change, firstUndone: Load | undefined) {
+async function firstToSee(db: Database, use: SpecUse, change: Change, firstUndone: Load | undefined) {
   const isLater = sql`"date" >= ${dateValue(db.dialect, change.from)}`;
   const maybe = firstUndone ? sql`(${isLater} or id > ${firstUndone.id})` : isLater;
-  const loads = await readLoads(db, sql`${inForce(era)} and spec_digest = ${era.digest} and ${maybe} order by "date"`);
-  return loads.find(({ date, waived }) => date >= change.from || seesLaterDates(era.spec, change.entity, waived));
+  const loads = await readLoads(db, sql`${inForce(use)} and spec_digest = ${use.digest} and ${maybe} order by "date"`);
+  return loads.find(({ date, waived }) => date >= change.from || seesLaterDates(use.spec, change.entity, waived));
 }

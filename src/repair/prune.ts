@@ -8,7 +8,7 @@ import { checkUpToDate } from "../intake/home-target.js";
 import { SIDECAR } from "../intake/places.js";
 import { feedKey } from "../intake/queue.js";
 import type { IsoDate } from "../values/column-type.js";
-import { stillWanted } from "./decide.js";
+import { pendingRewoundFiles } from "./decide.js";
 import type { Decider } from "./named.js";
 import { loadedFiles, type RepairContext } from "./plan.js";
 
@@ -16,7 +16,7 @@ import { loadedFiles, type RepairContext } from "./plan.js";
 export async function planPrune({ home, db }: RepairContext, before: IsoDate) {
   const clause = "WHERE path LIKE 'archive/%' AND movingFrom IS NULL AND coalesce(date, substr(arrivedAt, 1, 10)) < ?";
   const old = selectFiles(home, `${clause} ORDER BY id`, before);
-  const needed = new Set(stillWanted(home).map(({ id }) => id));
+  const needed = new Set(pendingRewoundFiles(home).map(({ id }) => id));
   const loaded = new Map(old.filter(({ status }) => status === "loaded").map((file) => [feedKey(file), file]));
   for (const { entity, source } of loaded.values()) {
     // A restored target catches up from these very files.

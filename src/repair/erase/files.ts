@@ -61,12 +61,12 @@ async function eraseInDelivery(
 ): Promise<FileRecord[]> {
   const { home, db } = context;
   const shares = sharesOf(home, record).filter(({ id }) => id !== record.id);
-  if ([record, ...shares].some(({ movingFrom }) => movingFrom !== null)) await move(context);
+  if ([record, ...shares].some(({ movingFrom }) => movingFrom !== null)) await settleFiles(context);
   const searched = [await searchFile(context, fileById(home, record.id)!)];
   const isTouched = searched[0]!.hasValues;
   for (const { id } of isTouched ? shares : []) searched.push(await searchFile(context, fileById(home, id)!));
   for (const each of searched) await scrubProblems(context, each, erasure);
-  await move(context);
+  await settleFiles(context);
 
   const drafts: Rewritten[] = [];
   for (const each of searched) {
@@ -81,13 +81,13 @@ async function eraseInDelivery(
     for (const draft of drafts) swapIn(home, draft, { who: erasure.who, reason: erasure.reason });
     for (const each of searched) markSearched(home, each.record);
   });
-  await move(context);
+  await settleFiles(context);
   for (const each of searched) if (!each.parts && isAtHand(home, each.record)) listener.onUnread?.(each.record);
   for (const draft of drafts) listener.onRewritten?.(draft.record);
   return searched.map((each) => each.record);
 }
 
-async function move({ home }: RepairContext): Promise<void> {
+async function settleFiles({ home }: RepairContext): Promise<void> {
   deleteListed(home);
   const [fault] = await finishMoves(home);
   if (fault) throw new Error(fault.message);

@@ -99,18 +99,18 @@ async function eraseHistory(home: Home, entity: Reached, reached: Reached[]): Pr
     opened.map(({ loadId, line }) => ({ fileKey: loads.get(loadId)!.fileKey, line })),
   );
   if (reached.some((other) => looksUp(other, entity)) && reached.some((other) => looksUp(entity, other)))
-    passOn(home, entity, found);
+    inheritErasure(home, entity, found);
   await clearRows(entity, found);
   // The packed baseline holds digests of values and of whole records. The feed's next load packs it again.
   for (const { table } of [PACKS, PACK_PAGES])
     await db.execute(sql`delete from ${db.dialect.table(table)} where entity = ${shape.entity}`);
-  await scrubProblems(home, entity);
+  await scrubEntityProblems(home, entity);
   // The last reconciliation may quote the rows that differed.
   writeFact(home, `reconciliation ${shape.entity}`, null);
 }
 
 /** A row that looked an erased key up may be looked up in its turn. */
-function passOn(home: Home, { shape }: Reached, found: ErasedRow[]): void {
+function inheritErasure(home: Home, { shape }: Reached, found: ErasedRow[]): void {
   const [latest] = erasuresOf(home).slice(-1);
   const groups = groupBy(found, ({ source, erased }) => JSON.stringify([shape.entity, source, erased.columns]));
   for (const [id, rows] of groups) {
@@ -125,7 +125,7 @@ function passOn(home: Home, { shape }: Reached, found: ErasedRow[]): void {
 }
 
 /** The rows of erased keys themselves are found by their lines, when their files are searched. */
-async function scrubProblems(home: Home, { db, shape, loads, specOf }: Reached): Promise<void> {
+async function scrubEntityProblems(home: Home, { db, shape, loads, specOf }: Reached): Promise<void> {
   const scrubFor = (spec: EntitySpec, source: string | null, isSearched: boolean) =>
     scrubber(spec, erasureRules(spec, erasuresOf(home), source), isSearched ? () => false : undefined);
   for (const load of loads.values()) {
