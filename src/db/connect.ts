@@ -13,11 +13,14 @@ export function targetConfig(
 
 /** Each driver is loaded only when its engine is the target. */
 export async function connect(config: TargetConfig, access: Access): Promise<Database> {
-  if (config.engine === "sqlite") return (await import("./sqlite/connect.js")).connectSqlite(config.folder, access);
-  if (config.engine === "postgres") {
-    // Node 20 has none, and `pg` then loads all of `fetch` to find out where it runs, which takes as long as loading `pg`.
-    (globalThis as { navigator?: object }).navigator ??= { userAgent: "Node.js" };
-    return (await import("./postgres/connect.js")).connectPostgres(config, access);
+  switch (config.engine) {
+    case "sqlite":
+      return (await import("./sqlite/connect.js")).connectSqlite(config.folder, access);
+    case "postgres":
+      // Node 20 has no `navigator`. `pg` then loads all of `fetch` to find out where it runs, which doubles its start.
+      (globalThis as { navigator?: object }).navigator ??= { userAgent: "Node.js" };
+      return (await import("./postgres/connect.js")).connectPostgres(config, access);
+    case "mssql":
+      return (await import("./mssql/connect.js")).connectMssql(config, access);
   }
-  return (await import("./mssql/connect.js")).connectMssql(config, access);
 }

@@ -148,12 +148,8 @@ export function lineTypesIn(head: Buffer, whole: boolean, firstLine: number): Li
 
 /** Of all the samples together. */
 export function allTypes(found: LineTypes[]): RecordType[] {
-  return [
-    ...groupBy(
-      found.flatMap(({ types }) => types),
-      ({ pattern }) => pattern,
-    ),
-  ].map(([, of]) => ({
+  const types = found.flatMap((each) => each.types);
+  return [...groupBy(types, ({ pattern }) => pattern).values()].map((of) => ({
     ...of[0]!,
     lines: of.reduce((sum, { lines }) => sum + lines, 0),
   }));

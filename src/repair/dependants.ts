@@ -21,7 +21,7 @@ type SpecUse = Feed & { digest: string; spec: EntitySpec };
 /** The changes, and those that follow from them in every feed that looked them up, however indirectly. */
 export async function withDependants({ db, specs }: { db: Database; specs: Specs }, roots: Change[]) {
   const changes = new Map(roots.map((change) => [feedName(change), change]));
-  const uses = await readSpecUses(db);
+  const specUses = await readSpecUses(db);
   const queue = [...roots];
   function add(next: Change): void {
     const known = changes.get(feedName(next));
@@ -35,11 +35,13 @@ export async function withDependants({ db, specs }: { db: Database; specs: Specs
     const undone = await loadsFrom(db, change, change.from);
     const [firstUndone] = undone;
     for (const next of spec ? sharedParents(spec, undone, specs) : []) add(next);
-    for (const use of uses) {
-      if (use.entity === change.entity || !use.spec.lookups.some(({ entity }) => entity === change.entity)) continue;
-      if (change.source !== null && spec && sourcesSeen(spec, use.source)?.includes(change.source) === false) continue;
-      const first = await firstToSee(db, use, change, firstUndone);
-      if (first) add({ entity: use.entity, source: use.source, from: first.date });
+    for (const specUse of specUses) {
+      if (specUse.entity === change.entity || !specUse.spec.lookups.some(({ entity }) => entity === change.entity))
+        continue;
+      if (change.source !== null && spec && sourcesSeen(spec, specUse.source)?.includes(change.source) === false)
+        continue;
+      const first = await firstToSee(db, specUse, change, firstUndone);
+      if (first) add({ entity: specUse.entity, source: specUse.source, from: first.date });
     }
   }
   return [...changes.values()];
@@ -67,9 +69,12 @@ async function readSpecUses(db: Database): Promise<SpecUse[]> {
 }
 
 /** A load of an earlier date saw the change only if it looks past its own date, and ran after the changed load. */
-async function firstToSee(db: Database, use: SpecUse, change: Change, firstUndone: Load | undefined) {
+async function firstToSee(db: Database, specUse: SpecUse, change: Change, firstUndone: Load | undefined) {
   const isLater = sql`"date" >= ${dateValue(db.dialect, change.from)}`;
   const maybe = firstUndone ? sql`(${isLater} or id > ${firstUndone.id})` : isLater;
-  const loads = await readLoads(db, sql`${inForce(use)} and spec_digest = ${use.digest} and ${maybe} order by "date"`);
-  return loads.find(({ date, waived }) => date >= change.from || seesLaterDates(use.spec, change.entity, waived));
+  const loads = await readLoads(
+    db,
+    sql`${inForce(specUse)} and spec_digest = ${specUse.digest} and ${maybe} order by "date"`,
+  );
+  return loads.find(({ date, waived }) => date >= change.from || seesLaterDates(specUse.spec, change.entity, waived));
 }
