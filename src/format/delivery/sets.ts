@@ -2,7 +2,7 @@
 import { withoutPgpEnding } from "../../pgp/names.js";
 import type { Specs } from "../../spec/entity-spec.js";
 import type { IsoDate } from "../../values/column-type.js";
-import { listed, number } from "../../values/words.js";
+import { listed } from "../../values/words.js";
 import { dateInName, sequenceInName, specsByName, type NameMatch } from "../names.js";
 import { companionName, companionRole, COMPANIONS, type Companion } from "./companions.js";
 
