@@ -2,7 +2,7 @@
 import type { NewAlert } from "../control/alerts.js";
 import { todayIn } from "../home/clock.js";
 import type { Home } from "../home/home.js";
-import { stillWanted } from "../repair/decide.js";
+import { pendingRewoundFiles } from "../repair/decide.js";
 import { compareSlots, slotInWords, type Slot } from "../values/slot.js";
 import { datesInWords } from "../values/words.js";
 import { waitInWords } from "./awaited.js";
@@ -11,7 +11,8 @@ import type { Standing } from "./standing.js";
 /** The cause is the first date that is owed, so a feed alerts once for as long as it stands still. */
 export function lateAlerts(home: Home, feeds: Standing[]): NewAlert[] {
   const late = feeds.filter((feed) => feed.late);
-  const rewound = late.length > 0 ? stillWanted(home).toSorted((a, b) => compareSlots(a as Slot, b as Slot)) : [];
+  const rewound =
+    late.length > 0 ? pendingRewoundFiles(home).toSorted((a, b) => compareSlots(a as Slot, b as Slot)) : [];
   return late.map((standing): NewAlert => {
     const { feed, entity, source, next } = standing;
     const { date } = standing.owed!;
