@@ -6,8 +6,6 @@ import type { Line } from "../yaml-text.js";
 import type { Naming } from "./naming.js";
 import { sequenceLine, type Numbered } from "./numbers.js";
 
-type File = Survey["files"][number];
-
 const hasParts = ({ pattern }: Naming) => pattern.includes("{part}");
 
 /** A manifest line needs no name, unless that is what tells which files belong together. */
