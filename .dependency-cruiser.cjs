@@ -43,5 +43,5 @@ module.exports = {
       to: { path: "^src/", pathNot: `^src/(${[folder, "system", ...allowed].join("|")})/` },
     })),
   ],
-  options: { doNotFollow: { path: "node_modules" } },
+  options: { doNotFollow: { path: "node_modules" }, tsPreCompilationDeps: true },
 };

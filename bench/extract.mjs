@@ -38,7 +38,7 @@ try {
 
   const copy = timed(() => psql(`\\copy ${table} to 'copy.txt' with (format csv, delimiter '|', header)`));
   const job = timed(() =>
-    execFileSync(process.execPath, ["--require", "./usage.cjs", gateway, "--json", "jobs", "run", "BENCH"], {
+    execFileSync(process.execPath, ["--require", join(home, "usage.cjs"), gateway, "--json", "jobs", "run", "BENCH"], {
       cwd: home,
       env: { ...process.env, GATEWAY_HOME: home, SOURCE_URL: url },
     }),
