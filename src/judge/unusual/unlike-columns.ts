@@ -59,7 +59,7 @@ export function unlikeColumns(file: Measured, past: Profile[]): (Finding | null)
 
   const subjects = spec.columns.map((column, at): Subject => {
     const values = file.rows.flatMap(({ now }) => (isEmpty(column, now[at]!) ? [] : now[at]!));
-    const usual = usualOf(earlier.flatMap((traits) => traits[column.sqlName] ?? []));
+    const usual = usualOf(earlier.map((traits) => traits[column.sqlName]));
     return { file, column, values, now: profile.traits![column.sqlName]!, usual };
   });
   const strays = subjects.filter(({ now, usual }) => !fits(now, usual));
@@ -81,13 +81,18 @@ export function unlikeColumns(file: Measured, past: Profile[]): (Finding | null)
   });
 }
 
-function usualOf(earlier: Traits[]): Usual {
+/** This runs for every column of every small file in a backlog, where `flatMap` would cost a tenth of the load. */
+function usualOf(earlier: (Traits | undefined)[]): Usual {
+  const seen: Partial<Record<Trait, number[]>> = {};
+  for (const traits of earlier)
+    for (const name in traits) {
+      const value = traits[name as Trait];
+      if (typeof value === "number") (seen[name as Trait] ??= []).push(value);
+    }
   const usual: Usual = {};
-  for (const name of new Set(earlier.flatMap((traits) => Object.keys(traits) as Trait[]))) {
-    const values = earlier.flatMap((traits) => traits[name] ?? []);
+  for (const [name, values] of Object.entries(seen))
     if (values.length >= LOADS_TO_WARN)
-      usual[name] = { least: Math.min(...values), middle: median(values), most: Math.max(...values) };
-  }
+      usual[name as Trait] = { least: Math.min(...values), middle: median(values), most: Math.max(...values) };
   return usual;
 }
 
