@@ -41,8 +41,9 @@ describeTargets("the record cache", (target) => {
   test("costs a baseline that has no digests one full judging", async () => {
     const { send, execute } = await afterFirstLoad();
     // The first 32 of each row's 48 bytes are the page that earlier versions wrote.
-    const first = target.name === "mssql" ? "substring" : "substr";
-    await execute(`update ods.gateway_pack_pages set kind = 0, page = ${first}(page, 1, 128) where kind = 2`);
+    // Babelfish's SUBSTRING gives text, even of a binary value.
+    const first = target.name === "mssql" ? "cast(page as varbinary(128))" : "substr(page, 1, 128)";
+    await execute(`update ods.gateway_pack_pages set kind = 0, page = ${first} where kind = 2`);
     expect(await send(FILE)).toMatchObject({ counts: { unchanged: 4 }, known: [0] });
     expect(await send(FILE)).toMatchObject({ counts: { unchanged: 4 }, known: [4] });
   });
