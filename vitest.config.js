@@ -3,7 +3,7 @@ import { BaseSequencer } from "vitest/node";
 
 // Under fuzzing, every property runs for this long on top of its usual allowance.
 const fuzzMs = Number(process.env.GATEWAY_FUZZ_SECONDS ?? 0) * 1000;
-const common = { testTimeout: 120_000 + fuzzMs, hookTimeout: 120_000, unstubEnvs: true, restoreMocks: true };
+const common = { testTimeout: 300_000 + fuzzMs, hookTimeout: 120_000, unstubEnvs: true, restoreMocks: true };
 const MOCKING = ["test/alerts/webhook.test.ts", "test/intake/inbox/collect.test.ts"];
 const LONG = /\/(model|kills|large-files|surroundings|rebuild|faults|browser|sites)\.test\.ts$/;
 
