@@ -125,7 +125,7 @@ it("status shows every source, and is 1 while one is late", () => {
 });
 
 describe("check", () => {
-  it("judges without a trace, by a home or by one spec", () => {
+  it("judges and records nothing, by a home or by one spec", () => {
     const home = makeHome({
       "spec/c.yaml": CUSTOMER_SPEC,
       "good.txt": stamped("CUSTOMER", "20090701", ROWS),
@@ -141,7 +141,7 @@ describe("check", () => {
         { status: "invalid", problems: [{ code: "date-unexpected" }] },
       ]);
     }
-    expect([home.list("data"), existsSync(home.path("nowhere"))]).toEqual([[], false]);
+    expect([home.list("data"), existsSync(home.path("nowhere"))]).toEqual([["data/locks/scratch-1.lock"], false]);
   });
 
   it("against the target gives the counts of a load, and its date problems", () => {

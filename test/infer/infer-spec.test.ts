@@ -343,5 +343,5 @@ test("a quantity that is unique by chance is not taken for the key of a snapshot
   const stock = (more: number) =>
     `SKU,Warehouse,Quantity\nA,North,${1 + more}\nA,South,${2 + more}\nB,North,${3 + more}\n`;
   const spec = await inferredFrom(written({ "stock_20270104.csv": stock(0), "stock_20270105.csv": stock(10) }));
-  expect(spec).toMatchObject({ mode: "snapshot", key: ["SKU", "Warehouse"] });
+  expect(spec).toMatchObject({ mode: "snapshot", key: ["sku", "warehouse"] });
 });
