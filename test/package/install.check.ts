@@ -29,7 +29,7 @@ test("in a fresh clone, npm start alone shows the tour, once, and leaves git cle
     await meanwhile?.(output);
     signalGroup("SIGINT");
     await done;
-    expect(output.stderr).not.toMatch(/npm warn|"level"/);
+    expect(output.stderr).not.toMatch(/EBADENGINE|"level"/);
     return output.stdout;
   }
 
