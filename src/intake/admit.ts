@@ -1,12 +1,13 @@
 // Takes copies of files that did not come through an inbox. They count as complete.
 import { randomUUID } from "node:crypto";
 import { linkSync, statSync } from "node:fs";
-import { basename, join, relative, resolve, sep } from "node:path";
+import { basename, join, resolve } from "node:path";
 import { transaction } from "../control/control.js";
 import { addFile, type FileRecord } from "../control/files.js";
 import type { ExtractFile } from "../format/extract.js";
 import type { Home } from "../home/home.js";
 import { copyDurably, syncFolder } from "../system/disk.js";
+import { relativeName } from "../system/file-tree.js";
 import { finishMoves } from "./moves.js";
 import { heldPath, SIDECAR } from "./places.js";
 import { loadFolderOf, emptyLoadFolder } from "./work-folder.js";
@@ -33,7 +34,7 @@ export async function admit(home: Home, files: HandedIn[]): Promise<FileRecord[]
       size: statSync(copy).size,
       sidecar: sidecarPath ? basename(sidecarPath) : null,
       path: heldPath({ key, name }),
-      movingFrom: relative(home.dir, copy).replaceAll(sep, "/"),
+      movingFrom: relativeName(home.dir, copy),
     });
   }
   await syncFolder(loadFolderOf(home));

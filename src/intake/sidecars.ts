@@ -9,6 +9,7 @@ import { sidecarRole } from "../format/names.js";
 import type { Home } from "../home/home.js";
 import type { Specs } from "../spec/entity-spec.js";
 import { copyDurably, syncFolder } from "../system/disk.js";
+import { groupBy } from "../values/group-by.js";
 import { pathOf, SIDECAR } from "./places.js";
 import { isSent } from "./sent/origin.js";
 
@@ -45,9 +46,8 @@ const isMadeUpFor = (files: FileRecord[]) =>
  */
 export async function joinHeldSidecars(home: Home, specs: Specs, held: FileRecord[]): Promise<FileRecord[]> {
   const folderOf = ({ origin }: FileRecord) => dirname(origin).toLowerCase();
-  const lone = new Map<string, FileRecord[]>();
-  for (const file of held.filter(({ name }) => isSidecar(name, specs)))
-    lone.set(nameKey(file.name), [...(lone.get(nameKey(file.name)) ?? []), file]);
+  const sidecars = held.filter(({ name }) => isSidecar(name, specs));
+  const lone = groupBy(sidecars, ({ name }) => nameKey(name));
   if (lone.size === 0) return held;
 
   const joined = new Set<FileRecord>();

@@ -12,14 +12,13 @@ import { ERASED } from "../format/opening/folders.js";
 import type { Home } from "../home/home.js";
 import type { EntitySpec, Specs } from "../spec/entity-spec.js";
 import { copyTree, linkOrCopy, pathsIn } from "../system/file-tree.js";
+import { groupBy } from "../values/group-by.js";
 import { absorb } from "./join-sets.js";
 import { heldPath, isAtHand, pathOf, SIDECAR } from "./places.js";
 
 /** Returns each held delivery as the records of its shares, parents first. */
 export async function splitBundles(home: Home, specs: Specs, held: FileRecord[]): Promise<FileRecord[][]> {
-  const deliveries = new Map<string, FileRecord[]>();
-  for (const file of held)
-    deliveries.set(file.bundle ?? file.key, [...(deliveries.get(file.bundle ?? file.key) ?? []), file]);
+  const deliveries = groupBy(held, ({ bundle, key }) => bundle ?? key);
   if (![...specs.entities.values()].some(takesShare)) return [...deliveries.values()];
 
   const ranks = [...specs.entities.keys()];

@@ -1,10 +1,11 @@
 import { readdir } from "node:fs/promises";
-import { join, relative, sep } from "node:path";
+import { join } from "node:path";
 import type { Home } from "../home/home.js";
 import { foldersInUse, isAskedFor, LEFT_ALONE } from "../intake/inbox/subfolders.js";
 import type { Specs } from "../spec/entity-spec.js";
 import { localInboxes } from "../spec/inbox-settings.js";
 import { readSpecs } from "../spec/read-specs.js";
+import { relativeName } from "../system/file-tree.js";
 import { visible } from "../values/visible.js";
 
 /** An inbox may be the top of a large share. */
@@ -31,7 +32,7 @@ async function firstFileBelow(inbox: string, known: Set<string>, isRead: (name: 
     for (const entry of await readdir(folders[at]!, { withFileTypes: true }).catch(() => [])) {
       const path = join(folders[at]!, entry.name);
       if (LEFT_ALONE.test(entry.name) || known.has(path)) continue;
-      if (entry.isFile() && at > 0 && !isRead(relative(inbox, path).replaceAll(sep, "/"))) return path;
+      if (entry.isFile() && at > 0 && !isRead(relativeName(inbox, path))) return path;
       if (entry.isDirectory()) folders.push(path);
     }
   }
