@@ -81,7 +81,7 @@ export function unlikeColumns(file: Measured, past: Profile[]): (Finding | null)
   });
 }
 
-/** This runs for every column of every small file in a backlog, where `flatMap` would cost a tenth of the load. */
+/** This runs for every column of every small file in a backlog, so it reads the traits in one pass. */
 function usualOf(earlier: (Traits | undefined)[]): Usual {
   const seen: Partial<Record<Trait, number[]>> = {};
   for (const traits of earlier)
